@@ -1,0 +1,1 @@
+"""The immutable tree: predict, explain, export and measure it. NumPy only."""

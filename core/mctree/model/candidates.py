@@ -1,0 +1,82 @@
+"""What a running search hands to whoever keeps its trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctree.errors import Notice
+
+ROW_SETS = ("train", "validation", "test")
+METRICS = ("accuracy", "f1_macro", "balanced_accuracy", "error_cost")
+NO_PARENT = -1
+
+StopReason = Literal["iterations", "time_limit", "exhausted", "cancelled"]
+
+
+class Block(NamedTuple):
+    """Packed parts that a job's trees share, numbered from `first` to the next block's."""
+
+    first: int
+    packed: bytes
+
+
+@dataclass(frozen=True)
+class CandidateBatch:
+    """Candidates `first_seq`, `first_seq` + 1, ...; each array has a row per candidate."""
+
+    first_seq: int
+    blocks: Sequence[Block]  # new since the last batch; shapes refer to these and earlier ones
+    shapes: Sequence[bytes]  # see mctree.model.packed
+    n_leaves: NDArray[np.int32]
+    depth: NDArray[np.int32]
+    score: NDArray[np.float64]  # finite; higher is better
+    parent_seq: NDArray[np.int32]  # NO_PARENT outside uct, and for its root
+    metrics: NDArray[np.float64]  # [candidate, ROW_SETS, METRICS]; NaN where there is none
+    recall: NDArray[np.float64]  # [candidate, class], on validation rows if any, else training
+    features: NDArray[np.bool_]  # [candidate, feature]: tested anywhere in the tree
+    size_bits: NDArray[np.float64]
+    error_bound: NDArray[np.float64]
+    max_feature_cost: NDArray[np.float64]  # of the dearest path
+    mean_feature_cost: NDArray[np.float64]  # over training rows
+
+
+class Progress(NamedTuple):
+    phase: str
+    fraction: float
+    iterations: int
+
+
+class Observer(Protocol):
+    """The search calls these from the thread that started it. An exception ends the search."""
+
+    def split(self, n_train: int, n_validation: int, n_test: int) -> None:
+        """Called once, before any tree."""
+
+    def baseline(self, tree: CandidateBatch) -> None:
+        """Called once, with a batch of one that is no candidate: `first_seq` means nothing."""
+
+    def candidates(self, batch: CandidateBatch) -> None: ...
+
+    def progress(self, progress: Progress) -> None: ...
+
+    def cancelled(self) -> bool:
+        """Polled between slices of the search, so it must be cheap."""
+
+
+class SearchStatistics(NamedTuple):
+    """The final state of the uct search tree, indexed by candidate."""
+
+    visits: NDArray[np.int32]
+    value: NDArray[np.float64]  # mean reward
+    pruned: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    stop_reason: StopReason
+    iterations: int
+    statistics: SearchStatistics | None = None
+    warnings: Sequence[Notice] = ()

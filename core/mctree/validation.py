@@ -1,0 +1,54 @@
+"""Strict pydantic models whose failures read as advice."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
+
+from mctree.errors import FieldError, Invalid, suggest
+
+_ERRORS_IN_DETAIL = 5
+
+
+class StrictModel(BaseModel):
+    """Refuses unknown names, suggesting the nearest known one."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_names(cls, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            for name in given:
+                if name not in cls.model_fields:
+                    known = f" Known names: {', '.join(cls.model_fields) or 'none'}."
+                    advice = suggest(str(name), cls.model_fields) or known
+                    raise refusal(str(name), f"Unknown name.{advice}")
+        return given
+
+    @classmethod
+    def parse(cls, given: Any) -> Self:
+        """Validate `given`, raising `Invalid` with every field at fault."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise as_invalid(error) from None
+
+
+def refusal(field: str, message: str) -> PydanticCustomError:
+    """An error for a model validator to raise against one of the model's fields."""
+    return PydanticCustomError("refused", "{message}", {"field": field, "message": message})
+
+
+def as_invalid(error: ValidationError) -> Invalid:
+    errors = []
+    for item in error.errors(include_url=False, include_input=False):
+        place = [str(part) for part in item["loc"]]
+        if item["type"] == "refused":
+            place.append(item["ctx"]["field"])
+        message = item["msg"].removeprefix("Value error, ").rstrip(".?")
+        ending = "?" if item["msg"].endswith("?") else "."
+        errors.append(FieldError(".".join(place) or "body", message + ending))
+    detail = " ".join(f"{field}: {message}" for field, message in errors[:_ERRORS_IN_DETAIL])
+    return Invalid(detail, errors=errors)
