@@ -1,0 +1,50 @@
+"""Finding the leaf of each row."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctree.model.tree import SplitTest, Tree
+
+# Below this many rows, a walk in Python beats NumPy's cost per call.
+_VECTORISE_FROM = 64
+
+
+def walk(tree: Tree, row: list[float]) -> int:
+    nodes, node_id = tree.nodes, 0
+    node = nodes[0]
+    while (test := node.test) is not None:
+        value = row[test.feature]
+        if value != value:
+            yes = test.missing_goes_yes
+        elif test.op == "<":
+            yes = value < test.threshold
+        else:
+            yes = value in test.categories
+        node_id = node.yes if yes else node.no
+        node = nodes[node_id]
+    return node_id
+
+
+def route(tree: Tree, values: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The leaf id of each row of `values[feature, row]`."""
+    n_rows = values.shape[1]
+    if n_rows < _VECTORISE_FROM:
+        return np.array([walk(tree, row) for row in values.T.tolist()], dtype=np.intp)
+    leaf_ids = np.empty(n_rows, dtype=np.intp)
+    pending = [(0, np.arange(n_rows))]
+    while pending:
+        node_id, rows = pending.pop()
+        node = tree.nodes[node_id]
+        if node.test is None:
+            leaf_ids[rows] = node_id
+        elif len(rows):
+            yes = _goes_yes(node.test, values[node.test.feature][rows])
+            pending += [(node.yes, rows[yes]), (node.no, rows[~yes])]
+    return leaf_ids
+
+
+def _goes_yes(test: SplitTest, column: NDArray[np.float64]) -> NDArray[np.bool_]:
+    if test.op == "missing":
+        return np.isnan(column)
+    yes = column < test.threshold if test.op == "<" else np.isin(column, list(test.categories))
+    return yes | np.isnan(column) if test.missing_goes_yes else yes

@@ -1,0 +1,58 @@
+"""A tree as versioned JSON, which every later release must open."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mctree.errors import UnsupportedFormat
+from mctree.model.tree import SplitTest, Tree, TreeNode
+
+STORED_FORMAT = 1
+
+_OPTIONAL_COUNTS = ("validation_counts", "test_counts")
+
+
+def tree_to_stored(tree: Tree) -> dict[str, Any]:
+    return {"format": STORED_FORMAT, "nodes": [_node_to_stored(node) for node in tree.nodes]}
+
+
+def tree_from_stored(stored: Mapping[str, Any]) -> Tree:
+    if stored["format"] != STORED_FORMAT:
+        raise UnsupportedFormat(
+            f"This tree is stored in format {stored['format']}, and this release of mctree reads "
+            f"format {STORED_FORMAT}. Upgrade mctree."
+        )
+    return Tree(tuple(_node_from_stored(node) for node in stored["nodes"]))
+
+
+def _node_to_stored(node: TreeNode) -> dict[str, Any]:
+    stored: dict[str, Any] = {"label": node.label, "counts": list(node.counts)}
+    for name in _OPTIONAL_COUNTS:
+        if (counts := getattr(node, name)) is not None:
+            stored[name] = list(counts)
+    if (test := node.test) is not None:
+        stored["test"] = {
+            "feature": test.feature,
+            "op": test.op,
+            "missing_goes_yes": test.missing_goes_yes,
+            # As text, because some databases respell the numbers in a JSON column.
+            "threshold": repr(float(test.threshold)),
+            "categories": sorted(test.categories),
+        }
+        stored["yes"], stored["no"] = node.yes, node.no
+    return stored
+
+
+def _node_from_stored(stored: Mapping[str, Any]) -> TreeNode:
+    fields: dict[str, Any] = {
+        name: tuple(stored[name]) for name in ("counts", *_OPTIONAL_COUNTS) if name in stored
+    }
+    if test := stored.get("test"):
+        fields["test"] = SplitTest(
+            feature=test["feature"],
+            op=test["op"],
+            missing_goes_yes=test["missing_goes_yes"],
+            threshold=float(test["threshold"]),
+            categories=frozenset(test["categories"]),
+        )
+        fields["yes"], fields["no"] = stored["yes"], stored["no"]
+    return TreeNode(label=stored["label"], **fields)

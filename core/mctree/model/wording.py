@@ -1,0 +1,100 @@
+"""How coded values are spelled, in JSON and in sentences."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from mctree.model.schema import Feature, Label, Schema, label_key
+
+SECONDS_A_DAY = 86_400
+
+_EPOCH = datetime(1970, 1, 1)
+_EXACT_INTEGERS = 2**53
+_LEADING_UNITS = frozenset("$£€¥₹₩")
+_ATTACHED_UNITS = frozenset(["%", "‰", "°", "°C", "°F"])
+_BARE_ANSWERS = frozenset(["yes", "no", "y", "n", "true", "false", "t", "f"])
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_RULE_SYNTAX = re.compile(r'["<>=!{}]|\s(and|or|in|is|not)\s|^[\s(\d-]|\s$')
+
+
+def json_number(number: float) -> int | float:
+    whole = float(number).is_integer() and -_EXACT_INTEGERS < number < _EXACT_INTEGERS
+    return int(number) if whole else number
+
+
+def number_text(number: float) -> str:
+    """The shortest decimal that reads back as `number`, without an exponent unless extreme."""
+    text = repr(number).removesuffix(".0")
+    return f"{Decimal(text):f}" if "e" in text and 1e-9 <= abs(number) < 1e21 else text
+
+
+def date_text(seconds: float) -> str:
+    """ISO 8601 in UTC, with no time at midnight. Such strings sort as their moments do."""
+    return (_EPOCH + timedelta(seconds=seconds)).isoformat().removesuffix("T00:00:00")
+
+
+def ordered_value(feature: Feature, value: float) -> Label:
+    """A number or date as JSON holds it."""
+    return date_text(value) if feature.kind == "date" else json_number(value)
+
+
+def ordered_text(feature: Feature, value: float) -> str:
+    return date_text(value) if feature.kind == "date" else number_text(value)
+
+
+def unit_affixes(feature: Feature) -> tuple[str, str]:
+    """What stands before and after a number: $5, 5%, 5 years."""
+    unit = feature.unit
+    if not unit or feature.kind != "numeric":
+        return "", ""
+    if unit in _LEADING_UNITS:
+        return unit, ""
+    return "", unit if unit in _ATTACHED_UNITS else f" {unit}"
+
+
+def with_unit(feature: Feature, value: float) -> str:
+    before, after = unit_affixes(feature)
+    return f"{before}{ordered_text(feature, value)}{after}"
+
+
+def one_line(text: str) -> str:
+    """Spell out control characters, which would break a line, a terminal or XML."""
+    return _CONTROL.sub(lambda found: json.dumps(found[0])[1:-1], text)
+
+
+def quoted(category: Label) -> str:
+    return one_line(json.dumps(category, ensure_ascii=False))
+
+
+def spoken_category(category: Label) -> str:
+    return f'"{category}"' if isinstance(category, str) else label_key(category)
+
+
+def spoken_name(feature: Feature) -> str:
+    return feature.label or feature.name
+
+
+def rule_name(feature: Feature) -> str:
+    """A column's name in a rule, quoted only where it could be taken for the rule's syntax."""
+    name = feature.name
+    return quoted(name) if _RULE_SYNTAX.search(name) or _CONTROL.search(name) else name
+
+
+def class_text(schema: Schema, index: int) -> str:
+    """A class in a sentence. One that means nothing alone (1, yes) is given its column."""
+    label = schema.classes[index]
+    if isinstance(label, str) and label.casefold() not in _BARE_ANSWERS:
+        return label
+    return f"{schema.target} = {label_key(label)}"
+
+
+def listed(items: Sequence[str], conjunction: str) -> str:
+    if len(items) < 3:
+        return f" {conjunction} ".join(items)
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
