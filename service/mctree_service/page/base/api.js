@@ -1,0 +1,53 @@
+// Calls to the public API.
+
+import { askForKey, currentKey } from "./key.js";
+
+export class ApiError extends Error {
+  /** `status` is 0 when the service did not answer. */
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+export function apiUrl(route) {
+  return new URL(`api/v1${route}`, document.baseURI).href;
+}
+
+async function send(method, route, { body, accept = "*/*" }, key) {
+  const headers = { Accept: accept };
+  if (key) headers.Authorization = `Bearer ${key}`;
+  const isJson = body !== undefined && !(body instanceof FormData);
+  if (isJson) headers["Content-Type"] = "application/json";
+  try {
+    return await fetch(apiUrl(route), {
+      method,
+      headers,
+      body: isJson ? JSON.stringify(body) : body,
+    });
+  } catch {
+    const hint = body instanceof FormData ? ", or the file has changed since you chose it" : "";
+    throw new ApiError(0, `The service did not answer. It may have stopped${hint}.`);
+  }
+}
+
+/** Resolves to a successful response, asking for a key on the way if the service wants one. */
+export async function request(method, route, content = {}) {
+  for (;;) {
+    const key = currentKey();
+    const response = await send(method, route, content, key);
+    if (response.ok) return response;
+    const { status } = response;
+    const problem = await response.json().catch(() => ({}));
+    const keyRefused = status === 401 || (status === 403 && key);
+    if (keyRefused && (key !== currentKey() || (await askForKey(status)))) continue;
+    throw new ApiError(status, problem.detail ?? `The service answered with status ${status}.`);
+  }
+}
+
+const json = (method) => async (route, body) => (await request(method, route, { body })).json();
+
+export const get = json("GET");
+export const post = json("POST");
+export const put = json("PUT");
+export const remove = (route) => request("DELETE", route);
