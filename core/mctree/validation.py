@@ -28,10 +28,13 @@ class StrictModel(BaseModel):
         return given
 
     @classmethod
-    def parse(cls, given: Any) -> Self:
-        """Validate `given`, raising `Invalid` with every field at fault."""
+    def parse(cls, given: Any, *, strict: bool = False) -> Self:
+        """Validate `given`, raising `Invalid` with every field at fault.
+
+        `strict` converts nothing, as suits JSON: `true` is then no leaf count.
+        """
         try:
-            return cls.model_validate(given)
+            return cls.model_validate(given, strict=strict or None)
         except ValidationError as error:
             raise as_invalid(error) from None
 

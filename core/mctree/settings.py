@@ -1,0 +1,67 @@
+"""Deployment settings, read from MCTREE_* variables."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from mctree.errors import Invalid
+from mctree.limits import Limits
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="MCTREE_", env_ignore_empty=True)
+
+    data_dir: Path = Path("mctree-data")
+    database_url: str | None = Field(None, repr=False)
+    broker_url: str | None = Field(None, repr=False)
+    lease_s: float = Field(60, ge=1)
+    threads: PositiveInt | None = None
+    api_keys: Annotated[list[SecretStr], NoDecode] = []
+    predict_keys: Annotated[list[SecretStr], NoDecode] = []
+    allowed_hosts: Annotated[list[str], NoDecode] = []
+    max_queued_jobs: PositiveInt = 1000
+    max_json_bytes: PositiveInt = 64 << 20
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("api_keys", "predict_keys", "allowed_hosts", mode="before")
+    @classmethod
+    def _split_commas(cls, given: Any) -> Any:
+        if not isinstance(given, str):
+            return given
+        return [item.strip() for item in given.split(",") if item.strip()]
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _lower(cls, given: str) -> str:
+        return given.lower()
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.api_keys or self.predict_keys)
+
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self._data_file('mctree.sqlite')}"
+
+    def broker(self) -> str:
+        return self.broker_url or f"sqla+sqlite:///{self._data_file('broker.sqlite')}"
+
+    def _data_file(self, name: str) -> Path:
+        try:
+            # Private, because it holds the users' tables.
+            self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise Invalid(
+                f"Cannot make the data folder {self.data_dir}: {error.strerror}. "
+                "Choose another with MCTREE_DATA_DIR."
+            ) from None
+        return self.data_dir.resolve() / name
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"MCTREE_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors())
+        raise Invalid(" ".join(faults)) from None
