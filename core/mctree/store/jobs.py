@@ -1,0 +1,157 @@
+"""Jobs as their owners see them: submit, read, cancel, delete."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from mctree.errors import Conflict, Invalid, NotFound, Notice, QueueFull
+from mctree.model.candidates import Progress
+from mctree.options import JobOptions
+from mctree.store.database import Database
+from mctree.store.datasets import find_dataset
+from mctree.store.ids import new_id, searchable
+from mctree.store.layout import candidates, jobs, run_blocks, runs
+from mctree.store.paging import Page, newest_first
+from mctree.version import __version__
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+WAITING = Progress("queued", 0.0, 0)
+
+
+class Idempotency(NamedTuple):
+    key: str
+    request_digest: str
+
+
+class Jobs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def admit(self, idempotency: Idempotency | None, max_queued: int) -> sa.Row[Any] | None:
+        """What `submit` would say, before the cost of reading a file: the earlier job, or None."""
+        with self._database.read() as connection:
+            return _admit(connection, idempotency, max_queued)
+
+    def submit(
+        self,
+        dataset_id: str,
+        options: JobOptions,
+        warnings: Sequence[Notice],
+        idempotency: Idempotency | None,
+        max_queued: int,
+    ) -> sa.Row[Any]:
+        """Queue a job, or return the one that an earlier try of this request queued."""
+        with self._database.write() as connection:
+            self._database.lock(connection, "queue")
+            if earlier := _admit(connection, idempotency, max_queued):
+                return earlier
+            dataset = find_dataset(connection, dataset_id, lock=True)
+            if options.test_dataset_id is not None:
+                find_dataset(connection, options.test_dataset_id, lock=True)
+            job = jobs.insert().values(
+                id=new_id("job"),
+                status="queued",
+                dataset_id=dataset_id,
+                dataset_name=dataset.summary["name"],
+                test_dataset_id=options.test_dataset_id,
+                options=options.model_dump(mode="json"),
+                idempotency_key=idempotency and idempotency.key,
+                request_digest=idempotency and idempotency.request_digest,
+                software_version=__version__,
+                progress=WAITING._asdict(),
+                warnings=list(warnings),
+                created_at=self._database.now(),
+            )
+            return connection.execute(job.returning(jobs)).one()
+
+    def get(self, job_id: str) -> sa.Row[Any]:
+        with self._database.read() as connection:
+            return find_job(connection, job_id)
+
+    def page(self, statuses: Sequence[Status], limit: int, cursor: str | None) -> Page[sa.Row[Any]]:
+        query = jobs.select().where(jobs.c.status.in_(statuses)) if statuses else jobs.select()
+        with self._database.read() as connection:
+            return newest_first(connection, query, limit, cursor)
+
+    def current_runs(self, job_ids: Collection[str]) -> set[int]:
+        with self._database.read() as connection:
+            return set(connection.scalars(sa.select(jobs.c.run).where(jobs.c.id.in_(job_ids))))
+
+    def census(self) -> dict[str, tuple[int, float]]:
+        """Per status, the number of jobs and the age in seconds of the oldest."""
+        age = self._database.now() - sa.func.min(jobs.c.created_at)
+        query = sa.select(jobs.c.status, sa.func.count(), age).group_by(jobs.c.status)
+        with self._database.read() as connection:
+            return {status: (count, age_s) for status, count, age_s in connection.execute(query)}
+
+    def cancel(self, job_id: str) -> sa.Row[Any]:
+        """End a queued job now; ask a running one's worker to stop with what it has."""
+        with self._database.write() as connection:
+            job = find_job(connection, job_id, lock=True)
+            if job.status in ("succeeded", "failed"):
+                raise Conflict(f"Job {job_id} has already {job.status}, so it cannot be cancelled.")
+            change = ended(self._database, job, "cancelled") if job.status == "queued" else {}
+            update = jobs.update().where(jobs.c.id == job_id)
+            return connection.execute(
+                update.values(cancel_requested=True, **change).returning(jobs)
+            ).one()
+
+    def delete(self, job_id: str) -> None:
+        with self._database.write() as connection:
+            find_job(connection, job_id, lock=True)
+            connection.execute(jobs.delete().where(jobs.c.id == job_id))
+        self.collect_garbage()
+
+    def collect_garbage(self) -> None:
+        """Erase what deleted jobs and superseded attempts stored."""
+        in_use = sa.select(jobs.c.run).where(jobs.c.run.is_not(None))
+        with self._database.read() as connection:
+            garbage = connection.scalars(sa.except_(sa.select(runs.c.number), in_use)).all()
+        for run in garbage:
+            self._database.delete_in_steps(candidates, candidates.c.run == run, 10_000)
+            self._database.delete_in_steps(run_blocks, run_blocks.c.run == run, 100)
+            with self._database.write() as connection:
+                connection.execute(runs.delete().where(runs.c.number == run))
+        if garbage:
+            self._database.release_space()
+
+
+def find_job(connection: sa.Connection, job_id: str, *, lock: bool = False) -> sa.Row[Any]:
+    query = jobs.select().where(jobs.c.id == searchable(job_id))
+    job = connection.execute(query.with_for_update() if lock else query).first()
+    if job is None:
+        raise NotFound(f"No job has the id {job_id!r}. GET /api/v1/jobs lists them.")
+    return job
+
+
+def ended(database: Database, job: sa.Row[Any], status: Status) -> dict[str, Any]:
+    """The changes that end a job from outside its worker."""
+    return {
+        "status": status,
+        "stop_reason": "cancelled" if status == "cancelled" else None,
+        "progress": {**job.progress, "phase": "done"},
+        "finished_at": database.now(),
+    }
+
+
+def _admit(
+    connection: sa.Connection, idempotency: Idempotency | None, max_queued: int
+) -> sa.Row[Any] | None:
+    if idempotency is not None:
+        same_key = jobs.select().where(jobs.c.idempotency_key == idempotency.key)
+        if earlier := connection.execute(same_key).first():
+            if earlier.request_digest != idempotency.request_digest:
+                raise Invalid(
+                    f"This Idempotency-Key made job {earlier.id} from other data or options. "
+                    "Use a new key for a new request.",
+                    field="Idempotency-Key",
+                )
+            return earlier
+    queued = connection.execute(sa.select(sa.func.count()).where(jobs.c.status == "queued"))
+    if queued.scalar_one() >= max_queued:
+        raise QueueFull(
+            f"{max_queued} jobs are waiting, the limit MCTREE_MAX_QUEUED_JOBS. "
+            "Retry later, or add workers."
+        )
+    return None

@@ -1,0 +1,155 @@
+"""The SQL tables. A change here needs a migration; a test holds the two together.
+
+Users' text is kept in JSON columns, because PostgreSQL's text cannot hold every character.
+Times are seconds since 1970.
+"""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+)
+
+from mctree.model.candidates import METRICS, ROW_SETS
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+METRIC_COLUMNS = tuple(f"{rows}_{metric}" for rows in ROW_SETS for metric in METRICS)
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", String, nullable=False, unique=True),
+    Column("state", String, nullable=False),  # loading, ready or deleted
+    Column("sha256", String, nullable=False),
+    Column("summary", JSON, nullable=False),  # name, n_rows, columns, warnings, overrides
+    Column("header", JSON, nullable=False),  # see mctree.tables.Table
+    Column("created_at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+dataset_chunks = Table(
+    "dataset_chunks",
+    metadata,
+    Column("dataset", Integer, ForeignKey("datasets.number"), primary_key=True),
+    Column("column_index", Integer, primary_key=True),
+    Column("start", Integer, primary_key=True),
+    Column("packed", LargeBinary, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", String, nullable=False, unique=True),
+    Column("status", String, nullable=False),
+    Column("dataset_id", String, ForeignKey("datasets.id"), nullable=False),
+    Column("dataset_name", JSON),
+    Column("test_dataset_id", String, ForeignKey("datasets.id")),
+    Column("options", JSON, nullable=False),
+    Column("idempotency_key", String, unique=True),  # a digest of the header
+    Column("request_digest", String),
+    Column("software_version", String, nullable=False),
+    Column("attempts", Integer, nullable=False, default=0),  # claims; fences every write
+    Column("losses", Integer, nullable=False, default=0),  # attempts that died
+    Column("worker", String),
+    Column("worker_pid", Integer),
+    Column("lease_ends_at", Double),
+    Column("cancel_requested", Boolean, nullable=False, default=False),
+    Column("run", Integer),
+    Column("progress", JSON, nullable=False),
+    Column("classes", JSON),
+    Column("split", JSON),
+    Column("n_candidates", Integer, nullable=False, default=0),
+    Column("recommended_seq", Integer),
+    Column("has_baseline", Boolean, nullable=False, default=False),
+    Column("has_statistics", Boolean, nullable=False, default=False),
+    Column("stop_reason", String),
+    Column("warnings", JSON, nullable=False),
+    Column("error", JSON),
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Index("ix_jobs_status", "status", "number"),
+    Index("ix_jobs_run", "run"),
+    sqlite_autoincrement=True,
+)
+
+# Each attempt writes under a run of its own, so that the uncommitted rows of a frozen worker
+# never block its successor. A run that no job points to is garbage.
+runs = Table(
+    "runs",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("schema", JSON),
+    sqlite_autoincrement=True,
+)
+
+candidates = Table(
+    "candidates",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("seq", Integer, primary_key=True),  # BASELINE_SEQ for the baseline tree
+    Column("n_leaves", Integer, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("score", Double, nullable=False),
+    Column("parent_seq", Integer, nullable=False),
+    *(Column(name, Double) for name in METRIC_COLUMNS),
+    Column("size_bits", Double, nullable=False),
+    Column("error_bound", Double, nullable=False),
+    Column("max_feature_cost", Double, nullable=False),
+    Column("mean_feature_cost", Double, nullable=False),
+    Column("features", LargeBinary, nullable=False),  # a bit per feature
+    Column("shape", LargeBinary, nullable=False),  # see mctree.model.packed
+)
+
+run_blocks = Table(
+    "run_blocks",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("series", String, primary_key=True),  # see mctree.store.blocks
+    Column("first", Integer, primary_key=True),
+    Column("packed", LargeBinary, nullable=False),
+)
+
+# A row outlives a purge, so that version numbers are never reused.
+models = Table(
+    "models",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("last_version", Integer, nullable=False),
+    Column("served_version", Integer),
+)
+
+model_versions = Table(
+    "model_versions",
+    metadata,
+    Column("name", String, ForeignKey("models.name"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("tree_id", String, nullable=False),
+    Column("summary", JSON, nullable=False),  # note, job_id, target, n_leaves
+    Column("content", JSON, nullable=False),  # see mctree.store.models.ModelContent
+    Column("created_at", Double, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("seen_at", Double, nullable=False),
+)

@@ -1,0 +1,111 @@
+"""Stores what one attempt finds.
+
+Every write may be repeated, since a connection can break after its commit. Each ends with the
+fence, not starts with it, so that the job's row is locked only for an instant.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from mctree.errors import Notice
+from mctree.model.candidates import Block, CandidateBatch, Outcome, Progress
+from mctree.model.schema import Problem
+from mctree.store.attempts import Claim
+from mctree.store.blocks import RANKING, STATISTICS, array_block, record_array, write_blocks
+from mctree.store.database import Database
+from mctree.store.ids import BASELINE_SEQ
+from mctree.store.layout import candidates, runs
+
+
+class RunWriter:
+    def __init__(self, database: Database, claim: Claim) -> None:
+        self._database = database
+        self._claim = claim
+        self._best: tuple[float, int, int] | None = None  # -score, leaves, seq
+
+    def begin(self, problem: Problem, warnings: Sequence[Notice]) -> None:
+        run, schema = self._claim.run, problem.schema
+        unset = runs.update().where(runs.c.number == run, runs.c.schema.is_(None))
+        # Intervals that resample whole groups need the rows; all other figures are sums.
+        grouped = problem.test is not None and problem.test.groups is not None
+        test_rows = [Block(0, problem.test.to_bytes())] if problem.test and grouped else []
+        stored_schema = schema.to_json()
+        with self._database.write() as connection:
+            if connection.execute(unset.values(schema=stored_schema)).rowcount:
+                write_blocks(connection, run, "test_rows", test_rows)
+            self._claim.update(connection, classes=list(schema.classes), warnings=list(warnings))
+
+    def set_split(self, split: dict[str, int]) -> None:
+        with self._database.write() as connection:
+            self._claim.update(connection, split=split)
+
+    def add_baseline(self, batch: CandidateBatch) -> None:
+        with self._database.write() as connection:
+            self._add_trees(connection, batch, BASELINE_SEQ)
+            self._claim.update(connection, has_baseline=True)
+
+    def add_candidates(self, batch: CandidateBatch) -> None:
+        if not batch.shapes:
+            return
+        run, first = self._claim.run, batch.first_seq
+        top = int(np.lexsort((batch.n_leaves, -batch.score))[0])
+        best = (-float(batch.score[top]), int(batch.n_leaves[top]), first + top)
+        self._best = min(best, self._best or best)
+        ranking = array_block(first, record_array(RANKING, batch))
+        features = array_block(first, np.packbits(batch.features, axis=1))
+        with self._database.write() as connection:
+            if self._add_trees(connection, batch, first):
+                write_blocks(connection, run, "ranking", [ranking])
+                write_blocks(connection, run, "features", [features])
+                write_blocks(connection, run, "recall", [array_block(first, batch.recall)])
+            self._claim.update(
+                connection, n_candidates=first + len(batch.shapes), recommended_seq=self._best[2]
+            )
+
+    def finish(self, outcome: Outcome, warnings: Sequence[Notice], fraction: float) -> None:
+        cancelled = outcome.stop_reason == "cancelled"
+        progress = Progress("done", fraction if cancelled else 1.0, outcome.iterations)
+        with self._database.write() as connection:
+            # Fenced first, as the change of status is what makes a repeat harmless.
+            self._claim.update(
+                connection,
+                status="cancelled" if cancelled else "succeeded",
+                stop_reason=outcome.stop_reason,
+                progress=progress._asdict(),
+                warnings=list(warnings),
+                has_statistics=outcome.statistics is not None,
+                finished_at=self._database.now(),
+            )
+            if outcome.statistics is not None:
+                block = array_block(0, record_array(STATISTICS, outcome.statistics))
+                write_blocks(connection, self._claim.run, "statistics", [block])
+
+    def _add_trees(self, connection: sa.Connection, batch: CandidateBatch, first: int) -> bool:
+        """Returns False if an earlier try stored them."""
+        run = self._claim.run
+        if connection.execute(sa.select(candidates.c.seq).filter_by(run=run, seq=first)).first():
+            return False
+        self._database.bulk_insert(connection, candidates, _candidate_rows(run, first, batch))
+        write_blocks(connection, run, "tree_parts", batch.blocks)
+        return True
+
+
+def _candidate_rows(run: int, first: int, batch: CandidateBatch) -> Iterator[tuple[Any, ...]]:
+    """Rows in the column order of `layout.candidates`."""
+    count = len(batch.shapes)
+    metrics = batch.metrics.reshape(count, -1).T
+    ahead = (batch.n_leaves, batch.depth, batch.score, batch.parent_seq)
+    behind = (batch.size_bits, batch.error_bound, batch.max_feature_cost, batch.mean_feature_cost)
+    return zip(
+        [run] * count,
+        range(first, first + count),
+        *(column.tolist() for column in ahead),
+        *np.where(np.isnan(metrics), np.array(None), metrics).tolist(),
+        *(column.tolist() for column in behind),
+        map(bytes, np.packbits(batch.features, axis=1)),
+        batch.shapes,
+        strict=True,
+    )
