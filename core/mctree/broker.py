@@ -1,0 +1,123 @@
+"""The Celery factory. A message only wakes a worker; the job's row is the truth."""
+
+import json
+from contextlib import suppress
+from queue import Empty
+from typing import Any
+
+from celery import Celery
+from kombu.transport import TRANSPORT_ALIASES
+from kombu.transport import sqlalchemy as sql_transport
+from sqlalchemy import Engine, create_engine, delete, select
+from sqlalchemy.exc import IntegrityError, OperationalError
+
+from mctree.errors import Invalid
+
+WAKE_TASK = "mctree.wake"
+
+_QUEUE = "mctree"
+_TIMEOUT_S = 2.0
+_POLL_S = 0.05
+
+
+class BrokerUnavailable(Exception):
+    pass
+
+
+def make_celery(url: str) -> Celery:
+    if not url.startswith(("redis://", "rediss://", "redis+socket://", "sqla+")):
+        raise Invalid("MCTREE_BROKER_URL must start with redis://, rediss:// or sqla+sqlite://.")
+    app = Celery("mctree", set_as_current=False)
+    app.conf.update(
+        broker_url=url,
+        broker_connection_timeout=_TIMEOUT_S,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        task_default_queue=_QUEUE,
+        # Early acknowledgement: the lease recovers jobs, and redelivery would only repeat it.
+        task_acks_late=False,
+        task_ignore_result=True,
+        worker_prefetch_multiplier=1,
+    )
+    if not url.startswith("sqla+"):
+        app.conf.update(
+            worker_disable_prefetch=True,
+            # Without these, publishing to a frozen Redis blocks for most of a minute.
+            broker_transport_options={
+                "socket_timeout": _TIMEOUT_S,
+                "socket_connect_timeout": _TIMEOUT_S,
+                "socket_keepalive": True,
+            },
+        )
+    return app
+
+
+def wake_worker(app: Celery) -> None:
+    """Tell one worker that a job is waiting."""
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+            app.send_task(WAKE_TASK, connection=connection, retry=False)
+    except Exception as error:
+        raise BrokerUnavailable(type(error).__name__) from error
+
+
+def declare_queue(app: Celery) -> None:
+    """Make the queue if it is absent, which also shows that the broker answers."""
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+            connection.default_channel.queue_declare(_QUEUE, durable=True, auto_delete=False)
+    except Exception as error:
+        raise BrokerUnavailable(type(error).__name__) from error
+
+
+class _EmbeddedChannel(sql_transport.Channel):  # type: ignore[misc]
+    """Unlike kombu's, it deletes what it delivers and takes no write lock while it is empty."""
+
+    def _engine_from_config(self) -> Engine:
+        return create_engine(self.connection.client.hostname)
+
+    def _open(self) -> Any:
+        # Processes that start together race to make the tables; the loser finds them made.
+        for _table in range(2):
+            with suppress(OperationalError):
+                return super()._open()
+        return super()._open()
+
+    def _get_or_create(self, queue: str) -> Any:
+        try:
+            return super()._get_or_create(queue)
+        except IntegrityError:
+            self.session.rollback()
+            return super()._get_or_create(queue)
+
+    def _get(self, queue: str) -> Any:
+        message = self.message_cls
+        oldest = select(message.id, message.payload).order_by(message.id).limit(1)
+        try:
+            row = self.session.execute(
+                oldest.where(message.queue_id == self._get_or_create(queue).id)
+            ).first()
+            if row and self.session.execute(delete(message).where(message.id == row.id)).rowcount:
+                return json.loads(row.payload)
+            raise Empty
+        finally:
+            self.session.commit()
+
+    def close(self) -> None:
+        super().close()
+        if self._session is not None:
+            self._session.close()
+
+
+class EmbeddedTransport(sql_transport.Transport):  # type: ignore[misc]
+    Channel = _EmbeddedChannel
+    polling_interval = _POLL_S
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        # The worker acknowledges only between two drains, and takes nothing new until it has.
+        super().drain_events(connection, timeout=min(timeout or _POLL_S, _POLL_S))
+
+
+TRANSPORT_ALIASES["sqla"] = f"{__name__}:EmbeddedTransport"

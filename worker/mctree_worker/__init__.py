@@ -1,0 +1,1 @@
+"""The Celery worker that trains: `python -m mctree_worker`."""
