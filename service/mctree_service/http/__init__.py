@@ -1,0 +1,1 @@
+"""What all routes share: reading requests, replying, access, logs and the OpenAPI document."""

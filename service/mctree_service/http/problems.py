@@ -1,0 +1,77 @@
+"""The one place where errors become RFC 9457 problem documents."""
+
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Any
+
+import structlog
+from flask import Flask, Response, g, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+
+from mctree import errors
+from mctree_service.http.replies import reply
+
+PROBLEM_TYPE = "application/problem+json"
+
+_STATUSES = {
+    errors.Malformed: 400,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.OverLimit: 413,
+    errors.UnsupportedFormat: 415,
+    errors.Invalid: 422,
+    errors.QueueFull: 429,
+    errors.StoreUnavailable: 503,
+}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "10"},
+    503: {"Retry-After": "5"},
+}
+
+log = structlog.get_logger()
+
+
+def report_problems(app: Flask) -> None:
+    app.register_error_handler(errors.StoreUnavailable, _store_unavailable)
+    app.register_error_handler(errors.MctreeError, _refused)
+    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(Exception, _crashed)
+
+
+def problem(
+    status: int, detail: str, faults: Sequence[errors.FieldError] = (), **members: Any
+) -> Response:
+    body = {"status": status, "title": HTTPStatus(status).phrase, "detail": detail, **members}
+    if faults:
+        body["errors"] = [fault._asdict() for fault in faults]
+    if request.path.split("/")[1:2] == ["v2"]:
+        body["error"] = detail  # where Open Inference clients look
+    return reply(body, status, _HEADERS.get(status), PROBLEM_TYPE)
+
+
+def _refused(error: errors.MctreeError) -> Response:
+    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 422)
+    return problem(status, error.detail, error.errors)
+
+
+def _store_unavailable(error: errors.StoreUnavailable) -> Response:
+    # The cause names hosts and users, so it goes to the operator alone.
+    log.warning("database unavailable", request_id=g.request_id, reason=error.detail)
+    return problem(503, "The database is unavailable. Try again shortly.")
+
+
+def _http_error(error: HTTPException) -> Response:
+    if isinstance(error, NotFound):
+        return problem(404, f"Nothing is at {request.path}. The routes are listed at /docs.")
+    if isinstance(error, MethodNotAllowed):
+        allowed = ", ".join(sorted(error.valid_methods or ()))
+        response = problem(405, f"{request.path} takes {allowed}, not {request.method}.")
+        response.headers["Allow"] = allowed
+        return response
+    return problem(error.code or 500, error.description or error.name)
+
+
+def _crashed(error: Exception) -> Response:
+    log.error("request failed", request_id=g.request_id, exc_info=error)
+    return problem(500, f"The service met a fault of its own. Its log has request {g.request_id}.")

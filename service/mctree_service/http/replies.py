@@ -1,0 +1,52 @@
+"""Strict JSON replies."""
+
+import json
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+from flask import Response
+from pydantic import Field
+
+from mctree.store.paging import Page
+from mctree.validation import StrictModel
+
+
+class Paging(StrictModel):
+    limit: int = Field(50, ge=1, le=1000)
+    cursor: str | None = Field(None, description="The next_cursor of the page before.")
+
+
+def encode(body: Any) -> bytes:
+    try:
+        return orjson.dumps(body, option=orjson.OPT_APPEND_NEWLINE)
+    except orjson.JSONEncodeError:
+        # It takes neither whole numbers past 64 bits nor half a surrogate pair; users' data may.
+        return json.dumps(body, allow_nan=False).encode() + b"\n"
+
+
+def reply(
+    body: Any,
+    status: int = 200,
+    headers: dict[str, str] | None = None,
+    media_type: str = "application/json",
+) -> Response:
+    return Response(encode(body), status, headers, content_type=media_type)
+
+
+def page_reply(page: Page[Any], show: Callable[[Any], dict[str, Any]]) -> Response:
+    return reply({"items": [show(item) for item in page.items], "next_cursor": page.next_cursor})
+
+
+def no_content() -> Response:
+    response = Response(status=204)
+    del response.headers["Content-Type"]
+    return response
+
+
+def timestamp(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

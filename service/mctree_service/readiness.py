@@ -1,0 +1,53 @@
+"""Asks the database and the broker whether they answer, without hanging when they don't."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import partial
+from typing import Any
+
+from celery import Celery
+
+from mctree.broker import declare_queue
+from mctree.store import Store
+
+_PATIENCE_S = 2.0
+
+
+class Readiness:
+    def __init__(self, store: Store, celery: Celery) -> None:
+        self._probes: dict[str, Callable[[], Any]] = {
+            "database": store.workers.count,
+            "broker": partial(declare_queue, celery),
+        }
+        self._asked: dict[str, Future[Any]] = {}
+        self._lock = threading.Lock()
+
+    def check(self) -> dict[str, Any]:
+        """The answer of each part that is up; the database's is the number of live workers."""
+        with self._lock:
+            for name, probe in self._probes.items():
+                # A probe that hangs is waited for again, so that they don't pile up.
+                if name not in self._asked or self._asked[name].done():
+                    self._asked[name] = _in_background(probe)
+            asked = dict(self._asked)
+        answered = wait(asked.values(), _PATIENCE_S).done
+        return {
+            name: answer.result()
+            for name, answer in asked.items()
+            if answer in answered and answer.exception() is None
+        }
+
+
+def _in_background(probe: Callable[[], Any]) -> Future[Any]:
+    """In a daemon thread: an executor's thread that hangs would keep the process from ending."""
+    answer: Future[Any] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(probe())
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, name="probe", daemon=True).start()
+    return answer

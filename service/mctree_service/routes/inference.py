@@ -1,0 +1,161 @@
+"""The Open Inference Protocol (KServe v2) over HTTP, serving the same models."""
+
+from flask import Response, g, request
+from pydantic import BaseModel, Field, ValidationError
+
+from mctree.errors import Invalid, Malformed, StoreUnavailable, suggest
+from mctree.tables import parse_json
+from mctree.validation import as_invalid
+from mctree.version import __version__
+from mctree_service import tensors
+from mctree_service.http.bodies import as_object, body_bytes
+from mctree_service.http.operations import Routes
+from mctree_service.http.replies import encode, reply
+from mctree_service.serving import PredictOptions, predict
+from mctree_service.tensors import Parameters, Tensor, TensorMetadata
+from mctree_service.wiring import parts
+
+routes = Routes("open-inference", prefix="/v2")
+
+
+class RequestedOutput(BaseModel):
+    name: str
+
+
+class InferRequest(BaseModel):
+    id: str | None = None
+    parameters: Parameters | None = Field(None, description="`strict` is the one that is read.")
+    inputs: list[Tensor] = Field(min_length=1)
+    outputs: list[RequestedOutput] | None = None
+
+
+class InferReply(BaseModel):
+    model_name: str
+    model_version: str
+    id: str
+    parameters: Parameters
+    outputs: list[Tensor]
+
+
+class ServerMetadata(BaseModel):
+    name: str
+    version: str
+    extensions: list[str]
+
+
+class ServerHealth(BaseModel):
+    live: bool
+    ready: bool
+
+
+class ModelMetadata(BaseModel):
+    name: str
+    versions: list[str]
+    platform: str
+    inputs: list[TensorMetadata]
+    outputs: list[TensorMetadata]
+
+
+class ModelHealth(BaseModel):
+    name: str
+    ready: bool
+
+
+@routes.add("GET", "", access="predict", reply=ServerMetadata)
+def server_metadata() -> Response:
+    """Name the server."""
+    return reply({"name": "mctree", "version": __version__, "extensions": []})
+
+
+@routes.add("GET", "/health/live", access="public", reply=ServerHealth)
+def server_live() -> Response:
+    """Say that the process answers."""
+    return reply({"live": True, "ready": True})
+
+
+@routes.add("GET", "/health/ready", access="public", reply=ServerHealth)
+def server_ready() -> Response:
+    """Say whether every model can be served, which takes the database but not the broker."""
+    if "database" not in parts().readiness.check():
+        raise StoreUnavailable("The database does not answer.")
+    return server_live()
+
+
+@routes.add("GET", "/models/<name>/versions/<int:version>", access="predict", reply=ModelMetadata)
+@routes.add("GET", "/models/<name>", access="predict", reply=ModelMetadata)
+def model_metadata(name: str, version: int | None = None) -> Response:
+    """Describe a model's inputs, one a column, and its outputs."""
+    schema = parts().trees.model(name, version).schema
+    return reply(
+        {
+            "name": name,
+            "versions": [str(kept.version) for kept in parts().store.models.versions(name)],
+            "platform": "mctree",
+            "inputs": tensors.input_metadata(schema),
+            "outputs": tensors.output_metadata(schema),
+        }
+    )
+
+
+@routes.add(
+    "GET", "/models/<name>/versions/<int:version>/ready", access="predict", reply=ModelHealth
+)
+@routes.add("GET", "/models/<name>/ready", access="predict", reply=ModelHealth)
+def model_ready(name: str, version: int | None = None) -> Response:
+    """Load a model, and say that it is ready."""
+    parts().trees.model(name, version)
+    return reply({"name": name, "ready": True})
+
+
+@routes.add(
+    "POST",
+    "/models/<name>/versions/<int:version>/infer",
+    access="predict",
+    json=InferRequest,
+    reply=InferReply,
+)
+@routes.add("POST", "/models/<name>/infer", access="predict", json=InferRequest, reply=InferReply)
+def infer(name: str, version: int | None = None) -> Response:
+    """Predict. Null, or NaN in binary data, is a missing value."""
+    tree, limits = parts().trees.model(name, version), parts().settings
+    asked, binary = _read_request()
+    offered = {output["name"]: output for output in tensors.output_metadata(tree.schema)}
+    wanted = [output.name for output in asked.outputs or ()] or list(offered)
+    for output in wanted:
+        if output not in offered:
+            advice = suggest(output, offered) or f" The outputs are {', '.join(offered)}."
+            raise Invalid(f"There is no output {output!r}.{advice}", field="outputs")
+    strict = (asked.parameters or {}).get("strict") is True
+    records = tensors.to_records(asked.inputs, binary, limits.max_records)
+    predictions = predict(
+        tree,
+        tree.binder.records(records, limits, strict=strict),
+        PredictOptions(explain="explanation" in wanted, strict=strict),
+    )
+    parameters = {"tree_id": tree.tree_id}
+    if warnings := {str(row): p["warnings"] for row, p in enumerate(predictions) if p["warnings"]}:
+        parameters["warnings"] = encode(warnings).decode().rstrip()  # parameters cannot nest
+    return reply(
+        {
+            "model_name": name,
+            "model_version": str((tree.model or {})["version"]),
+            "id": g.request_id if asked.id is None else asked.id,
+            "parameters": parameters,
+            "outputs": [
+                tensors.output_tensor(offered[o], predictions, tree.schema) for o in wanted
+            ],
+        }
+    )
+
+
+def _read_request() -> tuple[InferRequest, bytes]:
+    """Clients often send no Content-Type, and Triton's sends binary data after the JSON."""
+    body = body_bytes()
+    json_length = request.headers.get("Inference-Header-Content-Length", str(len(body)))
+    if not (json_length.isascii() and json_length.isdigit() and len(json_length) < 20):
+        raise Malformed("Inference-Header-Content-Length must be the JSON's length in bytes.")
+    given = as_object(parse_json(body[: int(json_length)], parts().settings))
+    try:
+        return InferRequest.model_validate(given), body[int(json_length) :]
+    except ValidationError as error:
+        raise as_invalid(error) from None

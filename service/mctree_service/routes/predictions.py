@@ -1,0 +1,112 @@
+"""Predicting with a tree or a model, from records or a file."""
+
+import re
+from typing import Any
+
+from flask import Response, request
+from pydantic import Field
+
+from mctree.errors import UnsupportedFormat
+from mctree.tables import ReadOptions, predictions_csv
+from mctree_service import shapes
+from mctree_service.http.bodies import SentFile, as_records, json_object, query_fields, sent_file
+from mctree_service.http.fields import parse_fields, refuse_unknown, take_fields
+from mctree_service.http.operations import Routes
+from mctree_service.http.replies import reply
+from mctree_service.serving import PredictOptions, predict
+from mctree_service.tree_cache import LoadedTree
+from mctree_service.wiring import parts
+
+routes = Routes("predictions")
+
+_JSON, _CSV = "application/json", "text/csv"
+_DEFAULTS = PredictOptions()
+_ENVELOPE = re.compile(rb'\s*\{\s*"(records|explain|strict|counterfactuals)"')
+
+
+class PredictRequest(PredictOptions):
+    records: list[dict[str, Any]] = Field(description="Null or absent fields are missing values.")
+
+
+_DESCRIBED: dict[str, Any] = {
+    "access": "predict",
+    "json": PredictRequest,
+    "form": [PredictOptions, ReadOptions],
+    "raw_file": True,
+    "reply": shapes.Predictions,
+    "reply_types": [_CSV],
+}
+
+
+@routes.add("POST", "/trees/<tree_id>/predict", **_DESCRIBED)
+def predict_with_tree(tree_id: str) -> Response:
+    """Predict with any candidate tree.
+
+    Records are answered in JSON and a file in CSV, unless Accept asks for the other.
+    """
+    return _answer(parts().trees.candidate(tree_id))
+
+
+@routes.add("POST", "/models/<name>/versions/<int:version>/predict", **_DESCRIBED)
+@routes.add("POST", "/models/<name>/predict", **_DESCRIBED)
+def predict_with_model(name: str, version: int | None = None) -> Response:
+    """Predict with a model.
+
+    Records are answered in JSON and a file in CSV, unless Accept asks for the other.
+    """
+    return _answer(parts().trees.model(name, version))
+
+
+def _answer(tree: LoadedTree) -> Response:
+    limits = parts().settings
+    if request.is_json:
+        records, options = _records_and_options()
+        bound = tree.binder.records(records, limits, strict=options.strict)
+        as_csv = _wants_csv(by_default=False)
+    else:
+        with sent_file() as (sent, fields):
+            _refuse_untyped_json(sent)
+            refuse_unknown(fields, PredictOptions, ReadOptions)
+            options, reading = take_fields(fields, PredictOptions), take_fields(fields, ReadOptions)
+            bound = tree.binder.file(
+                sent.content,
+                reading,
+                limits,
+                strict=options.strict,
+                name=sent.name,
+                media_type=sent.media_type,
+            )
+        as_csv = _wants_csv(by_default=True)
+    predictions = predict(tree, bound, options)
+    if as_csv:
+        table = predictions_csv(
+            bound, predictions, tree.schema, tree_id=tree.tree_id, model=tree.model
+        )
+        return Response(table, mimetype=_CSV)
+    return reply({"tree_id": tree.tree_id, "model": tree.model, "predictions": predictions})
+
+
+def _records_and_options() -> tuple[list[Any], PredictOptions]:
+    body = json_object()
+    if len(body) == 1 and "records" in body and not request.query_string:
+        return as_records(body["records"]), _DEFAULTS
+    refuse_unknown(body, PredictRequest)
+    records = as_records(body.pop("records", None))
+    if request.query_string:
+        body = parse_fields(query_fields(), PredictOptions).model_dump() | body
+    return records, PredictOptions.parse(body, strict=True)
+
+
+def _refuse_untyped_json(sent: SentFile) -> None:
+    """`curl -d` labels JSON as a form. Read as a file, its options would be lost in silence."""
+    start = sent.content.read(200)
+    sent.content.seek(0)
+    if request.mimetype == "application/x-www-form-urlencoded" and _ENVELOPE.match(start):
+        raise UnsupportedFormat("For JSON, send the header Content-Type: application/json.")
+
+
+def _wants_csv(*, by_default: bool) -> bool:
+    if request.environ.get("HTTP_ACCEPT", "*/*") == "*/*":
+        return by_default
+    offered = [_CSV, _JSON] if by_default else [_JSON, _CSV]
+    return request.accept_mimetypes.best_match(offered, offered[0]) == _CSV

@@ -1,0 +1,25 @@
+"""The parts of one API process, joined in one place."""
+
+from flask import current_app
+
+from mctree.broker import make_celery
+from mctree.settings import Settings
+from mctree.store import Database, Store
+from mctree_service.readiness import Readiness
+from mctree_service.tree_cache import TreeCache
+from mctree_service.waker import Waker
+
+
+class Parts:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = Store(Database(settings.database(), stall_s=settings.lease_s))
+        celery = make_celery(settings.broker())
+        self.waker = Waker(celery)
+        self.trees = TreeCache(self.store)
+        self.readiness = Readiness(self.store, celery)
+
+
+def parts() -> Parts:
+    found: Parts = current_app.extensions["mctree"]
+    return found
