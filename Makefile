@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+INSTALL = $(VENV)/bin/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: run test lint constraints
+
+# Pass options with ARGS, as in `make run ARGS="--port 8080"`.
+run: $(VENV)/has-run
+	@exec $(VENV)/bin/mctree serve $(ARGS)
+
+test: $(VENV)/has-test
+	$(VENV)/bin/pytest $(ARGS)
+
+lint: $(VENV)/has-test $(VENV)/has-lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+# Pins the newest versions that fit; needs uv.
+constraints:
+	uv pip compile pyproject.toml --extra test --extra lint --universal --python-version 3.11 \
+		--upgrade --no-header --no-annotate --quiet --output-file constraints.txt
+
+$(VENV)/bin/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "mctree needs Python 3.11 or later: make PYTHON=python3.11 ..." >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+$(VENV)/has-run: pyproject.toml constraints.txt | $(VENV)/bin/python
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/bin/python
+	$(INSTALL) '.[$*]'
+	@touch $@
