@@ -1,0 +1,79 @@
+"""A synthetic table, and the calls that most tests and benchmarks begin with."""
+
+import csv
+import hashlib
+import io
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from mctree.store import Database
+from mctree.store.layout import candidates, jobs
+from tests.support.processes import Endpoint
+
+Json = dict[str, Any]
+
+
+def patients(n_rows: int = 400, seed: int = 0) -> list[Json]:
+    """Synthetic records with numbers, categories, gaps and a noisy `outcome` of three classes."""
+    rng = np.random.default_rng(seed)
+    records = []
+    for _ in range(n_rows):
+        age, dose = int(rng.integers(18, 90)), round(float(rng.gamma(2, 1.5)), 2)
+        ward = str(rng.choice(["east", "north", "south", "west"]))
+        risk = (age - 50) / 20 + (dose > 3) + (ward in ("east", "south")) + rng.normal(0, 0.7)
+        records.append(
+            {
+                "age": age,
+                "dose": None if rng.random() < 0.1 else dose,
+                "ward": ward,
+                "pulse": int(rng.normal(75, 12)),
+                "smoker": str(rng.choice(["yes", "no"])),
+                "outcome": "well" if risk < 0.6 else "ill" if risk < 2.2 else "critical",
+            }
+        )
+    return records
+
+
+def as_csv(records: list[Json]) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(records[0]))
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue().encode()
+
+
+def upload(api: Endpoint, records: list[Json]) -> str:
+    reply = api.client.post("/datasets", json={"records": records})
+    assert reply.status_code == 201, reply.text
+    return str(reply.json()["id"])
+
+
+def submit(api: Endpoint, dataset_id: str, **options: Any) -> str:
+    reply = api.client.post(
+        "/jobs", json={"dataset_id": dataset_id, "target": "outcome", **options}
+    )
+    assert reply.status_code == 202, reply.text
+    return str(reply.json()["id"])
+
+
+def train(api: Endpoint, dataset_id: str, **options: Any) -> Json:
+    job = api.finished(submit(api, dataset_id, **options))
+    assert job["status"] == "succeeded", job
+    return job
+
+
+def candidates_digest(database_url: str, job_id: str) -> tuple[int, str]:
+    """The number of rows that a job has stored, and a digest of all that they hold."""
+    shown = [column for column in candidates.c if column is not candidates.c.run]
+    query = (
+        candidates.select()
+        .with_only_columns(*shown)
+        .join(jobs, jobs.c.run == candidates.c.run)
+        .where(jobs.c.id == job_id)
+        .order_by(candidates.c.seq)
+    )
+    with closing(Database(database_url)) as database, database.read() as connection:
+        rows = [tuple(row) for row in connection.execute(query)]
+    return len(rows), hashlib.sha256(repr(rows).encode()).hexdigest()

@@ -1,0 +1,91 @@
+"""PostgreSQL and Redis servers of our own, which may be killed without harm to anyone."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Self
+
+import psycopg
+import redis
+
+from tests.support.processes import free_port, wait_for
+
+
+def postgres_programs() -> Path | None:
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
+    return Path(found).resolve().parent if found else None
+
+
+class Postgres:
+    def __init__(self, programs: Path) -> None:
+        self._programs = programs
+        self._port = free_port()
+        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+
+    def __enter__(self) -> Self:
+        self._folder = tempfile.mkdtemp(prefix="mctree-postgres-")
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run("initdb", "--auth=trust", "--username=mctree", "--encoding=UTF8", "--no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if Path(self._folder, "postmaster.pid").exists():
+            self.kill()
+        shutil.rmtree(self._folder)
+
+    def start(self) -> None:
+        options = f"-p {self._port} -h 127.0.0.1 -k ''"
+        self._run("pg_ctl", "start", "--wait", "--log", f"{self._folder}/log", "-o", options)
+
+    def kill(self) -> None:
+        """As in a crash: no checkpoint, and recovery at the next start."""
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def new_database(self) -> str:
+        server, name = f"postgresql://mctree@127.0.0.1:{self._port}", f"db_{secrets.token_hex(4)}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def _run(self, program: str, *arguments: str) -> None:
+        command = [str(self._programs / program), "-D", self._folder, *arguments]
+        subprocess.run(
+            command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL
+        )
+
+
+class Redis:
+    def __init__(self) -> None:
+        self._port = free_port()
+        self.url = f"redis://127.0.0.1:{self._port}/0"
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def start(self) -> None:
+        """Empty, whatever it held before."""
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self._port), "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        wait_for(self._answers, "Redis")
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def _answers(self) -> bool:
+        try:
+            with redis.Redis.from_url(self.url) as client:
+                return bool(client.ping())
+        except redis.ConnectionError:
+            return False
