@@ -4,11 +4,9 @@ import { get } from "../base/api.js";
 import { asyncSlot, badge, card, hint, select } from "../base/controls.js";
 import { curlSnippet } from "../base/curl.js";
 import { el } from "../base/dom.js";
-import { METRICS, counted, leaves, metricsOf, rounded } from "../base/format.js";
+import { METRICS, leaves, metricsOf } from "../base/format.js";
 import { currentQuery, path, rememberInQuery, withQuery } from "../base/route.js";
-import { exportTab } from "../tree/export.js";
 import { treePanel } from "../tree/panel.js";
-import { publishTab } from "../tree/publish.js";
 import { readableTree } from "../tree/readable.js";
 import { candidateList } from "./candidates.js";
 import { frontierChart, preferredMetric } from "./chart.js";
@@ -29,18 +27,10 @@ function pickedTree(job, tree, best, baseline) {
   const compareAddress = withQuery(path`#/jobs/${job.id}/compare`, { a: tree.id });
   return treePanel(tree, {
     title: [`Tree with ${leaves(tree.n_leaves)} `, standing[tree.id]],
-    facts: [
-      `at most ${counted(tree.depth, "question")}`,
-      counted(tree.features.length, "feature"),
-      tree.max_feature_cost > 0 && `feature cost up to ${rounded(tree.max_feature_cost)}`,
-    ],
     action: el("a.button", { href: compareAddress }, "Compare"),
     baseline: tree.id === baseline?.id ? null : baseline,
-    predictRoute: path`/trees/${tree.id}/predict`,
-    moreTabs: {
-      publish: ["Publish", () => publishTab(tree)],
-      export: ["Export", () => exportTab(tree)],
-    },
+    route: path`/trees/${tree.id}`,
+    publishable: true,
   });
 }
 

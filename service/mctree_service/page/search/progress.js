@@ -25,7 +25,7 @@ export function progressCard(firstSeen, signal) {
   let nCharted = 0;
 
   function showProgress({ status, progress, n_candidates }) {
-    const wording = status === "queued" ? "Waiting for a worker" : (progress.phase ?? "starting");
+    const wording = status === "queued" ? "Waiting for a worker" : progress.phase;
     if (phase.textContent !== wording) phase.textContent = wording;
     if (progress.fraction) bar.value = progress.fraction;
     else bar.removeAttribute("value");

@@ -20,8 +20,7 @@ function probabilities(tree, rates) {
 }
 
 function counterfactuals(options, onTry) {
-  if (!options.length)
-    return hint("Nothing would: no allowed change within the training range gives another answer.");
+  if (!options.length) return hint("No allowed change gives another answer.");
   const option = ({ text, changes }) => {
     const changed = Object.fromEntries(changes.map(({ feature, to }) => [feature, to]));
     return el(

@@ -4,7 +4,7 @@ import { request } from "../base/api.js";
 import { asyncSlot, scrollable, switcher } from "../base/controls.js";
 import { copyableCode, curlSnippet } from "../base/curl.js";
 import { download, el } from "../base/dom.js";
-import { currentQuery, path, rememberInQuery, withQuery } from "../base/route.js";
+import { currentQuery, rememberInQuery, withQuery } from "../base/route.js";
 
 const FORMATS = new Map([
   ["text", { name: "Text", suffix: "txt" }],
@@ -20,12 +20,12 @@ function picture(source) {
   return scrollable("Preview", el("img.preview", { src, alt: "The tree as a picture" }));
 }
 
-export function exportTab(tree) {
+export function exportTab(treeRoute) {
   const preview = asyncSlot();
   const curl = curlSnippet();
 
   function show(format) {
-    const route = withQuery(path`/trees/${tree.id}/export`, { format });
+    const route = withQuery(`${treeRoute}/export`, { format });
     curl.show("GET", route);
     preview.show(async () => {
       const blob = await (await request("GET", route)).blob();

@@ -2,7 +2,7 @@
 
 import { hint, scrollable, switcher, table } from "../base/controls.js";
 import { el, fill } from "../base/dom.js";
-import { METRICS, ROW_SETS, count, figure, leaves, metricsOf } from "../base/format.js";
+import { METRICS, ROW_SETS, count, figure, leaves, metricsOf, percent } from "../base/format.js";
 import { className, total } from "./classes.js";
 
 const MOST_NAMED_COLUMNS = 5;
@@ -50,6 +50,7 @@ function confusionMatrix(tree, { confusion, per_class }) {
     const attributes = { class: n ? (actual === predicted ? "right" : "wrong") : "none", style };
     return el("td.cell", attributes, count(n));
   };
+  const rate = (value, hasRows) => el("td.numeric", {}, hasRows ? percent(value) : "–");
   const row = (actual, index) =>
     el(
       "tr",
@@ -61,8 +62,10 @@ function confusionMatrix(tree, { confusion, per_class }) {
         className(tree, actual),
       ),
       keys.map((predicted) => cell(actual, predicted)),
-      ["recall", "precision"].map((name) =>
-        el("td.numeric", {}, figure(name, per_class[actual]?.[name])),
+      rate(per_class[actual].recall, per_class[actual].n > 0),
+      rate(
+        per_class[actual].precision,
+        keys.some((key) => confusion[key][actual]),
       ),
     );
   const tall = (selector, title) => el(selector, { scope: "col", rowspan: 2 }, title);

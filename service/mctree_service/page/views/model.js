@@ -32,6 +32,7 @@ function versionsTable(model, shownVersion) {
     [
       { title: "Version", cell: link },
       { title: "", cell: state },
+      { title: "Tree", cell: (version) => leaves(version.n_leaves) },
       { title: "Note", cell: (version) => version.note },
       { title: "Published", cell: (version) => moment(version.created_at) },
     ],
@@ -61,8 +62,10 @@ export async function modelView({ id: name }) {
       hint("A version never changes. Rolling back adds a new one with the earlier tree."),
     ),
     treePanel(tree, {
-      title: `Version ${version}: ${leaves(tree.root.leaves().length)}`,
-      predictRoute: `${version === model.version ? route : versionRoute}/predict`,
+      title: `Version ${version}: ${leaves(tree.n_leaves)}`,
+      route: versionRoute,
+      // Programs call the served version by the name alone, so the curl snippet does too.
+      predictRoute: version === model.version ? route : versionRoute,
     }),
   ];
 }

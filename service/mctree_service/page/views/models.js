@@ -2,7 +2,7 @@
 
 import { card, heading, pagedTable } from "../base/controls.js";
 import { el } from "../base/dom.js";
-import { moment } from "../base/format.js";
+import { leaves, moment } from "../base/format.js";
 import { path } from "../base/route.js";
 
 export async function modelsView() {
@@ -13,6 +13,8 @@ export async function modelsView() {
     columns: [
       { title: "Name", cell: ({ name }) => el("a.name", { href: path`#/models/${name}` }, name) },
       { title: "Version", cell: (model) => model.version, numeric: true },
+      { title: "Predicting", cell: (model) => model.target },
+      { title: "Tree", cell: (model) => leaves(model.n_leaves) },
       { title: "Note", cell: (model) => model.note },
       { title: "Published", cell: (model) => moment(model.created_at) },
     ],
