@@ -8,6 +8,7 @@ class Limits(BaseModel):
     max_decompressed_bytes: PositiveInt = 1 << 30
     max_rows: PositiveInt = 2_000_000
     max_columns: PositiveInt = 2_000
+    max_cells: PositiveInt = 100_000_000
     max_classes: PositiveInt = 100
     max_cell_length: PositiveInt = 32_767
     max_json_depth: PositiveInt = 16

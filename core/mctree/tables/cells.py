@@ -1,0 +1,209 @@
+"""One column as it was uploaded, before any of it is interpreted.
+
+Datasets are stored in this form, so that a table can be read again as another table's schema asks.
+"""
+
+import datetime
+import decimal
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from mctree.model.schema import Label
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indexes = NDArray[np.integer[Any]]
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+# What the file's format said that a cell was. The numbers are stored.
+TEXT, INTEGER, REAL, BOOLEAN = 0, 1, 2, 3
+
+LARGEST_EXACT_INTEGER = 2**53
+_MAGIC = b"MCC1"
+_SAMPLE = 20_000
+
+
+class NotACell(TypeError):
+    """A list, an object or the like stands where one value belongs."""
+
+    def __init__(self, row: int, value: Any) -> None:
+        super().__init__(
+            f"Each cell of the argument must be a string or a number, not {type(value).__name__}."
+        )
+        self.row = row
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Row r holds `entries[codes[r]]`, so work on a repetitive column is done once per spelling."""
+
+    entries: pa.Array  # strings ("" if empty), or float64 (NaN if empty) if all are typed numbers
+    tags: NDArray[np.uint8]  # one for each entry
+    codes: Indexes | None = None  # None: an entry for each row
+
+    @classmethod
+    def of_texts(cls, texts: pa.Array | pa.ChunkedArray, tag: int = TEXT) -> Self:
+        if isinstance(texts, pa.ChunkedArray):
+            texts = texts.combine_chunks()
+        texts = texts.fill_null("") if texts.null_count else texts
+        codes = None
+        if len(texts[:_SAMPLE].unique()) <= 0.9 * min(len(texts), _SAMPLE):
+            encoded = texts.dictionary_encode()
+            texts, codes = encoded.dictionary, encoded.indices.to_numpy()
+        return cls(texts, np.full(len(texts), tag, dtype=np.uint8), codes)
+
+    @classmethod
+    def of_numbers(cls, numbers: NDArray[Any]) -> Self:
+        tag = REAL if numbers.dtype.kind == "f" else INTEGER
+        if tag == INTEGER and np.abs(numbers.astype(float)).max(initial=0) >= LARGEST_EXACT_INTEGER:
+            return cls.of_texts(pa.array(numbers).cast(pa.string()), INTEGER)
+        entries = pa.array(np.ascontiguousarray(numbers, dtype=np.float64))
+        return cls(entries, np.full(len(numbers), tag, dtype=np.uint8))
+
+    @classmethod
+    def of_values(cls, values: Sequence[Any]) -> Self:
+        """From Python values of any mixture of types."""
+        types = set(map(type, values)) - {type(None)}
+        if types == {str}:
+            return cls.of_texts(pa.array(values, pa.string()))
+        if types <= {int, float}:
+            try:
+                numbers = pa.array(values, pa.float64()).fill_null(math.nan)
+            except (pa.ArrowInvalid, OverflowError):
+                pass  # an integer that a float cannot hold is kept as text
+            else:
+                tags = [INTEGER if type(value) is int else REAL for value in values]
+                return cls(numbers, np.array(tags, dtype=np.uint8))
+        seen: dict[tuple[str, int], int] = {}
+        codes = [seen.setdefault(spell(value, row), len(seen)) for row, value in enumerate(values)]
+        return cls(
+            pa.array([text for text, _ in seen], pa.string()),
+            np.array([tag for _, tag in seen], dtype=np.uint8),
+            np.array(codes, dtype=np.int32),
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        tags = np.concatenate([part.spread(part.tags) for part in parts])
+        if all(part.is_numbers for part in parts):
+            return cls(pa.concat_arrays([part.entries for part in parts]), tags)
+        texts = pa.concat_arrays([part.row_texts() for part in parts])
+        used = np.unique(tags[as_mask(pc.not_equal(texts, ""))])
+        return cls.of_texts(texts, int(used[0])) if len(used) == 1 else cls(texts, tags)
+
+    def __len__(self) -> int:
+        return len(self.entries if self.codes is None else self.codes)
+
+    @property
+    def is_numbers(self) -> bool:
+        return bool(pa.types.is_floating(self.entries.type))
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        """The entries as text; a whole number has no decimal point."""
+        if not self.is_numbers:
+            return self.entries
+        numbers = self.entries.to_numpy()
+        whole = (np.abs(numbers) <= LARGEST_EXACT_INTEGER) & (numbers == np.floor(numbers))
+        integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
+        texts = pc.if_else(whole, integers, self.entries.cast(pa.string()))
+        return pc.if_else(np.isnan(numbers), "", texts)
+
+    def weights(self) -> Indexes:
+        """How many rows hold each entry."""
+        if self.codes is None:
+            return np.ones(len(self.entries), dtype=np.int64)
+        return np.bincount(self.codes, minlength=len(self.entries))
+
+    def spread(self, per_entry: NDArray[_Scalar]) -> NDArray[_Scalar]:
+        return per_entry if self.codes is None else per_entry[self.codes]
+
+    def row_texts(self) -> pa.Array:
+        return self.texts if self.codes is None else self.texts.take(self.codes)
+
+    def entry_of(self, rows: Indexes) -> Indexes:
+        return rows if self.codes is None else self.codes[rows]
+
+    def texts_of(self, entries: Indexes) -> list[str]:
+        texts: list[str] = Cells(self.entries.take(entries), self.tags[entries]).texts.to_pylist()
+        return texts
+
+    def distinct(self) -> "Cells":
+        """The same cells, with no entry twice."""
+        if self.codes is not None:
+            return self
+        encoded = self.texts.dictionary_encode()
+        pairs = encoded.indices.to_numpy().astype(np.int64) * (BOOLEAN + 1) + self.tags
+        _, first, codes = np.unique(pairs, return_index=True, return_inverse=True)
+        return Cells(self.texts.take(first), self.tags[first], codes.astype(np.int32))
+
+    def pack(self) -> bytes:
+        codes = np.zeros(0, np.uint8) if self.codes is None else self.codes
+        narrow = codes.astype(np.min_scalar_type(len(self.entries)))
+        arrays = {"entries": self.entries, "tags": pa.array(self.tags), "codes": pa.array(narrow)}
+        batch = pa.record_batch(
+            {name: pa.ListArray.from_arrays([0, len(a)], a) for name, a in arrays.items()}
+        )
+        sink = pa.BufferOutputStream()
+        sink.write(_MAGIC)
+        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+        with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
+            writer.write_batch(batch)
+        return bytes(sink.getvalue().to_pybytes())
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        if packed[: len(_MAGIC)] != _MAGIC:
+            raise ValueError("The column was stored by a newer release of mctree.")
+        options = pa.ipc.IpcReadOptions(use_threads=False)
+        stream = pa.ipc.open_stream(pa.py_buffer(packed)[len(_MAGIC) :], options=options)
+        entries, tags, codes = (column.values for column in stream.read_next_batch().columns)
+        rows = codes.to_numpy().astype(np.int32) if len(codes) else None
+        return cls(entries, tags.to_numpy(), rows)
+
+
+def as_mask(booleans: pa.Array | pa.ChunkedArray) -> Mask:
+    return np.asarray(booleans.to_numpy(zero_copy_only=False), dtype=np.bool_)
+
+
+def spell(value: Any, row: int = 0) -> tuple[str, int]:
+    """A Python value's text and tag."""
+    if isinstance(value, str):
+        return value, TEXT
+    if isinstance(value, bool | np.bool_):
+        return ("true" if value else "false"), BOOLEAN
+    if isinstance(value, int | np.integer):
+        return str(value), INTEGER
+    if isinstance(value, float | np.floating | decimal.Decimal):
+        number = float(value)
+        if number.is_integer() and abs(number) <= LARGEST_EXACT_INTEGER:
+            return str(int(number)), REAL
+        return ("" if math.isnan(number) else repr(number)), REAL
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return "", TEXT
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat(), TEXT
+    if isinstance(value, np.datetime64):
+        return ("" if np.isnat(value) else str(value)), TEXT
+    if isinstance(value, datetime.timedelta):
+        return spell(value.total_seconds())
+    raise NotACell(row, value)
+
+
+def as_given(text: str, tag: int) -> Label:
+    """The value that `spell` was given."""
+    if tag == BOOLEAN:
+        return text == "true"
+    if tag == INTEGER:
+        return int(text)
+    return float(text) if tag == REAL and math.isfinite(float(text)) else text

@@ -1,0 +1,92 @@
+"""What a user may say about a file, where the reader would guess or ask."""
+
+import json
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from mctree.model.schema import Kind
+from mctree.validation import StrictModel
+
+_DELIMITER_NAMES = {
+    "tab": "\t",
+    "\\t": "\t",
+    "comma": ",",
+    "semicolon": ";",
+    "pipe": "|",
+    "space": " ",
+}
+_DECIMAL_NAMES = {"point": ".", "dot": ".", "comma": ","}
+
+
+class ReadOptions(StrictModel):
+    """Overrides. Whatever is left unset is worked out from the file."""
+
+    delimiter: str | None = Field(
+        None, description="One character, or tab, comma, semicolon, pipe or space."
+    )
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    encoding: str | None = Field(None, max_length=40, description="Such as utf-8 or cp1252.")
+    header_row: int | None = Field(
+        None, ge=0, le=1000, description="The line of column names, from 1; 0 if there is none."
+    )
+    footer_rows: int | None = Field(
+        None, ge=0, le=1000, description="How many non-empty rows at the end are not data."
+    )
+    sheet: str | int | None = Field(None, description="A sheet's name, or its number from 1.")
+    missing_values: list[str] = Field(
+        default_factory=list, max_length=1000, description="More spellings of a gap."
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    merge_spellings: bool = Field(
+        True, description="Spellings that differ only in case or outer spaces are one value."
+    )
+    kinds: dict[str, Kind] = Field(
+        default_factory=dict, description="Column to kind. A named column is never left out."
+    )
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        delimiter = _DELIMITER_NAMES.get(given.lower(), given)
+        if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+            raise ValueError("Give one ASCII character other than a quote, or the word tab")
+        return delimiter
+
+    @field_validator("decimal", "date_order", mode="before")
+    @classmethod
+    def _any_case_or_name(cls, given: Any) -> Any:
+        return _DECIMAL_NAMES.get(given.lower(), given.lower()) if isinstance(given, str) else given
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, given: str | None) -> str | None:
+        if given is not None:
+            try:
+                b"name".decode(given, "replace")
+            except (LookupError, ValueError):
+                raise ValueError("Unknown encoding. Try utf-8, cp1252 or utf-16") from None
+        return given
+
+    @field_validator("kinds", mode="before")
+    @classmethod
+    def _kinds_from_a_form(cls, given: Any) -> Any:
+        return _from_json(given) if isinstance(given, str) else given
+
+    @field_validator("missing_values", mode="before")
+    @classmethod
+    def _words_from_a_form(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = _from_json(given) if given.startswith("[") else [given]
+        if isinstance(given, list):
+            return [str(word) if type(word) in (int, float) else word for word in given]
+        return given
+
+
+def _from_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise ValueError("This is not valid JSON") from None

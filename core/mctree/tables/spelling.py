@@ -1,0 +1,36 @@
+"""When two texts are the same value, and when a text is no value at all."""
+
+import re
+import unicodedata
+
+# In folded form. The first set is gaps everywhere, the second only among numbers and dates.
+ALWAYS_GAPS = frozenset(
+    {"", "?", "\\n", "<na>", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+LIKELY_GAPS = frozenset({"na", "n/a", "n.a.", "nan", "null"})
+GAPS_AMONG_NUMBERS = (
+    ALWAYS_GAPS
+    | LIKELY_GAPS
+    | {"n.a", "#na", "#nv", "nat", "none", "nil", "missing", "(null)", "(blank)", "-nan"}
+    | {".", "..", "-", "--", "---", "–", "—"}
+)
+
+_OUTER = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\ufeff\u200b"
+_DIGIT_RUN = re.compile(r"([0-9]{1,18})")
+
+
+def tidy(text: str) -> str:
+    """Without outer spaces, and with accents and no-break spaces in their usual form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    return text.strip(_OUTER)
+
+
+def fold(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def natural_order(text: str) -> tuple[list[str | int], str]:
+    """A sort key that ignores case and puts x2 before x10."""
+    parts = _DIGIT_RUN.split(text.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], text
