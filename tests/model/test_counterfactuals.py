@@ -78,6 +78,7 @@ def test_smaller_changes_come_first_and_are_round():
         [{"feature": "job", "from": "clerk", "to": "manager"}],
     ]
     assert found[1]["text"] == "If age were 61 instead of 50, the prediction would be good."
+    assert found[2]["text"].startswith('If job were "manager" or "driver" instead of "clerk"')
 
 
 def test_a_gap_may_be_filled():

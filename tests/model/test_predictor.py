@@ -92,7 +92,7 @@ def test_a_gap_on_the_path_is_stated_and_warned_of():
 def test_strict_refuses_only_gaps_that_training_never_had():
     assert predict({"age": 50}, strict=True)["label"] == "good"
     assert predict({"age": 20}, strict=True)["warnings"] == []
-    with pytest.raises(Invalid, match="'age' is missing") as refusal:
+    with pytest.raises(Invalid, match="Record 3001: 'age' is missing") as refusal:
         Predictor(LOAN_TREE, LOANS).predict(code(LOANS, [CLERK] * 3000 + [{}]), strict=True)
     assert refusal.value.errors[0].field == "records.3000.age"
 

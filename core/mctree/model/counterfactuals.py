@@ -13,6 +13,7 @@ from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 
 _PER_LABEL = 3
+_CATEGORIES_OFFERED = 4
 # The size of a change that has no distance (a category, a filled gap): that of the whole range.
 _FULL_CHANGE = 1.0
 
@@ -92,6 +93,9 @@ class CounterfactualFinder:
             spell = speller(condition.index, feature)
             before, before_words = (None, "missing") if math.isnan(now) else spell(now, unseen)
             after, after_words = spell(proposed, unseen)
+            if feature.kind == "categorical":
+                admitted = condition.admitted_categories()[:_CATEGORIES_OFFERED]
+                after_words = wording.listed([spell(code, unseen)[1] for code in admitted], "or")
             changes.append({"feature": feature.name, "from": before, "to": after})
             name = wording.spoken_name(feature)
             clauses.append(f"{name} were {after_words} instead of {before_words}")

@@ -160,4 +160,4 @@ def _unseen_messages(feature: Feature, spellings: Sequence[Label]) -> list[str]:
 
 
 def _refusal(record: int, feature: Feature, message: str) -> Invalid:
-    return Invalid(f"Record {record}: {message}", field=f"records.{record}.{feature.name}")
+    return Invalid(f"Record {record + 1}: {message}", field=f"records.{record}.{feature.name}")
