@@ -1,0 +1,134 @@
+"""The memory behind a graph of regions. Kernels fill it; only Python allocates."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctree.errors import Notice
+from mctree.learner.kernels import layout
+from mctree.learner.kernels.fronts import write_best
+from mctree.learner.kernels.layout import NONE, ROOT, Graph, Ints, Records, Rules, Table, Trees
+from mctree.learner.kernels.primitives import copy_index
+from mctree.learner.kernels.regions import greedy_split, grow, plant
+
+MAX_BATCH = 5000
+MAX_GRAPH_BYTES = 512 << 20
+_HISTOGRAM_BYTES = 64 << 20
+
+MEMORY_NOTICE = Notice(
+    code="search_memory",
+    message="The search filled the memory set aside for it and stopped early. Its trees are kept.",
+)
+
+
+def new_graph(table: Table, rules: Rules, real_rows: Ints, other_rows: Ints | None = None) -> Graph:
+    """A graph of the root alone. Other rows are held out, unless the rules say taught."""
+    rows = real_rows if other_rows is None else np.concatenate([real_rows, other_rows])
+    graph = Graph(
+        table,
+        rules,
+        used=np.zeros(1, layout.USED),
+        regions=np.zeros(2, layout.REGION),
+        sums=np.zeros((2, 2 * len(rules.costs)), np.int32),
+        splits=np.zeros(2, layout.SPLIT),
+        fronts=np.zeros(2, layout.FRONT),
+        index=new_index(2),
+        scratch=_new_scratch(table, rules, len(rows)),
+    )
+    graph.scratch.arena[: len(rows)] = rows
+    plant(graph, len(rows), len(real_rows))
+    return graph
+
+
+def _new_scratch(table: Table, rules: Rules, n_rows: int) -> layout.Scratch:
+    n_classes = len(rules.costs)
+    n_cells = len(table.bin_low) * n_classes * (2 if rules.is_taught else 1)
+    n_slots = max(min(_HISTOGRAM_BYTES // (4 * n_cells + 1), 2 * rules.max_leaves), 4)
+    n_sorted = max(n_rows + 1, layout.N_BINS)
+    counts = np.arange(n_rows + 1.0 if rules.criterion == layout.ENTROPY else 1.0)
+    return layout.Scratch(
+        arena=np.empty(max(16 * n_rows, min(64 * n_rows, 1 << 22)), np.int32),
+        histograms=np.empty((n_slots, n_cells), np.int32),
+        histogram_owner=np.full(n_slots, NONE, np.int64),
+        answers=np.empty(n_rows, np.bool_),
+        keys=np.empty(n_sorted),
+        order=np.empty(n_sorted, np.int64),
+        filled_bins=np.empty(layout.N_BINS, np.int64),
+        bin_mass=np.empty((layout.N_BINS, n_classes)),
+        bin_real=np.empty(layout.N_BINS, np.int64),
+        total_mass=np.empty(n_classes),
+        yes_mass=np.empty(n_classes),
+        cuts=np.zeros((max(len(table.columns), 1), layout.N_POCKETS), layout.CUT),
+        open_leaves=np.empty(layout.MAX_GROWTH * rules.max_leaves, np.int64),
+        grown=np.empty(layout.MAX_GROWTH * rules.max_leaves, np.int64),
+        stack=np.empty((layout.MAX_DEPTH + 2, 2), np.int64),
+        n_log_n=counts * np.log(np.maximum(counts, 1.0)),
+    )
+
+
+def with_room(graph: Graph, n_regions: int, n_splits: int, n_fronts: int) -> Graph:
+    """The same graph, with space for so many more of each."""
+    used = graph.used[0]
+    regions = lengthened(graph.regions, used["regions"] + n_regions + 2)
+    return graph._replace(
+        regions=regions,
+        sums=lengthened(graph.sums, len(regions)),
+        splits=lengthened(graph.splits, used["splits"] + n_splits + 2),
+        fronts=lengthened(graph.fronts, used["fronts"] + n_fronts + 2),
+        index=widened(graph.index, len(regions)),
+    )
+
+
+def is_full(graph: Graph) -> bool:
+    used = graph.used[0]
+    region_bytes = graph.regions.itemsize + graph.sums[ROOT].nbytes
+    n_bytes = used["regions"] * region_bytes + used["splits"] * graph.splits.itemsize
+    return bool(n_bytes + used["fronts"] * graph.fronts.itemsize > MAX_GRAPH_BYTES)
+
+
+def grow_greedily(graph: Graph, n_leaves: int) -> tuple[Graph, Ints]:
+    """Grow best first from the root; also return the splits made, in order."""
+    graph = with_room(graph, 2 * n_leaves, 2 * n_leaves, 2 * n_leaves)
+    first = greedy_split(graph, ROOT)
+    n_grown = 0 if first == NONE else grow(graph, first, n_leaves)
+    return graph, graph.scratch.grown[:n_grown].copy()
+
+
+def root_front(graph: Graph) -> Records:
+    root = graph.regions[ROOT]
+    return graph.fronts[root["front_at"] :][: root["front_size"]]
+
+
+def new_trees(max_leaves: int, n_trees: int = MAX_BATCH) -> Trees:
+    nodes = np.empty(n_trees * 2 * max_leaves, np.int64)
+    return Trees(np.zeros(1, layout.WRITTEN), nodes, np.empty(n_trees, np.int64))
+
+
+def best_trees(graph: Graph, sizes: list[int]) -> Trees:
+    trees = new_trees(graph.rules.max_leaves, len(sizes))
+    for n_leaves in sizes:
+        write_best(graph, n_leaves, trees)
+    return trees
+
+
+def lengthened(array: NDArray[Any], n_needed: int) -> NDArray[Any]:
+    """The array itself if it is long enough, else a copy at least twice as long, zero-filled."""
+    if n_needed <= len(array):
+        return array
+    longer = np.zeros((max(n_needed, 2 * len(array)), *array.shape[1:]), array.dtype)
+    # As bytes, because NumPy copies records field by field.
+    longer[: len(array)].view(np.uint8)[...] = array.view(np.uint8)
+    return longer
+
+
+def new_index(n_keys: int) -> Ints:
+    return np.zeros((1 << int(3 * n_keys // 2).bit_length(), 2), np.int64)
+
+
+def widened(index: Ints, n_keys: int) -> Ints:
+    if 3 * n_keys // 2 < len(index):
+        return index
+    wider = new_index(n_keys)
+    copy_index(index, wider)
+    return wider

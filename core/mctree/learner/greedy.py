@@ -1,0 +1,83 @@
+"""Greedy growth under log loss plus λ for each bit of size, with λ chosen on held-out rows."""
+
+import numpy as np
+
+from mctree.learner.c45 import publish_usual_baseline
+from mctree.learner.folds import cross_validation
+from mctree.learner.graph import grow_greedily, new_graph, new_trees
+from mctree.learner.kernels.layout import LEAF, LOGARITHMIC, ROOT, Floats, Graph, Ints, Trees
+from mctree.learner.kernels.parts import Measures
+from mctree.learner.ledger import Ledger
+from mctree.learner.task import Task
+from mctree.model.candidates import Outcome, StopReason
+
+# Nats of log loss for each bit of size. A tie goes to the first, which gives the smallest tree.
+_PENALTIES = 2.0 ** np.arange(2, -6.5, -0.5)
+_USUAL_PENALTY = 0.5
+_TUNING_ROWS = 100_000
+
+
+def run(task: Task) -> Outcome:
+    task.observer.split(task.n_rows, 0, task.n_test)
+    first_part = publish_usual_baseline(task)
+    task.report("searching")
+    penalty, interruption = _tune(task)
+    graph, grown = _grow(task, np.arange(task.n_rows), None)
+    steps = grown[: _count_steps(task, graph, grown, penalty)]
+
+    def score(measures: Measures) -> Floats:
+        size_bits = task.size_bits(measures.summaries["n_leaves"])
+        return np.asarray(-(measures.summaries["loss"] + penalty * size_bits) / task.n_rows)
+
+    Ledger(task, score, first_part=first_part).publish(graph, _every_step(graph, steps))
+    return Outcome(interruption or "exhausted", len(steps))
+
+
+def _grow(task: Task, rows: Ints, held_out: Ints | None) -> tuple[Graph, Ints]:
+    """Every split costs the same bits, so λ decides where growth stops but not its order."""
+    graph = new_graph(task.table, task.rules()._replace(charge=LOGARITHMIC), rows, held_out)
+    return grow_greedily(graph, task.options.max_leaves)
+
+
+def _gains(graph: Graph, grown: Ints, losses: Floats) -> Floats:
+    splits = graph.splits[grown]
+    return np.asarray(losses[splits["region"]] - losses[splits["yes"]] - losses[splits["no"]])
+
+
+def _count_steps(task: Task, graph: Graph, grown: Ints, penalty: float) -> int:
+    price = penalty * (task.size_bits(2.0) - task.size_bits(1.0))
+    pays = _gains(graph, grown, graph.regions["loss"]) > price
+    return int(np.logical_and.accumulate(pays).sum())
+
+
+def _tune(task: Task) -> tuple[float, StopReason | None]:
+    gained = []
+    interruption = None
+    for rows, held_out in cross_validation(task, _TUNING_ROWS):
+        if interruption := task.interruption():
+            break
+        graph, grown = _grow(task, rows, held_out)
+        counts, held_counts = np.hsplit(graph.sums, 2)
+        # Smoothed by one row, or a single surprise in a pure leaf would cost infinitely much.
+        rates = (counts + 1 / task.n_classes) / (counts.sum(axis=1, keepdims=True) + 1)
+        gains = _gains(graph, grown, -(held_counts * np.log(rates)).sum(axis=1))
+        gained.append([gains[: _count_steps(task, graph, grown, p)].sum() for p in _PENALTIES])
+    if not gained:
+        return _USUAL_PENALTY, interruption
+    return float(_PENALTIES[np.sum(gained, axis=0).argmax()]), interruption
+
+
+def _every_step(graph: Graph, steps: Ints) -> Trees:
+    trees = new_trees(graph.rules.max_leaves, len(steps) + 1)
+    regions, nodes, written = [ROOT], [LEAF], [LEAF]  # the first two are the tree, in preorder
+    trees.ends[0] = len(written)
+    for place, number in enumerate(steps.tolist(), start=1):
+        split = graph.splits[number]
+        at = regions.index(split["region"])
+        regions[at + 1 : at + 1] = [split["yes"], split["no"]]
+        nodes[at : at + 1] = [number, LEAF, LEAF]
+        written += nodes
+        trees.ends[place] = len(written)
+    trees.nodes[: len(written)] = written
+    trees.written[0] = (len(steps) + 1, len(written))
+    return trees

@@ -1,0 +1,1 @@
+"""Everything that numba compiles, and every constant that it compiles in."""

@@ -1,0 +1,122 @@
+"""Each region's least loss for every number of leaves, and the trees that reach it."""
+
+import math
+
+import numpy as np
+
+from mctree.learner.kernels.compiler import inner, kernel
+from mctree.learner.kernels.layout import LEAF, LOGARITHMIC, ROOT, Graph, Record, Records, Trees
+
+_BETTER = 1 - 1e-12  # a sum in another order is no improvement
+
+
+@inner
+def is_pointless(graph: Graph, split: Record) -> bool:
+    """Whether the split, as two leaves, changes nothing that the objective sees."""
+    same_label = graph.regions[split.yes].label == graph.regions[split.no].label
+    return bool(same_label and graph.rules.charge != LOGARITHMIC)
+
+
+@inner
+def back_up(graph: Graph, split_number: int) -> None:
+    """Offer the split's region the min-plus convolution of its two children's fronts."""
+    split, fronts = graph.splits[split_number], graph.fronts
+    region, yes, no = graph.regions[split.region], graph.regions[split.yes], graph.regions[split.no]
+    size = min(yes.front_size + no.front_size, graph.rules.max_leaves - region.depth)
+    if size > region.front_size:
+        _lengthen(graph, region, size)
+    front, yes_front = fronts[region.front_at :], fronts[yes.front_at :]
+    no_front, pointless = fronts[no.front_at :], is_pointless(graph, split)
+    for a in range(min(yes.front_size, size - 1)):
+        yes_loss = yes_front[a].loss
+        for b in range(1 if pointless and a == 0 else 0, min(no.front_size, size - 1 - a)):
+            loss, entry = yes_loss + no_front[b].loss, front[a + b + 1]
+            if loss < entry.loss * _BETTER:
+                entry.loss, entry.split, entry.yes_leaves = loss, split_number, a + 1
+    while front[region.front_size - 1].loss == math.inf:
+        region.front_size -= 1
+    for k in range(1, region.front_size):
+        front[k].floor = min(front[k - 1].floor, front[k].loss)
+    graph.used[0].work += yes.front_size * no.front_size
+
+
+@inner
+def _lengthen(graph: Graph, region: Record, size: int) -> None:
+    used, fronts = graph.used[0], graph.fronts
+    if size > region.front_room:
+        for k in range(region.front_size):
+            fronts[used.fronts + k] = fronts[region.front_at + k]
+        region.front_at = used.fronts
+        region.front_room = min(max(size, 2 * region.front_room), graph.rules.max_leaves)
+        used.fronts += region.front_room
+    for k in range(region.front_size, size):
+        fronts[region.front_at + k].loss = math.inf
+    region.front_size = size
+
+
+@kernel
+def back_up_grown(graph: Graph, n_grown: int) -> None:
+    for place in range(n_grown - 1, -1, -1):
+        back_up(graph, graph.scratch.grown[place])
+
+
+@inner
+def floor_at(fronts: Records, region: Record, budget: int) -> float:
+    return float(fronts[region.front_at + min(budget, region.front_size) - 1].floor)
+
+
+@inner
+def best_size(fronts: Records, region: Record, budget: int) -> int:
+    """The fewest leaves that reach the region's least loss within the budget."""
+    size = min(budget, region.front_size)
+    floor = fronts[region.front_at + size - 1].floor
+    while size > 1 and fronts[region.front_at + size - 2].floor == floor:
+        size -= 1
+    return int(size)
+
+
+@inner
+def write_node(trees: Trees, node: int) -> None:
+    written = trees.written[0]
+    trees.nodes[written.nodes] = node
+    written.nodes += 1
+
+
+@inner
+def end_tree(trees: Trees) -> None:
+    written = trees.written[0]
+    trees.ends[written.trees] = written.nodes
+    written.trees += 1
+
+
+@inner
+def write_subtree(graph: Graph, number: int, n_leaves: int, trees: Trees) -> None:
+    """Append the region's best tree of exactly `n_leaves`, with no pointless split in the whole."""
+    stack, written = graph.scratch.stack, trees.written[0]
+    start = trees.ends[written.trees - 1] if written.trees > 0 else 0
+    stack[0, 0], stack[0, 1], n_stacked = number, n_leaves, 1
+    while n_stacked > 0:
+        n_stacked -= 1
+        region, size = graph.regions[stack[n_stacked, 0]], stack[n_stacked, 1]
+        entry = graph.fronts[region.front_at + size - 1]
+        if size > 1:
+            split = graph.splits[entry.split]
+            stack[n_stacked, 0], stack[n_stacked, 1] = split.no, size - entry.yes_leaves
+            stack[n_stacked + 1, 0], stack[n_stacked + 1, 1] = split.yes, entry.yes_leaves
+            n_stacked += 2
+        while (
+            size == 1
+            and written.nodes >= start + 2
+            and trees.nodes[written.nodes - 1] == LEAF
+            and trees.nodes[written.nodes - 2] != LEAF
+            and is_pointless(graph, graph.splits[trees.nodes[written.nodes - 2]])
+        ):
+            written.nodes -= 2
+        write_node(trees, entry.split if size > 1 else LEAF)
+
+
+@kernel
+def write_best(graph: Graph, n_leaves: int, trees: Trees) -> None:
+    """Write the best whole tree of exactly `n_leaves`."""
+    write_subtree(graph, np.int64(ROOT), n_leaves, trees)
+    end_tree(trees)

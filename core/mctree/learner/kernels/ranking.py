@@ -1,0 +1,127 @@
+"""A region's most promising splits, as a linked list in rank order."""
+
+import math
+
+from mctree.learner.kernels.compiler import inner
+from mctree.learner.kernels.cuts import describe_cut, scan
+from mctree.learner.kernels.histograms import histogram_slot
+from mctree.learner.kernels.layout import ENTROPY, N_POCKETS, NONE, Graph, Record, Records
+from mctree.learner.kernels.losses import purity, ranking_weight
+
+_QUARTER_POCKETS = 4
+_QUARTER_PRIORITY = 0.6
+_OTHER_PRIORITY = 0.2
+_NO_GAIN = 1e-9
+_COST_ROUNDING = 1 + 1e-14  # lets 0.1 + 0.2 fit under 0.3
+
+
+@inner
+def rank(graph: Graph, number: int, n_wanted: int) -> None:
+    """List up to `n_wanted` splits, keeping those already listed.
+
+    Under information gain these are the best of each feature. Otherwise a feature's lesser cuts
+    compete too, at a discount, and so do cuts without gain, which XOR needs.
+    """
+    region, scratch = graph.regions[number], graph.scratch
+    if region.is_final or region.n_asked >= n_wanted:
+        return
+    histogram_slot(graph, number)
+    weigh_region(graph, number)
+    unsplit = purity(graph.rules.criterion, scratch.n_log_n, scratch.yes_mass, scratch.total_mass)
+    by_entropy = graph.rules.criterion == ENTROPY
+    n_pockets = 1 if by_entropy or n_wanted == 1 else N_POCKETS
+    for feature in range(len(scratch.cuts)):
+        cuts = scratch.cuts[feature][:n_pockets]
+        for pocket in range(n_pockets):
+            cuts[pocket].gain = -math.inf
+        if can_afford(graph, number, feature):
+            scan(graph, region, feature, cuts)
+        _prioritise(cuts, unsplit, _NO_GAIN if by_entropy else -math.inf)
+    for place in range(n_wanted):
+        best, best_feature = scratch.cuts[0, 0], 0
+        for feature in range(len(scratch.cuts)):
+            for pocket in range(n_pockets):
+                if scratch.cuts[feature, pocket].priority > best.priority:
+                    best, best_feature = scratch.cuts[feature, pocket], feature
+        if best.priority < 0:
+            break
+        best.priority = -1.0
+        if place >= region.n_asked:
+            split = graph.splits[draft_split(graph, number)]
+            split.gain = best.gain
+            describe_cut(graph, region, best_feature, best, split)
+            _append(graph, region, graph.used[0].splits - 1)
+    region.n_asked = n_wanted
+    region.is_final = region.first_split == NONE
+
+
+@inner
+def weigh_region(graph: Graph, number: int) -> None:
+    """Set the total mass that cuts divide, with none of it on the yes side."""
+    rules, sums = graph.rules, graph.sums[number]
+    n_classes = len(rules.costs)
+    for c in range(n_classes):
+        mass = rules.real_mass * sums[c] + rules.taught_mass * sums[n_classes + c]
+        graph.scratch.total_mass[c] = mass * ranking_weight(rules, c)
+        graph.scratch.yes_mass[c] = 0.0
+
+
+@inner
+def _prioritise(cuts: Records, unsplit: float, least_gain: float) -> None:
+    best = 0
+    for pocket in range(len(cuts)):
+        cuts[pocket].gain -= unsplit
+        if cuts[pocket].gain > cuts[best].gain:
+            best = pocket
+    for start in range(0, len(cuts), _QUARTER_POCKETS):
+        end, leader = min(start + _QUARTER_POCKETS, len(cuts)), start
+        for pocket in range(start, end):
+            if cuts[pocket].gain > cuts[leader].gain:
+                leader = pocket
+        for pocket in range(start, end):
+            cut = cuts[pocket]
+            discount = _QUARTER_PRIORITY if pocket == leader else _OTHER_PRIORITY
+            worth = (max(cut.gain, 0.0) + _NO_GAIN) * (1.0 if pocket == best else discount)
+            cut.priority = worth if cut.gain > least_gain else -1.0
+
+
+@inner
+def draft_split(graph: Graph, number: int) -> int:
+    """A new split of the region, in no list and with a blank test."""
+    used = graph.used[0]
+    split = graph.splits[used.splits]
+    split.region = number
+    split.yes = split.no = split.next = NONE
+    used.splits += 1
+    return int(used.splits - 1)
+
+
+@inner
+def _append(graph: Graph, region: Record, split_number: int) -> None:
+    if region.first_split == NONE:
+        region.first_split = split_number
+        return
+    last = graph.splits[region.first_split]
+    while last.next != NONE:
+        last = graph.splits[last.next]
+    last.next = split_number
+
+
+@inner
+def price_of_feature(graph: Graph, number: int, feature: int) -> float:
+    """What testing the feature here adds to the path's cost: nothing without a cap, or again."""
+    cost = graph.table.columns[feature].cost
+    if cost == 0 or graph.rules.max_feature_cost == math.inf:
+        return 0.0
+    while graph.regions[number].made_by != NONE:
+        split = graph.splits[graph.regions[number].made_by]
+        if split.test.feature == feature:
+            return 0.0
+        number = split.region
+    return float(cost)
+
+
+@inner
+def can_afford(graph: Graph, number: int, feature: int) -> bool:
+    paid = graph.regions[number].paid + price_of_feature(graph, number, feature)
+    return bool(paid <= graph.rules.max_feature_cost * _COST_ROUNDING)

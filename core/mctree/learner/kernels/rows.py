@@ -1,0 +1,96 @@
+"""Which rows a region holds. Lists live in a bounded arena and are rebuilt from the parent's."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctree.learner.kernels.compiler import inner
+from mctree.learner.kernels.layout import AMONG, BELOW, ROOT, Graph, Record, RowNumbers, Table
+
+
+@inner
+def is_member(test: Record, bin_number: int) -> bool:
+    return bool((test.members[bin_number >> 6] >> (bin_number & 63)) & 1)
+
+
+@inner
+def set_member(test: Record, bin_number: int, member: bool) -> None:
+    bit = 1 << (bin_number & 63)
+    word = test.members[bin_number >> 6]
+    test.members[bin_number >> 6] = word | bit if member else word & ~bit
+
+
+@inner
+def answer(table: Table, test: Record, rows: RowNumbers, answers: NDArray[np.bool_]) -> int:
+    """Put the test to each row, and count the yeses."""
+    feature, threshold, gaps_yes = test.feature, test.threshold, test.gaps_yes
+    values = table.values[feature]
+    if test.op == BELOW:
+        for i in range(len(rows)):
+            value = values[np.uint32(rows[i])]
+            answers[i] = (value < threshold) | (gaps_yes & math.isnan(value))
+    elif test.op == AMONG:
+        for i in range(len(rows)):
+            answers[i] = is_member(test, table.bins[np.uint32(rows[i]), feature])
+    else:
+        for i in range(len(rows)):
+            answers[i] = math.isnan(values[np.uint32(rows[i])])
+    n_yes = 0
+    for i in range(len(rows)):
+        n_yes += answers[i]
+    return n_yes
+
+
+@inner
+def partition(rows: RowNumbers, answers: NDArray[np.bool_], n_yes: int, out: RowNumbers) -> None:
+    """Copy the yeses, then the noes, each in their order."""
+    yes_at, no_at = 0, n_yes
+    for i in range(len(rows)):
+        is_yes = answers[i]
+        out[np.uint32(yes_at if is_yes else no_at)] = rows[i]
+        yes_at += is_yes
+        no_at += 1 - is_yes
+
+
+@inner
+def locate(graph: Graph, number: int) -> int:
+    """Where the region's rows start in the arena. They stay there until the next `locate`."""
+    regions, used = graph.regions, graph.used[0]
+    while regions[number].epoch != used.epoch:
+        split = graph.splits[regions[number].made_by]
+        while regions[split.region].epoch != used.epoch:
+            split = graph.splits[regions[split.region].made_by]
+        parent = regions[split.region]
+        _make_room(graph, parent)
+        rows = graph.scratch.arena[parent.rows_at : parent.rows_at + parent.n_rows]
+        n_yes = answer(graph.table, split.test, rows, graph.scratch.answers)
+        partition(rows, graph.scratch.answers, n_yes, graph.scratch.arena[used.arena :])
+        claim_partition(used, regions[split.yes], regions[split.no])
+    _make_room(graph, regions[number])
+    return int(regions[number].rows_at)
+
+
+@inner
+def claim_partition(used: Record, yes: Record, no: Record) -> None:
+    """Give two siblings the rows that were just partitioned into the arena's free end."""
+    yes.rows_at, no.rows_at = used.arena, used.arena + yes.n_rows
+    yes.epoch = no.epoch = used.epoch
+    used.arena += yes.n_rows + no.n_rows
+    used.work += 4 * (yes.n_rows + no.n_rows)
+
+
+@inner
+def _make_room(graph: Graph, region: Record) -> None:
+    """See that the region's rows can be partitioned, if need be by forgetting all other lists."""
+    arena, used, root = graph.scratch.arena, graph.used[0], graph.regions[ROOT]
+    if used.arena + region.n_rows <= len(arena):
+        return
+    used.epoch += 1
+    used.arena = root.n_rows
+    root.epoch = region.epoch = used.epoch
+    if region.depth > 0:
+        for i in range(region.n_rows):
+            arena[used.arena + i] = arena[region.rows_at + i]
+        region.rows_at = used.arena
+        used.arena += region.n_rows

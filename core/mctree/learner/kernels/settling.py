@@ -1,0 +1,123 @@
+"""Turning a draft test into the exact one that is stored and served."""
+
+import math
+
+import numpy as np
+
+from mctree.learner.kernels.compiler import inner
+from mctree.learner.kernels.layout import (
+    AMONG,
+    BELOW,
+    GAP_BIN,
+    IS_GAP,
+    N_BINS,
+    Graph,
+    Record,
+    RowNumbers,
+)
+from mctree.learner.kernels.losses import purity, ranking_weight
+from mctree.learner.kernels.primitives import sort_together
+from mctree.learner.kernels.ranking import weigh_region
+from mctree.learner.kernels.rows import is_member, set_member
+from mctree.learner.kernels.thresholds import threshold_between
+
+
+@inner
+def settle(graph: Graph, split: Record, rows: RowNumbers) -> None:
+    region = graph.regions[split.region]
+    learned = rows[: region.n_rows if graph.rules.is_taught else region.n_real]
+    if split.test.op == BELOW:
+        if split.window_low < split.window_high:
+            _sharpen(graph, split, learned)
+        _centre(graph, split.test, rows[: region.n_real])
+    elif split.test.op == AMONG:
+        _list_smaller_side(graph, split.test, learned, region.n_real)
+    graph.used[0].work += 4 * len(learned)
+
+
+@inner
+def _sharpen(graph: Graph, split: Record, rows: RowNumbers) -> None:
+    """Move the cut to the best place among the exact values of the two bins beside it."""
+    scratch, rules, test = graph.scratch, graph.rules, split.test
+    values, n_real = graph.table.values[test.feature], graph.regions[split.region].n_real
+    low, high, gaps_yes = split.window_low, split.window_high, test.gaps_yes
+    weigh_region(graph, split.region)
+    n_inside = n_below = n_gaps = 0
+    after = math.inf
+    for i in range(len(rows)):
+        value = values[np.uint32(rows[i])]
+        is_gap, is_below = math.isnan(value), value < low
+        if (value >= low) & (value <= high):
+            scratch.keys[n_inside], scratch.order[n_inside] = value, i
+            n_inside += 1
+        after = min(after, value if value > high else math.inf)
+        n_below += is_below & (i < n_real)
+        n_gaps += is_gap & (i < n_real)
+        _add_to_yes(graph, rows[i], i < n_real, 1.0 * (is_below | (is_gap & gaps_yes)))
+    sort_together(scratch.keys, scratch.order, n_inside)
+    scratch.keys[n_inside] = after
+    least, best = rules.min_leaf_rows, -math.inf
+    for place in range(n_inside + 1):
+        n_yes = n_below + n_gaps * gaps_yes
+        is_boundary = place == 0 or scratch.keys[place - 1] < scratch.keys[place]
+        if is_boundary and 0 < n_below < n_real - n_gaps and least <= n_yes <= n_real - least:
+            gain = purity(rules.criterion, scratch.n_log_n, scratch.yes_mass, scratch.total_mass)
+            if gain > best:
+                best, test.threshold = gain, scratch.keys[place]
+        if place < n_inside:
+            i = scratch.order[place]
+            n_below += i < n_real
+            _add_to_yes(graph, rows[i], i < n_real, 1.0)
+
+
+@inner
+def _add_to_yes(graph: Graph, row: int, is_real: bool, times: float) -> None:
+    rules, share, yes = graph.rules, graph.table.shares[row], graph.scratch.yes_mass
+    mass = times * (rules.real_mass if is_real else rules.taught_mass)
+    yes[share.first] += mass * share.first_units * ranking_weight(rules, share.first)
+    if not is_real:
+        yes[share.second] += mass * share.second_units * ranking_weight(rules, share.second)
+
+
+@inner
+def _centre(graph: Graph, test: Record, real_rows: RowNumbers) -> None:
+    """Put the threshold between the real values on either side of it."""
+    values, threshold = graph.table.values[test.feature], test.threshold
+    low, high = -math.inf, math.inf
+    n_below = n_gaps = 0
+    for i in range(len(real_rows)):
+        value = values[np.uint32(real_rows[i])]
+        low = max(low, value if value < threshold else -math.inf)
+        high = min(high, value if value >= threshold else math.inf)
+        n_below += value < threshold
+        n_gaps += math.isnan(value)
+    if n_below == 0 or n_below + n_gaps == len(real_rows):
+        test.op, test.gaps_yes = IS_GAP, True
+        return
+    test.threshold = threshold_between(low, high, graph.table.columns[test.feature].is_date)
+    if n_gaps == 0:
+        test.gaps_yes = 2 * n_below > len(real_rows)
+
+
+@inner
+def _list_smaller_side(graph: Graph, test: Record, rows: RowNumbers, n_real: int) -> None:
+    """List only categories that occur here, so that all others go with the majority."""
+    real, seen = graph.scratch.bin_real, graph.scratch.filled_bins
+    for bin_number in range(N_BINS):
+        real[bin_number] = seen[bin_number] = 0
+    for i in range(len(rows)):
+        bin_number = graph.table.bins[rows[i], test.feature]
+        real[bin_number] += i < n_real
+        seen[bin_number] = 1
+    seen[GAP_BIN] = real[GAP_BIN]
+    n_bins, n_yes = graph.table.columns[test.feature].n_bins, 0
+    for bin_number in range(n_bins):
+        n_yes += real[bin_number] * is_member(test, bin_number)
+    flipped, n_listed = 2 * n_yes > n_real, 0
+    for bin_number in range(n_bins):
+        member = seen[bin_number] > 0 and is_member(test, bin_number) != flipped
+        set_member(test, bin_number, member)
+        n_listed += member and bin_number != GAP_BIN
+    test.gaps_yes = bool(test.members[0] & (1 << GAP_BIN))
+    if n_listed == 0:
+        test.op, test.gaps_yes = IS_GAP, True

@@ -1,0 +1,93 @@
+"""One call of the learner: its data, its limits, its clock and its observer."""
+
+import math
+import time
+from concurrent.futures import Executor
+
+import numpy as np
+
+from mctree.learner.binning import bin_test_rows, bin_training_rows, labels_of
+from mctree.learner.kernels.layout import BLENDED, ENTROPY, MAX_DEPTH, Floats, Rules
+from mctree.model.candidates import Observer, Progress, StopReason
+from mctree.model.schema import Problem
+from mctree.options import JobOptions
+
+# Roughly nanoseconds. Counting work, not time, keeps a run's slices the same on every machine.
+SLICE_WORK = 100_000_000
+_STREAMS = ("folds", "validation", "teacher", "search")
+
+
+class Task:
+    def __init__(
+        self, problem: Problem, options: JobOptions, observer: Observer, pool: Executor
+    ) -> None:
+        self.observer, self.pool = observer, pool
+        self.schema, self.options = problem.schema, options
+        self.objective = options.objective or problem.schema.objective
+        self.labels, self.groups = labels_of(problem.train), problem.train.groups
+        self.n_rows, self.n_classes = len(problem.train), len(problem.schema.classes)
+        self.class_rows = np.bincount(self.labels, minlength=self.n_classes)
+        self.n_test = 0 if problem.test is None else len(problem.test)
+        self.binned = bin_training_rows(problem.schema, problem.train, pool)
+        self.table = self.binned.table
+        self.test_table = bin_test_rows(self.binned, problem.test) if problem.test else None
+        self._started = time.monotonic()
+
+    def random(self, stream: str) -> np.random.Generator:
+        """Each stage draws from its own stream, so that none disturbs another."""
+        return np.random.default_rng([self.options.seed, _STREAMS.index(stream)])
+
+    def time_used(self) -> float:
+        """As a share of the time limit."""
+        return (time.monotonic() - self._started) / self.options.time_limit_s
+
+    def interruption(self, time_share: float = 1.0) -> StopReason | None:
+        if self.observer.cancelled():
+            return "cancelled"
+        return "time_limit" if self.time_used() >= time_share else None
+
+    def report(self, phase: str, done: float = 0.0, iterations: int = 0) -> None:
+        self.observer.progress(Progress(phase, min(max(done, self.time_used()), 1.0), iterations))
+
+    def size_bits(self, n_leaves: Floats | float) -> Floats | float:
+        """The length of a code for the tree: two bits and a label a leaf, and a test a split."""
+        label_bits = max(math.ceil(math.log2(self.n_classes)), 1)
+        return (2 + label_bits) * n_leaves + (n_leaves - 1) * self.binned.log2_tests
+
+    def decision_costs(self) -> Floats:
+        """[actual, predicted]: the costs that a leaf's label minimises. They average 1 a row."""
+        if self.objective == "cost":
+            costs = np.array(self.schema.error_costs, dtype=np.float64)
+            costs -= costs.min(axis=1, keepdims=True)
+        else:
+            weights = np.maximum(self.class_rows, 1) ** -self._rarity_exponent()
+            costs = weights[:, None] * (1 - np.eye(self.n_classes))
+        return costs / (float(costs.max(axis=1) @ self.class_rows) / self.n_rows or 1.0)
+
+    def _rarity_exponent(self) -> float:
+        if self.objective == "balanced_accuracy":
+            return 1.0
+        # c45 and uct label by majority, as published.
+        return 0.5 if self.objective == "f1_macro" and self.options.method == "frontier" else 0.0
+
+    def rules(self) -> Rules:
+        """The job's limits and costs, for a method to adapt."""
+        options, costs = self.options, self.decision_costs()
+        cap = options.max_feature_cost
+        return Rules(
+            max_leaves=options.max_leaves,
+            max_depth=options.max_depth or MAX_DEPTH,
+            min_leaf_rows=options.min_leaf_rows or 1,
+            terminal_rows=1,
+            max_feature_cost=math.inf if cap is None else float(cap),
+            criterion=ENTROPY,
+            charge=BLENDED,
+            gini_share=0.0,
+            confidence=0.5,
+            deviations=0.0,
+            is_taught=False,
+            real_mass=1.0,
+            taught_mass=0.0,
+            class_weights=costs.max(axis=1),
+            costs=costs,
+        )

@@ -1,0 +1,107 @@
+"""The published search: sets it up, and runs it in slices."""
+
+import numpy as np
+
+from mctree.learner import c45
+from mctree.learner.graph import (
+    MAX_BATCH,
+    MEMORY_NOTICE,
+    is_full,
+    lengthened,
+    new_graph,
+    new_index,
+    new_trees,
+    widened,
+    with_room,
+)
+from mctree.learner.kernels.layout import MAX_DEPTH, Floats, Graph, Records
+from mctree.learner.kernels.parts import OTHER, TRAIN, Measures
+from mctree.learner.kernels.scores import N_TALLIES
+from mctree.learner.kernels.uct import SEARCH_NODE, SEARCH_ROOT, Search, run_uct
+from mctree.learner.ledger import Ledger
+from mctree.learner.task import SLICE_WORK, Task
+from mctree.model.candidates import METRICS, Outcome, SearchStatistics, StopReason
+from mctree.model.splitting import holdout
+from mctree.options import UctOptions
+
+_REGIONS_A_SLICE = 20_000
+
+
+def run(task: Task) -> Outcome:
+    options = task.options.uct or UctOptions()
+    held = holdout(task.labels, task.groups, options.validation_fraction, task.random("validation"))
+    induction, validation = np.flatnonzero(~held), np.flatnonzero(held)
+    has_validation = len(validation) > 0
+    task.observer.split(len(induction), len(validation), task.n_test)
+
+    confidences = c45.CONFIDENCES if options.confidence == "tuned" else (options.confidence,)
+    tuning = c45.tune(task, confidences)
+    baseline = c45.pruned_tree(task, tuning.confidence, induction, validation)
+    first_part = c45.publish_baseline(task, baseline, has_validation=has_validation)
+    del baseline
+
+    rules = c45.pessimistic(task.rules(), tuning.confidence)._replace(
+        max_depth=task.options.max_depth or max(tuning.depth, 1),
+        terminal_rows=options.terminal_rows,
+    )
+    search = _new_search(task, options)
+
+    def score(measures: Measures) -> Floats:
+        return measures.metrics[:, OTHER if has_validation else TRAIN, search.reward_metric].copy()
+
+    ledger = Ledger(task, score, first_part=first_part, has_validation=has_validation)
+    return _search(task, new_graph(task.table, rules, induction, validation), search, ledger)
+
+
+def _new_search(task: Task, options: UctOptions) -> Search:
+    pruning, n_tree_nodes = options.move_pruning, 2 * task.options.max_leaves
+    return Search(
+        n_nodes=np.zeros(1, np.int64),
+        nodes=np.zeros(1, SEARCH_NODE),
+        index=new_index(1),
+        preorder=np.empty(n_tree_nodes, np.int64),
+        losses=np.empty(n_tree_nodes),
+        pending=np.empty(MAX_DEPTH + 1, np.int64),
+        tally=np.empty((N_TALLIES, task.n_classes)),
+        metrics=np.empty(len(METRICS)),
+        reward_metric=METRICS.index(task.objective),
+        exploration=float(options.exploration),
+        top_k=options.top_k,
+        prune_every=0 if pruning is None else pruning.every,
+        prune_depth=0 if pruning is None else pruning.depth,
+    )
+
+
+def _search(task: Task, graph: Graph, search: Search, ledger: Ledger) -> Outcome:
+    iterations = task.options.iterations or 1
+    trees = new_trees(task.options.max_leaves)
+    n_nodes = 0
+    stop: StopReason | None = None
+    while stop is None:
+        graph = with_room(graph, _REGIONS_A_SLICE, _REGIONS_A_SLICE, _REGIONS_A_SLICE)
+        search = search._replace(
+            nodes=lengthened(search.nodes, n_nodes + MAX_BATCH),
+            index=widened(search.index, n_nodes + MAX_BATCH),
+        )
+        run_uct(graph, search, trees, iterations, SLICE_WORK)
+        first_new, n_nodes = n_nodes, int(search.n_nodes[0])
+        ledger.publish(graph, trees, search.nodes["parent"][first_new:n_nodes].copy())
+        task.report("searching", (n_nodes - 1) / iterations, n_nodes - 1)
+        if n_nodes > iterations:
+            stop = "iterations"
+        elif search.nodes[SEARCH_ROOT]["is_exhausted"] or is_full(graph):
+            stop = "exhausted"
+        else:
+            stop = task.interruption()
+    warnings = [MEMORY_NOTICE] if is_full(graph) else []
+    return Outcome(stop, n_nodes - 1, _statistics(search.nodes[:n_nodes]), warnings)
+
+
+def _statistics(nodes: Records) -> SearchStatistics:
+    pruned, parent, n_leaves = (
+        nodes[field].copy() for field in ("is_dropped", "parent", "n_leaves")
+    )
+    for size in range(2, n_leaves.max() + 1):
+        level = np.flatnonzero(n_leaves == size)
+        pruned[level] |= pruned[parent[level]]
+    return SearchStatistics(nodes["visits"].copy(), nodes["reward"] / nodes["visits"], pruned)
