@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/mctree \
-    && /opt/mctree/bin/pip install --no-cache-dir --constraint constraints.txt ".[parquet]"
+    && /opt/mctree/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home mctree \

@@ -13,14 +13,14 @@ from mctree.store.database import Database
 from mctree.version import __version__
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, revision: str = "head") -> None:
     """Bring the schema up to date, in one transaction and one process at a time."""
     with database.write() as connection:
         database.lock(connection, "migration")
         if not _is_current(connection):
             config = _config()
             config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            command.upgrade(config, revision)
 
 
 def require_current_schema(database: Database) -> None:

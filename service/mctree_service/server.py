@@ -43,7 +43,7 @@ def resolve_address(host: str, port: int, settings: Settings, allow_anonymous: b
         )
     try:
         # granian shares a port that is in use, and would then get only some of the requests.
-        socket.create_server(place[:2], family=family).close()  # type: ignore[arg-type]
+        socket.create_server(place[:2], family=family).close()
     except OSError as error:
         reason = os.strerror(error.errno or 0)
         raise Conflict(f"Cannot listen on {host} port {port}: {reason}. Try --port.") from None

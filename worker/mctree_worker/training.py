@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 import structlog
 
@@ -62,7 +61,7 @@ def _attempt(store: Store, settings: Settings, claim: Claim, lease: Lease) -> No
 def _train(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Outcome:
     def load(dataset_id: str) -> Table:
         header, load_column = lease.patiently(store.datasets.open, dataset_id)
-        return Table.restore(header, partial(lease.patiently, load_column))
+        return Table.restore(header, lambda index: lease.patiently(load_column, index))
 
     options = JobOptions.parse(claim.options)
     problem, warnings = build_problem(

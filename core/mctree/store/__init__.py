@@ -8,6 +8,8 @@ from mctree.store.jobs import Jobs
 from mctree.store.models import Models
 from mctree.store.workers import Workers
 
+__all__ = ["Database", "Store"]
+
 
 class Store:
     def __init__(self, database: Database) -> None:

@@ -1,6 +1,7 @@
 """Reads a request's body, as JSON or as a file, within the limits."""
 
 import hashlib
+import io
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ class SentFile(NamedTuple):
     media_type: str | None
 
     def sha256(self) -> str:
-        digest = hashlib.file_digest(self.content, "sha256")  # type: ignore[arg-type]
+        digest = hashlib.file_digest(cast(io.BufferedReader, self.content), "sha256")
         self.content.seek(0)
         return digest.hexdigest()
 
@@ -45,18 +46,18 @@ def body_bytes() -> bytes:
     return content
 
 
-def json_object() -> dict[str, Any]:
+def json_object(*, max_records: int | None = None) -> dict[str, Any]:
     """The body of a route that takes only JSON."""
     if not request.is_json:
         raise UnsupportedFormat(
             f"The body must be JSON, not {request.mimetype or 'untyped'}. "
             "Send the header Content-Type: application/json."
         )
-    return as_object(json_body())
+    return as_object(json_body(max_records=max_records))
 
 
-def json_body() -> Any:
-    return parse_json(body_bytes(), parts().settings)
+def json_body(*, max_records: int | None = None) -> Any:
+    return parse_json(body_bytes(), parts().settings, max_records=max_records)
 
 
 def as_object(body: Any) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Routes for operators: what this is, whether it is healthy, and its metrics."""
 
+from typing import Any
+
 from flask import Response, g
 from prometheus_client import CONTENT_TYPE_LATEST
 
@@ -30,7 +32,7 @@ def ready() -> Response:
     """Check the database and the broker, and name what is down."""
     answers = parts().readiness.check()
     checks = {name: "up" if name in answers else "down" for name in ("database", "broker")}
-    found = {"checks": checks, "workers": answers.get("database")}
+    found: dict[str, Any] = {"checks": checks, "workers": answers.get("database")}
     if down := [name for name, state in checks.items() if state == "down"]:
         return problem(503, f"Not answering: the {' and the '.join(down)}.", **found)
     return reply({"status": "ready", **found})

@@ -60,7 +60,7 @@ def predict_with_model(name: str, version: int | None = None) -> Response:
 def _answer(tree: LoadedTree) -> Response:
     limits = parts().settings
     if request.is_json:
-        records, options = _records_and_options()
+        records, options = _records_and_options(limits.max_records)
         bound = tree.binder.records(records, limits, strict=options.strict)
         as_csv = _wants_csv(by_default=False)
     else:
@@ -86,8 +86,8 @@ def _answer(tree: LoadedTree) -> Response:
     return reply({"tree_id": tree.tree_id, "model": tree.model, "predictions": predictions})
 
 
-def _records_and_options() -> tuple[list[Any], PredictOptions]:
-    body = json_object()
+def _records_and_options(max_records: int) -> tuple[list[Any], PredictOptions]:
+    body = json_object(max_records=max_records)
     if len(body) == 1 and "records" in body and not request.query_string:
         return as_records(body["records"]), _DEFAULTS
     refuse_unknown(body, PredictRequest)

@@ -71,7 +71,7 @@ def evaluate_tree(tree_id: str) -> Response:
     """Score a tree on new labelled data."""
     stored = parts().store.candidates.get(tree_id)
     table = stored_table(EvaluateRequest.parse(json_object(), strict=True).dataset_id)
-    rows, warnings = Binder(stored.schema).labelled(table)
+    rows, warnings = Binder(stored.schema).labelled(table, needed=stored.summary["features"])
     evaluation = report.evaluate(stored.tree, stored.schema, rows)
     return reply({**evaluation, "warnings": [*warnings, *evaluation["warnings"]]})
 
