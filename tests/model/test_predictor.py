@@ -143,6 +143,14 @@ def test_dates_are_shown_as_dates():
     assert explanation["path"][0]["threshold"] == "2024-03-01"
 
 
+@pytest.mark.parametrize(
+    ("town", "clause"), [("Rye", 'town is "Rye".'), ("Hull", 'town is "Hull" (not "Ely").')]
+)
+def test_the_only_other_known_category_needs_no_remark(town, clause):
+    tree = stump((3, 1), (1, 3), SplitTest(3, "in", False, categories=frozenset([0])))
+    assert f"because {clause}" in predict({"town": town}, tree)["explanation"]["text"]
+
+
 def test_a_single_leaf_explains_itself():
     explanation = predict({}, Tree((TreeNode(1, (3, 7)),)), counterfactuals=True)["explanation"]
     assert explanation["text"].startswith("Predicted good for every record")

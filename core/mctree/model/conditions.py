@@ -153,8 +153,8 @@ def _categories_phrase(categories: Sequence[Label], *, negated: bool) -> str:
         shown[-1] = f"{len(categories) - len(shown) + 1:,} others"
     if len(shown) == 1:
         return f"not {shown[0]}" if negated else shown[0]
-    if negated and len(shown) == 2:
-        return f"neither {shown[0]} nor {shown[1]}"
+    if len(categories) == 2:
+        return ("neither {} nor {}" if negated else "either {} or {}").format(*shown)
     return f"{'none' if negated else 'one'} of {wording.listed(shown, 'or')}"
 
 

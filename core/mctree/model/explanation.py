@@ -1,6 +1,8 @@
 """Why a record got its label. All that depends on the leaf alone is worded once."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mctree.model import wording
@@ -46,6 +48,8 @@ class _Clause(NamedTuple):
     spell: Speller
     head: str
     tail: str
+    first_unseen: float  # the code from which categories are new, and take `unseen_tail`
+    unseen_tail: str
     on_gap: str
 
 
@@ -79,7 +83,7 @@ class LeafExplainer:
     def explain(self, row: Sequence[float], unseen: Unseen) -> dict[str, Any]:
         said: list[tuple[Label, str] | None] = []
         clauses = []
-        for feature, spell, head, tail, on_gap in self._clauses:
+        for feature, spell, head, tail, first_unseen, unseen_tail, on_gap in self._clauses:
             coded = row[feature]
             if coded != coded:
                 said.append(None)
@@ -87,7 +91,7 @@ class LeafExplainer:
             else:
                 value, words = spell(coded, unseen)
                 said.append((value, head + words))
-                clauses.append(f"{head}{words}{tail}")
+                clauses.append(f"{head}{words}{tail if coded < first_unseen else unseen_tail}")
         path = []
         for clause, fields, tail, gap_fields in self._steps:
             fact = said[clause]
@@ -120,13 +124,23 @@ def _gap_text(condition: Condition) -> str:
     return f"{text} (treated as {condition.phrase()})" if condition.or_missing else text
 
 
+def _positively(condition: Condition) -> Condition:
+    """For a category seen in training, say what it is among if that is shorter than what not."""
+    admitted = condition.admitted_categories()
+    if 0 < len(admitted) <= len(condition.excluded):
+        return replace(condition, only=frozenset(admitted))
+    return condition
+
+
 def _clause(condition: Condition) -> _Clause:
-    remark = _remark(condition)
+    remark = _remark(_positively(condition))
     return _Clause(
         feature=condition.index,
         spell=speller(condition.index, condition.feature),
         head=f"{wording.spoken_name(condition.feature)} is ",
         tail=remark and f" ({remark})",
+        first_unseen=len(condition.feature.categories) or math.inf,
+        unseen_tail=f" ({condition.phrase()})",
         on_gap=_gap_text(condition),
     )
 
