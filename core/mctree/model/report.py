@@ -30,21 +30,24 @@ def describe_tree(
     tree: Tree, schema: Schema, grouped_test_rows: Rows | None = None
 ) -> dict[str, Any]:
     """With `grouped_test_rows`, the test intervals resample groups instead of rows."""
-    nodes = tree.nodes
-    test_counts = [node.test_counts for node in nodes]
-    test = _metrics(tree, schema, test_counts)
-    if test is not None:
-        test["intervals"] = _intervals(tree, schema, test_counts, grouped_test_rows)
+    figures = describe_metrics(tree, schema)
+    if figures["test"] is not None:
+        test_counts = [node.test_counts for node in tree.nodes]
+        figures["test"]["intervals"] = _intervals(tree, schema, test_counts, grouped_test_rows)
     return {
         "classes": list(schema.classes),
-        "metrics": {
-            "train": _metrics(tree, schema, [node.counts for node in nodes]),
-            "validation": _metrics(tree, schema, [node.validation_counts for node in nodes]),
-            "test": test,
-        },
+        "metrics": figures,
         "rules": _rules(tree, schema),
         "tree": tree_json(tree, schema),
         "columns": describe_columns(tree, schema),
+    }
+
+
+def describe_metrics(tree: Tree, schema: Schema) -> dict[str, Any]:
+    return {
+        "train": _metrics(tree, schema, [node.counts for node in tree.nodes]),
+        "validation": _metrics(tree, schema, [node.validation_counts for node in tree.nodes]),
+        "test": _metrics(tree, schema, [node.test_counts for node in tree.nodes]),
     }
 
 
