@@ -1,0 +1,78 @@
+"""Results as Markdown tables."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from benchmarks.learning.fitting import SIZES
+
+_CAPTIONS = {
+    "frontier": "`frontier`",
+    "frontier_no_teacher": "`frontier`, no teacher",
+    "uct": "`uct`",
+    "uct_no_move_pruning": "`uct`, no move pruning",
+    "greedy": "`greedy`",
+    "c45": "`c45`",
+    "cart_tuned": "CART, tuned",
+    "streed_8": "STreeD, 8 leaves",
+    "random_forest": "Random forest",
+    "j48_tuned": "J48, tuned (quoted)",
+    "contree_depth_3": "ConTree, depth 3 (quoted)",
+    "table1_mcts_move_pruning": "Table I: MCTS, move pruning",
+    "table1_mcts": "Table I: MCTS",
+    "table1_c45": "Table I: C4.5",
+}
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    alignment = ["---", *["---:"] * (len(header) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, alignment, *rows))
+
+
+def complete_means(results: pd.DataFrame, n_datasets: int) -> pd.DataFrame:
+    """Means over datasets, of the learners that have them all: others are not comparable."""
+    by_learner = results.drop(columns="dataset").groupby("learner")
+    return by_learner.mean()[by_learner.size() == n_datasets]
+
+
+def summary(means: pd.DataFrame) -> str:
+    digits = {"f1_macro": 2, "accuracy": 2, "leaves": 1, "seconds": 2, "cpu_seconds": 2}
+    return table(
+        ["Learner", "Macro F1", "Accuracy", "Leaves", "Seconds a fit", "CPU seconds"],
+        (
+            [caption, *(_number(means.at[name, column], n) for column, n in digits.items())]
+            for name, caption in _CAPTIONS.items()
+            if name in means.index
+        ),
+    )
+
+
+def by_size(means: pd.DataFrame) -> str:
+    return table(
+        ["Macro F1 with at most", *(f"{size} leaves" for size in SIZES)],
+        (
+            [caption, *(_number(means.f1_macro.get(f"{name}_{size}"), 2) for size in SIZES)]
+            for name, caption in (("frontier", "`frontier`"), ("cart", "CART"))
+        ),
+    )
+
+
+def by_dataset(results: pd.DataFrame, learners: Sequence[str]) -> str:
+    """Macro F1, with leaves in brackets."""
+    shown = [name for name in learners if name in set(results.learner)]
+    cells = {
+        (row.dataset, row.learner): _number(row.f1_macro, 1)
+        + ("" if pd.isna(row.leaves) else f" ({row.leaves:.0f})")
+        for row in results.itertuples()
+    }
+    return table(
+        ["Dataset", *(_CAPTIONS[name] for name in shown)],
+        (
+            [dataset, *(cells.get((dataset, name), "") for name in shown)]
+            for dataset in sorted(set(results.dataset))
+        ),
+    )
+
+
+def _number(value: float | None, digits: int) -> str:
+    return "" if pd.isna(value) else f"{value:.{digits}f}"
