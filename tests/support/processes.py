@@ -17,6 +17,7 @@ import psutil
 Found = TypeVar("Found")
 
 PATIENCE_S = 300  # a worker's first start compiles the learner
+_PAUSE_S = 0.03
 MCTREE = (sys.executable, "-m", "mctree_service")
 
 
@@ -25,12 +26,17 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def wait_for(condition: Callable[[], Found | None], what: str, seconds: float = 120) -> Found:
+def wait_for(
+    condition: Callable[[], Found | None],
+    what: str,
+    seconds: float = 120,
+    pause_s: float = _PAUSE_S,
+) -> Found:
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited {seconds} s for {what}.")
-        time.sleep(0.03)
+        time.sleep(pause_s)
     return found
 
 
@@ -109,7 +115,7 @@ class Endpoint:
         except httpx.TransportError:
             return {}
 
-    def finished(self, job_id: str) -> dict[str, Any]:
+    def finished(self, job_id: str, pause_s: float = _PAUSE_S) -> dict[str, Any]:
         def ended() -> dict[str, Any] | None:
             reply = self.client.get(f"/jobs/{job_id}")
             if reply.status_code == 503:
@@ -117,7 +123,7 @@ class Endpoint:
             job: dict[str, Any] = reply.raise_for_status().json()
             return None if job["status"] in ("queued", "running") else job
 
-        return wait_for(ended, f"the end of {job_id}", 2 * PATIENCE_S)
+        return wait_for(ended, f"the end of {job_id}", 2 * PATIENCE_S, pause_s)
 
 
 class Service(Endpoint):
@@ -168,6 +174,9 @@ class Deployment:
         process = Process(arguments, self._folder / f"part-{len(self._processes)}", self.env)
         self._processes.append(process)
         return process
+
+    def log(self) -> str:
+        return "".join(process.log() for process in self._processes)
 
     def api(self, *arguments: str) -> tuple[Endpoint, Process]:
         endpoint = Endpoint(self.env)

@@ -5,13 +5,15 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 import psycopg
 import redis
 
-from tests.support.processes import free_port, wait_for
+from tests.support.processes import Deployment, free_port, wait_for
 
 
 def postgres_programs() -> Path | None:
@@ -89,3 +91,16 @@ class Redis:
                 return bool(client.ping())
         except redis.ConnectionError:
             return False
+
+
+def production_site(
+    stack: ExitStack, settings: Mapping[str, str]
+) -> tuple[Deployment, Postgres, Redis]:
+    """A migrated deployment on servers of its own, all of which end with `stack`."""
+    programs = postgres_programs()
+    if programs is None or shutil.which("redis-server") is None:
+        raise SystemExit("This needs PostgreSQL's initdb and redis-server.")
+    postgres, broker = stack.enter_context(Postgres(programs)), stack.enter_context(Redis())
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    urls = {"MCTREE_DATABASE_URL": postgres.new_database(), "MCTREE_BROKER_URL": broker.url}
+    return stack.enter_context(Deployment(folder, {**urls, **settings})), postgres, broker

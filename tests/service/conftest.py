@@ -1,0 +1,34 @@
+import pytest
+
+from tests.support.jobs import patients, train, upload
+from tests.support.processes import Service
+
+
+@pytest.fixture(scope="session")
+def postgres_service(tmp_path_factory, postgres, redis_server):
+    env = {"MCTREE_DATABASE_URL": postgres.new_database(), "MCTREE_BROKER_URL": redis_server.url}
+    with Service(tmp_path_factory.mktemp("postgres-service"), env) as running:
+        yield running
+
+
+@pytest.fixture(scope="session", params=["service", "postgres_service"], ids=["sqlite", "postgres"])
+def api(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def dataset_id(api):
+    return upload(api, patients())
+
+
+@pytest.fixture(scope="session")
+def job(api, dataset_id):
+    features = {"dose": {"cost": 5}, "pulse": {"cost": 1}}
+    return train(api, dataset_id, iterations=300, teacher="off", features=features)
+
+
+@pytest.fixture(scope="session")
+def uct_job(api, dataset_id):
+    return train(
+        api, dataset_id, method="uct", iterations=1500, uct={"move_pruning": {"every": 400}}
+    )

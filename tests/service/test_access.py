@@ -1,0 +1,103 @@
+import json
+import re
+
+import httpx
+import pytest
+
+from tests.service.calls import publish, refused
+from tests.support.jobs import patients, train, upload
+from tests.support.processes import Deployment, Process, Service, free_port
+
+FULL, OTHER, PREDICT = "full-4f1c9a", "full-77b2e0", "predict-d83a55"
+OPEN_PATHS = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"}
+
+
+@pytest.fixture(scope="module")
+def locked(tmp_path_factory):
+    env = {
+        "MCTREE_API_KEYS": f"{FULL}, {OTHER}",
+        "MCTREE_PREDICT_KEYS": PREDICT,
+        "MCTREE_LOG_LEVEL": "debug",
+    }
+    with Service(tmp_path_factory.mktemp("locked"), env) as running:
+        job = train(running, upload(running, patients()), method="c45")
+        publish(running, "triage", tree_id=job["recommended_tree_id"])
+        yield running
+
+
+def call(service, method, path, key=None, **sent):
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    return httpx.request(method, service.url + path, headers=headers, **sent)
+
+
+def test_every_route_asks_for_the_key_that_it_should(locked):
+    for template, methods in call(locked, "GET", "/openapi.json").json()["paths"].items():
+        path = re.sub(r"\{\w+\}", "1", template)
+        for_predicting = path.endswith("/predict") or path.startswith("/v2") or path == "/api/v1"
+        for method in methods:
+            statuses = [
+                call(locked, method, path, key).status_code
+                for key in (None, FULL[:-1], PREDICT, OTHER)
+            ]
+            denied = [status if status in (401, 403) else None for status in statuses]
+            if path in OPEN_PATHS:
+                assert statuses == [200] * 4
+            else:
+                assert denied == [401, 401, None if for_predicting else 403, None], (method, path)
+
+
+def test_the_pages_need_no_key(locked):
+    for path in ("/", "/page/example.csv", "/docs", "/docs/swagger/js/swagger-ui-bundle.js"):
+        assert call(locked, "GET", path).status_code == 200
+
+
+def test_logs_hold_ids_but_neither_keys_nor_values(locked):
+    path, secret = "/api/v1/models/triage/predict", "secret-ward"
+    served = call(locked, "POST", path, PREDICT, json={"records": [{"ward": secret}]})
+    assert served.status_code == 200
+    refused(call(locked, "POST", path, PREDICT, json={"records": [{"age": secret}]}), 422, secret)
+    refused(call(locked, "GET", f"/api/v1/jobs?key={FULL}", "wrong-key"), 401)
+    log = locked.process.log()
+    for private in (FULL, PREDICT, "wrong-key", secret):
+        assert private not in log
+    events = [json.loads(line) for line in log.splitlines()]
+    assert served.headers["X-Request-Id"] in {event.get("request_id") for event in events}
+    about_job = [event["event"] for event in events if "job_id" in event]
+    assert {"job accepted", "job started", "job finished"} <= set(about_job)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "evil.example"},
+        {"Host": "127.0.0.1.evil.example"},
+        {"Host": "evil.example@localhost"},
+        {"Origin": "http://evil.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+    ],
+)
+def test_without_keys_a_foreign_host_or_origin_is_refused(service, headers):
+    refused(service.client.get("/jobs", headers=headers), 403, *headers)
+
+
+def test_without_keys_the_services_own_page_is_served(service):
+    own = f"localhost:{service.port}"
+    assert service.client.get("/jobs", headers={"Host": own, "Origin": f"http://{own}"}).is_success
+
+
+def test_a_proxys_name_can_be_allowed(tmp_path):
+    env = {"MCTREE_DATA_DIR": str(tmp_path), "MCTREE_ALLOWED_HOSTS": "trees.example"}
+    with Deployment(tmp_path, env) as deployment:
+        api, _ = deployment.api()
+        assert api.client.get("/jobs", headers={"Host": "Trees.example:443"}).is_success
+
+
+@pytest.mark.parametrize("command", ["serve", "api"])
+def test_without_keys_only_loopback_is_bound(tmp_path, command):
+    process = Process([command, "--host", "0.0.0.0", "--port", str(free_port())], tmp_path, {})
+    try:
+        assert process.popen.wait(60) == 1
+    finally:
+        process.stop()
+    assert "MCTREE_API_KEYS" in process.log()

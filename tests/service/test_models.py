@@ -1,0 +1,119 @@
+import csv
+import io
+from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
+
+import pytest
+
+from tests.service.calls import every_item, get, predict, publish, refused
+from tests.support.jobs import as_csv, patients, train, upload
+
+CASES = patients(30, seed=7)
+
+
+@pytest.fixture
+def name():
+    return f"model-{uuid4()}"
+
+
+@pytest.fixture(scope="module")
+def tree_ids(api, job):
+    return [tree["id"] for tree in get(api, f"/jobs/{job['id']}/frontier")["items"]]
+
+
+def test_versions_are_added_served_and_rolled_back(api, name, tree_ids):
+    first = publish(api, name, tree_id=tree_ids[1], note="first \0 <b>")
+    assert (first["version"], first["note"]) == (1, "first \0 <b>")
+    assert publish(api, name, tree_id=tree_ids[1]) == first
+    assert predict(api, f"/models/{name}", CASES)["tree_id"] == tree_ids[1]
+    assert publish(api, name, tree_id=tree_ids[4])["version"] == 2
+    assert predict(api, f"/models/{name}", CASES)["model"] == {"name": name, "version": 2}
+    assert publish(api, name, version=1)["version"] == 3
+    history = [(v["version"], v["tree_id"]) for v in get(api, f"/models/{name}")["versions"]]
+    assert history == [(1, tree_ids[1]), (2, tree_ids[4]), (3, tree_ids[1])]
+    assert predict(api, f"/models/{name}/versions/2", CASES)["tree_id"] == tree_ids[4]
+
+
+def test_a_version_outlives_its_job_and_dataset(api, name):
+    dataset_id = upload(api, patients())
+    job = train(api, dataset_id, method="c45")
+    tree_path = f"/trees/{job['recommended_tree_id']}"
+    tree, answers = get(api, tree_path), predict(api, tree_path, CASES)["predictions"]
+    sha256 = get(api, f"/datasets/{dataset_id}")["sha256"]
+    sql = api.client.get(f"{tree_path}/export?format=sql").text
+    publish(api, name, tree_id=tree["id"])
+    api.client.delete(f"/jobs/{job['id']}").raise_for_status()
+    api.client.delete(f"/datasets/{dataset_id}").raise_for_status()
+    assert predict(api, f"/models/{name}", CASES)["predictions"] == answers
+    version = get(api, f"/models/{name}/versions/1")
+    assert (version["tree"], version["metrics"]) == (tree["tree"], tree["metrics"])
+    assert (version["options"], version["dataset_sha256"]) == (job["options"], sha256)
+    assert api.client.get(f"/models/{name}/versions/1/export?format=sql").text == sql
+
+
+def test_deleting_keeps_versions_purging_erases_them_and_numbers_go_on(api, name, tree_ids):
+    publish(api, name, tree_id=tree_ids[1])
+    predict(api, f"/models/{name}", CASES)
+    assert api.client.delete(f"/models/{name}").status_code == 204
+    refused(api.client.post(f"/models/{name}/predict", json={"records": CASES}), 404, "not being")
+    assert name not in {model["name"] for model in every_item(api, "/models", limit=2)}
+    assert predict(api, f"/models/{name}/versions/1", CASES)["tree_id"] == tree_ids[1]
+    assert api.client.delete(f"/models/{name}?purge=true").status_code == 204
+    refused(api.client.post(f"/models/{name}/versions/1/predict", json={"records": CASES}), 404)
+    assert publish(api, name, tree_id=tree_ids[1])["version"] == 2
+
+
+def test_publishing_at_once_gives_each_its_own_number(api, name, tree_ids):
+    with ThreadPoolExecutor(6) as pool:
+        versions = pool.map(lambda i: publish(api, name, tree_id=i)["version"], tree_ids[:6])
+    assert sorted(versions) == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (lambda r: {"outcome": r["outcome"] == "well"}, "classes"),
+        (lambda r: {"age": "old" if r["age"] > 50 else "young"}, "'age'"),
+    ],
+)
+def test_a_tree_that_would_break_clients_needs_consent(api, name, tree_ids, change, named):
+    publish(api, name, tree_id=tree_ids[2])
+    job = train(api, upload(api, [r | change(r) for r in patients()]), method="c45")
+    body = {"tree_id": job["recommended_tree_id"]}
+    refused(api.client.put(f"/models/{name}", json=body), 409, named, "allow_schema_change")
+    assert publish(api, name, **body, allow_schema_change=True)["version"] == 2
+
+
+def test_a_name_must_be_safe_in_a_url(api, tree_ids):
+    refused(api.client.put("/models/my model", json={"tree_id": tree_ids[0]}), 422, "letters")
+
+
+def test_options_shape_the_prediction(api, tree_ids):
+    path, odd = f"/trees/{tree_ids[5]}", [{"age": 70, "ward": "annex", "colour": "red"}]
+    (plain,) = predict(api, path, odd, explain=False)["predictions"]
+    assert "explanation" not in plain
+    assert {"ward", "colour"} <= {warning["column"] for warning in plain["warnings"]}
+    (full,) = predict(api, path, CASES[:1], counterfactuals=True)["predictions"]
+    way = full["explanation"]["counterfactuals"][0]
+    changed = CASES[0] | {change["feature"]: change["to"] for change in way["changes"]}
+    assert predict(api, path, [changed])["predictions"][0]["label"] == way["label"]
+    for strictly in (
+        {"json": {"records": odd, "strict": True}},
+        {"json": {"records": odd}, "params": {"strict": 1}},
+    ):
+        refused(api.client.post(f"{path}/predict", **strictly), 422, "colour")
+    refused(api.client.post(f"{path}/predict", json={"records": [{"age": "old"}]}), 422, "age")
+    refused(api.client.post(f"{path}/predict", json={"record": []}), 422, "'records'")
+
+
+def test_files_and_records_get_the_same_answers_in_either_format(api, tree_ids):
+    path, file = f"/trees/{tree_ids[5]}", {"files": {"file": as_csv(CASES)}}
+    expected = predict(api, path, CASES)
+    as_json = api.client.post(f"{path}/predict", **file, headers={"Accept": "application/json"})
+    assert as_json.json() == expected
+    for sent in (file, {"json": {"records": CASES}, "headers": {"Accept": "text/csv"}}):
+        reply = api.client.post(f"{path}/predict", **sent)
+        assert reply.headers["Content-Type"].startswith("text/csv")
+        rows = list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"))))
+        assert [row["label"] for row in rows] == [p["label"] for p in expected["predictions"]]
+        assert [row["ward"] for row in rows] == [case["ward"] for case in CASES]

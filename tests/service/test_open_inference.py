@@ -1,0 +1,77 @@
+import json
+
+import httpx
+import numpy as np
+import pytest
+import tritonclient.http as triton
+from tritonclient.utils import InferenceServerException, np_to_triton_dtype
+
+from tests.service.calls import predict, publish
+from tests.support.jobs import patients, train, upload
+
+RECORDS = [{k: v for k, v in r.items() if k != "outcome"} for r in patients(50, seed=3)]
+COMPLETE = [record for record in RECORDS if record["dose"] is not None]
+
+
+@pytest.fixture(scope="module")
+def client(service):
+    job = train(service, upload(service, patients()), method="c45")
+    publish(service, "triage", tree_id=job["recommended_tree_id"])
+    with triton.InferenceServerClient(f"127.0.0.1:{service.port}") as connected:
+        yield connected
+
+
+def tensors(records, binary, number=np.float64):
+    for name in records[0]:
+        values = [record[name] for record in records]
+        column = np.array(values, dtype=object if isinstance(values[0], str) else number)
+        tensor = triton.InferInput(name, [len(values)], np_to_triton_dtype(column.dtype))
+        yield tensor.set_data_from_numpy(column, binary_data=binary)
+
+
+def test_tritons_client_reads_health_and_metadata(client):
+    assert client.is_server_live()
+    assert client.is_server_ready()
+    assert client.is_model_ready("triage", "1")
+    assert not client.is_model_ready("absent")
+    assert client.get_server_metadata()["name"] == "mctree"
+    metadata = client.get_model_metadata("triage")
+    assert metadata["versions"] == ["1"]
+    assert {"name": "dose", "datatype": "FP64", "shape": [-1]} in metadata["inputs"]
+    assert [output["name"] for output in metadata["outputs"]] == [
+        "label",
+        "probabilities",
+        "explanation",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("records", "binary", "number"),
+    [(COMPLETE, False, np.float64), (RECORDS, True, np.float64), (RECORDS, True, np.float32)],
+    ids=["json", "binary", "binary-fp32"],
+)
+def test_tritons_client_gets_the_native_answers(service, client, records, binary, number):
+    expected = predict(service, "/models/triage", records)["predictions"]
+    result = client.infer("triage", list(tensors(records, binary, number)), request_id="r1")
+    assert result.get_response()["id"] == "r1"
+    assert result.as_numpy("label").tolist() == [p["label"] for p in expected]
+    assert result.as_numpy("explanation").tolist() == [p["explanation"]["text"] for p in expected]
+    rates = [list(p["probabilities"].values()) for p in expected]
+    assert result.as_numpy("probabilities").tolist() == rates
+
+
+def test_null_is_a_gap_and_outputs_can_be_chosen(service, client):
+    age = {"name": "age", "datatype": "FP64", "shape": [2, 1], "data": [[None], [80]]}
+    body = {"inputs": [age], "outputs": [{"name": "label"}]}
+    reply = httpx.post(f"{service.url}/v2/models/triage/versions/1/infer", json=body).json()
+    expected = predict(service, "/models/triage", [{"age": None}, {"age": 80}])["predictions"]
+    assert [output["data"] for output in reply["outputs"]] == [[p["label"] for p in expected]]
+    assert json.loads(reply["parameters"]["warnings"])["0"] == expected[0]["warnings"]
+
+
+def test_errors_reach_the_client_with_their_cause(client):
+    ragged = [*tensors([{"age": 1}], True), *tensors([{"pulse": 1}, {"pulse": 2}], True)]
+    with pytest.raises(InferenceServerException, match="'pulse' has 2 rows"):
+        client.infer("triage", ragged)
+    with pytest.raises(InferenceServerException, match="No model is named 'absent'"):
+        client.get_model_metadata("absent")

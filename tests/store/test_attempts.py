@@ -1,0 +1,133 @@
+"""Claims, fences and garbage, on real databases."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import sqlalchemy as sa
+
+from mctree.errors import StoreUnavailable
+from mctree.learner import learn
+from mctree.limits import Limits
+from mctree.model.candidates import Progress
+from mctree.options import JobOptions
+from mctree.store import layout
+from mctree.store.attempts import LeaseLost
+from mctree.store.ranking import Filters
+from mctree.store.run_writer import RunWriter
+from mctree.tables import ReadOptions, build_problem, read_records
+from tests.support.jobs import patients
+from tests.support.processes import wait_for
+
+TABLE = read_records(patients(), ReadOptions(), Limits())
+OPTIONS = JobOptions(target="outcome", method="uct", iterations=12_000).resolved()
+EXPIRED = -1
+
+
+def queue(store):
+    dataset = store.datasets.add(TABLE, None, "", {})
+    return store.jobs.submit(dataset.id, OPTIONS, [], None, 100)
+
+
+def row_counts(store):
+    with store.database.read() as connection:
+        return {
+            name: connection.scalar(sa.select(sa.func.count()).select_from(table))
+            for name, table in layout.metadata.tables.items()
+        }
+
+
+class Stuttering:
+    """Writes everything twice, as a worker does when a commit's answer is lost."""
+
+    def __init__(self, writer):
+        self.writer = writer
+
+    def baseline(self, tree):
+        self.writer.add_baseline(tree)
+        self.writer.add_baseline(tree)
+
+    def candidates(self, batch):
+        self.last_batch = batch
+        self.writer.add_candidates(batch)
+        self.writer.add_candidates(batch)
+
+    def split(self, *_):
+        pass
+
+    def progress(self, _):
+        pass
+
+    def cancelled(self):
+        return False
+
+
+def search(store, claim):
+    problem, _ = build_problem(TABLE, OPTIONS, Limits())
+    observer = Stuttering(RunWriter(store.database, claim))
+    observer.writer.begin(problem, [])
+    observer.writer.begin(problem, [])
+    return observer, learn(problem, OPTIONS, observer)
+
+
+def test_each_job_is_claimed_once_however_many_race(store):
+    queued = {queue(store).id for _ in range(6)}
+    with ThreadPoolExecutor(8) as pool:
+        claims = list(pool.map(lambda pid: store.attempts.claim_oldest("w", pid, 60), range(16)))
+    assert sorted(claim.job_id for claim in claims if claim) == sorted(queued)
+
+
+def test_a_superseded_attempt_can_write_nothing_and_its_rows_are_erased(store):
+    job_id = queue(store).id
+    stale = store.attempts.claim_oldest("a", 1, EXPIRED)
+    observer, outcome = search(store, stale)
+    assert store.attempts.recover_expired() == [job_id]
+    store.attempts.claim_oldest("b", 2, 60)
+    assert store.attempts.recover_expired() == []
+    store.jobs.collect_garbage()
+    before = store.jobs.get(job_id)
+    for write in (
+        lambda: observer.candidates(observer.last_batch),
+        lambda: observer.writer.finish(outcome, [], 1),
+        lambda: store.attempts.renew(stale, 60, Progress("searching", 0.5, 1)),
+        lambda: store.attempts.fail(stale, "why"),
+        lambda: store.attempts.hand_back(stale),
+    ):
+        with pytest.raises(LeaseLost):
+            write()
+    assert store.jobs.get(job_id) == before
+    assert (row_counts(store)["candidates"], row_counts(store)["run_blocks"]) == (0, 0)
+
+
+def test_repeated_writes_store_each_candidate_once_and_deleting_frees_them(store):
+    empty, job = row_counts(store), queue(store)
+    observer, outcome = search(store, store.attempts.claim_oldest("w", 1, 60))
+    observer.writer.finish(outcome, [], 1)
+    finished = store.jobs.get(job.id)
+    assert finished.n_candidates > 10_000
+    assert row_counts(store)["candidates"] == finished.n_candidates + 1
+    assert store.candidates.page(finished, Filters(), 1, None).total == finished.n_candidates
+    store.jobs.delete(job.id)
+    store.datasets.delete(job.dataset_id)
+    assert row_counts(store) == empty
+    if store.database.is_sqlite:
+        with store.database.read() as connection:
+            assert connection.exec_driver_sql("PRAGMA page_count").scalar() < 100
+
+
+def test_a_cancelled_job_whose_worker_dies_is_not_run_again(store):
+    job_id = queue(store).id
+    store.attempts.claim_oldest("w", 1, 60)
+    store.jobs.cancel(job_id)
+    assert store.attempts.recover_dead("other", lambda _pid: False) == []
+    assert store.attempts.recover_dead("w", lambda _pid: False) == [job_id]
+    assert store.jobs.get(job_id).status == "cancelled"
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_a_worker_that_freezes_holding_the_jobs_row_loses_it(store):
+    job_id = queue(store).id
+    claim = store.attempts.claim_oldest("w", 1, EXPIRED)
+    with pytest.raises(StoreUnavailable), store.database.write() as connection:
+        claim.update(connection, n_candidates=5)
+        assert wait_for(store.attempts.recover_expired, "the lock to be freed") == [job_id]
+    assert store.jobs.get(job_id).n_candidates == 0
