@@ -11,8 +11,7 @@ export function fileForm(file, overrides = {}) {
   const form = new FormData();
   form.append("file", file);
   for (const [name, value] of Object.entries(overrides)) {
-    if (Array.isArray(value)) value.forEach((item) => form.append(name, item));
-    else form.append(name, typeof value === "object" ? JSON.stringify(value) : value);
+    form.append(name, typeof value === "object" ? JSON.stringify(value) : value);
   }
   return form;
 }
@@ -27,7 +26,8 @@ export async function upload(file, overrides) {
 export function readingFields(overrides = {}) {
   const choose = (name, ...choices) =>
     select([["", "Detect"], ...choices], String(overrides[name] ?? ""), { name });
-  const type = (name, placeholder) => el("input", { name, placeholder, value: overrides[name] });
+  const typed = (name) => ({ name, placeholder: "Detect", value: overrides[name] });
+  const rows = (name) => numberInput({ ...typed(name), min: 0 });
   const missing = el("input", {
     value: overrides.missing_values?.join("; "),
     placeholder: "Detect",
@@ -37,7 +37,14 @@ export function readingFields(overrides = {}) {
     {},
     field(
       "Column separator",
-      choose("delimiter", [",", "Comma"], [";", "Semicolon"], ["\t", "Tab"], ["|", "Bar"]),
+      choose(
+        "delimiter",
+        [",", "Comma"],
+        [";", "Semicolon"],
+        ["\t", "Tab"],
+        ["|", "Bar"],
+        [" ", "Space"],
+      ),
     ),
     field("Decimal mark", choose("decimal", [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"])),
     field(
@@ -49,21 +56,21 @@ export function readingFields(overrides = {}) {
         ["ymd", "Year, month, day"],
       ),
     ),
-    field(
-      "Header row",
-      numberInput({
-        name: "header_row",
-        min: 1,
-        placeholder: "Detect",
-        value: overrides.header_row,
-      }),
-    ),
-    field("Encoding", type("encoding", "Detect")),
-    field("Sheet", type("sheet", "Detect")),
+    field("Header row", rows("header_row"), "0 if the columns have no names."),
+    field("Rows to drop at the end", rows("footer_rows")),
+    field("Encoding", el("input", typed("encoding"))),
+    field("Sheet", el("input", typed("sheet"))),
     field("Values that mean a gap", missing, "Separate them with semicolons."),
     field(
       "Spellings that differ in case",
-      choose("merge_spellings", ["true", "Are one value"], ["false", "Stay apart"]),
+      select(
+        [
+          ["", "Are one value"],
+          ["false", "Stay apart"],
+        ],
+        String(overrides.merge_spellings),
+        { name: "merge_spellings" },
+      ),
     ),
   );
 

@@ -54,7 +54,7 @@ function symbol(kind, crowded) {
   const [shape, area] = {
     plain: [d3.symbolCircle, crowded ? 22 : 64],
     best: [d3.symbolStar, 150],
-    baseline: [d3.symbolDiamond, 75],
+    baseline: [d3.symbolDiamond2, 200],
   }[kind];
   return svg(`path.mark.${kind}`, { d: d3.symbol(shape, area)() });
 }

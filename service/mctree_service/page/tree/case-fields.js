@@ -25,9 +25,7 @@ const KINDS = {
 };
 
 function rangeHint(column) {
-  return column.low === null
-    ? null
-    : `${withUnit(column.low, column)} to ${withUnit(column.high, column)} in training`;
+  return column.low === null ? null : `Seen: ${column.low} to ${withUnit(column.high, column)}`;
 }
 
 /** `read()` gives the record, with null for an empty field. `write(record)` sets the fields it names. */

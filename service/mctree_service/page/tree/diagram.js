@@ -6,8 +6,8 @@ import { conditionText, nodeOutcome, pathTo } from "./nodes.js";
 
 const { d3 } = globalThis;
 
-const BOX_WIDTH = 156;
-const LEVEL_GAP = 26;
+const BOX_WIDTH = 144;
+const LEVEL_GAP = 18;
 const SIBLING_GAP = 10;
 const SMALLEST_SCALE = 0.8;
 
@@ -26,7 +26,7 @@ function layOutDownward(root, frames) {
   let top = 0;
   for (const [, nodes] of levels) {
     for (const node of nodes) Object.assign(frames.get(node), { left: node.x, top });
-    top += d3.max(nodes, (node) => frames.get(node).height) + LEVEL_GAP + 6;
+    top += d3.max(nodes, (node) => frames.get(node).height) + LEVEL_GAP + 10;
   }
   const middle = (frame) => frame.left + BOX_WIDTH / 2;
   return (from, to) =>
@@ -80,11 +80,8 @@ export function diagram(tree, litLeafId) {
   const lines = svg("svg.lines", { "aria-hidden": "true" });
   const canvas = el("div.canvas", {}, lines, [...boxes.values()]);
   const sheet = el("div.sheet", {}, canvas);
-  const element = el(
-    "div.diagram",
-    { class: lit.size ? "has-path" : null },
-    scrollable("Tree diagram", sheet),
-  );
+  const viewport = scrollable("Tree diagram", sheet);
+  const element = el("div.diagram", {}, viewport);
 
   onWidth(element, (room) => {
     const frames = new Map([...boxes].map(([node, box]) => [node, { height: box.offsetHeight }]));
@@ -106,6 +103,8 @@ export function diagram(tree, litLeafId) {
       visibility: "visible",
     });
     element.classList.toggle("overflowing", width * scale > room + 1);
+    const { left, top } = frames.get([...lit][0] ?? tree.root);
+    viewport.scrollTo(left * scale - room / 2, top * scale - viewport.clientHeight / 2);
   });
   return element;
 }

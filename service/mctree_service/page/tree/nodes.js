@@ -33,7 +33,7 @@ export function nodeOutcome(tree, { data: { test, label, counts } }) {
   return el("span.outcome", {}, className(tree, key), classBar(tree, counts, key), rows);
 }
 
-/** The nodes from the root to a leaf; none if there is no such leaf. */
+/** The nodes from a leaf up to the root; none if there is no such leaf. */
 export function pathTo(tree, leafId) {
   return new Set(tree.root.find((node) => node.data.id === leafId)?.ancestors());
 }

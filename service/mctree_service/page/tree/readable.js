@@ -32,10 +32,15 @@ function conditionOf(node, columns) {
   const { test, yes } = node.parent.data;
   const isYes = node.data === yes;
   const column = columns.get(test.feature);
+  const takesGaps = (step) => step.parent.data[step.parent.data.test.missing] === step.data;
+  const onFeature = node
+    .ancestors()
+    .filter((step) => step.parent?.data.test.feature === test.feature);
   return {
     feature: columnTitle(column),
     claim: claimOf(test, isYes, column),
-    takesGaps: test.op !== "missing" && (test.missing === "yes") === isYes,
+    // Not where an earlier test has sent this feature's gaps another way.
+    takesGaps: test.op !== "missing" && onFeature.every(takesGaps),
   };
 }
 
