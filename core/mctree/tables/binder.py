@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -10,27 +10,25 @@ import numpy as np
 
 from mctree.errors import Invalid, Notice, suggest
 from mctree.limits import Limits
-from mctree.model.schema import Feature, Rows, Schema
-from mctree.tables.cells import Cells, Floats, NotACell, spell
-from mctree.tables.coding import FeatureCoder, Unreadable, Unseen
+from mctree.model.schema import Rows, Schema
+from mctree.tables.cells import NotACell, spell
+from mctree.tables.coding import FeatureCoder, Unreadable, Unseen, unseen_spellings
+from mctree.tables.column_binding import Source, code_columns, code_labels, match_columns
 from mctree.tables.files import read_sheet
 from mctree.tables.frames import sheet_of_frame
 from mctree.tables.groups import read_groups
-from mctree.tables.inference import NOUNS, conventions_of, strays_of
-from mctree.tables.labels import ClassFinder, unlabelled_rows
-from mctree.tables.messages import counted, notice, over_limit, quote, quote_all
+from mctree.tables.inference import conventions_of
+from mctree.tables.messages import notice, over_limit, quote, quote_all
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.reading import GAP, Reading
 from mctree.tables.records import not_a_record, not_a_value
 from mctree.tables.sheet import Places, Sheet, column_name
 from mctree.tables.size import SizeGuard
 from mctree.tables.spelling import fold
-from mctree.tables.styles import NEARLY_ALL, Conventions, survey_column
+from mctree.tables.styles import NEARLY_ALL, survey_column
 from mctree.tables.table import Table
 
 _NOT_A_FEATURE = -1
-_NOT_A_CLASS = -2
-_SUGGESTIONS = 20  # finding the nearest name is slow, and a request may have many unknown ones
+_UNKNOWN_NAMED = 10  # finding the nearest name is slow, and a request may have many unknown ones
 _FLOAT_RANGE = 1e308
 
 
@@ -101,7 +99,7 @@ class Binder:
                 raise self._no_column(f"Record {row + 1}", list(record), f"records.{row}")
             values += coded
         matrix = np.array(values, dtype=np.float64).reshape(len(records), len(blank))
-        rows = Rows(np.ascontiguousarray(matrix.T), unseen=_spellings(unseen))
+        rows = Rows(np.ascontiguousarray(matrix.T), unseen=unseen_spellings(unseen))
         return Bound(rows, warnings, records)
 
     def file(
@@ -125,146 +123,67 @@ class Binder:
 
     def labelled(self, table: Table, needed: Collection[str] = ()) -> tuple[Rows, list[Notice]]:
         """A dataset's rows that have a known class. It must have the columns in `needed`."""
-        schema, places = self._schema, Places()
-        found = self._match(table.names)
+        schema = self._schema
+        found = match_columns(table.names, self._slots)
         if absent := [name for name in (schema.target, *needed) if name not in found]:
             advice = suggest(absent[0], set(table.names) - set(self._slots))
             raise Invalid(f"The dataset to test on has no column {quote_all(absent)}.{advice}")
-        labels, warnings = self._labels(table, found[schema.target])
-
-        def strays(feature: Feature, cells: Cells, share: float, examples: str) -> None:
-            finding = (
-                f"Column {quote(feature.name)} held {NOUNS[feature.kind]}s in training, but the "
-                f"dataset to test on has {examples}"
-            )
-            if share > 1 - NEARLY_ALL and not self._own_kind(table, found, feature):
-                raise Invalid(f"{finding}. Correct them, or upload it with missing_values.")
-            warnings.append(notice("stray_values", f"{finding}, read as gaps.", feature.name))
-
-        values, unseen = self._columns(
-            found,
-            table.load_cells,
-            table.n_rows,
-            table.conventions,
-            table.missing_values,
-            places,
-            strays,
-        )
-        if lacking := [f.name for f in schema.features if f.name not in found]:
+        labels, warnings = code_labels(schema, table, found[schema.target])
+        if lacking := [feature.name for feature in schema.features if feature.name not in found]:
             if len(lacking) == len(schema.features):
                 raise self._no_column("The dataset to test on", table.names, None)
             message = f"The dataset to test on has no column {quote_all(lacking)}: read as gaps."
             warnings.append(notice("absent_columns", message, lacking[0]))
+        source = Source(
+            table.load_cells, table.n_rows, table.conventions, table.missing_values, Places()
+        )
+        rows, strays = code_columns(schema, self._coders, source, found)
+        kinds = {feature.name: feature.kind for feature in schema.features}
+        for name, share, finding in strays:
+            if share > 1 - NEARLY_ALL and table.columns[found[name]].reading.kind != kinds[name]:
+                raise Invalid(
+                    f"{finding} in the dataset to test on. Correct them, or upload it with "
+                    "missing_values."
+                )
+            message = f"{finding} in the dataset to test on. They were read as gaps."
+            warnings.append(notice("stray_values", message, name))
         keep = labels >= 0
         groups = None
-        if schema.group_column in found:
+        if schema.group_column is not None and schema.group_column in found:
             groups = read_groups(table, found[schema.group_column])[keep]
-        return Rows(np.compress(keep, values, axis=1), labels[keep], groups, unseen), warnings
-
-    @staticmethod
-    def _own_kind(table: Table, found: dict[str, int], feature: Feature) -> bool:
-        return table.columns[found[feature.name]].reading.kind == feature.kind
-
-    def _labels(self, table: Table, index: int) -> tuple[Any, list[Notice]]:
-        target, classes = self._schema.target, self._schema.classes
-        reading = Reading.from_json(self._schema.reading.get("target", {"kind": "categorical"}))
-        finder = ClassFinder(classes, reading)
-        cells = table.load_cells(index).distinct()
-        texts = cells.texts.to_pylist()
-        found = [GAP if fold(t) in table.missing_values else finder.find(t) for t in texts]
-        codes = np.array([_NOT_A_CLASS if code is None else code for code in found], np.int32)
-        labels = cells.spread(codes)
-        warnings = unlabelled_rows(target, np.flatnonzero(labels == GAP), " to test on")
-        n_foreign, n_known = int((labels == _NOT_A_CLASS).sum()), int((labels >= 0).sum())
-        if n_foreign:
-            foreign = [text for text, code in zip(texts, found, strict=True) if code is None]
-            finding = (
-                f"Column {quote(target)} has {quote_all(foreign)} in {counted(n_foreign, 'row')} "
-                f"to test on, but the classes are {quote_all(classes)}."
-            )
-            if n_foreign >= n_known:
-                raise Invalid(f"{finding} Spell the labels as in training.")
-            message = f"{finding} No tree can get those right, and the figures leave them out."
-            warnings.append(notice("unknown_classes", message, target))
-        if not n_known:
-            raise Invalid(f"The dataset to test on has no labels in column {quote(target)}.")
-        return labels, warnings
+        values = np.compress(keep, rows.values, axis=1)
+        return Rows(values, labels[keep], groups, rows.unseen), warnings
 
     def _sheet(self, sheet: Sheet, options: ReadOptions, *, strict: bool) -> Bound:
-        found = self._match(sheet.names)
+        found = match_columns(sheet.names, self._slots)
         if not found:
             raise self._no_column("The table", sheet.names, None)
-        extra = [name for i, name in enumerate(sheet.names) if i not in set(found.values())]
+        extra = [sheet.names[i] for i in sorted(set(range(len(sheet.names))) - {*found.values()})]
         unknown = [self._unknown(name, count) for count, name in enumerate(extra)]
         if strict and unknown:
             raise Invalid(unknown[0]["message"], field=extra[0])
-
-        def strays(feature: Feature, cells: Cells, share: float, examples: str) -> None:
-            raise Invalid(
-                f"Column {quote(feature.name)} must hold {NOUNS[feature.kind]}s, but has "
-                f"{examples}. Correct them, or name them in missing_values.",
-                field=feature.name,
-            )
-
+        if len(unknown) > _UNKNOWN_NAMED:  # each warning is repeated on every row
+            message = f"The training data had no column {quote_all(extra[_UNKNOWN_NAMED:])}."
+            unknown[_UNKNOWN_NAMED:] = [notice("unknown_field", message)]
         surveys = [
             survey_column(sheet.columns[found[feature.name]], feature.kind)
             for feature in self._schema.features
             if feature.kind != "categorical" and feature.name in found
         ]
-        values, unseen = self._columns(
-            found,
+        source = Source(
             sheet.columns.__getitem__,
             sheet.n_rows,
             conventions_of(sheet, options, surveys),
             [fold(word) for word in options.missing_values],
             sheet.places,
-            strays,
         )
+        rows, strays = code_columns(self._schema, self._coders, source, found)
+        for name, _, finding in strays:
+            raise Invalid(f"{finding}. Correct them, or name them in missing_values.", field=name)
         warnings = dict.fromkeys(range(sheet.n_rows), unknown) if unknown else {}
         if sheet.warnings:  # what concerns the whole file is said once
             warnings[0] = sheet.warnings + unknown
-        return Bound(Rows(values, unseen=unseen), warnings, sheet)
-
-    def _columns(
-        self,
-        found: dict[str, int],
-        load: Callable[[int], Cells],
-        n_rows: int,
-        conventions: Conventions,
-        gap_words: Sequence[str],
-        places: Places,
-        on_strays: Callable[[Feature, Cells, float, str], None],
-    ) -> tuple[Floats, dict[int, tuple[Any, ...]]]:
-        values = np.full((len(self._coders), n_rows), np.nan)
-        unseen: dict[int, Unseen] = defaultdict(dict)
-        delimiter = self._schema.reading.get("delimiter")
-        for index, coder in enumerate(self._coders):
-            feature = coder.feature
-            if feature.name not in found:
-                continue
-            cells = load(found[feature.name])
-            if feature.kind == "categorical":
-                values[index] = coder.categories(cells, gap_words, unseen[index])
-                continue
-            survey = survey_column(cells, feature.kind)
-            measured = coder.measure(cells, gap_words, survey, conventions, delimiter)
-            values[index] = cells.spread(measured.values)
-            if measured.unreadable.any():
-                n_strays = cells.spread(measured.unreadable).sum()
-                share = n_strays / (n_strays + np.count_nonzero(~np.isnan(values[index])))
-                on_strays(feature, cells, share, strays_of(cells, measured.unreadable, places))
-        return values, _spellings(unseen)
-
-    def _match(self, names: Sequence[str]) -> dict[str, int]:
-        """Each known name's column: of that very name, or else of it in another case."""
-        found = {name: index for index, name in enumerate(names) if name in self._slots}
-        wanted: dict[str, list[str]] = defaultdict(list)
-        for name in self._slots.keys() - found.keys():
-            wanted[fold(name)].append(name)
-        for index, name in enumerate(names):
-            if name not in self._slots and len(wanted[fold(name)]) == 1:
-                found.setdefault(wanted[fold(name)][0], index)
-        return found
+        return Bound(rows, warnings, sheet)
 
     def _code(self, index: int, value: Any, row: int, unseen: Unseen, limits: Limits) -> float:
         coder = self._coders[index]
@@ -284,7 +203,7 @@ class Binder:
             ) from None
 
     def _unknown(self, name: str, n_before: int) -> Notice:
-        advice = suggest(name, self._slots) if n_before < _SUGGESTIONS else ""
+        advice = suggest(name, self._slots) if n_before < _UNKNOWN_NAMED else ""
         message = f"The training data had no column {quote(name)}.{advice}"
         return notice("unknown_field", message, name)
 
@@ -295,10 +214,6 @@ class Binder:
             f"{what} names no column of the training data, such as {quote_all(features)}.{given}",
             field=field,
         )
-
-
-def _spellings(unseen: dict[int, Unseen]) -> dict[int, tuple[Any, ...]]:
-    return {i: tuple(label for _, label in new.values()) for i, new in unseen.items() if new}
 
 
 def _echoed(value: Any) -> str:

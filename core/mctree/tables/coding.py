@@ -1,14 +1,14 @@
 """Coding values, and whole columns, as a trained feature reads them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mctree.model.schema import Feature, Label
-from mctree.tables.cells import INTEGER, REAL, TEXT, Cells, as_given, spell
+from mctree.tables.cells import INTEGER, REAL, TEXT, Cells, Floats, as_given, spell
 from mctree.tables.numbers import parse_number
 from mctree.tables.reading import Measured, Reading
 from mctree.tables.spelling import fold, tidy
@@ -53,7 +53,7 @@ class FeatureCoder:
                 raise Unreadable
         return math.nan if number in reading.gap_values else number
 
-    def categories(self, cells: Cells, gap_words: Sequence[str], unseen: Unseen) -> Any:
+    def categories(self, cells: Cells, gap_words: Sequence[str], unseen: Unseen) -> Floats:
         """The code of each row."""
         cells = cells.distinct()
         codes = [
@@ -100,6 +100,10 @@ class FeatureCoder:
             new = len(self.feature.categories) + len(unseen), as_given(spelling, tag)
             code = unseen.setdefault(key, new)[0]
         return float(code)
+
+
+def unseen_spellings(unseen: Mapping[int, Unseen]) -> dict[int, tuple[Label, ...]]:
+    return {i: tuple(label for _, label in new.values()) for i, new in unseen.items() if new}
 
 
 def _plain_number(text: str) -> float:

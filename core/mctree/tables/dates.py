@@ -69,7 +69,7 @@ def parse_date(text: str, order: str | None) -> float:
         moment = datetime(*day, tzinfo=UTC) - _EPOCH + (_clock(time) if time else timedelta())
     except ValueError:
         return math.nan
-    seconds = moment.total_seconds()
+    seconds = float(moment // timedelta(microseconds=1)) / 1e6  # rounded as in bulk
     return seconds if _FIRST_MOMENT <= seconds <= _LAST_MOMENT else math.nan
 
 

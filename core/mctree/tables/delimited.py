@@ -1,42 +1,32 @@
 """CSV and its kin.
 
-The text is cut into blocks of whole lines. Arrow parses a regular block, quickly and without the
-interpreter's lock; the csv module parses any other, and knows the line of each fault.
+Arrow parses each regular block of lines. The csv module parses any other, more slowly, and knows
+the line of each fault.
 """
 
 import csv
 import io
 import itertools
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from mctree.errors import Invalid, Malformed, Notice
+from mctree.tables.blocks import blocks_of, refuse_oversize, regular_columns
 from mctree.tables.cells import Cells, Indexes
-from mctree.tables.layout import (
-    HEAD_ROWS,
-    SPARE_ROWS,
-    Header,
-    Row,
-    find_header,
-    is_value,
-    lay_out,
-)
+from mctree.tables.delimiters import declared_delimiter, sniff_delimiter
+from mctree.tables.layout import HEAD_ROWS, SPARE_ROWS, Header, Row, find_header, lay_out
 from mctree.tables.messages import notice, quote
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet import Places, Sheet
 from mctree.tables.size import SizeGuard
 from mctree.tables.text import Text
+from mctree.tables.threads import map_ahead
 
-_DELIMITERS = "\t;|,"  # on a tie the earlier wins, since commas also occur within cells
-_HINT = re.compile(r'"?sep=([\t -~])"?[,;]*[\r\n]', re.IGNORECASE)
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _END = "\ufdd0"  # a noncharacter, fed after the last line to see whether a quote is still open
-_QUOTE, _LF, _CR = b'"\n\r'
 
 
 def read_delimited(
@@ -45,99 +35,18 @@ def read_delimited(
     if csv.field_size_limit() <= guard.limits.max_cell_length:
         csv.field_size_limit(min(guard.limits.max_cell_length + 1, 2**31 - 1))
     head = text.head().decode()
-    hint = _HINT.match(head)
-    delimiter = options.delimiter or (hint[1] if hint else _sniff_delimiter(head))
-    _refuse_oversize(text, delimiter, guard)
-    parser = _Parser(delimiter, guard)
-    rows = itertools.islice(parser.rows(_blocks(text)), HEAD_ROWS + (options.header_row or 0))
-    head_rows = list(rows)[1 if hint else 0 :]
-    header = find_header(head_rows, options, "line", known)
+    declared = declared_delimiter(head)
+    delimiter = options.delimiter or declared or sniff_delimiter(head)
+    refuse_oversize(text.chunks(), delimiter, guard)
+    rows = (row for row in _Parser(delimiter, guard).rows(blocks_of(text.chunks())) if row.cells)
+    first_rows = itertools.islice(rows, bool(declared), HEAD_ROWS + (options.header_row or 0))
+    header = find_header(list(first_rows), options, "line", known)
     guard.check(0, len(header.names))
     body = _Body(header, _Parser(delimiter, guard), guard)
-    for block in _blocks(text):
-        body.add(block)
-    columns, places = body.finish()
-    sheet = lay_out(header, columns, places, options)
+    sheet = lay_out(header, *body.read(blocks_of(text.chunks())), options)
     sheet.delimiter = delimiter
     sheet.warnings += body.warnings(sheet.places)
     return sheet
-
-
-def _sniff_delimiter(head: str) -> str:
-    lines = list(itertools.islice(filter(str.strip, io.StringIO(head, newline="")), HEAD_ROWS))
-    lines = [line[:100_000] for line in lines if not line.startswith("#")] or lines
-
-    def regularity(delimiter: str) -> float:
-        try:
-            rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:
-            return 0
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths:
-            return 0
-        width, count = widths.most_common(1)[0]
-        # A decimal comma is as regular as a delimiter, but it does not split the column names.
-        first = next(row for row in rows if len(row) == width)
-        score = (count + widths.total()) / (2 * len(rows))
-        return score * (0.8 if any(re.match(r"\s*[-+]?\d", cell) for cell in first) else 1)
-
-    best = max(_DELIMITERS, key=regularity)
-    if regularity(best) > 0.2:
-        words = [line.strip() for line in lines]
-        one_column = best == "," and "," not in words[0] and all(map(is_value, words[1:]))
-        return ";" if one_column else best
-    split = [line.split() for line in lines]
-    if len(split) > 1 and len(set(map(len, split))) == 1 and any(map(is_value, split[1][1:])):
-        return " "
-    return ","
-
-
-def _refuse_oversize(text: Text, delimiter: str, guard: SizeGuard) -> None:
-    """A first pass that keeps nothing, so that a giant is refused quickly and in little memory."""
-    longest = guard.limits.max_cell_length
-    n_rows = n_lines = n_quotes = 0
-    n_columns = None
-    for block in _blocks(text, guard, delimiter):
-        data = np.frombuffer(block, dtype=np.uint8)
-        ends = np.flatnonzero(data == (_LF if b"\n" in block else _CR))
-        lengths = np.diff(ends, prepend=-1, append=len(data))
-        for line in np.flatnonzero(lengths > longest).tolist():
-            start = ends[line - 1] + 1 if line else 0
-            cells = block[start : start + lengths[line]].decode().split(delimiter)
-            if max(map(len, cells)) > longest and any(
-                len(c.strip('"\r\n')) - c.count('""') > longest for c in cells
-            ):
-                raise guard.long_cell(f"at line {n_lines + line + 1}")
-        n_lines += len(ends)
-        is_row = lengths[:-1] > (2 if b"\r\n" in block[:100_000] else 1)
-        if n_quotes % 2 or b'"' in block:
-            quotes = np.flatnonzero(data == _QUOTE)
-            is_row &= (np.searchsorted(quotes, ends) + n_quotes) % 2 == 0
-            n_quotes += len(quotes)
-        elif n_columns is None:
-            n_columns = block.count(delimiter.encode()) // (len(ends) + 1)
-        n_rows += int(is_row.sum())
-        guard.check(n_rows, n_columns or 1, spare_rows=SPARE_ROWS)
-
-
-def _blocks(text: Text, guard: SizeGuard | None = None, delimiter: str = ",") -> Iterator[bytes]:
-    """Whole lines. With a guard, a line that is too long to be within the limits is refused."""
-    pending: list[bytes] = []
-    n_delimiters = 0
-    for chunk in text.chunks():
-        cut = (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1)
-        if cut:
-            yield b"".join([*pending, memoryview(chunk)[:cut]])
-            pending, n_delimiters = [], 0
-        pending.append(chunk[cut:])
-        if guard is not None and not cut:
-            n_delimiters += chunk.count(delimiter.encode())
-            if sum(map(len, pending)) > 4 * guard.limits.max_cell_length:
-                guard.check(0, n_delimiters)
-            if sum(map(len, pending)) > 4 * (guard.limits.max_cell_length + 1) * (n_delimiters + 1):
-                raise guard.long_cell("of the file")
-    if rest := b"".join(pending).removesuffix(b"\x1a"):
-        yield rest
 
 
 class _Parser:
@@ -213,26 +122,24 @@ class _Body:
         self._short_lines: list[int] = []
         self._n_rows = 0
 
-    def add(self, block: bytes) -> None:
+    def read(self, blocks: Iterator[bytes]) -> tuple[list[Cells], Places]:
         parser = self._parser
-        while block and parser.n_lines < max(self._header.number, 1):
-            end = re.search(rb"\r\n?|\n|$", block)
-            assert end is not None
-            self._add_rows(parser.feed(block[: end.end()]))
-            block = block[end.end() :]
-        columns = None if parser.open_lines else self._regular(block)
-        if columns is None:
-            self._add_rows(parser.feed(block))
-        else:
-            self._append(columns, parser.n_lines + 1 + np.arange(len(columns[0])))
-            parser.n_lines += len(columns[0])
 
-    def finish(self) -> tuple[list[Cells], Places]:
-        self._parser.finish()
-        columns = []
-        while self._pieces:  # each column's pieces are freed as soon as they are joined
-            columns.append(Cells.of_texts(pa.chunked_array(self._pieces.pop(0), pa.string())))
-        return columns, Places("line", np.concatenate([np.zeros(0, np.int64), *self._lines]))
+        def parsed(block: bytes) -> tuple[bytes, list[pa.Array] | None]:
+            return block, regular_columns(block, parser.delimiter, self._width)
+
+        for block, columns in map_ahead(parsed, self._past_header(blocks)):
+            if columns is None or parser.open_lines:
+                self._add_rows(parser.feed(block))
+            else:
+                self._append(columns, parser.n_lines + 1 + np.arange(len(columns[0])))
+                parser.n_lines += len(columns[0])
+        parser.finish()
+        # Each column's pieces are freed as soon as they are joined.
+        pieces = (pa.chunked_array(self._pieces.pop(0), pa.string()) for _ in range(self._width))
+        join = map_ahead if len(self._lines) > 1 else map
+        lines = np.concatenate([np.zeros(0, np.int64), *self._lines])
+        return list(join(Cells.of_texts, pieces)), Places("line", lines)
 
     def warnings(self, kept: Places) -> list[Notice]:
         assert kept.numbers is not None
@@ -249,49 +156,16 @@ class _Body:
             if lines and len(rows := np.flatnonzero(np.isin(kept.numbers, lines)))
         ]
 
-    def _regular(self, block: bytes) -> list[pa.Array] | None:
-        """The block's columns, if it has a full row on each line and no space before a cell."""
-        delimiter = self._parser.delimiter
-        if not block or delimiter == " " or block.startswith((b" ", b"\xef\xbb\xbf")):
-            return None
-        data = np.frombuffer(block, dtype=np.uint8)
-        if b" " in block:
-            before = data[np.flatnonzero(data == ord(" ")) - 1]
-            padded = np.isin(before, (ord(delimiter), _LF, _CR)).any()
-            if padded and (b' "' in block or b'"' not in block):
-                return None if b'"' in block else self._unpadded(block)
-        columns = self._arrow(block)
-        if columns is not None and b'"' in block:
-            n_lines = np.count_nonzero(data == _LF) + (data[-1] not in (_LF, _CR))
-            if b"\r" in block:
-                n_lines += np.count_nonzero(data == _CR) - block.count(b"\r\n")
-            last_line = block[block.rfind(b"\n", 0, -1) + 1 :]
-            if n_lines != len(columns[0]) or last_line.count(b'"') % 2:
-                return None
-        return columns
-
-    def _unpadded(self, block: bytes) -> list[pa.Array] | None:
-        columns = self._arrow(block)
-        return columns and [pc.ascii_ltrim(column, " ") for column in columns]
-
-    def _arrow(self, block: bytes) -> list[pa.Array] | None:
-        names = [str(index) for index in range(self._width)]
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(block),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=len(block) + 1, column_names=names
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self._parser.delimiter, ignore_empty_lines=False
-                ),
-                pyarrow.csv.ConvertOptions(
-                    check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+    def _past_header(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            start = 0
+            for line in _LINE.finditer(block):
+                if self._parser.n_lines >= self._header.number and not self._parser.open_lines:
+                    yield block[start:]
+                    yield from blocks
+                    return
+                self._add_rows(self._parser.feed(line[0]))
+                start = line.end()
 
     def _add_rows(self, rows: Iterable[Row]) -> None:
         width = self._width

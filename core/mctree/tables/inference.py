@@ -20,7 +20,7 @@ from mctree.tables.numbers import scale_of
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.reading import GAP, Categorised, Measured, Reading, commonest_entries
 from mctree.tables.sheet import Places, Sheet
-from mctree.tables.spelling import LIKELY_GAPS, fold
+from mctree.tables.spelling import LIKELY_GAPS, fold, outline
 from mctree.tables.styles import (
     NEARLY_ALL,
     Conventions,
@@ -48,9 +48,9 @@ _LEFT_OUT: dict[Role, str] = {
 
 def infer_table(sheet: Sheet, options: ReadOptions) -> Table:
     told = {find_column(sheet.names, name, "kinds"): kind for name, kind in options.kinds.items()}
-    surveys = [_likely_kind(cells, told.get(i)) for i, cells in enumerate(sheet.columns)]
-    conventions = conventions_of(sheet, options, [survey for survey in surveys if survey])
     missing_values = tuple(sorted({fold(word) for word in options.missing_values}))
+    surveys = [_likely_kind(c, told.get(i), missing_values) for i, c in enumerate(sheet.columns)]
+    conventions = conventions_of(sheet, options, [survey for survey in surveys if survey])
     as_text = Reading("categorical", None, "", missing_values, options.merge_spellings)
     columns, warnings = [], list(sheet.warnings)
     for index, (name, cells) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
@@ -76,11 +76,13 @@ def strays_of(cells: Cells, unreadable: Mask, places: Places) -> str:
     """The first few cells that could not be read, each with its row."""
     rows = np.flatnonzero(cells.spread(unreadable))
     texts = cells.texts_of(cells.entry_of(rows[:5]))
-    found = [f"{quote(text)} ({places.name(row)})" for text, row in zip(texts, rows, strict=False)]
+    found = [
+        f"{quote(text)} ({places.name(int(row))})" for text, row in zip(texts, rows, strict=False)
+    ]
     return listing(found, len(rows))
 
 
-def _likely_kind(cells: Cells, told: Kind | None) -> Survey | None:
+def _likely_kind(cells: Cells, told: Kind | None, missing_values: tuple[str, ...]) -> Survey | None:
     if told is not None:
         return None if told == "categorical" else survey_column(cells, told)
     with_digits = entries_with_digits(cells)
@@ -88,9 +90,10 @@ def _likely_kind(cells: Cells, told: Kind | None) -> Survey | None:
         return None
     if not with_digits.all():
         weights = cells.weights()
-        words = ~Reading("numeric").are_gaps(cells.entries.filter(~with_digits))
-        # Far from a majority, even if most of the words turn out to be the user's gaps.
-        if weights[~with_digits][words].sum() > weights[with_digits].sum() and words.sum() > 20:
+        words = ~Reading("numeric", gap_words=missing_values).are_gaps(
+            cells.entries.filter(~with_digits)
+        )
+        if weights[~with_digits][words].sum() >= weights[with_digits].sum():
             return None
     survey = survey_column(cells, "numeric", with_digits)
     if survey.share <= 0.5:
@@ -245,6 +248,14 @@ class _Judge:
                 f"has spellings that were read as one value: {listing(merged)}. "
                 "To keep them apart, set merge_spellings to false.",
             )
+        alike = _nearly_the_same(column.keys[:_MANY_CATEGORIES])
+        if alike and self.as_text.merge_spellings:
+            pairs = [" and ".join(quote(min(spellings[key])) for key in keys) for keys in alike]
+            self._warn(
+                "similar_spellings",
+                f"has values that differ only in punctuation or form: {listing(pairs)}. "
+                "They were kept apart; if they are the same, spell them alike.",
+            )
         if gaps := [min(spellings[i]) for i, key in enumerate(column.keys) if key in LIKELY_GAPS]:
             self._warn(
                 "possible_gaps",
@@ -280,6 +291,13 @@ def _differing_in_spaces(column: Categorised) -> list[str]:
         if key != GAP and first.setdefault(key, text) != text:
             pairs[key] = f"{quote(first[key])} = {quote(text)}"
     return list(pairs.values())
+
+
+def _nearly_the_same(keys: list[str]) -> list[list[int]]:
+    by_outline: dict[str, list[int]] = {}
+    for index, key in enumerate(keys):
+        by_outline.setdefault(outline(key), []).append(index)
+    return [indexes[:3] for shape, indexes in by_outline.items() if shape and len(indexes) > 1]
 
 
 def _plain(number: float) -> Label:

@@ -22,18 +22,29 @@ _ARRAY_START = re.compile(r'\s*(\{\s*"records"\s*:\s*)?\[')
 
 
 def parse_json(data: bytes, limits: Limits, *, max_records: int | None = None) -> Any:
-    """Parse a request's body. With `max_records`, far more objects than that are refused unread."""
+    """Parse a request's body. Far more objects than `max_records` are refused unread."""
     data = data.removeprefix(b"\xef\xbb\xbf")
     if len(data) > _PIECE_BYTES or data.count(b"[") + data.count(b"{") > limits.max_json_depth:
         pieces = (data[at : at + _PIECE_BYTES] for at in range(0, len(data), _PIECE_BYTES))
-        refuse_oversize_json(pieces, limits, "max_rows" if max_records is None else "max_records")
+        if max_records is None:
+            refuse_oversize_json(pieces, limits, "max_rows")
+        else:
+            capped = limits.model_copy(update={"max_records": max_records})
+            refuse_oversize_json(pieces, capped, "max_records")
     if len(data) <= _QUICK_BYTES:
         try:
             parsed = orjson.loads(data)
             if orjson.dumps(parsed).count(b'":') >= data.count(b'":'):  # or a key was repeated
                 return parsed
-        except (orjson.JSONDecodeError, orjson.JSONEncodeError):
-            pass  # the slower parser words the fault
+        except orjson.JSONDecodeError as error:
+            _parse_in_steps(data)  # which words most faults better
+            raise _malformed(error) from None
+        except orjson.JSONEncodeError:
+            pass
+    return _parse_in_steps(data)
+
+
+def _parse_in_steps(data: bytes) -> Any:
     try:
         text = data.decode()
         parsed = _DECODER.decode(text)

@@ -41,6 +41,7 @@ class Header(NamedTuple):
     names: list[str]
     number: int  # data starts after this row
     warnings: list[Notice]
+    to_predict: bool = False  # then a row that may be a case is never skipped
 
 
 def find_header(
@@ -52,11 +53,11 @@ def find_header(
         raise Invalid("The file is empty. It needs column names and at least one row.")
     if options.header_row == 0:
         width = max(len(row.cells) for row in rows)
-        return Header([f"column_{index + 1}" for index in range(width)], 0, [])
+        return Header([f"column_{index + 1}" for index in range(width)], 0, [], bool(known))
     if options.header_row is not None:
         for row in rows:
             if row.number == options.header_row:
-                return Header(row.cells, row.number, [])
+                return Header(row.cells, row.number, [], bool(known))
         detail = f"header_row: There are no column names at {word} {options.header_row}."
         raise Invalid(detail, field="header_row")
     matches = [sum(fold(column_name(c)) in known for c in row.cells) for row in rows[:_TITLE_ROWS]]
@@ -71,7 +72,7 @@ def find_header(
             "If that is wrong, set header_row."
         )
         warnings.append(notice("skipped_rows", message))
-    return Header(header.cells, header.number, warnings)
+    return Header(header.cells, header.number, warnings, bool(known))
 
 
 def lay_out(header: Header, columns: list[Cells], places: Places, options: ReadOptions) -> Sheet:
@@ -92,11 +93,11 @@ def lay_out(header: Header, columns: list[Cells], places: Places, options: ReadO
     skip(_repeated_headers(names, columns, np.flatnonzero(keep)), "the column names again.")
     if options.header_row is None:
         what = "units, it seems. If it is data, set header_row."
-        skip(_units_row(columns, np.flatnonzero(keep)), what)
+        skip(_units_row(columns, np.flatnonzero(keep), 1 + header.to_predict), what)
     rows = np.flatnonzero(keep)
     if options.footer_rows is None:
         what = "totals or notes, it seems. If that is wrong, set footer_rows."
-        skip(_footer(columns, rows, places.numbers), what)
+        skip(_footer(columns, rows, places.numbers, header.to_predict), what)
     else:
         keep[rows[max(0, len(rows) - options.footer_rows) :]] = False
     if not keep.all():
@@ -220,7 +221,7 @@ def _repeated_headers(names: list[str], columns: list[Cells], rows: Indexes) -> 
     return rows
 
 
-def _units_row(columns: list[Cells], rows: Indexes) -> Indexes:
+def _units_row(columns: list[Cells], rows: Indexes, units_needed: int) -> Indexes:
     """The first row, if it has words over columns of numbers and nothing else."""
     if len(rows) < 4:
         return rows[:0]
@@ -235,10 +236,10 @@ def _units_row(columns: list[Cells], rows: Indexes) -> Indexes:
             n_units += 1
         elif first[0] not in "([":
             return rows[:0]
-    return rows[: 1 if n_units else 0]
+    return rows[: int(n_units >= units_needed)]
 
 
-def _footer(columns: list[Cells], rows: Indexes, numbers: Indexes) -> Indexes:
+def _footer(columns: list[Cells], rows: Indexes, numbers: Indexes, to_predict: bool) -> Indexes:
     tail = rows[1:][-_FOOTER_ROWS:]
     if len(columns) < 2 or not len(tail):
         return rows[:0]
@@ -264,7 +265,8 @@ def _footer(columns: list[Cells], rows: Indexes, numbers: Indexes) -> Indexes:
             _NOTE.match(first)
             or first.endswith(":")
             or (set_apart and among_values)
-            or (not rest and (set_apart or among_values or len(first.split()) > 2))
+            or (not rest and set_apart)
+            or (not rest and not to_predict and (among_values or len(first.split()) > 2))
         )
         if not (is_total or is_note):
             break

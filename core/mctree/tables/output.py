@@ -35,7 +35,7 @@ def predictions_csv(
         answer = [
             label_key(prediction["label"]),
             *(repr(prediction["probabilities"][key]) for key in keys),
-            (prediction.get("explanation") or {}).get("text", ""),
+            _explained(prediction.get("explanation")),
             str(prediction["leaf_id"]),
             *source,
             " ".join(dict.fromkeys(warning["message"] for warning in warnings)),
@@ -44,6 +44,12 @@ def predictions_csv(
     text = buffer.getvalue()
     # Excel takes a file without a byte-order mark for the local code page.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _explained(explanation: Mapping[str, Any] | None) -> str:
+    if explanation is None:
+        return ""
+    return " ".join(part["text"] for part in (explanation, *explanation.get("counterfactuals", ())))
 
 
 def _as_text(cell: str) -> str:

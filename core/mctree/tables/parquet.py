@@ -21,14 +21,14 @@ def read_parquet(file: BinaryIO, guard: SizeGuard) -> Sheet:
         groups = (about.row_group(index) for index in range(about.num_row_groups))
         if sum(group.total_byte_size for group in groups) > guard.limits.max_decompressed_bytes:
             raise guard.unpacks_too_far()
-        given = about.schema.to_arrow_schema().names
-        given = [name for name in given if not name.startswith("__index_level_")]
+        fields = about.schema.to_arrow_schema()
+        for name in (field.name for field in fields if pa.types.is_nested(field.type)):
+            raise Invalid(f"Column {quote(name)} holds lists or structures. Flatten or drop it.")
+        given = [name for name in fields.names if not name.startswith("__index_level_")]
         names, warnings = name_columns(given)
         # As dictionaries, a long text on every row is not written out a million times.
         reader = pyarrow.parquet.ParquetFile(file, read_dictionary=given, pre_buffer=False)
-        columns = [
-            _cells(name, reader.read([name], use_threads=False).column(name)) for name in given
-        ]
+        columns = [_cells(reader.read([name], use_threads=False).column(name)) for name in given]
     except (MctreeError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError):
@@ -36,11 +36,9 @@ def read_parquet(file: BinaryIO, guard: SizeGuard) -> Sheet:
     return Sheet(names, columns, typed=True, warnings=warnings)
 
 
-def _cells(name: str, column: pa.ChunkedArray) -> Cells:
+def _cells(column: pa.ChunkedArray) -> Cells:
     column.validate(full=True)
     kind = column.type
-    if pa.types.is_nested(kind):
-        raise Invalid(f"Column {quote(name)} holds lists or structures. Flatten it, or drop it.")
     if pa.types.is_dictionary(kind):
         whole = column.unify_dictionaries().combine_chunks()
         texts = pa.concat_arrays([whole.dictionary.cast(pa.string()), pa.array([""])])

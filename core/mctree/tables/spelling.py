@@ -16,6 +16,8 @@ GAPS_AMONG_NUMBERS = (
 )
 
 _OUTER = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\ufeff\u200b"
+_PLAIN = str.maketrans("‘’“”–—", "''\"\"--")
+_SEPARATORS = re.compile(r"(?<=[^\W\d])[-_\s]+(?=\w)")
 _DIGIT_RUN = re.compile(r"([0-9]{1,18})")
 
 
@@ -28,6 +30,13 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     return tidy(text).casefold()
+
+
+def outline(folded: str) -> str:
+    """What is left of a text once typing habits are taken out: a hint of sameness, not proof."""
+    return _SEPARATORS.sub(" ", unicodedata.normalize("NFKC", folded).translate(_PLAIN)).rstrip(
+        ". "
+    )
 
 
 def natural_order(text: str) -> tuple[list[str | int], str]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from mctree.errors import Invalid, Notice
 from mctree.model.schema import Kind
-from mctree.tables.cells import TEXT, Cells, Mask, as_mask
+from mctree.tables.cells import TEXT, Cells, Indexes, Mask, as_mask
 from mctree.tables.dates import DATE_ORDERS
 from mctree.tables.messages import notice, quote
 from mctree.tables.numbers import DECIMAL_MARKS, unit_of
@@ -19,6 +19,7 @@ from mctree.tables.reading import Reading
 
 NEARLY_ALL = 0.95
 _SAMPLE_ROWS = 120
+_DISTINCT_FOR_A_PATTERN = 5
 _DISTINCT_FOR_A_UNIT = 10  # 3G, 4G and 5G are not measurements
 _DEPENDS_ON_STYLE = {"numeric": "[.,]", "date": r"^\D*\d\d?[-/.] ?\d\d?[-/.]"}
 
@@ -32,6 +33,7 @@ class Survey(NamedTuple):
     style: str | None = None  # the only style that fits
     doubt: str | None = None  # a cell that the fitting styles read differently
     fitting: tuple[str, ...] = ()
+    like_thousands: bool = False  # 916 beside 1.418 and 4.005, but never 1.4 or 1.41
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ def survey_column(cells: Cells, kind: Kind, with_digits: Mask | None = None) -> 
     if cells.is_numbers:
         return Survey(kind, float(kind == "numeric"))
     with_digits = entries_with_digits(cells) if with_digits is None else with_digits
-    rows = np.cumsum(cells.weights() * with_digits)
+    weights = cells.weights()
+    rows = np.cumsum(weights * with_digits)
     if not rows[-1]:
         return Survey(kind, 0.0)
     picks = np.linspace(1, rows[-1], min(_SAMPLE_ROWS, rows[-1]))
@@ -69,17 +72,22 @@ def survey_column(cells: Cells, kind: Kind, with_digits: Mask | None = None) -> 
     if not found.share:
         return found
     written = cells.tags == TEXT  # a typed number has no style
-    found = _compare(found, readings, sample.filter(written[entries]))
+    found = _compare(found, readings, sample.filter(written[entries]), counts[written[entries]])
     if found.style is None and found.share > 0.5:
         telling = as_mask(pc.match_substring_regex(cells.texts, _DEPENDS_ON_STYLE[kind]))
-        found = _compare(found, readings, cells.texts.filter(telling & written).unique())
+        marked = telling & written
+        found = _compare(found, readings, cells.texts.filter(marked), weights[marked])
+        if found.doubt and kind == "numeric" and marked.sum() >= _DISTINCT_FOR_A_PATTERN:
+            hundreds = pc.match_substring_regex(cells.texts, r"^\D*[1-9]\d\d\D*$")
+            found = found._replace(like_thousands=bool(as_mask(hundreds).any()))
     return found
 
 
 def entries_with_digits(cells: Cells) -> Mask:
+    """Those that may be values: spreadsheet errors such as #DIV/0! are not."""
     if cells.is_numbers:
         return np.asarray(np.isfinite(cells.entries.to_numpy()))
-    return as_mask(pc.match_substring_regex(cells.texts, "[0-9０-９]"))
+    return as_mask(pc.match_substring_regex(cells.texts, "^[^#]*[0-9０-９]"))
 
 
 def settle_style(
@@ -103,9 +111,11 @@ def settle_style(
             f"Set date_order to {orders}.",
             field="date_order",
         )
-    if "," not in survey.doubt and conventions.delimiter != ";":
-        return ".", []
-    if conventions.delimiter == "," or any(sign in survey.doubt for sign in "$£"):
+    if "," not in survey.doubt:
+        if conventions.delimiter != ";" and not survey.like_thousands:
+            message = f"{example}; the point was read as a decimal mark. If it is not, set decimal."
+            return ".", [notice("assumed_decimal", message, name)]
+    elif conventions.delimiter == "," or any(sign in survey.doubt for sign in "$£"):
         message = f"{example}; the comma was read as a thousands separator. If not, set decimal."
         return ".", [notice("assumed_decimal", message, name)]
     raise Invalid(
@@ -115,11 +125,11 @@ def settle_style(
     )
 
 
-def _compare(survey: Survey, readings: list[Reading], texts: pa.Array) -> Survey:
+def _compare(survey: Survey, readings: list[Reading], texts: pa.Array, weights: Indexes) -> Survey:
     survey = survey._replace(style=None, doubt=None, fitting=())
     values = np.array([reading.parse_all(texts) for reading in readings])
     readable = ~np.isnan(values)
-    counts = readable.sum(axis=1)
+    counts = readable @ weights
     if not counts.any():
         return survey
     best = int(counts.argmax())

@@ -1,0 +1,87 @@
+"""Short ways to read a table and see what became of it."""
+
+import io
+import json
+import math
+
+import openpyxl
+
+from mctree.limits import Limits
+from mctree.options import JobOptions
+from mctree.tables import ReadOptions, Table, build_problem, read_file, read_records
+
+LIMITS = Limits()
+
+
+def read(content, limits=LIMITS, **overrides):
+    """Read text, bytes or records, and pass the table through its stored form."""
+    options = ReadOptions.parse(overrides)
+    if isinstance(content, list):
+        table = read_records(content, options, limits)
+    else:
+        table = read_file(as_file(content), options, limits)
+    packed = [table.pack_column(index) for index in range(len(table.columns))]
+    return Table.restore(
+        json.loads(json.dumps(table.header(), allow_nan=False)), packed.__getitem__
+    )
+
+
+def as_file(content):
+    return io.BytesIO(content.encode() if isinstance(content, str) else content)
+
+
+def job(**options):
+    return JobOptions.parse({"target": "y", "test_fraction": 0, **options}).resolved()
+
+
+def problem(table, test_table=None, **options):
+    return build_problem(table, job(**options), LIMITS, test_table)
+
+
+def with_labels(cells, delimiter=",", name="x"):
+    """A CSV file of one column of `cells`, and labels."""
+    quoted = ('"' + str(cell).replace('"', '""') + '"' for cell in cells)
+    rows = (f"{cell}{delimiter}{'ab'[index % 2]}\n" for index, cell in enumerate(quoted))
+    return f"{name}{delimiter}y\n" + "".join(rows)
+
+
+def decoded(schema, rows):
+    """Each feature's values: numbers, categories, or None for a gap."""
+    columns = {}
+    for index, feature in enumerate(schema.features):
+        names = feature.categories + rows.unseen.get(index, ())
+        columns[feature.name] = [
+            None if math.isnan(v) else names[int(v)] if feature.kind == "categorical" else v
+            for v in rows.values[index].tolist()
+        ]
+    return columns
+
+
+def contents(table, **options):
+    built, _ = problem(table, **options)
+    labels = [built.schema.classes[label] for label in built.train.labels]
+    return {**decoded(built.schema, built.train), "y": labels}
+
+
+def column(cells, delimiter=",", **overrides):
+    return contents(read(with_labels(cells, delimiter), **overrides))["x"]
+
+
+def kinds(table):
+    return {about["name"]: about["kind"] for about in table.describe()}
+
+
+def warned(warnings):
+    return {(warning["code"], warning.get("column")): warning["message"] for warning in warnings}
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    saved = io.BytesIO()
+    book.save(saved)
+    return saved.getvalue()

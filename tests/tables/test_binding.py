@@ -1,0 +1,171 @@
+import csv
+import io
+
+import pytest
+
+from mctree.errors import Invalid
+from mctree.tables import Binder, ReadOptions, predictions_csv
+from tests.tables.samples import LIMITS, as_file, decoded, problem, read, with_labels, workbook
+
+TRAINING = """size;ward;doors;day;ill;y
+1,5;East;2;13/01/2024;true;=a
+1.200,5;West;5more;14/01/2024;false;b
+"""
+SCHEMA = problem(read(TRAINING))[0].schema
+FEBRUARY_1 = 1706745600
+
+
+def of_records(*records, schema=SCHEMA, **options):
+    return Binder(schema).records(list(records), LIMITS, **options)
+
+
+def of_file(content, schema=SCHEMA, strict=False, **overrides):
+    return Binder(schema).file(as_file(content), ReadOptions(**overrides), LIMITS, strict=strict)
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "value"),
+    [
+        *(("size", given, 2.5) for given in (2.5, "2,5", "2.5", " 2,50 €")),
+        *(("size", given, None) for given in (None, "", "NA", "?")),
+        ("size", "1.200", 1200),
+        ("ward", " EAST", "East"),
+        ("ward", "NA", "NA"),
+        ("ward", "?", None),
+        *(("doors", given, "2") for given in (2, 2.0, "2", "2.0")),
+        ("doors", "02", "02"),
+        *(("day", given, FEBRUARY_1) for given in ("2024-02-01", "01/02/2024")),
+        *(("ill", given, "true") for given in (True, "TRUE")),
+    ],
+)
+def test_values_are_parsed_as_the_training_cells_were(name, given, value):
+    bound = of_records({name: given})
+    assert decoded(SCHEMA, bound.rows)[name] == [value]
+    assert not bound.warnings
+
+
+@pytest.mark.parametrize(
+    ("record", "field"),
+    [
+        *(({"size": given}, "records.1.size") for given in ("big", True, [1], 10**400, "inf")),
+        ({"day": 45000}, "records.1.day"),
+        ({"ward": {"a": 1}}, "records.1.ward"),
+        ({}, "records.1"),
+        ({"sise": 1}, "records.1"),
+        (5, "records.1"),
+    ],
+    ids=lambda _: "",
+)
+def test_a_bad_record_is_refused_with_its_place(record, field):
+    with pytest.raises(Invalid, match="ecord 2") as refusal:
+        of_records({"size": 1}, record)
+    assert refusal.value.errors[0].field == field
+
+
+def test_an_unknown_field_warns_unless_strict_and_the_target_is_known():
+    bound = of_records({"y": "b"}, {"size": None, "wart": "East"})
+    assert list(bound.warnings) == [1]
+    assert "Did you mean 'ward'" in bound.warnings[1][0]["message"]
+    with pytest.raises(Invalid, match="wart"):
+        of_records({"size": 1, "wart": "East"}, strict=True)
+    with pytest.raises(Invalid, match="wart"):
+        of_file("size,wart\n1,East\n", strict=True)
+
+
+def test_unseen_categories_belong_to_their_request():
+    binder = Binder(SCHEMA)
+    for ward in ("Annex", "Attic"):
+        rows = binder.records([{"ward": ward}, {"ward": ward.upper()}], LIMITS).rows
+        assert decoded(SCHEMA, rows)["ward"] == [ward, ward]
+
+
+def test_words_that_were_gaps_in_training_are_gaps():
+    schema = problem(read(with_labels([1, 2] * 20 + ["lost", -9]), missing_values=["-9"]))[0].schema
+    bound = of_records({"x": "Lost"}, {"x": -9}, {"x": 3}, schema=schema)
+    assert decoded(schema, bound.rows)["x"] == [None, None, 3]
+
+
+def test_a_date_is_not_guessed_where_training_showed_no_order():
+    schema = problem(read(with_labels(["2024-01-05", "2024-03-05"])))[0].schema
+    with pytest.raises(Invalid, match="2024-03-31"):
+        of_records({"x": "01/02/2024"}, schema=schema)
+    with pytest.raises(Invalid, match="date_order"):
+        of_file("x\n01/02/2024\n", schema)
+    assert of_file("x\n01/02/2024\n", schema, date_order="dmy").rows.values[0, 0] == FEBRUARY_1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "day;Size;doors\n01/02/2024;1.200;2\n",
+        "Applicants\n\ndoors,size,day\n2,1200.0,2024-02-01\n",
+        '{"size": 1200, "doors": 2, "day": "01/02/2024"}',
+        workbook(Data=[["size", "doors", "day"], [1200, 2, "1 Feb 2024"]]),
+    ],
+    ids=lambda _: "",
+)
+def test_a_file_of_one_row_binds_by_name(content):
+    found = decoded(SCHEMA, of_file(content).rows)
+    assert found == {
+        "day": [FEBRUARY_1],
+        "doors": ["2"],
+        "ill": [None],
+        "size": [1200],
+        "ward": [None],
+    }
+
+
+def test_a_file_from_another_country_is_read_in_its_own_style():
+    assert decoded(SCHEMA, of_file("size,ward\n1.250,East\n").rows)["size"] == [1.25]
+    assert decoded(SCHEMA, of_file("day\n02/01/2024\n02/13/2024\n").rows)["day"][0] == FEBRUARY_1
+    assert decoded(SCHEMA, of_file("size\n1,5\n2,25\n").rows)["size"] == [1.5, 2.25]
+
+
+def test_no_row_of_a_file_to_predict_is_taken_for_units_or_a_note():
+    text = "ward,size,doors\nNorth,,\nEast,1,2\nWest,2,2\nEast,3,2\nThe new annex,,\n"
+    assert len(of_file(text).rows) == 5
+
+
+def test_a_bad_cell_is_refused_with_its_line():
+    with pytest.raises(Invalid, match=r"'size'.*'big' \(line 3\)"):
+        of_file("size,ward\n1,East\nbig,West\n")
+    with pytest.raises(Invalid, match="names no column"):
+        of_file("a,b\n1,2\n")
+
+
+def answered(bound):
+    prediction = {
+        "label": "=a",
+        "probabilities": {"=a": 0.75, "b": 0.25},
+        "leaf_id": 2,
+        "warnings": [{"code": "gap", "message": "A gap."}],
+        "explanation": {"text": "Because, of course."},
+    }
+    model = {"name": "wards", "version": 3}
+    content = predictions_csv(
+        bound, [prediction] * len(bound.rows), SCHEMA, tree_id="t", model=model
+    )
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+def test_the_answer_has_the_inputs_columns_then_the_prediction():
+    [row] = answered(of_file("size;label\n-1,5;Köln\n"))
+    assert list(row.items()) == [
+        ("size", "-1,5"),
+        ("label", "Köln"),
+        ("predicted_label", "'=a"),
+        ("probability_=a", "0.75"),
+        ("probability_b", "0.25"),
+        ("explanation", "Because, of course."),
+        ("leaf_id", "2"),
+        ("tree_id", "t"),
+        ("model", "wards"),
+        ("model_version", "3"),
+        ("warnings", "The training data had no column 'label'. A gap."),
+    ]
+
+
+@pytest.mark.parametrize("formula", ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", " =1", "＝1"])
+def test_formulas_are_made_harmless(formula):
+    [row] = answered(of_records({"ward": formula, formula + "x": -5}))
+    assert (row["ward"], row[f"'{formula}x"]) == (f"'{formula}", "-5")

@@ -1,0 +1,267 @@
+import datetime
+import decimal
+import gzip
+import io
+import json
+import zipfile
+
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+from mctree.errors import Invalid, Malformed, UnsupportedFormat
+from mctree.tables import text as text_module
+from tests.tables.samples import contents, kinds, read, warned, workbook
+
+HEADER = "age,ward,y\n"
+BODY = "31,east,a\n45,west,b\n52,east,a\n60,west,b\n"
+CLEAN = {"age": [31, 45, 52, 60], "ward": ["east", "west"] * 2, "y": ["a", "b"] * 2}
+ROWS = [list(CLEAN), *map(list, zip(*CLEAN.values(), strict=True))]
+RECORDS = [dict(zip(CLEAN, row, strict=True)) for row in ROWS[1:]]
+
+
+def parquet(**columns):
+    saved = io.BytesIO()
+    pyarrow.parquet.write_table(pa.table(columns), saved)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *((HEADER + BODY).replace(",", mark) for mark in (";", "\t", "|", " ", ", ", " , ")),
+        *((HEADER + BODY).replace("\n", end) for end in ("\r\n", "\r", ",\n", "\n\n", "\r\r\n")),
+        *((HEADER + BODY).encode(e) for e in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
+        (HEADER + BODY).rstrip(),
+        (HEADER + BODY).replace("east", ' "east" '),
+        "sep=;\n" + (HEADER + BODY).replace(",", ";"),
+        "\n\n" + HEADER + ",,\n   \n" + BODY + ",,\n\x1a",
+        "".join(f",{line}" for line in (HEADER + BODY).splitlines(keepends=True)),
+        gzip.compress((HEADER + BODY).encode()),
+        json.dumps(RECORDS, indent=2),
+        json.dumps({"records": RECORDS, "note": [1]}),
+        json.dumps({"count": 4, "data": RECORDS}),
+        "\n".join(map(json.dumps, RECORDS)) + "\n\n",
+        gzip.compress(json.dumps(RECORDS).encode("utf-16")),
+        workbook(Data=ROWS),
+        workbook(Data=[[], *([None, *row] for row in ROWS)]),
+        gzip.compress(workbook(Data=ROWS)),
+        parquet(**CLEAN),
+        RECORDS,
+    ],
+    ids=lambda _: "",
+)
+def test_the_same_table_in_any_form_is_read_alike_and_quietly(content):
+    table = read(content)
+    assert contents(table) == CLEAN
+    assert not table.warnings
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("Ward report\n", ""),
+        ("Ward report, second quarter\n\n", ""),
+        ("Ward report,,\n,,\n", ""),
+        ("# Exported: 2024-01-01\n# Rows: 4\n", ""),
+        ("Exported:,2024-01-01\nBy:,Ward office\n", ""),
+        ("Patient,,Outcome\n", ""),
+        ("Patient,Patient,Outcome\n", ""),
+        ("", "Total,,\n"),
+        ("", "\nSource: ward office, 2024\n(4 rows)\n"),
+        ("", HEADER),
+        ("```csv\n", "```\n"),
+    ],
+)
+def test_titles_and_footers_are_skipped_with_a_warning(above, below):
+    text = above + HEADER + BODY + below
+    for content in (text, workbook(Data=[line.split(",") for line in text.splitlines()])):
+        table = read(content)
+        assert contents(table) == CLEAN
+        assert ("skipped_rows", None) in warned(table.warnings)
+
+
+def test_rows_of_units_and_totals_are_skipped():
+    table = read("ward,age,y\n,years,\neast,1,a\nwest,2,b\neast,3,a\nTotal,6,\n")
+    assert contents(table)["age"] == [1, 2, 3]
+    assert table.n_rows == 3
+
+
+@pytest.mark.parametrize("last", ["70,,", "north,,b", ",west,", "NA,,"])
+def test_a_sparse_last_row_is_not_a_footer(last):
+    assert read(f"{HEADER}{BODY}{last}\n").n_rows == 5
+
+
+def test_a_category_called_total_is_not_a_footer():
+    assert read("surgery,age,y\npartial,50,a\nnone,60,b\ntotal,70,a\n").n_rows == 3
+
+
+def test_header_and_footer_can_be_stated():
+    assert (
+        contents(read("a,b,c\n" + HEADER + BODY + "1,x,z\n", header_row=2, footer_rows=1)) == CLEAN
+    )
+    assert read(HEADER + BODY + "Total,,\n", footer_rows=0).n_rows == 5
+    with pytest.raises(Invalid, match="no column names at line 9"):
+        read(HEADER + BODY, header_row=9)
+
+
+def test_a_file_without_names_is_asked_about():
+    with pytest.raises(Invalid, match=r"look like data.*header_row"):
+        read(BODY)
+    assert read(BODY, header_row=0).names == ["column_1", "column_2", "column_3"]
+    assert read(BODY, header_row=0).n_rows == 4
+    assert read("2023,2024,y\n5,6,a\n7,8,b\n").names == ["2023", "2024", "y"]
+
+
+def test_an_unnamed_index_column_does_not_hide_the_header():
+    table = read(",ward,y\nr1,north,c\nr2,east,a\nr3,east,a\n")
+    assert (table.names, table.n_rows) == (["column_1", "ward", "y"], 3)
+
+
+def test_quoted_cells_keep_delimiters_quotes_and_line_ends():
+    cells = contents(read('x,y\n"a,b",a\n"5"" nail",b\n"two\nlines",a\n6" nail,b\n'))["x"]
+    assert cells == ["a,b", '5" nail', "two\nlines", '6" nail']
+
+
+def test_a_short_row_is_padded_with_a_warning():
+    table = read("y,age,ward\na,1,east\nb,2\na,3,west\n")
+    assert contents(table)["ward"] == ["east", None, "west"]
+    assert "line 3" in warned(table.warnings)["short_rows", None]
+
+
+@pytest.mark.parametrize("chunk_bytes", [64, 1 << 21])
+@pytest.mark.parametrize(
+    ("fault", "error", "cause"),
+    [
+        ("1,2,3,4\n", Invalid, "4 cells at line 44"),
+        ('1,"east,a\n', Malformed, "quote that opens at line 44"),
+        ('1,east,"a\n', Malformed, "quote that opens at line 44"),
+        ('1,"east,a\n2,"west",b\n', Malformed, "quote that opens at line 44"),
+    ],
+)
+def test_a_broken_row_is_refused_with_its_line(monkeypatch, chunk_bytes, fault, error, cause):
+    monkeypatch.setattr(text_module, "CHUNK_BYTES", chunk_bytes)
+    for after in ("", BODY * 5):
+        with pytest.raises(error, match=cause):
+            read(HEADER + '9,"two\nlines",a\n' + BODY * 10 + fault + after)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", ["Köln", "Zürich"]),
+        ("cp1252", ["café", "5 €"]),
+        ("cp1250", ["Łódź", "Białystok", "Gdańsk", "Częstochowa"]),
+        ("cp1251", ["Москва", "Новосибирск", "Екатеринбург"]),
+        ("shift_jis", ["東京都の病院", "大阪のクリニック"]),
+        ("gb18030", ["北京市人民医院", "上海市中心医院"]),
+    ],
+)
+def test_legacy_encodings_are_recognised_and_reported(encoding, words):
+    rows = "".join(f"{word};{'ab'[i % 2]}\n" for i, word in enumerate(words))
+    table = read(f"x;y\n{rows}".encode(encoding))
+    assert contents(table)["x"] == words
+    assert ("guessed_encoding", None) in warned(table.warnings)
+
+
+def test_a_legacy_byte_far_into_the_file_is_noticed(monkeypatch):
+    monkeypatch.setattr(text_module, "CHUNK_BYTES", 256)
+    assert (
+        contents(read((HEADER + BODY * 50 + "1,Köln,a\n").encode("cp1252")))["ward"][-1] == "Köln"
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "overrides", "error", "cause"),
+    [
+        (b"", {}, Invalid, "empty"),
+        (HEADER, {}, Invalid, "no data"),
+        ("dose,dose ,y\n1,2,a\n", {}, Invalid, "named 'dose'"),
+        ("x,y\nKöln,a\n".encode("cp1252"), {"encoding": "utf-8"}, Malformed, "line 2"),
+        ("x,y\nKöln,a\nZürich,b\n".encode() + b"\xe9,a\n", {}, Malformed, "mixes UTF-8"),
+        (gzip.compress((HEADER + BODY).encode())[:-9], {}, Malformed, "gzip"),
+        (workbook(Data=ROWS)[:-50], {}, Malformed, "workbook is damaged"),
+        (parquet(**CLEAN)[:-20], {}, Malformed, "Parquet"),
+        (parquet(x=[[1]], y=[1]), {}, Invalid, "'x' holds lists"),
+        (b"%PDF-1.7 ...", {}, UnsupportedFormat, "PDF"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", {}, UnsupportedFormat, "xls"),
+        (bytes(range(256)), {}, UnsupportedFormat, "not a table"),
+        ('[{"x": 1},\n{"x": 2},]', {}, Malformed, "line 2"),
+        ('[{"x": 1} {"x": 2}]', {}, Malformed, "comma"),
+        ('[{"x": 1}', {}, Malformed, "JSON"),
+        ('[{"x": 1}] 5', {}, Malformed, "Extra data"),
+        ('[{"x": NaN}]', {}, Malformed, "null"),
+        ('[{"x": 1, "x": 2}]', {}, Malformed, "'x' twice"),
+        ('[{"x": "\\ud800"}]', {}, Malformed, "surrogate"),
+        ('[{"x": 1}, {"x": [2]}]', {}, Invalid, "'x' of record 2"),
+        ('[{"x": 1}, 2]', {}, Invalid, "Record 2"),
+        (HEADER + BODY, {"delimiter": "ab"}, Invalid, "delimiter"),
+        (HEADER + BODY, {"encoding": "zlib"}, Invalid, "encoding"),
+        (workbook(Data=ROWS), {"sheet": "Date"}, Invalid, "Did you mean 'Data'"),
+    ],
+    ids=lambda _: "",
+)
+def test_refusals_name_the_cause(content, overrides, error, cause):
+    with pytest.raises(error, match=cause):
+        read(content, **overrides)
+
+
+def test_a_zip_of_something_else_is_not_taken_for_a_workbook():
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as archive:
+        archive.writestr("table.csv", HEADER + BODY)
+    with pytest.raises(UnsupportedFormat, match="zip"):
+        read(saved.getvalue())
+
+
+def test_the_largest_sheet_is_read_unless_one_is_named():
+    book = workbook(Notes=[["x", "y"], [1, 2]], Data=ROWS)
+    assert "'Data'" in warned(read(book).warnings)["chosen_sheet", None]
+    assert contents(read(book)) == CLEAN
+    assert read(book, sheet="Notes").n_rows == read(book, sheet="1").n_rows == 1
+
+
+def test_workbook_rows_are_numbered_as_excel_shows_them():
+    rows = [[], [], ["x", "y"], *([n % 7, "a"] for n in range(30)), ["oops", "b"]]
+    assert "(row 34)" in warned(read(workbook(Data=rows)).warnings)["stray_values", "x"]
+    assert read(workbook(Data=rows), header_row=3).names == ["x", "y"]
+
+
+def test_typed_numbers_are_not_touched_by_the_decimal_mark():
+    book = workbook(Data=[["x", "y"], [1.234, 0], ["2,5", 1]])
+    assert contents(read(book)) == {"x": [1.234, 2.5], "y": [0, 1]}
+
+
+def test_parquet_types():
+    day = datetime.datetime(2024, 3, 31, tzinfo=datetime.UTC)
+    table = read(
+        parquet(
+            day=[day.date(), None],
+            moment=pa.array([day, None], pa.timestamp("ns", "Asia/Tokyo")),
+            single=pa.array([0.1, None], pa.float32()),
+            money=[decimal.Decimal("1.25"), None],
+            count=[3, None],
+            flag=[True, None],
+            ward=pa.array(["east", None]).dictionary_encode(),
+            nothing=[None, None],
+            y=[1, 2],
+        )
+    )
+    assert {name: values[0] for name, values in contents(table).items()} == {
+        "day": day.timestamp(),
+        "moment": day.timestamp(),
+        "single": 0.1,
+        "money": 1.25,
+        "count": 3,
+        "flag": True,
+        "ward": "east",
+        "y": 1,
+    }
+    assert kinds(table)["moment"] == "date"
+    assert [about["n_missing"] for about in table.describe()] == [1] * 7 + [2, 0]
+
+
+def test_a_field_that_first_appears_late_is_a_gap_before():
+    records = [{"x": 1, "y": "a"}] * 5000 + [{"x": "2", "late": "here", "y": "b"}]
+    found = contents(read(records))
+    assert (found["late"][0], found["late"][-1], found["x"][-2:]) == (None, "here", [1, 2])

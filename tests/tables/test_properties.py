@@ -1,0 +1,216 @@
+import csv
+import datetime
+import gzip
+import io
+import json
+import math
+from contextlib import suppress
+from unittest import mock
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mctree.errors import MctreeError
+from mctree.tables import Binder, ReadOptions, delimited, parse_json
+from mctree.tables import text as text_module
+from mctree.tables.dates import parse_date, parse_dates
+from mctree.tables.numbers import parse_number, parse_numbers
+from tests.tables.samples import LIMITS, as_file, contents, decoded, problem, read, workbook
+from tests.tables.test_files import parquet
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+
+WORDS = ["east", "Köln", "a,b", "x;z", 'say "no"', "two\nlines", "NA", "it's", "p|q", "<b>"]
+DATE_FORMS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"]
+
+
+def generated(rng):
+    n = int(rng.integers(8, 60))
+    start = datetime.date(2020, 1, 1)
+    makers = {
+        "count": lambda: int(rng.integers(-50, 5000)),
+        "amount": lambda: round(float(rng.normal(0, 5000)), 2),
+        "tiny": lambda: float(rng.random() * 1e-7),
+        "word": lambda: str(rng.choice(WORDS)),
+        "code": lambda: f"0{rng.integers(5)}",
+        "day": lambda: start + datetime.timedelta(int(rng.integers(2000))),
+    }
+    names = rng.permutation(list(makers))[: rng.integers(1, 7)].tolist()
+    table = {
+        k: [None if i > 3 and rng.random() < 0.15 else makers[k]() for i in range(n)] for k in names
+    }
+    return table | {"y": [["no", "yes", 3][i % 3] for i in rng.permutation(n)]}
+
+
+def as_people_save_it(table, rng):
+    delimiter, date_form = rng.choice(list(",;\t|")), rng.choice(DATE_FORMS)
+    marks = str.maketrans(".,", rng.choice([".,", ",.", ", ", ".'"]))
+    grouped, gap = rng.choice(["", ","]), rng.choice(["", "?"])
+
+    def written(value):
+        if isinstance(value, int | float):
+            return format(value, grouped).translate(marks)
+        return value.strftime(date_form) if isinstance(value, datetime.date) else value or gap
+
+    text = io.StringIO()
+    writer = csv.writer(
+        text,
+        delimiter=delimiter,
+        lineterminator=rng.choice(["\n", "\r\n"]),
+        quoting=int(rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])),
+    )
+    writer.writerows([["Quarterly report"], []][: rng.integers(3)])
+    writer.writerow(table)
+    for row in zip(*table.values(), strict=True):
+        writer.writerows([map(written, row), *[[""] * len(row)] * (rng.random() < 0.05)])
+    writer.writerows([[], ["Source: our own records"]] * int(rng.integers(2)))
+    content = text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    return gzip.compress(content) if rng.random() < 0.2 else content
+
+
+def every_form(table, rng):
+    rows = list(zip(*table.values(), strict=True))
+    records = [dict(zip(table, row, strict=True)) for row in rows]
+    yield workbook(Data=[list(table), *rows])
+    yield json.dumps(records, default=str, sort_keys=True)
+    yield "\n".join(json.dumps(record, default=str) for record in records)
+    for _ in range(4):
+        yield as_people_save_it(table, rng)
+
+
+def expected_of(table):
+    def value(cell):
+        if isinstance(cell, datetime.date):
+            return (cell - datetime.date(1970, 1, 1)).total_seconds()
+        return pytest.approx(cell, rel=1e-15, abs=0) if isinstance(cell, float) else cell
+
+    return {name: [value(cell) for cell in cells] for name, cells in table.items()}
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_table_survives_every_format_or_the_reader_asks(seed):
+    rng = np.random.default_rng(seed)
+    table, schemas = generated(rng), []
+    for content in every_form(table, rng):
+        try:
+            found = read(content)
+        except MctreeError as question:
+            assert question.errors[0].field in ("decimal", "date_order")
+            continue
+        if any(warning["code"] == "assumed_decimal" for warning in found.warnings):
+            continue
+        assert contents(found) == expected_of(table)
+        built, _ = problem(found)
+        schemas.append([(f.name, f.kind, f.categories, f.whole) for f in built.schema.features])
+        assert (schemas[-1], built.schema.classes) == (schemas[0], (3, "no", "yes"))
+        bound = Binder(built.schema).file(as_file(content), ReadOptions(), LIMITS)
+        np.testing.assert_array_equal(bound.rows.values, built.train.values)
+        names, rows = bound.echo()
+        records = [dict(zip(names, row, strict=True)) for row in rows]
+        again = Binder(built.schema).records(records, LIMITS).rows
+        assert decoded(built.schema, again) == decoded(built.schema, built.train)
+    assert len(schemas) >= 3
+
+
+def read_and_use(content):
+    with suppress(MctreeError):
+        table = read(content)
+        json.dumps(table.describe(), allow_nan=False, ensure_ascii=False).encode()
+        built, _ = problem(table, target=table.names[-1], test_fraction=0.3)
+        assert not np.isinf(built.train.values).any()
+        Binder(built.schema).file(as_file(content), ReadOptions(), LIMITS)
+
+
+PIECES = [*',,,;\t\n\n\n\r"" 0123.-%e:/{}[]\0é', "2024-01-02", "1/2/2024", "Total", "NA", "1e999"]
+
+
+@seeded
+@given(st.binary() | st.lists(st.sampled_from(PIECES), max_size=60).map("".join))
+def test_arbitrary_bytes_give_a_table_or_a_clear_error(content):
+    read_and_use(content)
+    read_and_use(b"x,y\n" + as_file(content).read())
+    with suppress(MctreeError):
+        parse_json(as_file(content).read(), LIMITS)
+
+
+@seeded
+@given(
+    st.lists(
+        st.dictionaries(
+            st.sampled_from(["x", " x", "", "z", "y"]),
+            st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(PIECES),
+        )
+    )
+)
+def test_arbitrary_records_give_a_table_or_a_clear_error(records):
+    read_and_use(json.dumps(records))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_damaged_files_give_a_table_or_a_clear_error(seed):
+    rng = np.random.default_rng(seed)
+    table = generated(rng)
+    for content in (*every_form(table, rng), parquet(**table | {"y": list(map(str, table["y"]))})):
+        for _ in range(4):
+            damaged = bytearray(as_file(content).read())
+            for at in rng.integers(len(damaged), size=rng.integers(1, 4)):
+                damaged[at] = rng.integers(256)
+            read_and_use(bytes(damaged[: len(damaged) - rng.choice([0, 0, 9])]))
+
+
+def cells_or_refusal(content):
+    try:
+        table = read(content, delimiter=",", header_row=1, decimal=".")
+    except MctreeError as error:
+        return error.detail
+    columns = [table.load_cells(i).row_texts().to_pylist() for i in range(len(table.columns))]
+    return columns, table.warnings
+
+
+@seeded
+@given(
+    st.lists(
+        st.tuples(
+            *[st.sampled_from(["1", "a", "", " b", '"c"', ' "d,e"', '"f, g"', '"h\ni"', 'j"', '"'])]
+            * 2,
+            st.sampled_from(["\n", "\n", "\r\n", "\r", "\n\n", ",\n"]),
+        ),
+        max_size=8,
+    ),
+    st.sampled_from([8, 16, 1 << 21]),
+)
+def test_the_quick_parser_agrees_with_the_csv_module(rows, chunk_bytes):
+    content = "x,y\n" + "".join(f"{x},{y}{end}" for x, y, end in rows)
+    with mock.patch.object(delimited, "regular_columns", return_value=None):
+        slow = cells_or_refusal(content)
+    with mock.patch.object(text_module, "CHUNK_BYTES", chunk_bytes):
+        assert cells_or_refusal(content) == slow
+
+
+@pytest.mark.parametrize("chunk_bytes", [16, 23, 100])
+def test_json_is_read_alike_however_it_is_cut(monkeypatch, chunk_bytes):
+    records = [
+        {"x": word + "\\", "n": -1.5e-3 * i, "y": i % 2 == 0} for i, word in enumerate(WORDS)
+    ]
+    whole = contents(read(records))
+    monkeypatch.setattr(text_module, "CHUNK_BYTES", chunk_bytes)
+    assert contents(read(json.dumps({"records": records}, ensure_ascii=False))) == whole
+    assert contents(read("\n".join(map(json.dumps, records)))) == whole
+
+
+@seeded
+@given(st.lists(st.text("0123456789.,-+e %", max_size=7), min_size=1), st.sampled_from(".,"))
+def test_numbers_parse_alike_in_bulk_and_one_by_one(texts, mark):
+    expected = [parse_number(text, mark) for text in texts]
+    np.testing.assert_array_equal(parse_numbers(pa.array(texts), mark), expected)
+
+
+@seeded
+@given(st.datetimes(), st.sampled_from("T "))
+def test_dates_parse_alike_in_bulk_and_one_by_one(moment, separator):
+    text = moment.isoformat(separator)
+    assert not math.isnan(parse_date(text, None))
+    assert parse_dates(pa.array([text]), None)[0] == parse_date(text, None)

@@ -1,0 +1,222 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from mctree.errors import Invalid
+from tests.tables.samples import column, contents, kinds, read, warned, with_labels
+
+
+def seconds(*moment):
+    return datetime(*moment, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1.5", "-2", "+3", "1e3", ".5", " 7 "], [1.5, -2, 3, 1000, 0.5, 7]),
+        (["1,5", "2", "-0,25", "1,2E-3"], [1.5, 2, -0.25, 0.0012]),
+        (["1,234.5", "12,000", "1,23,456"], [1234.5, 12000, 123456]),
+        (["1.234,5", "12.000", "7"], [1234.5, 12000, 7]),
+        (["1.234.567", "1.000"], [1234567, 1000]),
+        (["1 234,5", "1\xa0000", "2\u202f000,25"], [1234.5, 1000, 2000.25]),
+        (["1'234.50", "1’000"], [1234.5, 1000]),
+        (["$1,200", "-$5.50", "$-3", "($7.25)", "$ (8)"], [1200, -5.5, -3, -7.25, -8]),
+        (["1.200,50 €", "3 €", "EUR 4"], [1200.5, 3, 4]),
+        (["5%", "7 %", "12.5%"], [0.05, 0.07, 0.125]),
+        (["−4", "5-", "(6)", "１２"], [-4, -5, -6, 12]),
+        (["70 kg", "81.5 kg"], [70, 81.5]),
+        (["0,125", "1,250"], [0.125, 1.25]),
+        (["16777216", "16777217", "0.1"], [16777216, 16777217, 0.1]),
+    ],
+)
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_numbers_are_read_as_people_write_them(cells, numbers, delimiter):
+    assert column(cells, delimiter) == numbers
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1-2", "3-4"],
+        ["3G", "4G"],
+        ["1.2.3", "1.2.10"],
+        ["10²", "10³"],
+        ["<5", ">=7"],
+        ["007", "7"],
+        ["1_000", "2_000"],
+        ["0x1F", "0x20"],
+        ["12:30", "13:45"],
+        ["12345678901234567891", "12345678901234567892"],
+    ],
+)
+def test_what_only_resembles_a_number_stays_text(cells):
+    assert column(cells) == cells
+
+
+@pytest.mark.parametrize(("cell", "delimiter"), [("1.234", ";"), ("1,234", ";"), ("1,234", "\t")])
+def test_an_ambiguous_mark_is_asked_about(cell, delimiter):
+    with pytest.raises(Invalid, match=f"'x' has '{cell}'.*Set decimal"):
+        column([cell, "950"], delimiter)
+    assert column([cell, "950"], delimiter, decimal=cell[1]) == [1.234, 950]
+    assert column([cell, "950"], delimiter, decimal=",."[cell[1] == ","]) == [1234, 950]
+
+
+def test_points_that_may_be_thousands_are_not_taken_for_decimals_in_silence():
+    cells = ["1.418", "4.005", "4.085", "2.534", "1.856"]
+    assert ("assumed_decimal", "x") in warned(read(with_labels(cells)).warnings)
+    with pytest.raises(Invalid, match="Set decimal"):
+        column([*cells, "916"])
+
+
+def test_a_doubtful_value_among_words_is_not_asked_about():
+    assert column(["east", "west", "01/02/2024"])[2] == "01/02/2024"
+
+
+def test_another_column_settles_the_mark():
+    assert contents(read("x;z;y\n1.234;1,5;a\n950;2;b\n"))["x"] == [1234, 950]
+    assert contents(read("x;z;y\n1.234;1.5;a\n950;2;b\n"))["x"] == [1.234, 950]
+
+
+def test_a_comma_among_commas_is_thousands_with_a_warning():
+    table = read(with_labels(["52,000", "900"]))
+    assert contents(table)["x"] == [52000, 900]
+    assert ("assumed_decimal", "x") in warned(table.warnings)
+
+
+def test_one_mistyped_comma_does_not_multiply_a_column():
+    assert column(["1.234"] * 60 + ["1,5"]) == [1.234] * 60 + [None]
+
+
+def test_the_one_telling_cell_is_found_in_a_long_column():
+    assert column(["7"] * 3000 + ["1,5"] + ["8"] * 3000, ";")[3000] == 1.5
+
+
+def test_mixed_currencies_are_pointed_out():
+    assert ("mixed_units", "x") in warned(read(with_labels(["$5", "€6"])).warnings)
+
+
+@pytest.mark.parametrize("gap", ["", " ", "?", "NA", "n/a", "NaN", "NULL", "None", "-", "#DIV/0!"])
+def test_gaps_among_numbers(gap):
+    table = read(with_labels([1, gap, gap, 2]))
+    assert contents(table)["x"] == [1, None, None, 2]
+    assert not table.warnings
+
+
+def test_na_and_none_are_values_among_text():
+    assert column(["NA", "none", "EU", "?", ""]) == ["NA", "none", "EU", None, None]
+    assert column(["NA", "EU"], missing_values=["na"]) == [None, "EU"]
+
+
+def test_a_users_gap_may_be_a_number_or_a_common_word():
+    assert column(["-999", "-999.0", "5"], missing_values=[-999]) == [None, None, 5]
+    assert column(["refused"] * 3 + [5], missing_values="refused") == [None] * 3 + [5]
+
+
+def test_stray_words_become_gaps_and_are_reported_with_their_lines():
+    table = read(with_labels([1, 2] * 19 + ["about 5", "inf"]))
+    assert contents(table)["x"][-3:] == [2, None, None]
+    assert "'about 5' (line 40), 'inf' (line 41)" in warned(table.warnings)["stray_values", "x"]
+
+
+def test_more_than_a_twentieth_of_words_makes_categories_but_not_silently():
+    text = with_labels([1, 2] * 9 + ["low"])
+    assert kinds(read(text))["x"] == "categorical"
+    assert "'low' (line 20)" in warned(read(text).warnings)["mixed_column", "x"]
+    assert contents(read(text, kinds={"x": "numeric"}))["x"][-2:] == [2, None]
+
+
+def test_kinds_override_and_are_checked():
+    assert column(["007", "7"], kinds={"x": "numeric"}) == [7, 7]
+    assert column([1, 2], kinds='{"x": "categorical"}') == ["1", "2"]
+    with pytest.raises(Invalid, match="'x' holds no dates"):
+        column(["east", "west"], kinds={"x": "date"})
+    with pytest.raises(Invalid, match="Did you mean 'age'"):
+        read(with_labels([1, 2], name="age"), kinds={"agee": "numeric"})
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2024-03-31", "2024/3/31", "31/03/2024", "3/31/2024", "31.03.2024", "3/31/24"),
+        *("31 March 2024", "31-Mar-24", "Mar 31, 2024", "Sunday, March 31st, 2024", "31MAR2024"),
+        *("31. März 2024", "2024-03-31T00:00:00Z", "2024-03-31 05:30:00+05:30"),
+        *("3/31/2024 12:00 AM", "2024-03-30T19:00:00.000-0500", "2024年3月31日"),
+    ],
+)
+def test_dates_are_read_as_people_write_them(cell):
+    assert column([cell, ""]) == [seconds(2024, 3, 31), None]
+
+
+def test_an_ambiguous_day_and_month_is_asked_about():
+    cells = ["01/02/2024", "03/04/2024"]
+    with pytest.raises(Invalid, match=r"'x' has '01/02/2024'.*date_order to dmy or mdy"):
+        column(cells)
+    assert column(cells, date_order="dmy")[0] == seconds(2024, 2, 1)
+    assert column(cells, date_order="mdy")[0] == seconds(2024, 1, 2)
+    assert column([*cells * 500, "13/04/2024", *cells])[0] == seconds(2024, 2, 1)
+
+
+def test_both_orders_in_one_column_are_asked_about():
+    with pytest.raises(Invalid, match="date_order"):
+        column(["13/02/2024"] * 50 + ["02/13/2024"])
+
+
+def test_an_impossible_date_is_a_stray():
+    table = read(with_labels(["2024-02-28"] * 30 + ["2024-02-30"]))
+    assert "2024-02-30" in warned(table.warnings)["stray_values", "x"]
+    assert table.describe()[0]["examples"] == ["2024-02-28"]
+
+
+def test_spellings_merge_under_the_commonest():
+    cells = ["yes", "Yes", "YES ", "Yes", "Cafe\u0301", "Café"]
+    table = read(with_labels(cells))
+    assert contents(table)["x"] == ["Yes"] * 4 + ["Café"] * 2
+    assert ("merged_spellings", "x") in warned(table.warnings)
+    assert column(cells[:4], merge_spellings=False) == cells[:4]
+
+
+@pytest.mark.parametrize(
+    "pair", [("bad", "bad."), ("St John's", "St John’s"), ("bad", "ｂａｄ"), ("a b", "a-b")]
+)
+def test_near_twins_stay_apart_with_a_warning(pair):
+    table = read(with_labels(pair))
+    assert contents(table)["x"] == list(pair)
+    assert ("similar_spellings", "x") in warned(table.warnings)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "code"),
+    [
+        ("n", range(1, 41), "identifier"),
+        ("n", [n for n in range(5000, 5050) if n % 10], "identifier"),
+        ("CustomerID", [n * 37 % 1009 for n in range(40)], "identifier"),
+        ("email", [f"u{n}@example.org" for n in range(40)], "identifier"),
+        ("patient", [n // 4 for n in range(80)], "identifier"),
+        ("remark", [f"seen on ward {n} and sent home" for n in range(40)], "free_text"),
+    ],
+)
+def test_identifiers_and_free_text_are_left_out_unless_named(name, cells, code):
+    text = with_labels(cells, name=name)
+    assert (code, name) in warned(read(text).warnings)
+    assert read(text).describe()[0]["left_out"]
+    assert name in contents(read(text, kinds={name: kinds(read(text))[name]}))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("income", [n * 37 % 1009 for n in range(40)]),
+        ("age", range(20, 70)),
+        ("paid", [n * 37 % 1009 for n in range(40)]),
+        ("branch_id", [n % 12 for n in range(600)]),
+        ("education_num", [n % 16 for n in range(64)]),
+        ("day", [f"2024-01-{n:02}" for n in range(1, 31)]),
+    ],
+)
+def test_ordinary_columns_are_not_taken_for_identifiers(name, cells):
+    assert not read(with_labels(cells, name=name)).warnings
+
+
+def test_thousands_of_categories_are_pointed_out():
+    table = read(with_labels([f"town {n % 2000}" for n in range(6000)]))
+    assert "2,000" in warned(table.warnings)["many_categories", "x"]
