@@ -14,6 +14,7 @@ import click
 from mctree.errors import MctreeError
 from mctree.supervised import stop_with_supervisor
 from mctree.version import __version__
+from mctree_service.commands import CLIENT_COMMANDS
 
 if TYPE_CHECKING:
     from mctree.settings import Settings
@@ -28,6 +29,10 @@ def main() -> None:
 
     Start with `mctree serve`, then `mctree train FILE --target COLUMN` in another terminal.
     """
+
+
+for client_command in CLIENT_COMMANDS:
+    main.add_command(client_command)
 
 
 def _with_settings(command: Command) -> Command:

@@ -1,0 +1,66 @@
+"""`mctree publish`."""
+
+import click
+
+from mctree_service.commands.client import Api, Failure, Json, given
+from mctree_service.commands.display import show, show_json
+from mctree_service.commands.flags import EXIT_CODES, client_options, filter_options
+from mctree_service.commands.trees import no_tree
+
+
+@click.command(epilog=EXIT_CODES)
+@click.argument("name")
+@click.argument("tree_id", metavar="[TREE]", required=False)
+@click.option("--job", "job_id", metavar="JOB", help="Choose from this job, not the newest.")
+@filter_options
+@click.option("--version", type=int, metavar="N", help="Roll back to this version instead.")
+@click.option("--note", help="Kept with the version.")
+@click.option("--allow-schema-change", is_flag=True, help="Allow other classes or column kinds.")
+@client_options
+def publish(
+    api: Api,
+    name: str,
+    tree_id: str | None,
+    job_id: str | None,
+    filters: Json,
+    version: int | None,
+    note: str | None,
+    allow_schema_change: bool,
+    as_json: bool,
+) -> None:
+    """Serve a tree as a new version of the model NAME.
+
+    Without TREE, it is the newest job's best tree that passes the filters.
+
+    \b
+    Examples:
+      mctree publish loans --max-leaves 8
+      mctree publish loans --version 1
+    """
+    ways = [tree_id is not None, version is not None, bool(job_id or given(filters))]
+    if sum(ways) > 1:
+        raise click.UsageError("Give only one of: TREE, --version, or --job and filters.")
+    if tree_id is None and version is None:
+        tree_id = _best_tree(api, job_id, filters)
+    body = {"tree_id": tree_id, "version": version, "note": note}
+    served = api.json(
+        "PUT", "models", name, json=given(body) | {"allow_schema_change": allow_schema_change}
+    )
+    if as_json:
+        show_json(served)
+        return
+    show(
+        f"Model {served['name']}, version {served['version']}, serves tree {served['tree_id']} "
+        f"({served['n_leaves']} leaves, predicting {served['target']})."
+    )
+    show(f"To use it: mctree predict FILE --model {served['name']}")
+
+
+def _best_tree(api: Api, job_id: str | None, filters: Json) -> str:
+    job = api.job(job_id)
+    if job["status"] in ("queued", "running"):
+        raise Failure(f"Job {job['id']} is still {job['status']}. Wait for it, or name a tree.")
+    best = api.get("jobs", job["id"], "trees", limit=1, **filters)["items"]
+    if not best:
+        raise no_tree(job)
+    return str(best[0]["id"])

@@ -1,0 +1,204 @@
+import csv
+import io
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from click.testing import CliRunner
+
+from mctree_service.cli import main
+from tests.support.jobs import as_csv, patients
+from tests.support.processes import MCTREE, Service, environment, free_port, wait_for
+
+KEY, PREDICT_KEY = "full-key-0123456789", "predict-key-0123456789"
+HOSTILE = "[bold]x[/red]\x1b]0;title\x07"
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    env = {"MCTREE_API_KEYS": KEY, "MCTREE_PREDICT_KEYS": PREDICT_KEY}
+    with Service(tmp_path_factory.mktemp("commands"), env) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def env(service):
+    return {"MCTREE_URL": service.url, "MCTREE_API_KEY": KEY}
+
+
+@pytest.fixture(scope="module")
+def run(env):
+    def invoke(*arguments, code=0, input=None):
+        result = CliRunner().invoke(
+            main, list(map(str, arguments)), env=env, input=input, catch_exceptions=False
+        )
+        assert result.exit_code == code, result.output
+        return result
+
+    return invoke
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tables") / "patients.csv"
+    path.write_bytes(as_csv(patients()))
+    return path
+
+
+@pytest.fixture(scope="module")
+def trained(run, table):
+    return json.loads(
+        run("train", table, "--target", "outcome", "--max-leaves", 8, "--json").stdout
+    )
+
+
+def on_a_terminal(env, *arguments):
+    ours, theirs = pty.openpty()
+    settings = environment({**env, "TERM": "xterm", "COLUMNS": "120"})
+    with subprocess.Popen(
+        [*MCTREE, *arguments], stdout=theirs, stderr=theirs, env=settings
+    ) as child:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # Linux ends a terminal's output with an error
+            while chunk := os.read(ours, 65536):
+                shown += chunk
+    os.close(ours)
+    assert child.returncode == 0, shown
+    return shown.decode()
+
+
+def test_train_prints_the_frontier_and_the_recommended_tree(run, service, table):
+    shown = run(
+        "train", table, "--target", "outcome", "--max-leaves", 4, "--ignore", "pulse"
+    ).stdout
+    job = service.client.get("/jobs").json()["items"][0]
+    assert (job["options"]["max_leaves"], job["options"]["ignore"]) == (4, ["pulse"])
+    for tree in service.client.get(f"/jobs/{job['id']}/frontier").json()["items"]:
+        line = next(line for line in shown.splitlines() if tree["id"] in line.split())
+        assert line.split()[0] == str(tree["n_leaves"])
+        assert f"{tree['metrics']['test']['f1_macro']:.3f}" in line
+        assert ("*" in line) == (tree["id"] == job["recommended_tree_id"])
+    assert service.client.get(f"/trees/{job['recommended_tree_id']}/export").text.strip() in shown
+
+
+def test_train_takes_a_pipe_overrides_a_test_file_and_nested_options(run, tmp_path):
+    rows = "day;code;y\n" + "01/02/2024;1;a\n03/04/2024;2;b\n" * 10
+    (tmp_path / "test.csv").write_text(rows)
+    assert "date_order" in run("train", "-", "--target", "y", input=rows, code=1).stderr
+    result = run(
+        *("train", "-", "--target", "y", "--date-order", "dmy", "--kinds", "code=categorical"),
+        *("--test-file", tmp_path / "test.csv", "--json"),
+        *("--set", 'error_costs=[{"actual": "a", "predicted": "b", "cost": 5}]'),
+        input=rows,
+    )
+    job = json.loads(result.stdout)["job"]
+    assert (job["split"]["n_test"], job["options"]["objective"]) == (20, "cost")
+    assert "Warning:" in result.stderr
+    assert "test cost" in run("trees").stdout
+
+
+def test_a_refused_job_leaves_no_test_dataset(run, service, table):
+    before = service.client.get("/datasets").json()
+    refusal = run("train", table, "--target", "outcom", "--test-file", table, code=1)
+    assert "Did you mean 'outcome'" in refusal.stderr
+    assert service.client.get("/datasets").json() == before
+
+
+def test_trees_filters_lists_and_exports(run, service, trained):
+    job_id, best = trained["job"]["id"], trained["recommended"]["id"]
+    small = json.loads(
+        run("trees", job_id, "--max-leaves", 3, "--exclude", "dose", "--json").stdout
+    )
+    assert small["items"]
+    assert all(t["n_leaves"] <= 3 and "dose" not in t["features"] for t in small["items"])
+    assert json.loads(run("trees", job_id, "--top", 2, "--json").stdout)["items"][0]["id"] == best
+    assert "passes these filters" in run("trees", job_id, "--min-leaves", 99, code=1).stderr
+    sql = service.client.get(f"/trees/{best}/export", params={"format": "sql"}).text
+    assert run("trees", "--show", best, "--format", "sql").stdout == sql
+
+
+def test_publish_predict_and_roll_back(run, service, trained, table, tmp_path):
+    first = json.loads(run("publish", "wards", trained["recommended"]["id"], "--json").stdout)
+    second = run("publish", "wards", "--job", trained["job"]["id"], "--leaves", 2).stdout
+    assert "version 2" in second
+    assert "(2 leaves" in second
+    third = json.loads(run("publish", "wards", "--version", 1, "--json").stdout)
+    assert (third["version"], third["tree_id"]) == (3, first["tree_id"])
+
+    expected = service.client.post("/models/wards/predict", json={"records": patients()}).json()
+    assert json.loads(run("predict", table, "--json").stdout) == expected
+    rows = list(csv.DictReader(io.StringIO(run("predict", table, "--model", "wards").stdout)))
+    assert [row["label"] for row in rows] == [p["label"] for p in expected["predictions"]]
+    run("predict", table, "--version", 2, "-o", tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open() as written:
+        assert {row["model_version"] for row in csv.DictReader(written)} == {"2"}
+
+
+def test_a_refused_prediction_keeps_the_old_output(run, trained, tmp_path):
+    output = tmp_path / "out.csv"
+    output.write_text("earlier")
+    arguments = "predict", "-", "--tree", trained["recommended"]["id"], "-o", output
+    assert "line 2" in run(*arguments, input="age,ward\nold,east\n", code=1).stderr
+    assert output.read_text() == "earlier"
+
+
+def test_users_text_is_shown_and_not_obeyed(env, service, tmp_path):
+    path = tmp_path / "hostile.csv"
+    path.write_text(f"{HOSTILE},y\n" + f"1,{HOSTILE}\n2,plain\n" * 20)
+    shown = [on_a_terminal(env, "train", path, "--target", "y")]
+    best = service.client.get("/jobs").json()["items"][0]["recommended_tree_id"]
+    shown.append(on_a_terminal(env, "predict", path, "--tree", best))
+    shown.append(on_a_terminal(env, "trees", "--show", best, "--format", "sql"))
+    for text in shown:
+        assert "[bold]x[/red]" in text
+        assert "\x1b]" not in text
+        assert "\x07" not in text
+
+
+def test_ctrl_c_cancels_the_job(env, service, tmp_path):
+    path = tmp_path / "long.csv"
+    path.write_bytes(as_csv([{**row, "id": n} for n, row in enumerate(patients(5000))]))
+    arguments = "train", path, "--target", "outcome", "--set", "iterations=2000000"
+    with subprocess.Popen(
+        [*MCTREE, *arguments],
+        env=environment(env),
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
+        assert b"Warning" in child.stderr.readline()  # of the identifier: the job is accepted
+        [job] = wait_for(lambda: service.client.get("/jobs?status=running").json()["items"], "it")
+        child.send_signal(signal.SIGINT)
+        assert job["id"].encode() in child.stderr.read()
+    assert child.returncode == 130
+    assert service.finished(job["id"])["status"] == "cancelled"
+
+
+def test_no_wait_prints_only_the_jobs_id(run, service, table):
+    job_id = run("train", table, "--target", "outcome", "--method", "c45", "--no-wait").stdout
+    assert service.finished(job_id.strip())["status"] == "succeeded"
+
+
+def test_exit_codes_tell_the_failures_apart(run, service, table):
+    assert "job_none" in run("trees", "job_none", code=1).stderr
+    run("publish", "wards", "tree", "--version", 1, code=2)
+    run("train", table, "--target", "outcome", "--set", "teacher", code=2)
+    run("trees", "--url", "http://[", code=2)
+    assert "mctree serve" in run("trees", "--url", f"127.0.0.1:{free_port()}", code=3).stderr
+    assert "MCTREE_API_KEY" in run("trees", "--api-key", "wrong", code=4).stderr
+    run("train", table, "--target", "outcome", "--api-key", PREDICT_KEY, code=4)
+
+
+def test_help_loads_nothing_heavy():
+    script = (
+        "import sys; from mctree_service.cli import main\n"
+        "main(['train', '--help'], standalone_mode=False)\n"
+        "assert not {'httpx', 'rich', 'numpy', 'flask', 'pydantic'} & set(sys.modules)"
+    )
+    shown = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout
+    assert b"Exit codes" in shown
