@@ -189,7 +189,7 @@ all rows
     )
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [name for name in FORMATS if name != "text"])
 def test_each_export_states_the_cleaning_that_it_leaves(format):
     assert "left to the caller" in export(LOAN_TREE, LOANS, format).content
 

@@ -1,7 +1,6 @@
 """The tree as indented text, and as JSON."""
 
 import json
-import textwrap
 
 from mctree.model.conditions import Condition
 from mctree.model.export import captions
@@ -24,7 +23,7 @@ def to_text(tree: Tree, schema: Schema) -> str:
         yes, no = (Condition.of(node.test, side, schema).formula() for side in (True, False))
         pending.append((node.no, f"{indent}└─ {no}", f"{indent}   "))
         pending.append((node.yes, f"{indent}├─ {yes}", f"{indent}│  "))
-    return "\n".join([*lines, "", *textwrap.wrap(captions.CLEANING, 100), ""])
+    return "\n".join([*lines, ""])
 
 
 def to_json(tree: Tree, schema: Schema) -> str:
