@@ -57,17 +57,21 @@ export function select(choices, chosen, attributes = {}) {
 /** Each column is `{title, cell(item), numeric}`. */
 export function table(label, columns, items) {
   const alignment = (column) => (column.numeric ? "numeric" : null);
-  const head = (column) => el("th", { scope: "col", class: alignment(column) }, column.title);
+  const head = (column) =>
+    column.title ? el("th", { scope: "col", class: alignment(column) }, column.title) : el("td");
+  // On a narrow screen the header goes, and each cell shows its own title.
+  const cell = (column, item) =>
+    el("td", { class: alignment(column), "data-title": column.title || null }, column.cell(item));
   const row = (item) =>
     el(
       "tr",
       {},
-      columns.map((column) => el("td", { class: alignment(column) }, column.cell(item))),
+      columns.map((column) => cell(column, item)),
     );
   return scrollable(
     label,
     el(
-      "table",
+      "table.records",
       {},
       el("thead", {}, el("tr", {}, columns.map(head))),
       el("tbody", {}, items.map(row)),
@@ -86,12 +90,15 @@ export async function pagedTable({ label, route, query = {}, columns, empty }) {
   async function addPage(cursor) {
     const page = await get(withQuery(route, { ...query, limit: PAGE_SIZE, cursor }));
     items.push(...page.items);
+    const scrollTop = element.firstChild?.scrollTop;
     fill(
       element,
       items.length ? table(label, columns, items) : hint(empty),
       page.next_cursor && actionButton("Show more", () => addPage(page.next_cursor)),
     );
-    if (cursor) (element.querySelector(":scope > .action button") ?? element.firstChild).focus();
+    if (!cursor) return;
+    element.firstChild.scrollTop = scrollTop;
+    (element.querySelector(":scope > .action button") ?? element.firstChild).focus();
   }
 
   await addPage();

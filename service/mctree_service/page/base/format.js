@@ -2,6 +2,7 @@
 
 // The service's own sentences are English, so numbers beside them are too.
 const LOCALE = "en-US";
+const FOUR_DIGITS = { minimumSignificantDigits: 4, maximumSignificantDigits: 4 };
 
 export const METRICS = {
   f1_macro: "Macro F1",
@@ -22,9 +23,11 @@ export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%
 
 export const rounded = (x) => x.toLocaleString(LOCALE, { maximumSignificantDigits: 4 });
 
+export const isShare = (metric) => metric !== "error_cost" && metric !== "score";
+
 export function figure(metric, value) {
   if (value === null || value === undefined) return "–";
-  return metric === "error_cost" || metric === "score" ? rounded(value) : percent(value);
+  return isShare(metric) ? percent(value) : value.toLocaleString(LOCALE, FOUR_DIGITS);
 }
 
 /** The metrics that a set of figures has. */

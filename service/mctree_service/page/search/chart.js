@@ -1,7 +1,7 @@
 // Quality against leaf count. It never shows a figure from the test rows.
 
 import { el, fill, onWidth, svg } from "../base/dom.js";
-import { METRICS, ROW_SETS, figure, leaves } from "../base/format.js";
+import { METRICS, ROW_SETS, figure, isShare, leaves } from "../base/format.js";
 
 const { d3 } = globalThis;
 
@@ -30,11 +30,10 @@ function axes(x, y, metric, basis) {
     most - fewest < MOST_EVERY_LEAF_TICKS
       ? d3.range(fewest, most + 1)
       : [fewest, ...LEAF_TICKS.filter((n) => x(n) > x(fewest) + 24 && x(n) < right - 24), most];
-  const isShare = metric !== "score" && metric !== "error_cost";
-  const wording = y.tickFormat(5, isShare ? "%" : undefined);
+  const wording = y.tickFormat(5, isShare(metric) ? "%" : undefined);
   const title =
     metric === "score"
-      ? "Score, with its penalty for size"
+      ? "Score, by which trees are ranked"
       : `${METRICS[metric]} on ${ROW_SETS[basis]} rows`;
   const level = (tick) => [
     svg("line.grid", { x1: left, x2: right, y1: y(tick), y2: y(tick) }),

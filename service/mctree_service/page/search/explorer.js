@@ -74,7 +74,7 @@ export async function explorer(job, signal) {
 
   function drawFrontier() {
     const metric = metricPicker.value;
-    chart.show({ ...frontier, metric, baseline: frontier.items.length ? baseline : null });
+    chart.show({ ...frontier, metric, baseline: anySet(latestFilters) ? null : baseline });
     const listed = metric === "score" ? preferredMetric(job) : metric;
     candidates.follow({ filters: latestFilters, basis: frontier.basis, metric: listed });
   }
@@ -97,7 +97,10 @@ export async function explorer(job, signal) {
     await showTree(currentQuery().get("tree") ?? top?.id);
     if (top)
       return hint(
-        "Pick a point, or use the arrow keys, to see that tree. Test rows play no part here.",
+        "Pick a point to see its tree. No test row is used here",
+        basis === "train"
+          ? ", so large trees look better than they are; the star allows for that."
+          : ".",
       );
     return el(
       "p.notice",

@@ -8,6 +8,8 @@ import { path, reloadView } from "../base/route.js";
 import { frontierChart, preferredMetric } from "./chart.js";
 
 const POLL_MS = 500;
+const QUEUED_HINT =
+  "Earlier jobs go first. On its very first start, a worker also needs a minute or so to get ready.";
 const TONES = { succeeded: "good", failed: "bad", cancelled: "warning" };
 
 export const isUnderway = (job) => job.status === "queued" || job.status === "running";
@@ -29,7 +31,8 @@ export function progressCard(firstSeen, signal) {
     if (phase.textContent !== wording) phase.textContent = wording;
     if (progress.fraction) bar.value = progress.fraction;
     else bar.removeAttribute("value");
-    tally.textContent = `${counted(n_candidates, "tree")} so far`;
+    tally.textContent =
+      status === "queued" ? QUEUED_HINT : `${counted(n_candidates, "tree")} so far`;
   }
 
   async function chartNewTrees(job) {

@@ -30,12 +30,11 @@ export function className(tree, key) {
   return el("span.class-name", {}, swatch, el("span", {}, key));
 }
 
-/** The mix of classes. With more classes than colours, the share of `key`, or else of the commonest. */
+/** The mix of classes. With more classes than colours, only the share of `key`. */
 export function classBar(tree, counts, key) {
+  if (!hasColours(tree) && key === undefined) return null;
   const present = tree.classKeys.filter((other) => counts[other]);
-  const shown = hasColours(tree)
-    ? present
-    : [key ?? d3.greatest(present, (other) => counts[other])];
+  const shown = hasColours(tree) ? present : [key];
   const part = (other) => shareBar(counts[other] / total(counts), colourOf(tree, other));
   const title = present.map((other) => `${other}: ${count(counts[other])}`).join(", ");
   return el("span.bar", { role: "img", title, "aria-label": title }, shown.map(part));
@@ -44,4 +43,5 @@ export function classBar(tree, counts, key) {
 export const shareBar = (share, colour) =>
   el("span", { style: { width: `${100 * share}%`, background: colour } });
 
-export const rightOf = (counts, key) => `${count(counts[key] ?? 0)} of ${count(total(counts))}`;
+export const rightOf = (counts, key) =>
+  total(counts) ? `${count(counts[key])} of ${count(total(counts))}` : "no rows";

@@ -6,76 +6,88 @@ import { conditionText, nodeOutcome, pathTo } from "./nodes.js";
 
 const { d3 } = globalThis;
 
-const BOX_WIDTH = 144;
-const LEVEL_GAP = 18;
-const SIBLING_GAP = 10;
+const NARROWEST_BOX = 144;
+const WIDEST_BOX = 220;
+const COLUMN_GAP = 18;
+const LEVEL_GAP = 28;
+const STACK_GAP = 10;
 const SMALLEST_SCALE = 0.8;
+const MOST_LEAVES_AT_A_GLANCE = 16;
 
-const sidewaysWidth = (tree) => (tree.root.height + 1) * (BOX_WIDTH + LEVEL_GAP) - LEVEL_GAP;
+const columnsFit = (columns, room) =>
+  (columns * (NARROWEST_BOX + COLUMN_GAP) - COLUMN_GAP) * SMALLEST_SCALE <= room;
 
-export const diagramFits = (tree, width) => sidewaysWidth(tree) * SMALLEST_SCALE <= width;
+export const diagramFits = (tree, room) =>
+  tree.n_leaves <= MOST_LEAVES_AT_A_GLANCE && columnsFit(tree.root.height + 1, room);
 
-// Each layout gives every node a frame, and returns the line that joins a node to its parent.
+// A direction puts each node in a column, which decides how wide boxes can be and so how tall they
+// are. Then it sets their tops. Its `line` joins two frames.
 
-function layOutDownward(root, frames) {
-  d3
-    .tree()
-    .nodeSize([BOX_WIDTH + SIBLING_GAP, 1])
-    .separation(() => 1)(root);
-  const levels = d3.groups(root.descendants(), (node) => node.depth);
-  let top = 0;
-  for (const [, nodes] of levels) {
-    for (const node of nodes) Object.assign(frames.get(node), { left: node.x, top });
-    top += d3.max(nodes, (node) => frames.get(node).height) + LEVEL_GAP + 10;
+const DOWNWARD = {
+  columns(root) {
+    d3
+      .tree()
+      .nodeSize([1, 1])
+      .separation(() => 1)(root);
+    const first = d3.min(root, (node) => node.x);
+    return new Map(root.descendants().map((node) => [node, node.x - first]));
+  },
+  setTops(root, frames) {
+    let top = 0;
+    for (const level of d3.group(root, (node) => node.depth).values()) {
+      for (const node of level) frames.get(node).top = top;
+      top += d3.max(level, (node) => frames.get(node).height) + LEVEL_GAP;
+    }
+  },
+  line: (from, to) =>
+    `M${from.left + from.width / 2} ${from.top + from.height}V${to.top - LEVEL_GAP / 2}` +
+    `H${to.left + to.width / 2}V${to.top}`,
+};
+
+const SIDEWAYS = {
+  columns: (root) => new Map(root.descendants().map((node) => [node, node.depth])),
+  setTops(root, frames) {
+    const apart = (a, b) => (frames.get(a).height + frames.get(b).height) / 2 + STACK_GAP;
+    d3.tree().nodeSize([1, 1]).separation(apart)(root);
+    const topOf = (node) => node.x - frames.get(node).height / 2;
+    const highest = d3.min(root, topOf);
+    for (const [node, frame] of frames) frame.top = topOf(node) - highest;
+  },
+  line: (from, to) =>
+    `M${from.left + from.width} ${from.top + from.height / 2}H${to.left - COLUMN_GAP / 2}` +
+    `V${to.top + to.height / 2}H${to.left}`,
+};
+
+const countOf = (columns) => d3.max(columns.values()) + 1;
+
+/** Sizes and places the boxes. Returns each node's frame, and the line that joins two of them. */
+function arrange(root, boxes, room) {
+  const direction = columnsFit(countOf(DOWNWARD.columns(root)), room) ? DOWNWARD : SIDEWAYS;
+  const columns = direction.columns(root);
+  const share = Math.floor((room + COLUMN_GAP) / countOf(columns)) - COLUMN_GAP;
+  const width = Math.max(NARROWEST_BOX, Math.min(share, WIDEST_BOX));
+  for (const box of boxes.values()) box.style.width = `${width}px`;
+  const frames = new Map();
+  for (const [node, box] of boxes) {
+    frames.set(node, {
+      left: columns.get(node) * (width + COLUMN_GAP),
+      width,
+      height: box.offsetHeight,
+    });
   }
-  const middle = (frame) => frame.left + BOX_WIDTH / 2;
-  return (from, to) =>
-    `M${middle(from)} ${from.top + from.height}V${to.top - LEVEL_GAP / 2}H${middle(to)}V${to.top}`;
-}
-
-function layOutSideways(root, frames) {
-  const apart = (a, b) => (frames.get(a).height + frames.get(b).height) / 2 + SIBLING_GAP;
-  d3
-    .tree()
-    .nodeSize([1, BOX_WIDTH + LEVEL_GAP])
-    .separation(apart)(root);
-  for (const [node, frame] of frames)
-    Object.assign(frame, { left: node.y, top: node.x - frame.height / 2 });
-  const middle = (frame) => frame.top + frame.height / 2;
-  return (from, to) =>
-    `M${from.left + BOX_WIDTH} ${middle(from)}H${to.left - LEVEL_GAP / 2}V${middle(to)}H${to.left}`;
-}
-
-/** Moves the frames to start at the origin, and returns the size that they cover. */
-function trim(frames) {
-  const all = [...frames.values()];
-  const [left, top] = [d3.min(all, (frame) => frame.left), d3.min(all, (frame) => frame.top)];
-  for (const frame of all) Object.assign(frame, { left: frame.left - left, top: frame.top - top });
-  return {
-    width: d3.max(all, (frame) => frame.left) + BOX_WIDTH,
-    height: d3.max(all, (frame) => frame.top + frame.height),
-  };
-}
-
-function layOut(root, frames, room) {
-  const downward = { line: layOutDownward(root, frames), ...trim(frames) };
-  if (downward.width * SMALLEST_SCALE <= room) return downward;
-  return { line: layOutSideways(root, frames), ...trim(frames) };
+  direction.setTops(root, frames);
+  for (const [node, { left, top }] of frames)
+    setStyle(boxes.get(node), { left: `${left}px`, top: `${top}px` });
+  return { frames, line: direction.line };
 }
 
 export function diagram(tree, litLeafId) {
   const lit = pathTo(tree, litLeafId);
+  const marks = (node) => ({ class: lit.has(node) && "lit" });
   const boxes = new Map();
   tree.root.eachBefore((node) => {
-    const box = el(
-      "div.box",
-      { style: { width: `${BOX_WIDTH}px` } },
-      conditionText(node),
-      nodeOutcome(tree, node),
-    );
-    box.classList.toggle("leaf", !node.children);
-    box.classList.toggle("lit", lit.has(node));
-    boxes.set(node, box);
+    const selector = node.children ? "div.box" : "div.box.leaf";
+    boxes.set(node, el(selector, marks(node), conditionText(node), nodeOutcome(tree, node)));
   });
   const lines = svg("svg.lines", { "aria-hidden": "true" });
   const canvas = el("div.canvas", {}, lines, [...boxes.values()]);
@@ -84,22 +96,19 @@ export function diagram(tree, litLeafId) {
   const element = el("div.diagram", {}, viewport);
 
   onWidth(element, (room) => {
-    const frames = new Map([...boxes].map(([node, box]) => [node, { height: box.offsetHeight }]));
-    const { line, width, height } = layOut(tree.root, frames, room);
-    for (const [node, { left, top }] of frames)
-      setStyle(boxes.get(node), { left: `${left}px`, top: `${top}px` });
+    const { frames, line } = arrange(tree.root, boxes, room);
+    const joint = (node) =>
+      svg("path", { d: line(frames.get(node.parent), frames.get(node)), ...marks(node) });
     const litLast = d3.sort(tree.root.descendants().slice(1), (node) => lit.has(node));
-    const draw = (node) =>
-      svg("path", {
-        d: line(frames.get(node.parent), frames.get(node)),
-        class: lit.has(node) && "lit",
-      });
-    fill(lines, litLast.map(draw));
+    fill(lines, litLast.map(joint));
+
+    const width = d3.max(frames.values(), (frame) => frame.left + frame.width);
+    const height = d3.max(frames.values(), (frame) => frame.top + frame.height);
     const scale = Math.max(SMALLEST_SCALE, Math.min(1, room / width));
     setStyle(canvas, { transform: `scale(${scale})` });
     setStyle(sheet, {
       width: `${Math.floor(width * scale)}px`,
-      height: `${Math.ceil(height * scale)}px`,
+      height: `${Math.ceil(height * scale) + 1}px`,
       visibility: "visible",
     });
     element.classList.toggle("overflowing", width * scale > room + 1);

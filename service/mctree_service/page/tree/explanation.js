@@ -1,16 +1,23 @@
 // One prediction: the answer, the reasons for it, and what would change it.
 
-import { hint, warnings } from "../base/controls.js";
+import { folded, hint, warnings } from "../base/controls.js";
 import { el } from "../base/dom.js";
-import { percent } from "../base/format.js";
+import { counted, percent } from "../base/format.js";
 import { className, colourOf, shareBar } from "./classes.js";
 
 const { d3 } = globalThis;
 
 const MOST_PROBABILITIES = 4;
+const LEAST_PROBABILITY = 0.005;
+const UNFOLDED_CHANGES = 3;
 
 function probabilities(tree, rates) {
-  const likeliest = d3.sort(tree.classKeys, (key) => -rates[key]).slice(0, MOST_PROBABILITIES);
+  const likeliest = d3
+    .sort(
+      tree.classKeys.filter((key) => rates[key] >= LEAST_PROBABILITY),
+      (key) => -rates[key],
+    )
+    .slice(0, MOST_PROBABILITIES);
   const line = (key) => [
     el("span", {}, key),
     el("span.bar", {}, shareBar(rates[key], colourOf(tree, key))),
@@ -30,7 +37,12 @@ function counterfactuals(options, onTry) {
       el("button", { onclick: () => onTry(changed) }, "Try it"),
     );
   };
-  return el("ul.counterfactuals", {}, options.map(option));
+  const list = (some) => el("ul.counterfactuals", {}, some.map(option));
+  const rest = options.slice(UNFOLDED_CHANGES);
+  return [
+    list(options.slice(0, UNFOLDED_CHANGES)),
+    rest.length > 0 && folded(counted(rest.length, "more way"), list(rest)),
+  ];
 }
 
 /** `onTry(values)` is called with the changed fields of a counterfactual. */

@@ -2,17 +2,30 @@
 
 import { scrollable } from "../base/controls.js";
 import { el } from "../base/dom.js";
+import { leaves } from "../base/format.js";
 import { conditionText, nodeOutcome, pathTo } from "./nodes.js";
 
+/** Branches fold. Those off a lit path start folded, so that the whole path is in sight. */
 export function outline(tree, litLeafId) {
   const lit = pathTo(tree, litLeafId);
 
   function item(node) {
-    const line = el("div.line", {}, conditionText(node), nodeOutcome(tree, node));
-    line.classList.toggle("leaf", !node.children);
-    line.classList.toggle("lit", lit.has(node));
-    return el("li", {}, line, node.children && el("ul", {}, node.children.map(item)));
+    const marks = { class: lit.has(node) && "lit" };
+    const [condition, outcome] = [conditionText(node), nodeOutcome(tree, node)];
+    if (!node.children) return el("li", {}, el("div.line.leaf", marks, condition, outcome));
+    condition.append(" ", el("span.badge.folded", {}, `+ ${leaves(node.leaves().length)}`));
+    const branch = el(
+      "details",
+      { open: !lit.size || lit.has(node) },
+      el("summary.line", marks, condition, outcome),
+      el("ul", {}, node.children.map(item)),
+    );
+    return el("li", {}, branch);
   }
 
-  return el("div.outline", {}, scrollable("Tree outline", el("ul", {}, item(tree.root))));
+  return el(
+    "div.outline",
+    {},
+    scrollable(`Outline of ${leaves(tree.n_leaves)}`, el("ul", {}, item(tree.root))),
+  );
 }

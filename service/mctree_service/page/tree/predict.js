@@ -10,7 +10,7 @@ import { treeDrawing } from "./drawing.js";
 import { explanationOf } from "./explanation.js";
 
 // The case follows the user from tree to tree. It stays out of the address, which browsers record.
-let lastCase = { target: null, record: {} };
+let lastCase = { jobId: null, record: {} };
 
 function wholeFile(route) {
   const chooser = el("input", { type: "file", required: true });
@@ -42,7 +42,8 @@ export function predictTab(tree, route) {
 
   function predict() {
     const asked = body();
-    lastCase = { target: tree.target, record: { ...lastCase.record, ...asked.records[0] } };
+    Object.assign(lastCase.record, asked.records[0]);
+    result.element.classList.remove("stale");
     curl.show("POST", route, asked);
     return result.show(async () => {
       const [prediction] = (await post(route, asked)).predictions;
@@ -57,9 +58,14 @@ export function predictTab(tree, route) {
     predict();
   }
 
-  if (lastCase.target === tree.target) fields.write(lastCase.record);
+  if (lastCase.jobId !== tree.job_id)
+    lastCase = { jobId: tree.job_id, record: Object.create(null) };
+  fields.write(lastCase.record);
   const form = actionForm("Predict", predict, fields.element);
-  form.addEventListener("input", () => curl.show("POST", route, body()));
+  form.addEventListener("input", () => {
+    result.element.classList.add("stale");
+    curl.show("POST", route, body());
+  });
   curl.show("POST", route, body());
   result.show(() =>
     el(

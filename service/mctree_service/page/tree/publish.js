@@ -22,15 +22,11 @@ export async function serve(name, choice) {
 }
 
 export function publishTab(tree) {
-  const suggestion = tree.target
-    .toLowerCase()
-    .match(/[a-z0-9]+/g)
-    ?.join("-");
-  const name = el("input", { required: true, pattern: "[A-Za-z0-9][\\w.\\-]*", value: suggestion });
+  const name = el("input", { required: true, pattern: "[A-Za-z0-9][\\w.\\-]*" });
   const note = el("input");
   const choice = () => ({ tree_id: tree.id, ...(note.value && { note: note.value }) });
   const curl = curlSnippet();
-  const showCurl = () => curl.show("PUT", path`/models/${name.value}`, choice());
+  const showCurl = () => curl.show("PUT", path`/models/${name.value || "NAME"}`, choice());
 
   async function publish() {
     const model = await serve(name.value, choice());

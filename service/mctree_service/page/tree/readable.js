@@ -17,11 +17,13 @@ export function withUnit(value, { kind, unit }) {
   return /^[%‰°]/.test(unit) ? `${value}${unit}` : `${value} ${unit}`;
 }
 
+const quoted = (category) => (typeof category === "string" ? `“${category}”` : category);
+
 function claimOf({ op, threshold, values }, isYes, column) {
   if (op === "missing") return isYes ? "is missing" : "is known";
   if (op === "in") {
     const [one, several] = isYes ? ["is", "is one of"] : ["is not", "is none of"];
-    return `${values.length === 1 ? one : several} ${values.join(", ")}`;
+    return `${values.length === 1 ? one : several} ${values.map(quoted).join(", ")}`;
   }
   const [below, above] =
     column.kind === "date" ? ["before ", "on or after "] : ["<\u00a0", "≥\u00a0"];

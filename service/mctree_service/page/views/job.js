@@ -46,7 +46,7 @@ export async function jobView({ id, signal }) {
     job.error && failure(job.error),
     earlyStop && el("p.notice", {}, earlyStop),
     warnings(job.warnings),
-    job.n_candidates > 0 && (await explorer(job, signal)),
+    job.recommended_tree_id && (await explorer(job, signal)),
   ];
 }
 

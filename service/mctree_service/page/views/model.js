@@ -63,6 +63,7 @@ export async function modelView({ id: name }) {
     ),
     treePanel(tree, {
       title: `Version ${version}: ${leaves(tree.n_leaves)}`,
+      action: el("a.button", { href: path`#/trees/${tree.tree_id}` }, "Open in its job"),
       route: versionRoute,
       // Programs call the served version by the name alone, so the curl snippet does too.
       predictRoute: version === model.version ? route : versionRoute,
