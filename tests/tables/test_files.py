@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -259,6 +260,19 @@ def test_parquet_types():
     }
     assert kinds(table)["moment"] == "date"
     assert [about["n_missing"] for about in table.describe()] == [1] * 7 + [2, 0]
+
+
+@pytest.mark.parametrize("odd", ["", "NA", "none", "lost", "1e999"])
+def test_a_large_file_of_long_decimals_is_read_exactly(monkeypatch, odd):
+    monkeypatch.setattr(text_module, "CHUNK_BYTES", 1 << 16)
+    numbers = np.random.default_rng(0).normal(size=25_000).tolist()
+    cells = [*numbers[:20_000], odd, *numbers[20_000:]]
+    rows = "".join(f"{cell};1.234;{index % 2}\n" for index, cell in enumerate(cells))
+    table = read(f"x;z;y\n{rows}Source: ours\n")
+    assert contents(table)["x"] == [*numbers[:20_000], None, *numbers[20_000:]]
+    assert contents(table)["z"][0] == 1.234
+    strays = warned(table.warnings).get(("stray_values", "x"), "")
+    assert ("line 20002" in strays) == (odd in ("lost", "1e999"))
 
 
 def test_a_field_that_first_appears_late_is_a_gap_before():

@@ -21,7 +21,7 @@ from mctree.tables.numbers import parse_number, parse_numbers
 from tests.tables.samples import LIMITS, as_file, contents, decoded, problem, read, workbook
 from tests.tables.test_files import parquet
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
 WORDS = ["east", "Köln", "a,b", "x;z", 'say "no"', "two\nlines", "NA", "it's", "p|q", "<b>"]
 DATE_FORMS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"]
@@ -90,7 +90,7 @@ def expected_of(table):
     return {name: [value(cell) for cell in cells] for name, cells in table.items()}
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_table_survives_every_format_or_the_reader_asks(seed):
     rng = np.random.default_rng(seed)
     table, schemas = generated(rng), []

@@ -12,6 +12,7 @@ from mctree.tables.size import SizeGuard
 
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 _BYTES_A_CHARACTER = 4
+_GAPS = ["", "?", "NA", "N/A", "NULL", "null"]
 _DOS_END = b"\x1a"
 
 
@@ -27,8 +28,8 @@ def blocks_of(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield rest
 
 
-def refuse_oversize(chunks: Iterable[bytes], delimiter: str, guard: SizeGuard) -> None:
-    """A first pass that keeps nothing, so that a giant is refused quickly and in little memory.
+def refuse_oversize(chunks: Iterable[bytes], delimiter: str, guard: SizeGuard) -> int:
+    """Count the rows, keeping nothing, so that a giant is refused quickly and in little memory.
 
     It refuses only what is surely too large. The exact checks come once the table is read.
     """
@@ -55,10 +56,16 @@ def refuse_oversize(chunks: Iterable[bytes], delimiter: str, guard: SizeGuard) -
             n_columns = block.count(delimiter.encode()) // (len(ends) + 1)
         n_rows += int(is_row.sum())
         guard.check(n_rows, n_columns or 1, spare_rows=SPARE_ROWS)
+    return n_rows
 
 
-def regular_columns(block: bytes, delimiter: str, width: int) -> list[pa.Array] | None:
-    """The columns of a block that has one full row on each line; None for any other block."""
+def regular_columns(
+    block: bytes, delimiter: str, types: list[pa.DataType]
+) -> list[pa.Array] | None:
+    """The columns of a block that has one full row on each line; None for any other block.
+
+    They have the types asked for, or else are all text.
+    """
     if delimiter == " " or block.startswith(b"\xef\xbb\xbf"):
         return None
     data = np.frombuffer(block, dtype=np.uint8)
@@ -68,14 +75,16 @@ def regular_columns(block: bytes, delimiter: str, width: int) -> list[pa.Array] 
         padded = bool(np.isin(before, (ord(delimiter), _LF, _CR), kind="table").any())
     if padded and quoted and _pads_a_cell(data, delimiter):
         return None  # Arrow would not see a quote after a space
-    columns = _parse(block, delimiter, width)
+    columns = _parse(block, delimiter, types)
+    if columns is None and pa.float64() in types:
+        columns = _parse(block, delimiter, [pa.string()] * len(types))
     if columns is None or not quoted:
-        return [pc.ascii_ltrim(c, " ") for c in columns] if columns and padded else columns
+        return list(map(_unpadded, columns)) if columns and padded else columns
     n_lines = np.count_nonzero(data == _LF) + (data[-1] not in (_LF, _CR))
     if b"\r" in block:
         n_lines += np.count_nonzero((data == _CR) & (np.append(data[1:], 0) != _LF))
     # A quote that is still open at the end has taken in the last line end, if there is one.
-    last_cell = columns[-1][-1].as_py()
+    last_cell = str(columns[-1][-1].as_py())
     closed = data[-1] in (_LF, _CR) and not last_cell.endswith(("\n", "\r"))
     return columns if closed and n_lines == len(columns[0]) else None
 
@@ -90,8 +99,12 @@ def _pads_a_cell(data: np.ndarray, delimiter: str) -> bool:
     return not paired or bool((np.searchsorted(quotes, spaces) % 2 == 0).any())
 
 
-def _parse(block: bytes, delimiter: str, width: int) -> list[pa.Array] | None:
-    names = [str(index) for index in range(width)]
+def _unpadded(column: pa.Array) -> pa.Array:
+    return pc.ascii_ltrim(column, " ") if column.type == pa.string() else column
+
+
+def _parse(block: bytes, delimiter: str, types: list[pa.DataType]) -> list[pa.Array] | None:
+    names = [str(index) for index in range(len(types))]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block),
@@ -100,7 +113,9 @@ def _parse(block: bytes, delimiter: str, width: int) -> list[pa.Array] | None:
             ),
             pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+                check_utf8=False,
+                column_types=dict(zip(names, types, strict=True)),
+                null_values=_GAPS,
             ),
         )
     except pa.ArrowInvalid:

@@ -45,7 +45,7 @@ class NotACell(TypeError):
 class Cells:
     """Row r holds `entries[codes[r]]`, so work on a repetitive column is done once per spelling."""
 
-    entries: pa.Array  # strings ("" if empty), or float64 (NaN if empty) if all are typed numbers
+    entries: pa.Array  # strings ("" if empty), or float64 (NaN if empty) if all are numbers
     tags: NDArray[np.uint8]  # one for each entry
     codes: Indexes | None = None  # None: an entry for each row
 
@@ -119,10 +119,11 @@ class Cells:
         texts = pc.if_else(whole, integers, self.entries.cast(pa.string()))
         return pc.if_else(np.isnan(numbers), "", texts)
 
+    @cached_property
     def weights(self) -> Indexes:
         """How many rows hold each entry."""
         if self.codes is None:
-            return np.ones(len(self.entries), dtype=np.int64)
+            return np.broadcast_to(np.int64(1), len(self.entries))
         return np.bincount(self.codes, minlength=len(self.entries))
 
     def spread(self, per_entry: NDArray[_Scalar]) -> NDArray[_Scalar]:
@@ -174,6 +175,12 @@ class Cells:
 
 def as_mask(booleans: pa.Array | pa.ChunkedArray) -> Mask:
     return np.asarray(booleans.to_numpy(zero_copy_only=False), dtype=np.bool_)
+
+
+def as_list(texts: pa.Array) -> list[str]:
+    """In slices, between which other threads can run."""
+    slices = (texts[start : start + _SAMPLE] for start in range(0, len(texts), _SAMPLE))
+    return [text for part in slices for text in part.to_numpy(zero_copy_only=False).tolist()]
 
 
 def spell(value: Any, row: int = 0) -> tuple[str, int]:

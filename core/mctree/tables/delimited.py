@@ -9,22 +9,26 @@ import io
 import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mctree.errors import Invalid, Malformed, Notice
 from mctree.tables.blocks import blocks_of, refuse_oversize, regular_columns
-from mctree.tables.cells import Cells, Indexes
+from mctree.tables.cells import TEXT, Cells, Indexes
 from mctree.tables.delimiters import declared_delimiter, sniff_delimiter
 from mctree.tables.layout import HEAD_ROWS, SPARE_ROWS, Header, Row, find_header, lay_out
 from mctree.tables.messages import notice, quote
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet import Places, Sheet
+from mctree.tables.sheet import Places, Sheet, column_name
 from mctree.tables.size import SizeGuard
 from mctree.tables.text import Text
 from mctree.tables.threads import map_ahead
 
+_LARGE_ROWS = 20_000
+_LONG_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]{4,}(?:[eE][-+]?[0-9]+)?")
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _END = "\ufdd0"  # a noncharacter, fed after the last line to see whether a quote is still open
 
@@ -37,16 +41,42 @@ def read_delimited(
     head = text.head().decode()
     declared = declared_delimiter(head)
     delimiter = options.delimiter or declared or sniff_delimiter(head)
-    refuse_oversize(text.chunks(), delimiter, guard)
+    n_rows = refuse_oversize(text.chunks(), delimiter, guard)
     rows = (row for row in _Parser(delimiter, guard).rows(blocks_of(text.chunks())) if row.cells)
-    first_rows = itertools.islice(rows, bool(declared), HEAD_ROWS + (options.header_row or 0))
-    header = find_header(list(first_rows), options, "line", known)
+    first_rows = list(itertools.islice(rows, bool(declared), HEAD_ROWS + (options.header_row or 0)))
+    header = find_header(first_rows, options, "line", known)
     guard.check(0, len(header.names))
-    body = _Body(header, _Parser(delimiter, guard), guard)
+    types = [pa.string()] * len(header.names)
+    if n_rows >= _LARGE_ROWS and not known and options.decimal != ",":
+        types = [_storage(i, header, first_rows, options) for i in range(len(header.names))]
+    body = _Body(header, types, _Parser(delimiter, guard), guard)
     sheet = lay_out(header, *body.read(blocks_of(text.chunks())), options)
     sheet.delimiter = delimiter
     sheet.warnings += body.warnings(sheet.places)
     return sheet
+
+
+def _storage(column: int, header: Header, rows: list[Row], options: ReadOptions) -> pa.DataType:
+    """Long decimals that never repeat can only be measurements, so their text need not be kept."""
+    below = (row.cells for row in rows if row.number > header.number)
+    sample = {cells[column].strip() for cells in below if column < len(cells)}
+    n_long = sum(_LONG_DECIMAL.fullmatch(text) is not None for text in sample)
+    told = options.kinds.get(column_name(header.names[column]), "numeric")
+    return pa.float64() if n_long > 0.7 * HEAD_ROWS and told == "numeric" else pa.string()
+
+
+def _joined(pieces: list[pa.Array]) -> Cells:
+    if any(piece.type == pa.float64() for piece in pieces):
+        with suppress(pa.ArrowInvalid):
+            numbers = pa.concat_arrays([_as_numbers(piece) for piece in pieces])
+            return Cells(numbers.fill_null(np.nan), np.full(len(numbers), TEXT, dtype=np.uint8))
+    return Cells.of_texts(pa.chunked_array([p.cast(pa.string()) for p in pieces], pa.string()))
+
+
+def _as_numbers(piece: pa.Array) -> pa.Array:
+    if piece.type == pa.string():
+        piece = pc.if_else(pc.equal(piece, ""), None, piece)
+    return piece.cast(pa.float64())
 
 
 class _Parser:
@@ -114,9 +144,11 @@ class _Parser:
 class _Body:
     """The rows below the header, gathered by column."""
 
-    def __init__(self, header: Header, parser: _Parser, guard: SizeGuard) -> None:
+    def __init__(
+        self, header: Header, types: list[pa.DataType], parser: _Parser, guard: SizeGuard
+    ) -> None:
         self._header, self._parser, self._guard = header, parser, guard
-        self._width = len(header.names)
+        self._types, self._width = types, len(types)
         self._pieces: list[list[pa.Array]] = [[] for _ in header.names]
         self._lines: list[Indexes] = []
         self._short_lines: list[int] = []
@@ -126,7 +158,7 @@ class _Body:
         parser = self._parser
 
         def parsed(block: bytes) -> tuple[bytes, list[pa.Array] | None]:
-            return block, regular_columns(block, parser.delimiter, self._width)
+            return block, regular_columns(block, parser.delimiter, self._types)
 
         for block, columns in map_ahead(parsed, self._past_header(blocks)):
             if columns is None or parser.open_lines:
@@ -136,10 +168,10 @@ class _Body:
                 parser.n_lines += len(columns[0])
         parser.finish()
         # Each column's pieces are freed as soon as they are joined.
-        pieces = (pa.chunked_array(self._pieces.pop(0), pa.string()) for _ in range(self._width))
+        pieces = (self._pieces.pop(0) for _ in range(self._width))
         join = map_ahead if len(self._lines) > 1 else map
         lines = np.concatenate([np.zeros(0, np.int64), *self._lines])
-        return list(join(Cells.of_texts, pieces)), Places("line", lines)
+        return list(join(_joined, pieces)), Places("line", lines)
 
     def warnings(self, kept: Places) -> list[Notice]:
         assert kept.numbers is not None

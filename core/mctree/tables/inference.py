@@ -89,7 +89,7 @@ def _likely_kind(cells: Cells, told: Kind | None, missing_values: tuple[str, ...
     if not with_digits.any():
         return None
     if not with_digits.all():
-        weights = cells.weights()
+        weights = cells.weights
         words = ~Reading("numeric", gap_words=missing_values).are_gaps(
             cells.entries.filter(~with_digits)
         )
@@ -119,26 +119,29 @@ class _Judge:
         measured = reading.measure(self.cells)
         if not self._mostly_readable(measured, survey.kind):
             return None
-        values = self.cells.spread(measured.values)
-        present = values[~np.isnan(values)]
-        whole = survey.kind == "numeric" and bool((present == np.floor(present)).all())
-        if whole and self.told is None and self._are_codes(present):
+        levels = measured.values[~np.isnan(measured.values)]
+        whole = survey.kind == "numeric" and bool((levels == np.floor(levels)).all())
+        if whole and self.told is None and self._are_codes(levels):
             return None
         self.warnings += assumptions
         self._note_spellings(reading, measured.values)
         if measured.unreadable.any():
             reading = self._with_strays_as_gaps(reading, measured.unreadable)
-        ordered = np.sort(present)
-        n_distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(present))
-        first = list(dict.fromkeys(present[:1000].tolist()))[:_EXAMPLES]
+        ordered = np.sort(levels)
+        n_distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(levels))
+        first = list(dict.fromkeys(levels[:1000].tolist()))[:_EXAMPLES]
         examples = [iso_date(v) if survey.kind == "date" else _plain(v) for v in first]
-        column = Column(self.name, reading, len(values) - len(present), n_distinct, examples)
-        role = role_of_numbers(self.name, present, n_distinct) if whole else None
+        n_missing = int(self.cells.weights[np.isnan(measured.values)].sum())
+        column = Column(self.name, reading, n_missing, n_distinct, examples)
+        role = None
+        if whole:
+            values = self.cells.spread(measured.values)
+            role = role_of_numbers(self.name, values[~np.isnan(values)], n_distinct)
         return self._in_role(column, role)
 
     def as_categories(self) -> Column:
         column = self.as_text.categorise(self.cells)
-        weights = column.cells.weights()
+        weights = column.cells.weights
         n_present = int(weights[column.key_of_entry != GAP].sum())
         role = role_of_texts(self.name, column.keys, n_present)
         shown = commonest_entries(column, weights * (column.key_of_entry < _EXAMPLES)).values()
@@ -163,7 +166,7 @@ class _Judge:
         self.warnings.append(notice(code, f"Column {quote(self.name)} {finding}", self.name))
 
     def _mostly_readable(self, measured: Measured, kind: Kind) -> bool:
-        weights = self.cells.weights()
+        weights = self.cells.weights
         n_read = int(weights[~np.isnan(measured.values)].sum())
         n_strays = int(weights[measured.unreadable].sum())
         if n_read >= NEARLY_ALL * (n_read + n_strays) or (self.told and n_read):

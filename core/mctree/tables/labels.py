@@ -35,7 +35,7 @@ def read_target(table: Table, index: int, limits: Limits) -> Target:
         _refuse_mixed_types(column.name, grouped)
     labels = {
         key: _label(grouped.spellings[entry], grouped.cells.tags[entry], typed=table.typed)
-        for key, entry in commonest_entries(grouped, grouped.cells.weights()).items()
+        for key, entry in commonest_entries(grouped, grouped.cells.weights).items()
     }
     classes = list(labels.values())
     if len(classes) < 2:

@@ -91,12 +91,13 @@ def scale_of(text: str) -> str:
 
 def _all_plain(texts: pa.Array) -> Floats | None:
     try:
-        _finite(texts[:100])  # a cast that fails is slow, so try a few first
+        texts = pc.if_else(pc.equal(texts, ""), None, texts)
+        _finite(texts[:200])  # a cast that fails is slow, so try a few first
         return _finite(texts)
     except pa.ArrowInvalid:
         return None
 
 
 def _finite(texts: pa.Array) -> Floats:
-    numbers = texts.cast(pa.float64()).to_numpy()
+    numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(numbers), numbers, np.nan)

@@ -77,7 +77,7 @@ def _code_categories(
     tags = column.cells.tags
     in_training = np.bincount(column.cells.entry_of(train_rows), minlength=len(tags))
     seen = commonest_entries(column, in_training)
-    entries = commonest_entries(column, column.cells.weights()) | seen
+    entries = commonest_entries(column, column.cells.weights) | seen
     counts = np.bincount(column.key_of_entry - GAP, in_training)[-GAP:]
     order = sorted(entries, key=lambda key: (-counts[key], natural_order(column.keys[key])))
     # A column of booleans, or of numbers, keeps its type; any mixture is text, as in a CSV file.

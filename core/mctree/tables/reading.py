@@ -8,12 +8,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mctree.model.schema import Kind
-from mctree.tables.cells import INTEGER, REAL, Cells, Floats, Indexes, Mask
+from mctree.tables.cells import INTEGER, REAL, Cells, Floats, Indexes, Mask, as_list, as_mask
 from mctree.tables.dates import parse_date, parse_dates
 from mctree.tables.numbers import parse_number, parse_numbers
-from mctree.tables.spelling import ALWAYS_GAPS, GAPS_AMONG_NUMBERS, fold, tidy
+from mctree.tables.spelling import ALWAYS_GAPS, GAPS_AMONG_NUMBERS, fold, fold_all, tidy_all
 
 GAP = -1
 
@@ -98,19 +99,23 @@ class Reading:
         return Measured(values, unreadable)
 
     def are_gaps(self, entries: pa.Array) -> Mask:
-        encoded = entries.dictionary_encode()
-        gaps = [fold(str(entry.as_py())) in self.gaps for entry in encoded.dictionary]
-        found: Mask = np.array(gaps, dtype=np.bool_)[encoded.indices.to_numpy()]
+        encoded = entries.cast(pa.string()).dictionary_encode()
+        found: Mask = self._gaps_among(fold_all(encoded.dictionary))[encoded.indices.to_numpy()]
         return found
 
     def categorise(self, cells: Cells) -> Categorised:
+        """`key` of each entry, in bulk."""
         cells = cells.distinct()
-        texts = [text.as_py() for text in cells.texts]
-        index: dict[str, int] = {}
-        keys = (self.key(text) for text in texts)
-        codes = [GAP if key is None else index.setdefault(key, len(index)) for key in keys]
-        spellings = [tidy(text) for text in texts] if self.merge_spellings else texts
-        return Categorised(cells, spellings, list(index), np.array(codes, dtype=np.int32))
+        folded = fold_all(cells.texts)
+        present = ~self._gaps_among(folded)
+        keys = (folded if self.merge_spellings else cells.texts).filter(present).dictionary_encode()
+        codes = np.full(len(present), GAP, dtype=np.int32)
+        codes[present] = keys.indices.to_numpy()
+        spellings = tidy_all(cells.texts) if self.merge_spellings else cells.texts
+        return Categorised(cells, as_list(spellings), as_list(keys.dictionary), codes)
+
+    def _gaps_among(self, folded: pa.Array) -> Mask:
+        return as_mask(pc.is_in(folded, pa.array(list(self.gaps))))
 
 
 def commonest_entries(column: Categorised, weights: Indexes) -> dict[int, int]:

@@ -2,6 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 # In folded form. The first set is gaps everywhere, the second only among numbers and dates.
 ALWAYS_GAPS = frozenset(
@@ -16,6 +20,7 @@ GAPS_AMONG_NUMBERS = (
 )
 
 _OUTER = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\ufeff\u200b"
+_OUTER_ASCII = "".join(filter(str.isascii, _OUTER))
 _PLAIN = str.maketrans("‘’“”–—", "''\"\"--")
 _SEPARATORS = re.compile(r"(?<=[^\W\d])[-_\s]+(?=\w)")
 _DIGIT_RUN = re.compile(r"([0-9]{1,18})")
@@ -30,6 +35,21 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     return tidy(text).casefold()
+
+
+def tidy_all(texts: pa.Array) -> pa.Array:
+    return _in_bulk(texts, pc.ascii_trim(texts, _OUTER_ASCII), tidy)
+
+
+def fold_all(texts: pa.Array) -> pa.Array:
+    return _in_bulk(texts, pc.ascii_lower(pc.ascii_trim(texts, _OUTER_ASCII)), fold)
+
+
+def _in_bulk(texts: pa.Array, if_ascii: pa.Array, one: Callable[[str], str]) -> pa.Array:
+    """Arrow's Unicode rules are not Python's, so it is trusted with ASCII alone."""
+    foreign = pc.invert(pc.string_is_ascii(texts))
+    others = [one(text.as_py()) for text in texts.filter(foreign)]
+    return pc.replace_with_mask(if_ascii, foreign, pa.array(others, pa.string()))
 
 
 def outline(folded: str) -> str:

@@ -53,9 +53,10 @@ def styles_shown(surveys: Iterable[Survey]) -> dict[str, str]:
 
 def survey_column(cells: Cells, kind: Kind, with_digits: Mask | None = None) -> Survey:
     if cells.is_numbers:
-        return Survey(kind, float(kind == "numeric"))
+        written_with_points = kind == "numeric" and cells.tags[0] == TEXT
+        return Survey(kind, float(kind == "numeric"), style="." if written_with_points else None)
     with_digits = entries_with_digits(cells) if with_digits is None else with_digits
-    weights = cells.weights()
+    weights = cells.weights
     rows = np.cumsum(weights * with_digits)
     if not rows[-1]:
         return Survey(kind, 0.0)
@@ -87,7 +88,8 @@ def entries_with_digits(cells: Cells) -> Mask:
     """Those that may be values: spreadsheet errors such as #DIV/0! are not."""
     if cells.is_numbers:
         return np.asarray(np.isfinite(cells.entries.to_numpy()))
-    return as_mask(pc.match_substring_regex(cells.texts, "^[^#]*[0-9０-９]"))
+    digits = pc.match_substring_regex(cells.texts, "[0-9０-９]")
+    return as_mask(pc.and_not(digits, pc.starts_with(cells.texts, "#")))
 
 
 def settle_style(

@@ -107,7 +107,8 @@ def evident_encoding(head: bytes) -> str | None:
     even, odd = sample[0::2].count(0), sample[1::2].count(0)
     if max(even, odd) > len(sample) / 4 and min(even, odd) < len(sample) / 40:
         return "utf-16-le" if odd > even else "utf-16-be"
-    if len(sample) - len(sample.translate(None, _CONTROL)) > max(2, len(sample) / 50):
+    n_control = len(sample) - len(sample.translate(None, _CONTROL))
+    if n_control > len(sample) / 50 and len(set(sample).intersection(_CONTROL)) > 3:
         raise UnsupportedFormat(
             "The file is not a table. Send CSV, TSV, xlsx, JSON records, JSON Lines or Parquet."
         )

@@ -31,8 +31,8 @@ def warn(warnings: Iterable[Json]) -> None:
         click.echo(f"{click.style('Warning:', fg='yellow')} {printable(message)}", err=True)
 
 
-def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Only the last column wraps, so that ids can be copied."""
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, wrap: bool) -> None:
+    """Only the last column is wrapped or cut short, so that ids can be copied."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -43,7 +43,10 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         table.add_column(Text(heading), no_wrap=True)
     table.add_column(Text(headings[-1]), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
+        cells = [Text(printable(cell)) for cell in row]
+        if not wrap:
+            cells[-1].no_wrap, cells[-1].overflow = True, "ellipsis"
+        table.add_row(*cells)
     console = Console(width=None if sys.stdout.isatty() else _UNWRAPPED)
     with console.capture() as captured:
         console.print(table)
@@ -66,7 +69,7 @@ def show_candidates(job: Json, candidates: Sequence[Json]) -> None:
         ]
         for tree in candidates
     )
-    show_table(["leaves", "depth", *headings, "tree", "features"], rows)
+    show_table(["leaves", "depth", *headings, "tree", "features"], rows, wrap=False)
     if any(tree["id"] == job["recommended_tree_id"] for tree in candidates):
         show("* recommended")
     if "test" in parts and len(candidates) > 1:

@@ -90,7 +90,7 @@ def _show(predictions: list[Json]) -> None:
         explanation = prediction["explanation"]
         texts = [explanation, *explanation.get("counterfactuals", ())]
         rows.append([row, prediction["label"], " ".join(part["text"] for part in texts)])
-    show_table(["row", "label", "explanation"], rows)
+    show_table(["row", "label", "explanation"], rows, wrap=True)
     warn(warning for prediction in shown for warning in prediction["warnings"])
     if len(predictions) > len(shown):
         tell(f"These are {len(shown)} of {len(predictions):,} rows. For all, add -o FILE.csv.")
