@@ -94,14 +94,12 @@ def serve(settings: "Settings", host: str, port: int, allow_anonymous: bool) -> 
 @_with_settings
 def api(settings: "Settings", host: str, port: int, allow_anonymous: bool, workers: int) -> None:
     """Run the API alone."""
-    from mctree.store import Database
-    from mctree_migrations import require_current_schema
-    from mctree_service.server import resolve_address, run_api
+    from mctree_service.server import resolve_address, run_api, spare_address_space
 
+    spare_address_space()
     stop_with_supervisor()
     address = resolve_address(host, port, settings, allow_anonymous)
-    with closing(Database(settings.database())) as database:
-        require_current_schema(database)
+    _require_current_schema(settings)
     run_api(address, port, workers)
 
 
@@ -128,3 +126,11 @@ def _migrate(settings: "Settings") -> None:
 
     with closing(Database(settings.database())) as database:
         mctree_migrations.migrate(database)
+
+
+def _require_current_schema(settings: "Settings") -> None:
+    from mctree.store import Database
+    from mctree_migrations import require_current_schema
+
+    with closing(Database(settings.database())) as database:
+        require_current_schema(database)

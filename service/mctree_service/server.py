@@ -1,8 +1,10 @@
 """Runs the API on granian, a production WSGI server."""
 
+import ctypes
 import gc
 import ipaddress
 import os
+import platform
 import socket
 import tempfile
 from functools import partial
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 # Enough that a few slow uploads leave room for predictions; more would only contend for the GIL.
 _THREADS = 8
 _DRAIN_S = 10
+_M_ARENA_MAX = -8  # from malloc.h
 
 log = structlog.get_logger()
 
@@ -48,6 +51,14 @@ def resolve_address(host: str, port: int, settings: Settings, allow_anonymous: b
         reason = os.strerror(error.errno or 0)
         raise Conflict(f"Cannot listen on {host} port {port}: {reason}. Try --port.") from None
     return address
+
+
+def spare_address_space() -> None:
+    """Call before NumPy and Arrow load. Their allocators would reserve 2 GB that they never use."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
 
 
 def run_api(address: str, port: int, workers: int) -> None:

@@ -5,10 +5,10 @@ from uuid import uuid4
 import pytest
 
 from tests.service.calls import every_item, get, refused
-from tests.support.jobs import as_csv, patients, submit, train, upload
+from tests.support.jobs import LONG_JOB, as_csv, patients, submit, train, upload
 from tests.support.processes import wait_for
 
-ENDLESS = {"method": "uct", "iterations": 2_000_000}
+ENDLESS = LONG_JOB | {"iterations": 2_000_000}
 
 
 def test_one_call_trains_on_a_file(api):

@@ -63,7 +63,7 @@ def test_metrics_count_the_requests_of_every_process(limited):
         ({"content": as_csv(patients(300))}, "MCTREE_MAX_UPLOAD_BYTES"),
         ({"content": [as_csv(patients(300))]}, "MCTREE_MAX_UPLOAD_BYTES"),
         ({"files": {"file": as_csv(patients(300))}}, "MCTREE_MAX_UPLOAD_BYTES"),
-        ({"json": {"records": patients(300)}}, "MCTREE_MAX_JSON_BYTES"),
+        ({"json": {"records": patients(300)}}, "MCTREE_MAX_UPLOAD_BYTES"),
         (
             {"content": [b"[]", b" " * 9000], "headers": {"Content-Type": "application/json"}},
             "MCTREE_MAX_JSON_BYTES",

@@ -35,7 +35,8 @@ def upload_dataset() -> Response:
     CSV, TSV, xlsx, JSON, JSON Lines or Parquet, gzipped or not. The reply says how each column
     was read; upload again with overrides to correct it.
     """
-    if not request.is_json:
+    # The file reader streams JSON too, so it takes a body that is too large to parse at once.
+    if not request.is_json or (request.content_length or 0) > parts().settings.max_json_bytes:
         with sent_file() as (sent, fields):
             return _created(Upload.of_file(sent, parse_fields(fields, UploadOptions)))
     body = json_body()
