@@ -14,6 +14,9 @@ from tests.support.processes import Endpoint
 
 Json = dict[str, Any]
 
+# Long enough to be caught in the middle. With move pruning, the search would soon be exhausted.
+LONG_JOB: Json = {"method": "uct", "iterations": 80_000, "uct": {"move_pruning": None}}
+
 
 def patients(n_rows: int = 400, seed: int = 0) -> list[Json]:
     """Synthetic records with numbers, categories, gaps and a noisy `outcome` of three classes."""

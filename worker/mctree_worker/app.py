@@ -24,7 +24,7 @@ from mctree_worker.training import drain_queue
 
 # In the environment, because a child that is spawned, not forked, inherits nothing else.
 _NAME_VARIABLE = "MCTREE_WORKER_NAME"
-_STOP_SIGNAL = signal.SIGUSR2
+_STOP_SIGNAL = signal.SIGURG  # Celery takes the usual ones, and this is harmless if it comes early
 _CHILD_MEMORY_KIB = 1 << 20  # a child that has grown past this is replaced once it is idle
 
 log = structlog.get_logger()
