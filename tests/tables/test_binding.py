@@ -124,6 +124,7 @@ def test_a_file_from_another_country_is_read_in_its_own_style():
 def test_no_row_of_a_file_to_predict_is_taken_for_units_or_a_note():
     text = "ward,size,doors\nNorth,,\nEast,1,2\nWest,2,2\nEast,3,2\nThe new annex,,\n"
     assert len(of_file(text).rows) == 5
+    assert len(of_file("ward,size\nEast,1\ntotal,2\n").rows) == 2
 
 
 def test_a_bad_cell_is_refused_with_its_line():

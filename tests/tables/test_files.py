@@ -71,15 +71,28 @@ def test_the_same_table_in_any_form_is_read_alike_and_quietly(content):
         ("", "Total,,\n"),
         ("", "\nSource: ward office, 2024\n(4 rows)\n"),
         ("", HEADER),
+        ("", "\nSource: wards, clinics, surgeries, and homes\n"),
+        ("", "188,Total,\n"),
         ("```csv\n", "```\n"),
     ],
 )
 def test_titles_and_footers_are_skipped_with_a_warning(above, below):
     text = above + HEADER + BODY + below
-    for content in (text, workbook(Data=[line.split(",") for line in text.splitlines()])):
+    for content in (text, workbook(Data=[line.split(",", 2) for line in text.splitlines()])):
         table = read(content)
         assert contents(table) == CLEAN
         assert ("skipped_rows", None) in warned(table.warnings)
+
+
+@pytest.mark.parametrize("above", ["Wards: first, second, third\n", "Exported by,Office\n"])
+def test_a_title_may_be_as_wide_as_the_rows_are_full(above):
+    assert read(above + HEADER + BODY * 3).names == list(CLEAN)
+    assert read(above + "a,b,c,d,y\n" + "1,,,,a\n2,,,,b\n" * 5).n_rows == 10
+
+
+def test_a_ruled_line_is_skipped_but_a_row_that_spells_the_names_is_not():
+    assert contents(read(HEADER + "---,----,---\n" + BODY)) == CLEAN
+    assert read("x,y\nx,y\nx,n\no,y\no,n\n").n_rows == 4
 
 
 def test_rows_of_units_and_totals_are_skipped():
@@ -95,6 +108,10 @@ def test_a_sparse_last_row_is_not_a_footer(last):
 
 def test_a_category_called_total_is_not_a_footer():
     assert read("surgery,age,y\npartial,50,a\nnone,60,b\ntotal,70,a\n").n_rows == 3
+
+
+def test_double_spacing_and_hash_signs_make_no_footer():
+    assert read("order,x,y\n\n" + "".join(f"#{n},,a\n\n" for n in range(30))).n_rows == 30
 
 
 def test_header_and_footer_can_be_stated():

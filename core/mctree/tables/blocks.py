@@ -7,8 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mctree.tables.layout import SPARE_ROWS
-from mctree.tables.size import SizeGuard
+from mctree.tables.size import SPARE_ROWS, SizeGuard
 
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 _BYTES_A_CHARACTER = 4

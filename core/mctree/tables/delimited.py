@@ -8,7 +8,7 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -19,11 +19,12 @@ from mctree.errors import Invalid, Malformed, Notice
 from mctree.tables.blocks import blocks_of, refuse_oversize, regular_columns
 from mctree.tables.cells import TEXT, Cells, Indexes
 from mctree.tables.delimiters import declared_delimiter, sniff_delimiter
-from mctree.tables.layout import HEAD_ROWS, SPARE_ROWS, Header, Row, find_header, lay_out
+from mctree.tables.header import HEAD_ROWS, Header, Row, find_header
+from mctree.tables.layout import FOOTER_ROWS, lay_out
 from mctree.tables.messages import notice, quote
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet import Places, Sheet, column_name
-from mctree.tables.size import SizeGuard
+from mctree.tables.size import SPARE_ROWS, SizeGuard
 from mctree.tables.text import Text
 from mctree.tables.threads import map_ahead
 
@@ -51,6 +52,7 @@ def read_delimited(
         types = [_storage(i, header, first_rows, options) for i in range(len(header.names))]
     body = _Body(header, types, _Parser(delimiter, guard), guard)
     sheet = lay_out(header, *body.read(blocks_of(text.chunks())), options)
+    body.refuse_long_rows(() if sheet.places.numbers is None else sheet.places.numbers)
     sheet.delimiter = delimiter
     sheet.warnings += body.warnings(sheet.places)
     return sheet
@@ -152,6 +154,7 @@ class _Body:
         self._pieces: list[list[pa.Array]] = [[] for _ in header.names]
         self._lines: list[Indexes] = []
         self._short_lines: list[int] = []
+        self._long_lines: dict[int, int] = {}
         self._n_rows = 0
 
     def read(self, blocks: Iterator[bytes]) -> tuple[list[Cells], Places]:
@@ -172,6 +175,15 @@ class _Body:
         join = map_ahead if len(self._lines) > 1 else map
         lines = np.concatenate([np.zeros(0, np.int64), *self._lines])
         return list(join(_joined, pieces)), Places("line", lines)
+
+    def refuse_long_rows(self, kept: Container[int]) -> None:
+        for line, n_cells in self._long_lines.items():
+            if line in kept:
+                raise Invalid(
+                    f"There are {n_cells} cells at line {line}, but {self._width} column names. "
+                    f"Put quotes around a cell that holds {quote(self._parser.delimiter)}, or set "
+                    "delimiter or header_row."
+                )
 
     def warnings(self, kept: Places) -> list[Notice]:
         assert kept.numbers is not None
@@ -209,7 +221,9 @@ class _Body:
                         self._short_lines.append(number)
                     cells.extend([""] * (width - len(cells)))
                 elif len(cells) > width and any(map(str.strip, cells[width:])):
-                    raise self._too_long(number, len(cells))
+                    self._long_lines[number] = len(cells)  # a note at the foot may be that long
+                    if len(self._long_lines) > FOOTER_ROWS or not "".join(cells[:width]).strip():
+                        self.refuse_long_rows(self._long_lines)
             columns = itertools.islice(zip(*(row.cells for row in batch), strict=False), width)
             lines = np.array([row.number for row in batch])
             self._append([pa.array(column, pa.string()) for column in columns], lines)
@@ -220,10 +234,3 @@ class _Body:
         self._lines.append(lines)
         self._n_rows += len(lines)
         self._guard.check(self._n_rows, self._width, spare_rows=SPARE_ROWS)
-
-    def _too_long(self, line: int, n_cells: int) -> Invalid:
-        return Invalid(
-            f"There are {n_cells} cells at line {line}, but {self._width} column names. Put quotes "
-            f"around a cell that holds {quote(self._parser.delimiter)}, or set delimiter or "
-            "header_row."
-        )

@@ -6,7 +6,7 @@ import itertools
 import re
 from collections import Counter
 
-from mctree.tables.layout import HEAD_ROWS, is_value
+from mctree.tables.header import HEAD_ROWS, is_value
 
 _USUAL = "\t;|,"  # on a tie the earlier wins, since commas also occur within cells
 _DECLARATION = re.compile(r'"?sep=([\t !#-~])"?[,;]*[\r\n]', re.IGNORECASE)

@@ -20,6 +20,11 @@ _PLAIN = {
     mark: rf"^[-+]?(?:[0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)(?:[eE][-+]?[0-9]{{1,3}})?$"
     for mark in DECIMAL_MARKS
 }
+# Plain numbers with the other decimal mark, which need no closer look.
+_FOREIGN = {
+    mark: rf"^-?[0-9]+[{other}](?:[0-9]{{1,2}}|[0-9]{{4,}})$"
+    for mark, other in ((".", ","), (",", "."))
+}
 _UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?((?:[^\W\d_]|°)[^\s0-9]{0,11})")
 _SIGN_OF_SCALE = re.compile(rf"{_CURRENCY}|%")
 
@@ -71,9 +76,10 @@ def parse_numbers(texts: pa.Array, decimal: str, unit: str = "") -> Floats:
     pointed = pc.replace_substring(trimmed, ",", ".") if decimal == "," else trimmed
     numbers = np.full(len(texts), np.nan)
     numbers[plain] = _finite(pointed.filter(plain))
-    rest = texts.filter(~plain).dictionary_encode()
+    written = ~plain & ~as_mask(pc.match_substring_regex(trimmed, _FOREIGN[decimal]))
+    rest = texts.filter(written).dictionary_encode()
     parsed = [parse_number(text.as_py(), decimal, unit) for text in rest.dictionary]
-    numbers[~plain] = np.array(parsed, dtype=np.float64)[rest.indices.to_numpy()]
+    numbers[written] = np.array(parsed, dtype=np.float64)[rest.indices.to_numpy()]
     return numbers
 
 

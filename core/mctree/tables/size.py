@@ -6,6 +6,8 @@ from mctree.errors import OverLimit
 from mctree.limits import Limits
 from mctree.tables.messages import over_limit
 
+SPARE_ROWS = 2000  # more than titles and footers can take up
+
 
 @dataclass(frozen=True)
 class SizeGuard:

@@ -13,11 +13,12 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from mctree.errors import Invalid, Malformed, MctreeError, Notice, UnsupportedFormat, suggest
 from mctree.tables.cells import Cells, spell
-from mctree.tables.layout import HEAD_ROWS, SPARE_ROWS, Row, find_header, lay_out
+from mctree.tables.header import HEAD_ROWS, Row, find_header
+from mctree.tables.layout import lay_out
 from mctree.tables.messages import notice, quote, quote_all
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet import Places, Sheet
-from mctree.tables.size import SizeGuard
+from mctree.tables.size import SPARE_ROWS, SizeGuard
 from mctree.tables.text import CHUNK_BYTES
 
 _FILLED_CELL = re.compile(
