@@ -7,8 +7,12 @@ import pandas as pd
 
 from benchmarks.learning.datasets import Dataset
 
-# The other learners of a baselines file are run live.
-_QUOTED_PEERS = ("j48_tuned", "contree_depth_3")
+# Tuned CART is also run live, but its score depends on the grid and folds, so both are shown.
+_QUOTED_PEERS = {
+    "j48_tuned": "j48_tuned",
+    "contree_depth_3": "contree",
+    "cart_tuned": "cart_quoted",
+}
 _TABLE_I = {"c45": "table1_c45", "mcts": "table1_mcts", "mctsp": "table1_mcts_move_pruning"}
 
 
@@ -20,7 +24,8 @@ def find(folder: Path, name: str) -> Path | None:
 
 def baselines(path: Path, datasets: Sequence[Dataset]) -> pd.DataFrame:
     table = pd.read_csv(path)
-    wanted = table.learner.isin(_QUOTED_PEERS) & table.dataset.isin([d.name for d in datasets])
+    table["learner"] = table.learner.map(_QUOTED_PEERS)
+    wanted = table.learner.notna() & table.dataset.isin([d.name for d in datasets])
     return table.loc[wanted, ["learner", "dataset", "f1_macro", "accuracy", "leaves"]]
 
 
