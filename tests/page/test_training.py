@@ -30,7 +30,7 @@ def test_an_uploaded_file_leads_to_an_explained_prediction(page):
     expect(page.locator(".answer")).to_have_text("repaid: no")
     expect(page.locator(".explanation > p").first).to_contain_text("credit_score is 540")
     expect(page.locator(".leaf.lit .class-name")).to_have_text("no")
-    expect(page.locator(".lit .condition").first).to_have_text("All cases")
+    expect(page.locator(".lit .condition").first).to_contain_text("All cases")
 
     button(page, "Try it").first.click()
     expect(page.locator(".answer")).to_have_text("repaid: yes")

@@ -35,7 +35,7 @@ function columnsTable(dataset, onKind) {
     "Columns",
     [
       { title: "Column", cell: name },
-      { title: "Read as", cell: kind },
+      { title: "Kind", cell: kind },
       { title: "Distinct", cell: (column) => count(column.n_distinct), numeric: true },
       { title: "Gaps", cell: gaps, numeric: true },
       { title: "Examples", cell: examples },
@@ -70,7 +70,7 @@ export function columnsEditor(dataset, onCorrecting) {
         field(
           "The file",
           chooser,
-          `The service keeps only the table, so choose ${dataset.name} again.`,
+          `The service keeps only the table, so choose ${dataset.name ?? "the file"} again.`,
         ),
       hint("This makes a new dataset, with these settings and the kinds that you chose above."),
     ),

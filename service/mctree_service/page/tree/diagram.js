@@ -107,7 +107,7 @@ export function diagram(tree, litLeafId) {
     const scale = Math.max(SMALLEST_SCALE, Math.min(1, room / width));
     setStyle(canvas, { transform: `scale(${scale})` });
     setStyle(sheet, {
-      width: `${Math.floor(width * scale)}px`,
+      width: `${Math.round(width * scale)}px`,
       height: `${Math.ceil(height * scale) + 1}px`,
       visibility: "visible",
     });
