@@ -13,12 +13,11 @@ from benchmarks.learning.fitting import SIZES
 
 _OURS, _CART, _OTHERS = "#0072b2", "#d55e00", "#52606d"
 _CURVES = {"frontier": ("mctree, best tree of each size", _OURS), "cart": ("CART", _CART)}
-# Caption, colour, marker, and the caption's offset in points.
 _POINTS = {
-    "frontier": ("mctree, recommended", _OURS, "*", (0, 9)),
-    "cart_tuned": ("CART, tuned", _CART, "D", (20, -15)),
-    "j48_tuned": ("J48, tuned", _OTHERS, "s", (0, -15)),
-    "streed_8": ("STreeD", _OTHERS, "^", (10, -15)),
+    "frontier": ("mctree, recommended", _OURS, "*"),
+    "cart_tuned": ("CART, tuned", _CART, "D"),
+    "j48_tuned": ("J48, tuned", _OTHERS, "s"),
+    "streed_8": ("STreeD", _OTHERS, "^"),
 }
 
 
@@ -26,13 +25,11 @@ def draw(axes: Axes, means: pd.DataFrame) -> None:
     for name, (caption, colour) in _CURVES.items():
         scores = means.f1_macro.reindex([f"{name}_{size}" for size in SIZES])
         axes.plot(SIZES, scores, "o-", color=colour, markersize=4, label=caption)
-    for name, (caption, colour, marker, offset) in _POINTS.items():
+    for name, (caption, colour, marker) in _POINTS.items():
         if name in means.index:
             point = means.at[name, "leaves"], means.at[name, "f1_macro"]
-            axes.plot(*point, marker, color=colour, markersize=12 if marker == "*" else 6)
-            axes.annotate(
-                caption, point, offset, textcoords="offset points", ha="center", color=colour
-            )
+            size = 12 if marker == "*" else 6
+            axes.plot(*point, marker, color=colour, markersize=size, label=caption)
     if "random_forest" in means.index:
         ceiling = means.at["random_forest", "f1_macro"]
         axes.axhline(ceiling, color=_OTHERS, linestyle=":", label="Random forest (not readable)")
@@ -42,7 +39,7 @@ def draw(axes: Axes, means: pd.DataFrame) -> None:
     axes.set(xlabel="Leaves", ylabel="Mean test macro F1 (%)")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e4e7eb")
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="lower right", frameon=False, fontsize="small")
 
 
 def main() -> None:
