@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, f1_score, recall_score
 
-from mctree.learner import frontier, graph
+from mctree.learner import frontier, graph, lanes
 from mctree.model.candidates import NO_PARENT
 from mctree.model.schema import Rows
 from tests.learner.problems import (
@@ -165,7 +165,7 @@ def test_test_rows_change_no_score_and_no_tree(options):
 @every_variant
 def test_the_seed_decides_the_candidates_and_the_threads_do_not(options, monkeypatch):
     monkeypatch.setattr(frontier, "_TWO_LANE_CELLS", 1)
-    monkeypatch.setattr(frontier, "SLICE_WORK", 500_000)
+    monkeypatch.setattr(lanes, "SLICE_WORK", 500_000)
     problem = mixed_problem(6)
     one, three = (run(problem, **options, seed=7, threads=threads) for threads in (1, 3))
     assert (one.shapes, one.blocks, learned(one)) == (three.shapes, three.blocks, learned(three))

@@ -6,13 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from mctree.learner.folds import cross_validation
-from mctree.learner.graph import best_trees, grow_greedily, new_graph, root_front, with_room
+from mctree.learner.graph import (
+    best_leaves,
+    best_trees,
+    grow_greedily,
+    new_graph,
+    root_front,
+    with_room,
+)
 from mctree.learner.kernels.fronts import back_up_grown
 from mctree.learner.kernels.layout import (
-    LEAF,
     MAX_GROWTH,
     PESSIMISTIC,
-    ROOT,
     Floats,
     Graph,
     Ints,
@@ -22,7 +27,7 @@ from mctree.learner.kernels.losses import price_all
 from mctree.learner.kernels.parts import Measures
 from mctree.learner.ledger import Ledger
 from mctree.learner.task import Task
-from mctree.model.candidates import Outcome, StopReason
+from mctree.model.candidates import Outcome
 from mctree.model.metrics import describe_confusion
 
 CONFIDENCES = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5)  # a tie goes to the first, which prunes most
@@ -34,7 +39,6 @@ _BASELINE_TIME_SHARE = 0.25  # of the time limit, when tuning only serves the ba
 class Tuning(NamedTuple):
     confidence: float
     depth: int  # of the deepest pruned tree of any fold
-    interruption: StopReason | None = None
 
 
 def run(task: Task) -> Outcome:
@@ -50,7 +54,7 @@ def run(task: Task) -> Outcome:
         return np.asarray(1 - measures.summaries["loss"] / task.n_rows)
 
     Ledger(task, score, first_part=first_part).publish(graph, best_trees(graph, sizes))
-    return Outcome(tuning.interruption or "exhausted", len(sizes))
+    return Outcome(task.cut_short or "exhausted", len(sizes))
 
 
 def publish_usual_baseline(task: Task) -> int:
@@ -85,22 +89,21 @@ def tune(
     task.report("baseline")
     confusions = np.zeros((len(confidences), task.n_classes, task.n_classes), np.int64)
     depths = np.zeros(len(confidences), np.int64)
-    interruption = None
     for rows, held_out in cross_validation(task, _TUNING_ROWS):
-        if interruption := task.interruption(time_share):
+        if task.must_stop(time_share):
             break
         graph, grown = _grow(task, rows, held_out)
         for place, confidence in enumerate(confidences):
             graph = _prune(graph, grown, confidence)
-            leaves = _pruned_leaves(graph)
+            leaves = best_leaves(graph, _pruned_size(graph))
             labels, counts = graph.regions["label"][leaves], graph.sums[leaves, task.n_classes :]
             np.add.at(confusions[place].T, labels, counts)
             depths[place] = max(depths[place], graph.regions["depth"][leaves].max())
     if not confusions.any():
         confidence = confidences[0] if len(confidences) == 1 else _USUAL_CONFIDENCE
-        return Tuning(confidence, task.rules().max_depth, interruption)
+        return Tuning(confidence, task.rules().max_depth)
     best = int(np.argmax([_merit(task, confusion) for confusion in confusions]))
-    return Tuning(confidences[best], int(depths[best]), interruption)
+    return Tuning(confidences[best], int(depths[best]))
 
 
 def _merit(task: Task, confusion: Ints) -> float:
@@ -126,11 +129,3 @@ def _prune(graph: Graph, grown: Ints, confidence: float) -> Graph:
 
 def _pruned_size(graph: Graph) -> int:
     return int(root_front(graph)["loss"].argmin()) + 1
-
-
-def _pruned_leaves(graph: Graph) -> list[int]:
-    trees = best_trees(graph, [_pruned_size(graph)])
-    nodes = trees.nodes[: trees.ends[0]]
-    inner = nodes[nodes != LEAF]
-    yes, no, split = (graph.splits[field][inner].tolist() for field in ("yes", "no", "region"))
-    return sorted({ROOT, *yes, *no}.difference(split))

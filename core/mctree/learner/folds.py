@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mctree.learner.kernels.layout import Ints
+from mctree.learner.kernels.layout import Floats, Ints
 from mctree.learner.task import Task
 from mctree.model.splitting import folds, holdout
 
-N_FOLDS = 5
+FEW_FOLDS = 3  # where a fit is costly
 
 
-def cross_validation(task: Task, max_rows: int, k: int = N_FOLDS) -> Iterator[tuple[Ints, Ints]]:
+def cross_validation(task: Task, max_rows: int, k: int = 5) -> Iterator[tuple[Ints, Ints]]:
     """Rows to learn from and rows held out, of about `max_rows` in all. No group is in both."""
     rng, rows = task.random("folds"), np.arange(task.n_rows)
     if task.n_rows > max_rows:
@@ -20,3 +21,9 @@ def cross_validation(task: Task, max_rows: int, k: int = N_FOLDS) -> Iterator[tu
     for held_out in (fold == number for number in range(k)):
         if held_out.any() and not held_out.all():
             yield rows[~held_out], rows[held_out]
+
+
+def held_out_log_losses(counts: NDArray[np.int32], held_out: NDArray[np.int32]) -> Floats:
+    """For each leaf. Its rates are smoothed by one row, or one surprise could cost infinity."""
+    rates = (counts + 1 / counts.shape[1]) / (counts.sum(axis=1, keepdims=True) + 1)
+    return np.asarray(-(held_out * np.log(rates)).sum(axis=1))

@@ -8,13 +8,25 @@ from numpy.typing import NDArray
 from mctree.errors import Notice
 from mctree.learner.kernels import layout
 from mctree.learner.kernels.fronts import write_best
-from mctree.learner.kernels.layout import NONE, ROOT, Graph, Ints, Records, Rules, Table, Trees
+from mctree.learner.kernels.layout import (
+    LEAF,
+    NONE,
+    ROOT,
+    Graph,
+    Ints,
+    Records,
+    Rules,
+    Table,
+    Trees,
+)
 from mctree.learner.kernels.primitives import copy_index
-from mctree.learner.kernels.regions import greedy_split, grow, plant
+from mctree.learner.kernels.ranking import rank
+from mctree.learner.kernels.regions import grow, plant
 
 MAX_BATCH = 5000
 MAX_GRAPH_BYTES = 512 << 20
 _HISTOGRAM_BYTES = 64 << 20
+_EXACT_SUMS = 2.0**36  # sums of such fractions are the same in any order, so equal gains tie
 
 MEMORY_NOTICE = Notice(
     code="search_memory",
@@ -59,11 +71,11 @@ def _new_scratch(table: Table, rules: Rules, n_rows: int) -> layout.Scratch:
         bin_real=np.empty(layout.N_BINS, np.int64),
         total_mass=np.empty(n_classes),
         yes_mass=np.empty(n_classes),
-        cuts=np.zeros((max(len(table.columns), 1), layout.N_POCKETS), layout.CUT),
+        cuts=np.zeros((len(table.columns), layout.N_POCKETS), layout.CUT),
         open_leaves=np.empty(layout.MAX_GROWTH * rules.max_leaves, np.int64),
         grown=np.empty(layout.MAX_GROWTH * rules.max_leaves, np.int64),
         stack=np.empty((layout.MAX_DEPTH + 2, 2), np.int64),
-        n_log_n=counts * np.log(np.maximum(counts, 1.0)),
+        n_log_n=np.rint(counts * np.log(np.maximum(counts, 1.0)) * _EXACT_SUMS) / _EXACT_SUMS,
     )
 
 
@@ -90,7 +102,8 @@ def is_full(graph: Graph) -> bool:
 def grow_greedily(graph: Graph, n_leaves: int) -> tuple[Graph, Ints]:
     """Grow best first from the root; also return the splits made, in order."""
     graph = with_room(graph, 2 * n_leaves, 2 * n_leaves, 2 * n_leaves)
-    first = greedy_split(graph, ROOT)
+    rank(graph, ROOT, 1)
+    first = int(graph.regions[ROOT]["first_split"])
     n_grown = 0 if first == NONE else grow(graph, first, n_leaves)
     return graph, graph.scratch.grown[:n_grown].copy()
 
@@ -110,6 +123,14 @@ def best_trees(graph: Graph, sizes: list[int]) -> Trees:
     for n_leaves in sizes:
         write_best(graph, n_leaves, trees)
     return trees
+
+
+def best_leaves(graph: Graph, n_leaves: int) -> list[int]:
+    """The regions that are the leaves of the best tree of that size."""
+    nodes = best_trees(graph, [n_leaves]).nodes[: 2 * n_leaves - 1]
+    inner = nodes[nodes != LEAF]
+    yes, no, split = (graph.splits[field][inner].tolist() for field in ("yes", "no", "region"))
+    return sorted({ROOT, *yes, *no}.difference(split))
 
 
 def lengthened(array: NDArray[Any], n_needed: int) -> NDArray[Any]:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from mctree.learner.c45 import publish_usual_baseline
-from mctree.learner.folds import cross_validation
+from mctree.learner.folds import cross_validation, held_out_log_losses
 from mctree.learner.graph import grow_greedily, new_graph, new_trees
 from mctree.learner.kernels.layout import LEAF, LOGARITHMIC, ROOT, Floats, Graph, Ints, Trees
 from mctree.learner.kernels.parts import Measures
 from mctree.learner.ledger import Ledger
 from mctree.learner.task import Task
-from mctree.model.candidates import Outcome, StopReason
+from mctree.model.candidates import Outcome
 
 # Nats of log loss for each bit of size. A tie goes to the first, which gives the smallest tree.
 _PENALTIES = 2.0 ** np.arange(2, -6.5, -0.5)
@@ -21,7 +21,7 @@ def run(task: Task) -> Outcome:
     task.observer.split(task.n_rows, 0, task.n_test)
     first_part = publish_usual_baseline(task)
     task.report("searching")
-    penalty, interruption = _tune(task)
+    penalty = _tune(task)
     graph, grown = _grow(task, np.arange(task.n_rows), None)
     steps = grown[: _count_steps(task, graph, grown, penalty)]
 
@@ -30,7 +30,7 @@ def run(task: Task) -> Outcome:
         return np.asarray(-(measures.summaries["loss"] + penalty * size_bits) / task.n_rows)
 
     Ledger(task, score, first_part=first_part).publish(graph, _every_step(graph, steps))
-    return Outcome(interruption or "exhausted", len(steps))
+    return Outcome(task.cut_short or "exhausted", len(steps))
 
 
 def _grow(task: Task, rows: Ints, held_out: Ints | None) -> tuple[Graph, Ints]:
@@ -50,21 +50,17 @@ def _count_steps(task: Task, graph: Graph, grown: Ints, penalty: float) -> int:
     return int(np.logical_and.accumulate(pays).sum())
 
 
-def _tune(task: Task) -> tuple[float, StopReason | None]:
+def _tune(task: Task) -> float:
     gained = []
-    interruption = None
     for rows, held_out in cross_validation(task, _TUNING_ROWS):
-        if interruption := task.interruption():
+        if task.must_stop():
             break
         graph, grown = _grow(task, rows, held_out)
-        counts, held_counts = np.hsplit(graph.sums, 2)
-        # Smoothed by one row, or a single surprise in a pure leaf would cost infinitely much.
-        rates = (counts + 1 / task.n_classes) / (counts.sum(axis=1, keepdims=True) + 1)
-        gains = _gains(graph, grown, -(held_counts * np.log(rates)).sum(axis=1))
+        gains = _gains(graph, grown, held_out_log_losses(*np.hsplit(graph.sums, 2)))
         gained.append([gains[: _count_steps(task, graph, grown, p)].sum() for p in _PENALTIES])
     if not gained:
-        return _USUAL_PENALTY, interruption
-    return float(_PENALTIES[np.sum(gained, axis=0).argmax()]), interruption
+        return _USUAL_PENALTY
+    return float(_PENALTIES[np.sum(gained, axis=0).argmax()])
 
 
 def _every_step(graph: Graph, steps: Ints) -> Trees:

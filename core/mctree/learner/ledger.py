@@ -48,7 +48,7 @@ class Ledger:
         return self._first_part + int(self._book.n_parts[0])
 
     def publish(self, graph: Graph, trees: Trees, parents: NDArray[np.int32] | None = None) -> None:
-        """Send the trees not seen before as candidates, and empty the buffer."""
+        """Send the trees not seen before as candidates."""
         if trees.written[0]["trees"] > 0:
             batch = self.enter(graph, trees, parents)
             if batch.shapes:
@@ -63,7 +63,6 @@ class Ledger:
         self._count_test_rows(max(first_new, ROOT_PART + 1))
         batch = self._batch(trees, self._new_blocks(first_new), parents)
         self._n_trees += len(batch.shapes)
-        trees.written[0] = (0, 0)
         return batch
 
     def _make_room(self, n_trees: int, n_nodes: int) -> None:

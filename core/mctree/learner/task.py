@@ -24,6 +24,7 @@ class Task:
         self.observer, self.pool = observer, pool
         self.schema, self.options = problem.schema, options
         self.objective = options.objective or problem.schema.objective
+        self.iterations = options.iterations or 0
         self.labels, self.groups = labels_of(problem.train), problem.train.groups
         self.n_rows, self.n_classes = len(problem.train), len(problem.schema.classes)
         self.class_rows = np.bincount(self.labels, minlength=self.n_classes)
@@ -31,6 +32,8 @@ class Task:
         self.binned = bin_training_rows(problem.schema, problem.train, pool)
         self.table = self.binned.table
         self.test_table = bin_test_rows(self.binned, problem.test) if problem.test else None
+        # Set once any stage is given up: from then on, another run could differ.
+        self.cut_short: StopReason | None = None
         self._started = time.monotonic()
 
     def random(self, stream: str) -> np.random.Generator:
@@ -41,10 +44,15 @@ class Task:
         """As a share of the time limit."""
         return (time.monotonic() - self._started) / self.options.time_limit_s
 
-    def interruption(self, time_share: float = 1.0) -> StopReason | None:
+    def must_stop(self, time_share: float = 1.0) -> bool:
+        """Whether to give up a stage that may use this share of the time limit."""
         if self.observer.cancelled():
-            return "cancelled"
-        return "time_limit" if self.time_used() >= time_share else None
+            self.cut_short = "cancelled"
+        elif self.time_used() >= time_share:
+            self.cut_short = "time_limit"
+        else:
+            return False
+        return True
 
     def report(self, phase: str, done: float = 0.0, iterations: int = 0) -> None:
         self.observer.progress(Progress(phase, min(max(done, self.time_used()), 1.0), iterations))

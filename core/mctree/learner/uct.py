@@ -35,7 +35,7 @@ def run(task: Task) -> Outcome:
     task.observer.split(len(induction), len(validation), task.n_test)
 
     confidences = c45.CONFIDENCES if options.confidence == "tuned" else (options.confidence,)
-    tuning = c45.tune(task, confidences)
+    tuning = c45.tune(task, confidences, time_share=0.5)
     baseline = c45.pruned_tree(task, tuning.confidence, induction, validation)
     first_part = c45.publish_baseline(task, baseline, has_validation=has_validation)
     del baseline
@@ -73,7 +73,7 @@ def _new_search(task: Task, options: UctOptions) -> Search:
 
 
 def _search(task: Task, graph: Graph, search: Search, ledger: Ledger) -> Outcome:
-    iterations = task.options.iterations or 1
+    iterations = task.iterations
     trees = new_trees(task.options.max_leaves)
     n_nodes = 0
     stop: StopReason | None = None
@@ -83,6 +83,7 @@ def _search(task: Task, graph: Graph, search: Search, ledger: Ledger) -> Outcome
             nodes=lengthened(search.nodes, n_nodes + MAX_BATCH),
             index=widened(search.index, n_nodes + MAX_BATCH),
         )
+        trees.written[0] = (0, 0)
         run_uct(graph, search, trees, iterations, SLICE_WORK)
         first_new, n_nodes = n_nodes, int(search.n_nodes[0])
         ledger.publish(graph, trees, search.nodes["parent"][first_new:n_nodes].copy())
@@ -91,8 +92,8 @@ def _search(task: Task, graph: Graph, search: Search, ledger: Ledger) -> Outcome
             stop = "iterations"
         elif search.nodes[SEARCH_ROOT]["is_exhausted"] or is_full(graph):
             stop = "exhausted"
-        else:
-            stop = task.interruption()
+        elif task.must_stop():
+            stop = task.cut_short
     warnings = [MEMORY_NOTICE] if is_full(graph) else []
     return Outcome(stop, n_nodes - 1, _statistics(search.nodes[:n_nodes]), warnings)
 

@@ -38,6 +38,11 @@ def inner(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """Paste a function into its caller: each level of calls optimises all below it once more."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 @cache
 def cache_folder() -> Path:
     """A writable folder for this very build: numba misses edits to a callee in another file."""

@@ -2,7 +2,7 @@
 
 import math
 
-from mctree.learner.kernels.compiler import inner
+from mctree.learner.kernels.compiler import inlined, inner
 from mctree.learner.kernels.histograms import sums_per_bin
 from mctree.learner.kernels.layout import (
     AMONG,
@@ -23,7 +23,7 @@ from mctree.learner.kernels.rows import set_member
 _GAPS_NO, _GAPS_YES, _ONE_BIN = -1, -2, -3
 
 
-@inner
+@inlined
 def scan(graph: Graph, region: Record, feature: int, cuts: Records) -> None:
     """Put in each pocket of `cuts` the purest legal cut. A single pocket takes all."""
     n_filled = _gather_bins(graph, region, feature)

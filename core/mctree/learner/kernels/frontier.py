@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import inner, kernel
+from mctree.learner.kernels.compiler import inlined, inner, kernel
 from mctree.learner.kernels.fronts import (
     back_up,
     back_up_grown,
@@ -19,9 +19,11 @@ from mctree.learner.kernels.fronts import (
 from mctree.learner.kernels.layout import NONE, ROOT, Floats, Graph, Ints, Record, Records, Trees
 from mctree.learner.kernels.primitives import draw
 from mctree.learner.kernels.ranking import rank
-from mctree.learner.kernels.regions import greedy_split, grow, has_room
+from mctree.learner.kernels.refit import Workbench, refit
+from mctree.learner.kernels.regions import grow, has_room
 
 MAX_RANKED = 64
+_PATIENCE = 8
 IDLE_DESCENTS = 20_000  # so many in a row without anything new to try end the search
 
 STEP = np.dtype([("split", "i8"), ("went_yes", "i8"), ("other_budget", "i8")])
@@ -35,6 +37,7 @@ class Search(NamedTuple):
     reported: Floats  # [leaves - 1]: the loss of the last best tree written
     lane: int  # this search takes the root's splits whose rank is `lane` modulo `n_lanes`
     n_lanes: int
+    bench: Workbench
     knobs: Floats
 
 
@@ -66,7 +69,14 @@ def run_frontier(graph: Graph, search: Search, trees: Trees, iterations: int, wo
         budget = max_leaves
         if tally.iterations > 0 and draw(search.random) >= search.knobs[4]:
             budget = int(2 * ((max_leaves + 1) / 2) ** (draw(search.random) ** search.knobs[5]))
-        if max_leaves > 1 and _descend(graph, search, budget, trees):
+        n_leaves = best_size(graph.fronts, graph.regions[ROOT], budget)
+        if max_leaves > 1 and (
+            (
+                draw(search.random) < search.knobs[3]
+                and refit(graph, search.bench, n_leaves, search.random)
+            )
+            or _descend(graph, search, budget, trees)
+        ):
             tally.iterations += 1
             tally.idle = 0
         else:
@@ -74,7 +84,7 @@ def run_frontier(graph: Graph, search: Search, trees: Trees, iterations: int, wo
         _write_improved(graph, search, trees)
 
 
-@inner
+@inlined
 def _descend(graph: Graph, search: Search, budget: int, trees: Trees) -> bool:
     """Walk down to a split not yet rolled out at its budget, and roll it out."""
     number, depth, found = np.int64(ROOT), 0, False
@@ -107,31 +117,36 @@ def _descend(graph: Graph, search: Search, budget: int, trees: Trees) -> bool:
     return found
 
 
-@inner
+@inlined
 def _select(graph: Graph, search: Search, number: int, budget: int) -> int:
     """Among the first 1 + sqrt(visits) splits: one to roll out, else the best by UCB."""
     region = graph.regions[number]
     width = 1 + int(search.knobs[1] * math.sqrt(region.visits))
     region.visits += 1
     n_lanes = search.n_lanes if number == ROOT else 1
-    if greedy_split(graph, number) != NONE and width * n_lanes > 1:
-        rank(graph, number, np.int64(MAX_RANKED))
+    rank(graph, number, MAX_RANKED if width * n_lanes > 1 else 1)
     floor = floor_at(graph.fronts, region, budget)
     scale = max(region.loss - floor, 0.02 * region.loss, 1e-300)
+    # The longer nothing new turns up, the further afield it looks.
+    exploration = search.knobs[0] * (1 + search.tally[0].idle / _PATIENCE)
     log_visits = math.log(region.visits)
     best, best_bound = NONE, -math.inf
-    split_number, place = region.first_split, 0
+    # The split of the best tree comes first: if a refit made it, it is in no list.
+    split_number = graph.fronts[region.front_at + best_size(graph.fronts, region, budget) - 1].split
+    place = -1
+    if split_number == NONE:
+        split_number, place = region.first_split, 0
     while split_number != NONE and place < width * n_lanes:
         split = graph.splits[split_number]
-        if place % n_lanes == search.lane % n_lanes:
+        if place < 0 or place % n_lanes == search.lane % n_lanes:
             if split.rolled_out < budget:
                 return int(split_number)
             if split.yes != NONE:
                 merit = (floor - _divide(graph, split, budget)[1]) / scale
-                bound = merit + search.knobs[0] * math.sqrt(log_visits / (split.visits + 1))
+                bound = merit + exploration * math.sqrt(log_visits / (split.visits + 1))
                 if bound > best_bound:
                     best, best_bound = split_number, bound
-        split_number, place = split.next, place + 1
+        split_number, place = region.first_split if place < 0 else split.next, place + 1
     graph.used[0].work += 2 * place * budget
     return best
 
@@ -159,7 +174,7 @@ def _pull(graph: Graph, region: Record, budget: int) -> float:
     return budget * (floor_at(graph.fronts, region, budget) + 0.01 * float(region.loss))
 
 
-@inner
+@inlined
 def _roll_out(graph: Graph, split_number: int, budget: int) -> None:
     n_leaves = rollout_leaves(budget)
     n_grown = grow(graph, split_number, n_leaves)
@@ -177,7 +192,7 @@ def _roll_out(graph: Graph, split_number: int, budget: int) -> None:
     top.rolled_out = max(top.rolled_out, graph.rules.max_leaves if is_complete else n_leaves)
 
 
-@inner
+@inlined
 def _write_path_tree(graph: Graph, path: Records, budget: int, trees: Trees) -> None:
     """The whole tree along the path, with the best subtrees that fit beside it."""
     last, final = path[len(path) - 1], graph.splits[path[len(path) - 1].split]
@@ -202,7 +217,7 @@ def _write_within(graph: Graph, number: int, budget: int, trees: Trees) -> None:
     write_subtree(graph, number, best_size(graph.fronts, graph.regions[number], budget), trees)
 
 
-@inner
+@inlined
 def _write_improved(graph: Graph, search: Search, trees: Trees) -> None:
     root = graph.regions[ROOT]
     for k in range(root.front_size):

@@ -33,6 +33,7 @@ def back_up(graph: Graph, split_number: int) -> None:
             loss, entry = yes_loss + no_front[b].loss, front[a + b + 1]
             if loss < entry.loss * _BETTER:
                 entry.loss, entry.split, entry.yes_leaves = loss, split_number, a + 1
+                entry.is_refitted = False
     while front[region.front_size - 1].loss == math.inf:
         region.front_size -= 1
     for k in range(1, region.front_size):

@@ -81,8 +81,10 @@ SPLIT = _record(
     test=TEST,
     region="i8",
     gain="f8",
+    cut="i8",  # which of its feature's cuts it was drafted from
     window_low="f8",  # the values among which the exact cut is still to be found
     window_high="f8",
+    is_flipped="?",  # its yes side is the one that was drafted as no
     yes="i8",  # NONE until opened
     no="i8",
     next="i8",  # the region's next split in rank order
@@ -97,7 +99,8 @@ FRONT = _record(
     loss="f8",  # with exactly that many leaves; infinite if none is known
     floor="f8",  # with at most that many
     split="i4",
-    yes_leaves="i4",
+    yes_leaves="i2",
+    is_refitted="?",  # that tree's top test has been chosen anew for the subtrees below it
 )
 
 USED = _record(

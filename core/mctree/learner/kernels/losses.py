@@ -43,6 +43,17 @@ def ranking_weight(rules: Rules, label: int) -> float:
 
 
 @inner
+def weigh_region(graph: Graph, number: int) -> None:
+    """Set the total mass that cuts divide, with none of it on the yes side."""
+    rules, sums = graph.rules, graph.sums[number]
+    n_classes = len(rules.costs)
+    for c in range(n_classes):
+        mass = rules.real_mass * sums[c] + rules.taught_mass * sums[n_classes + c]
+        graph.scratch.total_mass[c] = mass * ranking_weight(rules, c)
+        graph.scratch.yes_mass[c] = 0.0
+
+
+@inner
 def price(graph: Graph, number: int) -> None:
     """Label the region by its real rows alone, and charge it for all that it learns from."""
     rules, region, sums = graph.rules, graph.regions[number], graph.sums[number]
@@ -63,8 +74,7 @@ def price(graph: Graph, number: int) -> None:
         squares += (mass * rules.class_weights[c]) ** 2
         if rules.charge == LOGARITHMIC and mass > 0:
             smoothing = _SMOOTHING_ROWS if rules.is_taught else 0.0
-            rate = (sums[c] + smoothing / n_classes) / (region.n_real + smoothing)
-            surprise -= mass * math.log(rate)
+            surprise += mass * _surprise(sums[c], region.n_real, n_classes, smoothing)
     weighted = max(weighted, _TIE)
     if rules.charge == BLENDED:
         gini = max(weighted - squares / weighted, 0.0)
@@ -80,6 +90,29 @@ def price(graph: Graph, number: int) -> None:
     leaf = graph.fronts[region.front_at]
     leaf.loss = leaf.floor = region.loss
     leaf.split = NONE
+
+
+@inner
+def _surprise(n_of_class: int, n_rows: int, n_classes: int, smoothing: float) -> float:
+    return -math.log((n_of_class + smoothing / n_classes) / (n_rows + smoothing))
+
+
+@inner
+def row_losses(graph: Graph, number: int, losses: Floats) -> None:
+    """What one more unit of each class would add to the leaf's loss."""
+    rules, region, sums = graph.rules, graph.regions[number], graph.sums[number]
+    weigh_region(graph, number)
+    mass, total, squares = graph.scratch.total_mass, _TIE, 0.0
+    for c in range(len(losses)):
+        total += mass[c]
+        squares += mass[c] ** 2
+    for c in range(len(losses)):
+        if rules.charge == LOGARITHMIC:
+            losses[c] = _surprise(sums[c], region.n_real, len(losses), _SMOOTHING_ROWS)
+        else:
+            gini = rules.class_weights[c] * (1 - 2 * mass[c] / total + squares / total**2)
+            error = rules.costs[c, region.label]
+            losses[c] = (1 - rules.gini_share) * error + rules.gini_share * gini
 
 
 @kernel

@@ -2,11 +2,13 @@
 
 import math
 
-from mctree.learner.kernels.compiler import inner
+import numpy as np
+
+from mctree.learner.kernels.compiler import inner, kernel
 from mctree.learner.kernels.cuts import describe_cut, scan
 from mctree.learner.kernels.histograms import histogram_slot
-from mctree.learner.kernels.layout import ENTROPY, N_POCKETS, NONE, Graph, Record, Records
-from mctree.learner.kernels.losses import purity, ranking_weight
+from mctree.learner.kernels.layout import ENTROPY, N_BINS, N_POCKETS, NONE, Graph, Record, Records
+from mctree.learner.kernels.losses import purity, weigh_region
 
 _QUARTER_POCKETS = 4
 _QUARTER_PRIORITY = 0.6
@@ -15,9 +17,9 @@ _NO_GAIN = 1e-9
 _COST_ROUNDING = 1 + 1e-14  # lets 0.1 + 0.2 fit under 0.3
 
 
-@inner
+@kernel
 def rank(graph: Graph, number: int, n_wanted: int) -> None:
-    """List up to `n_wanted` splits, keeping those already listed.
+    """List up to `n_wanted` splits, after the greedy one if that is listed already.
 
     Under information gain these are the best of each feature. Otherwise a feature's lesser cuts
     compete too, at a discount, and so do cuts without gain, which XOR needs.
@@ -37,8 +39,8 @@ def rank(graph: Graph, number: int, n_wanted: int) -> None:
         if can_afford(graph, number, feature):
             scan(graph, region, feature, cuts)
         _prioritise(cuts, unsplit, _NO_GAIN if by_entropy else -math.inf)
-    for place in range(n_wanted):
-        best, best_feature = scratch.cuts[0, 0], 0
+    for _ in range(n_wanted):
+        best, best_feature = scratch.cuts[0, 0], np.int64(0)
         for feature in range(len(scratch.cuts)):
             for pocket in range(n_pockets):
                 if scratch.cuts[feature, pocket].priority > best.priority:
@@ -46,24 +48,14 @@ def rank(graph: Graph, number: int, n_wanted: int) -> None:
         if best.priority < 0:
             break
         best.priority = -1.0
-        if place >= region.n_asked:
+        cut, greedy = best.ordering * N_BINS + best.position, graph.splits[region.first_split]
+        if region.n_asked == 0 or greedy.test.feature != best_feature or greedy.cut != cut:
             split = graph.splits[draft_split(graph, number)]
-            split.gain = best.gain
+            split.gain, split.cut = best.gain, cut
             describe_cut(graph, region, best_feature, best, split)
             _append(graph, region, graph.used[0].splits - 1)
     region.n_asked = n_wanted
     region.is_final = region.first_split == NONE
-
-
-@inner
-def weigh_region(graph: Graph, number: int) -> None:
-    """Set the total mass that cuts divide, with none of it on the yes side."""
-    rules, sums = graph.rules, graph.sums[number]
-    n_classes = len(rules.costs)
-    for c in range(n_classes):
-        mass = rules.real_mass * sums[c] + rules.taught_mass * sums[n_classes + c]
-        graph.scratch.total_mass[c] = mass * ranking_weight(rules, c)
-        graph.scratch.yes_mass[c] = 0.0
 
 
 @inner

@@ -22,7 +22,7 @@ def plant(graph: Graph, n_rows: int, n_real: int) -> None:
     _admit(graph)
 
 
-@kernel
+@inner
 def open_split(graph: Graph, split_number: int) -> bool:
     """Settle the test and find or make its two regions. False if a side has too few rows."""
     split, used, regions = graph.splits[split_number], graph.used[0], graph.regions
@@ -110,6 +110,7 @@ def _admit(graph: Graph) -> int:
         commonest = max(commonest, graph.sums[number, c])
     region.is_final = (
         commonest == region.n_real
+        or len(graph.table.columns) == 0
         or region.depth >= rules.max_depth
         or region.n_real <= max(rules.terminal_rows, 2 * rules.min_leaf_rows - 1)
     )
@@ -148,13 +149,8 @@ def grow(graph: Graph, first_split: int, n_leaves: int) -> int:
         grown[n_grown] = number
         n_grown += 1
         for child in (splits[number].yes, splits[number].no):
-            if n_grown + 1 < n_leaves and greedy_split(graph, child) != NONE:
+            rank(graph, child, int(n_grown + 1 < n_leaves))
+            if regions[child].first_split != NONE:
                 waiting[n_waiting] = regions[child].first_split
                 n_waiting += 1
     return n_grown
-
-
-@kernel
-def greedy_split(graph: Graph, number: int) -> int:
-    rank(graph, number, max(graph.regions[number].n_asked, 1))
-    return int(graph.regions[number].first_split)

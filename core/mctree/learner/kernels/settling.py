@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import inner
+from mctree.learner.kernels.compiler import inlined, inner
 from mctree.learner.kernels.layout import (
     AMONG,
     BELOW,
@@ -15,23 +15,22 @@ from mctree.learner.kernels.layout import (
     Record,
     RowNumbers,
 )
-from mctree.learner.kernels.losses import purity, ranking_weight
+from mctree.learner.kernels.losses import purity, ranking_weight, weigh_region
 from mctree.learner.kernels.primitives import sort_together
-from mctree.learner.kernels.ranking import weigh_region
 from mctree.learner.kernels.rows import is_member, set_member
 from mctree.learner.kernels.thresholds import threshold_between
 
 
-@inner
+@inlined
 def settle(graph: Graph, split: Record, rows: RowNumbers) -> None:
     region = graph.regions[split.region]
     learned = rows[: region.n_rows if graph.rules.is_taught else region.n_real]
     if split.test.op == BELOW:
         if split.window_low < split.window_high:
             _sharpen(graph, split, learned)
-        _centre(graph, split.test, rows[: region.n_real])
+        _centre(graph, split, rows[: region.n_real])
     elif split.test.op == AMONG:
-        _list_smaller_side(graph, split.test, learned, region.n_real)
+        _list_smaller_side(graph, split, learned, region.n_real)
     graph.used[0].work += 4 * len(learned)
 
 
@@ -80,8 +79,9 @@ def _add_to_yes(graph: Graph, row: int, is_real: bool, times: float) -> None:
 
 
 @inner
-def _centre(graph: Graph, test: Record, real_rows: RowNumbers) -> None:
+def _centre(graph: Graph, split: Record, real_rows: RowNumbers) -> None:
     """Put the threshold between the real values on either side of it."""
+    test = split.test
     values, threshold = graph.table.values[test.feature], test.threshold
     low, high = -math.inf, math.inf
     n_below = n_gaps = 0
@@ -92,6 +92,7 @@ def _centre(graph: Graph, test: Record, real_rows: RowNumbers) -> None:
         n_below += value < threshold
         n_gaps += math.isnan(value)
     if n_below == 0 or n_below + n_gaps == len(real_rows):
+        split.is_flipped ^= not test.gaps_yes
         test.op, test.gaps_yes = IS_GAP, True
         return
     test.threshold = threshold_between(low, high, graph.table.columns[test.feature].is_date)
@@ -100,9 +101,9 @@ def _centre(graph: Graph, test: Record, real_rows: RowNumbers) -> None:
 
 
 @inner
-def _list_smaller_side(graph: Graph, test: Record, rows: RowNumbers, n_real: int) -> None:
+def _list_smaller_side(graph: Graph, split: Record, rows: RowNumbers, n_real: int) -> None:
     """List only categories that occur here, so that all others go with the majority."""
-    real, seen = graph.scratch.bin_real, graph.scratch.filled_bins
+    test, real, seen = split.test, graph.scratch.bin_real, graph.scratch.filled_bins
     for bin_number in range(N_BINS):
         real[bin_number] = seen[bin_number] = 0
     for i in range(len(rows)):
@@ -118,6 +119,7 @@ def _list_smaller_side(graph: Graph, test: Record, rows: RowNumbers, n_real: int
         member = seen[bin_number] > 0 and is_member(test, bin_number) != flipped
         set_member(test, bin_number, member)
         n_listed += member and bin_number != GAP_BIN
+    split.is_flipped ^= flipped
     test.gaps_yes = bool(test.members[0] & (1 << GAP_BIN))
     if n_listed == 0:
         test.op, test.gaps_yes = IS_GAP, True

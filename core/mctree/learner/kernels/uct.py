@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import inner, kernel
+from mctree.learner.kernels.compiler import inlined, inner, kernel
 from mctree.learner.kernels.fronts import end_tree, write_node
 from mctree.learner.kernels.layout import (
     LEAF,
@@ -143,7 +143,7 @@ def _list_regions(graph: Graph, search: Search) -> int:
     return n_listed
 
 
-@inner
+@inlined
 def _next_action(graph: Graph, search: Search, number: int, work: int) -> int:
     """The next split, leaf by leaf and by rank, that gives a new tree and survives pruning."""
     node, place = search.nodes[number], 0
@@ -170,14 +170,20 @@ def _next_action(graph: Graph, search: Search, number: int, work: int) -> int:
     return NONE
 
 
-@inner
+@inlined
 def _judge(graph: Graph, search: Search, split_number: int, n_listed: int, work: int) -> int:
     """Statistical pruning: complete the tree greedily, prune it, and see if the split remains."""
     regions, split, losses = graph.regions, graph.splits[split_number], search.losses
     if split.yes == NONE and not open_split(graph, split_number):
         return _REMOVED
-    for child in (split.yes, split.no):
-        if regions[child].completed_loss < 0 and not _complete(graph, search, child, work):
+    for place in range(-2, n_listed):
+        leaf = split.yes if place == -2 else split.no if place == -1 else search.preorder[place]
+        is_wanted = regions[leaf].chosen == NONE and leaf != split.region
+        if (
+            is_wanted
+            and regions[leaf].completed_loss < 0
+            and not _complete(graph, search, leaf, work)
+        ):
             return _INTERRUPTED
     with_split = regions[split.yes].completed_loss + regions[split.no].completed_loss
     if with_split >= regions[split.region].loss - _TIE:
@@ -190,8 +196,6 @@ def _judge(graph: Graph, search: Search, split_number: int, n_listed: int, work:
         if number == split.region:
             losses[n_stacked], holder = with_split, n_stacked
         elif region.chosen == NONE:
-            if region.completed_loss < 0 and not _complete(graph, search, number, work):
-                return _INTERRUPTED
             losses[n_stacked] = region.completed_loss
         else:
             n_stacked -= 2
@@ -205,7 +209,7 @@ def _judge(graph: Graph, search: Search, split_number: int, n_listed: int, work:
     return _SURVIVES
 
 
-@inner
+@inlined
 def _complete(graph: Graph, search: Search, number: int, work: int) -> bool:
     """Find the loss of the region's pruned greedy tree. False if it must be taken up again."""
     regions, pending = graph.regions, search.pending
