@@ -129,3 +129,11 @@ def test_a_route_without_parameters_takes_none(api, job):
 def test_unknown_routes_and_methods_are_problems_too(api):
     refused(api.client.get("/forests"), 404, "/docs")
     refused(api.client.patch("/jobs"), 405, "POST")
+
+
+@pytest.mark.parametrize("size", [10, 3_000_000])
+def test_a_refusal_before_the_body_is_read_reaches_the_client_and_spares_its_next_call(api, size):
+    for _ in range(20):
+        reply = api.client.post("/models/absent/predict", content=b"x" * size)
+        refused(reply, 404, "absent")
+        assert reply.headers["Connection"] == "close"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from flask import request
+from flask import Response, g, request
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import RequestEntityTooLarge
 
@@ -31,6 +31,14 @@ class SentFile(NamedTuple):
         digest = hashlib.file_digest(cast(io.BufferedReader, self.content), "sha256")
         self.content.seek(0)
         return digest.hexdigest()
+
+
+def close_if_unread(response: Response) -> Response:
+    """The server hangs up on a body that was not read. Say so, or the client's next call fails."""
+    has_body = request.content_length or "HTTP_TRANSFER_ENCODING" in request.environ
+    if has_body and "body_is_read" not in g:
+        response.headers["Connection"] = "close"
+    return response
 
 
 def query_fields() -> Fields:
@@ -127,6 +135,7 @@ def _limited(limit: int, setting: str, advice: str = "", spare: int = 1) -> Iter
     request.max_content_length = limit + spare
     try:
         yield
+        g.body_is_read = True
     except RequestEntityTooLarge:
         raise OverLimit(
             f"The request is larger than {limit:,} bytes, the limit {setting} "
