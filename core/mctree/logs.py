@@ -1,9 +1,12 @@
 """One log format for every process: JSON lines, or plain lines on a terminal."""
 
+import json
 import logging
 import sys
 import traceback
+from typing import Any
 
+import orjson
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
@@ -15,7 +18,7 @@ def configure_logs(level: str) -> None:
     render: Processor = (
         structlog.dev.ConsoleRenderer(pad_event_to=0)
         if sys.stderr.isatty()
-        else structlog.processors.JSONRenderer()
+        else structlog.processors.JSONRenderer(_to_json)
     )
     annotate: list[Processor] = [
         structlog.contextvars.merge_contextvars,
@@ -35,6 +38,13 @@ def configure_logs(level: str) -> None:
     )
     logging.basicConfig(handlers=[handler], level=max(threshold, _LIBRARY_LEVEL), force=True)
     logging.captureWarnings(True)
+
+
+def _to_json(event: EventDict, **_: Any) -> str:
+    try:
+        return orjson.dumps(event, default=repr).decode()
+    except orjson.JSONEncodeError:  # a number in a URL may be past its 64 bits
+        return json.dumps(event, default=repr)
 
 
 def _describe_exception(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 # Enough that a few slow uploads leave room for predictions; more would only contend for the GIL.
 _THREADS = 8
 _DRAIN_S = 10
+_ALLOCATIONS_A_COLLECTION = 200_000
 _M_ARENA_MAX = -8  # from malloc.h
 
 log = structlog.get_logger()
@@ -96,5 +97,7 @@ def _load_app(public: bool, parent: int) -> "Flask":
     settings = load_settings()
     configure_logs(settings.log_level)
     app = create_app(settings, public=public)
-    gc.freeze()  # the collector need never look at what start-up made
+    # The collector need never look at what start-up made, nor keep rescanning a large reply.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     return app

@@ -71,7 +71,7 @@ class TreeCache:
                 self._candidates[tree_id] = cached
         return cached.loaded
 
-    def model(self, name: str, version: int | None) -> LoadedTree:
+    def model(self, name: str, version: int | None = None) -> LoadedTree:
         with self._lock:
             cached = self._models.get((name, version))
         return (cached or self._load_model((name, version))).loaded

@@ -46,6 +46,15 @@ def test_every_route_asks_for_the_key_that_it_should(locked):
                 assert denied == [401, 401, None if for_predicting else 403, None], (method, path)
 
 
+def test_a_well_formed_prediction_is_guarded_too(locked, service):
+    path, body = "/api/v1/models/triage/predict", {"records": [{"age": 30}]}
+    for key in (None, "wrong"):
+        refused(call(locked, "POST", path, key, json=body), 401)
+    job = train(service, upload(service, patients()), method="c45")
+    path, foreign = f"/trees/{job['recommended_tree_id']}/predict", {"Host": "evil.example"}
+    refused(service.client.post(path, json=body, headers=foreign), 403, "Host")
+
+
 def test_the_pages_need_no_key(locked):
     for path in ("/", "/page/example.csv", "/docs", "/docs/swagger/js/swagger-ui-bundle.js"):
         assert call(locked, "GET", path).status_code == 200

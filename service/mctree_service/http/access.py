@@ -5,102 +5,104 @@ import hmac
 import ipaddress
 import socket
 from collections.abc import Iterable
+from typing import NamedTuple, Protocol
 from urllib.parse import urlsplit
+from wsgiref.types import WSGIEnvironment
 
 from flask import Flask, Response, g, request
+from pydantic import SecretStr
 
 from mctree.settings import Settings
 from mctree_service.http.operations import Access, Operation
 from mctree_service.http.problems import problem
 
-# Pages, files and probes that no `Operation` declares.
+# They serve files, and declare no `Operation`.
 _PUBLIC_BLUEPRINTS = ("documentation", "page")
 
 
-def guard(app: Flask, settings: Settings, operations: Iterable[Operation], *, public: bool) -> None:
-    if settings.has_keys:
-        app.before_request(_KeyCheck(settings, operations).check)
-    else:
-        app.before_request(_OriginCheck(settings, public).check)
+class Denial(NamedTuple):
+    status: int
+    detail: str
 
 
-def is_loopback(host: str) -> bool:
-    address = _address(host)
-    return address.is_loopback if address else host == "localhost"
+class Gate(Protocol):
+    def admit(self, environ: WSGIEnvironment, needed: Access) -> Access | Denial:
+        """What the caller may do, if that includes what is needed."""
 
 
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None
+def make_gate(settings: Settings, *, public: bool) -> Gate:
+    return _KeyGate(settings) if settings.has_keys else _OriginGate(settings, public)
 
 
-class _KeyCheck:
-    def __init__(self, settings: Settings, operations: Iterable[Operation]) -> None:
-        self._needed = {operation.endpoint: operation.access for operation in operations}
+def guard(app: Flask, gate: Gate, operations: Iterable[Operation]) -> None:
+    needs = {operation.endpoint: operation.access for operation in operations}
+
+    @app.before_request
+    def check_access() -> Response | None:
+        is_file = request.blueprint in _PUBLIC_BLUEPRINTS
+        needed = "public" if is_file else needs.get(request.endpoint or "", "predict")
+        g.access = gate.admit(request.environ, needed)
+        return problem(*g.access) if isinstance(g.access, Denial) else None
+
+
+class _KeyGate:
+    def __init__(self, settings: Settings) -> None:
+        granting: dict[Access, list[SecretStr]] = {
+            "predict": settings.predict_keys,
+            "full": settings.api_keys,
+        }
         # Digests are all of one length, so comparing them does not tell a key's length either.
-        self._keys: list[tuple[bytes, Access]] = [
-            *(
-                (_digest(key.get_secret_value().encode()), "predict")
-                for key in settings.predict_keys
-            ),
-            *((_digest(key.get_secret_value().encode()), "full") for key in settings.api_keys),
+        self._digests = [
+            (hashlib.sha256(key.get_secret_value().encode()).digest(), access)
+            for access, keys in granting.items()
+            for key in keys
         ]
 
-    def check(self) -> Response | None:
-        needed = self._needed.get(request.endpoint or "", "predict")
-        if needed == "public" or request.blueprint in _PUBLIC_BLUEPRINTS:
-            return None
-        scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    def admit(self, environ: WSGIEnvironment, needed: Access) -> Access | Denial:
+        if needed == "public":
+            return needed
+        scheme, _, key = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
-            return problem(401, "This needs a key. Send the header Authorization: Bearer KEY.")
-        offered, granted = _digest(key.strip().encode("latin-1", "replace")), None
-        for digest, access in self._keys:
+            return Denial(401, "This needs a key. Send the header Authorization: Bearer KEY.")
+        offered, granted = hashlib.sha256(key.strip().encode("latin-1", "replace")).digest(), None
+        for digest, access in self._digests:
             if hmac.compare_digest(offered, digest):
                 granted = access
         if granted is None:
-            return problem(401, "The key is not known. Ask the service's operator for one.")
+            return Denial(401, "The key is not known. Ask the service's operator for one.")
         if needed == "full" and granted != "full":
-            return problem(403, "This key may only predict. Use one of MCTREE_API_KEYS.")
-        g.access = granted
-        return None
+            return Denial(403, "This key may only predict. Use one of MCTREE_API_KEYS.")
+        return granted
 
 
-def _digest(key: bytes) -> bytes:
-    return hashlib.sha256(key).digest()
-
-
-class _OriginCheck:
+class _OriginGate:
     """Without keys, any web page that the user opens could otherwise reach the service."""
 
     def __init__(self, settings: Settings, public: bool) -> None:
         self._public = public
-        self._names = {name.lower() for name in settings.allowed_hosts}
+        self._names = {"localhost", *(name.lower() for name in settings.allowed_hosts)}
         if public:
             self._names.add(socket.gethostname().lower())
         self._last_good_host: str | None = None  # nearly every request repeats it
 
-    def check(self) -> Response | None:
-        host, origin = request.environ.get("HTTP_HOST", ""), request.environ.get("HTTP_ORIGIN")
+    def admit(self, environ: WSGIEnvironment, needed: Access) -> Access | Denial:
+        host, origin = environ.get("HTTP_HOST", ""), environ.get("HTTP_ORIGIN")
         if host != self._last_good_host:
             if not self._is_ours(host):
-                return problem(
+                return Denial(
                     403,
                     f"The Host {host!r} is foreign to a service without keys. "
                     "Set MCTREE_API_KEYS, or name the host in MCTREE_ALLOWED_HOSTS.",
                 )
             self._last_good_host = host
         if origin is not None and origin.lower().partition("://")[2] != host.lower():
-            return problem(
-                403, f"The Origin {origin!r} is foreign to a service without keys: it is not Host."
-            )
-        return None
+            return Denial(403, f"The Origin {origin!r} is foreign to a service without keys.")
+        return "full"
 
     def _is_ours(self, host: str) -> bool:
         try:
             name = "" if "@" in host else urlsplit(f"//{host}").hostname or ""
+            # DNS rebinding needs a name, so a bare address is safe where it can reach us at all.
+            return name in self._names or ipaddress.ip_address(name).is_loopback or self._public
         except ValueError:
             return False
-        # DNS rebinding needs a name, so a bare address is safe where it can reach us at all.
-        return is_loopback(name) or name in self._names or (self._public and bool(_address(name)))

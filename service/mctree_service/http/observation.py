@@ -1,10 +1,12 @@
 """Gives each request an id, a log line, its metrics and the safety headers."""
 
 import functools
-import os
+import random
 import re
 import time
+from collections.abc import Mapping
 from typing import Any
+from wsgiref.types import WSGIEnvironment
 
 import structlog
 from flask import Flask, Response, g, request
@@ -17,39 +19,44 @@ _METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"))
 log = structlog.get_logger()
 
 
+class Observation:
+    def __init__(self, environ: WSGIEnvironment) -> None:
+        self._started = time.perf_counter()
+        self._method = method if (method := environ["REQUEST_METHOD"]) in _METHODS else "OTHER"
+        given = environ.get("HTTP_X_REQUEST_ID", "")
+        self.request_id = given if _GIVEN_ID.fullmatch(given) else random.randbytes(8).hex()
+
+    def end(self, route: str, arguments: Mapping[str, Any], status: int) -> list[tuple[str, str]]:
+        """Returns the headers to add. The URL is not logged: its query may hold users' values."""
+        elapsed = time.perf_counter() - self._started
+        count, duration = _instruments(self._method, route, status)
+        count.inc()
+        duration.observe(elapsed)
+        is_routine = self._method == "GET" and status < 400  # polls and probes would drown the rest
+        (log.debug if is_routine else log.info)(
+            "request",
+            request_id=self.request_id,
+            method=self._method,
+            route=route,
+            status=status,
+            ms=round(elapsed * 1000, 2),
+            **arguments,
+        )
+        return [("X-Request-Id", self.request_id), ("X-Content-Type-Options", "nosniff")]
+
+
 def observe(app: Flask) -> None:
-    app.before_request(_begin)
-    app.after_request(_end)
+    @app.before_request
+    def begin() -> None:
+        g.observation = Observation(request.environ)
+        g.request_id = g.observation.request_id
 
-
-def _begin() -> None:
-    g.started = time.perf_counter()
-    given = request.environ.get("HTTP_X_REQUEST_ID", "")
-    g.request_id = given if _GIVEN_ID.fullmatch(given) else os.urandom(8).hex()
-
-
-def _end(response: Response) -> Response:
-    elapsed, request_id = time.perf_counter() - g.started, g.request_id
-    rule, status = request.url_rule, response.status_code
-    # The route, not the URL: a query may hold users' values, and labels must be few.
-    route = rule.rule if rule else "unmatched"
-    method = request.method if request.method in _METHODS else "OTHER"
-    count, duration = _instruments(method, route, status)
-    count.inc()
-    duration.observe(elapsed)
-    response.headers.add("X-Request-Id", request_id)
-    response.headers.add("X-Content-Type-Options", "nosniff")
-    is_routine = method == "GET" and status < 400  # polls and probes would drown the rest
-    (log.debug if is_routine else log.info)(
-        "request",
-        request_id=request_id,
-        method=method,
-        route=route,
-        status=status,
-        ms=round(elapsed * 1000, 2),
-        **(request.view_args or {}),
-    )
-    return response
+    @app.after_request
+    def end(response: Response) -> Response:
+        route = request.url_rule.rule if request.url_rule else "unmatched"
+        arguments = request.view_args or {}
+        response.headers.extend(g.observation.end(route, arguments, response.status_code))
+        return response
 
 
 @functools.cache

@@ -18,7 +18,7 @@ routes = Routes("operations", prefix="")
 @routes.add("GET", API, access="predict", reply=shapes.About)
 def about() -> Response:
     """Give the service's version, and what the caller may do."""
-    return reply({"name": "mctree", "version": __version__, "access": g.get("access", "full")})
+    return reply({"name": "mctree", "version": __version__, "access": g.access})
 
 
 @routes.add("GET", "/health/live", access="public", reply=shapes.Health)

@@ -4,28 +4,22 @@ import re
 from typing import Any
 
 from flask import Response, request
-from pydantic import Field
 
 from mctree.errors import UnsupportedFormat
 from mctree.tables import ReadOptions, predictions_csv
 from mctree_service import shapes
-from mctree_service.http.bodies import SentFile, as_records, json_object, query_fields, sent_file
+from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
 from mctree_service.http.fields import parse_fields, refuse_unknown, take_fields
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply
-from mctree_service.serving import PredictOptions, predict
+from mctree_service.serving import PredictOptions, PredictRequest, as_json, predict, read_request
 from mctree_service.tree_cache import LoadedTree
 from mctree_service.wiring import parts
 
 routes = Routes("predictions")
 
 _JSON, _CSV = "application/json", "text/csv"
-_DEFAULTS = PredictOptions()
 _ENVELOPE = re.compile(rb'\s*\{\s*"(records|explain|strict|counterfactuals)"')
-
-
-class PredictRequest(PredictOptions):
-    records: list[dict[str, Any]] = Field(description="Null or absent fields are missing values.")
 
 
 _DESCRIBED: dict[str, Any] = {
@@ -60,7 +54,8 @@ def predict_with_model(name: str, version: int | None = None) -> Response:
 def _answer(tree: LoadedTree) -> Response:
     limits = parts().settings
     if request.is_json:
-        records, options = _records_and_options(limits.max_records)
+        in_query = parse_fields(query_fields(), PredictOptions).model_dump(exclude_unset=True)
+        records, options = read_request(in_query | json_object(max_records=limits.max_records))
         bound = tree.binder.records(records, limits, strict=options.strict)
         as_csv = _wants_csv(by_default=False)
     else:
@@ -83,18 +78,7 @@ def _answer(tree: LoadedTree) -> Response:
             bound, predictions, tree.schema, tree_id=tree.tree_id, model=tree.model
         )
         return Response(table, mimetype=_CSV)
-    return reply({"tree_id": tree.tree_id, "model": tree.model, "predictions": predictions})
-
-
-def _records_and_options(max_records: int) -> tuple[list[Any], PredictOptions]:
-    body = json_object(max_records=max_records)
-    if len(body) == 1 and "records" in body and not request.query_string:
-        return as_records(body["records"]), _DEFAULTS
-    refuse_unknown(body, PredictRequest)
-    records = as_records(body.pop("records", None))
-    if request.query_string:
-        body = parse_fields(query_fields(), PredictOptions).model_dump() | body
-    return records, PredictOptions.parse(body, strict=True)
+    return reply(as_json(tree, predictions))
 
 
 def _refuse_untyped_json(sent: SentFile) -> None:
