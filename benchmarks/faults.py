@@ -1,0 +1,125 @@
+"""Runs jobs on PostgreSQL and Redis while parts are killed at random, and checks every one.
+
+A job that loses its worker three times fails by design, so a worker is spared while it holds a
+job that has lost two.
+"""
+
+import random
+import signal
+import time
+from collections import Counter
+from contextlib import ExitStack, closing, suppress
+
+import click
+import psutil
+import sqlalchemy as sa
+
+from mctree.store import Database
+from mctree.store.attempts import MAX_LOSSES
+from mctree.store.layout import jobs
+from tests.support.jobs import candidates_digest, patients, submit, upload
+from tests.support.processes import Deployment
+from tests.support.servers import Postgres, Redis, production_site
+
+LEASE_S = 3
+RECIPES = (
+    {"method": "uct", "iterations": 20_000},
+    {"method": "uct", "iterations": 10_000, "seed": 1},
+    {"method": "frontier"},
+    {"method": "frontier", "teacher": "off", "seed": 1},
+)
+
+
+class Saboteur:
+    def __init__(self, site: Deployment, postgres: Postgres, redis: Redis, seed: int) -> None:
+        self._site, self._postgres, self._redis = site, postgres, redis
+        self._random = random.Random(seed)
+        self._workers = [site.worker(), site.worker()]
+        self.api, self._api_process = site.api()
+        self.done: Counter[str] = Counter()
+
+    def strike(self, spare_workers: bool) -> None:
+        faults = [self.kill_redis, self.kill_api]
+        if not spare_workers:
+            faults += [self.kill_child, self.kill_child, self.kill_worker, self.freeze_worker]
+            faults += [self.terminate_worker, self.crash_database]
+        fault = self._random.choice(faults)
+        self._random.shuffle(self._workers)
+        fault()
+        self.done[fault.__name__] += 1
+        time.sleep(self._random.uniform(0.5, 2))
+
+    def kill_child(self) -> None:
+        for child in self._workers[0].descendants():
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+
+    def kill_worker(self) -> None:
+        self._workers[0].signal_group(signal.SIGKILL)
+        self._workers[0] = self._site.worker()
+
+    def terminate_worker(self) -> None:
+        self._workers[0].stop()
+        self._workers[0] = self._site.worker()
+
+    def freeze_worker(self) -> None:
+        self._workers[0].signal_group(signal.SIGSTOP)
+        time.sleep(LEASE_S + 2)
+        self._workers[0].signal_group(signal.SIGCONT)
+
+    def kill_redis(self) -> None:
+        self._redis.kill()
+        time.sleep(1)
+        self._redis.start()
+
+    def crash_database(self) -> None:
+        self._postgres.kill()
+        self._postgres.start()
+
+    def kill_api(self) -> None:
+        self._api_process.signal_group(signal.SIGKILL)
+        self.api, self._api_process = self._site.api()
+
+
+@click.command(help=__doc__)
+@click.option("--jobs", "n_jobs", default=100)
+@click.option("--seed", default=0)
+def main(n_jobs: int, seed: int) -> None:
+    with ExitStack() as stack:
+        site, postgres, redis = production_site(stack, {"MCTREE_LEASE_S": str(LEASE_S)})
+        url, saboteur = site.env["MCTREE_DATABASE_URL"], Saboteur(site, postgres, redis, seed)
+        database = stack.enter_context(closing(Database(url)))
+        api, dataset_id = saboteur.api, upload(saboteur.api, patients())
+        calm = [api.finished(submit(api, dataset_id, **recipe))["id"] for recipe in RECIPES]
+        expected = [candidates_digest(url, job_id) for job_id in calm]
+
+        started = time.monotonic()
+        job_ids = [submit(api, dataset_id, **RECIPES[i % len(RECIPES)]) for i in range(n_jobs)]
+        while losses := _losses_of_unfinished(database):
+            saboteur.strike(spare_workers=max(losses) >= MAX_LOSSES - 1)
+        elapsed = time.monotonic() - started
+
+        ended = [saboteur.api.finished(job_id) for job_id in job_ids]
+        succeeded = sum(job["status"] == "succeeded" for job in ended)
+        exact = sum(
+            candidates_digest(url, job_id) == expected[i % len(RECIPES)]
+            for i, job_id in enumerate(job_ids)
+        )
+        finishes = [line for line in site.log().splitlines() if '"job finished"' in line]
+        twice = sum(sum(job_id in line for line in finishes) > 1 for job_id in job_ids)
+    print(f"{saboteur.done.total()} faults in {elapsed:.0f} s: {dict(saboteur.done)}")
+    print(f"jobs by attempts: {dict(sorted(Counter(job['attempts'] for job in ended).items()))}")
+    print(f"of {n_jobs} jobs, {succeeded} succeeded, {twice} finished twice, and")
+    print(f"{exact} hold exactly the candidates of an undisturbed run")
+    if twice or min(succeeded, exact) < n_jobs:
+        raise SystemExit(1)
+
+
+def _losses_of_unfinished(database: Database) -> list[int]:
+    unfinished = jobs.c.status.in_(("queued", "running"))
+    with database.read() as connection:
+        return list(connection.scalars(sa.select(jobs.c.losses).where(unfinished)))
+
+
+if __name__ == "__main__":
+    main()

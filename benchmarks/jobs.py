@@ -1,0 +1,132 @@
+"""Whole jobs through a real service: their time and memory, list speed, and a second worker."""
+
+import statistics
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+import psutil
+
+from tests.support.jobs import patients, submit, upload
+from tests.support.processes import Deployment, Endpoint, Process
+from tests.support.servers import production_site
+
+Job = dict[str, Any]
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--method", default="uct")
+@click.option("--postgres", is_flag=True, help="Use PostgreSQL and Redis, not SQLite.")
+def whole(folder: Path, method: str, postgres: bool) -> None:
+    """Train on each table of FOLDER with a `class` column, then page through the largest job."""
+    with ExitStack() as stack:
+        if postgres:
+            site = production_site(stack, {})[0]
+        else:
+            data = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            site = stack.enter_context(Deployment(data, {"MCTREE_DATA_DIR": str(data)}))
+        (api, _), worker = site.api(), site.worker()
+        finished, peaks = [], []
+        for file in sorted(folder.glob("*.csv")):
+            table = file.read_bytes()
+            if not table.partition(b"\n")[0].rstrip().endswith(b"class"):
+                continue
+            form = {"target": "class", "method": method, "test_fraction": "0.3"}
+            with _memory_samples(worker) as samples:
+                job = api.client.post("/jobs", files={"file": table}, data=form).raise_for_status()
+                finished.append(_patiently_finished(api, job.json()["id"]))
+            peaks.append(max(samples) / 1e6)
+            print(
+                f"{file.stem:22} {finished[-1]['n_candidates']:8,} candidates "
+                f"{_seconds(finished[-1:]):5.1f} s {peaks[-1]:5.0f} MB"
+            )
+        seconds = [_seconds([job]) for job in finished]
+        print(
+            f"mean {statistics.mean(seconds):.1f} s, most {max(seconds):.1f} s, {max(peaks):.0f} MB"
+        )
+        _time_pages(api, max(finished, key=lambda job: job["n_candidates"]))
+
+
+@main.command()
+@click.option("--jobs", "n_jobs", default=24)
+def workers(n_jobs: int) -> None:
+    """Drain a queue of single-threaded default jobs with one worker, then with two."""
+    with ExitStack() as stack:
+        site = production_site(stack, {"MCTREE_THREADS": "1"})[0]
+        api, _ = site.api()
+        dataset_id, seconds = upload(api, patients(2000)), []
+        for count in (1, 2):
+            site.worker()
+            for job_id in [submit(api, dataset_id) for _ in range(count)]:
+                api.finished(job_id)  # the first job of a process also loads its libraries
+            queue = [submit(api, dataset_id, seed=seed) for seed in range(n_jobs)]
+            seconds.append(_seconds([_patiently_finished(api, job_id) for job_id in queue]))
+            print(f"{count} working: {n_jobs} jobs in {seconds[-1]:.1f} s")
+        print(f"two are {seconds[0] / seconds[1]:.2f} times as fast as one")
+
+
+def _patiently_finished(api: Endpoint, job_id: str) -> Job:
+    """Polls slowly, so as not to take the workers' cores."""
+    job = api.finished(job_id, pause_s=0.5)
+    if job["status"] != "succeeded":
+        raise click.ClickException(f"A job {job['status']}: {job['error']}")
+    return job
+
+
+def _seconds(jobs: list[Job]) -> float:
+    """From the first job's acceptance to the last one's end."""
+    start = min(datetime.fromisoformat(job["created_at"]) for job in jobs)
+    return (max(datetime.fromisoformat(job["finished_at"]) for job in jobs) - start).total_seconds()
+
+
+@contextmanager
+def _memory_samples(worker: Process) -> Iterator[list[int]]:
+    """The resident bytes of the process that trains, every 50 ms."""
+    samples, done = [0], threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.05):
+            with suppress(psutil.NoSuchProcess):
+                samples.extend(child.memory_info().rss for child in worker.descendants())
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        sampler.join()
+
+
+def _time_pages(api: Endpoint, job: Job) -> None:
+    best = api.client.get(f"/trees/{job['recommended_tree_id']}").json()
+    recall = f"{job['classes'][0]}:0.5"
+    calls: dict[str, tuple[str, dict[str, Any]]] = {
+        "at most 8 leaves": ("trees", {"max_leaves": 8}),
+        "no filter": ("trees", {}),
+        "a deep page": ("trees", {"cursor": job["n_candidates"] // 2}),
+        "without a feature": ("trees", {"exclude_features": best["features"][-1]}),
+        "recall and depth": ("trees", {"min_recall": recall, "max_depth": 6}),
+        "the frontier": ("frontier", {}),
+    }
+    print(f"pages of {job['n_candidates']:,} candidates, first call and median of 20:")
+    for name, (resource, query) in calls.items():
+        path = f"/jobs/{job['id']}/{resource}"
+        replies = [api.client.get(path, params=query).raise_for_status() for _ in range(20)]
+        ms = [reply.elapsed.total_seconds() * 1000 for reply in replies]
+        print(f"  {name:20} {ms[0]:5.1f} ms {statistics.median(ms):5.1f} ms")
+
+
+if __name__ == "__main__":
+    main()
