@@ -15,6 +15,7 @@ from tests.page.steps import (
     tree_heading,
     unfold,
 )
+from tests.support.jobs import train
 
 
 @pytest.fixture
@@ -191,6 +192,18 @@ def test_dates_and_numeric_classes_keep_their_meaning(page, service):
     expect(page.locator(".leaf.lit")).to_contain_text("seen before 2024-0")
     button(page, "Try it").click()
     expect(page.locator(".answer")).to_have_text("grade: 0.5")
+
+
+def test_long_codes_keep_every_digit(page, service):
+    codes = {"a": 2**60 + 1, "b": 2**60 + 2}
+    records = [{"code": code, "outcome": label} for label, code in codes.items()] * 20
+    upload = {"records": records, "kinds": {"code": "categorical"}}
+    job = train(service, service.client.post("/datasets", json=upload).json()["id"], method="c45")
+    page.goto(f"/#/jobs/{job['id']}?tab=predict")
+    for label, code in codes.items():
+        page.get_by_role("combobox", name="code").select_option(label=str(code))
+        button(page, "Predict").click()
+        expect(page.locator(".answer")).to_have_text(f"outcome: {label}")
 
 
 def test_an_unknown_id_says_so(page, refusals):

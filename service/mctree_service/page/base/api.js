@@ -45,7 +45,13 @@ export async function request(method, route, content = {}) {
   }
 }
 
-const json = (method) => async (route, body) => (await request(method, route, { body })).json();
+/** A long code would lose its last digits as a number. The API takes it back as text too. */
+function keepDigits(_name, value, { source = "" } = {}) {
+  return !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? source : value;
+}
+
+const json = (method) => async (route, body) =>
+  JSON.parse(await (await request(method, route, { body })).text(), keepDigits);
 
 export const get = json("GET");
 export const post = json("POST");

@@ -46,9 +46,13 @@ export function predictTab(tree, route) {
     result.element.classList.remove("stale");
     curl.show("POST", route, asked);
     return result.show(async () => {
-      const [prediction] = (await post(route, asked)).predictions;
-      drawing.light(prediction.leaf_id);
-      return explanationOf(tree, prediction, tryChanges);
+      let prediction;
+      try {
+        [prediction] = (await post(route, asked)).predictions;
+        return explanationOf(tree, prediction, tryChanges);
+      } finally {
+        drawing.light(prediction?.leaf_id);
+      }
     });
   }
 
