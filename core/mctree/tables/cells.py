@@ -51,14 +51,14 @@ class Cells:
 
     @classmethod
     def of_texts(cls, texts: pa.Array | pa.ChunkedArray, tag: int = TEXT) -> Self:
-        if isinstance(texts, pa.ChunkedArray):
-            texts = texts.combine_chunks()
         texts = texts.fill_null("") if texts.null_count else texts
-        codes = None
-        if len(texts[:_SAMPLE].unique()) <= 0.9 * min(len(texts), _SAMPLE):
-            encoded = texts.dictionary_encode()
-            texts, codes = encoded.dictionary, encoded.indices.to_numpy()
-        return cls(texts, np.full(len(texts), tag, dtype=np.uint8), codes)
+        texts = texts if isinstance(texts, pa.ChunkedArray) else pa.chunked_array([texts])
+        if len(texts[:_SAMPLE].unique()) >= 0.9 * min(len(texts), _SAMPLE):
+            return cls(texts.combine_chunks(), np.full(len(texts), tag, dtype=np.uint8))
+        encoded = texts.dictionary_encode().chunks  # which share one dictionary
+        codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded])
+        entries = encoded[-1].dictionary
+        return cls(entries, np.full(len(entries), tag, dtype=np.uint8), codes)
 
     @classmethod
     def of_numbers(cls, numbers: NDArray[Any]) -> Self:

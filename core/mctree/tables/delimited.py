@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from mctree.errors import Invalid, Malformed, Notice
 from mctree.tables.blocks import blocks_of, refuse_oversize, regular_columns
-from mctree.tables.cells import TEXT, Cells, Indexes
+from mctree.tables.cells import TEXT, Cells, Floats, Indexes
 from mctree.tables.delimiters import declared_delimiter, sniff_delimiter
 from mctree.tables.header import HEAD_ROWS, Header, Row, find_header
 from mctree.tables.layout import FOOTER_ROWS, lay_out
@@ -70,15 +70,15 @@ def _storage(column: int, header: Header, rows: list[Row], options: ReadOptions)
 def _joined(pieces: list[pa.Array]) -> Cells:
     if any(piece.type == pa.float64() for piece in pieces):
         with suppress(pa.ArrowInvalid):
-            numbers = pa.concat_arrays([_as_numbers(piece) for piece in pieces])
-            return Cells(numbers.fill_null(np.nan), np.full(len(numbers), TEXT, dtype=np.uint8))
+            numbers = np.concatenate([_as_numbers(piece) for piece in pieces])
+            return Cells(pa.array(numbers), np.full(len(numbers), TEXT, dtype=np.uint8))
     return Cells.of_texts(pa.chunked_array([p.cast(pa.string()) for p in pieces], pa.string()))
 
 
-def _as_numbers(piece: pa.Array) -> pa.Array:
+def _as_numbers(piece: pa.Array) -> Floats:
     if piece.type == pa.string():
         piece = pc.if_else(pc.equal(piece, ""), None, piece)
-    return piece.cast(pa.float64())
+    return np.asarray(piece.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 
 class _Parser:

@@ -31,12 +31,14 @@ from mctree.tables.styles import (
     survey_column,
 )
 from mctree.tables.table import Column, Table, find_column
+from mctree.tables.threads import map_ahead
 
 NOUNS = {"numeric": "number", "date": "date"}
 
 _EXAMPLES = 5
 _EXAMPLE_LENGTH = 100
 _MANY_CATEGORIES = 200
+_ROWS_FOR_THREADS = 50_000
 _STRAYS_REMEMBERED = 200
 _CODE = r"^\s*0[0-9]+\s*$"
 _LEFT_OUT: dict[Role, str] = {
@@ -52,11 +54,17 @@ def infer_table(sheet: Sheet, options: ReadOptions) -> Table:
     surveys = [_likely_kind(c, told.get(i), missing_values) for i, c in enumerate(sheet.columns)]
     conventions = conventions_of(sheet, options, [survey for survey in surveys if survey])
     as_text = Reading("categorical", None, "", missing_values, options.merge_spellings)
-    columns, warnings = [], list(sheet.warnings)
-    for index, (name, cells) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
-        judge = _Judge(name, cells, told.get(index), as_text, sheet.places, warnings)
-        survey = surveys[index]
-        columns.append((survey and judge.as_measured(survey, conventions)) or judge.as_categories())
+
+    def judged(index: int) -> tuple[Column, list[Notice]]:
+        name, cells, survey = sheet.names[index], sheet.columns[index], surveys[index]
+        judge = _Judge(name, cells, told.get(index), as_text, sheet.places, [])
+        column = survey and judge.as_measured(survey, conventions)
+        return column or judge.as_categories(), judge.warnings
+
+    each = map_ahead if sheet.n_rows >= _ROWS_FOR_THREADS else map
+    judgements = list(each(judged, range(len(surveys))))
+    columns = [column for column, _ in judgements]
+    warnings = sheet.warnings + [warning for _, found in judgements for warning in found]
     load_cells = sheet.columns.__getitem__
     return Table(
         sheet.n_rows, columns, warnings, sheet.typed, conventions, missing_values, load_cells
