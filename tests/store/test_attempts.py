@@ -111,7 +111,7 @@ def test_repeated_writes_store_each_candidate_once_and_deleting_frees_them(store
     assert row_counts(store) == empty
     if store.database.is_sqlite:
         with store.database.read() as connection:
-            assert connection.exec_driver_sql("PRAGMA page_count").scalar() < 100
+            assert connection.exec_driver_sql("PRAGMA page_count").scalar() < 40
 
 
 def test_a_cancelled_job_whose_worker_dies_is_not_run_again(store):

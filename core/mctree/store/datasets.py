@@ -12,7 +12,7 @@ from mctree.store.layout import dataset_chunks, datasets, jobs
 from mctree.store.paging import Page, newest_first
 
 _CHUNK_BYTES = 2 << 20
-_BYTES_A_WRITE = 8 << 20
+_BYTES_A_WRITE = 16 << 20
 _ABANDONED_AFTER_S = 3600
 
 
