@@ -3,10 +3,11 @@
 import codecs
 import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
+
+from isal import igzip, isal_zlib
 
 from mctree.errors import Malformed, Notice, UnsupportedFormat
 from mctree.tables.messages import notice, quote
@@ -41,7 +42,8 @@ class Content:
 
     def chunks(self) -> Iterator[bytes]:
         self._file.seek(0)
-        stream = gzip.GzipFile(fileobj=self._file, mode="rb") if self.is_gzip else self._file
+        # ISA-L unpacks several times as fast as zlib, which decides how soon a bomb is refused.
+        stream = igzip.IGzipFile(fileobj=self._file, mode="rb") if self.is_gzip else self._file
         total = 0
         try:
             while chunk := stream.read(CHUNK_BYTES):
@@ -49,7 +51,7 @@ class Content:
                 if self.is_gzip and total > self._guard.limits.max_decompressed_bytes:
                     raise self._guard.unpacks_too_far()
                 yield chunk
-        except (gzip.BadGzipFile, EOFError, zlib.error):
+        except (gzip.BadGzipFile, EOFError, isal_zlib.error):
             raise Malformed("The gzip file is damaged or cut short. Send it again.") from None
 
     def head(self) -> bytes:
