@@ -72,7 +72,7 @@ def declare_queue(app: Celery) -> None:
         raise BrokerUnavailable(type(error).__name__) from error
 
 
-class _EmbeddedChannel(sql_transport.Channel):  # type: ignore[misc]
+class _EmbeddedChannel(sql_transport.Channel):
     """Unlike kombu's, it deletes what it delivers and takes no write lock while it is empty."""
 
     def _engine_from_config(self) -> Engine:
@@ -92,7 +92,7 @@ class _EmbeddedChannel(sql_transport.Channel):  # type: ignore[misc]
             self.session.rollback()
             return super()._get_or_create(queue)
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         message = self.message_cls
         oldest = select(message.id, message.payload).order_by(message.id).limit(1)
         try:
@@ -111,11 +111,11 @@ class _EmbeddedChannel(sql_transport.Channel):  # type: ignore[misc]
             self._session.close()
 
 
-class EmbeddedTransport(sql_transport.Transport):  # type: ignore[misc]
+class EmbeddedTransport(sql_transport.Transport):
     Channel = _EmbeddedChannel
     polling_interval = _POLL_S
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         # The worker acknowledges only between two drains, and takes nothing new until it has.
         super().drain_events(connection, timeout=min(timeout or _POLL_S, _POLL_S))
 

@@ -40,7 +40,7 @@ class Database:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
         else:
             defaults = {"connect_timeout": str(_CONNECT_TIMEOUT_S), "tcp_user_timeout": "15000"}
-            parsed = parsed.update_query_dict({**defaults, **parsed.query})  # type: ignore[dict-item]
+            parsed = parsed.update_query_dict({**defaults, **parsed.query})
             self.engine = sa.create_engine(parsed, pool_pre_ping=True, **options)
         self._begin_write = (
             "BEGIN IMMEDIATE"

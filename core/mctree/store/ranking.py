@@ -68,4 +68,4 @@ def best_of_each_size(ranking: NDArray[Any], seqs: Seqs) -> Seqs:
     np.maximum.at(best, leaves, score)
     winners = score == best[leaves]
     _, oldest = np.unique(leaves[winners], return_index=True)
-    return seqs[winners][oldest]
+    return np.take(seqs[winners], oldest)
