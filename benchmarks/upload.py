@@ -1,6 +1,6 @@
 """Upload time and memory beside pandas.read_csv, and how quickly oversize input is refused.
 
-    python -m benchmarks.upload [--rows 1000000]
+    python -m benchmarks.upload [--rows 1000000] [--decimals 2 14] [--only uploads|refusals]
 
 The tables are synthetic. The memory cap needs Linux.
 """
@@ -174,12 +174,13 @@ def measure_refusals(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--decimals", type=int, nargs="+", default=[2, 14])
     parser.add_argument("--only", choices=["uploads", "refusals"])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.only != "refusals":
             print("| rows | decimals | file | upload | pandas | ratio | API's peak | predictions |")
-            for decimals, share in itertools.product((2, 14), (10, 1)):
+            for decimals, share in itertools.product(arguments.decimals, (10, 1)):
                 measure_upload(Path(folder), arguments.rows // share, decimals)
         if arguments.only != "uploads":
             print("| input | file | limit named | refused in |")
