@@ -23,8 +23,9 @@ from mctree.learner.kernels.refit import Workbench, refit
 from mctree.learner.kernels.regions import grow, has_room
 
 MAX_RANKED = 64
+_RANKING_STEP = 4  # ranking is paid for again each time that a region needs more splits
 _PATIENCE = 8
-IDLE_DESCENTS = 20_000  # so many in a row without anything new to try end the search
+IDLE_DESCENTS = 5000  # so many in a row without anything new to try end the search
 
 STEP = np.dtype([("split", "i8"), ("went_yes", "i8"), ("other_budget", "i8")])
 TALLY = np.dtype([("iterations", "i8"), ("idle", "i8")])
@@ -110,9 +111,10 @@ def _descend(graph: Graph, search: Search, budget: int, trees: Trees) -> bool:
         step.other_budget = budget - yes_budget if step.went_yes else yes_budget
         budget -= step.other_budget
         number = NONE if yes_pull + no_pull == 0 else split.yes if step.went_yes else split.no
+    # Even if nothing was found: a region on the path may have improved under another parent.
+    for level in range(depth - 1 - found, -1, -1):
+        back_up(graph, search.path[level].split)
     if found:
-        for level in range(depth - 2, -1, -1):
-            back_up(graph, search.path[level].split)
         _write_path_tree(graph, search.path[:depth], budget, trees)
     return found
 
@@ -121,14 +123,17 @@ def _descend(graph: Graph, search: Search, budget: int, trees: Trees) -> bool:
 def _select(graph: Graph, search: Search, number: int, budget: int) -> int:
     """Among the first 1 + sqrt(visits) splits: one to roll out, else the best by UCB."""
     region = graph.regions[number]
-    width = 1 + int(search.knobs[1] * math.sqrt(region.visits))
+    # The longer nothing new turns up, the further afield it looks.
+    boldness = 1 + search.tally[0].idle / _PATIENCE
+    width = 1 + int(search.knobs[1] * math.sqrt(region.visits * boldness))
     region.visits += 1
     n_lanes = search.n_lanes if number == ROOT else 1
-    rank(graph, number, MAX_RANKED if width * n_lanes > 1 else 1)
+    n_ranked = 1
+    while n_ranked < min(width * n_lanes, MAX_RANKED):
+        n_ranked *= _RANKING_STEP
+    rank(graph, number, n_ranked)
     floor = floor_at(graph.fronts, region, budget)
     scale = max(region.loss - floor, 0.02 * region.loss, 1e-300)
-    # The longer nothing new turns up, the further afield it looks.
-    exploration = search.knobs[0] * (1 + search.tally[0].idle / _PATIENCE)
     log_visits = math.log(region.visits)
     best, best_bound = NONE, -math.inf
     # The split of the best tree comes first: if a refit made it, it is in no list.
@@ -143,7 +148,7 @@ def _select(graph: Graph, search: Search, number: int, budget: int) -> int:
                 return int(split_number)
             if split.yes != NONE:
                 merit = (floor - _divide(graph, split, budget)[1]) / scale
-                bound = merit + exploration * math.sqrt(log_visits / (split.visits + 1))
+                bound = merit + search.knobs[0] * boldness * math.sqrt(log_visits / (split.visits + 1))
                 if bound > best_bound:
                     best, best_bound = split_number, bound
         split_number, place = region.first_split if place < 0 else split.next, place + 1

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import inner, kernel
+from mctree.learner.kernels.compiler import inlined, inner, kernel
 from mctree.learner.kernels.cuts import describe_cut, scan
 from mctree.learner.kernels.histograms import histogram_slot
 from mctree.learner.kernels.layout import ENTROPY, N_BINS, N_POCKETS, NONE, Graph, Record, Records
@@ -19,7 +19,7 @@ _COST_ROUNDING = 1 + 1e-14  # lets 0.1 + 0.2 fit under 0.3
 
 @kernel
 def rank(graph: Graph, number: int, n_wanted: int) -> None:
-    """List up to `n_wanted` splits, after the greedy one if that is listed already.
+    """See that the region's `n_wanted` most promising splits are listed.
 
     Under information gain these are the best of each feature. Otherwise a feature's lesser cuts
     compete too, at a discount, and so do cuts without gain, which XOR needs.
@@ -48,12 +48,7 @@ def rank(graph: Graph, number: int, n_wanted: int) -> None:
         if best.priority < 0:
             break
         best.priority = -1.0
-        cut, greedy = best.ordering * N_BINS + best.position, graph.splits[region.first_split]
-        if region.n_asked == 0 or greedy.test.feature != best_feature or greedy.cut != cut:
-            split = graph.splits[draft_split(graph, number)]
-            split.gain, split.cut = best.gain, cut
-            describe_cut(graph, region, best_feature, best, split)
-            _append(graph, region, graph.used[0].splits - 1)
+        _list_cut(graph, number, best_feature, best)
     region.n_asked = n_wanted
     region.is_final = region.first_split == NONE
 
@@ -88,15 +83,22 @@ def draft_split(graph: Graph, number: int) -> int:
     return int(used.splits - 1)
 
 
-@inner
-def _append(graph: Graph, region: Record, split_number: int) -> None:
-    if region.first_split == NONE:
-        region.first_split = split_number
-        return
-    last = graph.splits[region.first_split]
-    while last.next != NONE:
-        last = graph.splits[last.next]
-    last.next = split_number
+@inlined
+def _list_cut(graph: Graph, number: int, feature: int, cut: Record) -> None:
+    """Add a split for the cut to the end of the region's list, unless it is there already."""
+    region, name = graph.regions[number], cut.ordering * N_BINS + cut.position
+    last, listed = NONE, region.first_split
+    while listed != NONE:
+        if graph.splits[listed].test.feature == feature and graph.splits[listed].cut == name:
+            return
+        last, listed = listed, graph.splits[listed].next
+    new = draft_split(graph, number)
+    graph.splits[new].gain, graph.splits[new].cut = cut.gain, name
+    describe_cut(graph, region, feature, cut, graph.splits[new])
+    if last == NONE:
+        region.first_split = new
+    else:
+        graph.splits[last].next = new
 
 
 @inner
