@@ -112,5 +112,7 @@ class JobOptions(StrictModel):
             "objective": "cost" if self.error_costs else _OBJECTIVES[self.method][0],
             "test_fraction": 0.2 if self.test_dataset_id is None else 0.0,
         }
+        if self.method == "frontier" and self.max_leaves <= 16:
+            defaults["iterations"] //= 2  # small trees are found sooner
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return self.model_copy(update=unset)

@@ -19,15 +19,21 @@ _RATE_FLOOR = 0.02
 _BIAS_RIDGE = 2.0
 _CONVINCING_NATS = 6.0  # of held-out log likelihood; noise seldom gains half as much
 _MAX_SVM_ROWS = 3000  # its cost grows with the square of the rows
+_MAX_SVM_CELLS = 200_000
 _MAX_BOOSTED_CLASSES = 10  # it grows one tree a class in every round
 
 
-def members(n_rows: int, n_classes: int, seed: int) -> list[Callable[[], Any]]:
+def importances(known: Matrix, labels: Ints, seed: int) -> Floats:
+    forest = ExtraTreesClassifier(20, max_features=0.33, random_state=seed).fit(known, labels)
+    return np.asarray(forest.feature_importances_)
+
+
+def members(known: Matrix, n_classes: int, seed: int) -> list[Callable[[], Any]]:
     makers: list[Callable[[], Any]] = [
         lambda: LogisticRegression(tol=1e-3, max_iter=1000),
         lambda: ExtraTreesClassifier(80, max_features=0.33, random_state=seed),
     ]
-    if n_rows <= _MAX_SVM_ROWS:
+    if len(known) <= _MAX_SVM_ROWS and known.size <= _MAX_SVM_CELLS:
         makers.append(lambda: SVC(C=3.0))
     if n_classes <= _MAX_BOOSTED_CLASSES:
         makers.append(
@@ -76,9 +82,8 @@ def fit_blend(held_out: Floats, labels: Ints) -> Callable[[Floats], Floats] | No
 
     def log_rates(parameters: Floats, odds: Floats) -> Floats:
         weights, bias = parameters[:n_members], parameters[n_members:]
-        return np.asarray(
-            log_softmax(np.tensordot(weights, odds - prior, 1) + prior + bias, axis=1)
-        )
+        blended = np.tensordot(weights, odds - prior, 1) + prior + bias
+        return np.asarray(log_softmax(blended, axis=1))
 
     def penalised_log_loss(parameters: Floats) -> tuple[float, Floats]:
         weights, bias = parameters[:n_members], parameters[n_members:]

@@ -11,13 +11,14 @@ from mctree.learner.kernels.layout import BLENDED, GINI, LOGARITHMIC, Floats, Ru
 from mctree.learner.kernels.parts import OTHER, TRAIN, Measures
 from mctree.learner.lanes import Lane
 from mctree.learner.ledger import Ledger, Scorer
-from mctree.learner.sizing import LEAST_PRICE, cross_validate
+from mctree.learner.sizing import UNTRIED, cross_validate, taught_price
 from mctree.learner.task import Task
 from mctree.learner.teacher import TOO_SLOW_NOTICE, UNITS_A_ROW, OutOfTime, teach
 from mctree.model.candidates import METRICS, Outcome, StopReason
 
 _GINI_SHARE = 0.5
-_REAL_SHARE = 0.1  # of the weight, beside a teacher
+_TIE_BREAKING_GINI_SHARE = 1e-6
+_FEW_LEAVES = 16  # a cap this low guards against noise by itself
 _METRIC_SHARE = 0.5  # of the score; the rest is the search's loss
 _TWO_LANE_CELLS = 1_000_000
 
@@ -25,7 +26,8 @@ _TWO_LANE_CELLS = 1_000_000
 def run(task: Task) -> Outcome:
     task.observer.split(task.n_rows, 0, task.n_test)
     first_part = publish_usual_baseline(task)
-    trial = cross_validate(task, _rules(task, 0))
+    is_capped = _is_plain_optimiser(task) and task.options.max_leaves <= _FEW_LEAVES
+    trial = UNTRIED if is_capped else cross_validate(task, _rules(task, 0))
     warnings = []
     try:
         table = teach(task, trial.error) or task.table
@@ -34,7 +36,7 @@ def run(task: Task) -> Outcome:
         warnings = [] if task.observer.cancelled() else [TOO_SLOW_NOTICE]
     real_rows, made_rows = np.split(np.arange(len(table.shares)), [task.n_rows])
     rules = _rules(task, len(made_rows))
-    price = LEAST_PRICE if rules.is_taught else trial.price
+    price = taught_price(trial) if rules.is_taught else trial.price
 
     n_lanes = min(2 if task.table.values.size >= _TWO_LANE_CELLS else 1, task.iterations)
     lanes = [
@@ -61,12 +63,13 @@ def _rules(task: Task, n_made_rows: int) -> Rules:
     rules = task.rules()._replace(
         criterion=GINI,
         charge=LOGARITHMIC if task.objective == "log_loss" else BLENDED,
-        gini_share=1e-6 if _is_plain_optimiser(task) else _GINI_SHARE,
+        gini_share=_TIE_BREAKING_GINI_SHARE if _is_plain_optimiser(task) else _GINI_SHARE,
     )
     if n_made_rows == 0:
         return rules
-    taught_mass = (1 - _REAL_SHARE) * task.n_rows / (n_made_rows * UNITS_A_ROW)
-    return rules._replace(is_taught=True, real_mass=_REAL_SHARE, taught_mass=taught_mass)
+    real_share = min(max(task.n_rows / 15_000, 0.1), 0.35)  # many rows can speak for themselves
+    taught_mass = (1 - real_share) * task.n_rows / (n_made_rows * UNITS_A_ROW)
+    return rules._replace(is_taught=True, real_mass=real_share, taught_mass=taught_mass)
 
 
 def _scorer(task: Task, rules: Rules, price: float) -> Scorer:
@@ -74,15 +77,21 @@ def _scorer(task: Task, rules: Rules, price: float) -> Scorer:
 
     def score(measures: Measures) -> Floats:
         merit = 1 - measures.summaries["loss"] / task.n_rows
-        if task.objective in METRICS:
-            metric = measures.metrics[:, :, METRICS.index(task.objective)]
+        if task.objective != "log_loss":
+            metric = _higher_is_better(task, measures)
             seen = metric[:, TRAIN]
             if rules.is_taught:
-                seen = _REAL_SHARE * seen + (1 - _REAL_SHARE) * metric[:, OTHER]
+                seen = rules.real_mass * seen + (1 - rules.real_mass) * metric[:, OTHER]
             merit += _METRIC_SHARE * (seen - merit)
         return np.asarray(merit - price / math.sqrt(task.n_rows) * measures.summaries["n_leaves"])
 
     return score
+
+
+def _higher_is_better(task: Task, measures: Measures) -> Floats:
+    if task.objective == "cost":
+        return 1 - measures.metrics[:, :, METRICS.index("error_cost")] / task.cost_unit
+    return measures.metrics[:, :, METRICS.index(task.objective)]
 
 
 def _search(task: Task, lanes: list[Lane], ledger: Ledger) -> StopReason:

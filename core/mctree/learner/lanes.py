@@ -10,7 +10,6 @@ from mctree.learner.kernels.layout import MAX_DEPTH, Graph
 from mctree.learner.kernels.refit import PLANNED, Workbench
 from mctree.learner.task import SLICE_WORK
 
-KNOBS = [0.05, 0.6, 0.25, 0.3, 0.0, 1.0]
 _ITERATIONS_OF_ROOM = 2
 
 
@@ -36,7 +35,6 @@ class Lane:
                 row_extra=np.empty(len(graph.scratch.answers)),
                 bin_extra=np.zeros(len(graph.table.bin_low)),
             ),
-            knobs=np.array(KNOBS),
         )
 
     @property

@@ -12,8 +12,9 @@ from mctree.learner.lanes import Lane
 from mctree.learner.task import Task
 
 # Prices are in loss a row, times the square root of the number of rows.
-LEAST_PRICE = 0.022
-_PRICES = LEAST_PRICE * 2 ** np.arange(0, 5.6, 0.25)
+_LEAST_PRICE = 0.022
+_USUAL_PRICE = 0.05
+_PRICES = _LEAST_PRICE * 2 ** np.arange(0, 5.6, 0.25)
 _DEAREST_LEAF = 0.1  # in loss a row, however few the rows
 _CONVINCING = 1.0  # about two standard errors of a gain over the single leaf
 
@@ -33,7 +34,7 @@ class Trial(NamedTuple):
     error: float  # a held-out row's, in the job's decision costs
 
 
-_UNTRIED = Trial(0.08, math.inf)
+UNTRIED = Trial(0.08, math.inf)
 
 
 def cross_validate(task: Task, rules: Rules) -> Trial:
@@ -41,25 +42,31 @@ def cross_validate(task: Task, rules: Rules) -> Trial:
     task.report("sizing")
     iterations = min(math.ceil(task.iterations * _ITERATION_SHARE), _MAX_ITERATIONS)
     n_sampled = max(_MAX_CELLS // max(len(task.table.columns), 1), _MIN_SAMPLE_ROWS)
-    folds = cross_validation(task, n_sampled, FEW_FOLDS) if task.n_rows >= _MIN_ROWS else ()
+    folds = list(cross_validation(task, n_sampled, FEW_FOLDS))
+    if task.n_rows < _MIN_ROWS or not folds:
+        return UNTRIED
     lanes = [
         Lane(new_graph(task.table, rules, *fold), iterations, task.options.seed) for fold in folds
     ]
     while unfinished := [lane for lane in lanes if not lane.is_finished]:
         if task.must_stop(_TIME_SHARE):
-            return _UNTRIED
+            return UNTRIED
         list(task.pool.map(Lane.run_slice, unfinished))
-    if not lanes:
-        return _UNTRIED
     n_held = sum(int(lane.graph.sums[ROOT, task.n_classes :].sum()) for lane in lanes)
     loss, error, n_leaves = np.sum([_judge_prices(lane.graph) for lane in lanes], axis=0) / n_held
-    regret = loss + LEAST_PRICE * math.sqrt(n_held) * n_leaves / len(lanes)
+    regret = loss + _LEAST_PRICE * math.sqrt(n_held) * n_leaves / len(lanes)
     # The middle of equally good prices is the safest.
     tied = np.flatnonzero(regret[:-1] == regret[:-1].min())
     best = tied[len(tied) // 2]
     if regret[-1] - regret[best] < _CONVINCING * math.sqrt(loss[-1] / n_held):
-        best = len(_PRICES) - 1
-    return Trial(min(_PRICES[best], _DEAREST_LEAF * math.sqrt(task.n_rows)), error[best])
+        return Trial(min(_PRICES[-1], _DEAREST_LEAF * math.sqrt(task.n_rows)), error[-1])
+    # Three folds are a noisy witness, and a cautious one, since each learns from fewer rows.
+    return Trial(math.sqrt(_PRICES[best] * _USUAL_PRICE), error[best])
+
+
+def taught_price(trial: Trial) -> float:
+    """Beside a teacher, little of the noise is left to fit."""
+    return 0.01 + 0.15 * min(trial.price, 0.2)
 
 
 def _judge_prices(graph: Graph) -> Floats:

@@ -14,6 +14,7 @@ from mctree.options import JobOptions
 
 # Roughly nanoseconds. Counting work, not time, keeps a run's slices the same on every machine.
 SLICE_WORK = 100_000_000
+_RARITY_EXPONENTS = {"f1_macro": 0.6, "balanced_accuracy": 1.0}  # a class weighs rows ** -this
 _STREAMS = ("folds", "validation", "teacher", "search")
 
 
@@ -28,6 +29,10 @@ class Task:
         self.labels, self.groups = labels_of(problem.train), problem.train.groups
         self.n_rows, self.n_classes = len(problem.train), len(problem.schema.classes)
         self.class_rows = np.bincount(self.labels, minlength=self.n_classes)
+        # Labels minimise costs[actual, predicted], in a unit that makes a row's worst 1 on average.
+        costs = self._error_costs()
+        self.cost_unit = float(costs.max(axis=1) @ self.class_rows) / self.n_rows or 1.0
+        self.costs = costs / self.cost_unit
         self.n_test = 0 if problem.test is None else len(problem.test)
         self.binned = bin_training_rows(problem.schema, problem.train, pool)
         self.table = self.binned.table
@@ -62,25 +67,19 @@ class Task:
         label_bits = max(math.ceil(math.log2(self.n_classes)), 1)
         return (2 + label_bits) * n_leaves + (n_leaves - 1) * self.binned.log2_tests
 
-    def decision_costs(self) -> Floats:
-        """[actual, predicted]: the costs that a leaf's label minimises. They average 1 a row."""
+    def _error_costs(self) -> Floats:
         if self.objective == "cost":
             costs = np.array(self.schema.error_costs, dtype=np.float64)
-            costs -= costs.min(axis=1, keepdims=True)
-        else:
-            weights = np.maximum(self.class_rows, 1) ** -self._rarity_exponent()
-            costs = weights[:, None] * (1 - np.eye(self.n_classes))
-        return costs / (float(costs.max(axis=1) @ self.class_rows) / self.n_rows or 1.0)
-
-    def _rarity_exponent(self) -> float:
-        if self.objective == "balanced_accuracy":
-            return 1.0
-        # c45 and uct label by majority, as published.
-        return 0.5 if self.objective == "f1_macro" and self.options.method == "frontier" else 0.0
+            return np.asarray(costs - costs.min(axis=1, keepdims=True))
+        # c45 and uct label by majority under f1_macro, as published.
+        is_weighted = self.objective == "balanced_accuracy" or self.options.method == "frontier"
+        exponent = _RARITY_EXPONENTS.get(self.objective, 0.0) if is_weighted else 0.0
+        weights = np.maximum(self.class_rows, 1) ** -exponent
+        return np.asarray(weights[:, None] * (1 - np.eye(self.n_classes)))
 
     def rules(self) -> Rules:
         """The job's limits and costs, for a method to adapt."""
-        options, costs = self.options, self.decision_costs()
+        options, costs = self.options, self.costs
         cap = options.max_feature_cost
         return Rules(
             max_leaves=options.max_leaves,

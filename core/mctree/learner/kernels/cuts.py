@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from mctree.learner.kernels.compiler import inlined, inner
 from mctree.learner.kernels.histograms import sums_per_bin
 from mctree.learner.kernels.layout import (
@@ -84,7 +86,7 @@ def _scan_numbers(graph: Graph, region: Record, n_filled: int, cuts: Records) ->
                 pocket = int((position - first) * pockets_per_cut)
                 _keep_better(cuts[pocket], gain, _GAPS_NO - gaps_yes, position)
     if first == 1:
-        _try_one_bin(graph, region, first - 1, cuts[min(GAP_POCKET, len(cuts) - 1)])
+        _try_one_bin(graph, region, np.int64(0), cuts[min(GAP_POCKET, len(cuts) - 1)])
 
 
 @inner
@@ -152,7 +154,7 @@ def describe_cut(graph: Graph, region: Record, feature: int, cut: Record, split:
     if column.is_categorical:
         test.op = AMONG
         if cut.ordering == _ONE_BIN:
-            set_member(test, filled[cut.position], cut.position >= 0)
+            set_member(test, filled[cut.position], True)
         else:
             _sort_by_share(graph, n_filled, cut.ordering)
             for position in range(n_filled):

@@ -24,7 +24,12 @@ from mctree.learner.kernels.regions import grow, has_room
 
 MAX_RANKED = 64
 _RANKING_STEP = 4  # ranking is paid for again each time that a region needs more splits
-_PATIENCE = 8
+_EXPLORATION = 0.05
+_WIDENING = 0.6
+_RANDOM_DIVISION_CHANCE = 0.25
+_REFIT_CHANCE = 0.3
+_LEAST_PROMISE = 0.02  # the share of its loss that any region is thought able to shed
+_PATIENCE = 8  # idle descents
 IDLE_DESCENTS = 5000  # so many in a row without anything new to try end the search
 
 STEP = np.dtype([("split", "i8"), ("went_yes", "i8"), ("other_budget", "i8")])
@@ -39,12 +44,6 @@ class Search(NamedTuple):
     lane: int  # this search takes the root's splits whose rank is `lane` modulo `n_lanes`
     n_lanes: int
     bench: Workbench
-    knobs: Floats
-
-
-@inner
-def rollout_leaves(budget: int) -> int:
-    return budget + budget // 2
 
 
 @kernel
@@ -67,21 +66,17 @@ def run_frontier(graph: Graph, search: Search, trees: Trees, iterations: int, wo
         and has_room(graph, n_regions, n_splits, n_fronts)
         and trees.written[0].trees + max_leaves + 1 < len(trees.ends)
     ):
-        budget = max_leaves
-        if tally.iterations > 0 and draw(search.random) >= search.knobs[4]:
-            budget = int(2 * ((max_leaves + 1) / 2) ** (draw(search.random) ** search.knobs[5]))
-        n_leaves = best_size(graph.fronts, graph.regions[ROOT], budget)
-        if max_leaves > 1 and (
-            (
-                draw(search.random) < search.knobs[3]
-                and refit(graph, search.bench, n_leaves, search.random)
-            )
-            or _descend(graph, search, budget, trees)
-        ):
-            tally.iterations += 1
-            tally.idle = 0
-        else:
-            tally.idle += 1
+        budget = max_leaves  # so that the first iteration gives trees of every size
+        if tally.iterations > 0:
+            budget = int(2 * ((max_leaves + 1) / 2) ** draw(search.random))
+        moved = False
+        if draw(search.random) < _REFIT_CHANCE:
+            n_leaves = best_size(graph.fronts, graph.regions[ROOT], budget)
+            moved = refit(graph, search.bench, n_leaves, search.random)
+        if not moved and max_leaves > 1:
+            moved = _descend(graph, search, budget, trees)
+        tally.iterations += moved
+        tally.idle = 0 if moved else tally.idle + 1
         _write_improved(graph, search, trees)
 
 
@@ -103,7 +98,7 @@ def _descend(graph: Graph, search: Search, budget: int, trees: Trees) -> bool:
             found = True
             break
         yes_budget = _divide(graph, split, budget)[0]
-        if draw(search.random) < search.knobs[2]:
+        if draw(search.random) * _boldness(search) > 1 - _RANDOM_DIVISION_CHANCE:
             yes_budget = 1 + int(draw(search.random) * (budget - 1))
         yes_pull = _pull(graph, graph.regions[split.yes], yes_budget)
         no_pull = _pull(graph, graph.regions[split.no], budget - yes_budget)
@@ -120,12 +115,17 @@ def _descend(graph: Graph, search: Search, budget: int, trees: Trees) -> bool:
 
 
 @inlined
+def _boldness(search: Search) -> float:
+    """The longer nothing new turns up, the further afield the search looks."""
+    return float(1 + search.tally[0].idle / _PATIENCE)
+
+
+@inlined
 def _select(graph: Graph, search: Search, number: int, budget: int) -> int:
-    """Among the first 1 + sqrt(visits) splits: one to roll out, else the best by UCB."""
+    """Among more splits the more visits: one to roll out, else the best by UCB."""
     region = graph.regions[number]
-    # The longer nothing new turns up, the further afield it looks.
-    boldness = 1 + search.tally[0].idle / _PATIENCE
-    width = 1 + int(search.knobs[1] * math.sqrt(region.visits * boldness))
+    boldness = _boldness(search)
+    width = 1 + int(_WIDENING * math.sqrt(region.visits * boldness))
     region.visits += 1
     n_lanes = search.n_lanes if number == ROOT else 1
     n_ranked = 1
@@ -133,7 +133,7 @@ def _select(graph: Graph, search: Search, number: int, budget: int) -> int:
         n_ranked *= _RANKING_STEP
     rank(graph, number, n_ranked)
     floor = floor_at(graph.fronts, region, budget)
-    scale = max(region.loss - floor, 0.02 * region.loss, 1e-300)
+    scale = max(region.loss - floor, _LEAST_PROMISE * region.loss, 1e-300)
     log_visits = math.log(region.visits)
     best, best_bound = NONE, -math.inf
     # The split of the best tree comes first: if a refit made it, it is in no list.
@@ -148,7 +148,7 @@ def _select(graph: Graph, search: Search, number: int, budget: int) -> int:
                 return int(split_number)
             if split.yes != NONE:
                 merit = (floor - _divide(graph, split, budget)[1]) / scale
-                bound = merit + search.knobs[0] * boldness * math.sqrt(log_visits / (split.visits + 1))
+                bound = merit + _EXPLORATION * boldness * math.sqrt(log_visits / (split.visits + 1))
                 if bound > best_bound:
                     best, best_bound = split_number, bound
         split_number, place = region.first_split if place < 0 else split.next, place + 1
@@ -176,15 +176,15 @@ def _divide(graph: Graph, split: Record, budget: int) -> tuple[int, float]:
 def _pull(graph: Graph, region: Record, budget: int) -> float:
     if budget < 2 or region.is_final:
         return 0.0
-    return budget * (floor_at(graph.fronts, region, budget) + 0.01 * float(region.loss))
+    return budget * max(floor_at(graph.fronts, region, budget), _LEAST_PROMISE * float(region.loss))
 
 
 @inlined
 def _roll_out(graph: Graph, split_number: int, budget: int) -> None:
-    n_leaves = rollout_leaves(budget)
+    n_leaves = budget + budget // 2
     n_grown = grow(graph, split_number, n_leaves)
     back_up_grown(graph, n_grown)
-    is_complete = n_grown + 1 < n_leaves
+    is_complete = n_grown + 1 < n_leaves  # then no larger budget would add anything
     for place in range(n_grown - 1, -1, -1):
         split = graph.splits[graph.scratch.grown[place]]
         below = 0

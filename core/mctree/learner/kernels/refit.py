@@ -40,9 +40,7 @@ PLANNED = np.dtype(
 class Workbench(NamedTuple):
     plan: Records  # of PLANNED
     leaf_losses: Floats  # [planned node, class]: of one unit of mass
-    row_extra: (
-        Floats  # [row of the region]: its loss in the yes subtree less that in the no subtree
-    )
+    row_extra: Floats  # [row of the region]: loss in the yes subtree less that in the no subtree
     bin_extra: Floats  # the same, summed by bin
 
 
@@ -133,9 +131,8 @@ def _says_yes(graph: Graph, test: Record, row: int) -> bool:
     if test.op == AMONG:
         return is_member(test, graph.table.bins[row, test.feature])
     value = graph.table.values[test.feature, row]
-    return bool(
-        ((test.op == BELOW) & (value < test.threshold)) | (test.gaps_yes & math.isnan(value))
-    )
+    is_below = (test.op == BELOW) & (value < test.threshold)
+    return bool(is_below | (test.gaps_yes & math.isnan(value)))
 
 
 @inner

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from mctree.learner.kernels.compiler import inner, kernel
 from mctree.learner.kernels.layout import NONE, ROOT, Graph, Record, RowNumbers
 from mctree.learner.kernels.losses import price
@@ -15,7 +17,7 @@ from mctree.learner.kernels.settling import settle
 def plant(graph: Graph, n_rows: int, n_real: int) -> None:
     """Make the root of an empty graph, from the rows at the start of the arena."""
     root = graph.regions[ROOT]
-    _add_up(graph, graph.used[0].regions, graph.scratch.arena[:n_rows], n_real)
+    _add_up(graph, np.int64(ROOT), graph.scratch.arena[:n_rows], n_real)
     root.made_by = NONE
     root.epoch = graph.used[0].epoch = 1
     graph.used[0].arena = n_rows
@@ -65,7 +67,7 @@ def _add_up(graph: Graph, number: int, rows: RowNumbers, n_real: int) -> None:
         offset = 0 if i < n_real else len(graph.rules.costs)
         sums[offset + share.first] += share.first_units
         sums[offset + share.second] += share.second_units
-        key += mix(rows[i] + 0)
+        key += mix(np.int64(rows[i]))
     region.rows_key, region.n_rows, region.n_real = key, len(rows), n_real
 
 
@@ -149,7 +151,7 @@ def grow(graph: Graph, first_split: int, n_leaves: int) -> int:
         grown[n_grown] = number
         n_grown += 1
         for child in (splits[number].yes, splits[number].no):
-            rank(graph, child, int(n_grown + 1 < n_leaves))
+            rank(graph, child, 1 if n_grown + 1 < n_leaves else 0)
             if regions[child].first_split != NONE:
                 waiting[n_waiting] = regions[child].first_split
                 n_waiting += 1

@@ -176,14 +176,11 @@ def _judge(graph: Graph, search: Search, split_number: int, n_listed: int, work:
     regions, split, losses = graph.regions, graph.splits[split_number], search.losses
     if split.yes == NONE and not open_split(graph, split_number):
         return _REMOVED
-    for place in range(-2, n_listed):
-        leaf = split.yes if place == -2 else split.no if place == -1 else search.preorder[place]
-        is_wanted = regions[leaf].chosen == NONE and leaf != split.region
-        if (
-            is_wanted
-            and regions[leaf].completed_loss < 0
-            and not _complete(graph, search, leaf, work)
-        ):
+    search.preorder[n_listed], search.preorder[n_listed + 1] = split.yes, split.no
+    for leaf in search.preorder[: n_listed + 2]:
+        is_leaf = regions[leaf].chosen == NONE and leaf != split.region
+        is_unknown = is_leaf and regions[leaf].completed_loss < 0
+        if is_unknown and not _complete(graph, search, leaf, work):
             return _INTERRUPTED
     with_split = regions[split.yes].completed_loss + regions[split.no].completed_loss
     if with_split >= regions[split.region].loss - _TIE:
