@@ -69,7 +69,7 @@ def bin_test_rows(binned: Binned, rows: Rows) -> Table:
     """Enough to route the rows: numbers are compared exactly, so only categories get bins."""
     values = _as_kernel_values(rows)
     bins = np.zeros(values.shape[::-1], np.uint8)
-    for feature in np.flatnonzero(binned.table.columns["is_categorical"]):
+    for feature in np.flatnonzero(binned.table.columns["is_categorical"]).tolist():
         bins[:, feature] = _look_up(binned.bin_of_category[feature], values[feature])
     return binned.table._replace(values=values, bins=bins, shares=_whole_shares(rows))
 
@@ -123,7 +123,7 @@ def _bin_categories(n_categories: int, values: Floats, is_gap: NDArray[np.bool_]
     counts = np.bincount(values[~is_gap].astype(np.intp), minlength=n_categories)
     place = np.argsort(np.argsort(-counts, kind="stable"))
     bin_of_category = np.where(counts > 0, np.minimum(place + 1, RARE_BIN), UNSEEN_BIN)
-    n_present = np.count_nonzero(counts)
+    n_present = int(np.count_nonzero(counts))
     no_bounds = np.full(min(n_present, RARE_BIN) + 1, np.nan)
     n_subsets = 2 ** max(int(n_present + is_gap.any()) - 1, 0) - 1
     lookup = bin_of_category.astype(np.uint8)

@@ -66,7 +66,7 @@ def evidence(model: Any, known: Matrix, labels: Ints, asked: Matrix, n_classes: 
     else:
         odds[:, model.classes_] = model.predict_proba(asked)
         odds = np.log(odds + _RATE_FLOOR / n_classes)
-    return odds - odds.mean(axis=1, keepdims=True)
+    return np.asarray(odds - odds.mean(axis=1, keepdims=True))
 
 
 def fit_blend(held_out: Floats, labels: Ints) -> Callable[[Floats], Floats] | None:

@@ -45,7 +45,7 @@ def new_graph(table: Table, rules: Rules, real_rows: Ints, other_rows: Ints | No
         sums=np.zeros((2, 2 * len(rules.costs)), np.int32),
         splits=np.zeros(2, layout.SPLIT),
         fronts=np.zeros(2, layout.FRONT),
-        index=new_index(2),
+        region_index=new_index(2),
         scratch=_new_scratch(table, rules, len(rows)),
     )
     graph.scratch.arena[: len(rows)] = rows
@@ -88,7 +88,7 @@ def with_room(graph: Graph, n_regions: int, n_splits: int, n_fronts: int) -> Gra
         sums=lengthened(graph.sums, len(regions)),
         splits=lengthened(graph.splits, used["splits"] + n_splits + 2),
         fronts=lengthened(graph.fronts, used["fronts"] + n_fronts + 2),
-        index=widened(graph.index, len(regions)),
+        region_index=widened(graph.region_index, len(regions)),
     )
 
 

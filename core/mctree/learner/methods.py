@@ -1,9 +1,9 @@
 """Running a method, and getting its kernels ready."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
+import joblib
 import numpy as np
 
 from mctree.learner import c45, frontier, greedy, uct
@@ -23,7 +23,7 @@ def learn(
     problem: Problem, options: JobOptions, observer: Observer, *, threads: int | None = None
 ) -> Outcome:
     """Give the observer a baseline and at least one candidate. `threads` changes only the speed."""
-    n_threads = threads or min(os.cpu_count() or 1, _MAX_THREADS)
+    n_threads = threads or min(joblib.cpu_count(), _MAX_THREADS)
     with ThreadPoolExecutor(n_threads, thread_name_prefix="mctree-learner") as pool:
         return _RUN[options.method](Task(problem, options.resolved(), observer, pool))
 

@@ -120,9 +120,8 @@ def _encode(table: Table, feature: int) -> Matrix:
     bins = table.bins[:, feature]
     if table.columns[feature]["is_categorical"]:
         present = np.unique(bins)[:_ONE_HOT_BINS]
-        if len(present) == 2:
-            return (bins[:, None] == present[:1]) * np.float32(1.5)
-        return (bins[:, None] == present).astype(np.float32)
+        one_hot = np.asarray(bins[:, None] == present, np.float32)
+        return one_hot[:, :1] * np.float32(1.5) if len(present) == 2 else one_hot
     is_gap = bins == GAP_BIN
     inputs = np.column_stack([np.zeros(len(bins)), is_gap]).astype(np.float32)
     known = table.values[feature, ~is_gap]

@@ -58,7 +58,7 @@ def _new_search(task: Task, options: UctOptions) -> Search:
     return Search(
         n_nodes=np.zeros(1, np.int64),
         nodes=np.zeros(1, SEARCH_NODE),
-        index=new_index(1),
+        tree_index=new_index(1),
         preorder=np.empty(n_tree_nodes, np.int64),
         losses=np.empty(n_tree_nodes),
         pending=np.empty(MAX_DEPTH + 1, np.int64),
@@ -81,7 +81,7 @@ def _search(task: Task, graph: Graph, search: Search, ledger: Ledger) -> Outcome
         graph = with_room(graph, _REGIONS_A_SLICE, _REGIONS_A_SLICE, _REGIONS_A_SLICE)
         search = search._replace(
             nodes=lengthened(search.nodes, n_nodes + MAX_BATCH),
-            index=widened(search.index, n_nodes + MAX_BATCH),
+            tree_index=widened(search.tree_index, n_nodes + MAX_BATCH),
         )
         trees.written[0] = (0, 0)
         run_uct(graph, search, trees, iterations, SLICE_WORK)

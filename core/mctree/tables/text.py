@@ -43,7 +43,7 @@ class Content:
     def chunks(self) -> Iterator[bytes]:
         self._file.seek(0)
         # ISA-L unpacks several times as fast as zlib, which decides how soon a bomb is refused.
-        stream = igzip.IGzipFile(fileobj=self._file, mode="rb") if self.is_gzip else self._file
+        stream = igzip.open(self._file) if self.is_gzip else self._file  # type: ignore[no-untyped-call]
         total = 0
         try:
             while chunk := stream.read(CHUNK_BYTES):
@@ -51,7 +51,7 @@ class Content:
                 if self.is_gzip and total > self._guard.limits.max_decompressed_bytes:
                     raise self._guard.unpacks_too_far()
                 yield chunk
-        except (gzip.BadGzipFile, EOFError, isal_zlib.error):
+        except (gzip.BadGzipFile, EOFError, isal_zlib.error):  # type: ignore[misc]
             raise Malformed("The gzip file is damaged or cut short. Send it again.") from None
 
     def head(self) -> bytes:

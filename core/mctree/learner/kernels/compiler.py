@@ -19,7 +19,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they do without numba's runtime. Its reference counts, one for each
 # array of each tuple passed, would otherwise dominate both compiling and running.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+
+# Wraps a constant argument, for which numba would compile the callee once more.
+as_int = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function) -> Function:
@@ -35,7 +43,8 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as part of them."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    options = {**_OPTIONS, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def inlined(function: Function) -> Function:

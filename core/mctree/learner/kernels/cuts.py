@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-
-from mctree.learner.kernels.compiler import inlined, inner
+from mctree.learner.kernels.compiler import as_int, inlined, inner
 from mctree.learner.kernels.histograms import sums_per_bin
 from mctree.learner.kernels.layout import (
     AMONG,
@@ -86,7 +84,7 @@ def _scan_numbers(graph: Graph, region: Record, n_filled: int, cuts: Records) ->
                 pocket = int((position - first) * pockets_per_cut)
                 _keep_better(cuts[pocket], gain, _GAPS_NO - gaps_yes, position)
     if first == 1:
-        _try_one_bin(graph, region, np.int64(0), cuts[min(GAP_POCKET, len(cuts) - 1)])
+        _try_one_bin(graph, region, as_int(0), cuts[min(GAP_POCKET, len(cuts) - 1)])
 
 
 @inner

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import inlined, inner, kernel
+from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
 from mctree.learner.kernels.fronts import (
     back_up,
     back_up_grown,
@@ -83,7 +83,7 @@ def run_frontier(graph: Graph, search: Search, trees: Trees, iterations: int, wo
 @inlined
 def _descend(graph: Graph, search: Search, budget: int, trees: Trees) -> bool:
     """Walk down to a split not yet rolled out at its budget, and roll it out."""
-    number, depth, found = np.int64(ROOT), 0, False
+    number, depth, found = as_int(ROOT), 0, False
     while number != NONE:
         split_number = _select(graph, search, number, budget)
         if split_number == NONE:

@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-
-from mctree.learner.kernels.compiler import inner, kernel
+from mctree.learner.kernels.compiler import as_int, inner, kernel
 from mctree.learner.kernels.layout import LEAF, LOGARITHMIC, ROOT, Graph, Record, Records, Trees
 
 _BETTER = 1 - 1e-12  # a sum in another order is no improvement
@@ -119,5 +117,5 @@ def write_subtree(graph: Graph, number: int, n_leaves: int, trees: Trees) -> Non
 @kernel
 def write_best(graph: Graph, n_leaves: int, trees: Trees) -> None:
     """Write the best whole tree of exactly `n_leaves`."""
-    write_subtree(graph, np.int64(ROOT), n_leaves, trees)
+    write_subtree(graph, as_int(ROOT), n_leaves, trees)
     end_tree(trees)

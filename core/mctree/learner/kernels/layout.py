@@ -164,7 +164,7 @@ class Graph(NamedTuple):
     sums: NDArray[np.int32]  # [region, real rows by class, then other units by class]
     splits: Records
     fronts: Records
-    index: Ints  # region numbers by key
+    region_index: Ints  # region numbers by key
     scratch: Scratch
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctree.learner.kernels.compiler import inner, kernel
+from mctree.learner.kernels.compiler import as_int, inner, kernel
 from mctree.learner.kernels.layout import (
     LEAF,
     NONE,
@@ -63,7 +63,7 @@ def register(graph: Graph, trees: Trees, book: Book) -> None:
     written, stack = trees.written[0], book.stack
     if book.n_parts[0] == 0:
         book.parts[ROOT_PART].parent_branch = NONE
-        _copy_region(graph, np.int64(ROOT), book, book.n_parts[0])
+        _copy_region(graph, as_int(ROOT), book, book.n_parts[0])
         book.n_parts[0] = 1
     n_kept = kept_nodes = start = 0
     for tree in range(written.trees):

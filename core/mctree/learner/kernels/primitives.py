@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import inner, kernel
+from mctree.learner.kernels.compiler import as_int, inner, kernel
 from mctree.learner.kernels.layout import Floats, Ints
 
 # An index is an open-addressed table [slot, (KEY, VALUE)] with a power of two of slots.
@@ -16,7 +16,7 @@ def mix(number: int) -> int:
     bits = np.uint64(number) + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
+    return as_int(bits ^ (bits >> np.uint64(31)))
 
 
 @inner

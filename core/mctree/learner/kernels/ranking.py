@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-
-from mctree.learner.kernels.compiler import inlined, inner, kernel
+from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
 from mctree.learner.kernels.cuts import describe_cut, scan
 from mctree.learner.kernels.histograms import histogram_slot
 from mctree.learner.kernels.layout import ENTROPY, N_BINS, N_POCKETS, NONE, Graph, Record, Records
@@ -40,7 +38,7 @@ def rank(graph: Graph, number: int, n_wanted: int) -> None:
             scan(graph, region, feature, cuts)
         _prioritise(cuts, unsplit, _NO_GAIN if by_entropy else -math.inf)
     for _ in range(n_wanted):
-        best, best_feature = scratch.cuts[0, 0], np.int64(0)
+        best, best_feature = scratch.cuts[0, 0], as_int(0)
         for feature in range(len(scratch.cuts)):
             for pocket in range(n_pockets):
                 if scratch.cuts[feature, pocket].priority > best.priority:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import inlined, inner
+from mctree.learner.kernels.compiler import as_int, inlined, inner
 from mctree.learner.kernels.fronts import back_up
 from mctree.learner.kernels.layout import (
     AMONG,
@@ -47,8 +47,8 @@ class Workbench(NamedTuple):
 @inlined
 def refit(graph: Graph, bench: Workbench, n_leaves: int, random: Ints) -> bool:
     """Refit a random node of the best tree of that size. False if all of them have been."""
-    number, size, n_untried = np.int64(NONE), np.int64(0), 0
-    for node in bench.plan[: _lay_out(graph, bench.plan, np.int64(ROOT), n_leaves)]:
+    number, size, n_untried = as_int(NONE), as_int(0), 0
+    for node in bench.plan[: _lay_out(graph, bench.plan, as_int(ROOT), n_leaves)]:
         entry = graph.fronts[graph.regions[node.region].front_at + node.n_leaves - 1]
         if node.split != NONE and not entry.is_refitted:
             n_untried += 1
@@ -62,7 +62,7 @@ def refit(graph: Graph, bench: Workbench, n_leaves: int, random: Ints) -> bool:
         if bench.plan[place].split == NONE:
             row_losses(graph, bench.plan[place].region, bench.leaf_losses[place])
     present = _weigh_bins(graph, bench)
-    best, least = np.int64(NONE), math.inf
+    best, least = as_int(NONE), math.inf
     split_number = draft_split(graph, number)
     split = graph.splits[split_number]
     for feature in range(len(graph.table.columns)):

@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-
-from mctree.learner.kernels.compiler import inner, kernel
+from mctree.learner.kernels.compiler import as_int, inner, kernel
 from mctree.learner.kernels.layout import NONE, ROOT, Graph, Record, RowNumbers
 from mctree.learner.kernels.losses import price
 from mctree.learner.kernels.primitives import EMPTY, KEY, VALUE, find_slot, mix
@@ -17,7 +15,7 @@ from mctree.learner.kernels.settling import settle
 def plant(graph: Graph, n_rows: int, n_real: int) -> None:
     """Make the root of an empty graph, from the rows at the start of the arena."""
     root = graph.regions[ROOT]
-    _add_up(graph, np.int64(ROOT), graph.scratch.arena[:n_rows], n_real)
+    _add_up(graph, as_int(ROOT), graph.scratch.arena[:n_rows], n_real)
     root.made_by = NONE
     root.epoch = graph.used[0].epoch = 1
     graph.used[0].arena = n_rows
@@ -67,7 +65,7 @@ def _add_up(graph: Graph, number: int, rows: RowNumbers, n_real: int) -> None:
         offset = 0 if i < n_real else len(graph.rules.costs)
         sums[offset + share.first] += share.first_units
         sums[offset + share.second] += share.second_units
-        key += mix(np.int64(rows[i]))
+        key += mix(as_int(rows[i]))
     region.rows_key, region.n_rows, region.n_real = key, len(rows), n_real
 
 
@@ -90,11 +88,11 @@ def _find_or_admit(graph: Graph, split: Record) -> int:
     region.paid = parent.paid + cost
     region.paid_key = parent.paid_key + (mix(split.test.feature) if cost > 0 else 0)
     key = region.rows_key + mix(mix(region.depth) ^ region.paid_key)
-    slot = find_slot(graph.index, key)
-    if graph.index[slot, KEY] == EMPTY:
-        graph.index[slot, KEY] = key
-        graph.index[slot, VALUE] = _admit(graph)
-    return int(graph.index[slot, VALUE])
+    slot = find_slot(graph.region_index, key)
+    if graph.region_index[slot, KEY] == EMPTY:
+        graph.region_index[slot, KEY] = key
+        graph.region_index[slot, VALUE] = _admit(graph)
+    return int(graph.region_index[slot, VALUE])
 
 
 @inner

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import inlined, inner, kernel
+from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
 from mctree.learner.kernels.fronts import end_tree, write_node
 from mctree.learner.kernels.layout import (
     LEAF,
@@ -50,7 +50,7 @@ SEARCH_NODE = np.dtype(
 class Search(NamedTuple):
     n_nodes: Ints  # one number
     nodes: Records
-    index: Ints  # the keys of the trees met
+    tree_index: Ints  # the keys of the trees met
     preorder: Ints  # the regions of the tree being worked on
     losses: Floats  # a stack
     pending: Ints  # regions being completed
@@ -69,7 +69,7 @@ def run_uct(graph: Graph, search: Search, trees: Trees, iterations: int, work: i
     nodes = search.nodes
     graph.used[0].work = 0
     if search.n_nodes[0] == 0:
-        _add_node(graph, search, np.int64(NONE), np.int64(NONE), trees)
+        _add_node(graph, search, as_int(NONE), as_int(NONE), trees)
     while (
         search.n_nodes[0] <= iterations
         and not nodes[SEARCH_ROOT].is_exhausted
@@ -158,7 +158,10 @@ def _next_action(graph: Graph, search: Search, number: int, work: int) -> int:
             place += 1
             if place > node.n_tried:
                 verdict = _REMOVED
-                if search.index[find_slot(search.index, node.key + mix(split)), KEY] == EMPTY:
+                if (
+                    search.tree_index[find_slot(search.tree_index, node.key + mix(split)), KEY]
+                    == EMPTY
+                ):
                     verdict = _judge(graph, search, split, n_listed, work)
                 if verdict == _INTERRUPTED:
                     return NONE
@@ -241,7 +244,7 @@ def _add_node(graph: Graph, search: Search, parent: int, split: int, trees: Tree
     if parent != NONE:
         above = nodes[parent]
         node.key, node.n_leaves = above.key + mix(split), above.n_leaves + 1
-        search.index[find_slot(search.index, node.key), KEY] = node.key
+        search.tree_index[find_slot(search.tree_index, node.key), KEY] = node.key
         if above.first_child == NONE:
             above.first_child = number
         else:
