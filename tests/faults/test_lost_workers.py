@@ -78,6 +78,7 @@ def test_a_job_that_meets_an_error_fails_once_and_says_why(site):
 
 
 def test_workers_that_share_no_folder_drain_one_queue(site):
+    del site.deployment.env["MCTREE_LEASE_S"]  # too short for two busy writers of one SQLite file
     workers = [site.deployment.worker(), site.deployment.worker()]
     job_ids = [site.submit() for _ in range(4)]
     for job_id in job_ids:

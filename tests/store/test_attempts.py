@@ -88,7 +88,7 @@ def test_a_superseded_attempt_can_write_nothing_and_its_rows_are_erased(store):
     for write in (
         lambda: observer.candidates(observer.last_batch),
         lambda: observer.writer.finish(outcome, [], 1),
-        lambda: store.attempts.renew(stale, 60, Progress("searching", 0.5, 1)),
+        lambda: store.attempts.renew(stale, Progress("searching", 0.5, 1)),
         lambda: store.attempts.fail(stale, "why"),
         lambda: store.attempts.hand_back(stale),
     ):
@@ -112,6 +112,15 @@ def test_repeated_writes_store_each_candidate_once_and_deleting_frees_them(store
     if store.database.is_sqlite:
         with store.database.read() as connection:
             assert connection.exec_driver_sql("PRAGMA page_count").scalar() < 40
+
+
+def test_any_write_renews_the_lease(store):
+    queue(store)
+    claim = store.attempts.claim_oldest("w", 1, 60)
+    with store.database.write() as connection:
+        connection.execute(layout.jobs.update().values(lease_ends_at=0))
+    RunWriter(store.database, claim).set_split({})
+    assert store.attempts.recover_expired() == []
 
 
 def test_a_cancelled_job_whose_worker_dies_is_not_run_again(store):

@@ -73,9 +73,7 @@ class Lease:
     def _beat(self) -> None:
         while not self._released.wait(_BEAT_S):
             try:
-                self.cancel_requested = self._attempts.renew(
-                    self._claim, self._lease_s, self.progress
-                )
+                self.cancel_requested = self._attempts.renew(self._claim, self.progress)
             except StoreUnavailable:
                 continue
             except LeaseLost:

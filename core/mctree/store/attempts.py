@@ -28,9 +28,14 @@ class Claim:
     run: int
     dataset_id: str
     options: dict[str, Any]
+    lease_end: Callable[[], sa.ColumnElement[float]]
 
     def update(self, connection: sa.Connection, **changes: Any) -> sa.Row[Any]:
-        """Change the job, or raise `LeaseLost`, which undoes the whole transaction."""
+        """Change the job, or raise `LeaseLost`, which undoes the whole transaction.
+
+        Every write renews the lease: on SQLite, a run of them can keep the heartbeat waiting.
+        """
+        changes = {"lease_ends_at": self.lease_end(), **changes}
         still_ours = sa.and_(
             jobs.c.id == self.job_id, jobs.c.attempts == self.attempt, jobs.c.status == "running"
         )
@@ -47,6 +52,9 @@ class Attempts:
         self._database = database
 
     def claim_oldest(self, worker: str, pid: int, lease_s: float) -> Claim | None:
+        def lease_end() -> sa.ColumnElement[float]:
+            return self._database.now() + lease_s
+
         oldest = (
             sa.select(jobs.c.number)
             .where(jobs.c.status == "queued")
@@ -59,14 +67,13 @@ class Attempts:
             if number is None:
                 return None
             run = connection.execute(runs.insert().returning(runs.c.number)).scalar_one()
-            now = self._database.now()
             claimed = jobs.update().values(
                 status="running",
                 attempts=jobs.c.attempts + 1,
                 worker=worker,
                 worker_pid=pid,
-                lease_ends_at=now + lease_s,
-                started_at=sa.func.coalesce(jobs.c.started_at, now),
+                lease_ends_at=lease_end(),
+                started_at=sa.func.coalesce(jobs.c.started_at, self._database.now()),
                 software_version=__version__,
                 run=run,
                 progress=Progress("loading", 0.0, 0)._asdict(),
@@ -75,13 +82,12 @@ class Attempts:
                 has_baseline=False,
             )
             job = connection.execute(claimed.where(jobs.c.number == number).returning(jobs)).one()
-        return Claim(job.id, job.attempts, run, job.dataset_id, job.options)
+        return Claim(job.id, job.attempts, run, job.dataset_id, job.options, lease_end)
 
-    def renew(self, claim: Claim, lease_s: float, progress: Progress) -> bool:
+    def renew(self, claim: Claim, progress: Progress) -> bool:
         """Extend the lease and report progress. Returns whether the job should be cancelled."""
         with self._database.write() as connection:
-            lease_ends_at = self._database.now() + lease_s
-            job = claim.update(connection, lease_ends_at=lease_ends_at, progress=progress._asdict())
+            job = claim.update(connection, progress=progress._asdict())
         return bool(job.cancel_requested)
 
     def fail(self, claim: Claim, reason: str) -> None:
