@@ -148,7 +148,10 @@ def _select(graph: Graph, search: Search, number: int, budget: int) -> int:
                 return int(split_number)
             if split.yes != NONE:
                 merit = (floor - _divide(graph, split, budget)[1]) / scale
-                bound = merit + _EXPLORATION * boldness * math.sqrt(log_visits / (split.visits + 1))
+                # All budgets share the count of visits. Without some chance, a split that small
+                # budgets favour would look too well tried for the larger ones.
+                bonus = boldness * math.sqrt(log_visits / (split.visits + 1))
+                bound = merit + _EXPLORATION * (bonus + (boldness - 1) * draw(search.random))
                 if bound > best_bound:
                     best, best_bound = split_number, bound
         split_number, place = region.first_split if place < 0 else split.next, place + 1
