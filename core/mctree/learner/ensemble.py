@@ -17,7 +17,6 @@ Matrix = NDArray[np.float32]
 
 _RATE_FLOOR = 0.02
 _BIAS_RIDGE = 2.0
-_CONVINCING_NATS = 6.0  # of held-out log likelihood; noise seldom gains half as much
 _MAX_SVM_ROWS = 3000  # its cost grows with the square of the rows
 _MAX_SVM_CELLS = 200_000
 _MAX_BOOSTED_CLASSES = 10  # it grows one tree a class in every round
@@ -69,11 +68,13 @@ def evidence(model: Any, known: Matrix, labels: Ints, asked: Matrix, n_classes: 
     return np.asarray(odds - odds.mean(axis=1, keepdims=True))
 
 
-def fit_blend(held_out: Floats, labels: Ints) -> Callable[[Floats], Floats] | None:
+def fit_blend(
+    held_out: Floats, labels: Ints, least_gain: float
+) -> Callable[[Floats], Floats] | None:
     """Find the proportions in which the members' evidence best predicts the held-out rows.
 
-    The result maps evidence [member, row, class] to class rates. It is None if the members know
-    no more than the class priors.
+    The result maps evidence [member, row, class] to class rates. It is None if its log
+    likelihood is not `least_gain` above that of the class priors.
     """
     n_members, _, n_classes = held_out.shape
     truth = np.eye(n_classes)[labels]
@@ -97,6 +98,6 @@ def fit_blend(held_out: Floats, labels: Ints) -> Callable[[Floats], Floats] | No
     start = np.concatenate([np.full(n_members, 1 / n_members), np.zeros(n_classes)])
     bounds = [(0, None)] * n_members + [(None, None)] * n_classes
     fitted = minimize(penalised_log_loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
-    if penalised_log_loss(0 * start)[0] - fitted.fun < _CONVINCING_NATS:
+    if penalised_log_loss(0 * start)[0] - fitted.fun < least_gain:
         return None
     return lambda odds: np.exp(log_rates(fitted.x, odds))

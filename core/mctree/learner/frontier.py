@@ -30,7 +30,7 @@ def run(task: Task) -> Outcome:
     trial = UNTRIED if is_capped else cross_validate(task, _rules(task, 0))
     warnings = []
     try:
-        table = teach(task, trial.error) or task.table
+        table = teach(task, trial) or task.table
     except OutOfTime:
         table = task.table
         warnings = [] if task.observer.cancelled() else [TOO_SLOW_NOTICE]

@@ -32,6 +32,7 @@ class Trial(NamedTuple):
 
     price: float
     error: float  # a held-out row's, in the job's decision costs
+    looks_like_noise: bool = False
 
 
 UNTRIED = Trial(0.08, math.inf)
@@ -59,7 +60,7 @@ def cross_validate(task: Task, rules: Rules) -> Trial:
     tied = np.flatnonzero(regret[:-1] == regret[:-1].min())
     best = tied[len(tied) // 2]
     if regret[-1] - regret[best] < _CONVINCING * math.sqrt(loss[-1] / n_held):
-        return Trial(min(_PRICES[-1], _DEAREST_LEAF * math.sqrt(task.n_rows)), error[-1])
+        return Trial(min(_PRICES[-1], _DEAREST_LEAF * math.sqrt(task.n_rows)), error[-1], True)
     # Three folds are a noisy witness, and a cautious one, since each learns from fewer rows.
     return Trial(math.sqrt(_PRICES[best] * _USUAL_PRICE), error[best])
 

@@ -14,6 +14,7 @@ from mctree.errors import Notice
 from mctree.learner.ensemble import Matrix, evidence, fit_blend, importances, members
 from mctree.learner.folds import FEW_FOLDS, cross_validation
 from mctree.learner.kernels.layout import GAP_BIN, SHARE, Floats, Ints, Table
+from mctree.learner.sizing import Trial
 from mctree.learner.task import Task
 
 UNITS_A_ROW = 256
@@ -29,6 +30,7 @@ _MAX_CELLS = 800_000
 _SECONDS_A_CELL = 2e-5  # of time limit, below which one fit could overrun it
 _CLEAN_ERROR = 0.01  # a teacher could only blur a rule that a tree already has this right
 _OUTDONE = 0.8  # a tree with less than this share of the teacher's errors does better alone
+_CONVINCING_NATS = 6.0  # of held-out log likelihood; noise seldom gains half as much
 _TIME_SHARE = 0.5
 _POLL_S = 0.05
 
@@ -42,14 +44,14 @@ class OutOfTime(Exception):
     """The teacher was given up, because of the time limit or a cancellation."""
 
 
-def teach(task: Task, untaught_error: float) -> Table | None:
+def teach(task: Task, untaught: Trial) -> Table | None:
     """The training table with made rows after the real ones; None where a teacher is no help."""
     columns = task.table.columns
     n_inputs = np.where(columns["is_categorical"], np.minimum(columns["n_bins"], _ONE_HOT_BINS), 1)
     n_cells = task.n_rows * int(n_inputs.sum())
     if not (
         task.options.teacher == "auto"
-        and untaught_error > _CLEAN_ERROR
+        and untaught.error > _CLEAN_ERROR
         and max(_MIN_ROWS, _MIN_ROWS_A_CLASS * task.n_classes) <= task.n_rows <= _MAX_ROWS
         and 0 < n_inputs.sum() <= _MAX_INPUTS
         and n_cells <= _MAX_CELLS
@@ -60,10 +62,10 @@ def teach(task: Task, untaught_error: float) -> Table | None:
         raise OutOfTime
     task.report("teaching")
     with _thread_pools().limit(limits=1):
-        return _teach(task, folds, untaught_error)
+        return _teach(task, folds, untaught)
 
 
-def _teach(task: Task, folds: list[tuple[Ints, Ints]], untaught_error: float) -> Table | None:
+def _teach(task: Task, folds: list[tuple[Ints, Ints]], untaught: Trial) -> Table | None:
     rng, labels = task.random("teacher"), task.labels.astype(np.int64)
     seed = int(rng.integers(2**31))
     inputs = [_encode(task.table, feature) for feature in range(len(task.table.columns))]
@@ -83,10 +85,12 @@ def _teach(task: Task, folds: list[tuple[Ints, Ints]], untaught_error: float) ->
 
     held_out = np.array([np.vstack(member[:-1]) for member in by_member])
     truth = np.concatenate([labels[rows] for _, rows in folds])
-    if (blend := fit_blend(held_out, truth)) is None:
+    # Where trees alone found nothing, it takes more to believe that there is something.
+    least_gain = _CONVINCING_NATS * (2 if untaught.looks_like_noise else 1)
+    if (blend := fit_blend(held_out, truth, least_gain)) is None:
         return None
     decisions = (blend(held_out) @ task.costs).argmin(axis=1)
-    if untaught_error < _OUTDONE * task.costs[truth, decisions].mean():
+    if untaught.error < _OUTDONE * task.costs[truth, decisions].mean():
         return None
     rates = blend(np.array([member[-1] for member in by_member]))
     return _with_made_rows(task.table, sources, rates, rng)
