@@ -53,6 +53,7 @@ def teach(task: Task, untaught: Trial) -> Table | None:
         task.options.teacher == "auto"
         and untaught.error > _CLEAN_ERROR
         and max(_MIN_ROWS, _MIN_ROWS_A_CLASS * task.n_classes) <= task.n_rows <= _MAX_ROWS
+        and not _would_lose_a_class(task)
         and 0 < n_inputs.sum() <= _MAX_INPUTS
         and n_cells <= _MAX_CELLS
         and (folds := list(cross_validation(task, _MAX_ROWS, FEW_FOLDS)))
@@ -63,6 +64,13 @@ def teach(task: Task, untaught: Trial) -> Table | None:
     task.report("teaching")
     with _thread_pools().limit(limits=1):
         return _teach(task, folds, untaught)
+
+
+def _would_lose_a_class(task: Task) -> bool:
+    """No ensemble learns a class from a few rows, and its made rows would outvote them."""
+    rare_classes_count = task.objective not in ("accuracy", "log_loss")
+    rarest = int(task.class_rows[task.class_rows > 0].min())
+    return rare_classes_count and rarest < _MIN_ROWS_A_CLASS
 
 
 def _teach(task: Task, folds: list[tuple[Ints, Ints]], untaught: Trial) -> Table | None:
