@@ -50,6 +50,15 @@ def test_pure_noise_gives_very_few_leaves(n_rows, teacher, rate):
     assert recommended(run(problem, teacher=teacher, iterations=600)).n_leaves <= 3
 
 
+@pytest.mark.parametrize("teacher", ["auto", "off"])
+@pytest.mark.parametrize("order", [(1, 2, 3), (3, 2, 1)])
+def test_a_purer_leaf_with_its_neighbours_label_is_not_worth_a_split(order, teacher):
+    labels = [0] * 50 + [0] * 41 + [1] * 9 + [1] * 50
+    assert (
+        recommended(run(problem_of([np.repeat(order, 50)], labels), teacher=teacher)).n_leaves == 2
+    )
+
+
 def test_it_stores_trees_of_every_size():
     collector = run(mixed_problem(0, n_rows=1500), teacher="off", max_leaves=40, iterations=400)
     assert collector.n_leaves[collector.frontier()].tolist() == list(range(1, 41))

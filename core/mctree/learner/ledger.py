@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 
 from mctree.learner.graph import lengthened, new_index, widened
 from mctree.learner.kernels import parts as kernels
-from mctree.learner.kernels.layout import AMONG, BELOW, LEAF, MAX_DEPTH, Floats, Graph, Trees
+from mctree.learner.kernels.idle_splits import charge_idle_splits
+from mctree.learner.kernels.layout import (
+    AMONG,
+    BELOW,
+    BLENDED,
+    LEAF,
+    MAX_DEPTH,
+    Floats,
+    Graph,
+    Trees,
+)
 from mctree.learner.kernels.parts import OTHER, ROOT_PART, TESTED, TRAIN, Book, Measures
 from mctree.learner.kernels.scores import ACCURACY, N_TALLIES
 from mctree.learner.task import Task
@@ -61,7 +71,7 @@ class Ledger:
         self._make_room(*trees.written[0].item())
         kernels.register(graph, trees, self._book)
         self._count_test_rows(max(first_new, ROOT_PART + 1))
-        batch = self._batch(trees, self._new_blocks(first_new), parents)
+        batch = self._batch(graph, trees, self._new_blocks(first_new), parents)
         self._n_trees += len(batch.shapes)
         return batch
 
@@ -105,7 +115,7 @@ class Ledger:
                 categories[place] = bits.tobytes()
         return pack_blocks(self._first_part + start, stored, categories, self._has_set)
 
-    def _measure(self, trees: Trees) -> Measures:
+    def _measure(self, graph: Graph, trees: Trees) -> Measures:
         task, n_trees = self._task, int(trees.written[0]["trees"])
         measures = Measures(
             np.zeros(n_trees, kernels.SUMMARY),
@@ -118,12 +128,14 @@ class Ledger:
         tallies = np.empty((len(ROW_SETS), N_TALLIES, task.n_classes))
         recall_set = OTHER if self._has_set[OTHER] else TRAIN
         kernels.measure(self._book, trees, costs, recall_set, tallies, measures)
+        if graph.rules.charge == BLENDED:
+            charge_idle_splits(graph, self._book, trees, measures.summaries)
         return measures
 
     def _batch(
-        self, trees: Trees, blocks: list[Block], parents: NDArray[np.int32] | None
+        self, graph: Graph, trees: Trees, blocks: list[Block], parents: NDArray[np.int32] | None
     ) -> CandidateBatch:
-        measures = self._measure(trees)
+        measures = self._measure(graph, trees)
         summaries, metrics, score = measures.summaries, measures.metrics, self._scorer(measures)
         metrics[:, np.logical_not(self._has_set)] = np.nan
         n_leaves, n_train = summaries["n_leaves"], int(self._book.counts[0, TRAIN].sum())

@@ -33,7 +33,10 @@ ROOT_PART = 0  # no split: its yes side is the root
 
 # A *branch* is one side of a part, numbered 2 * part + side.
 PART = np.dtype([("test", TEST), ("parent_branch", "i8"), ("depth", "i8")], align=True)
-BRANCH = np.dtype([("label", "i8"), ("loss", "f8"), ("paid", "f8")])
+BRANCH = np.dtype(
+    [("label", "i8"), ("loss", "f8"), ("paid", "f8"), ("is_leaf", "?")],  # in the tree at hand
+    align=True,
+)
 SUMMARY = np.dtype(
     [("n_leaves", "i8"), ("depth", "i8"), ("loss", "f8"), ("max_cost", "f8"), ("total_cost", "f8")]
 )
