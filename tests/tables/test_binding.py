@@ -170,3 +170,8 @@ def test_the_answer_has_the_inputs_columns_then_the_prediction():
 def test_formulas_are_made_harmless(formula):
     [row] = answered(of_records({"ward": formula, formula + "x": -5}))
     assert (row["ward"], row[f"'{formula}x"]) == (f"'{formula}", "-5")
+
+
+def test_a_code_fence_around_the_cases_is_no_case():
+    fenced = of_file("```csv\nsize;ward\n1,5;East\n2,5;West\n```\n")
+    assert fenced.rows.values.shape[1] == 2

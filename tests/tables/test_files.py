@@ -202,7 +202,6 @@ def test_a_legacy_byte_far_into_the_file_is_noticed(monkeypatch):
         (parquet(**CLEAN)[:-20], {}, Malformed, "Parquet"),
         (parquet(x=[[1]], y=[1]), {}, Invalid, "'x' holds lists"),
         (b"%PDF-1.7 ...", {}, UnsupportedFormat, "PDF"),
-        ("```csv\nx,y\n1,a\n2,b\n```\n", {}, UnsupportedFormat, "code fence"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", {}, UnsupportedFormat, "xls"),
         (bytes(range(256)), {}, UnsupportedFormat, "not a table"),
         ('[{"x": 1},\n{"x": 2},]', {}, Malformed, "line 2"),

@@ -24,7 +24,7 @@ _UNREAD = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|\x1f\x8b": "an archive",
     rb"(?s:.{257})ustar": "a tar archive",
-    rb"\s*```\w*\r?\n|\s*```json": "Markdown, with a code fence around its table",
+    rb"\s*```json": "Markdown, with a code fence around its JSON",
     rb"SQLite format 3": "a database",
     rb"(?i:(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table))": "HTML or XML",
 }

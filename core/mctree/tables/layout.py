@@ -17,7 +17,7 @@ _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|average|mean|合計|合计)\b"
 )
 _RULE = re.compile(r"(:?[-=]{3,}:?)?")
-_NOTE = re.compile(r"[#*©]|\(?\d+ (rows?|records?)\b|(sources?|notes?|generated|exported)\b")
+_NOTE = re.compile(r"[#*©]|```|\(?\d+ (rows?|records?)\b|(sources?|notes?|generated|exported)\b")
 
 
 def lay_out(header: Header, columns: list[Cells], places: Places, options: ReadOptions) -> Sheet:
