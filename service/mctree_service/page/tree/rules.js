@@ -14,7 +14,7 @@ export function rulesTab(tree) {
       tree.classKeys.filter((key) => rule.counts[key]),
       (key) => -rule.counts[key],
     );
-    const tally = present.map((key) => `${key}:\u00a0${count(rule.counts[key])}`).join(", ");
+    const tally = present.map((key) => `${key}:\u00a0${count(rule.counts[key])}`).join(" · ");
     return el("div.mix", {}, classBar(tree, rule.counts, keyOf(rule)), el("span.hint", {}, tally));
   };
   const conditions = (rule) =>
