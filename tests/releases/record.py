@@ -1,0 +1,92 @@
+"""Records this version's database, and what the API says of it, for later versions to open.
+
+Run `python -m tests.releases.record` once for each version that changes what is stored. Never
+record an old version again: its files are the promise.
+"""
+
+import gzip
+import json
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from mctree import __version__
+from tests.service.calls import every_item, get, publish
+from tests.support.jobs import as_csv, patients, train, upload
+from tests.support.processes import Service
+
+FOLDER = Path(__file__).parent
+
+
+def visits(n_rows, seed):
+    """Synthetic rows with every kind of column, and numbers as a spreadsheet writes them."""
+    return [
+        {
+            **record,
+            "patient": f"p{row // 2}",
+            "seen": f"{13 + row % 15}/{1 + record['age'] // 8:02}/2024",
+            "bill": f"${record['age'] * 100 + record['pulse']:,}.50",
+        }
+        for row, record in enumerate(patients(n_rows, seed))
+    ]
+
+
+def fill(service):
+    file = {"file": ("visits.csv", as_csv(visits(160, 0)))}
+    dataset_id = service.client.post("/datasets", files=file).json()["id"]
+    costs = {
+        "error_costs": [{"actual": "critical", "predicted": "well", "cost": 5}],
+        "features": {"dose": {"label": "daily dose", "unit": "mg", "cost": 2}},
+    }
+    jobs = [
+        train(service, dataset_id, iterations=15, max_leaves=6, group_column="patient", **costs),
+        train(service, dataset_id, method="uct", iterations=25, ignore=["age", "bill"]),
+        train(service, dataset_id, method="c45", test_dataset_id=upload(service, visits(40, 1))),
+    ]
+    for job in jobs:
+        publish(service, "triage", tree_id=job["recommended_tree_id"], note="Größe")
+    publish(service, "triage", version=1)
+    return dataset_id, jobs
+
+
+def questions(service, dataset_id, jobs):
+    records = {"records": [*visits(6, 2), {"ward": "annex"}]}
+    for path in ("/datasets", "/jobs", "/models", "/models/triage"):
+        yield "GET", path, None
+    for version in get(service, "/models/triage")["versions"]:
+        yield "GET", f"/models/triage/versions/{version['version']}", None
+        yield "POST", f"/models/triage/versions/{version['version']}/predict", records
+    for job in jobs:
+        yield "GET", f"/jobs/{job['id']}/trees?limit=1000", None
+        yield "GET", f"/jobs/{job['id']}/frontier?exclude_features=dose&min_recall=ill:0.3", None
+        trees = every_item(service, f"/jobs/{job['id']}/trees")[::5]
+        for tree_id in [job["baseline_tree_id"], *(tree["id"] for tree in trees)]:
+            yield "GET", f"/trees/{tree_id}", None
+            yield "POST", f"/trees/{tree_id}/predict", records
+        yield "POST", f"/trees/{job['recommended_tree_id']}/evaluate", {"dataset_id": dataset_id}
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        with Service(Path(scratch)) as service:
+            answers = [
+                [
+                    method,
+                    path,
+                    body,
+                    service.client.request(method, path, json=body).raise_for_status().json(),
+                ]
+                for method, path, body in questions(service, *fill(service))
+            ]
+        with closing(sqlite3.connect(Path(scratch, "data/mctree.sqlite"))) as database:
+            database.executescript("DELETE FROM workers; UPDATE jobs SET worker = 'worker'")
+            database.execute("VACUUM INTO ?", [f"{scratch}/copy"])
+        stored = Path(scratch, "copy").read_bytes()
+    for suffix, content in (("sqlite", stored), ("json", json.dumps(answers).encode())):
+        with (FOLDER / f"{__version__}.{suffix}.gz").open("xb") as file:
+            file.write(gzip.compress(content, mtime=0))
+
+
+if __name__ == "__main__":
+    main()

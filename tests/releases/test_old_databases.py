@@ -1,0 +1,72 @@
+"""What any release stored opens whole, and answers as it did."""
+
+import gzip
+import json
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+
+from mctree.store import Database
+from mctree_migrations import migrate
+from tests.releases.record import FOLDER
+from tests.service.calls import get
+from tests.support.jobs import train
+from tests.support.processes import Service
+
+RELEASES = sorted(path.name.removesuffix(".sqlite.gz") for path in FOLDER.glob("*.sqlite.gz"))
+MAY_BE_REWORDED = {"text", "message"}
+
+
+def assert_still_says(old, new, place):
+    """`new` may have more fields than `old`."""
+    if isinstance(old, dict):
+        for key in old.keys() - MAY_BE_REWORDED:
+            assert_still_says(old[key], new[key], f"{place}.{key}")
+    elif isinstance(old, list):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            assert_still_says(*pair, f"{place}.{index}")
+    else:
+        assert type(new) is type(old), place
+        assert new == (pytest.approx(old, rel=1e-12) if isinstance(old, float) else old), place
+
+
+def copy_into_postgres(sqlite_url, postgres_url):
+    """The same rows under the same old schema, so that PostgreSQL's migrations are run too."""
+    with closing(Database(sqlite_url)) as source, closing(Database(postgres_url)) as target:
+        with source.read() as reading:
+            revision = reading.exec_driver_sql("SELECT * FROM alembic_version").scalar_one()
+            migrate(target, revision)
+            tables = sa.MetaData()
+            tables.reflect(reading, only=lambda name, _: name != "alembic_version")
+            rows = {t: reading.execute(t.select()).mappings().all() for t in tables.sorted_tables}
+        with target.write() as writing:
+            for table in filter(rows.get, rows):
+                writing.execute(table.insert(), rows[table])
+                if "number" in table.c:
+                    sequence = sa.func.pg_get_serial_sequence(table.name, "number")
+                    writing.execute(
+                        sa.select(sa.func.setval(sequence, sa.func.max(table.c.number)))
+                    )
+
+
+def test_the_first_release_is_among_them():
+    assert "0.1.0" in RELEASES
+
+
+@pytest.mark.parametrize("backend", ["sqlite", "postgres"])
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_releases_database_opens_whole(request, tmp_path, release, backend):
+    file = tmp_path / "old.sqlite"
+    file.write_bytes(gzip.decompress((FOLDER / f"{release}.sqlite.gz").read_bytes()))
+    url = f"sqlite:///{file}"
+    if backend == "postgres":
+        copy_into_postgres(url, url := request.getfixturevalue("postgres_url"))
+    answers = json.loads(gzip.decompress((FOLDER / f"{release}.json.gz").read_bytes()))
+    with Service(tmp_path, {"MCTREE_DATABASE_URL": url}) as service:
+        for method, path, body, answer in answers:
+            reply = service.client.request(method, path, json=body)
+            assert reply.status_code == 200, reply.text
+            assert_still_says(answer, reply.json(), path)
+        for job in get(service, "/jobs")["items"]:
+            assert train(service, job["dataset_id"], **job["options"])["split"] == job["split"]
