@@ -27,6 +27,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from benchmarks.learning.fitting import timed
 from mctree.limits import Limits
 from tests.support import jobs
 from tests.support.processes import Endpoint, Service
@@ -97,11 +98,11 @@ def measure_upload(folder: Path, n_rows: int, decimals: int) -> None:
             service.client.post(route, json={"records": [{"age": 50}]}).raise_for_status()
             return time.perf_counter() - started
 
-        ours, theirs, waits, peak = [], [], [], 0.0
+        ours, theirs, serial, waits, peak = [], [], [], [], 0.0
         for _ in range(REPEATS):
-            started = time.perf_counter()
-            pd.read_csv(path)
-            theirs.append(time.perf_counter() - started)
+            theirs.append(timed(pd.read_csv, path)[1])
+            with path.open("rb") as file:  # pandas reads only a named file on several threads
+                serial.append(timed(pd.read_csv, file)[1])
             with (
                 sampling(predict, 0.02) as answers,
                 sampling(lambda: process.memory_info().rss, 0.02) as memory,
@@ -114,7 +115,8 @@ def measure_upload(folder: Path, n_rows: int, decimals: int) -> None:
     upload_s, pandas_s = statistics.median(ours), statistics.median(theirs)
     print(
         f"| {n_rows:,} | {decimals} | {path.stat().st_size / MB:.0f} MB | {upload_s:.2f} s "
-        f"| {pandas_s:.2f} s | {upload_s / pandas_s:.1f} | {peak / MB:.0f} MB "
+        f"| {pandas_s:.2f} s | {upload_s / pandas_s:.1f} "
+        f"| {upload_s / statistics.median(serial):.1f} | {peak / MB:.0f} MB "
         f"| {statistics.median(waits) * 1000:.0f} ms, {max(waits) * 1000:.0f} ms |",
         flush=True,
     )
@@ -179,7 +181,10 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.only != "refusals":
-            print("| rows | decimals | file | upload | pandas | ratio | API's peak | predictions |")
+            print(
+                "| rows | decimals | file | upload | pandas | ratio | to one thread "
+                "| API's peak | predictions |"
+            )
             for decimals, share in itertools.product(arguments.decimals, (10, 1)):
                 measure_upload(Path(folder), arguments.rows // share, decimals)
         if arguments.only != "uploads":

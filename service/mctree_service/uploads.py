@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 import sqlalchemy as sa
@@ -24,9 +25,10 @@ class UploadOptions(ReadOptions):
 @dataclass(frozen=True)
 class Upload:
     name: str | None
-    sha256: str
+    # Both are put off: a refusal needs no digest, and a repeated request no table.
+    sha256: Callable[[], str]
+    read: Callable[[], Table]
     options: UploadOptions
-    read: Callable[[], Table]  # put off, so that a repeated request is answered without it
 
     @classmethod
     def of_file(cls, sent: SentFile, options: UploadOptions) -> Self:
@@ -35,18 +37,21 @@ class Upload:
                 sent.content, options, parts().settings, name=sent.name, media_type=sent.media_type
             )
 
-        return cls(options.name or sent.name, sent.sha256(), options, read)
+        return cls(options.name or sent.name, cache(sent.sha256), read, options)
 
     @classmethod
     def of_records(cls, given: Any, options: UploadOptions) -> Self:
         records = as_records(given)
         digest = hashlib.sha256(encode(records)).hexdigest()
         return cls(
-            options.name, digest, options, lambda: read_records(records, options, parts().settings)
+            options.name,
+            lambda: digest,
+            lambda: read_records(records, options, parts().settings),
+            options,
         )
 
     def store(self, table: Table) -> sa.Row[Any]:
-        return parts().store.datasets.add(table, self.name, self.sha256, self.options.overrides())
+        return parts().store.datasets.add(table, self.name, self.sha256(), self.options.overrides())
 
 
 def stored_table(dataset_id: str) -> Table:

@@ -5,6 +5,7 @@ import pytest
 
 from tests.service.calls import every_item, get, refused
 from tests.support.jobs import as_csv, patients, submit, upload
+from tests.tables.samples import parquet, workbook
 
 RECORDS = patients(60)
 CSV = as_csv(RECORDS)
@@ -34,10 +35,15 @@ def test_every_way_of_uploading_gives_the_same_columns(api, sent):
     assert api.client.get(api.url + reply.headers["Location"]).json() == dataset
 
 
-def test_a_file_keeps_its_name_and_digest(api):
-    dataset = api.client.post("/datasets", files={"file": ("Größe <b>.csv", CSV)}).json()
+@pytest.mark.parametrize(
+    "content",
+    [CSV, gzip.compress(CSV), workbook(Data=[["x"], [1], [1]]), parquet(x=[1, 1])],
+    ids=["csv", "gzip", "xlsx", "parquet"],
+)
+def test_a_file_keeps_its_name_and_digest(api, content):
+    dataset = api.client.post("/datasets", files={"file": ("Größe <b>.csv", content)}).json()
     assert dataset["name"] == "Größe <b>.csv"
-    assert dataset["sha256"] == hashlib.sha256(CSV).hexdigest()
+    assert dataset["sha256"] == hashlib.sha256(content).hexdigest()
 
 
 @pytest.mark.parametrize("place", ["data", "params"])

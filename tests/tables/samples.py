@@ -5,6 +5,8 @@ import json
 import math
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet
 
 from mctree.limits import Limits
 from mctree.options import JobOptions
@@ -84,4 +86,10 @@ def workbook(**sheets):
             sheet.append(row)
     saved = io.BytesIO()
     book.save(saved)
+    return saved.getvalue()
+
+
+def parquet(**columns):
+    saved = io.BytesIO()
+    pyarrow.parquet.write_table(pa.table(columns), saved)
     return saved.getvalue()

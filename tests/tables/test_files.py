@@ -12,19 +12,13 @@ import pytest
 
 from mctree.errors import Invalid, Malformed, UnsupportedFormat
 from mctree.tables import text as text_module
-from tests.tables.samples import contents, kinds, read, warned, workbook
+from tests.tables.samples import contents, kinds, parquet, read, warned, workbook
 
 HEADER = "age,ward,y\n"
 BODY = "31,east,a\n45,west,b\n52,east,a\n60,west,b\n"
 CLEAN = {"age": [31, 45, 52, 60], "ward": ["east", "west"] * 2, "y": ["a", "b"] * 2}
 ROWS = [list(CLEAN), *map(list, zip(*CLEAN.values(), strict=True))]
 RECORDS = [dict(zip(CLEAN, row, strict=True)) for row in ROWS[1:]]
-
-
-def parquet(**columns):
-    saved = io.BytesIO()
-    pyarrow.parquet.write_table(pa.table(columns), saved)
-    return saved.getvalue()
 
 
 @pytest.mark.parametrize(

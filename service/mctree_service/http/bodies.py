@@ -28,6 +28,7 @@ class SentFile(NamedTuple):
     media_type: str | None
 
     def sha256(self) -> str:
+        self.content.seek(0)
         digest = hashlib.file_digest(cast(io.BufferedReader, self.content), "sha256")
         self.content.seek(0)
         return digest.hexdigest()

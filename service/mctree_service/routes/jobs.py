@@ -138,7 +138,7 @@ def _idempotency(source: Upload | str, options: JobOptions) -> Idempotency | Non
     key = request.headers.get("Idempotency-Key")
     if not key:
         return None
-    data = source if isinstance(source, str) else [source.sha256, source.options.overrides()]
+    data = source if isinstance(source, str) else [source.sha256(), source.options.overrides()]
     # Without the defaults, so that a retry is still known after an upgrade changes them.
     asked = options.model_dump(mode="json", exclude_defaults=True)
     return Idempotency(_digest(key), _digest([data, asked]))
