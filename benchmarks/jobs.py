@@ -2,9 +2,7 @@
 
 import statistics
 import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from typing import Any
 import click
 import psutil
 
+from benchmarks.sampling import sampling
 from tests.support.jobs import patients, submit, upload
 from tests.support.processes import Deployment, Endpoint, Process
 from tests.support.servers import production_site
@@ -43,10 +42,10 @@ def whole(folder: Path, method: str, postgres: bool) -> None:
             if not table.partition(b"\n")[0].rstrip().endswith(b"class"):
                 continue
             form = {"target": "class", "method": method, "test_fraction": "0.3"}
-            with _memory_samples(worker) as samples:
+            with sampling(lambda: _resident_bytes(worker), 0.05) as samples:
                 job = api.client.post("/jobs", files={"file": table}, data=form).raise_for_status()
                 finished.append(_patiently_finished(api, job.json()["id"]))
-            peaks.append(max(samples) / 1e6)
+            peaks.append(max(samples, default=0) / 1e6)
             print(
                 f"{file.stem:22} {finished[-1]['n_candidates']:8,} candidates "
                 f"{_seconds(finished[-1:]):5.1f} s {peaks[-1]:5.0f} MB"
@@ -90,23 +89,11 @@ def _seconds(jobs: list[Job]) -> float:
     return (max(datetime.fromisoformat(job["finished_at"]) for job in jobs) - start).total_seconds()
 
 
-@contextmanager
-def _memory_samples(worker: Process) -> Iterator[list[int]]:
-    """The resident bytes of the process that trains, every 50 ms."""
-    samples, done = [0], threading.Event()
-
-    def sample() -> None:
-        while not done.wait(0.05):
-            with suppress(psutil.NoSuchProcess):
-                samples.extend(child.memory_info().rss for child in worker.descendants())
-
-    sampler = threading.Thread(target=sample)
-    sampler.start()
-    try:
-        yield samples
-    finally:
-        done.set()
-        sampler.join()
+def _resident_bytes(worker: Process) -> float:
+    """Of the process that trains."""
+    with suppress(psutil.NoSuchProcess):
+        return max((child.memory_info().rss for child in worker.descendants()), default=0)
+    return 0
 
 
 def _time_pages(api: Endpoint, job: Job) -> None:

@@ -11,11 +11,9 @@ import itertools
 import resource
 import statistics
 import tempfile
-import threading
 import time
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +26,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from benchmarks.learning.fitting import timed
+from benchmarks.sampling import sampling
 from mctree.limits import Limits
 from tests.support import jobs
 from tests.support.processes import Endpoint, Service
@@ -65,24 +64,6 @@ def api_process(service: Service) -> psutil.Process:
     """The process that answers requests: the largest of those that `mctree api` is made of."""
     parent = next(p for p in service.process.descendants() if "api" in p.cmdline())
     return max([parent, *parent.children(recursive=True)], key=lambda p: p.memory_info().rss)
-
-
-@contextmanager
-def sampling(measure: Callable[[], float], pause_s: float) -> Iterator[list[float]]:
-    samples: list[float] = []
-    done = threading.Event()
-
-    def sample() -> None:
-        while not done.wait(pause_s):
-            samples.append(measure())
-
-    thread = threading.Thread(target=sample)
-    thread.start()
-    try:
-        yield samples
-    finally:
-        done.set()
-        thread.join()
 
 
 def measure_upload(folder: Path, n_rows: int, decimals: int) -> None:
