@@ -42,10 +42,9 @@ class Upload:
     @classmethod
     def of_records(cls, given: Any, options: UploadOptions) -> Self:
         records = as_records(given)
-        digest = hashlib.sha256(encode(records)).hexdigest()
         return cls(
             options.name,
-            lambda: digest,
+            cache(lambda: hashlib.sha256(encode(records)).hexdigest()),
             lambda: read_records(records, options, parts().settings),
             options,
         )
