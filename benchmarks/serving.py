@@ -10,7 +10,6 @@ import json
 import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -22,6 +21,7 @@ import numpy as np
 import psutil
 from sklearn.datasets import make_classification
 
+from benchmarks.learning.fitting import timed
 from tests.support.jobs import train, upload
 from tests.support.processes import Deployment, Endpoint, free_port, wait_for
 
@@ -122,13 +122,14 @@ def show_memory(target: Target, processes: list[psutil.Process]) -> None:
 
 
 def show_batch(api: Endpoint, records: list[dict[str, Any]]) -> None:
-    body, seconds = json.dumps({"records": records}), []
-    for _ in range(5):
-        started = time.perf_counter()
+    body = json.dumps({"records": records})
+
+    def predict() -> None:
         api.client.post(
             "/models/tree/predict", content=body, headers={"Content-Type": "application/json"}
         ).raise_for_status()
-        seconds.append(time.perf_counter() - started)
+
+    seconds = [timed(predict)[1] for _ in range(5)]
     print(f"{len(records):,} explained records: {statistics.median(seconds):.2f} s")
 
 

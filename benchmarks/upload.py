@@ -11,7 +11,6 @@ import itertools
 import resource
 import statistics
 import tempfile
-import time
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -52,12 +51,10 @@ def write_table(path: Path, n_rows: int, decimals: int) -> None:
     pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_style="none"))
 
 
-def post(api: Endpoint, path: Path) -> tuple[float, httpx.Response]:
+def post(api: Endpoint, path: Path) -> httpx.Response:
     """Send the file in a form, as `curl -F` and the page do."""
-    started = time.perf_counter()
     with path.open("rb") as file:
-        reply = api.client.post("/datasets", files={"file": file})
-    return time.perf_counter() - started, reply
+        return api.client.post("/datasets", files={"file": file})
 
 
 def api_process(service: Service) -> psutil.Process:
@@ -73,11 +70,9 @@ def measure_upload(folder: Path, n_rows: int, decimals: int) -> None:
         job = jobs.train(service, jobs.upload(service, jobs.patients()), method="c45")
         process = api_process(service)
 
-        def predict() -> float:
-            started = time.perf_counter()
+        def predict() -> None:
             route = f"/trees/{job['recommended_tree_id']}/predict"
             service.client.post(route, json={"records": [{"age": 50}]}).raise_for_status()
-            return time.perf_counter() - started
 
         ours, theirs, serial, waits, peak = [], [], [], [], 0.0
         for _ in range(REPEATS):
@@ -85,10 +80,10 @@ def measure_upload(folder: Path, n_rows: int, decimals: int) -> None:
             with path.open("rb") as file:  # pandas reads only a named file on several threads
                 serial.append(timed(pd.read_csv, file)[1])
             with (
-                sampling(predict, 0.02) as answers,
+                sampling(lambda: timed(predict)[1], 0.02) as answers,
                 sampling(lambda: process.memory_info().rss, 0.02) as memory,
             ):
-                seconds, reply = post(service, path)
+                reply, seconds, _ = timed(post, service, path)
             assert reply.raise_for_status().json()["n_rows"] == n_rows
             ours.append(seconds)
             waits += answers
@@ -146,7 +141,7 @@ def measure_refusals(folder: Path) -> None:
         process = api_process(service)
         process.rlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
         for what in oversize_files(path):
-            seconds, reply = post(service, path)
+            reply, seconds, _ = timed(post, service, path)
             assert reply.status_code == 413, reply.text
             limit = next(name for name in Limits.model_fields if name in reply.json()["detail"])
             size = path.stat().st_size / MB
