@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.model.candidates import CandidateBatch
-from mctree.model.report import describe_metrics
+from mctree.model.evaluate.description import describe_metrics
 from mctree.options import JobOptions
 from mctree.tables import build_problem, read_frame
-from mctree.tables.frames import NO_LIMITS
+from mctree.tables.formats.frames import NO_LIMITS
 
 
 class Timing(NamedTuple):

@@ -17,17 +17,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mctree.errors import Invalid, UnsupportedFormat
 from mctree.learner import learn
 from mctree.learner.collect import Collector
-from mctree.model.conditions import leaf_paths, tested_features
+from mctree.model.evaluate.description import describe_metrics, describe_tree
+from mctree.model.explain.conditions import leaf_paths, tested_features
 from mctree.model.export import export
 from mctree.model.predictor import Predictor
-from mctree.model.report import describe_metrics, describe_tree
 from mctree.model.schema import Kind, Label, Schema
-from mctree.model.stored import tree_from_stored, tree_to_stored
+from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
 from mctree.tables import Binder, Bound, ReadOptions, build_problem, frame_names, read_frame
-from mctree.tables.frames import NO_LIMITS, has_names
-from mctree.tables.spelling import fold
+from mctree.tables.formats.frames import NO_LIMITS, has_names
+from mctree.tables.values.spelling import fold
 
 PICKLE_FORMAT = 1
 

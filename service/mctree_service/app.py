@@ -9,7 +9,7 @@ from mctree_service.http.observation import observe
 from mctree_service.http.problems import report_problems
 from mctree_service.routes import ALL_ROUTES
 from mctree_service.routes.documentation import publish_openapi
-from mctree_service.shortcut import PredictionShortcut
+from mctree_service.serving.shortcut import PredictionShortcut
 from mctree_service.wiring import Parts
 
 

@@ -73,8 +73,8 @@ def _listening(command: Command) -> Command:
 def serve(settings: "Settings", host: str, port: int, allow_anonymous: bool) -> None:
     """Migrate, then run the API and a worker until Ctrl-C."""
     from mctree.broker import BrokerUnavailable, declare_queue, make_celery
-    from mctree_service.server import resolve_address
-    from mctree_service.supervisor import supervise
+    from mctree_service.process.server import resolve_address
+    from mctree_service.process.supervisor import supervise
 
     address = resolve_address(host, port, settings, allow_anonymous)
     _migrate(settings)
@@ -94,7 +94,7 @@ def serve(settings: "Settings", host: str, port: int, allow_anonymous: bool) -> 
 @_with_settings
 def api(settings: "Settings", host: str, port: int, allow_anonymous: bool, workers: int) -> None:
     """Run the API alone."""
-    from mctree_service.server import resolve_address, run_api, spare_address_space
+    from mctree_service.process.server import resolve_address, run_api, spare_address_space
 
     spare_address_space()
     stop_with_supervisor()

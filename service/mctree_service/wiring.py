@@ -6,7 +6,7 @@ from mctree.broker import make_celery
 from mctree.settings import Settings
 from mctree.store import Database, Store
 from mctree_service.readiness import Readiness
-from mctree_service.tree_cache import TreeCache
+from mctree_service.serving.tree_cache import TreeCache
 from mctree_service.waker import Waker
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from mctree.learner import folds, frontier, graph, is_compiled, uct, warm_up
 from mctree.learner.collect import Collector
-from mctree.model.packed import unpack_tree
+from mctree.model.storage.packed import unpack_tree
 from tests.learner.problems import METHODS, mixed_problem, predict, problem_of, quick, run
 
 every_method = pytest.mark.parametrize("method", METHODS)

@@ -6,10 +6,10 @@ import re
 import numpy as np
 import pytest
 
+from mctree.model.evaluate.description import describe_tree
 from mctree.model.export import export
 from mctree.model.predictor import Predictor
-from mctree.model.report import describe_tree
-from mctree.model.stored import tree_from_stored, tree_to_stored
+from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from tests.model.trees import code, random_case
 
 SEEDS = range(72)

@@ -5,7 +5,7 @@ import pytest
 from mctree.errors import Invalid, UnsupportedFormat
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema
-from mctree.model.stored import tree_from_stored, tree_to_stored
+from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.model.trees import DAY, LOAN_TREE, LOANS, code, with_features
 

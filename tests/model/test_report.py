@@ -5,9 +5,9 @@ import pytest
 from sklearn import metrics as sklearn_metrics
 
 from mctree.errors import Invalid
-from mctree.model import metrics
+from mctree.model.evaluate import metrics
+from mctree.model.evaluate.description import describe_tree, evaluate
 from mctree.model.predictor import Predictor
-from mctree.model.report import describe_tree, evaluate
 from mctree.model.schema import label_key
 from tests.model.trees import LOAN_TREE, LOANS, code, random_case
 

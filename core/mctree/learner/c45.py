@@ -28,7 +28,7 @@ from mctree.learner.kernels.parts import Measures
 from mctree.learner.ledger import Ledger
 from mctree.learner.task import Task
 from mctree.model.candidates import Outcome
-from mctree.model.metrics import describe_confusion
+from mctree.model.evaluate.metrics import describe_confusion
 
 CONFIDENCES = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5)  # a tie goes to the first, which prunes most
 _USUAL_CONFIDENCE = 0.25

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.model.candidates import Block, CandidateBatch, Progress
-from mctree.model.packed import unpack_tree
+from mctree.model.storage.packed import unpack_tree
 from mctree.model.tree import Tree
 
 

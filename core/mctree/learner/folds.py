@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mctree.learner.kernels.layout import Floats, Ints
 from mctree.learner.task import Task
-from mctree.model.splitting import folds, holdout
+from mctree.model.evaluate.splitting import folds, holdout
 
 FEW_FOLDS = 3  # where a fit is costly
 

@@ -23,7 +23,7 @@ from mctree.learner.kernels.parts import OTHER, ROOT_PART, TESTED, TRAIN, Book, 
 from mctree.learner.kernels.scores import ACCURACY, N_TALLIES
 from mctree.learner.task import Task
 from mctree.model.candidates import METRICS, NO_PARENT, ROW_SETS, Block, CandidateBatch
-from mctree.model.packed import pack_blocks, pack_shapes, part_dtype
+from mctree.model.storage.packed import pack_blocks, pack_shapes, part_dtype
 
 Scorer = Callable[[Measures], Floats]
 

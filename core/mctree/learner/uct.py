@@ -21,7 +21,7 @@ from mctree.learner.kernels.uct import SEARCH_NODE, SEARCH_ROOT, Search, run_uct
 from mctree.learner.ledger import Ledger
 from mctree.learner.task import SLICE_WORK, Task
 from mctree.model.candidates import METRICS, Outcome, SearchStatistics, StopReason
-from mctree.model.splitting import holdout
+from mctree.model.evaluate.splitting import holdout
 from mctree.options import UctOptions
 
 _REGIONS_A_SLICE = 20_000

@@ -29,7 +29,7 @@ class CandidateBatch:
 
     first_seq: int
     blocks: Sequence[Block]  # new since the last batch; shapes refer to these and earlier ones
-    shapes: Sequence[bytes]  # see mctree.model.packed
+    shapes: Sequence[bytes]  # see mctree.model.storage.packed
     n_leaves: NDArray[np.int32]
     depth: NDArray[np.int32]
     score: NDArray[np.float64]  # finite; higher is better

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Invalid, Notice, suggest
-from mctree.model import wording
-from mctree.model.conditions import leaf_paths
-from mctree.model.counterfactuals import CounterfactualFinder
-from mctree.model.explanation import LeafExplainer
+from mctree.model.explain import wording
+from mctree.model.explain.conditions import leaf_paths
+from mctree.model.explain.counterfactuals import CounterfactualFinder
+from mctree.model.explain.explanation import LeafExplainer
 from mctree.model.rates import by_class, smoothed_rates
 from mctree.model.routing import route, walk
 from mctree.model.schema import Feature, Label, Rows, Schema

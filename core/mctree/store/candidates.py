@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from mctree.errors import Conflict, NotFound
 from mctree.model.candidates import METRICS, NO_PARENT, ROW_SETS, Block
-from mctree.model.packed import unpack_tree
 from mctree.model.schema import Rows, Schema
+from mctree.model.storage.packed import unpack_tree
 from mctree.model.tree import Tree
 from mctree.store import ranking
 from mctree.store.blocks import Series, join_arrays, read_blocks

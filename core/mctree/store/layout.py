@@ -115,7 +115,7 @@ candidates = Table(
     Column("max_feature_cost", Double, nullable=False),
     Column("mean_feature_cost", Double, nullable=False),
     Column("features", LargeBinary, nullable=False),  # a bit per feature
-    Column("shape", LargeBinary, nullable=False),  # see mctree.model.packed
+    Column("shape", LargeBinary, nullable=False),  # see mctree.model.storage.packed
 )
 
 run_blocks = Table(

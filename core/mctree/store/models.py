@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from mctree.errors import Conflict, Invalid, NotFound
 from mctree.model.schema import Schema, label_key
-from mctree.model.stored import tree_from_stored
+from mctree.model.storage.stored import tree_from_stored
 from mctree.model.tree import Tree
 from mctree.store.database import Database
 from mctree.store.layout import model_versions, models
@@ -24,7 +24,7 @@ _IS_SERVED = sa.and_(
 
 
 class ModelContent(TypedDict):
-    tree: dict[str, Any]  # see mctree.model.stored
+    tree: dict[str, Any]  # see mctree.model.storage.stored
     schema: dict[str, Any]
     description: dict[str, Any]  # the tree as the API showed it, metrics included
     options: dict[str, Any]

@@ -4,14 +4,14 @@ from typing import Any, BinaryIO
 
 from mctree.errors import Invalid
 from mctree.limits import Limits
-from mctree.tables.files import read_sheet
-from mctree.tables.frames import NO_LIMITS, cells_of, has_names, sheet_of_frame
-from mctree.tables.inference import infer_table
+from mctree.tables.columns.inference import infer_table
+from mctree.tables.columns.table import Table
+from mctree.tables.formats.files import read_sheet
+from mctree.tables.formats.frames import NO_LIMITS, cells_of, has_names, sheet_of_frame
+from mctree.tables.formats.records import sheet_of_records
 from mctree.tables.messages import quote
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.records import sheet_of_records
-from mctree.tables.size import SizeGuard
-from mctree.tables.table import Table
+from mctree.tables.sheet.size import SizeGuard
 
 
 def read_file(

@@ -7,12 +7,12 @@ from mctree.errors import Invalid, Malformed, StoreUnavailable, suggest
 from mctree.tables import parse_json
 from mctree.validation import as_invalid
 from mctree.version import __version__
-from mctree_service import tensors
 from mctree_service.http.bodies import as_object, body_bytes
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import encode, reply
-from mctree_service.serving import PredictOptions, predict
-from mctree_service.tensors import Parameters, Tensor, TensorMetadata
+from mctree_service.serving import tensors
+from mctree_service.serving.handler import PredictOptions, predict
+from mctree_service.serving.tensors import Parameters, Tensor, TensorMetadata
 from mctree_service.wiring import parts
 
 routes = Routes("open-inference", prefix="/v2")

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from flask import Response
 from pydantic import Field, model_validator
 
-from mctree.model.stored import tree_to_stored
+from mctree.model.storage.stored import tree_to_stored
 from mctree.store.models import ModelContent, open_version
 from mctree.validation import StrictModel, refusal
 from mctree_service import shapes

@@ -12,8 +12,14 @@ from mctree_service.http.bodies import SentFile, json_object, query_fields, sent
 from mctree_service.http.fields import parse_fields, refuse_unknown, take_fields
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply
-from mctree_service.serving import PredictOptions, PredictRequest, as_json, predict, read_request
-from mctree_service.tree_cache import LoadedTree
+from mctree_service.serving.handler import (
+    PredictOptions,
+    PredictRequest,
+    as_json,
+    predict,
+    read_request,
+)
+from mctree_service.serving.tree_cache import LoadedTree
 from mctree_service.wiring import parts
 
 routes = Routes("predictions")

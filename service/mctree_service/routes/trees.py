@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from flask import Response
 from pydantic import Field
 
-from mctree.model import report
+from mctree.model.evaluate import description
 from mctree.model.export import FORMATS, export
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
@@ -72,13 +72,13 @@ def evaluate_tree(tree_id: str) -> Response:
     stored = parts().store.candidates.get(tree_id)
     table = stored_table(EvaluateRequest.parse(json_object(), strict=True).dataset_id)
     rows, warnings = Binder(stored.schema).labelled(table, needed=stored.summary["features"])
-    evaluation = report.evaluate(stored.tree, stored.schema, rows)
+    evaluation = description.evaluate(stored.tree, stored.schema, rows)
     return reply({**evaluation, "warnings": [*warnings, *evaluation["warnings"]]})
 
 
 def describe(stored: StoredTree) -> dict[str, Any]:
     test_rows = parts().store.candidates.grouped_test_rows(stored.job)
-    detail = report.describe_tree(stored.tree, stored.schema, test_rows)
+    detail = description.describe_tree(stored.tree, stored.schema, test_rows)
     return {**stored.summary, "target": stored.schema.target, **detail}
 
 

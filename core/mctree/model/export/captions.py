@@ -1,7 +1,7 @@
 """The words that several exports share."""
 
-from mctree.model import wording
-from mctree.model.conditions import Condition
+from mctree.model.explain import wording
+from mctree.model.explain.conditions import Condition
 from mctree.model.schema import Schema, label_key
 from mctree.model.tree import SplitTest, Tree, TreeNode
 

@@ -2,9 +2,9 @@
 
 import json
 
-from mctree.model.conditions import Condition
+from mctree.model.evaluate.description import describe_columns, tree_json
+from mctree.model.explain.conditions import Condition
 from mctree.model.export import captions
-from mctree.model.report import describe_columns, tree_json
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 

@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterator
 
-from mctree.model import wording
-from mctree.model.conditions import Condition
+from mctree.model.explain import wording
+from mctree.model.explain.conditions import Condition
 from mctree.model.export import captions
 from mctree.model.schema import Schema
 from mctree.model.tree import SplitTest, Tree

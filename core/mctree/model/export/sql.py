@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from mctree.errors import Invalid
-from mctree.model import wording
-from mctree.model.conditions import Condition, leaf_paths, merged_conditions
+from mctree.model.explain import wording
+from mctree.model.explain.conditions import Condition, leaf_paths, merged_conditions
 from mctree.model.export import captions
 from mctree.model.schema import Feature, Label, Schema, label_key
 from mctree.model.tree import Tree

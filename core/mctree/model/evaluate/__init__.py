@@ -1,0 +1,1 @@
+"""Measuring a tree on rows, and describing what was found."""

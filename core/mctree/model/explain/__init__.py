@@ -1,0 +1,1 @@
+"""Why a record got its label, and how a tree is worded."""

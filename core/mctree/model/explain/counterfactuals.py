@@ -1,0 +1,157 @@
+"""The smallest changes that give a record another label, read off the leaves' regions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from mctree.model.explain import wording
+from mctree.model.explain.conditions import Condition, leaf_paths, merged_conditions
+from mctree.model.explain.explanation import Unseen, speller
+from mctree.model.schema import Feature, Schema
+from mctree.model.tree import Tree
+
+_PER_LABEL = 3
+_CATEGORIES_OFFERED = 4
+# The size of a change that has no distance (a category, a filled gap): that of the whole range.
+_FULL_CHANGE = 1.0
+
+
+@dataclass(frozen=True)
+class _Goal:
+    """A leaf's condition, with the least and greatest value that may be proposed to meet it."""
+
+    condition: Condition
+    ends: tuple[float, float] | None
+
+    def change_from(self, value: float) -> tuple[float, float] | None:
+        """The value to propose, and the size of the change as a share of the observed range."""
+        if self.ends is None:
+            return None
+        feature, (least, greatest) = self.condition.feature, self.ends
+        if feature.kind == "categorical":
+            return least, _FULL_CHANGE
+        if math.isnan(value):
+            return (greatest if self.condition.op == "<" else least), _FULL_CHANGE
+        proposed = least if value < least else greatest
+        return proposed, abs(proposed - value) / (_span(feature) or 1.0)
+
+
+class _Way(NamedTuple):
+    size: float
+    label: int
+    changes: list[tuple[Condition, float]]
+
+
+class CounterfactualFinder:
+    """Exact: leaves partition the space, so the nearest point of each leaf is all there is."""
+
+    def __init__(self, tree: Tree, schema: Schema) -> None:
+        self._schema = schema
+        self._leaves = [
+            (
+                tree.nodes[leaf_id].label,
+                [_Goal(c, _proposable(c)) for c in merged_conditions(path, schema)],
+            )
+            for leaf_id, path in leaf_paths(tree)
+        ]
+        fixed = {
+            wording.spoken_name(goal.condition.feature): None
+            for _, goals in self._leaves
+            for goal in goals
+            if goal.condition.feature.fixed
+        }
+        keeping = f" that leaves {wording.listed(list(fixed), 'and')} alone" if fixed else ""
+        self.none_text = (
+            f"Among the values seen in training, no change{keeping} gives another prediction."
+        )
+
+    def find(self, row: Sequence[float], unseen: Unseen, label: int) -> list[dict[str, Any]]:
+        """For each other label, the ways with fewest changes, each on different features."""
+        ways = [
+            way
+            for other, goals in self._leaves
+            if other != label and (way := _way_into(goals, other, row))
+        ]
+        ways.sort(key=lambda way: (len(way.changes), way.size))
+        kept: dict[int, list[set[int]]] = {}
+        found = []
+        for way in ways:
+            features = {condition.index for condition, _ in way.changes}
+            earlier = kept.setdefault(way.label, [])
+            as_few = not earlier or len(features) == len(earlier[0])
+            if as_few and len(earlier) < _PER_LABEL and features not in earlier:
+                earlier.append(features)
+                found.append(self._describe(way, row, unseen))
+        return found
+
+    def _describe(self, way: _Way, row: Sequence[float], unseen: Unseen) -> dict[str, Any]:
+        changes, clauses = [], []
+        for condition, proposed in way.changes:
+            feature, now = condition.feature, row[condition.index]
+            spell = speller(condition.index, feature)
+            before, before_words = (None, "missing") if math.isnan(now) else spell(now, unseen)
+            after, after_words = spell(proposed, unseen)
+            if feature.kind == "categorical":
+                admitted = condition.admitted_categories()[:_CATEGORIES_OFFERED]
+                after_words = wording.listed([spell(code, unseen)[1] for code in admitted], "or")
+            changes.append({"feature": feature.name, "from": before, "to": after})
+            name = wording.spoken_name(feature)
+            clauses.append(f"{name} were {after_words} instead of {before_words}")
+        outcome = wording.class_text(self._schema, way.label)
+        return {
+            "label": self._schema.classes[way.label],
+            "changes": changes,
+            "text": f"If {wording.listed(clauses, 'and')}, the prediction would be {outcome}.",
+        }
+
+
+def _way_into(goals: Sequence[_Goal], label: int, row: Sequence[float]) -> _Way | None:
+    changes, size = [], 0.0
+    for goal in goals:
+        value = row[goal.condition.index]
+        if not goal.condition.holds(value):
+            change = goal.change_from(value)
+            if change is None:
+                return None
+            changes.append((goal.condition, change[0]))
+            size += change[1]
+    return _Way(size, label, changes)
+
+
+def _span(feature: Feature) -> float:
+    return (feature.high or 0.0) - (feature.low or 0.0)
+
+
+def _proposable(condition: Condition) -> tuple[float, float] | None:
+    feature = condition.feature
+    if feature.fixed or condition.op in ("missing", "never"):
+        return None
+    if feature.kind == "categorical":
+        admitted = condition.admitted_categories()
+        return (float(admitted[0]), float(admitted[-1])) if admitted else None
+    if feature.low is None or feature.high is None:
+        return None
+    least = max(condition.low, feature.low)
+    unit = float(wording.SECONDS_A_DAY) if feature.kind == "date" else 1.0
+    if feature.whole:
+        least = math.ceil(least / unit) * unit
+    if least > feature.high or least >= condition.high:
+        return None
+    if condition.high > feature.high:
+        return least, feature.high
+    if feature.whole:
+        below = (math.ceil(condition.high / unit) - 1) * unit
+    elif feature.kind == "date":
+        below = math.ceil(condition.high) - 1.0
+    else:
+        below = _round_number_below(condition.high, _span(feature))
+    return least, max(least, min(below, math.nextafter(condition.high, -math.inf)))
+
+
+def _round_number_below(threshold: float, span: float) -> float:
+    """One less in the threshold's last digit, or in a digit worth at most 1% of the range."""
+    exact = Decimal(repr(threshold)).normalize()
+    place = min(int(exact.as_tuple().exponent), Decimal(span).adjusted() - 2)
+    return float(exact - Decimal(1).scaleb(place))

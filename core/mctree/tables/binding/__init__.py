@@ -1,0 +1,1 @@
+"""New rows to a trained schema, and their answers as CSV."""

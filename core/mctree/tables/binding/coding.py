@@ -1,0 +1,114 @@
+"""Coding values, and whole columns, as a trained feature reads them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mctree.model.schema import Feature, Label
+from mctree.tables.sheet.cells import INTEGER, REAL, TEXT, Cells, Floats, as_given, spell
+from mctree.tables.values.numbers import parse_number
+from mctree.tables.values.reading import Measured, Reading
+from mctree.tables.values.spelling import fold, tidy
+from mctree.tables.values.styles import Conventions, Survey, settle_style
+
+Unseen = dict[str, tuple[int, Label]]  # by key: its code, and its first spelling
+
+
+class Unreadable(Exception):
+    """A value is not of its feature's kind."""
+
+
+class FeatureCoder:
+    """Holds no state of a request, so threads may share it."""
+
+    def __init__(self, feature: Feature) -> None:
+        self.feature = feature
+        self.reading = Reading.from_json({**feature.reading, "kind": feature.kind})
+        texts = [spell(category)[0] for category in feature.categories]
+        self.by_spelling = {text: float(code) for code, text in enumerate(texts)}
+        self._by_key = {self.reading.key(text): code for code, text in enumerate(texts)}
+        by_number: dict[float, list[int]] = {}
+        for code, text in enumerate(texts):
+            if not math.isnan(number := _plain_number(text)):
+                by_number.setdefault(number, []).append(code)
+        self._by_number = {n: codes[0] for n, codes in by_number.items() if len(codes) == 1}
+
+    def value(self, value: Any, unseen: Unseen) -> float:
+        text, tag = spell(value)
+        if self.feature.kind == "categorical":
+            return self._category(text, tag, unseen)
+        reading = self.reading
+        if reading.kind == "numeric" and tag in (INTEGER, REAL) and text:
+            number = float(text)
+            if math.isinf(number):
+                raise Unreadable
+        elif math.isnan(number := reading.parse(text)):
+            if fold(text) in reading.gaps:
+                return math.nan
+            # Whatever the training file's habits, 1.5 can only mean one and a half.
+            if reading.kind == "date" or math.isnan(number := parse_number(text, ".")):
+                raise Unreadable
+        return math.nan if number in reading.gap_values else number
+
+    def categories(self, cells: Cells, gap_words: Sequence[str], unseen: Unseen) -> Floats:
+        """The code of each row."""
+        cells = cells.distinct()
+        codes = [
+            math.nan if fold(text) in gap_words else self._category(text, tag, unseen)
+            for text, tag in zip(cells.texts.to_pylist(), cells.tags.tolist(), strict=True)
+        ]
+        return cells.spread(np.array(codes, dtype=np.float64))
+
+    def measure(
+        self,
+        cells: Cells,
+        gap_words: Sequence[str],
+        survey: Survey,
+        conventions: Conventions,
+        training_delimiter: str | None,
+    ) -> Measured:
+        """Read in the file's own style where it shows one, and otherwise in the training file's."""
+        # A file with another delimiter comes from another program, perhaps in another country.
+        alike = survey.kind == "date" or conventions.delimiter in (None, training_delimiter)
+        trained = self.reading.style if alike else None
+        style, _ = settle_style(self.feature.name, survey, conventions, trained)
+        words = (*self.reading.gap_words, *gap_words)
+        # A word that was a stray in the training file's style may be a value in this file's.
+        if style != self.reading.style:
+            restyled = replace(self.reading, style=style)
+            words = tuple(
+                word
+                for word in words
+                if word in gap_words
+                or math.isnan(restyled.parse(word))
+                or not math.isnan(self.reading.parse(word))
+            )
+        return replace(self.reading, style=style, gap_words=words).measure(cells)
+
+    def _category(self, text: str, tag: int, unseen: Unseen) -> float:
+        key = self.reading.key(text)
+        if key is None:
+            return math.nan
+        code = self._by_key.get(key)
+        if code is None and self._by_number:
+            code = self._by_number.get(_plain_number(text))
+        if code is None:
+            spelling = tidy(text) if tag == TEXT and self.reading.merge_spellings else text
+            new = len(self.feature.categories) + len(unseen), as_given(spelling, tag)
+            code = unseen.setdefault(key, new)[0]
+        return float(code)
+
+
+def unseen_spellings(unseen: Mapping[int, Unseen]) -> dict[int, tuple[Label, ...]]:
+    return {i: tuple(label for _, label in new.values()) for i, new in unseen.items() if new}
+
+
+def _plain_number(text: str) -> float:
+    """So that 2, 2.0 and "2.0" find one category, while 007 and 7 stay two."""
+    digits = text.strip().removeprefix("-")
+    whole, _, fraction = digits.partition(".")
+    plain = digits.isascii() and (whole + fraction).isdigit() and len(digits) < 16
+    return float(text) if plain and (len(whole) < 2 or whole[0] != "0") else math.nan

@@ -1,0 +1,1 @@
+"""A sheet to a table: the kind of each column."""

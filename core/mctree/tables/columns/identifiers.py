@@ -1,0 +1,74 @@
+"""Columns that name a row or a person instead of describing one."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from mctree.tables.sheet.cells import Floats
+
+Role = Literal["identifier", "repeating_identifier", "free_text"]
+
+_ENOUGH_ROWS = 20  # in fewer, any column may be all different by chance
+_UNIQUE = 0.95
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|#")
+_LAST_WORDS = {"id", "uuid", "guid", "identifier", "mrn", "ssn"}
+_NUMBER_WORDS = {"no", "nr", "num", "number", "key", "ref", "code", "#"}
+_SUBJECTS = {
+    *("patient", "subject", "participant", "person", "customer", "client", "member", "user"),
+    *("applicant", "borrower", "employee", "student", "respondent", "household"),
+}
+_RECORDS = {"case", "record", "row", "index", "serial", "unnamed", "pid", "eid"}
+_NUMBERED = {"account", "loan", "order", "invoice", "sample", "application", "policy", "ticket"}
+
+
+def role_of_numbers(name: str, present: Floats, n_distinct: int) -> Role | None:
+    """`present` is the whole numbers of a column, in the order of its rows."""
+    if len(present) >= _ENOUGH_ROWS and n_distinct == len(present):
+        steps = np.diff(present)
+        counts_rows = present.min() in (0, 1) or present.min() >= 1000 or len(present) >= 200
+        # Deleted rows leave holes in a running number.
+        in_order = (steps > 0).all() or (steps < 0).all()
+        if counts_rows and in_order and np.mean(np.abs(steps) == 1) >= 0.8:
+            return "identifier"
+    return _role_by_name(name, len(present), n_distinct)
+
+
+def role_of_texts(name: str, distinct: Sequence[str], n_present: int) -> Role | None:
+    if len(distinct) >= _ENOUGH_ROWS:
+        sample = distinct[:: len(distinct) // 200 + 1]
+        wordy = np.mean([len(text.split()) for text in sample]) >= 4
+        if wordy and len(distinct) > n_present / 2:
+            return "free_text"
+        if len(distinct) >= _UNIQUE * n_present:
+            return "identifier"
+    return _role_by_name(name, n_present, len(distinct))
+
+
+def look_like_serial_codes(distinct: Sequence[str], n_present: int) -> bool:
+    """Whether the values are like P001, P002, each on a few rows."""
+    if len(distinct) < max(_ENOUGH_ROWS, n_present / 20):
+        return False
+    shapes = {re.sub(r"\d+", "0", text) for text in distinct[:1000]}
+    return len(shapes) == 1 and shapes != {"0"}
+
+
+def _role_by_name(name: str, n_present: int, n_distinct: int) -> Role | None:
+    words = [word.lower() for word in _WORDS.findall(name)]
+    if not words or n_distinct < 10:
+        return None
+    stem = "".join(words).removesuffix("id")
+    numbered = words[-1] in _NUMBER_WORDS
+    if numbered:
+        stem = "".join(words[:-1])
+    of_subject = stem in _SUBJECTS
+    is_id = words[-1] in _LAST_WORDS or (words[0] == "id" and len(words) == 2)
+    if n_distinct >= _UNIQUE * n_present:
+        named = is_id or of_subject or stem in _RECORDS or (numbered and stem in _NUMBERED | {""})
+        return "identifier" if named else None
+    # A branch_id with a few values on many rows each is an ordinary category.
+    many = n_distinct >= max(_ENOUGH_ROWS, n_present / 20)
+    if of_subject or words == ["id"] or (many and (is_id or (numbered and stem in _NUMBERED))):
+        return "repeating_identifier"
+    return None

@@ -1,0 +1,1 @@
+"""Bytes, records and frames to a sheet: a module for each format."""

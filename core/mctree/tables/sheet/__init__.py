@@ -1,0 +1,1 @@
+"""Named columns of cells as they were uploaded, without titles and footers."""

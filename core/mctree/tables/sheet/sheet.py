@@ -1,0 +1,80 @@
+"""Named columns of cells: what every format is read into."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pyarrow.compute as pc
+
+from mctree.errors import Invalid, Notice
+from mctree.tables.messages import listing, notice, quote
+from mctree.tables.sheet.cells import Cells, Indexes
+from mctree.tables.sheet.size import SizeGuard
+from mctree.tables.values.spelling import tidy
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where each row stood in the upload, in the words that its owner would use."""
+
+    word: str = "data row"
+    numbers: Indexes | None = None
+
+    def name(self, row: int) -> str:
+        return f"{self.word} {row + 1 if self.numbers is None else self.numbers[row]}"
+
+    def names(self, rows: Indexes) -> str:
+        return listing([self.name(row) for row in rows[:5]], len(rows))
+
+
+@dataclass
+class Sheet:
+    names: list[str]
+    columns: list[Cells]
+    places: Places = field(default_factory=Places)
+    typed: bool = False  # the format tells text from numbers, so labels keep their types
+    delimiter: str | None = None
+    warnings: list[Notice] = field(default_factory=list)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def check(self, guard: SizeGuard) -> None:
+        if not self.n_rows:
+            raise Invalid("The table has no data. It needs column names and at least one row.")
+        guard.check(self.n_rows, len(self.columns))
+        longest = guard.limits.max_cell_length
+        for name, cells in zip(self.names, self.columns, strict=True):
+            if len(name) > longest:
+                raise guard.long_cell("among the column names")
+            if cells.is_numbers or pc.max(pc.binary_length(cells.entries)).as_py() <= longest:
+                continue
+            too_long = cells.spread(pc.utf8_length(cells.entries).to_numpy() > longest)
+            if too_long.any():
+                place = self.places.name(int(too_long.argmax()))
+                raise guard.long_cell(f"of column {quote(name)} at {place}")
+
+
+def column_name(given: str) -> str:
+    """A name as it is known here: a header that wraps over two lines is one line."""
+    return " ".join(tidy(given).replace("\0", "").split())
+
+
+def name_columns(given: Sequence[str]) -> tuple[list[str], list[Notice]]:
+    names, warnings = [column_name(name) for name in given], []
+    for name, count in Counter(filter(None, names)).items():
+        if count > 1:
+            raise Invalid(
+                f"{count} columns are named {quote(name)}. Give each its own name, or set "
+                "header_row if the names are on another line."
+            )
+    for index, name in enumerate(names):
+        if not name:
+            made = f"column_{index + 1}"
+            while made in names:
+                made += "_"
+            names[index] = made
+            message = f"Column {index + 1} has no name, so it is called {quote(made)}."
+            warnings.append(notice("unnamed_column", message, made))
+    return names, warnings

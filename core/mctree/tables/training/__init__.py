@@ -1,0 +1,1 @@
+"""A table and a job's options to a problem for the learner."""

@@ -1,0 +1,130 @@
+"""A settled way of reading a column, and its application to cells."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mctree.model.schema import Kind
+from mctree.tables.sheet.cells import INTEGER, REAL, Cells, Floats, Indexes, Mask, as_list, as_mask
+from mctree.tables.values.dates import parse_date, parse_dates
+from mctree.tables.values.numbers import parse_number, parse_numbers
+from mctree.tables.values.spelling import ALWAYS_GAPS, GAPS_AMONG_NUMBERS, fold, fold_all, tidy_all
+
+GAP = -1
+
+
+class Measured(NamedTuple):
+    """For each entry of a numeric or date column."""
+
+    values: Floats
+    unreadable: Mask  # neither a value nor a spelling of a gap
+
+
+class Categorised(NamedTuple):
+    """A categorical column, with spellings of one value under one key."""
+
+    cells: Cells  # with distinct entries
+    spellings: list[str]  # for each entry
+    keys: list[str]
+    key_of_entry: Indexes  # or GAP
+
+    def key_of_row(self) -> Indexes:
+        return self.cells.spread(self.key_of_entry)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Stored with datasets and models: fields may be added, with defaults, but never changed."""
+
+    kind: Kind
+    style: str | None = None  # the decimal mark or the date order, where the column showed one
+    unit: str = ""  # a word that follows each number
+    gap_words: tuple[str, ...] = ()  # folded; beyond the usual ones
+    merge_spellings: bool = True
+
+    def to_json(self) -> dict[str, Any]:
+        return {**asdict(self), "gap_words": list(self.gap_words)}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{**stored, "gap_words": tuple(stored.get("gap_words", ()))})
+
+    @cached_property
+    def gaps(self) -> frozenset[str]:
+        usual = ALWAYS_GAPS if self.kind == "categorical" else GAPS_AMONG_NUMBERS
+        return usual.union(self.gap_words)
+
+    @cached_property
+    def gap_values(self) -> frozenset[float]:
+        """A gap that is written as a value, such as -999, is one however it is spelled."""
+        return frozenset(v for v in map(self.parse, self.gap_words) if not math.isnan(v))
+
+    def parse(self, text: str) -> float:
+        if self.kind == "date":
+            return parse_date(text, self.style)
+        return parse_number(text, self.style or ".", self.unit)
+
+    def parse_all(self, texts: pa.Array) -> Floats:
+        if self.kind == "date":
+            return parse_dates(texts, self.style)
+        return parse_numbers(texts, self.style or ".", self.unit)
+
+    def key(self, text: str) -> str | None:
+        """What the spellings of one category share; None for a gap."""
+        folded = fold(text)
+        if folded in self.gaps:
+            return None
+        return folded if self.merge_spellings else text
+
+    def measure(self, cells: Cells) -> Measured:
+        if cells.is_numbers and self.kind == "numeric":
+            numbers = cells.entries.to_numpy()
+            values, unreadable = np.where(np.isinf(numbers), np.nan, numbers), np.isinf(numbers)
+        else:
+            values = self.parse_all(cells.texts)
+            typed = (cells.tags == INTEGER) | (cells.tags == REAL)
+            if self.kind == "numeric" and self.style == "," and typed.any():
+                values[typed] = parse_numbers(cells.texts.filter(typed), ".")
+            unreadable = np.isnan(values)
+        if unreadable.any():
+            unreadable[unreadable] = ~self.are_gaps(cells.entries.filter(unreadable))
+        if self.gap_values:
+            values[np.isin(values, list(self.gap_values))] = np.nan
+        return Measured(values, unreadable)
+
+    def are_gaps(self, entries: pa.Array) -> Mask:
+        encoded = entries.cast(pa.string()).dictionary_encode()
+        found: Mask = self._gaps_among(fold_all(encoded.dictionary))[encoded.indices.to_numpy()]
+        return found
+
+    def categorise(self, cells: Cells) -> Categorised:
+        """`key` of each entry, in bulk."""
+        cells = cells.distinct()
+        folded = fold_all(cells.texts)
+        present = ~self._gaps_among(folded)
+        keys = (folded if self.merge_spellings else cells.texts).filter(present).dictionary_encode()
+        codes = np.full(len(present), GAP, dtype=np.int32)
+        codes[present] = keys.indices.to_numpy()
+        spellings = tidy_all(cells.texts) if self.merge_spellings else cells.texts
+        return Categorised(cells, as_list(spellings), as_list(keys.dictionary), codes)
+
+    def _gaps_among(self, folded: pa.Array) -> Mask:
+        return as_mask(pc.is_in(folded, pa.array(list(self.gaps))))
+
+
+def commonest_entries(column: Categorised, weights: Indexes) -> dict[int, int]:
+    """For each key with any weight, an entry of its commonest spelling; ties go by the alphabet."""
+    tally: dict[tuple[int, str], int] = {}
+    best: dict[int, tuple[int, str, int]] = {}
+    for entry in np.flatnonzero((weights > 0) & (column.key_of_entry != GAP)).tolist():
+        key, spelling = int(column.key_of_entry[entry]), column.spellings[entry]
+        count = tally[key, spelling] = tally.get((key, spelling), 0) + int(weights[entry])
+        if key not in best or (-count, spelling) < best[key][:2]:
+            best[key] = (-count, spelling, entry)
+    return {key: entry for key, (_, _, entry) in best.items()}

@@ -1,0 +1,1 @@
+"""The path of a prediction, and its cache of trees."""
