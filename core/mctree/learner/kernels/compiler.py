@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import binding
+from numba.core.caching import UserProvidedCacheLocator
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,15 +31,28 @@ _OPTIONS: dict[str, Any] = {
 as_int = cast(Callable[[Any], int], np.int64)
 
 
+class BuildLocator(UserProvidedCacheLocator):
+    """Finds machine code by the build's content. numba's own locators add the source's path."""
+
+    def __init__(self, function: Callable[..., Any], source: str) -> None:
+        self._py_file = source
+        self._lineno = function.__code__.co_firstlineno
+        self._cache_path = str(cache_folder() / function.__module__)
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], source: str) -> "BuildLocator":
+        return cls(function, source)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     # numba reads this setting as it wraps a function; other users of numba keep theirs.
     config: Any = numba.config
-    theirs, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder())
+    theirs, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, f"{__name__}.BuildLocator"
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     finally:
-        config.CACHE_DIR = theirs
+        config.CACHE_LOCATOR_CLASSES = theirs
 
 
 def inner(function: Function) -> Function:
@@ -88,7 +102,7 @@ def _build_digest() -> str:
     here = Path(__file__).parent
     tools = (sys.version, numba.__version__, np.__version__)
     processor = (binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten())
-    digest = hashlib.sha256(repr((str(here), tools, processor)).encode())
-    for source in sorted(here.glob("*.py")):
+    digest = hashlib.sha256(repr((tools, processor)).encode())
+    for source in sorted(here.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:20]
