@@ -11,7 +11,7 @@ import pyarrow.parquet
 import pytest
 
 from mctree.errors import Invalid, Malformed, UnsupportedFormat
-from mctree.tables import text as text_module
+from mctree.tables.formats import text as text_module
 from tests.tables.samples import contents, kinds, parquet, read, warned, workbook
 
 HEADER = "age,ward,y\n"

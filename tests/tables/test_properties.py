@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 from mctree.errors import MctreeError
 from mctree.tables import Binder, ReadOptions, parse_json
-from mctree.tables import text as text_module
 from mctree.tables.formats import delimited
+from mctree.tables.formats import text as text_module
 from mctree.tables.values.dates import parse_date, parse_dates
 from mctree.tables.values.numbers import parse_number, parse_numbers
 from tests.tables.samples import LIMITS, as_file, contents, decoded, problem, read, workbook

@@ -18,7 +18,7 @@ from mctree_service.http.access import Denial, Gate
 from mctree_service.http.observation import Observation
 from mctree_service.http.replies import encode
 from mctree_service.routes import predictions
-from mctree_service.serving import handler as serving
+from mctree_service.serving import handler
 from mctree_service.wiring import Parts
 
 _JSON = "application/json"
@@ -72,6 +72,6 @@ class PredictionShortcut:
         trees, limits = self._parts.trees, self._parts.settings
         is_candidate = "tree_id" in arguments
         tree = trees.candidate(**arguments) if is_candidate else trees.model(**arguments)
-        records, options = serving.read_request(parse_json(body, limits))
+        records, options = handler.read_request(parse_json(body, limits))
         bound = tree.binder.records(records, limits, strict=options.strict)
-        return encode(serving.as_json(tree, serving.predict(tree, bound, options)))
+        return encode(handler.as_json(tree, handler.predict(tree, bound, options)))
