@@ -1,15 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 INSTALL = $(VENV)/bin/python -m pip install --quiet --constraint constraints.txt --editable
+PYTEST = $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: run test lint constraints
+.PHONY: run test test-slow lint constraints
 
 # Pass options with ARGS, as in `make run ARGS="--port 8080"`.
 run: $(VENV)/has-run
 	@exec $(VENV)/bin/mctree serve $(ARGS)
 
 test: $(VENV)/has-test
-	$(VENV)/bin/pytest $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+# Faults, the browser, generated requests and other servers; .ci/run lists the programs they need.
+test-slow: $(VENV)/has-test
+	$(PYTEST) -m slow $(ARGS)
 
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(VENV)/bin/ruff check .

@@ -148,6 +148,7 @@ def test_a_refused_prediction_keeps_the_old_output(run, trained, tmp_path):
     assert output.read_text() == "earlier"
 
 
+@pytest.mark.slow
 def test_users_text_is_shown_and_not_obeyed(env, service, tmp_path):
     path = tmp_path / "hostile.csv"
     path.write_text(f"{HOSTILE},y\n" + f"1,{HOSTILE}\n2,plain\n" * 20)
@@ -161,6 +162,7 @@ def test_users_text_is_shown_and_not_obeyed(env, service, tmp_path):
         assert "\x07" not in text
 
 
+@pytest.mark.slow
 def test_ctrl_c_cancels_the_job(env, service, tmp_path):
     path = tmp_path / "long.csv"
     path.write_bytes(as_csv([{**row, "id": n} for n, row in enumerate(patients(5000))]))
