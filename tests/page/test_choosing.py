@@ -17,6 +17,8 @@ from tests.page.steps import (
 )
 from tests.support.jobs import train
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def job_page(page, loans_job):

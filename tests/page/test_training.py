@@ -3,10 +3,13 @@
 import itertools
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from mctree.options import JobOptions
 from tests.page.steps import LOANS, button, choose_file, last_segment, open_tab, train, unfold
+
+pytestmark = pytest.mark.slow
 
 
 def open_example(page):

@@ -12,6 +12,8 @@ from playwright.sync_api import expect
 from tests.page.steps import button, choose_file, last_segment, open_tab, train, unfold
 from tests.support.processes import Service
 
+pytestmark = pytest.mark.slow
+
 COLUMN = "<img src=x> it's $HOME `id` \\ " + "very_long_name" * 6
 CATEGORY = '<script>x</script> "it\'s" $(pwd)'
 LABEL = "<i>bad</i> & 'worse': " + "w" * 60
