@@ -111,7 +111,8 @@ export function asyncSlot() {
   let latest = null;
 
   async function show(load) {
-    const turn = (latest = Symbol());
+    const turn = Symbol();
+    latest = turn;
     element.ariaBusy = "true";
     const content = await (async () => load())().catch((error) => failure(error.message));
     if (turn !== latest) return;

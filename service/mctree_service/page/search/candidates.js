@@ -2,7 +2,7 @@
 
 import { asyncSlot, folded, pagedTable } from "../base/controls.js";
 import { el } from "../base/dom.js";
-import { METRICS, ROW_SETS, figure, leaves } from "../base/format.js";
+import { figure, leaves, METRICS, ROW_SETS } from "../base/format.js";
 import { path } from "../base/route.js";
 
 /** `follow({filters, basis, metric})` says what to list. Nothing is fetched while it is folded. */

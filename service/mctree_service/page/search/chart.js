@@ -1,7 +1,7 @@
 // Quality against leaf count. It never shows a figure from the test rows.
 
 import { el, fill, onWidth, svg } from "../base/dom.js";
-import { METRICS, ROW_SETS, figure, isShare, leaves } from "../base/format.js";
+import { figure, isShare, leaves, METRICS, ROW_SETS } from "../base/format.js";
 
 const { d3 } = globalThis;
 
@@ -146,7 +146,7 @@ export function frontierChart(onPick) {
     plot.addEventListener("pointermove", (event) => showTip(nearest(event)));
     plot.addEventListener("pointerleave", hideTip);
     element.append(tip);
-    points.forEach(({ mark }) => mark.addEventListener("blur", hideTip));
+    for (const { mark } of points) mark.addEventListener("blur", hideTip);
     select(selectedId);
   }
 

@@ -4,7 +4,7 @@ import { get } from "../base/api.js";
 import { asyncSlot, badge, card, hint, select } from "../base/controls.js";
 import { curlSnippet } from "../base/curl.js";
 import { el } from "../base/dom.js";
-import { METRICS, leaves, metricsOf } from "../base/format.js";
+import { leaves, METRICS, metricsOf } from "../base/format.js";
 import { currentQuery, path, rememberInQuery, withQuery } from "../base/route.js";
 import { treePanel } from "../tree/panel.js";
 import { readableTree } from "../tree/readable.js";
@@ -85,7 +85,8 @@ export async function explorer(job, signal) {
   }
 
   async function applyFilters() {
-    const filters = (latestFilters = currentFilters());
+    const filters = currentFilters();
+    latestFilters = filters;
     const route = withQuery(path`/jobs/${job.id}/frontier`, filters);
     const { items, basis } = await get(route);
     if (filters !== latestFilters || signal.aborted) return null;

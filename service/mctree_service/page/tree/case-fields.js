@@ -32,7 +32,7 @@ function rangeHint(column) {
 export function caseFields(columns) {
   const inputs = columns.map((column) => ({ column, ...KINDS[column.kind](column) }));
   const labelled = ({ column, control }) => field(columnTitle(column), control, rangeHint(column));
-  const valueOf = ({ control, parse }) => (control.value === "" ? null : parse(control.value));
+  const entered = ({ control, parse }) => (control.value === "" ? null : parse(control.value));
 
   function write(record) {
     for (const { column, control, spell } of inputs) {
@@ -43,7 +43,7 @@ export function caseFields(columns) {
 
   return {
     element: el("div.fields", {}, inputs.map(labelled)),
-    read: () => Object.fromEntries(inputs.map((input) => [input.column.name, valueOf(input)])),
+    read: () => Object.fromEntries(inputs.map((input) => [input.column.name, entered(input)])),
     write,
   };
 }

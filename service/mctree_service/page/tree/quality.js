@@ -2,7 +2,7 @@
 
 import { hint, scrollable, switcher, table } from "../base/controls.js";
 import { el, fill } from "../base/dom.js";
-import { METRICS, ROW_SETS, count, figure, leaves, metricsOf, percent } from "../base/format.js";
+import { count, figure, leaves, METRICS, metricsOf, percent, ROW_SETS } from "../base/format.js";
 import { className, total } from "./classes.js";
 
 const MOST_NAMED_COLUMNS = 5;

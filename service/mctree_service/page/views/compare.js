@@ -3,7 +3,7 @@
 import { get } from "../base/api.js";
 import { asyncSlot, card, field, heading, select, table } from "../base/controls.js";
 import { el } from "../base/dom.js";
-import { METRICS, ROW_SETS, leaves, metricsOf, rounded } from "../base/format.js";
+import { leaves, METRICS, metricsOf, ROW_SETS, rounded } from "../base/format.js";
 import { currentQuery, path, rememberInQuery } from "../base/route.js";
 import { outline } from "../tree/outline.js";
 import { figureWithInterval, optimismNote } from "../tree/quality.js";
@@ -93,9 +93,9 @@ export async function compareView({ id }) {
     );
   }
 
-  pickers.forEach((picker, index) =>
-    picker.addEventListener("change", () => rememberInQuery({ [SIDES[index]]: picker.value })),
-  );
+  pickers.forEach((picker, index) => {
+    picker.addEventListener("change", () => rememberInQuery({ [SIDES[index]]: picker.value }));
+  });
   await compare();
   return [
     heading("Compare two trees", [
