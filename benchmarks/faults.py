@@ -16,7 +16,7 @@ import sqlalchemy as sa
 
 from mctree.store import Database
 from mctree.store.attempts import MAX_LOSSES
-from mctree.store.layout import jobs
+from mctree.store.sql_tables import jobs
 from tests.support.jobs import candidates_digest, patients, submit, upload
 from tests.support.processes import Deployment
 from tests.support.servers import Postgres, Redis, production_site

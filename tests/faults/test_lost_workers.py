@@ -3,7 +3,7 @@ import signal
 import sqlalchemy as sa
 
 from mctree.store import Database
-from mctree.store.layout import dataset_chunks, jobs
+from mctree.store.sql_tables import dataset_chunks, jobs
 from tests.service.calls import get
 from tests.support.jobs import candidates_digest, submit, train
 from tests.support.processes import wait_for

@@ -10,7 +10,7 @@ from mctree.learner import learn
 from mctree.limits import Limits
 from mctree.model.candidates import Progress
 from mctree.options import JobOptions
-from mctree.store import layout
+from mctree.store import sql_tables
 from mctree.store.attempts import LeaseLost
 from mctree.store.ranking import Filters
 from mctree.store.run_writer import RunWriter
@@ -32,7 +32,7 @@ def row_counts(store):
     with store.database.read() as connection:
         return {
             name: connection.scalar(sa.select(sa.func.count()).select_from(table))
-            for name, table in layout.metadata.tables.items()
+            for name, table in sql_tables.metadata.tables.items()
         }
 
 
@@ -118,7 +118,7 @@ def test_any_write_renews_the_lease(store):
     queue(store)
     claim = store.attempts.claim_oldest("w", 1, 60)
     with store.database.write() as connection:
-        connection.execute(layout.jobs.update().values(lease_ends_at=0))
+        connection.execute(sql_tables.jobs.update().values(lease_ends_at=0))
     RunWriter(store.database, claim).set_split({})
     assert store.attempts.recover_expired() == []
 

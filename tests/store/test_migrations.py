@@ -2,7 +2,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from mctree.store.layout import metadata
+from mctree.store.sql_tables import metadata
 from tests.support.processes import Process, free_port
 
 

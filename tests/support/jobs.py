@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mctree.store import Database
-from mctree.store.layout import candidates, jobs
+from mctree.store.sql_tables import candidates, jobs
 from tests.support.processes import Endpoint
 
 Json = dict[str, Any]

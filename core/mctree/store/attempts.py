@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from mctree.model.candidates import Progress
 from mctree.store.database import Database
 from mctree.store.jobs import WAITING, ended
-from mctree.store.layout import jobs, runs
+from mctree.store.sql_tables import jobs, runs
 from mctree.version import __version__
 
 MAX_LOSSES = 3

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from mctree.model.candidates import Block
-from mctree.store.layout import run_blocks
+from mctree.store.sql_tables import run_blocks
 
 # `ranking`, `features`, `recall` and `statistics` are NumPy arrays with a row per candidate.
 # Lists are filtered and sorted on them, which no SQL index could do for every mix of filters.

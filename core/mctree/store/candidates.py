@@ -20,8 +20,8 @@ from mctree.store import ranking
 from mctree.store.blocks import Series, join_arrays, read_blocks
 from mctree.store.database import Database
 from mctree.store.ids import BASELINE_SEQ, parse_tree_id, searchable, tree_id
-from mctree.store.layout import candidates, jobs, runs
 from mctree.store.paging import bad_cursor, cursor_number
+from mctree.store.sql_tables import candidates, jobs, runs
 
 _ARRAY_CACHE_BYTES = 128 << 20
 _SCHEMAS_CACHED = 32

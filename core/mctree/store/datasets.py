@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from mctree.errors import Conflict, NotFound
 from mctree.store.database import Database
 from mctree.store.ids import new_id, searchable
-from mctree.store.layout import dataset_chunks, datasets, jobs
 from mctree.store.paging import Page, newest_first
+from mctree.store.sql_tables import dataset_chunks, datasets, jobs
 
 _CHUNK_BYTES = 2 << 20
 _BYTES_A_WRITE = 16 << 20

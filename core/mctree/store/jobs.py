@@ -11,8 +11,8 @@ from mctree.options import JobOptions
 from mctree.store.database import Database
 from mctree.store.datasets import find_dataset
 from mctree.store.ids import new_id, searchable
-from mctree.store.layout import candidates, jobs, run_blocks, runs
 from mctree.store.paging import Page, newest_first
+from mctree.store.sql_tables import candidates, jobs, run_blocks, runs
 from mctree.version import __version__
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]

@@ -11,8 +11,8 @@ from mctree.model.schema import Schema, label_key
 from mctree.model.storage.stored import tree_from_stored
 from mctree.model.tree import Tree
 from mctree.store.database import Database
-from mctree.store.layout import model_versions, models
 from mctree.store.paging import Page, bad_cursor, page_of
+from mctree.store.sql_tables import model_versions, models
 
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 

@@ -17,7 +17,7 @@ from mctree.store.attempts import Claim
 from mctree.store.blocks import RANKING, STATISTICS, array_block, record_array, write_blocks
 from mctree.store.database import Database
 from mctree.store.ids import BASELINE_SEQ
-from mctree.store.layout import candidates, runs
+from mctree.store.sql_tables import candidates, runs
 
 
 class RunWriter:
@@ -94,7 +94,7 @@ class RunWriter:
 
 
 def _candidate_rows(run: int, first: int, batch: CandidateBatch) -> Iterator[tuple[Any, ...]]:
-    """Rows in the column order of `layout.candidates`."""
+    """Rows in the column order of `sql_tables.candidates`."""
     count = len(batch.shapes)
     metrics = batch.metrics.reshape(count, -1).T
     ahead = (batch.n_leaves, batch.depth, batch.score, batch.parent_seq)

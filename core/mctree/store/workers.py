@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from mctree.store.database import Database
-from mctree.store.layout import workers
+from mctree.store.sql_tables import workers
 
 REPORT_EVERY_S = 10
 _GONE_AFTER_S = 3 * REPORT_EVERY_S
