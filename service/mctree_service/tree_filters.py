@@ -8,8 +8,8 @@ from pydantic import Field
 
 from mctree.errors import Invalid, suggest
 from mctree.model.schema import Schema, label_key
+from mctree.store.filters import Filters
 from mctree.store.ids import BASELINE_SEQ, parse_tree_id
-from mctree.store.ranking import Filters
 from mctree.validation import StrictModel
 
 Count = Annotated[int, Field(ge=1, le=2**31 - 1)]

@@ -12,7 +12,7 @@ from mctree.model.candidates import Progress
 from mctree.options import JobOptions
 from mctree.store import sql_tables
 from mctree.store.attempts import LeaseLost
-from mctree.store.ranking import Filters
+from mctree.store.filters import Filters
 from mctree.store.run_writer import RunWriter
 from mctree.tables import ReadOptions, build_problem, read_records
 from tests.support.jobs import patients

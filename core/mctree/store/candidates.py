@@ -16,9 +16,9 @@ from mctree.model.candidates import METRICS, NO_PARENT, ROW_SETS, Block
 from mctree.model.schema import Rows, Schema
 from mctree.model.storage.packed import unpack_tree
 from mctree.model.tree import Tree
-from mctree.store import ranking
 from mctree.store.blocks import Series, join_arrays, read_blocks
 from mctree.store.database import Database
+from mctree.store.filters import Filters, best_first, best_of_each_size, matching
 from mctree.store.ids import BASELINE_SEQ, parse_tree_id, searchable, tree_id
 from mctree.store.paging import bad_cursor, cursor_number
 from mctree.store.sql_tables import candidates, jobs, runs
@@ -57,23 +57,23 @@ class Candidates:
         """For a job that has a tree."""
         return self._schema(job.run)
 
-    def page(self, job: Job, filters: ranking.Filters, limit: int, cursor: str | None) -> Listing:
+    def page(self, job: Job, filters: Filters, limit: int, cursor: str | None) -> Listing:
         after = None if cursor is None else cursor_number(cursor)
         if after is not None and after >= job.n_candidates:
             raise bad_cursor()
         if not job.n_candidates:
             return Listing([], None, 0)
         load = partial(self._array, job.run, job.n_candidates)
-        found = ranking.matching(filters, load)
-        seqs = ranking.best_first(load("ranking"), found, limit + 1, after).tolist()
+        found = matching(filters, load)
+        seqs = best_first(load("ranking"), found, limit + 1, after).tolist()
         next_cursor = str(seqs[limit - 1]) if len(seqs) > limit else None
         return Listing(self._summaries(job, seqs[:limit]), next_cursor, len(found))
 
-    def frontier(self, job: Job, filters: ranking.Filters) -> list[dict[str, Any]]:
+    def frontier(self, job: Job, filters: Filters) -> list[dict[str, Any]]:
         if not job.n_candidates:
             return []
         load = partial(self._array, job.run, job.n_candidates)
-        seqs = ranking.best_of_each_size(load("ranking"), ranking.matching(filters, load))
+        seqs = best_of_each_size(load("ranking"), matching(filters, load))
         return self._summaries(job, seqs.tolist())
 
     def get(self, given_id: str) -> StoredTree:

@@ -5,13 +5,14 @@ fence, not starts with it, so that the job's row is locked only for an instant.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 
 from mctree.errors import Notice
 from mctree.model.candidates import Block, CandidateBatch, Outcome, Progress
+from mctree.model.ranking import best_first
 from mctree.model.schema import Problem
 from mctree.store.attempts import Claim
 from mctree.store.blocks import RANKING, STATISTICS, array_block, record_array, write_blocks
@@ -20,11 +21,22 @@ from mctree.store.ids import BASELINE_SEQ
 from mctree.store.sql_tables import candidates, runs
 
 
+class _Best(NamedTuple):
+    seq: int
+    score: float
+    n_leaves: int
+
+    def after(self, batch: CandidateBatch) -> "_Best":
+        score, n_leaves = np.r_[self.score, batch.score], np.r_[self.n_leaves, batch.n_leaves]
+        top = int(best_first(score, n_leaves, 1)[0])
+        return _Best(batch.first_seq + top - 1, score[top], n_leaves[top]) if top else self
+
+
 class RunWriter:
     def __init__(self, database: Database, claim: Claim) -> None:
         self._database = database
         self._claim = claim
-        self._best: tuple[float, int, int] | None = None  # -score, leaves, seq
+        self._best = _Best(seq=0, score=-np.inf, n_leaves=0)
 
     def begin(self, problem: Problem, warnings: Sequence[Notice]) -> None:
         run, schema = self._claim.run, problem.schema
@@ -51,9 +63,7 @@ class RunWriter:
         if not batch.shapes:
             return
         run, first = self._claim.run, batch.first_seq
-        top = int(np.lexsort((batch.n_leaves, -batch.score))[0])
-        best = (-float(batch.score[top]), int(batch.n_leaves[top]), first + top)
-        self._best = min(best, self._best or best)
+        self._best = self._best.after(batch)
         ranking = array_block(first, record_array(RANKING, batch))
         features = array_block(first, np.packbits(batch.features, axis=1))
         with self._database.write() as connection:
@@ -62,7 +72,7 @@ class RunWriter:
                 write_blocks(connection, run, "features", [features])
                 write_blocks(connection, run, "recall", [array_block(first, batch.recall)])
             self._claim.update(
-                connection, n_candidates=first + len(batch.shapes), recommended_seq=self._best[2]
+                connection, n_candidates=first + len(batch.shapes), recommended_seq=self._best.seq
             )
 
     def finish(self, outcome: Outcome, warnings: Sequence[Notice], fraction: float) -> None:

@@ -11,7 +11,7 @@ from mctree.model.export import FORMATS, export
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.store.candidates import StoredTree
-from mctree.store.ranking import Filters
+from mctree.store.filters import Filters
 from mctree.tables import Binder
 from mctree.validation import StrictModel
 from mctree_service import shapes

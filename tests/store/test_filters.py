@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mctree.store.blocks import RANKING
-from mctree.store.ranking import Filters, best_first, best_of_each_size, matching
+from mctree.store.filters import Filters, best_first, best_of_each_size, matching
 
 
 @pytest.mark.parametrize("seed", range(30))
