@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from mctree.learner import teacher
+from mctree.learner.teacher import teaching
 from tests.learner import naive
 from tests.learner.problems import mixed_problem, paths, predict, problem_of, run
 
@@ -118,7 +120,7 @@ def test_the_teacher_stands_down_where_a_class_of_few_rows_counts(objective, is_
 
 
 def test_a_teacher_that_runs_out_of_time_is_skipped_with_a_warning(monkeypatch):
-    monkeypatch.setattr(teacher, "_TIME_SHARE", 0.0)
+    monkeypatch.setattr(teaching, "TEACHER", replace(teaching.TEACHER, time_share=0.0))
     collector = run(mixed_problem(0), iterations=50)
     assert [notice["code"] for notice in collector.outcome.warnings] == ["teacher_skipped"]
     assert collector.outcome.stop_reason == "time_limit"

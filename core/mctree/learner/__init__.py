@@ -1,5 +1,6 @@
 """Learns trees from a problem, and hands them to an observer as it goes."""
 
-from mctree.learner.methods import is_compiled, learn, warm_up
+from mctree.learner.compiling import is_compiled, warm_up
+from mctree.learner.methods import learn
 
 __all__ = ["is_compiled", "learn", "warm_up"]

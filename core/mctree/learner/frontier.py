@@ -11,9 +11,10 @@ from mctree.learner.kernels.layout import BLENDED, GINI, LOGARITHMIC, Floats, Ru
 from mctree.learner.kernels.parts import OTHER, TRAIN, Measures
 from mctree.learner.lanes import Lane
 from mctree.learner.ledger import Ledger, Scorer
+from mctree.learner.made_rows import UNITS_A_ROW, with_made_rows
 from mctree.learner.sizing import UNTRIED, cross_validate, taught_price
 from mctree.learner.task import Task
-from mctree.learner.teacher import TOO_SLOW_NOTICE, UNITS_A_ROW, OutOfTime, teach
+from mctree.learner.teacher import TOO_SLOW_NOTICE, OutOfTime, teach
 from mctree.model.candidates import METRICS, Outcome, StopReason
 
 _GINI_SHARE = 0.5
@@ -30,10 +31,11 @@ def run(task: Task) -> Outcome:
     trial = UNTRIED if is_capped else cross_validate(task, _rules(task, 0))
     warnings = []
     try:
-        table = teach(task, trial) or task.table
+        lesson = teach(task, trial)
     except OutOfTime:
-        table = task.table
+        lesson = None
         warnings = [] if task.observer.cancelled() else [TOO_SLOW_NOTICE]
+    table = task.table if lesson is None else with_made_rows(task.table, lesson)
     real_rows, made_rows = np.split(np.arange(len(table.shares)), [task.n_rows])
     rules = _rules(task, len(made_rows))
     price = taught_price(trial) if rules.is_taught else trial.price

@@ -12,14 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from mctree.learner.kernels.layout import Floats, Ints
+from mctree.learner.tuning import TEACHER
 
 Matrix = NDArray[np.float32]
-
-_RATE_FLOOR = 0.02
-_BIAS_RIDGE = 2.0
-_MAX_SVM_ROWS = 3000  # its cost grows with the square of the rows
-_MAX_SVM_CELLS = 200_000
-_MAX_BOOSTED_CLASSES = 10  # it grows one tree a class in every round
 
 
 def importances(known: Matrix, labels: Ints, seed: int) -> Floats:
@@ -32,9 +27,9 @@ def members(known: Matrix, n_classes: int, seed: int) -> list[Callable[[], Any]]
         lambda: LogisticRegression(tol=1e-3, max_iter=1000),
         lambda: ExtraTreesClassifier(80, max_features=0.33, random_state=seed),
     ]
-    if len(known) <= _MAX_SVM_ROWS and known.size <= _MAX_SVM_CELLS:
+    if len(known) <= TEACHER.max_svm_rows and known.size <= TEACHER.max_svm_cells:
         makers.append(lambda: SVC(C=3.0))
-    if n_classes <= _MAX_BOOSTED_CLASSES:
+    if n_classes <= TEACHER.max_boosted_classes:
         makers.append(
             lambda: HistGradientBoostingClassifier(
                 max_iter=50,
@@ -64,7 +59,7 @@ def evidence(model: Any, known: Matrix, labels: Ints, asked: Matrix, n_classes: 
         odds[:, model.classes_] = margins
     else:
         odds[:, model.classes_] = model.predict_proba(asked)
-        odds = np.log(odds + _RATE_FLOOR / n_classes)
+        odds = np.log(odds + TEACHER.rate_floor / n_classes)
     return np.asarray(odds - odds.mean(axis=1, keepdims=True))
 
 
@@ -91,7 +86,7 @@ def fit_blend(
         predicted = log_rates(parameters, held_out)
         residual = np.exp(predicted) - truth
         # A ridge, which draws the weights toward each other more than toward 0.
-        pull = np.concatenate([weights - 0.8 * weights.mean(), _BIAS_RIDGE * bias])
+        pull = np.concatenate([weights - 0.8 * weights.mean(), TEACHER.bias_ridge * bias])
         slope = np.concatenate([np.tensordot(held_out - prior, residual, 2), residual.sum(axis=0)])
         return float(pull @ parameters - (predicted * truth).sum()), slope + 2 * pull
 
