@@ -38,12 +38,12 @@ def route(tree: Tree, values: NDArray[np.float64]) -> NDArray[np.intp]:
         if node.test is None:
             leaf_ids[rows] = node_id
         elif len(rows):
-            yes = _goes_yes(node.test, values[node.test.feature][rows])
+            yes = goes_yes(node.test, values[node.test.feature][rows])
             pending += [(node.yes, rows[yes]), (node.no, rows[~yes])]
     return leaf_ids
 
 
-def _goes_yes(test: SplitTest, column: NDArray[np.float64]) -> NDArray[np.bool_]:
+def goes_yes(test: SplitTest, column: NDArray[np.float64]) -> NDArray[np.bool_]:
     if test.op == "missing":
         return np.isnan(column)
     yes = column < test.threshold if test.op == "<" else np.isin(column, list(test.categories))
