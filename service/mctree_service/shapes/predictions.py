@@ -1,0 +1,58 @@
+"""Predictions and their explanations."""
+
+from pydantic import BaseModel, Field
+
+from mctree.model.schema import Label
+from mctree_service.shapes.common import Counts, Notice
+from mctree_service.shapes.trees import Condition
+
+
+class Step(Condition):
+    value: Label | None
+
+
+class Reason(BaseModel):
+    code: str
+    feature: str
+    text: str
+    contribution: float
+
+
+class Change(BaseModel):
+    feature: str
+    from_: Label | None = Field(alias="from")
+    to: Label
+
+
+class Counterfactual(BaseModel):
+    label: Label
+    changes: list[Change]
+    text: str
+
+
+class Explanation(BaseModel):
+    text: str
+    path: list[Step]
+    rule: str
+    counts: Counts
+    reasons: list[Reason]
+    counterfactuals: list[Counterfactual] = []
+
+
+class Prediction(BaseModel):
+    label: Label
+    probabilities: dict[str, float]
+    leaf_id: int
+    warnings: list[Notice]
+    explanation: Explanation | None = None
+
+
+class ModelReference(BaseModel):
+    name: str
+    version: int
+
+
+class Predictions(BaseModel):
+    tree_id: str
+    model: ModelReference | None
+    predictions: list[Prediction]
