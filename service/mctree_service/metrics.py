@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 
 from mctree.errors import StoreUnavailable
 from mctree.store import Store
-from mctree.store.jobs import Status
+from mctree.store.records import Status
 
 _THIS_PROCESS = CollectorRegistry()
 

@@ -1,15 +1,15 @@
 """The filters of a candidate list, as users name them and as the store needs them."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
-import sqlalchemy as sa
 from pydantic import Field
 
 from mctree.errors import Invalid, suggest
 from mctree.model.schema import Schema, label_key
 from mctree.store.filters import Filters
 from mctree.store.ids import BASELINE_SEQ, parse_tree_id
+from mctree.store.records import Job
 from mctree.validation import StrictModel
 
 Count = Annotated[int, Field(ge=1, le=2**31 - 1)]
@@ -25,7 +25,7 @@ class TreeFilters(StrictModel):
     max_feature_cost: float | None = Field(None, ge=0, description="Of the dearest path.")
     min_recall: list[str] = Field([], description="CLASS:0.9, on the rows that `basis` names.")
 
-    def for_store(self, job: sa.Row[Any], schema: Schema) -> Filters:
+    def for_store(self, job: Job, schema: Schema) -> Filters:
         return Filters(
             leaves=self.leaves,
             min_leaves=self.min_leaves,

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
 
-import sqlalchemy as sa
 from pydantic import Field
 
+from mctree.store.records import Dataset
 from mctree.tables import ReadOptions, Table, read_file, read_records
 from mctree_service.http.bodies import SentFile, as_records
 from mctree_service.http.replies import encode
@@ -49,7 +49,7 @@ class Upload:
             options,
         )
 
-    def store(self, table: Table) -> sa.Row[Any]:
+    def store(self, table: Table) -> Dataset:
         return parts().store.datasets.add(table, self.name, self.sha256(), self.options.overrides())
 
 

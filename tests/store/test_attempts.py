@@ -73,7 +73,7 @@ def test_each_job_is_claimed_once_however_many_race(store):
     queued = {queue(store).id for _ in range(6)}
     with ThreadPoolExecutor(8) as pool:
         claims = list(pool.map(lambda pid: store.attempts.claim_oldest("w", pid, 60), range(16)))
-    assert sorted(claim.job_id for claim in claims if claim) == sorted(queued)
+    assert sorted(claim.job.id for claim in claims if claim) == sorted(queued)
 
 
 def test_a_superseded_attempt_can_write_nothing_and_its_rows_are_erased(store):
@@ -132,6 +132,7 @@ def test_a_cancelled_job_whose_worker_dies_is_not_run_again(store):
     assert store.jobs.get(job_id).status == "cancelled"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
 def test_a_worker_that_freezes_holding_the_jobs_row_loses_it(store):
     job_id = queue(store).id

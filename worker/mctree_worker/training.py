@@ -9,10 +9,10 @@ import structlog
 from mctree.errors import MctreeError, StoreUnavailable
 from mctree.learner import learn
 from mctree.model.candidates import CandidateBatch, Outcome, Progress
-from mctree.options import JobOptions
 from mctree.settings import Settings
 from mctree.store import Store
 from mctree.store.attempts import Claim, LeaseLost
+from mctree.store.records import Split
 from mctree.store.run_writer import RunWriter
 from mctree.tables import Table, build_problem
 from mctree_worker.lease import Lease, WorkerStopping
@@ -30,7 +30,9 @@ def drain_queue(
             if claim is None:
                 return
             with (
-                structlog.contextvars.bound_contextvars(job_id=claim.job_id, attempt=claim.attempt),
+                structlog.contextvars.bound_contextvars(
+                    job_id=claim.job.id, attempt=claim.job.attempts
+                ),
                 Lease(store.attempts, claim, settings.lease_s, is_stopping) as lease,
             ):
                 _attempt(store, settings, claim, lease)
@@ -63,9 +65,9 @@ def _train(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Outc
         header, load_column = lease.patiently(store.datasets.open, dataset_id)
         return Table.restore(header, lambda index: lease.patiently(load_column, index))
 
-    options = JobOptions.parse(claim.options)
+    options = claim.job.options
     problem, warnings = build_problem(
-        load(claim.dataset_id),
+        load(claim.job.dataset_id),
         options,
         settings,
         load(options.test_dataset_id) if options.test_dataset_id else None,
@@ -93,7 +95,7 @@ class _Recorder:
         self._lease = lease
 
     def split(self, n_train: int, n_validation: int, n_test: int) -> None:
-        sizes = {"n_train": n_train, "n_validation": n_validation, "n_test": n_test}
+        sizes = Split(n_train=n_train, n_validation=n_validation, n_test=n_test)
         self._lease.patiently(self._writer.set_split, sizes)
 
     def baseline(self, tree: CandidateBatch) -> None:

@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from mctree.model.candidates import Progress
 from mctree.store.database import Database
-from mctree.store.jobs import WAITING, ended
+from mctree.store.jobs import WAITING, as_job, ended
+from mctree.store.records import Job
 from mctree.store.sql_tables import jobs, runs
 from mctree.version import __version__
 
@@ -23,11 +24,7 @@ class LeaseLost(Exception):
 class Claim:
     """One attempt's right to write to a job."""
 
-    job_id: str
-    attempt: int
-    run: int
-    dataset_id: str
-    options: dict[str, Any]
+    job: Job  # as it was when claimed
     lease_end: Callable[[], sa.ColumnElement[float]]
 
     def update(self, connection: sa.Connection, **changes: Any) -> sa.Row[Any]:
@@ -37,7 +34,9 @@ class Claim:
         """
         changes = {"lease_ends_at": self.lease_end(), **changes}
         still_ours = sa.and_(
-            jobs.c.id == self.job_id, jobs.c.attempts == self.attempt, jobs.c.status == "running"
+            jobs.c.id == self.job.id,
+            jobs.c.attempts == self.job.attempts,
+            jobs.c.status == "running",
         )
         job = connection.execute(
             jobs.update().where(still_ours).values(changes).returning(jobs)
@@ -82,7 +81,7 @@ class Attempts:
                 has_baseline=False,
             )
             job = connection.execute(claimed.where(jobs.c.number == number).returning(jobs)).one()
-        return Claim(job.id, job.attempts, run, job.dataset_id, job.options, lease_end)
+        return Claim(as_job(job), lease_end)
 
     def renew(self, claim: Claim, progress: Progress) -> bool:
         """Extend the lease and report progress. Returns whether the job should be cancelled."""

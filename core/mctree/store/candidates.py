@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import sqlalchemy as sa
@@ -20,17 +20,41 @@ from mctree.store.blocks import Series, join_arrays, read_blocks
 from mctree.store.database import Database
 from mctree.store.filters import Filters, best_first, best_of_each_size, matching
 from mctree.store.ids import BASELINE_SEQ, parse_tree_id, searchable, tree_id
+from mctree.store.jobs import as_job
 from mctree.store.paging import bad_cursor, cursor_number
+from mctree.store.records import Job, Json
 from mctree.store.sql_tables import candidates, jobs, runs
 
 _ARRAY_CACHE_BYTES = 128 << 20
 _SCHEMAS_CACHED = 32
 
-Job = sa.Row[Any]
+
+class SearchPlace(TypedDict):
+    """A candidate in the uct search tree. All but its parent are known once the job ends."""
+
+    parent_id: str | None
+    visits: int | None
+    value: float | None
+    pruned: bool | None
+
+
+class TreeSummary(TypedDict):
+    id: str
+    job_id: str
+    n_leaves: int
+    depth: int
+    features: list[str]
+    score: float | None
+    metrics: Json
+    size_bits: float
+    error_bound: float
+    max_feature_cost: float
+    mean_feature_cost: float
+    search: SearchPlace | None
 
 
 class Listing(NamedTuple):
-    items: list[dict[str, Any]]
+    items: list[TreeSummary]
     next_cursor: str | None
     total: int
 
@@ -38,7 +62,7 @@ class Listing(NamedTuple):
 @dataclass(frozen=True)
 class StoredTree:
     job: Job
-    summary: dict[str, Any]
+    summary: TreeSummary
     tree: Tree
     schema: Schema
 
@@ -69,7 +93,7 @@ class Candidates:
         next_cursor = str(seqs[limit - 1]) if len(seqs) > limit else None
         return Listing(self._summaries(job, seqs[:limit]), next_cursor, len(found))
 
-    def frontier(self, job: Job, filters: Filters) -> list[dict[str, Any]]:
+    def frontier(self, job: Job, filters: Filters) -> list[TreeSummary]:
         if not job.n_candidates:
             return []
         load = partial(self._array, job.run, job.n_candidates)
@@ -79,7 +103,8 @@ class Candidates:
     def get(self, given_id: str) -> StoredTree:
         job_id, seq = parse_tree_id(given_id) or ("", 0)
         with self._database.read() as connection:
-            job = connection.execute(jobs.select().where(jobs.c.id == searchable(job_id))).first()
+            found = connection.execute(jobs.select().filter_by(id=searchable(job_id))).first()
+            job = None if found is None else as_job(found)
             if job is None or not (
                 job.has_baseline if seq == BASELINE_SEQ else seq < job.n_candidates
             ):
@@ -97,7 +122,7 @@ class Candidates:
             blocks = read_blocks(connection, job.run, "test_rows")
         return Rows.from_bytes(blocks[0].packed) if blocks else None
 
-    def _summaries(self, job: Job, seqs: Sequence[int]) -> list[dict[str, Any]]:
+    def _summaries(self, job: Job, seqs: Sequence[int]) -> list[TreeSummary]:
         query = candidates.select().where(candidates.c.run == job.run, candidates.c.seq.in_(seqs))
         with self._database.read() as connection:
             by_seq = {row.seq: row for row in connection.execute(query)}
@@ -105,7 +130,7 @@ class Candidates:
             raise _run_replaced()
         return [self._summarise(job, by_seq[seq]) for seq in seqs]
 
-    def _summarise(self, job: Job, row: sa.Row[Any]) -> dict[str, Any]:
+    def _summarise(self, job: Job, row: sa.Row[Any]) -> TreeSummary:
         features = self.schema(job).features
         used = np.flatnonzero(np.unpackbits(np.frombuffer(row.features, np.uint8)))
         stored = row._mapping
@@ -130,8 +155,8 @@ class Candidates:
             "search": self._place_in_search(job, row),
         }
 
-    def _place_in_search(self, job: Job, row: sa.Row[Any]) -> dict[str, Any] | None:
-        if job.options["method"] != "uct" or row.seq == BASELINE_SEQ:
+    def _place_in_search(self, job: Job, row: sa.Row[Any]) -> SearchPlace | None:
+        if job.options.method != "uct" or row.seq == BASELINE_SEQ:
             return None
         parent_id = None if row.parent_seq == NO_PARENT else tree_id(job.id, row.parent_seq)
         value = visits = pruned = None

@@ -1,14 +1,15 @@
 """Datasets, kept column by column so that a check of the target loads only the target."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import sqlalchemy as sa
 
-from mctree.errors import Conflict, NotFound
+from mctree.errors import Conflict, NotFound, Notice
 from mctree.store.database import Database
 from mctree.store.ids import new_id, searchable
 from mctree.store.paging import Page, newest_first
+from mctree.store.records import Dataset, Json, as_record
 from mctree.store.sql_tables import dataset_chunks, datasets, jobs
 
 _CHUNK_BYTES = 2 << 20
@@ -21,11 +22,11 @@ class StorableTable(Protocol):
     def n_rows(self) -> int: ...
 
     @property
-    def warnings(self) -> Any: ...
+    def warnings(self) -> Sequence[Notice]: ...
 
-    def describe(self) -> list[dict[str, Any]]: ...
+    def describe(self) -> list[Json]: ...
 
-    def header(self) -> dict[str, Any]: ...
+    def header(self) -> Json: ...
 
     def pack_column(self, index: int, /) -> bytes: ...
 
@@ -34,9 +35,7 @@ class Datasets:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(
-        self, table: StorableTable, name: str | None, sha256: str, overrides: dict[str, Any]
-    ) -> sa.Row[Any]:
+    def add(self, table: StorableTable, name: str | None, sha256: str, overrides: Json) -> Dataset:
         """Store a table in short transactions. Nobody sees it until it is whole."""
         columns = table.describe()
         summary = {"name": name, "n_rows": table.n_rows, "columns": columns}
@@ -66,15 +65,18 @@ class Datasets:
         ready = datasets.update().where(datasets.c.number == number, datasets.c.state == "loading")
         with self._database.write() as connection:
             connection.execute(dataset_chunks.insert(), pending)
-            return connection.execute(ready.values(state="ready").returning(datasets)).one()
+            return _dataset(
+                connection.execute(ready.values(state="ready").returning(datasets)).one()
+            )
 
-    def get(self, dataset_id: str) -> sa.Row[Any]:
+    def get(self, dataset_id: str) -> Dataset:
         with self._database.read() as connection:
-            return find_dataset(connection, dataset_id)
+            return _dataset(find_dataset(connection, dataset_id))
 
-    def open(self, dataset_id: str) -> tuple[dict[str, Any], Callable[[int], bytes]]:
+    def open(self, dataset_id: str) -> tuple[Json, Callable[[int], bytes]]:
         """The arguments of `Table.restore`."""
-        dataset = self.get(dataset_id)
+        with self._database.read() as connection:
+            dataset = find_dataset(connection, dataset_id)
         chunks = (
             sa.select(dataset_chunks.c.packed)
             .where(dataset_chunks.c.dataset == dataset.number)
@@ -91,11 +93,11 @@ class Datasets:
 
         return dataset.header, load_column
 
-    def page(self, limit: int, cursor: str | None) -> Page[sa.Row[Any]]:
+    def page(self, limit: int, cursor: str | None) -> Page[Dataset]:
         shown = [column for column in datasets.c if column is not datasets.c.header]
         with self._database.read() as connection:
             query = sa.select(*shown).where(datasets.c.state == "ready")
-            return newest_first(connection, query, limit, cursor)
+            return newest_first(connection, query, limit, cursor, _dataset)
 
     def delete(self, dataset_id: str) -> None:
         uses_it = (jobs.c.dataset_id == dataset_id) | (jobs.c.test_dataset_id == dataset_id)
@@ -139,3 +141,7 @@ def find_dataset(connection: sa.Connection, dataset_id: str, *, lock: bool = Fal
     if dataset is None:
         raise NotFound(f"No dataset has the id {dataset_id!r}. GET /api/v1/datasets lists them.")
     return dataset
+
+
+def _dataset(row: sa.Row[Any]) -> Dataset:
+    return as_record(Dataset, row, row.summary)

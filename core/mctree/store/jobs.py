@@ -1,7 +1,7 @@
 """Jobs as their owners see them: submit, read, cancel, delete."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -12,10 +12,10 @@ from mctree.store.database import Database
 from mctree.store.datasets import find_dataset
 from mctree.store.ids import new_id, searchable
 from mctree.store.paging import Page, newest_first
+from mctree.store.records import Job, Status, as_record
 from mctree.store.sql_tables import candidates, jobs, run_blocks, runs
 from mctree.version import __version__
 
-Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 WAITING = Progress("queued", 0.0, 0)
 
 
@@ -28,7 +28,7 @@ class Jobs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def admit(self, idempotency: Idempotency | None, max_queued: int) -> sa.Row[Any] | None:
+    def admit(self, idempotency: Idempotency | None, max_queued: int) -> Job | None:
         """What `submit` would say, before the cost of reading a file: the earlier job, or None."""
         with self._database.read() as connection:
             return _admit(connection, idempotency, max_queued)
@@ -40,7 +40,7 @@ class Jobs:
         warnings: Sequence[Notice],
         idempotency: Idempotency | None,
         max_queued: int,
-    ) -> sa.Row[Any]:
+    ) -> Job:
         """Queue a job, or return the one that an earlier try of this request queued."""
         with self._database.write() as connection:
             self._database.lock(connection, "queue")
@@ -63,16 +63,16 @@ class Jobs:
                 warnings=list(warnings),
                 created_at=self._database.now(),
             )
-            return connection.execute(job.returning(jobs)).one()
+            return as_job(connection.execute(job.returning(jobs)).one())
 
-    def get(self, job_id: str) -> sa.Row[Any]:
+    def get(self, job_id: str) -> Job:
         with self._database.read() as connection:
-            return find_job(connection, job_id)
+            return as_job(find_job(connection, job_id))
 
-    def page(self, statuses: Sequence[Status], limit: int, cursor: str | None) -> Page[sa.Row[Any]]:
+    def page(self, statuses: Sequence[Status], limit: int, cursor: str | None) -> Page[Job]:
         query = jobs.select().where(jobs.c.status.in_(statuses)) if statuses else jobs.select()
         with self._database.read() as connection:
-            return newest_first(connection, query, limit, cursor)
+            return newest_first(connection, query, limit, cursor, as_job)
 
     def current_runs(self, job_ids: Collection[str]) -> set[int]:
         with self._database.read() as connection:
@@ -85,17 +85,15 @@ class Jobs:
         with self._database.read() as connection:
             return {status: (count, age_s) for status, count, age_s in connection.execute(query)}
 
-    def cancel(self, job_id: str) -> sa.Row[Any]:
+    def cancel(self, job_id: str) -> Job:
         """End a queued job now; ask a running one's worker to stop with what it has."""
         with self._database.write() as connection:
             job = find_job(connection, job_id, lock=True)
             if job.status in ("succeeded", "failed"):
                 raise Conflict(f"Job {job_id} has already {job.status}, so it cannot be cancelled.")
             change = ended(self._database, job, "cancelled") if job.status == "queued" else {}
-            update = jobs.update().where(jobs.c.id == job_id)
-            return connection.execute(
-                update.values(cancel_requested=True, **change).returning(jobs)
-            ).one()
+            update = jobs.update().filter_by(id=job_id).values(cancel_requested=True, **change)
+            return as_job(connection.execute(update.returning(jobs)).one())
 
     def delete(self, job_id: str) -> None:
         with self._database.write() as connection:
@@ -125,6 +123,11 @@ def find_job(connection: sa.Connection, job_id: str, *, lock: bool = False) -> s
     return job
 
 
+def as_job(row: sa.Row[Any]) -> Job:
+    typed = {"options": JobOptions.parse(row.options), "progress": Progress(**row.progress)}
+    return as_record(Job, row, {**typed, "run": row.run or 0})
+
+
 def ended(database: Database, job: sa.Row[Any], status: Status) -> dict[str, Any]:
     """The changes that end a job from outside its worker."""
     return {
@@ -137,7 +140,7 @@ def ended(database: Database, job: sa.Row[Any], status: Status) -> dict[str, Any
 
 def _admit(
     connection: sa.Connection, idempotency: Idempotency | None, max_queued: int
-) -> sa.Row[Any] | None:
+) -> Job | None:
     if idempotency is not None:
         same_key = jobs.select().where(jobs.c.idempotency_key == idempotency.key)
         if earlier := connection.execute(same_key).first():
@@ -147,7 +150,7 @@ def _admit(
                     "Use a new key for a new request.",
                     field="Idempotency-Key",
                 )
-            return earlier
+            return as_job(earlier)
     queued = connection.execute(sa.select(sa.func.count()).where(jobs.c.status == "queued"))
     if queued.scalar_one() >= max_queued:
         raise QueueFull(

@@ -1,7 +1,8 @@
 """Named models: immutable versions, each with its own copy of all that it needs."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import sqlalchemy as sa
@@ -12,6 +13,7 @@ from mctree.model.storage.stored import tree_from_stored
 from mctree.model.tree import Tree
 from mctree.store.database import Database
 from mctree.store.paging import Page, bad_cursor, page_of
+from mctree.store.records import Json, Version, as_record
 from mctree.store.sql_tables import model_versions, models
 
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
@@ -24,12 +26,17 @@ _IS_SERVED = sa.and_(
 
 
 class ModelContent(TypedDict):
-    tree: dict[str, Any]  # see mctree.model.storage.stored
-    schema: dict[str, Any]
-    description: dict[str, Any]  # the tree as the API showed it, metrics included
-    options: dict[str, Any]
+    tree: Json  # see mctree.model.storage.stored
+    schema: Json
+    description: Json  # the tree as the API showed it, metrics included
+    options: Json
     dataset_sha256: str
     software_version: str
+
+
+@dataclass(frozen=True)
+class WholeVersion(Version):
+    content: ModelContent
 
 
 class Models:
@@ -43,7 +50,7 @@ class Models:
         content: ModelContent,
         note: str | None,
         allow_schema_change: bool,
-    ) -> sa.Row[Any]:
+    ) -> Version:
         """Add a version and serve it, unless that tree is served already."""
         if not re.fullmatch(NAME_PATTERN, name):
             raise Invalid(
@@ -58,7 +65,7 @@ class Models:
                 connection.execute(models.insert().values(name=name, last_version=0))
             if served := connection.execute(_version_query(name, None)).first():
                 if served.tree_id == tree_id:
-                    return served
+                    return _version(served)
                 if not allow_schema_change:
                     _refuse_schema_change(name, served.content, content)
             version, shown = (last or 0) + 1, content["description"]
@@ -72,24 +79,27 @@ class Models:
                 content=content,
                 created_at=self._database.now(),
             )
-            return connection.execute(added.returning(model_versions)).one()
+            return _version(connection.execute(added.returning(*_LISTED)).one())
 
-    def get(self, name: str, version: int | None = None) -> sa.Row[Any]:
+    def get(self, name: str, version: int | None = None) -> WholeVersion:
         """A version with its content; by default the one that is served."""
         with self._database.read() as connection:
             found = connection.execute(_version_query(name, version)).first()
         if found is not None:
-            return found
+            return as_record(WholeVersion, found, found.summary)
         kept = ", ".join(str(row.version) for row in self.versions(name)[-10:])
         if not kept:
             raise _no_model(name)
         fault = "is not being served" if version is None else f"has no version {version}"
         raise NotFound(f"Model {name!r} {fault}. Its latest versions are {kept}.")
 
-    def versions(self, name: str) -> Sequence[sa.Row[Any]]:
+    def versions(self, name: str) -> list[Version]:
         query = sa.select(*_LISTED).filter_by(name=_searchable(name))
         with self._database.read() as connection:
-            return connection.execute(query.order_by(model_versions.c.version)).all()
+            return [
+                _version(row)
+                for row in connection.execute(query.order_by(model_versions.c.version))
+            ]
 
     def live_versions(self, names: Collection[str]) -> dict[tuple[str, int | None], int]:
         """What each (name, version) now resolves to, where a version of None is the served one."""
@@ -106,7 +116,7 @@ class Models:
                     live[name, None] = version
         return live
 
-    def page(self, limit: int, cursor: str | None) -> Page[sa.Row[Any]]:
+    def page(self, limit: int, cursor: str | None) -> Page[Version]:
         """The served version of each model, by name."""
         query = sa.select(*_LISTED).join(models, _IS_SERVED).order_by(models.c.name)
         if cursor is not None:
@@ -114,7 +124,9 @@ class Models:
                 raise bad_cursor()
             query = query.where(models.c.name > cursor)
         with self._database.read() as connection:
-            return page_of(connection.execute(query.limit(limit + 1)).all(), limit, "name")
+            return page_of(
+                connection.execute(query.limit(limit + 1)).all(), limit, "name", _version
+            )
 
     def delete(self, name: str, purge: bool) -> None:
         named = model_versions.c.name == _searchable(name)
@@ -127,8 +139,12 @@ class Models:
                 connection.execute(model_versions.delete().where(named))
 
 
-def open_version(version: sa.Row[Any]) -> tuple[Tree, Schema]:
+def open_version(version: WholeVersion) -> tuple[Tree, Schema]:
     return tree_from_stored(version.content["tree"]), Schema.from_json(version.content["schema"])
+
+
+def _version(row: sa.Row[Any]) -> Version:
+    return as_record(Version, row, row.summary)
 
 
 def _searchable(name: str) -> str:

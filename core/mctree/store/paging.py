@@ -1,7 +1,7 @@
 """Paging by key, so that a page never repeats or skips an item when rows come and go."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import sqlalchemy as sa
@@ -26,16 +26,23 @@ def cursor_number(cursor: str) -> int:
     return int(cursor)
 
 
-def page_of(rows: Sequence[sa.Row[Any]], limit: int, key: str) -> Page[sa.Row[Any]]:
+def page_of(
+    rows: Sequence[sa.Row[Any]], limit: int, key: str, read: Callable[[sa.Row[Any]], Item]
+) -> Page[Item]:
     """Make a page of rows that were fetched with one to spare."""
-    return Page(rows[:limit], str(getattr(rows[limit - 1], key)) if len(rows) > limit else None)
+    next_cursor = str(getattr(rows[limit - 1], key)) if len(rows) > limit else None
+    return Page([read(row) for row in rows[:limit]], next_cursor)
 
 
 def newest_first(
-    connection: sa.Connection, query: sa.Select[Any], limit: int, cursor: str | None
-) -> Page[sa.Row[Any]]:
+    connection: sa.Connection,
+    query: sa.Select[Any],
+    limit: int,
+    cursor: str | None,
+    read: Callable[[sa.Row[Any]], Item],
+) -> Page[Item]:
     number = query.selected_columns["number"]
     if cursor is not None:
         query = query.where(number < cursor_number(cursor))
     rows = connection.execute(query.order_by(number.desc()).limit(limit + 1)).all()
-    return page_of(rows, limit, "number")
+    return page_of(rows, limit, "number", read)

@@ -18,6 +18,7 @@ from mctree.store.attempts import Claim
 from mctree.store.blocks import RANKING, STATISTICS, array_block, record_array, write_blocks
 from mctree.store.database import Database
 from mctree.store.ids import BASELINE_SEQ
+from mctree.store.records import Split
 from mctree.store.sql_tables import candidates, runs
 
 
@@ -39,7 +40,7 @@ class RunWriter:
         self._best = _Best(seq=0, score=-np.inf, n_leaves=0)
 
     def begin(self, problem: Problem, warnings: Sequence[Notice]) -> None:
-        run, schema = self._claim.run, problem.schema
+        run, schema = self._claim.job.run, problem.schema
         unset = runs.update().where(runs.c.number == run, runs.c.schema.is_(None))
         # Intervals that resample whole groups need the rows; all other figures are sums.
         grouped = problem.test is not None and problem.test.groups is not None
@@ -50,7 +51,7 @@ class RunWriter:
                 write_blocks(connection, run, "test_rows", test_rows)
             self._claim.update(connection, classes=list(schema.classes), warnings=list(warnings))
 
-    def set_split(self, split: dict[str, int]) -> None:
+    def set_split(self, split: Split) -> None:
         with self._database.write() as connection:
             self._claim.update(connection, split=split)
 
@@ -62,7 +63,7 @@ class RunWriter:
     def add_candidates(self, batch: CandidateBatch) -> None:
         if not batch.shapes:
             return
-        run, first = self._claim.run, batch.first_seq
+        run, first = self._claim.job.run, batch.first_seq
         self._best = self._best.after(batch)
         ranking = array_block(first, record_array(RANKING, batch))
         features = array_block(first, np.packbits(batch.features, axis=1))
@@ -91,11 +92,11 @@ class RunWriter:
             )
             if outcome.statistics is not None:
                 block = array_block(0, record_array(STATISTICS, outcome.statistics))
-                write_blocks(connection, self._claim.run, "statistics", [block])
+                write_blocks(connection, self._claim.job.run, "statistics", [block])
 
     def _add_trees(self, connection: sa.Connection, batch: CandidateBatch, first: int) -> bool:
         """Returns False if an earlier try stored them."""
-        run = self._claim.run
+        run = self._claim.job.run
         if connection.execute(sa.select(candidates.c.seq).filter_by(run=run, seq=first)).first():
             return False
         self._database.bulk_insert(connection, candidates, _candidate_rows(run, first, batch))

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import sqlalchemy as sa
 from flask import Response, request
 
+from mctree.store.records import Dataset, Json
 from mctree_service import shapes
 from mctree_service.http.bodies import as_object, json_body, query_fields, sent_file
 from mctree_service.http.fields import parse_fields, refuse_unknown
@@ -71,10 +71,5 @@ def _created(upload: Upload) -> Response:
     return reply(_shown(dataset), 201, {"Location": f"{API}/datasets/{dataset.id}"})
 
 
-def _shown(dataset: sa.Row[Any]) -> dict[str, Any]:
-    return {
-        "id": dataset.id,
-        "sha256": dataset.sha256,
-        **dataset.summary,
-        "created_at": timestamp(dataset.created_at),
-    }
+def _shown(dataset: Dataset) -> Json:
+    return {**vars(dataset), "created_at": timestamp(dataset.created_at)}

@@ -5,7 +5,6 @@ import json
 from contextlib import suppress
 from typing import Any
 
-import sqlalchemy as sa
 import structlog
 from flask import Response, g, request
 from pydantic import Field
@@ -13,7 +12,8 @@ from pydantic import Field
 from mctree.errors import Invalid, MctreeError
 from mctree.options import JobOptions
 from mctree.store.ids import BASELINE_SEQ, tree_id
-from mctree.store.jobs import Idempotency, Status
+from mctree.store.jobs import Idempotency
+from mctree.store.records import Job, Json, Status
 from mctree.tables import check_job
 from mctree_service import shapes
 from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
@@ -107,7 +107,7 @@ def _from_json(body: dict[str, Any]) -> tuple[Upload | str, JobOptions]:
     return dataset_id, options
 
 
-def _submit(source: Upload | str, given: JobOptions) -> sa.Row[Any]:
+def _submit(source: Upload | str, given: JobOptions) -> Job:
     """Everything is checked before anything is stored, so that a refusal leaves nothing."""
     store, settings = parts().store, parts().settings
     idempotency, options = _idempotency(source, given), given.resolved()
@@ -148,15 +148,15 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _shown(job: sa.Row[Any]) -> dict[str, Any]:
+def _shown(job: Job) -> Json:
     best = job.recommended_seq
     return {
         "id": job.id,
         "status": job.status,
         "dataset_id": job.dataset_id,
         "dataset_name": job.dataset_name,
-        "options": job.options,
-        "progress": job.progress,
+        "options": job.options.model_dump(mode="json"),
+        "progress": job.progress._asdict(),
         "classes": job.classes,
         "n_candidates": job.n_candidates,
         "recommended_tree_id": None if best is None else tree_id(job.id, best),

@@ -1,13 +1,14 @@
 """Publishing a tree under a name, rolling back, and reading old versions."""
 
-from typing import Any, Self
+from dataclasses import fields
+from typing import Self
 
-import sqlalchemy as sa
 from flask import Response
 from pydantic import Field, model_validator
 
 from mctree.model.storage.stored import tree_to_stored
 from mctree.store.models import ModelContent, open_version
+from mctree.store.records import Json, Version
 from mctree.validation import StrictModel, refusal
 from mctree_service import shapes
 from mctree_service.http.bodies import json_object
@@ -74,7 +75,11 @@ def show_model(name: str, version: int) -> Response:
     """Show a version in full: its tree, its metrics and how it was trained."""
     found = parts().store.models.get(name, version)
     tree = {key: value for key, value in found.content["description"].items() if key != "id"}
-    origin = {key: found.content[key] for key in ("options", "dataset_sha256", "software_version")}
+    origin = {
+        "options": found.content["options"],
+        "dataset_sha256": found.content["dataset_sha256"],
+        "software_version": found.content["software_version"],
+    }
     return reply({**_shown(found), **tree, **origin})
 
 
@@ -102,17 +107,12 @@ def _content(tree_id: str) -> ModelContent:
         "tree": tree_to_stored(stored.tree),
         "schema": stored.schema.to_json(),
         "description": describe(stored),
-        "options": stored.job.options,
+        "options": stored.job.options.model_dump(mode="json"),
         "dataset_sha256": store.datasets.get(stored.job.dataset_id).sha256,
         "software_version": stored.job.software_version,
     }
 
 
-def _shown(version: sa.Row[Any]) -> dict[str, Any]:
-    return {
-        "name": version.name,
-        "version": version.version,
-        "tree_id": version.tree_id,
-        **version.summary,
-        "created_at": timestamp(version.created_at),
-    }
+def _shown(version: Version) -> Json:
+    shown = {field.name: getattr(version, field.name) for field in fields(Version)}
+    return {**shown, "created_at": timestamp(version.created_at)}

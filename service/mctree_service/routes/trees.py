@@ -1,8 +1,5 @@
 """Listing a job's candidate trees, and showing, exporting and evaluating one."""
 
-from typing import Any
-
-import sqlalchemy as sa
 from flask import Response
 from pydantic import Field
 
@@ -12,6 +9,7 @@ from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.store.candidates import StoredTree
 from mctree.store.filters import Filters
+from mctree.store.records import Job, Json
 from mctree.tables import Binder
 from mctree.validation import StrictModel
 from mctree_service import shapes
@@ -76,7 +74,7 @@ def evaluate_tree(tree_id: str) -> Response:
     return reply({**evaluation, "warnings": [*warnings, *evaluation["warnings"]]})
 
 
-def describe(stored: StoredTree) -> dict[str, Any]:
+def describe(stored: StoredTree) -> Json:
     test_rows = parts().store.candidates.grouped_test_rows(stored.job)
     detail = description.describe_tree(stored.tree, stored.schema, test_rows)
     return {**stored.summary, "target": stored.schema.target, **detail}
@@ -92,11 +90,11 @@ def export_reply(tree: Tree, schema: Schema, format: str, stem: str) -> Response
     return Response(exported.content, headers=headers, mimetype=exported.media_type)
 
 
-def _filters(job: sa.Row[Any], query: TreeFilters) -> Filters:
+def _filters(job: Job, query: TreeFilters) -> Filters:
     if not job.n_candidates:
         return Filters()
     return query.for_store(job, parts().store.candidates.schema(job))
 
 
-def _basis(job: sa.Row[Any]) -> str:
+def _basis(job: Job) -> str:
     return "validation" if job.split and job.split["n_validation"] else "train"
