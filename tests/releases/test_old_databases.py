@@ -54,7 +54,7 @@ def test_the_first_release_is_among_them():
     assert "0.1.0" in RELEASES
 
 
-@pytest.mark.parametrize("backend", ["sqlite", "postgres"])
+@pytest.mark.parametrize("backend", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_releases_database_opens_whole(request, tmp_path, release, backend):
     file = tmp_path / "old.sqlite"

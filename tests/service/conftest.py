@@ -11,7 +11,13 @@ def postgres_service(tmp_path_factory, postgres, redis_server):
         yield running
 
 
-@pytest.fixture(scope="session", params=["service", "postgres_service"], ids=["sqlite", "postgres"])
+@pytest.fixture(
+    scope="session",
+    params=[
+        pytest.param("service", id="sqlite"),
+        pytest.param("postgres_service", id="postgres", marks=pytest.mark.slow),
+    ],
+)
 def api(request):
     return request.getfixturevalue(request.param)
 

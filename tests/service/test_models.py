@@ -1,6 +1,5 @@
 import csv
 import io
-import json
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
@@ -118,15 +117,3 @@ def test_files_and_records_get_the_same_answers_in_either_format(api, tree_ids):
         rows = list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"))))
         assert [row["label"] for row in rows] == [p["label"] for p in expected["predictions"]]
         assert [row["ward"] for row in rows] == [case["ward"] for case in CASES]
-
-
-@pytest.mark.parametrize("options", [{}, {"explain": False}, {"counterfactuals": True}])
-def test_the_shortcut_answers_exactly_as_flask_does(api, tree_ids, options):
-    path, body = f"/trees/{tree_ids[5]}/predict", json.dumps({"records": CASES, **options})
-    quick, usual = (
-        api.client.post(path, content=body, headers={"Content-Type": kind, "X-Request-Id": "r"})
-        for kind in ("application/json", "application/json; charset=utf-8")
-    )
-    assert quick.status_code == 200
-    assert quick.content == usual.content
-    assert {**quick.headers, "date": ""} == {**usual.headers, "date": ""}

@@ -70,7 +70,7 @@ def test_the_whole_uct_search_tree_can_be_walked(api, uct_job):
 
 
 @pytest.mark.parametrize("method", ["frontier", "uct", "greedy", "c45"])
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_stored_metrics_equal_those_of_served_predictions(api, method, seed):
     rows = {"train": patients(300, seed), "test": patients(200, seed + 100)}
     rows["test"][0]["ward"] = "annex"

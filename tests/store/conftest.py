@@ -6,7 +6,7 @@ from mctree.store import Database, Store
 from mctree_migrations import migrate
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def database_url(request, tmp_path):
     if request.param == "postgres":
         return request.getfixturevalue("postgres_url")

@@ -11,13 +11,17 @@ def test_the_migrations_make_the_tables_that_the_code_expects(store):
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
+@pytest.mark.slow
 def test_processes_that_migrate_at_once_all_succeed(database_url, tmp_path):
     env = {"MCTREE_DATABASE_URL": database_url}
     processes = [Process(["migrate"], tmp_path, env) for _ in range(4)]
     assert [p.popen.wait(120) for p in processes] == [0] * 4, [p.log() for p in processes]
 
 
-@pytest.mark.parametrize("command", ["migrate", "worker", "api", "serve"])
+@pytest.mark.parametrize(
+    "command",
+    ["migrate", *(pytest.param(c, marks=pytest.mark.slow) for c in ("worker", "api", "serve"))],
+)
 def test_a_schema_from_the_future_is_refused(store, database_url, tmp_path, command):
     with store.database.write() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
