@@ -7,6 +7,8 @@ from tests.service.calls import predict, publish, refused
 from tests.support.jobs import patients, train
 from tests.support.processes import wait_for
 
+pytestmark = pytest.mark.slow
+
 CASES = patients(5, seed=9)
 
 on_redis = pytest.mark.parametrize("site", ["sqlite+redis", "postgres+redis"], indirect=True)

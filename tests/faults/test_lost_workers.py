@@ -1,5 +1,6 @@
 import signal
 
+import pytest
 import sqlalchemy as sa
 
 from mctree.store import Database
@@ -7,6 +8,8 @@ from mctree.store.sql_tables import dataset_chunks, jobs
 from tests.service.calls import get
 from tests.support.jobs import candidates_digest, submit, train
 from tests.support.processes import wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def kill_children(worker):

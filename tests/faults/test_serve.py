@@ -7,6 +7,8 @@ from tests.service.calls import get, predict, publish
 from tests.support.jobs import LONG_JOB, patients, submit, train, upload
 from tests.support.processes import Service, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 def alive(processes):
     return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]

@@ -1,14 +1,14 @@
 import json
 import re
 
-import httpx
 import pytest
 
 from tests.service.calls import publish, refused
 from tests.support.jobs import patients, train, upload
-from tests.support.processes import Deployment, Process, Service, free_port
+from tests.support.processes import Deployment, Process, Service, free_port, plain_client
 
 FULL, OTHER, PREDICT = "full-4f1c9a", "full-77b2e0", "predict-d83a55"
+ANONYMOUS = plain_client()
 OPEN_PATHS = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"}
 
 
@@ -27,7 +27,7 @@ def locked(tmp_path_factory):
 
 def call(service, method, path, key=None, **sent):
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    return httpx.request(method, service.url + path, headers=headers, **sent)
+    return ANONYMOUS.request(method, service.url + path, headers=headers, **sent)
 
 
 def test_every_route_asks_for_the_key_that_it_should(locked):
@@ -95,6 +95,7 @@ def test_without_keys_the_services_own_page_is_served(service):
     assert service.client.get("/jobs", headers={"Host": own, "Origin": f"http://{own}"}).is_success
 
 
+@pytest.mark.slow
 def test_a_proxys_name_can_be_allowed(tmp_path):
     env = {"MCTREE_DATA_DIR": str(tmp_path), "MCTREE_ALLOWED_HOSTS": "trees.example"}
     with Deployment(tmp_path, env) as deployment:

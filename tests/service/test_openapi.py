@@ -11,6 +11,8 @@ from tests.service.calls import publish
 from tests.support.jobs import patients, train, upload
 from tests.support.processes import Service
 
+pytestmark = pytest.mark.slow
+
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_schema_conformance"

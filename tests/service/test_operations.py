@@ -2,13 +2,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.service.calls import every_item, refused
 from tests.support.jobs import as_csv, patients, submit, upload
-from tests.support.processes import Deployment, Process, environment, free_port
+from tests.support.processes import Deployment, Process, environment, free_port, plain_client
+
+UNPOOLED = plain_client(headers={"Connection": "close"})
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +27,7 @@ def limited(tmp_path_factory):
 
 
 def samples(api):
-    text = httpx.get(f"{api.url}/metrics").text
+    text = UNPOOLED.get(f"{api.url}/metrics").text
     return {
         (sample.name, *sorted(sample.labels.values())): sample.value
         for family in text_string_to_metric_families(text)
@@ -37,7 +38,7 @@ def samples(api):
 def test_a_full_queue_is_a_429_until_a_job_leaves_it(limited):
     def post(_):
         body = {"records": patients(40), "target": "outcome"}
-        return httpx.post(f"{limited.url}/api/v1/jobs", json=body, timeout=60)
+        return UNPOOLED.post(f"{limited.url}/api/v1/jobs", json=body)
 
     with ThreadPoolExecutor(6) as pool:
         replies = sorted(pool.map(post, range(6)), key=lambda reply: reply.status_code)
@@ -52,7 +53,7 @@ def test_a_full_queue_is_a_429_until_a_job_leaves_it(limited):
 
 def test_metrics_count_the_requests_of_every_process(limited):
     for _ in range(40):
-        httpx.get(f"{limited.url}/v2")  # a new connection each, so that both processes get some
+        UNPOOLED.get(f"{limited.url}/v2")  # a new connection each, so that both processes get some
     for _ in range(6):
         assert samples(limited)["mctree_http_requests_total", "/v2", "200", "GET"] == 40
 
@@ -72,7 +73,7 @@ def test_metrics_count_the_requests_of_every_process(limited):
     ids=["raw", "chunked", "form", "json", "chunked-json"],
 )
 def test_a_body_over_a_limit_is_refused_not_cut_short(limited, sent, limit):
-    refused(httpx.post(f"{limited.url}/api/v1/datasets", **sent), 413, limit)
+    refused(UNPOOLED.post(f"{limited.url}/api/v1/datasets", **sent), 413, limit)
 
 
 def test_readiness_counts_the_workers(limited, service):
@@ -84,6 +85,7 @@ def test_readiness_counts_the_workers(limited, service):
     assert service.health()["workers"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "env", "named"),
     [

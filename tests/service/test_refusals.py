@@ -53,6 +53,7 @@ def test_a_bad_job_is_refused(api, options, named):
         ({"delimeter": ";"}, ["'delimiter'"]),
         ({"seed": ["1", "2"]}, ["seed", "once"]),
         ({"features": "{oops"}, ["features", "JSON"]),
+        ({"features": '{"age" : {}, "age" : {}}'}, ["features", "twice"]),
         ({"time_limit_s": "nan"}, ["time_limit_s"]),
     ],
 )
@@ -66,7 +67,9 @@ def test_a_form_needs_its_file(api):
     refused(reply, 422, "file=@")
 
 
-@pytest.mark.parametrize("body", [b'{"target": ', b'{"seed": NaN}', b"", b"\xff{}"])
+@pytest.mark.parametrize(
+    "body", [b'{"target": ', b'{"seed": NaN}', b"", b"\xff{}", b'{"name" : "a", "name" : "b"}']
+)
 @pytest.mark.parametrize("path", ["/jobs", "/datasets"])
 def test_malformed_json_is_a_400(api, path, body):
     refused(api.client.post(path, content=body, headers=JSON), 400, "JSON")

@@ -46,6 +46,11 @@ def environment(settings: Mapping[str, str]) -> dict[str, str]:
     return {**inherited, **settings}
 
 
+def plain_client(**options: Any) -> httpx.Client:
+    """Without TLS, whose certificates take longer to load than most tests take to run."""
+    return httpx.Client(timeout=PATIENCE_S, trust_env=False, verify=False, **options)
+
+
 class Process:
     """One `mctree` command, run in `folder` and logging to a file there."""
 
@@ -101,11 +106,9 @@ class Endpoint:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         key = env.get("MCTREE_API_KEYS", "").split(",")[0]
-        self.client = httpx.Client(
+        self.client = plain_client(
             base_url=f"{self.url}/api/v1",
             headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=PATIENCE_S,
-            trust_env=False,
         )
 
     def health(self, probe: str = "ready") -> dict[str, Any]:

@@ -6,12 +6,13 @@ import typing
 from contextlib import suppress
 from typing import Any, Literal, TypeVar
 
-import orjson
 from pydantic import BaseModel
 from werkzeug.datastructures import MultiDict
 
-from mctree.errors import Invalid, suggest
+from mctree.errors import Invalid, Malformed, suggest
+from mctree.tables import parse_json
 from mctree.validation import StrictModel
+from mctree_service.wiring import parts
 
 Model = TypeVar("Model", bound=StrictModel)
 Fields = MultiDict[str, str]
@@ -57,9 +58,9 @@ def _value(name: str, texts: list[str], shape: Shape) -> Any:
 
 def _list(texts: list[str]) -> list[str]:
     """One JSON array of strings stands for its items, as nested options do."""
-    if len(texts) == 1:
-        with suppress(orjson.JSONDecodeError):
-            parsed = orjson.loads(texts[0])
+    if len(texts) == 1 and texts[0].lstrip().startswith("["):
+        with suppress(Invalid):
+            parsed = _json("", texts[0])
             if isinstance(parsed, list) and all(isinstance(item, str) for item in parsed):
                 return parsed
     return texts
@@ -67,9 +68,9 @@ def _list(texts: list[str]) -> list[str]:
 
 def _json(name: str, text: str) -> Any:
     try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise Invalid(f"{name} must be JSON: {error}.", field=name) from None
+        return parse_json(text.encode(), parts().settings)
+    except Malformed as error:
+        raise Invalid(f"{name} must be JSON. {error.detail}", field=name) from None
 
 
 @functools.cache
