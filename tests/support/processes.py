@@ -43,6 +43,7 @@ def wait_for(
 def environment(settings: Mapping[str, str]) -> dict[str, str]:
     """This process's environment, with `settings` in place of the user's own."""
     inherited = {name: v for name, v in os.environ.items() if not name.startswith("MCTREE_")}
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # else every start compiles every module
     return {**inherited, **settings}
 
 

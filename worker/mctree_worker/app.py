@@ -41,7 +41,11 @@ def run_worker(concurrency: int, name: str | None) -> int:
     store = Store(Database(settings.database(), stall_s=settings.lease_s, pooled=False))
     require_current_schema(store.database)
     _compile()
-    sweeper = Sweeper(store, celery, name, concurrency)
+
+    def children() -> list[int]:
+        return list(worker.pool.info["processes"])
+
+    sweeper = Sweeper(store, celery, name, concurrency, lambda pid: pid in children())
 
     class Sweeping(bootsteps.StartStopStep):  # type: ignore[misc]
         requires = ("celery.worker.components:Pool",)
@@ -66,7 +70,7 @@ def run_worker(concurrency: int, name: str | None) -> int:
     @signals.worker_shutting_down.connect(weak=False)  # type: ignore[untyped-decorator]
     def hand_jobs_back(**_: Any) -> None:
         _stopping.set()  # inherited by any child that is forked from now on
-        for pid in worker.pool.info["processes"]:
+        for pid in children():
             with suppress(ProcessLookupError):
                 os.kill(pid, _STOP_SIGNAL)
 

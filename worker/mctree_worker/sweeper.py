@@ -6,9 +6,9 @@ Celery's own timer would not do: it stops while the broker is down.
 import os
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
-import psutil
 import structlog
 from celery import Celery
 
@@ -24,11 +24,14 @@ log = structlog.get_logger()
 
 
 class Sweeper:
-    def __init__(self, store: Store, celery: Celery, worker: str, slots: int) -> None:
+    def __init__(
+        self, store: Store, celery: Celery, worker: str, slots: int, is_child: Callable[[int], bool]
+    ) -> None:
         self._store = store
         self._celery = celery
         self._worker = worker
         self._slots = slots
+        self._is_child = is_child
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="sweeper", daemon=True)
         self._next_chores_at = 0.0
@@ -73,7 +76,7 @@ class Sweeper:
 
     def _sweep(self) -> None:
         attempts = self._store.attempts
-        lost = attempts.recover_dead(self._worker, _is_alive)
+        lost = attempts.recover_dead(self._worker, self._is_child)
         if time.monotonic() >= self._expire_from:
             lost += attempts.recover_expired()
         for job_id in lost:
@@ -86,10 +89,3 @@ class Sweeper:
         if attempts.any_queued():
             for _ in range(self._slots - len(attempts.busy_pids(self._worker))):
                 wake_worker(self._celery)
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
