@@ -90,12 +90,14 @@ def test_sql_agrees_in_sqlite(cases):
             assert sql_labels(connection, "?", tree, schema, records) == labels
 
 
+@pytest.mark.slow
 def test_sql_agrees_in_postgresql(cases, postgres_url):
     with psycopg.connect(postgres_url) as connection:
         for tree, schema, records, labels in cases:
             assert sql_labels(connection, "%s", tree, schema, records) == labels
 
 
+@pytest.mark.slow
 def test_sqlite_reads_every_threshold_as_the_float_that_is_served():
     """A few decimals in ten thousand are misread there when written plainly."""
     rng = np.random.default_rng(0)

@@ -1,8 +1,5 @@
-"""The tree as indented text, and as JSON."""
+"""The tree as an indented outline."""
 
-import json
-
-from mctree.model.evaluate.description import describe_columns, tree_json
 from mctree.model.explain.conditions import Condition
 from mctree.model.export import captions
 from mctree.model.schema import Schema
@@ -24,16 +21,3 @@ def to_text(tree: Tree, schema: Schema) -> str:
         pending.append((node.no, f"{indent}└─ {no}", f"{indent}   "))
         pending.append((node.yes, f"{indent}├─ {yes}", f"{indent}│  "))
     return "\n".join([*lines, ""])
-
-
-def to_json(tree: Tree, schema: Schema) -> str:
-    nodes = tree_json(tree, schema)
-    document = {
-        "format": nodes["format"],
-        "target": schema.target,
-        "classes": schema.classes,
-        "columns": describe_columns(tree, schema),
-        "note": captions.CLEANING,
-        "root": nodes["root"],
-    }
-    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
