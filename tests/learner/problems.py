@@ -54,6 +54,12 @@ def quick(method, **options):
     return {"method": method, **short.get(method, {}), **options}
 
 
+def retune(monkeypatch, tuning, **values):
+    for name, value in values.items():
+        assert hasattr(tuning, name)
+        monkeypatch.setitem(vars(tuning), name, value)
+
+
 def run(problem, observer=None, threads=None, **options):
     collector = Collector() if observer is None else observer
     collector.outcome = learn(

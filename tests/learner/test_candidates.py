@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, f1_score, recall_score
 
-from mctree.learner import frontier, graph, lanes
+from mctree.learner import graph
+from mctree.learner.tuning import SEARCH
 from mctree.model.candidates import NO_PARENT
 from mctree.model.schema import Rows
 from tests.learner.problems import (
@@ -17,6 +18,7 @@ from tests.learner.problems import (
     predict,
     problem_of,
     quick,
+    retune,
     rows_by_node,
     run,
     says_yes,
@@ -164,8 +166,7 @@ def test_test_rows_change_no_score_and_no_tree(options):
 
 @every_variant
 def test_the_seed_decides_the_candidates_and_the_threads_do_not(options, monkeypatch):
-    monkeypatch.setattr(frontier, "_TWO_LANE_CELLS", 1)
-    monkeypatch.setattr(lanes, "SLICE_WORK", 500_000)
+    retune(monkeypatch, SEARCH, two_shard_cells=1, slice_work=500_000)
     problem = mixed_problem(6)
     one, three = (run(problem, **options, seed=7, threads=threads) for threads in (1, 3))
     assert (one.shapes, one.blocks, learned(one)) == (three.shapes, three.blocks, learned(three))
@@ -180,8 +181,8 @@ def test_forgetting_row_lists_and_histograms_changes_nothing(method, monkeypatch
     expected = learned(run(problem, **quick(method)))
     roomy = graph._new_scratch
 
-    def cramped(table, rules, n_rows):
-        scratch = roomy(table, rules, n_rows)
+    def cramped(table, limits, n_classes, n_rows):
+        scratch = roomy(table, limits, n_classes, n_rows)
         return scratch._replace(
             arena=scratch.arena[: 3 * n_rows], histogram_owner=scratch.histogram_owner[:3]
         )

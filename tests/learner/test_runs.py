@@ -8,10 +8,12 @@ import threading
 import numpy as np
 import pytest
 
-from mctree.learner import folds, frontier, graph, is_compiled, uct, warm_up
+from mctree.learner import folds, graph, is_compiled, warm_up
 from mctree.learner.collect import Collector
+from mctree.learner.methods import uct
+from mctree.learner.tuning import SEARCH
 from mctree.model.storage.packed import unpack_tree
-from tests.learner.problems import METHODS, mixed_problem, predict, problem_of, quick, run
+from tests.learner.problems import METHODS, mixed_problem, predict, problem_of, quick, retune, run
 
 every_method = pytest.mark.parametrize("method", METHODS)
 searches = pytest.mark.parametrize("method", ["frontier", "uct"])
@@ -104,7 +106,7 @@ def test_an_observers_exception_ends_the_search_and_its_threads(monkeypatch):
         def candidates(self, batch):
             raise ConnectionError
 
-    monkeypatch.setattr(frontier, "_TWO_LANE_CELLS", 1)
+    retune(monkeypatch, SEARCH, two_shard_cells=1)
     before = threading.active_count()
     with pytest.raises(ConnectionError):
         run(mixed_problem(0), Failing(), **quick("frontier", iterations=2_000_000))

@@ -8,10 +8,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from mctree.learner import uct
-from mctree.learner.kernels.thresholds import threshold_between
+from mctree.learner.kernels.splits.thresholds import threshold_between
+from mctree.learner.methods import uct
+from mctree.learner.tuning import SEARCH
 from tests.learner import naive
-from tests.learner.problems import mixed_problem, problem_of, run
+from tests.learner.problems import mixed_problem, problem_of, retune, run
 
 CONFIDENCE, MAX_DEPTH, MIN_ROWS, TERMINAL_ROWS, TOP_K = 0.25, 4, 2, 4, 3
 
@@ -155,7 +156,7 @@ def test_it_visits_the_same_trees_in_the_same_order_as_the_reference(seed, pruni
     labels = np.digitize(values[:3].sum(axis=0) + rng.normal(0, 2, 150), [14, 20][: 1 + seed % 2])
     held = rng.random(150) < 0.3
     monkeypatch.setattr(uct, "holdout", lambda *_: held)
-    monkeypatch.setattr(uct, "SLICE_WORK", 20_000)  # so that completions are interrupted too
+    retune(monkeypatch, SEARCH, slice_work=20_000)  # so that completions are interrupted too
     options = {"confidence": CONFIDENCE, "move_pruning": pruning}
     collector = run(
         problem_of(values, labels), method="uct", iterations=400, max_depth=MAX_DEPTH, uct=options

@@ -9,23 +9,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctree.learner.kernels.layout import (
+from mctree.learner.kernels.arrays import (
     COLUMN,
     GAP_BIN,
-    RARE_BIN,
-    SHARE,
+    STATISTICS,
     UNSEEN_BIN,
     Floats,
     Records,
     Table,
 )
+from mctree.learner.tuning import BINS
 from mctree.model.schema import Feature, Rows, Schema
 
 Bins = NDArray[np.uint8]
 
-_EXACT_VALUES = 128  # a column with no more distinct values has a bin for each
-_HEAVY_SHARE = 1 / 60  # a value this common has a bin of its own in any case
-_MANY_ROWS = 20_000
+_RARE_BIN = 254  # shared by the categories that have no bin of their own
 
 
 class _Column(NamedTuple):
@@ -56,7 +54,10 @@ def bin_training_rows(schema: Schema, rows: Rows, pool: Executor) -> Binned:
     table = Table(
         values,
         np.ascontiguousarray(by_feature.T),
-        _whole_shares(rows),
+        real_statistics(labels_of(rows), 1.0),
+        np.empty((0, 2)),
+        _mass_step(len(rows)),
+        len(rows).bit_length(),
         columns,
         np.concatenate([np.empty(0), *(column.low for column in binned)]),
         np.concatenate([np.empty(0), *(column.high for column in binned)]),
@@ -71,7 +72,9 @@ def bin_test_rows(binned: Binned, rows: Rows) -> Table:
     bins = np.zeros(values.shape[::-1], np.uint8)
     for feature in np.flatnonzero(binned.table.columns["is_categorical"]).tolist():
         bins[:, feature] = _look_up(binned.bin_of_category[feature], values[feature])
-    return binned.table._replace(values=values, bins=bins, shares=_whole_shares(rows))
+    return binned.table._replace(
+        values=values, bins=bins, statistics=real_statistics(labels_of(rows), 1.0)
+    )
 
 
 def labels_of(rows: Rows) -> NDArray[np.int32]:
@@ -85,10 +88,16 @@ def _as_kernel_values(rows: Rows) -> Floats:
     return np.require(rows.values, np.float64, ["C", "W", "A", "E"])
 
 
-def _whole_shares(rows: Rows) -> Records:
-    shares = np.zeros(len(rows), SHARE)
-    shares["first"], shares["first_units"] = labels_of(rows), 1
-    return shares
+def real_statistics(labels: NDArray[np.int32], masses: Floats | float) -> Records:
+    statistics = np.zeros(len(labels), STATISTICS)
+    statistics["first"], statistics["first_mass"] = labels, masses
+    return statistics
+
+
+def _mass_step(n_rows: int) -> float:
+    """As fine as lets all the mass fit in a float, and in a histogram's cell beside the count."""
+    bits = n_rows.bit_length()
+    return 2.0 ** -min(51 - bits, 62 - 2 * bits)
 
 
 def _bin_column(feature: Feature, values: Floats) -> _Column:
@@ -108,12 +117,12 @@ def _bin_column(feature: Feature, values: Floats) -> _Column:
 
 def _bin_starts(counts: NDArray[np.intp]) -> NDArray[np.intp]:
     """The first distinct value of each bin. Values that aren't heavy are parted at quantiles."""
-    if len(counts) <= _EXACT_VALUES:
+    if len(counts) <= BINS.exact_values:
         return np.arange(len(counts))
     n_rows = int(counts.sum())
-    heavy = counts > n_rows * _HEAVY_SHARE
+    heavy = counts > n_rows * BINS.heavy_share
     light = np.where(heavy, 0, counts)
-    n_quantiles = 128 if n_rows >= _MANY_ROWS else 64
+    n_quantiles = BINS.n_quantiles * (2 if n_rows >= BINS.many_rows else 1)
     quantile = (np.cumsum(light) - light) * n_quantiles // light.sum()
     is_boundary = (quantile[1:] != quantile[:-1]) | heavy[1:] | heavy[:-1]
     return np.flatnonzero(np.concatenate([[True], is_boundary]))
@@ -122,9 +131,9 @@ def _bin_starts(counts: NDArray[np.intp]) -> NDArray[np.intp]:
 def _bin_categories(n_categories: int, values: Floats, is_gap: NDArray[np.bool_]) -> _Column:
     counts = np.bincount(values[~is_gap].astype(np.intp), minlength=n_categories)
     place = np.argsort(np.argsort(-counts, kind="stable"))
-    bin_of_category = np.where(counts > 0, np.minimum(place + 1, RARE_BIN), UNSEEN_BIN)
+    bin_of_category = np.where(counts > 0, np.minimum(place + 1, _RARE_BIN), UNSEEN_BIN)
     n_present = int(np.count_nonzero(counts))
-    no_bounds = np.full(min(n_present, RARE_BIN) + 1, np.nan)
+    no_bounds = np.full(min(n_present, _RARE_BIN) + 1, np.nan)
     n_subsets = 2 ** max(int(n_present + is_gap.any()) - 1, 0) - 1
     lookup = bin_of_category.astype(np.uint8)
     return _Column(_look_up(lookup, values), no_bounds, no_bounds, lookup, _log2(n_subsets))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.model.candidates import Block, CandidateBatch, Progress
+from mctree.model.ranking import best_first, best_of_each_size
 from mctree.model.storage.packed import unpack_tree
 from mctree.model.tree import Tree
 
@@ -27,7 +28,7 @@ class _Joined:
 
 
 class Collector:
-    """Candidates are named by their `seq`. The best has the top score, then the fewest leaves."""
+    """Candidates are named by their `seq`."""
 
     n_leaves = _Joined()
     depth = _Joined()
@@ -73,25 +74,20 @@ class Collector:
         return False
 
     def best(self, max_leaves: int | None = None) -> int:
-        ranked = self._ranked()
+        ranked = best_first(self.score, self.n_leaves)
         return int(
             ranked[0] if max_leaves is None else ranked[self.n_leaves[ranked] <= max_leaves][0]
         )
 
     def frontier(self) -> list[int]:
         """The best candidate of each leaf count, fewest leaves first."""
-        ranked = self._ranked()
-        firsts = np.unique(self.n_leaves[ranked], return_index=True)[1]
-        return [int(seq) for seq in ranked[firsts]]
+        return list(best_of_each_size(self.score, self.n_leaves).tolist())
 
     def tree(self, seq: int) -> Tree:
         return unpack_tree(self.shapes[seq], self._load_blocks)
 
     def baseline_tree(self) -> Tree:
         return unpack_tree(self._baseline_shape, self._load_blocks)
-
-    def _ranked(self) -> NDArray[np.intp]:
-        return np.lexsort((self.n_leaves, -self.score))
 
     def _load_blocks(self, parts: Sequence[int]) -> list[Block]:
         places = {bisect_right(self.blocks, part, key=attrgetter("first")) - 1 for part in parts}

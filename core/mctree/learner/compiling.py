@@ -6,7 +6,7 @@ import numpy as np
 
 from mctree.learner.collect import Collector
 from mctree.learner.kernels.compiler import cache_folder
-from mctree.learner.methods import learn
+from mctree.learner.learning import learn
 from mctree.model.schema import Feature, Problem, Rows, Schema
 from mctree.options import JobOptions, Method
 

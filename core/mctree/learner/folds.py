@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mctree.learner.kernels.layout import Floats, Ints
+from mctree.learner.kernels.arrays import HELD_OUT_WEIGHT, WEIGHT, Floats, Ints
 from mctree.learner.task import Task
 from mctree.model.evaluate.splitting import folds, holdout
 
@@ -23,7 +22,8 @@ def cross_validation(task: Task, max_rows: int, k: int = 5) -> Iterator[tuple[In
             yield rows[~held_out], rows[held_out]
 
 
-def held_out_log_losses(counts: NDArray[np.int32], held_out: NDArray[np.int32]) -> Floats:
-    """For each leaf. Its rates are smoothed by one row, or one surprise could cost infinity."""
-    rates = (counts + 1 / counts.shape[1]) / (counts.sum(axis=1, keepdims=True) + 1)
-    return np.asarray(-(held_out * np.log(rates)).sum(axis=1))
+def held_out_log_losses(sums: Floats) -> Floats:
+    """For each leaf's sums. Rates are smoothed by one row, or one surprise could cost infinity."""
+    weights = sums[:, WEIGHT]
+    rates = (weights + 1 / weights.shape[1]) / (weights.sum(axis=1, keepdims=True) + 1)
+    return np.asarray(-(sums[:, HELD_OUT_WEIGHT] * np.log(rates)).sum(axis=1))

@@ -6,27 +6,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Notice
-from mctree.learner.kernels import layout
-from mctree.learner.kernels.fronts import write_best
-from mctree.learner.kernels.layout import (
+from mctree.learner.kernels.arrays import (
+    CUT,
+    FRONT,
     LEAF,
+    MAX_DEPTH,
+    MAX_GROWTH,
+    N_BINS,
+    N_SEGMENTS,
+    N_SUMS,
     NONE,
+    REGION,
     ROOT,
+    SPLIT,
+    USED,
+    WRITTEN,
+    Criterion,
     Graph,
     Ints,
+    Limits,
     Records,
-    Rules,
+    Scratch,
     Table,
     Trees,
 )
+from mctree.learner.kernels.graph.regions import grow, plant
+from mctree.learner.kernels.output.trees import write_best
 from mctree.learner.kernels.primitives import copy_index
-from mctree.learner.kernels.ranking import rank
-from mctree.learner.kernels.regions import grow, plant
+from mctree.learner.kernels.splits.ranking import rank
 
+NO_ROWS = np.empty(0, np.int64)
 MAX_BATCH = 5000
 MAX_GRAPH_BYTES = 512 << 20
 _HISTOGRAM_BYTES = 64 << 20
-_EXACT_SUMS = 2.0**36  # sums of such fractions are the same in any order, so equal gains tie
 
 MEMORY_NOTICE = Notice(
     code="search_memory",
@@ -34,48 +46,54 @@ MEMORY_NOTICE = Notice(
 )
 
 
-def new_graph(table: Table, rules: Rules, real_rows: Ints, other_rows: Ints | None = None) -> Graph:
-    """A graph of the root alone. Other rows are held out, unless the rules say taught."""
-    rows = real_rows if other_rows is None else np.concatenate([real_rows, other_rows])
+def new_graph(
+    table: Table,
+    limits: Limits,
+    criterion: Criterion,
+    real: Ints,
+    *,
+    made: Ints = NO_ROWS,
+    held_out: Ints = NO_ROWS,
+) -> Graph:
+    """A graph of the root alone. It learns from real and made rows, and only counts the others."""
+    rows, n_classes = np.concatenate([real, made, held_out]), len(criterion.costs)
     graph = Graph(
         table,
-        rules,
-        used=np.zeros(1, layout.USED),
-        regions=np.zeros(2, layout.REGION),
-        sums=np.zeros((2, 2 * len(rules.costs)), np.int32),
-        splits=np.zeros(2, layout.SPLIT),
-        fronts=np.zeros(2, layout.FRONT),
+        limits,
+        criterion,
+        used=np.zeros(1, USED),
+        regions=np.zeros(2, REGION),
+        sums=np.zeros((2, N_SUMS, n_classes)),
+        splits=np.zeros(2, SPLIT),
+        fronts=np.zeros(2, FRONT),
         region_index=new_index(2),
-        scratch=_new_scratch(table, rules, len(rows)),
+        scratch=_new_scratch(table, limits, n_classes, len(rows)),
     )
     graph.scratch.arena[: len(rows)] = rows
-    plant(graph, len(rows), len(real_rows))
+    plant(graph, len(real), len(real) + len(made), len(rows))
     return graph
 
 
-def _new_scratch(table: Table, rules: Rules, n_rows: int) -> layout.Scratch:
-    n_classes = len(rules.costs)
-    n_cells = len(table.bin_low) * n_classes * (2 if rules.is_taught else 1)
-    n_slots = max(min(_HISTOGRAM_BYTES // (4 * n_cells + 1), 2 * rules.max_leaves), 4)
-    n_sorted = max(n_rows + 1, layout.N_BINS)
-    counts = np.arange(n_rows + 1.0 if rules.criterion == layout.ENTROPY else 1.0)
-    return layout.Scratch(
+def _new_scratch(table: Table, limits: Limits, n_classes: int, n_rows: int) -> Scratch:
+    n_cells = len(table.bin_low) * n_classes
+    n_slots = max(min(_HISTOGRAM_BYTES // (8 * n_cells + 1), 2 * limits.max_leaves), 4)
+    n_sorted = max(n_rows + 1, N_BINS)
+    return Scratch(
         arena=np.empty(max(16 * n_rows, min(64 * n_rows, 1 << 22)), np.int32),
-        histograms=np.empty((n_slots, n_cells), np.int32),
+        histograms=np.empty((n_slots, n_cells), np.int64),
         histogram_owner=np.full(n_slots, NONE, np.int64),
         answers=np.empty(n_rows, np.bool_),
         keys=np.empty(n_sorted),
         order=np.empty(n_sorted, np.int64),
-        filled_bins=np.empty(layout.N_BINS, np.int64),
-        bin_mass=np.empty((layout.N_BINS, n_classes)),
-        bin_real=np.empty(layout.N_BINS, np.int64),
+        filled_bins=np.empty(N_BINS, np.int64),
+        bin_mass=np.empty((N_BINS, n_classes)),
+        bin_real=np.empty(N_BINS, np.int64),
         total_mass=np.empty(n_classes),
         yes_mass=np.empty(n_classes),
-        cuts=np.zeros((len(table.columns), layout.N_POCKETS), layout.CUT),
-        open_leaves=np.empty(layout.MAX_GROWTH * rules.max_leaves, np.int64),
-        grown=np.empty(layout.MAX_GROWTH * rules.max_leaves, np.int64),
-        stack=np.empty((layout.MAX_DEPTH + 2, 2), np.int64),
-        n_log_n=np.rint(counts * np.log(np.maximum(counts, 1.0)) * _EXACT_SUMS) / _EXACT_SUMS,
+        cuts=np.zeros((len(table.columns), N_SEGMENTS), CUT),
+        open_leaves=np.empty(MAX_GROWTH * limits.max_leaves, np.int64),
+        grown=np.empty(MAX_GROWTH * limits.max_leaves, np.int64),
+        stack=np.empty((MAX_DEPTH + 2, 2), np.int64),
     )
 
 
@@ -115,11 +133,11 @@ def root_front(graph: Graph) -> Records:
 
 def new_trees(max_leaves: int, n_trees: int = MAX_BATCH) -> Trees:
     nodes = np.empty(n_trees * 2 * max_leaves, np.int64)
-    return Trees(np.zeros(1, layout.WRITTEN), nodes, np.empty(n_trees, np.int64))
+    return Trees(np.zeros(1, WRITTEN), nodes, np.empty(n_trees, np.int64))
 
 
 def best_trees(graph: Graph, sizes: list[int]) -> Trees:
-    trees = new_trees(graph.rules.max_leaves, len(sizes))
+    trees = new_trees(graph.limits.max_leaves, len(sizes))
     for n_leaves in sizes:
         write_best(graph, n_leaves, trees)
     return trees

@@ -7,13 +7,11 @@ from concurrent.futures import Executor
 import numpy as np
 
 from mctree.learner.binning import bin_test_rows, bin_training_rows, labels_of
-from mctree.learner.kernels.layout import BLENDED, ENTROPY, MAX_DEPTH, Floats, Rules
+from mctree.learner.kernels.arrays import MAX_DEPTH, Floats, Limits
 from mctree.model.candidates import Observer, Progress, StopReason
 from mctree.model.schema import Problem
 from mctree.options import JobOptions
 
-# Roughly nanoseconds. Counting work, not time, keeps a run's slices the same on every machine.
-SLICE_WORK = 100_000_000
 _RARITY_EXPONENTS = {"f1_macro": 0.6, "balanced_accuracy": 1.0}  # a class weighs rows ** -this
 _STREAMS = ("folds", "validation", "teacher", "search")
 
@@ -33,6 +31,8 @@ class Task:
         costs = self._error_costs()
         self.cost_unit = float(costs.max(axis=1) @ self.class_rows) / self.n_rows or 1.0
         self.costs = costs / self.cost_unit
+        self.prior = np.full(self.n_classes, 1 / self.n_classes)
+        self.limits = _limits(options)
         self.n_test = 0 if problem.test is None else len(problem.test)
         self.binned = bin_training_rows(problem.schema, problem.train, pool)
         self.table = self.binned.table
@@ -77,24 +77,13 @@ class Task:
         weights = np.maximum(self.class_rows, 1) ** -exponent
         return np.asarray(weights[:, None] * (1 - np.eye(self.n_classes)))
 
-    def rules(self) -> Rules:
-        """The job's limits and costs, for a method to adapt."""
-        options, costs = self.options, self.costs
-        cap = options.max_feature_cost
-        return Rules(
-            max_leaves=options.max_leaves,
-            max_depth=options.max_depth or MAX_DEPTH,
-            min_leaf_rows=options.min_leaf_rows or 1,
-            terminal_rows=1,
-            max_feature_cost=math.inf if cap is None else float(cap),
-            criterion=ENTROPY,
-            charge=BLENDED,
-            gini_share=0.0,
-            confidence=0.5,
-            deviations=0.0,
-            is_taught=False,
-            real_mass=1.0,
-            taught_mass=0.0,
-            class_weights=costs.max(axis=1),
-            costs=costs,
-        )
+
+def _limits(options: JobOptions) -> Limits:
+    cap = options.max_feature_cost
+    return Limits(
+        max_leaves=options.max_leaves,
+        max_depth=options.max_depth or MAX_DEPTH,
+        min_leaf_rows=options.min_leaf_rows or 1,
+        terminal_rows=1,
+        max_feature_cost=math.inf if cap is None else float(cap),
+    )

@@ -1,6 +1,82 @@
-"""The learner's tuning values."""
+"""The learner's tuning values. Kernels get theirs as arguments, so a change compiles nothing."""
 
 from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class BinTuning:
+    exact_values: int = 128  # a column with no more distinct values has a bin for each
+    heavy_share: float = 1 / 60  # a value this common has a bin of its own in any case
+    n_quantiles: int = 64
+    many_rows: int = 20_000  # from which there are twice as many quantiles
+
+
+@dataclass(frozen=True)
+class SearchTuning:
+    # The loss and the score.
+    gini_share: float = 0.5  # of a leaf's loss; the rest is its errors
+    tie_breaking_gini_share: float = 1e-6  # where the search only minimises errors
+    metric_share: float = 0.5  # of a tree's score; the rest is the search's loss
+    # Beside a teacher, real rows have n_rows / `real_share_rows` of the mass, within these bounds.
+    real_share_rows: int = 15_000
+    least_real_share: float = 0.1
+    most_real_share: float = 0.35
+
+    # The ranking of a feature's cuts, where its best has a priority of 1.
+    quarter_best_priority: float = 0.6  # the best in each other quarter of its range
+    other_cut_priority: float = 0.2
+
+    # Selection.
+    exploration: float = 0.05  # the weight of the UCB bonus
+    widening: float = 0.6  # a region considers 1 + this * sqrt(visits) splits
+    random_division_chance: float = 0.25  # that a budget is not divided as the fronts suggest
+    refit_chance: float = 0.3
+    least_promise: float = 0.02  # the share of its loss that any region is thought able to shed
+    patience: float = 8.0  # so many idle descents in a row raise the temperature by 1
+    max_idle: int = 5000  # and so many end the search
+
+    # Effort. Counting work, not time, keeps a run's slices the same on every machine.
+    slice_work: int = 100_000_000  # roughly nanoseconds
+    two_shard_cells: int = 1_000_000  # a table this large is searched in two shards
+
+
+@dataclass(frozen=True)
+class SizingTuning:
+    # A price is in loss a row, times the square root of the number of rows.
+    least_price: float = 0.022
+    usual_price: float = 0.05
+    untried_price: float = 0.08  # where no folds are run
+    dearest_leaf: float = 0.1  # in loss a row, however few the rows
+    # Beside a teacher little noise is left to fit: base + share * min(price, cap).
+    taught_base: float = 0.01
+    taught_share: float = 0.15
+    taught_cap: float = 0.2
+
+    # The folds.
+    few_leaves: int = 16  # a plain optimiser with a cap this low needs no folds
+    min_rows: int = 30
+    max_cells: int = 1_000_000  # larger tables are sampled,
+    min_sample_rows: int = 5000  # but not to fewer rows than this
+    iteration_share: float = 0.05  # of the job's, for each fold
+    max_iterations: int = 200
+    time_share: float = 0.5  # of the time limit
+    brier_share: float = 0.3  # of held-out loss; errors alone hardly tell fitted noise from no fit
+    convincing_gain: float = 1.0  # about two standard errors of a gain over the single leaf
+
+
+@dataclass(frozen=True)
+class ClassicTuning:
+    """Of c45, uct and greedy."""
+
+    confidences: tuple[float, ...] = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5)  # ties go to the first
+    usual_confidence: float = 0.25  # where no fold is done
+    c45_tuning_rows: int = 20_000
+    baseline_time_share: float = 0.25  # of the time limit, for tuning a baseline
+    uct_time_share: float = 0.5  # for tuning its pruning
+    # Nats of log loss for each bit of size. Ties go to the first, which gives the smallest tree.
+    penalties: tuple[float, ...] = tuple(2.0 ** (2 - step / 2) for step in range(17))
+    usual_penalty: float = 0.5
+    greedy_tuning_rows: int = 100_000
 
 
 @dataclass(frozen=True)
@@ -31,4 +107,8 @@ class TeacherTuning:
     max_boosted_classes: int = 10  # boosting grows one tree a class in every round
 
 
+BINS = BinTuning()
+SEARCH = SearchTuning()
+SIZING = SizingTuning()
+CLASSIC = ClassicTuning()
 TEACHER = TeacherTuning()

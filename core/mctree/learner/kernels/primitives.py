@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mctree.learner.kernels.arrays import Floats, Ints
 from mctree.learner.kernels.compiler import as_int, inner, kernel
-from mctree.learner.kernels.layout import Floats, Ints
 
 # An index is an open-addressed table [slot, (KEY, VALUE)] with a power of two of slots.
 KEY, VALUE = range(2)

@@ -11,7 +11,7 @@ from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifie
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from mctree.learner.kernels.layout import Floats, Ints
+from mctree.learner.kernels.arrays import Floats, Ints
 from mctree.learner.tuning import TEACHER
 
 Matrix = NDArray[np.float32]

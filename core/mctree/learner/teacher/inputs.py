@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from mctree.learner.kernels.layout import GAP_BIN, Floats, Table
+from mctree.learner.kernels.arrays import GAP_BIN, Floats, Table
 from mctree.learner.teacher.ensemble import Matrix
 from mctree.learner.tuning import TEACHER
 

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from mctree.learner.kernels.layout import Floats, Ints
+from mctree.learner.kernels.arrays import Floats, Ints
 from mctree.learner.teacher.ensemble import Matrix
 from mctree.learner.tuning import TEACHER
 

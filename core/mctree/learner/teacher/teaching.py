@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from mctree.errors import Notice
 from mctree.learner.folds import FEW_FOLDS, cross_validation
-from mctree.learner.kernels.layout import Floats, Ints
+from mctree.learner.kernels.arrays import Floats, Ints
 from mctree.learner.sizing import Trial
 from mctree.learner.task import Task
 from mctree.learner.teacher.ensemble import evidence, fit_blend, importances, members

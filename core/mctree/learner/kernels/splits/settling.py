@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import inlined, inner
-from mctree.learner.kernels.layout import (
+from mctree.learner.kernels.arrays import (
     AMONG,
     BELOW,
     GAP_BIN,
@@ -15,16 +14,18 @@ from mctree.learner.kernels.layout import (
     Record,
     RowNumbers,
 )
-from mctree.learner.kernels.losses import purity, ranking_weight, weigh_region
+from mctree.learner.kernels.compiler import inlined, inner
+from mctree.learner.kernels.criterion import purity
+from mctree.learner.kernels.graph.rows import is_member, set_member
 from mctree.learner.kernels.primitives import sort_together
-from mctree.learner.kernels.rows import is_member, set_member
-from mctree.learner.kernels.thresholds import threshold_between
+from mctree.learner.kernels.splits.cuts import start_scan
+from mctree.learner.kernels.splits.thresholds import threshold_between
 
 
 @inlined
 def settle(graph: Graph, split: Record, rows: RowNumbers) -> None:
     region = graph.regions[split.region]
-    learned = rows[: region.n_rows if graph.rules.is_taught else region.n_real]
+    learned = rows[: region.n_learned]
     if split.test.op == BELOW:
         if split.window_low < split.window_high:
             _sharpen(graph, split, learned)
@@ -37,10 +38,10 @@ def settle(graph: Graph, split: Record, rows: RowNumbers) -> None:
 @inner
 def _sharpen(graph: Graph, split: Record, rows: RowNumbers) -> None:
     """Move the cut to the best place among the exact values of the two bins beside it."""
-    scratch, rules, test = graph.scratch, graph.rules, split.test
+    scratch, test = graph.scratch, split.test
     values, n_real = graph.table.values[test.feature], graph.regions[split.region].n_real
     low, high, gaps_yes = split.window_low, split.window_high, test.gaps_yes
-    weigh_region(graph, split.region)
+    start_scan(graph, split.region)
     n_inside = n_below = n_gaps = 0
     after = math.inf
     for i in range(len(rows)):
@@ -52,30 +53,30 @@ def _sharpen(graph: Graph, split: Record, rows: RowNumbers) -> None:
         after = min(after, value if value > high else math.inf)
         n_below += is_below & (i < n_real)
         n_gaps += is_gap & (i < n_real)
-        _add_to_yes(graph, rows[i], i < n_real, 1.0 * (is_below | (is_gap & gaps_yes)))
+        _add_to_yes(graph, rows[i], 1.0 * (is_below | (is_gap & gaps_yes)))
     sort_together(scratch.keys, scratch.order, n_inside)
     scratch.keys[n_inside] = after
-    least, best = rules.min_leaf_rows, -math.inf
+    least, best = graph.limits.min_leaf_rows, -math.inf
     for place in range(n_inside + 1):
         n_yes = n_below + n_gaps * gaps_yes
         is_boundary = place == 0 or scratch.keys[place - 1] < scratch.keys[place]
         if is_boundary and 0 < n_below < n_real - n_gaps and least <= n_yes <= n_real - least:
-            gain = purity(rules.criterion, scratch.n_log_n, scratch.yes_mass, scratch.total_mass)
+            gain = purity(graph.criterion, scratch.yes_mass, scratch.total_mass)
             if gain > best:
                 best, test.threshold = gain, scratch.keys[place]
         if place < n_inside:
             i = scratch.order[place]
             n_below += i < n_real
-            _add_to_yes(graph, rows[i], i < n_real, 1.0)
+            _add_to_yes(graph, rows[i], 1.0)
 
 
 @inner
-def _add_to_yes(graph: Graph, row: int, is_real: bool, times: float) -> None:
-    rules, share, yes = graph.rules, graph.table.shares[row], graph.scratch.yes_mass
-    mass = times * (rules.real_mass if is_real else rules.taught_mass)
-    yes[share.first] += mass * share.first_units * ranking_weight(rules, share.first)
-    if not is_real:
-        yes[share.second] += mass * share.second_units * ranking_weight(rules, share.second)
+def _add_to_yes(graph: Graph, number: int, times: float) -> None:
+    row, weights = graph.table.statistics[np.uint32(number)], graph.criterion.split_weights
+    first, second = np.uint16(row.first), np.uint16(row.second)
+    graph.scratch.yes_mass[first] += times * row.first_mass * weights[first]
+    if row.second_mass > 0:
+        graph.scratch.yes_mass[second] += times * row.second_mass * weights[second]
 
 
 @inner

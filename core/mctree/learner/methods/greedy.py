@@ -2,19 +2,16 @@
 
 import numpy as np
 
-from mctree.learner.c45 import publish_usual_baseline
+from mctree.learner.criteria import information
 from mctree.learner.folds import cross_validation, held_out_log_losses
-from mctree.learner.graph import grow_greedily, new_graph, new_trees
-from mctree.learner.kernels.layout import LEAF, LOGARITHMIC, ROOT, Floats, Graph, Ints, Trees
-from mctree.learner.kernels.parts import Measures
-from mctree.learner.ledger import Ledger
+from mctree.learner.graph import NO_ROWS, grow_greedily, new_graph, new_trees
+from mctree.learner.kernels.arrays import LEAF, ROOT, Floats, Graph, Ints, Trees
+from mctree.learner.kernels.output.measures import Measures
+from mctree.learner.methods.c45 import publish_usual_baseline
+from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
+from mctree.learner.tuning import CLASSIC
 from mctree.model.candidates import Outcome
-
-# Nats of log loss for each bit of size. A tie goes to the first, which gives the smallest tree.
-_PENALTIES = 2.0 ** np.arange(2, -6.5, -0.5)
-_USUAL_PENALTY = 0.5
-_TUNING_ROWS = 100_000
 
 
 def run(task: Task) -> Outcome:
@@ -22,20 +19,20 @@ def run(task: Task) -> Outcome:
     first_part = publish_usual_baseline(task)
     task.report("searching")
     penalty = _tune(task)
-    graph, grown = _grow(task, np.arange(task.n_rows), None)
+    graph, grown = _grow(task, np.arange(task.n_rows), NO_ROWS)
     steps = grown[: _count_steps(task, graph, grown, penalty)]
 
     def score(measures: Measures) -> Floats:
         size_bits = task.size_bits(measures.summaries["n_leaves"])
         return np.asarray(-(measures.summaries["loss"] + penalty * size_bits) / task.n_rows)
 
-    Ledger(task, score, first_part=first_part).publish(graph, _every_step(graph, steps))
+    Publisher(task, score, first_part=first_part).publish(graph, _every_step(graph, steps))
     return Outcome(task.cut_short or "exhausted", len(steps))
 
 
-def _grow(task: Task, rows: Ints, held_out: Ints | None) -> tuple[Graph, Ints]:
+def _grow(task: Task, rows: Ints, held_out: Ints) -> tuple[Graph, Ints]:
     """Every split costs the same bits, so λ decides where growth stops but not its order."""
-    graph = new_graph(task.table, task.rules()._replace(charge=LOGARITHMIC), rows, held_out)
+    graph = new_graph(task.table, task.limits, information(task), rows, held_out=held_out)
     return grow_greedily(graph, task.options.max_leaves)
 
 
@@ -52,19 +49,21 @@ def _count_steps(task: Task, graph: Graph, grown: Ints, penalty: float) -> int:
 
 def _tune(task: Task) -> float:
     gained = []
-    for rows, held_out in cross_validation(task, _TUNING_ROWS):
+    for rows, held_out in cross_validation(task, CLASSIC.greedy_tuning_rows):
         if task.must_stop():
             break
         graph, grown = _grow(task, rows, held_out)
-        gains = _gains(graph, grown, held_out_log_losses(*np.hsplit(graph.sums, 2)))
-        gained.append([gains[: _count_steps(task, graph, grown, p)].sum() for p in _PENALTIES])
+        gains = _gains(graph, grown, held_out_log_losses(graph.sums))
+        gained.append(
+            [gains[: _count_steps(task, graph, grown, p)].sum() for p in CLASSIC.penalties]
+        )
     if not gained:
-        return _USUAL_PENALTY
-    return float(_PENALTIES[np.sum(gained, axis=0).argmax()])
+        return CLASSIC.usual_penalty
+    return float(CLASSIC.penalties[int(np.sum(gained, axis=0).argmax())])
 
 
 def _every_step(graph: Graph, steps: Ints) -> Trees:
-    trees = new_trees(graph.rules.max_leaves, len(steps) + 1)
+    trees = new_trees(graph.limits.max_leaves, len(steps) + 1)
     regions, nodes, written = [ROOT], [LEAF], [LEAF]  # the first two are the tree, in preorder
     trees.ends[0] = len(written)
     for place, number in enumerate(steps.tolist(), start=1):

@@ -3,10 +3,26 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mctree.learner.kernels.compiler import inner
-from mctree.learner.kernels.layout import AMONG, BELOW, ROOT, Graph, Record, RowNumbers, Table
+from mctree.learner.kernels.arrays import (
+    AMONG,
+    BELOW,
+    HELD_OUT_WEIGHT,
+    MASS,
+    N_SUMS,
+    ROOT,
+    ROWS,
+    SQUARED_WEIGHT,
+    WEIGHT,
+    Flags,
+    Floats,
+    Graph,
+    Record,
+    RowNumbers,
+    Table,
+)
+from mctree.learner.kernels.compiler import as_int, inner
+from mctree.learner.kernels.primitives import mix
 
 
 @inner
@@ -22,7 +38,7 @@ def set_member(test: Record, bin_number: int, member: bool) -> None:
 
 
 @inner
-def answer(table: Table, test: Record, rows: RowNumbers, answers: NDArray[np.bool_]) -> int:
+def answer(table: Table, test: Record, rows: RowNumbers, answers: Flags) -> int:
     """Put the test to each row, and count the yeses."""
     feature, threshold, gaps_yes = test.feature, test.threshold, test.gaps_yes
     values = table.values[feature]
@@ -36,14 +52,45 @@ def answer(table: Table, test: Record, rows: RowNumbers, answers: NDArray[np.boo
     else:
         for i in range(len(rows)):
             answers[i] = math.isnan(values[np.uint32(rows[i])])
+    return count_yeses(answers, len(rows))
+
+
+@inner
+def count_yeses(answers: Flags, n_rows: int) -> int:
     n_yes = 0
-    for i in range(len(rows)):
+    for i in range(n_rows):
         n_yes += answers[i]
     return n_yes
 
 
 @inner
-def partition(rows: RowNumbers, answers: NDArray[np.bool_], n_yes: int, out: RowNumbers) -> None:
+def add_up(table: Table, rows: RowNumbers, n_real: int, n_learned: int, sums: Floats) -> int:
+    """Fill in the [N_SUMS, class] sums of a list of rows, and return the sum of their keys."""
+    for kind in range(N_SUMS):
+        for c in range(sums.shape[1]):
+            sums[kind, c] = 0.0
+    key = 0
+    for i in range(len(rows)):
+        row = table.statistics[rows[i]]
+        key += mix(as_int(rows[i]))
+        if i < n_learned:
+            sums[MASS, row.first] += row.first_mass
+            sums[MASS, row.second] += row.second_mass
+        if not n_real <= i < n_learned:
+            weight = square = 1.0
+            if len(table.weights):
+                weight, square = table.weights[rows[i], 0], table.weights[rows[i], 1]
+            if i < n_real:
+                sums[ROWS, row.first] += 1.0
+                sums[WEIGHT, row.first] += weight
+                sums[SQUARED_WEIGHT, row.first] += square
+            else:
+                sums[HELD_OUT_WEIGHT, row.first] += weight
+    return key
+
+
+@inner
+def partition(rows: RowNumbers, answers: Flags, n_yes: int, out: RowNumbers) -> None:
     """Copy the yeses, then the noes, each in their order."""
     yes_at, no_at = 0, n_yes
     for i in range(len(rows)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mctree.learner import c45
+from mctree.learner.criteria import information, pessimistic
 from mctree.learner.graph import (
     MAX_BATCH,
     MEMORY_NOTICE,
@@ -14,12 +14,14 @@ from mctree.learner.graph import (
     widened,
     with_room,
 )
-from mctree.learner.kernels.layout import MAX_DEPTH, Floats, Graph, Records
-from mctree.learner.kernels.parts import OTHER, TRAIN, Measures
-from mctree.learner.kernels.scores import N_TALLIES
-from mctree.learner.kernels.uct import SEARCH_NODE, SEARCH_ROOT, Search, run_uct
-from mctree.learner.ledger import Ledger
-from mctree.learner.task import SLICE_WORK, Task
+from mctree.learner.kernels.arrays import MAX_DEPTH, Floats, Graph, Records
+from mctree.learner.kernels.output.measures import TRAIN, VALIDATION, Measures
+from mctree.learner.kernels.output.metrics import N_TALLIES
+from mctree.learner.kernels.search.uct import SEARCH_NODE, SEARCH_ROOT, Uct, run_uct
+from mctree.learner.methods import c45
+from mctree.learner.publishing import Publisher
+from mctree.learner.task import Task
+from mctree.learner.tuning import CLASSIC, SEARCH
 from mctree.model.candidates import METRICS, Outcome, SearchStatistics, StopReason
 from mctree.model.evaluate.splitting import holdout
 from mctree.options import UctOptions
@@ -34,28 +36,32 @@ def run(task: Task) -> Outcome:
     has_validation = len(validation) > 0
     task.observer.split(len(induction), len(validation), task.n_test)
 
-    confidences = c45.CONFIDENCES if options.confidence == "tuned" else (options.confidence,)
-    tuning = c45.tune(task, confidences, time_share=0.5)
+    confidences = CLASSIC.confidences if options.confidence == "tuned" else (options.confidence,)
+    tuning = c45.tune(task, confidences, CLASSIC.uct_time_share)
     baseline = c45.pruned_tree(task, tuning.confidence, induction, validation)
     first_part = c45.publish_baseline(task, baseline, has_validation=has_validation)
     del baseline
 
-    rules = c45.pessimistic(task.rules(), tuning.confidence)._replace(
+    criterion = pessimistic(information(task), tuning.confidence)
+    limits = task.limits._replace(
         max_depth=task.options.max_depth or max(tuning.depth, 1),
         terminal_rows=options.terminal_rows,
     )
     search = _new_search(task, options)
 
     def score(measures: Measures) -> Floats:
-        return measures.metrics[:, OTHER if has_validation else TRAIN, search.reward_metric].copy()
+        return measures.metrics[
+            :, VALIDATION if has_validation else TRAIN, search.reward_metric
+        ].copy()
 
-    ledger = Ledger(task, score, first_part=first_part, has_validation=has_validation)
-    return _search(task, new_graph(task.table, rules, induction, validation), search, ledger)
+    publisher = Publisher(task, score, first_part=first_part, has_validation=has_validation)
+    graph = new_graph(task.table, limits, criterion, induction, held_out=validation)
+    return _search(task, graph, search, publisher)
 
 
-def _new_search(task: Task, options: UctOptions) -> Search:
+def _new_search(task: Task, options: UctOptions) -> Uct:
     pruning, n_tree_nodes = options.move_pruning, 2 * task.options.max_leaves
-    return Search(
+    return Uct(
         n_nodes=np.zeros(1, np.int64),
         nodes=np.zeros(1, SEARCH_NODE),
         tree_index=new_index(1),
@@ -72,7 +78,7 @@ def _new_search(task: Task, options: UctOptions) -> Search:
     )
 
 
-def _search(task: Task, graph: Graph, search: Search, ledger: Ledger) -> Outcome:
+def _search(task: Task, graph: Graph, search: Uct, publisher: Publisher) -> Outcome:
     iterations = task.iterations
     trees = new_trees(task.options.max_leaves)
     n_nodes = 0
@@ -84,9 +90,9 @@ def _search(task: Task, graph: Graph, search: Search, ledger: Ledger) -> Outcome
             tree_index=widened(search.tree_index, n_nodes + MAX_BATCH),
         )
         trees.written[0] = (0, 0)
-        run_uct(graph, search, trees, iterations, SLICE_WORK)
+        run_uct(graph, search, trees, iterations, SEARCH.slice_work)
         first_new, n_nodes = n_nodes, int(search.n_nodes[0])
-        ledger.publish(graph, trees, search.nodes["parent"][first_new:n_nodes].copy())
+        publisher.publish(graph, trees, search.nodes["parent"][first_new:n_nodes].copy())
         task.report("searching", (n_nodes - 1) / iterations, n_nodes - 1)
         if n_nodes > iterations:
             stop = "iterations"

@@ -5,23 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
-from mctree.learner.kernels.fronts import end_tree, write_node
-from mctree.learner.kernels.layout import (
+from mctree.learner.kernels.arrays import (
+    HELD_OUT_WEIGHT,
     LEAF,
     MAX_DEPTH,
     NONE,
     ROOT,
+    WEIGHT,
     Floats,
     Graph,
     Ints,
     Records,
     Trees,
 )
+from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
+from mctree.learner.kernels.graph.regions import expand, has_room
+from mctree.learner.kernels.output.metrics import add_leaf, clear, summarise
+from mctree.learner.kernels.output.trees import end_tree, write_node
 from mctree.learner.kernels.primitives import EMPTY, KEY, find_slot, mix
-from mctree.learner.kernels.ranking import rank
-from mctree.learner.kernels.regions import has_room, open_split
-from mctree.learner.kernels.scores import add_leaf, clear, summarise
+from mctree.learner.kernels.references import by_reference
+from mctree.learner.kernels.splits.ranking import rank
 
 SEARCH_ROOT = 0
 _REMOVED, _SURVIVES, _INTERRUPTED = range(3)
@@ -47,7 +50,8 @@ SEARCH_NODE = np.dtype(
 )
 
 
-class Search(NamedTuple):
+@by_reference
+class Uct(NamedTuple):
     n_nodes: Ints  # one number
     nodes: Records
     tree_index: Ints  # the keys of the trees met
@@ -64,7 +68,7 @@ class Search(NamedTuple):
 
 
 @kernel
-def run_uct(graph: Graph, search: Search, trees: Trees, iterations: int, work: int) -> None:
+def run_uct(graph: Graph, search: Uct, trees: Trees, iterations: int, work: int) -> None:
     """Search until there are `iterations`, `work` is done, or an array may fill up."""
     nodes = search.nodes
     graph.used[0].work = 0
@@ -92,13 +96,13 @@ def run_uct(graph: Graph, search: Search, trees: Trees, iterations: int, work: i
 
 
 @inner
-def _may_go_on(graph: Graph, search: Search, work: int) -> bool:
-    n_spare = search.top_k * (graph.rules.max_leaves + MAX_DEPTH)
+def _may_go_on(graph: Graph, search: Uct, work: int) -> bool:
+    n_spare = search.top_k * (graph.limits.max_leaves + MAX_DEPTH)
     return graph.used[0].work < work and has_room(graph, n_spare, n_spare, n_spare)
 
 
 @inner
-def _select(search: Search) -> int:
+def _select(search: Uct) -> int:
     """Descend by UCT to a node with untried actions; NONE after marking a dead end."""
     nodes, number = search.nodes, SEARCH_ROOT
     while nodes[number].is_expanded:
@@ -119,7 +123,7 @@ def _select(search: Search) -> int:
 
 
 @inner
-def _choose_splits(graph: Graph, search: Search, number: int, chosen: bool) -> None:
+def _choose_splits(graph: Graph, search: Uct, number: int, chosen: bool) -> None:
     while number != SEARCH_ROOT:
         split = search.nodes[number].split
         graph.regions[graph.splits[split].region].chosen = split if chosen else NONE
@@ -127,7 +131,7 @@ def _choose_splits(graph: Graph, search: Search, number: int, chosen: bool) -> N
 
 
 @inner
-def _list_regions(graph: Graph, search: Search) -> int:
+def _list_regions(graph: Graph, search: Uct) -> int:
     """List the chosen tree's regions in preorder, and count them."""
     stack, n_listed = graph.scratch.stack, 0
     stack[0, 0], n_stacked = ROOT, 1
@@ -144,14 +148,14 @@ def _list_regions(graph: Graph, search: Search) -> int:
 
 
 @inlined
-def _next_action(graph: Graph, search: Search, number: int, work: int) -> int:
+def _next_action(graph: Graph, search: Uct, number: int, work: int) -> int:
     """The next split, leaf by leaf and by rank, that gives a new tree and survives pruning."""
     node, place = search.nodes[number], 0
-    n_listed = _list_regions(graph, search) if node.n_leaves < graph.rules.max_leaves else 0
+    n_listed = _list_regions(graph, search) if node.n_leaves < graph.limits.max_leaves else 0
     for leaf in search.preorder[:n_listed]:
         if graph.regions[leaf].chosen != NONE:
             continue
-        if graph.regions[leaf].n_asked == 0:
+        if graph.regions[leaf].n_ranked == 0:
             rank(graph, leaf, search.top_k)
         split = graph.regions[leaf].first_split
         while split != NONE:
@@ -174,10 +178,10 @@ def _next_action(graph: Graph, search: Search, number: int, work: int) -> int:
 
 
 @inlined
-def _judge(graph: Graph, search: Search, split_number: int, n_listed: int, work: int) -> int:
+def _judge(graph: Graph, search: Uct, split_number: int, n_listed: int, work: int) -> int:
     """Statistical pruning: complete the tree greedily, prune it, and see if the split remains."""
     regions, split, losses = graph.regions, graph.splits[split_number], search.losses
-    if split.yes == NONE and not open_split(graph, split_number):
+    if split.yes == NONE and not expand(graph, split_number):
         return _REMOVED
     search.preorder[n_listed], search.preorder[n_listed + 1] = split.yes, split.no
     for leaf in search.preorder[: n_listed + 2]:
@@ -210,7 +214,7 @@ def _judge(graph: Graph, search: Search, split_number: int, n_listed: int, work:
 
 
 @inlined
-def _complete(graph: Graph, search: Search, number: int, work: int) -> bool:
+def _complete(graph: Graph, search: Uct, number: int, work: int) -> bool:
     """Find the loss of the region's pruned greedy tree. False if it must be taken up again."""
     regions, pending = graph.regions, search.pending
     pending[0], n_pending = number, 1
@@ -220,7 +224,7 @@ def _complete(graph: Graph, search: Search, number: int, work: int) -> bool:
         region = regions[pending[n_pending - 1]]
         rank(graph, pending[n_pending - 1], search.top_k)
         loss = region.loss
-        if region.first_split != NONE and open_split(graph, region.first_split):
+        if region.first_split != NONE and expand(graph, region.first_split):
             split = graph.splits[region.first_split]
             unknown = split.yes if regions[split.yes].completed_loss < 0 else split.no
             if regions[unknown].completed_loss < 0:
@@ -234,7 +238,7 @@ def _complete(graph: Graph, search: Search, number: int, work: int) -> bool:
 
 
 @inner
-def _add_node(graph: Graph, search: Search, parent: int, split: int, trees: Trees) -> None:
+def _add_node(graph: Graph, search: Uct, parent: int, split: int, trees: Trees) -> None:
     """Make a search node of the chosen tree, write the tree, and back up its reward."""
     nodes, number = search.nodes, search.n_nodes[0]
     search.n_nodes[0] += 1
@@ -251,14 +255,13 @@ def _add_node(graph: Graph, search: Search, parent: int, split: int, trees: Tree
             nodes[above.last_child].next_sibling = number
         above.last_child = number
     clear(search.tally)
-    costs = graph.rules.costs
+    costs = graph.criterion.costs
     for listed in search.preorder[: _list_regions(graph, search)]:
         region = graph.regions[listed]
         write_node(trees, LEAF if region.chosen == NONE else region.chosen)
         if region.chosen == NONE:
-            counts = graph.sums[listed]
-            held_out = counts[len(costs) :] if _has_validation(graph) else counts[: len(costs)]
-            add_leaf(search.tally, held_out, region.label, costs)
+            judged = HELD_OUT_WEIGHT if _has_validation(graph) else WEIGHT
+            add_leaf(search.tally, graph.sums[listed, judged], region.label, costs)
     end_tree(trees)
     summarise(search.tally, search.metrics)
     while number != NONE:
@@ -274,7 +277,7 @@ def _has_validation(graph: Graph) -> bool:
 
 
 @inner
-def _prune_moves(search: Search) -> None:
+def _prune_moves(search: Uct) -> None:
     """Commit to the path of best mean reward, except for its last `prune_depth - 1` moves."""
     nodes, path, length = search.nodes, search.preorder, 0
     number = SEARCH_ROOT

@@ -1,21 +1,28 @@
-"""Opening splits into cached regions, and greedy growth."""
+"""Expanding splits into cached regions, and greedy growth."""
 
 import math
 
+from mctree.learner.kernels.arrays import N_SUMS, NONE, ROOT, WEIGHT, Graph, Record, RowNumbers
 from mctree.learner.kernels.compiler import as_int, inner, kernel
-from mctree.learner.kernels.layout import NONE, ROOT, Graph, Record, RowNumbers
-from mctree.learner.kernels.losses import price
+from mctree.learner.kernels.criterion import label_of, leaf_loss
+from mctree.learner.kernels.graph.rows import (
+    add_up,
+    answer,
+    claim_partition,
+    count_yeses,
+    locate,
+    partition,
+)
 from mctree.learner.kernels.primitives import EMPTY, KEY, VALUE, find_slot, mix
-from mctree.learner.kernels.ranking import price_of_feature, rank
-from mctree.learner.kernels.rows import answer, claim_partition, locate, partition
-from mctree.learner.kernels.settling import settle
+from mctree.learner.kernels.splits.ranking import feature_cost, rank
+from mctree.learner.kernels.splits.settling import settle
 
 
 @kernel
-def plant(graph: Graph, n_rows: int, n_real: int) -> None:
+def plant(graph: Graph, n_real: int, n_learned: int, n_rows: int) -> None:
     """Make the root of an empty graph, from the rows at the start of the arena."""
     root = graph.regions[ROOT]
-    _add_up(graph, as_int(ROOT), graph.scratch.arena[:n_rows], n_real)
+    _fill(graph, as_int(ROOT), graph.scratch.arena[:n_rows], n_real, n_learned)
     root.made_by = NONE
     root.epoch = graph.used[0].epoch = 1
     graph.used[0].arena = n_rows
@@ -23,7 +30,7 @@ def plant(graph: Graph, n_rows: int, n_real: int) -> None:
 
 
 @inner
-def open_split(graph: Graph, split_number: int) -> bool:
+def expand(graph: Graph, split_number: int) -> bool:
     """Settle the test and find or make its two regions. False if a side has too few rows."""
     split, used, regions = graph.splits[split_number], graph.used[0], graph.regions
     if split.yes != NONE:
@@ -33,18 +40,18 @@ def open_split(graph: Graph, split_number: int) -> bool:
     rows = scratch.arena[at : at + parent.n_rows]
     settle(graph, split, rows)
     n_yes = answer(graph.table, split.test, rows, scratch.answers)
-    n_real_yes = 0
-    for i in range(parent.n_real):
-        n_real_yes += scratch.answers[i]
-    if min(n_real_yes, parent.n_real - n_real_yes) < graph.rules.min_leaf_rows:
+    n_real_yes = count_yeses(scratch.answers, parent.n_real)
+    n_learned_yes = count_yeses(scratch.answers, parent.n_learned)
+    if min(n_real_yes, parent.n_real - n_real_yes) < graph.limits.min_leaf_rows:
         return False
     sides = scratch.arena[used.arena : used.arena + len(rows)]
     partition(rows, scratch.answers, n_yes, sides)
     yes_is_smaller = 2 * n_yes <= len(rows)
     if yes_is_smaller:
-        _add_up(graph, used.regions, sides[:n_yes], n_real_yes)
+        _fill(graph, used.regions, sides[:n_yes], n_real_yes, n_learned_yes)
     else:
-        _add_up(graph, used.regions, sides[n_yes:], parent.n_real - n_real_yes)
+        n_real, n_learned = parent.n_real - n_real_yes, parent.n_learned - n_learned_yes
+        _fill(graph, used.regions, sides[n_yes:], n_real, n_learned)
     smaller = _find_or_admit(graph, split)
     _subtract(graph, used.regions, split.region, smaller)
     larger = _find_or_admit(graph, split)
@@ -55,39 +62,34 @@ def open_split(graph: Graph, split_number: int) -> bool:
 
 
 @inner
-def _add_up(graph: Graph, number: int, rows: RowNumbers, n_real: int) -> None:
-    region, sums = graph.regions[number], graph.sums[number]
-    for column in range(len(sums)):
-        sums[column] = 0
-    key = 0
-    for i in range(len(rows)):
-        share = graph.table.shares[rows[i]]
-        offset = 0 if i < n_real else len(graph.rules.costs)
-        sums[offset + share.first] += share.first_units
-        sums[offset + share.second] += share.second_units
-        key += mix(as_int(rows[i]))
-    region.rows_key, region.n_rows, region.n_real = key, len(rows), n_real
+def _fill(graph: Graph, number: int, rows: RowNumbers, n_real: int, n_learned: int) -> None:
+    region = graph.regions[number]
+    region.rows_key = add_up(graph.table, rows, n_real, n_learned, graph.sums[number])
+    region.n_real, region.n_learned, region.n_rows = n_real, n_learned, len(rows)
 
 
 @inner
-def _subtract(graph: Graph, number: int, whole: int, part: int) -> None:
-    regions, sums = graph.regions, graph.sums
-    for column in range(sums.shape[1]):
-        sums[number, column] = sums[whole, column] - sums[part, column]
-    regions[number].rows_key = regions[whole].rows_key - regions[part].rows_key
-    regions[number].n_rows = regions[whole].n_rows - regions[part].n_rows
-    regions[number].n_real = regions[whole].n_real - regions[part].n_real
+def _subtract(graph: Graph, number: int, whole_number: int, part_number: int) -> None:
+    sums, rest = graph.sums, graph.regions[number]
+    whole, part = graph.regions[whole_number], graph.regions[part_number]
+    for kind in range(N_SUMS):
+        for c in range(sums.shape[2]):
+            sums[number, kind, c] = sums[whole_number, kind, c] - sums[part_number, kind, c]
+    rest.rows_key = whole.rows_key - part.rows_key
+    rest.n_real = whole.n_real - part.n_real
+    rest.n_learned = whole.n_learned - part.n_learned
+    rest.n_rows = whole.n_rows - part.n_rows
 
 
 @inner
 def _find_or_admit(graph: Graph, split: Record) -> int:
     """Look up the region just added up. The same rows, depth and paid features are one region."""
     parent, region = graph.regions[split.region], graph.regions[graph.used[0].regions]
-    cost = price_of_feature(graph, split.region, split.test.feature)
+    cost = feature_cost(graph, split.region, split.test.feature)
     region.depth = parent.depth + 1
     region.paid = parent.paid + cost
-    region.paid_key = parent.paid_key + (mix(split.test.feature) if cost > 0 else 0)
-    key = region.rows_key + mix(mix(region.depth) ^ region.paid_key)
+    region.path_key = parent.path_key + (mix(split.test.feature) if cost > 0 else 0)
+    key = region.rows_key + mix(mix(region.depth) ^ region.path_key)
     slot = find_slot(graph.region_index, key)
     if graph.region_index[slot, KEY] == EMPTY:
         graph.region_index[slot, KEY] = key
@@ -97,24 +99,44 @@ def _find_or_admit(graph: Graph, split: Record) -> int:
 
 @inner
 def _admit(graph: Graph) -> int:
-    used, rules = graph.used[0], graph.rules
+    used, limits = graph.used[0], graph.limits
     number = used.regions
     region = graph.regions[number]
     region.first_split = region.chosen = NONE
     region.front_at, region.front_room = used.fronts, 1
     used.regions += 1
     used.fronts += 1
-    price(graph, number)
-    commonest = 0
-    for c in range(len(rules.costs)):
-        commonest = max(commonest, graph.sums[number, c])
-    region.is_final = (
-        commonest == region.n_real
+    _make_leaf(graph, number)
+    n_present = 0
+    for c in range(graph.sums.shape[2]):
+        n_present += graph.sums[number, WEIGHT, c] > 0
+    region.is_terminal = (
+        n_present < 2
         or len(graph.table.columns) == 0
-        or region.depth >= rules.max_depth
-        or region.n_real <= max(rules.terminal_rows, 2 * rules.min_leaf_rows - 1)
+        or region.depth >= limits.max_depth
+        or region.n_real <= max(limits.terminal_rows, 2 * limits.min_leaf_rows - 1)
     )
     return int(number)
+
+
+@inner
+def _make_leaf(graph: Graph, number: int) -> None:
+    """Label the region, and start its front from the single leaf."""
+    region, sums = graph.regions[number], graph.sums[number]
+    region.label = label_of(graph.criterion, sums)
+    region.loss = leaf_loss(graph.criterion, sums, region.label)
+    region.completed_loss = -1.0
+    region.front_size = 1
+    leaf = graph.fronts[region.front_at]
+    leaf.loss = leaf.least_loss = region.loss
+    leaf.split = NONE
+
+
+@kernel
+def reset_fronts(graph: Graph) -> None:
+    """Start every front again from its leaf, after a change of criterion."""
+    for number in range(graph.used[0].regions):
+        _make_leaf(graph, number)
 
 
 @inner
@@ -144,7 +166,7 @@ def grow(graph: Graph, first_split: int, n_leaves: int) -> int:
         number = waiting[best]
         n_waiting -= 1
         waiting[best] = waiting[n_waiting]
-        if not open_split(graph, number):
+        if not expand(graph, number):
             continue
         grown[n_grown] = number
         n_grown += 1

@@ -9,8 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mctree.learner.kernels.references import by_reference
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 RowNumbers = NDArray[np.int32]
 Records = NDArray[Any]
 Record = Any
@@ -22,30 +25,32 @@ MAX_DEPTH = 64
 MAX_GROWTH = 8  # a tree grown for pruning has at most this many times the leaves allowed
 
 GAP_BIN = 0
-RARE_BIN = 254  # shared by the categories that have no bin of their own
 UNSEEN_BIN = 255
 N_BINS = 256
 
 BELOW, AMONG, IS_GAP = range(3)  # what a test asks
-GINI, ENTROPY = range(2)  # what ranks tests
-BLENDED, LOGARITHMIC, PESSIMISTIC = range(3)  # what a leaf is charged
 
-# The cuts of a feature fall into pockets along its range, and each pocket keeps its best.
-RANGE_POCKETS = 16
-GAP_POCKET = RANGE_POCKETS
-N_POCKETS = RANGE_POCKETS + 1
+# What a region sums for each class. Its real training rows give the first three. MASS is what the
+# search learns from: their weight, and beside a teacher the made rows too.
+ROWS, WEIGHT, SQUARED_WEIGHT, MASS, HELD_OUT_WEIGHT = range(5)
+N_SUMS = 5
+
+# A feature's range is divided into segments, and each keeps its best cut.
+RANGE_SEGMENTS = 16
+GAP_SEGMENT = RANGE_SEGMENTS
+N_SEGMENTS = RANGE_SEGMENTS + 1
 
 
-def _record(**fields: Any) -> np.dtype[np.void]:
+def record(**fields: Any) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
-COLUMN = _record(is_categorical="?", is_date="?", first_bin="i8", n_bins="i8", cost="f8")
+COLUMN = record(is_categorical="?", is_date="?", first_bin="i8", n_bins="i8", cost="f8")
 
-# A real row is one unit of its class. A row made by the teacher is shared between two classes.
-SHARE = _record(first="i2", first_units="i2", second="i2", second_units="i2")
+# A real row gives all its mass to its class. A made row shares its mass between two classes.
+STATISTICS = record(first="i2", second="i2", first_mass="f4", second_mass="f4")
 
-TEST = _record(
+TEST = record(
     feature="i8",
     op="i8",
     threshold="f8",
@@ -53,18 +58,19 @@ TEST = _record(
     gaps_yes="?",
 )
 
-REGION = _record(
+REGION = record(
     rows_key="i8",  # the sum of its rows' keys
-    paid_key="i8",  # the sum of the keys of the features paid for on the way
+    path_key="i8",  # of what else its subtrees depend on: the features paid for on the way
     paid="f8",
     depth="i8",
     made_by="i8",  # the split that last led here
-    n_rows="i8",
-    n_real="i8",  # its first rows; the others are the teacher's, or held out
+    n_real="i8",  # its list of rows has the real ones first,
+    n_learned="i8",  # then made ones up to here,
+    n_rows="i8",  # then those held out
     label="i8",
     loss="f8",  # as a leaf
-    is_final="?",  # no test may split it
-    n_asked="i8",  # how many splits it has been asked to rank
+    is_terminal="?",  # no test may split it
+    n_ranked="i8",  # how many splits it has been asked to rank
     first_split="i8",
     rows_at="i8",  # in the arena, while `epoch` is the current one
     epoch="i8",
@@ -77,7 +83,7 @@ REGION = _record(
     chosen="i8",  # its split in the tree being worked on
 )
 
-SPLIT = _record(
+SPLIT = record(
     test=TEST,
     region="i8",
     gain="f8",
@@ -85,63 +91,79 @@ SPLIT = _record(
     window_low="f8",  # the values among which the exact cut is still to be found
     window_high="f8",
     is_flipped="?",  # its yes side is the one that was drafted as no
-    yes="i8",  # NONE until opened
+    yes="i8",  # NONE until expanded
     no="i8",
     next="i8",  # the region's next split in rank order
     visits="i8",
     rolled_out="i8",  # the largest leaf budget that it has been rolled out to
 )
 
-CUT = _record(gain="f8", priority="f8", ordering="i8", position="i8")
+CUT = record(gain="f8", priority="f8", ordering="i8", position="i8")
 
 # Entry k of a region's front is about its trees of k + 1 leaves.
-FRONT = _record(
+FRONT = record(
     loss="f8",  # with exactly that many leaves; infinite if none is known
-    floor="f8",  # with at most that many
+    least_loss="f8",  # with at most that many
     split="i4",
     yes_leaves="i2",
     is_refitted="?",  # that tree's top test has been chosen anew for the subtrees below it
 )
 
-USED = _record(
+USED = record(
     regions="i8", splits="i8", fronts="i8", arena="i8", epoch="i8", histogram="i8", work="i8"
 )
 
-WRITTEN = _record(trees="i8", nodes="i8")
+WRITTEN = record(trees="i8", nodes="i8")
 
 
+@by_reference
 class Table(NamedTuple):
     values: Floats  # [feature, row]
     bins: NDArray[np.uint8]  # [row, feature]
-    shares: Records  # [row] of SHARE
+    statistics: Records  # [row] of STATISTICS
+    weights: Floats  # [real row, (weight, its square)]; empty if every row weighs 1
+    mass_step: float  # every mass is a multiple of this power of two, so that sums are exact
+    count_bits: int  # enough to count the real rows
     columns: Records  # [feature] of COLUMN
     bin_low: Floats  # [first_bin + bin]: its least training value
     bin_high: Floats
 
 
-class Rules(NamedTuple):
+@by_reference
+class Limits(NamedTuple):
     max_leaves: int
     max_depth: int
     min_leaf_rows: int
     terminal_rows: int
     max_feature_cost: float
-    criterion: int
-    charge: int
-    gini_share: float
-    confidence: float
-    deviations: float  # the normal quantile of 1 - confidence
-    is_taught: bool  # the rows after the real ones are learned from, not held out
-    real_mass: float  # of a real row
-    taught_mass: float  # of one unit of a teacher's row
-    class_weights: Floats
+
+
+@by_reference
+class Criterion(NamedTuple):
+    """The settings of `kernels.criterion`; `learner.criteria` has the presets."""
+
+    impurity: int  # what ranks tests
+    loss: int  # of a leaf
     costs: Floats  # [actual, predicted]
+    class_weights: Floats  # in losses
+    split_weights: Floats  # [class]: in the ranking of tests
+    prior: Floats  # [class]: the one row that smooths a leaf's rates
+    gini_share: float = 0.0
+    smoothing: float = 0.0  # how much of `prior` the log loss adds to a leaf
+    confidence: float = 0.5
+    deviations: float = 0.0  # the normal quantile of 1 - confidence
+    n_log_n: Floats = np.empty(0)  # a table for entropy, if every mass is a whole number
+    # In the ranking of a feature's cuts, where its best has 1.
+    quarter_best_priority: float = 0.0
+    other_cut_priority: float = 0.0
 
 
+@by_reference
 class Scratch(NamedTuple):
     arena: RowNumbers  # row lists; the root's is always at the start
-    histograms: NDArray[np.int32]  # [slot, bin * sums]
+    histograms: Ints  # [slot, bin * classes + class]
     histogram_owner: Ints
-    answers: NDArray[np.bool_]  # [row of a region]
+    answers: Flags  # [row of a region]
     keys: Floats  # what `order` is being sorted by
     order: Ints
     filled_bins: Ints  # a feature's bins that hold rows
@@ -149,25 +171,27 @@ class Scratch(NamedTuple):
     bin_real: Ints
     total_mass: Floats  # [class]
     yes_mass: Floats
-    cuts: Records  # [feature, pocket] of CUT
+    cuts: Records  # [feature, segment] of CUT
     open_leaves: Ints
     grown: Ints  # the splits of the last growth, in order
     stack: Ints  # [entry, 2]
-    n_log_n: Floats
 
 
+@by_reference
 class Graph(NamedTuple):
     table: Table
-    rules: Rules
+    limits: Limits
+    criterion: Criterion
     used: Records  # one USED
     regions: Records
-    sums: NDArray[np.int32]  # [region, real rows by class, then other units by class]
+    sums: Floats  # [region, N_SUMS, class]
     splits: Records
     fronts: Records
     region_index: Ints  # region numbers by key
     scratch: Scratch
 
 
+@by_reference
 class Trees(NamedTuple):
     """Trees on their way out of a search: each is its splits and LEAFs in preorder."""
 

@@ -2,11 +2,8 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
+from mctree.learner.kernels.arrays import Floats
 from mctree.learner.kernels.compiler import inner
-from mctree.learner.kernels.layout import Floats
 
 RIGHT, ACTUAL, PREDICTED, COST = range(4)  # the rows of a tally, which has a column for each class
 N_TALLIES = 4
@@ -21,12 +18,12 @@ def clear(tally: Floats) -> None:
 
 
 @inner
-def add_leaf(tally: Floats, counts: NDArray[np.int32], label: int, costs: Floats) -> None:
-    tally[RIGHT, label] += counts[label]
-    for c in range(len(counts)):
-        tally[ACTUAL, c] += counts[c]
-        tally[PREDICTED, label] += counts[c]
-        tally[COST, c] += counts[c] * costs[c, label]
+def add_leaf(tally: Floats, weights: Floats, label: int, costs: Floats) -> None:
+    tally[RIGHT, label] += weights[label]
+    for c in range(len(weights)):
+        tally[ACTUAL, c] += weights[c]
+        tally[PREDICTED, label] += weights[c]
+        tally[COST, c] += weights[c] * costs[c, label]
 
 
 @inner

@@ -2,15 +2,21 @@
 
 import math
 
+from mctree.learner.kernels.arrays import (
+    N_BINS,
+    N_SEGMENTS,
+    NONE,
+    Criterion,
+    Graph,
+    Record,
+    Records,
+)
 from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
-from mctree.learner.kernels.cuts import describe_cut, scan
-from mctree.learner.kernels.histograms import histogram_slot
-from mctree.learner.kernels.layout import ENTROPY, N_BINS, N_POCKETS, NONE, Graph, Record, Records
-from mctree.learner.kernels.losses import purity, weigh_region
+from mctree.learner.kernels.criterion import purity
+from mctree.learner.kernels.splits.cuts import describe_cut, scan, start_scan
+from mctree.learner.kernels.splits.histograms import histogram_slot
 
-_QUARTER_POCKETS = 4
-_QUARTER_PRIORITY = 0.6
-_OTHER_PRIORITY = 0.2
+_QUARTER_SEGMENTS = 4
 _NO_GAIN = 1e-9
 _COST_ROUNDING = 1 + 1e-14  # lets 0.1 + 0.2 fit under 0.3
 
@@ -19,54 +25,56 @@ _COST_ROUNDING = 1 + 1e-14  # lets 0.1 + 0.2 fit under 0.3
 def rank(graph: Graph, number: int, n_wanted: int) -> None:
     """See that the region's `n_wanted` most promising splits are listed.
 
-    Under information gain these are the best of each feature. Otherwise a feature's lesser cuts
+    In the published methods these are the best of each feature. Otherwise a feature's lesser cuts
     compete too, at a discount, and so do cuts without gain, which XOR needs.
     """
     region, scratch = graph.regions[number], graph.scratch
-    if region.is_final or region.n_asked >= n_wanted:
+    if region.is_terminal or region.n_ranked >= n_wanted:
         return
     histogram_slot(graph, number)
-    weigh_region(graph, number)
-    unsplit = purity(graph.rules.criterion, scratch.n_log_n, scratch.yes_mass, scratch.total_mass)
-    by_entropy = graph.rules.criterion == ENTROPY
-    n_pockets = 1 if by_entropy or n_wanted == 1 else N_POCKETS
+    start_scan(graph, number)
+    unsplit = purity(graph.criterion, scratch.yes_mass, scratch.total_mass)
+    only_best = graph.criterion.other_cut_priority == 0
+    n_segments = 1 if only_best or n_wanted == 1 else N_SEGMENTS
     for feature in range(len(scratch.cuts)):
-        cuts = scratch.cuts[feature][:n_pockets]
-        for pocket in range(n_pockets):
-            cuts[pocket].gain = -math.inf
+        cuts = scratch.cuts[feature][:n_segments]
+        for segment in range(n_segments):
+            cuts[segment].gain = -math.inf
         if can_afford(graph, number, feature):
             scan(graph, region, feature, cuts)
-        _prioritise(cuts, unsplit, _NO_GAIN if by_entropy else -math.inf)
+        _prioritise(graph.criterion, cuts, unsplit, _NO_GAIN if only_best else -math.inf)
     for _ in range(n_wanted):
         best, best_feature = scratch.cuts[0, 0], as_int(0)
         for feature in range(len(scratch.cuts)):
-            for pocket in range(n_pockets):
-                if scratch.cuts[feature, pocket].priority > best.priority:
-                    best, best_feature = scratch.cuts[feature, pocket], feature
+            for segment in range(n_segments):
+                if scratch.cuts[feature, segment].priority > best.priority:
+                    best, best_feature = scratch.cuts[feature, segment], feature
         if best.priority < 0:
             break
         best.priority = -1.0
         _list_cut(graph, number, best_feature, best)
-    region.n_asked = n_wanted
-    region.is_final = region.first_split == NONE
+    region.n_ranked = n_wanted
+    region.is_terminal = region.first_split == NONE
 
 
 @inner
-def _prioritise(cuts: Records, unsplit: float, least_gain: float) -> None:
+def _prioritise(criterion: Criterion, cuts: Records, unsplit: float, least_gain: float) -> None:
     best = 0
-    for pocket in range(len(cuts)):
-        cuts[pocket].gain -= unsplit
-        if cuts[pocket].gain > cuts[best].gain:
-            best = pocket
-    for start in range(0, len(cuts), _QUARTER_POCKETS):
-        end, leader = min(start + _QUARTER_POCKETS, len(cuts)), start
-        for pocket in range(start, end):
-            if cuts[pocket].gain > cuts[leader].gain:
-                leader = pocket
-        for pocket in range(start, end):
-            cut = cuts[pocket]
-            discount = _QUARTER_PRIORITY if pocket == leader else _OTHER_PRIORITY
-            worth = (max(cut.gain, 0.0) + _NO_GAIN) * (1.0 if pocket == best else discount)
+    for segment in range(len(cuts)):
+        cuts[segment].gain -= unsplit
+        if cuts[segment].gain > cuts[best].gain:
+            best = segment
+    for start in range(0, len(cuts), _QUARTER_SEGMENTS):
+        end, leader = min(start + _QUARTER_SEGMENTS, len(cuts)), start
+        for segment in range(start, end):
+            if cuts[segment].gain > cuts[leader].gain:
+                leader = segment
+        for segment in range(start, end):
+            cut = cuts[segment]
+            discount = criterion.other_cut_priority
+            if segment == leader:
+                discount = criterion.quarter_best_priority
+            worth = (max(cut.gain, 0.0) + _NO_GAIN) * (1.0 if segment == best else discount)
             cut.priority = worth if cut.gain > least_gain else -1.0
 
 
@@ -100,10 +108,10 @@ def _list_cut(graph: Graph, number: int, feature: int, cut: Record) -> None:
 
 
 @inner
-def price_of_feature(graph: Graph, number: int, feature: int) -> float:
+def feature_cost(graph: Graph, number: int, feature: int) -> float:
     """What testing the feature here adds to the path's cost: nothing without a cap, or again."""
     cost = graph.table.columns[feature].cost
-    if cost == 0 or graph.rules.max_feature_cost == math.inf:
+    if cost == 0 or graph.limits.max_feature_cost == math.inf:
         return 0.0
     while graph.regions[number].made_by != NONE:
         split = graph.splits[graph.regions[number].made_by]
@@ -115,5 +123,5 @@ def price_of_feature(graph: Graph, number: int, feature: int) -> float:
 
 @inner
 def can_afford(graph: Graph, number: int, feature: int) -> bool:
-    paid = graph.regions[number].paid + price_of_feature(graph, number, feature)
-    return bool(paid <= graph.rules.max_feature_cost * _COST_ROUNDING)
+    paid = graph.regions[number].paid + feature_cost(graph, number, feature)
+    return bool(paid <= graph.limits.max_feature_cost * _COST_ROUNDING)

@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mctree.learner.kernels.compiler import as_int, inlined, inner
-from mctree.learner.kernels.fronts import back_up
-from mctree.learner.kernels.layout import (
+from mctree.learner.kernels.arrays import (
     AMONG,
     BELOW,
     GAP_BIN,
@@ -22,22 +20,25 @@ from mctree.learner.kernels.layout import (
     Ints,
     Record,
     Records,
+    record,
 )
-from mctree.learner.kernels.losses import row_losses
+from mctree.learner.kernels.compiler import as_int, inlined, inner
+from mctree.learner.kernels.criterion import marginal_losses
+from mctree.learner.kernels.graph.fronts import back_up
+from mctree.learner.kernels.graph.regions import expand
+from mctree.learner.kernels.graph.rows import is_member, locate, set_member
 from mctree.learner.kernels.primitives import draw, sort_together
-from mctree.learner.kernels.ranking import can_afford, draft_split
-from mctree.learner.kernels.regions import open_split
-from mctree.learner.kernels.rows import is_member, locate, set_member
+from mctree.learner.kernels.references import by_reference
+from mctree.learner.kernels.splits.ranking import can_afford, draft_split
 
 _NO_GAIN = 1e-9
 
 # A node of a tree laid out breadth first. Its no child follows its yes child.
-PLANNED = np.dtype(
-    [("region", "i8"), ("n_leaves", "i8"), ("split", "i8"), ("yes", "i8"), ("new_region", "i8")]
-)
+PLANNED = record(region="i8", n_leaves="i8", split="i8", yes="i8", new_region="i8")
 
 
-class Workbench(NamedTuple):
+@by_reference
+class RefitScratch(NamedTuple):
     plan: Records  # of PLANNED
     leaf_losses: Floats  # [planned node, class]: of one unit of mass
     row_extra: Floats  # [row of the region]: loss in the yes subtree less that in the no subtree
@@ -45,10 +46,10 @@ class Workbench(NamedTuple):
 
 
 @inlined
-def refit(graph: Graph, bench: Workbench, n_leaves: int, random: Ints) -> bool:
+def refit(graph: Graph, scratch: RefitScratch, n_leaves: int, random: Ints) -> bool:
     """Refit a random node of the best tree of that size. False if all of them have been."""
     number, size, n_untried = as_int(NONE), as_int(0), 0
-    for node in bench.plan[: _lay_out(graph, bench.plan, as_int(ROOT), n_leaves)]:
+    for node in scratch.plan[: _lay_out(graph, scratch.plan, as_int(ROOT), n_leaves)]:
         entry = graph.fronts[graph.regions[node.region].front_at + node.n_leaves - 1]
         if node.split != NONE and not entry.is_refitted:
             n_untried += 1
@@ -57,26 +58,28 @@ def refit(graph: Graph, bench: Workbench, n_leaves: int, random: Ints) -> bool:
     if number == NONE:
         return False
     graph.fronts[graph.regions[number].front_at + size - 1].is_refitted = True
-    n_planned = _lay_out(graph, bench.plan, number, size)
+    n_planned = _lay_out(graph, scratch.plan, number, size)
     for place in range(n_planned):
-        if bench.plan[place].split == NONE:
-            row_losses(graph, bench.plan[place].region, bench.leaf_losses[place])
-    present = _weigh_bins(graph, bench)
+        if scratch.plan[place].split == NONE:
+            leaf = scratch.plan[place].region
+            losses = scratch.leaf_losses[place]
+            marginal_losses(graph.criterion, graph.sums[leaf], graph.regions[leaf].label, losses)
+    present = _weigh_bins(graph, scratch)
     best, least = as_int(NONE), math.inf
     split_number = draft_split(graph, number)
     split = graph.splits[split_number]
     for feature in range(len(graph.table.columns)):
         if can_afford(graph, number, feature):
-            loss = _cut(graph, bench.bin_extra, feature, split)
+            loss = _cut(graph, scratch.bin_extra, feature, split)
             if loss < least:
                 best, least = feature, loss
     if best == NONE:
         return True
-    _cut(graph, bench.bin_extra, best, split)
+    _cut(graph, scratch.bin_extra, best, split)
     if split.test.op == BELOW:
-        least -= _sharpen(graph, bench.row_extra, split)
+        least -= _sharpen(graph, scratch.row_extra, split)
     if least < present - _NO_GAIN:
-        _graft(graph, bench.plan[:n_planned], split_number)
+        _graft(graph, scratch.plan[:n_planned], split_number)
     return True
 
 
@@ -98,31 +101,30 @@ def _lay_out(graph: Graph, plan: Records, number: int, n_leaves: int) -> int:
 
 
 @inner
-def _weigh_bins(graph: Graph, bench: Workbench) -> float:
+def _weigh_bins(graph: Graph, scratch: RefitScratch) -> float:
     """Fill in the extra losses, and return their sum over the rows that now answer yes."""
-    table, rules, top = graph.table, graph.rules, bench.plan[0]
-    region, bin_extra = graph.regions[top.region], bench.bin_extra
+    table, top = graph.table, scratch.plan[0]
+    region, bin_extra = graph.regions[top.region], scratch.bin_extra
     rows = graph.scratch.arena[locate(graph, top.region) :]
     for cell in range(len(bin_extra)):
         bin_extra[cell] = 0.0
     present = 0.0
-    for i in range(region.n_rows):
-        row, share = rows[i], table.shares[rows[i]]
+    for i in range(region.n_learned):
+        row, statistics = rows[i], table.statistics[rows[i]]
         extra = 0.0
         for side in range(2):
             place = top.yes + side
-            while bench.plan[place].split != NONE:
-                node = bench.plan[place]
+            while scratch.plan[place].split != NONE:
+                node = scratch.plan[place]
                 place = node.yes + 1 - _says_yes(graph, graph.splits[node.split].test, row)
-            loss = share.first_units * bench.leaf_losses[place, share.first]
-            loss += share.second_units * bench.leaf_losses[place, share.second]
+            loss = statistics.first_mass * scratch.leaf_losses[place, statistics.first]
+            loss += statistics.second_mass * scratch.leaf_losses[place, statistics.second]
             extra += loss * (1 - 2 * side)
-        extra *= rules.real_mass if i < region.n_real else rules.taught_mass
         present += extra * _says_yes(graph, graph.splits[top.split].test, row)
-        bench.row_extra[i], bins = extra, table.bins[row]
+        scratch.row_extra[i], bins = extra, table.bins[row]
         for feature in range(len(bins)):
             bin_extra[np.uint64(table.columns[feature].first_bin + bins[feature])] += extra
-    graph.used[0].work += region.n_rows * (len(table.columns) + 50)
+    graph.used[0].work += region.n_learned * (len(table.columns) + 50)
     return present
 
 
@@ -170,7 +172,7 @@ def _sharpen(graph: Graph, row_extra: Floats, split: Record) -> float:
     if low == table.bin_high[split.cut] and high == test.threshold:
         return 0.0
     rows, n_inside = scratch.arena[locate(graph, split.region) :], 0
-    for i in range(graph.regions[split.region].n_rows):
+    for i in range(graph.regions[split.region].n_learned):
         value = table.values[test.feature, rows[i]]
         if (value >= low) & (value <= high):
             scratch.keys[n_inside], scratch.order[n_inside] = value, i
@@ -189,7 +191,7 @@ def _sharpen(graph: Graph, row_extra: Floats, split: Record) -> float:
 
 @inlined
 def _graft(graph: Graph, plan: Records, top_split: int) -> None:
-    """Open the new test, repeat the planned tests below it where they still apply, and back up."""
+    """Expand the new test, repeat the planned tests below it where they apply, and back up."""
     grown, n_grown = graph.scratch.grown, 0
     plan[0].new_region = plan[0].region
     for place in range(len(plan)):
@@ -202,9 +204,9 @@ def _graft(graph: Graph, plan: Records, top_split: int) -> None:
             graph.splits[number].test = old.test
         split = graph.splits[number]
         if (
-            not graph.regions[node.new_region].is_final
+            not graph.regions[node.new_region].is_terminal
             and can_afford(graph, node.new_region, split.test.feature)
-            and open_split(graph, number)
+            and expand(graph, number)
         ):
             plan[node.yes + split.is_flipped].new_region = split.yes
             plan[node.yes + 1 - split.is_flipped].new_region = split.no

@@ -1,18 +1,34 @@
 """A region's class sums in every bin of every feature, kept in a ring of slots.
 
-Sums are integers, so subtracting a sibling's histogram from the parent's is exact.
+A cell is one integer: mass in steps of `Table.mass_step`, above a count of real rows in the low
+`Table.count_bits`. So one addition counts a row, and a parent's histogram less a child's is exact.
 """
 
 import numpy as np
 
+from mctree.learner.kernels.arrays import GAP_BIN, NONE, Graph, Record
 from mctree.learner.kernels.compiler import inner
-from mctree.learner.kernels.layout import NONE, Graph, Rules
-from mctree.learner.kernels.rows import locate
+from mctree.learner.kernels.graph.rows import locate
 
 
 @inner
-def sums_per_bin(rules: Rules) -> int:
-    return len(rules.costs) * (2 if rules.is_taught else 1)
+def gather_bins(graph: Graph, region: Record, feature: int) -> int:
+    """List the bins that hold rows, with their masses. Gaps count only if real rows have them."""
+    table, scratch, weights = graph.table, graph.scratch, graph.criterion.split_weights
+    column, n_classes, count_bits = table.columns[feature], len(weights), table.count_bits
+    cells = scratch.histograms[region.histogram, column.first_bin * n_classes :]
+    n_filled = 0
+    for bin_number in range(column.n_bins):
+        total = 0
+        for c in range(n_classes):
+            cell = cells[np.uint64(bin_number * n_classes + c)]
+            scratch.bin_mass[n_filled, c] = (cell >> count_bits) * table.mass_step * weights[c]
+            total += cell
+        n_real = total & ((1 << count_bits) - 1)
+        scratch.filled_bins[n_filled], scratch.bin_real[n_filled] = bin_number, n_real
+        n_filled += (n_real if bin_number == GAP_BIN else total) > 0
+    graph.used[0].work += 4 * n_filled * n_classes
+    return n_filled
 
 
 @inner
@@ -60,20 +76,17 @@ def _count(graph: Graph, number: int, spared: int) -> None:
     cells = graph.scratch.histograms[_take_slot(graph, number, spared, spared)]
     for cell in range(len(cells)):
         cells[cell] = 0
-    n_classes, width = len(graph.rules.costs), sums_per_bin(graph.rules)
-    columns, rows = table.columns, graph.scratch.arena[locate(graph, number) :]
+    n_classes, columns = len(graph.criterion.costs), table.columns
+    rows, steps = graph.scratch.arena[locate(graph, number) :], 1 / table.mass_step
     # Unsigned indexes spare numba's test for negative ones, in the hottest loops of all.
-    for i in range(region.n_real):
-        bins, label = table.bins[rows[i]], table.shares[rows[i]].first
+    for i in range(region.n_learned):
+        bins, row = table.bins[rows[i]], table.statistics[rows[i]]
+        first, second = row.first, row.second
+        to_first = (int(row.first_mass * steps) << table.count_bits) + (i < region.n_real)
+        to_second = int(row.second_mass * steps) << table.count_bits
         for feature in range(len(columns)):
-            cells[np.uint64((columns[feature].first_bin + bins[feature]) * width + label)] += 1
-    n_learned = region.n_rows if graph.rules.is_taught else region.n_real
-    for i in range(region.n_real, n_learned):
-        bins, share = table.bins[rows[i]], table.shares[rows[i]]
-        first, first_units = n_classes + share.first, share.first_units
-        second, second_units = n_classes + share.second, share.second_units
-        for feature in range(len(columns)):
-            at = (columns[feature].first_bin + bins[feature]) * width
-            cells[np.uint64(at + first)] += first_units
-            cells[np.uint64(at + second)] += second_units
-    graph.used[0].work += n_learned * len(columns)
+            at = (columns[feature].first_bin + bins[feature]) * n_classes
+            cells[np.uint64(at + first)] += to_first
+            if to_second:
+                cells[np.uint64(at + second)] += to_second
+    graph.used[0].work += region.n_learned * len(columns)

@@ -7,20 +7,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.learner.graph import lengthened, new_index, widened
-from mctree.learner.kernels import parts as kernels
-from mctree.learner.kernels.idle_splits import charge_idle_splits
-from mctree.learner.kernels.layout import (
+from mctree.learner.kernels.arrays import (
     AMONG,
     BELOW,
-    BLENDED,
+    HELD_OUT_WEIGHT,
     LEAF,
     MAX_DEPTH,
+    NONE,
+    ROOT,
+    ROWS,
+    WEIGHT,
     Floats,
     Graph,
     Trees,
 )
-from mctree.learner.kernels.parts import OTHER, ROOT_PART, TESTED, TRAIN, Book, Measures
-from mctree.learner.kernels.scores import ACCURACY, N_TALLIES
+from mctree.learner.kernels.output.measures import N_SETS, SUMMARY, TRAIN, Measures, measure
+from mctree.learner.kernels.output.metrics import ACCURACY, N_TALLIES
+from mctree.learner.kernels.output.parts import (
+    BRANCH,
+    LEVEL,
+    PART,
+    ROOT_BRANCH,
+    ROOT_PART,
+    Parts,
+    count_test_rows,
+    register,
+)
 from mctree.learner.task import Task
 from mctree.model.candidates import METRICS, NO_PARENT, ROW_SETS, Block, CandidateBatch
 from mctree.model.storage.packed import pack_blocks, pack_shapes, part_dtype
@@ -30,32 +42,33 @@ Scorer = Callable[[Measures], Floats]
 _BOUND_FAILURE_CHANCE = 0.05
 
 
-class Ledger:
-    """For trees whose graphs share one root and one set of rules."""
+class Publisher:
+    """For trees whose graphs share one root and one criterion."""
 
     def __init__(
         self, task: Task, scorer: Scorer, *, first_part: int, has_validation: bool = False
     ) -> None:
         self._task, self._scorer, self._first_part = task, scorer, first_part
         self._has_set = [True, has_validation, task.test_table is not None]
-        self._n_trees = 0
+        self._n_trees = self._n_packed = 0
         self._test_rows = np.arange(task.n_test, dtype=np.int32)
-        self._book = Book(
-            n_parts=np.zeros(1, np.int64),
-            parts=np.zeros(1, kernels.PART),
-            branches=np.zeros(2, kernels.BRANCH),
-            counts=np.zeros((2, len(ROW_SETS), task.n_classes), np.int32),
+        self._parts = Parts(
+            n_parts=np.array([ROOT_PART + 1]),
+            records=np.zeros(1, PART),
+            branches=np.zeros(2, BRANCH),
+            test_sums=np.zeros((2, 1, task.n_classes)),
             part_index=new_index(1),
             tree_index=new_index(1),
             stack=np.empty(MAX_DEPTH + 2, np.int64),
         )
+        self._parts.records["parent_branch"] = NONE
         if task.test_table is not None:
-            test_labels = task.test_table.shares["first"]
-            self._book.counts[0, TESTED] = np.bincount(test_labels, minlength=task.n_classes)
+            labels = task.test_table.statistics["first"]
+            self._parts.test_sums[ROOT_BRANCH] = np.bincount(labels, minlength=task.n_classes)
 
     @property
     def next_part(self) -> int:
-        return self._first_part + int(self._book.n_parts[0])
+        return self._first_part + self._n_packed
 
     def publish(self, graph: Graph, trees: Trees, parents: NDArray[np.int32] | None = None) -> None:
         """Send the trees not seen before as candidates."""
@@ -67,43 +80,44 @@ class Ledger:
     def enter(
         self, graph: Graph, trees: Trees, parents: NDArray[np.int32] | None = None
     ) -> CandidateBatch:
-        first_new = int(self._book.n_parts[0])
         self._make_room(*trees.written[0].item())
-        kernels.register(graph, trees, self._book)
-        self._count_test_rows(max(first_new, ROOT_PART + 1))
-        batch = self._batch(graph, trees, self._new_blocks(first_new), parents)
+        register(graph, trees, self._parts)
+        self._count_test_rows(max(self._n_packed, ROOT_PART + 1))
+        batch = self._batch(graph, trees, self._pack_new_parts(graph), parents)
         self._n_trees += len(batch.shapes)
         return batch
 
     def _make_room(self, n_trees: int, n_nodes: int) -> None:
-        book = self._book
-        parts = lengthened(book.parts, int(book.n_parts[0]) + n_nodes // 2 + 1)
-        self._book = book._replace(
-            parts=parts,
-            branches=lengthened(book.branches, 2 * len(parts)),
-            counts=lengthened(book.counts, 2 * len(parts)),
-            part_index=widened(book.part_index, len(parts)),
-            tree_index=widened(book.tree_index, self._n_trees + n_trees),
+        parts = self._parts
+        records = lengthened(parts.records, int(parts.n_parts[0]) + n_nodes // 2)
+        self._parts = parts._replace(
+            records=records,
+            branches=lengthened(parts.branches, 2 * len(records)),
+            test_sums=lengthened(parts.test_sums, 2 * len(records)),
+            part_index=widened(parts.part_index, len(records)),
+            tree_index=widened(parts.tree_index, self._n_trees + n_trees),
         )
 
     def _count_test_rows(self, first_part: int) -> None:
         if (table := self._task.test_table) is not None:
             rows = self._test_rows
             spare, answers = np.empty_like(rows), np.empty(len(rows), np.bool_)
-            levels = np.zeros(MAX_DEPTH + 2, kernels.LEVEL)
-            kernels.count_test_rows(self._book, first_part, table, rows, spare, answers, levels)
+            levels = np.zeros(MAX_DEPTH + 2, LEVEL)
+            count_test_rows(self._parts, first_part, table, rows, spare, answers, levels)
 
-    def _new_blocks(self, start: int) -> list[Block]:
-        book, end, n_classes = self._book, int(self._book.n_parts[0]), self._task.n_classes
-        tests = book.parts["test"][start:end]
-        stored = np.zeros(end - start, part_dtype(n_classes, sum(self._has_set)))
-        stored["parent_branch"] = book.parts["parent_branch"][start:end] + 2 * self._first_part
+    def _pack_new_parts(self, graph: Graph) -> list[Block]:
+        parts, start, end = self._parts, self._n_packed, int(self._parts.n_parts[0])
+        self._n_packed = end
+        tests, branches = parts.records["test"][start:end], parts.branches[2 * start : 2 * end]
+        stored = np.zeros(end - start, part_dtype(self._task.n_classes, sum(self._has_set)))
+        stored["parent_branch"] = parts.records["parent_branch"][start:end] + 2 * self._first_part
         stored["feature"], stored["op"] = tests["feature"], tests["op"]
         stored["missing_goes_yes"] = tests["gaps_yes"]
         stored["threshold"] = np.where(tests["op"] == BELOW, tests["threshold"], 0.0)
-        stored["labels"] = book.branches["label"][2 * start : 2 * end].reshape(-1, 2)
-        counts = book.counts[2 * start : 2 * end, self._has_set]
-        stored["counts"] = counts.reshape(stored["counts"].shape)
+        stored["labels"] = branches["label"].reshape(-1, 2)
+        sums, test_sums = graph.sums[branches["region"]], parts.test_sums[2 * start : 2 * end]
+        counts = np.stack([sums[:, ROWS], sums[:, HELD_OUT_WEIGHT], test_sums[:, ROWS]], axis=1)
+        stored["counts"] = counts[:, self._has_set].reshape(stored["counts"].shape)
         categories = [b""] * len(tests)
         for feature in np.unique(tests["feature"][tests["op"] == AMONG]):
             places = np.flatnonzero((tests["feature"] == feature) & (tests["op"] == AMONG))
@@ -118,27 +132,24 @@ class Ledger:
     def _measure(self, graph: Graph, trees: Trees) -> Measures:
         task, n_trees = self._task, int(trees.written[0]["trees"])
         measures = Measures(
-            np.zeros(n_trees, kernels.SUMMARY),
-            np.empty((n_trees, len(ROW_SETS), len(METRICS))),
+            np.zeros(n_trees, SUMMARY),
+            np.empty((n_trees, N_SETS, len(METRICS))),
             np.empty((n_trees, task.n_classes)),
             np.zeros((n_trees, len(task.schema.features)), np.bool_),
         )
         unknown = np.full((task.n_classes, task.n_classes), np.nan)
         costs = np.array(task.schema.error_costs or unknown, dtype=np.float64)
-        tallies = np.empty((len(ROW_SETS), N_TALLIES, task.n_classes))
-        recall_set = OTHER if self._has_set[OTHER] else TRAIN
-        kernels.measure(self._book, trees, costs, recall_set, tallies, measures)
-        if graph.rules.charge == BLENDED:
-            charge_idle_splits(graph, self._book, trees, measures.summaries)
+        tallies = np.empty((N_SETS, N_TALLIES, task.n_classes))
+        measure(graph, self._parts, trees, costs, tallies, measures)
         return measures
 
     def _batch(
         self, graph: Graph, trees: Trees, blocks: list[Block], parents: NDArray[np.int32] | None
     ) -> CandidateBatch:
         measures = self._measure(graph, trees)
-        summaries, metrics, score = measures.summaries, measures.metrics, self._scorer(measures)
-        metrics[:, np.logical_not(self._has_set)] = np.nan
-        n_leaves, n_train = summaries["n_leaves"], int(self._book.counts[0, TRAIN].sum())
+        summaries, score = measures.summaries, self._scorer(measures)
+        metrics = measures.metrics[:, : len(ROW_SETS)].copy()
+        n_leaves, n_train = summaries["n_leaves"], graph.sums[ROOT, WEIGHT].sum()
         nodes = trees.nodes[: trees.written[0]["nodes"]]
         numbers = np.insert(
             nodes[nodes != LEAF], np.cumsum(n_leaves - 1) - (n_leaves - 1), ROOT_PART

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 
-from mctree.learner import c45, frontier, greedy, uct
+from mctree.learner.methods import c45, frontier, greedy, uct
 from mctree.learner.task import Task
 from mctree.model.candidates import Observer, Outcome
 from mctree.model.schema import Problem
