@@ -176,6 +176,16 @@ def test_legacy_encodings_are_recognised_and_reported(encoding, words):
     assert ("guessed_encoding", None) in warned(table.warnings)
 
 
+def test_a_file_of_two_encodings_shows_its_garbled_words():
+    table = read("x,y\nKöln,a\nZürich,b\n".encode() + b"\xe9,a\n")
+    assert "'KÃ¶ln'" in warned(table.warnings)["guessed_encoding", None]
+
+
+@pytest.mark.parametrize("name", ["BMI", "MZ", "ID3", "OTTO"])
+def test_a_first_name_is_not_taken_for_a_signature(name):
+    assert read(f"{name},y\n1,Köln\n2,Zürich\n".encode("cp1252")).names == [name, "y"]
+
+
 def test_a_legacy_byte_far_into_the_file_is_noticed(monkeypatch):
     monkeypatch.setattr(text_module, "CHUNK_BYTES", 256)
     assert (
@@ -190,7 +200,6 @@ def test_a_legacy_byte_far_into_the_file_is_noticed(monkeypatch):
         (HEADER, {}, Invalid, "no data"),
         ("dose,dose ,y\n1,2,a\n", {}, Invalid, "named 'dose'"),
         ("x,y\nKöln,a\n".encode("cp1252"), {"encoding": "utf-8"}, Malformed, "line 2"),
-        ("x,y\nKöln,a\nZürich,b\n".encode() + b"\xe9,a\n", {}, Malformed, "mixes UTF-8"),
         (gzip.compress((HEADER + BODY).encode())[:-9], {}, Malformed, "gzip"),
         (workbook(Data=ROWS)[:-50], {}, Malformed, "workbook is damaged"),
         (parquet(**CLEAN)[:-20], {}, Malformed, "Parquet"),

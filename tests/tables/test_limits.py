@@ -114,6 +114,7 @@ def test_json_depth_counts_brackets_outside_strings_only():
         b"[NaN]",
         b"[1e999]",
         b'{"a":1,"a":2}',
+        b'{"a" : 1, "a" : 2}',
         b'"\xff"',
         b'"\\udc00"',
         b"1" * 5000,
@@ -124,3 +125,15 @@ def test_json_depth_counts_brackets_outside_strings_only():
 def test_json_bodies_are_strict(body):
     with pytest.raises(Malformed, match="not valid JSON"):
         parse_json(body, LIMITS)
+
+
+@pytest.mark.parametrize("padding", [0, 9 << 20])
+def test_long_integers_stay_exact_in_bodies_of_any_size(padding):
+    assert parse_json(b"[18446744073709551617]" + b" " * padding, LIMITS) == [2**64 + 1]
+
+
+def test_a_tree_has_room_to_nest():
+    tree = {}
+    for _ in range(64):
+        tree = {"test": {"values": ["a"]}, "yes": {}, "no": tree}
+    assert parse_json(json.dumps({"start_tree": tree}).encode(), LIMITS) == {"start_tree": tree}

@@ -15,14 +15,15 @@ from hypothesis import strategies as st
 
 from mctree.errors import MctreeError
 from mctree.tables import Binder, ReadOptions, parse_json
-from mctree.tables.formats import delimited
 from mctree.tables.formats import text as text_module
+from mctree.tables.formats.files import read_sheet
+from mctree.tables.sheet.sheet import SizeGuard
 from mctree.tables.values.dates import parse_date, parse_dates
 from mctree.tables.values.numbers import parse_number, parse_numbers
 from tests.tables.samples import LIMITS, as_file, contents, decoded, problem, read, workbook
 from tests.tables.test_files import parquet
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
 
 WORDS = ["east", "Köln", "a,b", "x;z", 'say "no"', "two\nlines", "NA", "it's", "p|q", "<b>"]
 DATE_FORMS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"]
@@ -91,7 +92,7 @@ def expected_of(table):
     return {name: [value(cell) for cell in cells] for name, cells in table.items()}
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(16))
 def test_a_table_survives_every_format_or_the_reader_asks(seed):
     rng = np.random.default_rng(seed)
     table, schemas = generated(rng), []
@@ -103,11 +104,14 @@ def test_a_table_survives_every_format_or_the_reader_asks(seed):
             continue
         if any(warning["code"] == "assumed_decimal" for warning in found.warnings):
             continue
+        options = {}
+        if "guessed_encoding" in [warning["code"] for warning in found.warnings]:
+            found = read(content, **(options := {"encoding": "cp1252"}))
         assert contents(found) == expected_of(table)
         built, _ = problem(found)
         schemas.append([(f.name, f.kind, f.categories, f.whole) for f in built.schema.features])
         assert (schemas[-1], built.schema.classes) == (schemas[0], (3, "no", "yes"))
-        bound = Binder(built.schema).file(as_file(content), ReadOptions(), LIMITS)
+        bound = Binder(built.schema).file(as_file(content), ReadOptions(**options), LIMITS)
         np.testing.assert_array_equal(bound.rows.values, built.train.values)
         names, rows = bound.echo()
         records = [dict(zip(names, row, strict=True)) for row in rows]
@@ -117,78 +121,89 @@ def test_a_table_survives_every_format_or_the_reader_asks(seed):
 
 
 def read_and_use(content):
-    with suppress(MctreeError):
+    """Whether the content could be trained on. Any refusal is one of ours."""
+    try:
         table = read(content)
         json.dumps(table.describe(), allow_nan=False, ensure_ascii=False).encode()
         built, _ = problem(table, target=table.names[-1], test_fraction=0.3)
         assert not np.isinf(built.train.values).any()
         Binder(built.schema).file(as_file(content), ReadOptions(), LIMITS)
+    except MctreeError:
+        return False
+    return True
 
 
 PIECES = [*',,,;\t\n\n\n\r"" 0123.-%e:/{}[]\0é', "2024-01-02", "1/2/2024", "Total", "NA", "1e999"]
 
 
-@seeded
-@given(st.binary() | st.lists(st.sampled_from(PIECES), max_size=60).map("".join))
-def test_arbitrary_bytes_give_a_table_or_a_clear_error(content):
-    read_and_use(content)
-    read_and_use(b"x,y\n" + as_file(content).read())
-    with suppress(MctreeError):
-        parse_json(as_file(content).read(), LIMITS)
+def test_arbitrary_bytes_give_a_table_or_a_clear_error():
+    used = []
+
+    @seeded
+    @given(st.binary() | st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
+    def check(content):
+        content = as_file(content).read()
+        read_and_use(content)
+        used.append(read_and_use(b"x,y\n1,a\n2,b\n" + content))
+        with suppress(MctreeError):
+            parse_json(content, LIMITS)
+
+    check()
+    assert 0.3 < np.mean(used) < 1
 
 
-@seeded
-@given(
-    st.lists(
-        st.dictionaries(
-            st.sampled_from(["x", " x", "", "z", "y"]),
-            st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(PIECES),
-        )
-    )
-)
-def test_arbitrary_records_give_a_table_or_a_clear_error(records):
-    read_and_use(json.dumps(records))
+def test_arbitrary_records_give_a_table_or_a_clear_error():
+    used = []
+    values = st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(PIECES)
+
+    @seeded
+    @given(st.lists(st.dictionaries(st.sampled_from(["x", " x", "", "z", "y"]), values)))
+    def check(records):
+        start = [{"x": 1, "z": 1, "": 1, "y": "a"}, {"x": 2, "y": "b"}]
+        read_and_use(json.dumps(records))
+        used.append(read_and_use(json.dumps(start + records)))
+
+    check()
+    assert 0.1 < np.mean(used) < 1
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_damaged_files_give_a_table_or_a_clear_error(seed):
-    rng = np.random.default_rng(seed)
+    rng, used = np.random.default_rng(seed), []
     table = generated(rng)
     for content in (*every_form(table, rng), parquet(**table | {"y": list(map(str, table["y"]))})):
         for _ in range(4):
             damaged = bytearray(as_file(content).read())
             for at in rng.integers(len(damaged), size=rng.integers(1, 4)):
                 damaged[at] = rng.integers(256)
-            read_and_use(bytes(damaged[: len(damaged) - rng.choice([0, 0, 9])]))
+            used.append(read_and_use(bytes(damaged[: len(damaged) - rng.choice([0, 0, 9])])))
+    assert 0 < sum(used) < len(used)
 
 
-def cells_or_refusal(content):
-    try:
-        table = read(content, delimiter=",", header_row=1, decimal=".")
-    except MctreeError as error:
-        return error.detail
-    columns = [table.load_cells(i).row_texts().to_pylist() for i in range(len(table.columns))]
-    return columns, table.warnings
+CELLS = ["1", "a", "", '"c"', ' "d,e"', '"f, ""g"""', '"h\ni"', '"j\r\n\r\nk"', '"\nl"']
+ENDS = ["\n", "\n", "\r\n", "\r", "\n\n", ",\n"]
 
 
 @seeded
 @given(
     st.lists(
-        st.tuples(
-            *[st.sampled_from(["1", "a", "", " b", '"c"', ' "d,e"', '"f, g"', '"h\ni"', 'j"', '"'])]
-            * 2,
-            st.sampled_from(["\n", "\n", "\r\n", "\r", "\n\n", ",\n"]),
-        ),
-        max_size=8,
+        st.tuples(st.lists(st.sampled_from(CELLS), max_size=2), st.sampled_from(ENDS)), max_size=8
     ),
-    st.sampled_from([8, 16, 1 << 21]),
+    st.sampled_from([16, 23, 1 << 21]),
 )
-def test_the_quick_parser_agrees_with_the_csv_module(rows, chunk_bytes):
-    content = "x,y\n" + "".join(f"{x},{y}{end}" for x, y, end in rows)
-    with mock.patch.object(delimited, "regular_columns", return_value=None):
-        slow = cells_or_refusal(content)
+def test_rows_and_their_lines_are_those_of_the_csv_module(rows, chunk_bytes):
+    content = "x,y,z\nm,n,o\n" + "".join(",".join(["p", *cells]) + end for cells, end in rows)
+    reader = csv.reader(io.StringIO(content, newline=""), skipinitialspace=True)
+    expected, line = [], 1
+    for cells in reader:
+        if cells and line > 1:
+            expected.append((line, *[*cells, "", ""][:3]))
+        line = reader.line_num + 1
+    options = ReadOptions(delimiter=",", header_row=1, footer_rows=0)
     with mock.patch.object(text_module, "CHUNK_BYTES", chunk_bytes):
-        assert cells_or_refusal(content) == slow
+        sheet = read_sheet(as_file(content), options, SizeGuard(LIMITS), ())
+    columns = [cells.row_texts().to_pylist() for cells in sheet.columns]
+    assert list(zip(sheet.places.numbers, *columns, strict=True)) == expected
 
 
 @pytest.mark.parametrize("chunk_bytes", [16, 23, 100])

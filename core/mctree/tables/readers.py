@@ -11,7 +11,7 @@ from mctree.tables.formats.frames import NO_LIMITS, cells_of, has_names, sheet_o
 from mctree.tables.formats.records import sheet_of_records
 from mctree.tables.messages import quote
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.size import SizeGuard
+from mctree.tables.sheet.sheet import SizeGuard
 
 
 def read_file(

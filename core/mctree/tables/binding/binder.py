@@ -21,8 +21,7 @@ from mctree.tables.formats.records import not_a_record, not_a_value
 from mctree.tables.messages import notice, over_limit, quote, quote_all
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import NotACell, spell
-from mctree.tables.sheet.sheet import Places, Sheet, column_name
-from mctree.tables.sheet.size import SizeGuard
+from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, column_name
 from mctree.tables.training.groups import read_groups
 from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import NEARLY_ALL, survey_column

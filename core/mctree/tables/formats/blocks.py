@@ -1,142 +1,219 @@
-"""Delimited text in blocks of whole lines, measured and parsed without the interpreter's lock."""
+"""Delimited text in blocks of whole lines, which Arrow parses without the interpreter's lock."""
 
+import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mctree.tables.sheet.size import SPARE_ROWS, SizeGuard
+from mctree.errors import Malformed
+from mctree.tables.formats.dialect import Dialect
+from mctree.tables.sheet.cells import Indexes
+from mctree.tables.sheet.sheet import SizeGuard
+from mctree.tables.threads import map_ahead
 
-_QUOTE, _SPACE, _LF, _CR = b'" \n\r'
+_LF, _CR = b"\n\r"
 _BYTES_A_CHARACTER = 4
 _GAPS = ["", "?", "NA", "N/A", "NULL", "null"]
-_DOS_END = b"\x1a"
+_END = "\ufdd0"  # a noncharacter
 
 
-def blocks_of(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    pending: list[bytes] = []
-    for chunk in chunks:
-        cut = (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1)
-        if cut:
-            yield b"".join([*pending, memoryview(chunk)[:cut]])
-            pending = []
-        pending.append(chunk[cut:])
-    if rest := b"".join(pending).removesuffix(_DOS_END):
-        yield rest
+class Block(NamedTuple):
+    columns: list[pa.Array]  # as many as the widest row has cells
+    lines: Indexes  # where each row starts
+    widths: Indexes
+    spanning: dict[int, bytes]  # the rows of several lines, by their first
+    n_lines: int
+    rest: bytes  # a last row whose quote is still open
 
 
-def refuse_oversize(chunks: Iterable[bytes], delimiter: str, guard: SizeGuard) -> int:
-    """Count the rows, keeping nothing, so that a giant is refused quickly and in little memory.
-
-    It refuses only what is surely too large. The exact checks come once the table is read.
-    """
-    n_rows = n_lines = n_quotes = 0
-    n_columns = None
-    for block in blocks_of(_without_endless_line(chunks, delimiter, guard)):
-        data = np.frombuffer(block, dtype=np.uint8)
-        ends = np.flatnonzero(data == (_LF if b"\n" in block else _CR))
-        lengths = np.diff(ends, prepend=-1, append=len(data))
-        for line in np.flatnonzero(lengths > guard.limits.max_cell_length).tolist():
-            start = ends[line - 1] + 1 if line else 0
-            text = block[start : start + lengths[line]].decode().replace('"', "")
-            if any(
-                len(cell.strip()) > guard.limits.max_cell_length for cell in text.split(delimiter)
-            ):
-                raise guard.long_cell(f"at line {n_lines + line + 1}")
-        n_lines += len(ends)
-        is_row = lengths[:-1] > 1 + (data[ends - 1] == _CR)
-        if n_quotes % 2 or b'"' in block:
-            quotes = np.flatnonzero(data == _QUOTE)
-            is_row &= (np.searchsorted(quotes, ends) + n_quotes) % 2 == 0
-            n_quotes += len(quotes)
-        elif n_columns is None and delimiter != " ":
-            n_columns = block.count(delimiter.encode()) // (len(ends) + 1)
-        n_rows += int(is_row.sum())
-        guard.check(n_rows, n_columns or 1, spare_rows=SPARE_ROWS)
-    return n_rows
-
-
-def regular_columns(
-    block: bytes, delimiter: str, types: list[pa.DataType]
-) -> list[pa.Array] | None:
-    """The columns of a block that has one full row on each line; None for any other block.
-
-    They have the types asked for, or else are all text.
-    """
-    if delimiter == " " or block.startswith(b"\xef\xbb\xbf"):
-        return None
-    data = np.frombuffer(block, dtype=np.uint8)
-    quoted, padded = b'"' in block, block.startswith(b" ")
-    if b" " in block and not padded:
-        before = data[np.flatnonzero(data == _SPACE) - 1]
-        padded = bool(np.isin(before, (ord(delimiter), _LF, _CR), kind="table").any())
-    if padded and quoted and _pads_a_cell(data, delimiter):
-        return None  # Arrow would not see a quote after a space
-    columns = _parse(block, delimiter, types)
-    if columns is None and pa.float64() in types:
-        columns = _parse(block, delimiter, [pa.string()] * len(types))
-    if columns is None or not quoted:
-        return list(map(_unpadded, columns)) if columns and padded else columns
-    n_lines = np.count_nonzero(data == _LF) + (data[-1] not in (_LF, _CR))
-    if b"\r" in block:
-        n_lines += np.count_nonzero((data == _CR) & (np.append(data[1:], 0) != _LF))
-    # A quote that is still open at the end has taken in the last line end, if there is one.
-    last_cell = str(columns[-1][-1].as_py())
-    closed = data[-1] in (_LF, _CR) and not last_cell.endswith(("\n", "\r"))
-    return columns if closed and n_lines == len(columns[0]) else None
-
-
-def _pads_a_cell(data: np.ndarray, delimiter: str) -> bool:
-    """Whether a space follows a delimiter or a line end anywhere outside quotes."""
-    spaces = np.flatnonzero(data == _SPACE)
-    spaces = spaces[np.isin(data[spaces - 1], (ord(delimiter), _LF, _CR)) | (spaces == 0)]
-    quotes = np.flatnonzero(data == _QUOTE)
-    opening = data[quotes[::2] - 1][quotes[::2] > 0]
-    paired = np.isin(opening, (ord(delimiter), _LF, _CR, _QUOTE)).all()
-    return not paired or bool((np.searchsorted(quotes, spaces) % 2 == 0).any())
-
-
-def _unpadded(column: pa.Array) -> pa.Array:
-    return pc.ascii_ltrim(column, " ") if column.type == pa.string() else column
-
-
-def _parse(block: bytes, delimiter: str, types: list[pa.DataType]) -> list[pa.Array] | None:
-    names = [str(index) for index in range(len(types))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(block),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(block) + 1, column_names=names
-            ),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict(zip(names, types, strict=True)),
-                null_values=_GAPS,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if not table.num_rows:
-        return None
-    return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
-
-
-def _without_endless_line(
-    chunks: Iterable[bytes], delimiter: str, guard: SizeGuard
-) -> Iterator[bytes]:
+def blocks_of(chunks: Iterable[bytes], delimiter: str, guard: SizeGuard) -> Iterator[bytes]:
     cell_bytes = _BYTES_A_CHARACTER * (guard.limits.max_cell_length + 1)
-    n_bytes = n_delimiters = 0
+    pending = b""
     for chunk in chunks:
-        if b"\n" in chunk or b"\r" in chunk:
-            n_bytes = n_delimiters = 0
-        else:
-            n_bytes += len(chunk)
-            n_delimiters += chunk.count(delimiter.encode())
-            if n_bytes > cell_bytes * (n_delimiters + 1):
+        if cut := (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1):
+            yield b"".join([pending, memoryview(chunk)[:cut]])
+            pending = b""
+        pending += chunk[cut:]
+        if len(pending) > cell_bytes:
+            guard.check(0, n_delimiters := pending.count(delimiter.encode()))
+            if len(pending) > cell_bytes * (n_delimiters + 1):
                 raise guard.long_cell("of the file")
-            if n_bytes > cell_bytes:
-                guard.check(0, n_delimiters)
-        yield chunk
+    if rest := pending.removesuffix(b"\x1a"):  # DOS's end of file
+        yield rest + b"\n"
+
+
+def count_rows(blocks: Iterable[bytes], dialect: Dialect, guard: SizeGuard) -> Iterator[int]:
+    """The rows of each block, unparsed, so that a giant is refused quickly and in little memory."""
+    longest = guard.limits.max_cell_length
+    n_lines = n_quotes = 0
+    for block in blocks:
+        starts, numbers, n_more = _filled_lines(block)
+        lengths = np.diff(starts, append=len(block))
+        for line in np.flatnonzero(lengths > longest).tolist():
+            text = block[starts[line] :][: lengths[line]].decode().replace('"', "")
+            if max(map(len, text.strip().split(dialect.delimiter))) > longest:
+                raise guard.long_cell(f"at line {n_lines + numbers[line] + 1}")
+        n_lines += n_more
+        if n_quotes % 2 or dialect.quote.encode() in block:
+            quotes = np.flatnonzero(np.frombuffer(block, np.uint8) == ord(dialect.quote))
+            starts = starts[(np.searchsorted(quotes, starts) + n_quotes) % 2 == 0]
+            n_quotes += len(quotes)
+        yield len(starts)
+
+
+def parse_blocks(
+    blocks: Iterable[bytes],
+    dialect: Dialect,
+    types: list[pa.DataType],
+    guard: SizeGuard,
+    first_line: int = 1,
+) -> Iterator[Block]:
+    """A block's columns have the `types` asked for, or else are all text."""
+
+    def parsed(text: bytes) -> tuple[bytes, Block | None]:
+        # A block may start within a quoted cell. It is then parsed again, after its start.
+        return text, _parse(text, dialect, types, None)
+
+    rest = b""
+    for text, ahead in map_ahead(parsed, blocks):
+        block = _parse(rest + text, dialect, types, guard) if rest or ahead is None else ahead
+        assert block is not None
+        spanning = {line + first_line: row for line, row in block.spanning.items()}
+        for line, row in spanning.items():
+            unescaped = re.sub(rb"\\.", b"", row) if dialect.escape else row
+            if unescaped.count(dialect.quote.encode()) % 2:
+                raise _unclosed_quote(line)  # it swallowed rows until another quote came
+        yield block._replace(lines=block.lines + first_line, spanning=spanning)
+        first_line, rest = first_line + block.n_lines, block.rest
+        if len(rest) > _BYTES_A_CHARACTER * guard.limits.max_cell_length + 2 * len(text):
+            break
+    if rest:
+        raise _unclosed_quote(first_line)
+
+
+def past_lines(blocks: Iterator[bytes], n_lines: int) -> Iterator[bytes]:
+    for block in blocks:
+        starts, numbers, n_more = _filled_lines(block)
+        if n_more > n_lines:
+            first = int(np.searchsorted(numbers, n_lines))
+            if first < len(starts):
+                yield b"\n" * (numbers[first] - n_lines) + block[starts[first] :]
+            else:
+                yield b"\n" * (n_more - n_lines)
+            yield from blocks
+        n_lines -= n_more
+
+
+def _filled_lines(block: bytes) -> tuple[Indexes, Indexes, int]:
+    """Where the lines that are not empty start, their numbers from 0, and the count of all."""
+    data = np.frombuffer(block, dtype=np.uint8)
+    is_end = data == _LF
+    if b"\r" in block:
+        is_end |= (data == _CR) & ~np.append(is_end[1:], False)
+    starts = np.append(0, np.flatnonzero(is_end)[:-1] + 1)
+    numbers = np.flatnonzero((data[starts] != _LF) & (data[starts] != _CR))
+    return starts[numbers], numbers, len(starts)
+
+
+def _parse(
+    text: bytes, dialect: Dialect, types: list[pa.DataType], guard: SizeGuard | None
+) -> Block | None:
+    """Without a guard, None for a block with rows of other widths, which may be costly to pad."""
+    text = _as_arrow_reads(text, dialect)
+    # A last row of a width of its own: it is set aside whole, unless a quote has swallowed it.
+    end = _END + dialect.delimiter * len(types)
+    try:
+        table, ragged = _arrow(text + end.encode(), dialect, types)
+    except pa.ArrowInvalid:
+        table, ragged = _arrow(text + end.encode(), dialect, [pa.string()] * len(types))
+    n_rows = table.num_rows + len(ragged) - 1
+    if ragged and ragged[-1].text.endswith(end):
+        ragged.pop()
+    else:
+        table = table.slice(0, table.num_rows - 1)
+    columns, widths = table.columns, np.full(n_rows, len(types))
+    if ragged:
+        if guard is None:
+            return None
+        at = np.array([row.number - 1 for row in ragged])
+        widths[at] = [row.actual_columns for row in ragged]
+        width = max(len(types), int(widths.max()))
+        guard.check(n_rows, width - 1, with_margins=True)  # a last cell may be empty
+        padded = "".join(
+            f"{r.text}{dialect.delimiter * (width - r.actual_columns)}\n" for r in ragged
+        )
+        others = _arrow(padded.encode(), dialect, [pa.string()] * width)[0].columns
+        columns += [pa.chunked_array([pa.repeat("", table.num_rows)])] * (width - len(types))
+        order = np.argsort(np.append(np.delete(np.arange(n_rows), at), at))
+        columns = [
+            pa.chunked_array(a.cast(pa.string()).fill_null("").chunks + b.chunks).take(order)
+            for a, b in zip(columns, others, strict=True)
+        ]
+    starts, numbers, n_lines = _filled_lines(text)
+    spans = np.ones(n_rows, dtype=np.int64)
+    if len(starts) > n_rows:
+        for column in (column for column in columns if column.type == pa.string()):
+            spans += pc.count_substring_regex(column, r"[\r\n]+").to_numpy()
+    firsts = np.append(0, np.cumsum(spans)).clip(max=len(starts))
+    starts, numbers = np.append(starts, len(text))[firsts], np.append(numbers, n_lines)[firsts]
+    spanning = {numbers[r]: text[starts[r] : starts[r + 1]] for r in np.flatnonzero(spans > 1)}
+    if dialect.padded and dialect.quote.encode() not in text:
+        columns = [pc.ascii_ltrim(c, " ") if c.type == pa.string() else c for c in columns]
+    arrays = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in columns]
+    return Block(arrays, numbers[:-1], widths, spanning, numbers[-1], text[starts[-1] :])
+
+
+def _as_arrow_reads(text: bytes, dialect: Dialect) -> bytes:
+    """Arrow drops every backslash, even that of \\N, and sees no quote after a space."""
+    delimiter, quote = dialect.delimiter, dialect.quote
+    if dialect.escape:
+        escaped = f"\\\r\n'\"{delimiter}".encode()
+        text = re.sub(rb"(?s)\\.", lambda m: m[0] if m[0][1] in escaped else b"\\" + m[0], text)
+    padded_quote = f"{delimiter} {quote}".encode()
+    if delimiter == " " or (
+        quote.encode() in text
+        and (dialect.padded or text.count(padded_quote) > text.count(padded_quote + quote.encode()))
+    ):
+        inner = rf"[^{quote}\\]|(?s:\\.)" if dialect.escape else f"[^{quote}]"
+        cell = f"(?:{quote}(?:{inner})*(?:{quote}|\\z))*"
+        pattern = rf"(?m)(^|\x{ord(delimiter):02x}) *({cell})"
+        whole = pa.array([text], pa.binary())
+        text = pc.replace_substring_regex(whole, pattern, r"\1\2")[0].as_py()
+    return text
+
+
+def _arrow(
+    text: bytes, dialect: Dialect, types: list[pa.DataType]
+) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+    ragged = []
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "skip"
+
+    names = [str(index) for index in range(len(types))]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
+        pyarrow.csv.ParseOptions(
+            delimiter=dialect.delimiter,
+            quote_char=dialect.quote,
+            escape_char=dialect.escape or False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=dict(zip(names, types, strict=True)), null_values=_GAPS
+        ),
+    )
+    return table, ragged
+
+
+def _unclosed_quote(line: int) -> Malformed:
+    return Malformed(
+        f"A quote that opens at line {line} is not closed. Close it, or write a quote within a "
+        'quoted cell twice ("").'
+    )

@@ -1,23 +1,28 @@
 """An upload, in whichever format its bytes show, as a sheet."""
 
+import gzip
 import re
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import BinaryIO, cast
 
-from mctree.errors import Invalid, UnsupportedFormat
-from mctree.tables.formats.delimited import read_delimited
-from mctree.tables.formats.json_text import refuse_oversize_json, stream_records
+from isal import igzip, isal_zlib
+
+from mctree.errors import Invalid, Malformed, UnsupportedFormat
+from mctree.tables.formats.delimited import Delimited
+from mctree.tables.formats.json_text import JsonFile
 from mctree.tables.formats.parquet import read_parquet
 from mctree.tables.formats.records import sheet_of_records
-from mctree.tables.formats.text import Content, NotUtf8, Text, evident_encoding, guess_encoding
+from mctree.tables.formats.text import CHUNK_BYTES, Text, chunks_of
 from mctree.tables.formats.workbook import read_workbook
 from mctree.tables.messages import over_limit
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.sheet import Sheet
-from mctree.tables.sheet.size import SizeGuard
+from mctree.tables.sheet.sheet import Sheet, SizeGuard
 
-_ZIP, _PARQUET = b"PK\x03\x04", b"PAR1\x15"
+_GZIP = b"\x1f\x8b"
+_BEST_GZIP_RATIO = 1040
+_READERS = {rb"PK\x03\x04": read_workbook, rb"PAR1\x15": read_parquet}
 _UNREAD = {
     rb"\xd0\xcf\x11\xe0": "an old (xls) or password-protected workbook",
     rb"%PDF-": "a PDF document",
@@ -40,53 +45,53 @@ def read_sheet(
     known: Collection[str] = (),
 ) -> Sheet:
     """`labels` is the file's name and media type; `known`, folded names of expected columns."""
-    size = file.seek(0, 2)
-    if size > guard.limits.max_upload_bytes:
-        raise over_limit(guard.limits, "max_upload_bytes", "The file has too many bytes")
-    content = Content(file, guard)
-    head = content.head()
-    if not head:
-        raise Invalid("The file is empty. It needs column names and at least one row.")
-    for pattern, what in _UNREAD.items():
-        if re.match(pattern, head[:1024]):
+    with unpacked(file, guard) as content:
+        head = next(chunks_of(content, 1024), b"")
+        if not head:
+            raise Invalid("The file is empty. It needs column names and at least one row.")
+        for what in (what for start, what in _UNREAD.items() if re.match(start, head)):
             raise UnsupportedFormat(f"The file is {what}. Save the table as CSV or xlsx.")
-    if not head.startswith((_ZIP, _PARQUET)):
-        called_json = any(_JSON_NAME.search(label) for label in labels if label)
-        sheet = _read_text(content, head, options, guard, known, called_json=called_json)
-    elif content.is_gzip:
-        with tempfile.TemporaryFile() as unpacked:
-            unpacked.writelines(content.chunks())
-            return read_sheet(cast(BinaryIO, unpacked), options, guard, (), known)
-    elif head.startswith(_ZIP):
-        sheet = read_workbook(file, options, guard, known)
-    else:
-        sheet = read_parquet(file, guard)
+        if read := next((read for start, read in _READERS.items() if re.match(start, head)), None):
+            sheet = read(content, options, guard, known)
+        else:
+            text = Text(content, options.encoding)
+            if _is_json(text.head()[:4096], labels):
+                records = JsonFile(text.chunks, guard.limits, guard.row_limit).records()
+                sheet = sheet_of_records(records, guard)
+            else:
+                sheet = Delimited(text, options, guard, known).read()
+            sheet.warnings[:0] = text.warnings
     sheet.check(guard)
     return sheet
 
 
-def _read_text(
-    content: Content,
-    head: bytes,
-    options: ReadOptions,
-    guard: SizeGuard,
-    known: Collection[str],
-    *,
-    called_json: bool,
-) -> Sheet:
-    def read(encoding: str | None) -> Sheet:
-        text = Text(content, encoding)
-        start = text.head()[:4096]
-        # A name or media type is often wrong, so it only decides what the bytes leave open.
-        if _JSON_START.match(start) or (called_json and start.lstrip()[:1] in b"[{/"):
-            refuse_oversize_json(text.chunks(), guard.limits, guard.row_limit)
-            return sheet_of_records(stream_records(text.chunks(), guard.limits), guard)
-        return read_delimited(text, options, guard, known)
+@contextmanager
+def unpacked(file: BinaryIO, guard: SizeGuard) -> Iterator[BinaryIO]:
+    """The file itself or, if it is gzipped, its content."""
+    size, limit = file.seek(0, 2), guard.limits.max_decompressed_bytes
+    if size > guard.limits.max_upload_bytes:
+        raise over_limit(guard.limits, "max_upload_bytes", "The file has too many bytes")
+    if next(chunks_of(file, 2), b"") != _GZIP:
+        yield file
+        return
+    file.seek(max(0, size - 4))  # gzip ends with its size, which spares unpacking an honest giant
+    if limit < int.from_bytes(file.read(4), "little") <= size * _BEST_GZIP_RATIO:
+        raise guard.unpacks_too_far()
+    file.seek(0)
+    with tempfile.SpooledTemporaryFile(CHUNK_BYTES) as content:
+        # ISA-L unpacks several times as fast as zlib, which decides how soon a bomb is refused.
+        stream = igzip.open(file)  # type: ignore[no-untyped-call]
+        try:
+            while chunk := stream.read(CHUNK_BYTES):
+                if content.tell() + len(chunk) > limit:
+                    raise guard.unpacks_too_far()
+                content.write(chunk)
+        except (gzip.BadGzipFile, EOFError, isal_zlib.error):  # type: ignore[misc]
+            raise Malformed("The gzip file is damaged or cut short. Send it again.") from None
+        yield cast(BinaryIO, content)
 
-    try:
-        return read(options.encoding or evident_encoding(head))
-    except NotUtf8 as error:
-        encoding, warning = guess_encoding(error.sample)
-    sheet = read(encoding)
-    sheet.warnings.insert(0, warning)
-    return sheet
+
+def _is_json(start: bytes, labels: Collection[str | None]) -> bool:
+    """A name or media type is often wrong, so it only decides what the bytes leave open."""
+    called_json = any(_JSON_NAME.search(label) for label in labels if label)
+    return bool(_JSON_START.match(start)) or (called_json and start.lstrip()[:1] in b"[{/")

@@ -12,8 +12,7 @@ from mctree.limits import Limits
 from mctree.tables.formats.records import sheet_of_records
 from mctree.tables.messages import quote
 from mctree.tables.sheet.cells import BOOLEAN, Cells
-from mctree.tables.sheet.sheet import Places, Sheet, name_columns
-from mctree.tables.sheet.size import SizeGuard
+from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, name_columns
 
 NO_LIMITS = Limits(**dict.fromkeys(Limits.model_fields, sys.maxsize))
 

@@ -1,60 +1,142 @@
-"""Strict JSON, measured before it is parsed."""
+"""Strict JSON, measured before it is parsed. Bodies and files share the one parser."""
 
 import json
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
-import orjson
 
-from mctree.errors import Malformed, OverLimit
+from mctree.errors import Invalid, Malformed
 from mctree.limits import Limits
 from mctree.tables.messages import over_limit, quote
 
-_QUICK_BYTES = 8 << 20  # orjson keeps the interpreter's lock throughout, so only for this much
 _PIECE_BYTES = 1 << 21
 _SPARE_OBJECTS = 5000  # those of a request's options
+_TREE_DEPTH = 64  # a tree nests once for each test on a path
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_SEPARATORS = re.compile(r"[ \t\r\n]*(,?)[ \t\r\n]*")
-_ARRAY_START = re.compile(r'\s*(\{\s*"records"\s*:\s*)?\[')
+_SPACE = re.compile(r"[ \t\r\n]*")
+_LOOK_AHEAD = 200
 
 
 def parse_json(data: bytes, limits: Limits, *, max_records: int | None = None) -> Any:
     """Parse a request's body. Far more objects than `max_records` are refused unread."""
-    data = data.removeprefix(b"\xef\xbb\xbf")
     if len(data) > _PIECE_BYTES or data.count(b"[") + data.count(b"{") > limits.max_json_depth:
         pieces = (data[at : at + _PIECE_BYTES] for at in range(0, len(data), _PIECE_BYTES))
         if max_records is None:
-            refuse_oversize_json(pieces, limits, "max_rows")
+            _refuse_oversize(pieces, limits, "max_rows", _TREE_DEPTH * (b'tree"' in data))
         else:
             capped = limits.model_copy(update={"max_records": max_records})
-            refuse_oversize_json(pieces, capped, "max_records")
-    if len(data) <= _QUICK_BYTES:
-        try:
-            parsed = orjson.loads(data)
-            if orjson.dumps(parsed).count(b'":') >= data.count(b'":'):  # or a key was repeated
-                return parsed
-        except orjson.JSONDecodeError as error:
-            _parse_in_steps(data)  # which words most faults better
-            raise _malformed(error) from None
-        except orjson.JSONEncodeError:
-            pass
-    return _parse_in_steps(data)
-
-
-def _parse_in_steps(data: bytes) -> Any:
+            _refuse_oversize(pieces, capped, "max_records")
     try:
-        text = data.decode()
-        parsed = _DECODER.decode(text)
+        text = data.decode().removeprefix("\ufeff")
+        return _without_surrogates(_FOR_BODIES.decode(text), text, 0, len(text))
     except (ValueError, RecursionError) as error:
         raise _malformed(error) from None
-    _refuse_surrogates(parsed, text, 0, len(text))
-    return parsed
 
 
-def refuse_oversize_json(pieces: Iterable[bytes], limits: Limits, row_limit: str) -> None:
+class JsonFile:
+    """An array of records, an object that holds one, or JSON Lines. It is never held whole."""
+
+    def __init__(
+        self, chunks: Callable[[], Iterator[bytes]], limits: Limits, row_limit: str
+    ) -> None:
+        _refuse_oversize(chunks(), limits, row_limit)
+        self._chunks, self._limits = chunks(), limits
+        self._text, self._at, self._lines_before = "", 0, 0
+        self.members: dict[str, Any] = {}  # those beside the records, once these have been read
+
+    def records(self) -> Iterator[Any]:
+        holder = None
+        if self._take("["):
+            yield from self._items()
+        elif self._take("{"):
+            for _ in self._entries("}"):
+                name = self._value()
+                if not isinstance(name, str) or not self._take(":"):
+                    raise self._fault("Expecting a name and a colon")
+                if name in self.members or name == holder:
+                    raise _malformed(_repeated(name))
+                ahead = "".join(self._ahead(_LOOK_AHEAD).split())
+                is_list = ahead.startswith("[" if name == "records" else "[{")
+                if is_list and holder not in (None, "records"):
+                    raise Invalid(f"Both {quote(holder)} and {quote(name)} hold records. Send one.")
+                if is_list and holder is None and self._take("["):
+                    holder = name
+                    yield from self._items()
+                else:
+                    self.members[name] = self._value()
+            if holder is None:
+                yield self.members
+                self.members = {}
+                self._take(",")
+                while self._ahead():
+                    yield self._value()
+                    self._take(",")
+        if self._ahead():
+            raise self._fault("Extra data" if self._at else "Expecting records")
+
+    def _items(self) -> Iterator[Any]:
+        return (self._value() for _ in self._entries("]"))
+
+    def _entries(self, closing: str) -> Iterator[None]:
+        """Stop before each entry of an array or object."""
+        first = True
+        while not self._take(closing):
+            if not first and not self._take(","):
+                raise self._fault("Expecting one comma between two entries")
+            first = False
+            yield
+
+    def _ahead(self, length: int = 1) -> str:
+        """What follows the next white space."""
+        while True:
+            self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
+            if self._at + length <= len(self._text) or not self._read_on():
+                return self._text[self._at : self._at + length]
+
+    def _take(self, mark: str) -> bool:
+        found = self._ahead() == mark
+        self._at += found
+        return found
+
+    def _value(self) -> Any:
+        self._ahead(_LOOK_AHEAD)  # so that no number is cut in two
+        while True:
+            try:
+                start, (value, self._at) = self._at, _FOR_FILES.raw_decode(self._text, self._at)
+                return _without_surrogates(value, self._text, start, self._at)
+            except json.JSONDecodeError as error:
+                in_string = error.msg.startswith("Unterminated string")
+                unread = len(self._text) - error.pos
+                if in_string and unread > 12 * self._limits.max_cell_length:
+                    what = "A JSON string has too many characters"
+                    raise over_limit(self._limits, "max_cell_length", what) from None
+                if not ((in_string or unread < 20) and self._read_on()):
+                    raise _malformed(error, self._lines_before) from None
+            except (ValueError, RecursionError) as error:
+                raise _malformed(error) from None
+
+    def _fault(self, message: str) -> Malformed:
+        return _malformed(json.JSONDecodeError(message, self._text, self._at), self._lines_before)
+
+    def _read_on(self) -> bool:
+        """At least double the unread text, so that one long value is parsed only a few times."""
+        rest, more = self._text[self._at :], ""
+        while len(more) <= len(rest) and (chunk := next(self._chunks, None)) is not None:
+            more += chunk.decode()
+        if more:
+            self._lines_before += self._text.count("\n", 0, self._at)
+            self._text, self._at = rest + more, 0
+        return bool(more)
+
+
+def _refuse_oversize(
+    pieces: Iterable[bytes], limits: Limits, row_limit: str, room: int = 0
+) -> None:
     depth = n_quotes = n_objects = 0
     escape = b""
     for piece in pieces:
@@ -68,7 +150,7 @@ def refuse_oversize_json(pieces: Iterable[bytes], limits: Limits, row_limit: str
         n_quotes += int(is_quote.sum())
         opens = (brackets == ord("[")) | (brackets == ord("{"))
         depths = depth + np.cumsum(np.where(opens, 1, -1))
-        if depths.max(initial=0) > limits.max_json_depth:
+        if depths.max(initial=0) > limits.max_json_depth + room:
             raise over_limit(limits, "max_json_depth", "The JSON is nested too deeply")
         depth = int(depths[-1]) if len(depths) else depth
         n_objects += int(opens.sum())
@@ -76,127 +158,46 @@ def refuse_oversize_json(pieces: Iterable[bytes], limits: Limits, row_limit: str
             raise over_limit(limits, row_limit, "The JSON has too many records")
 
 
-def stream_records(chunks: Iterator[bytes], limits: Limits) -> Iterator[Any]:
-    """The items of an array, of {"records": [...]} or of JSON Lines, without holding them all."""
-    stream = _Stream(chunks, limits)
-    start = _ARRAY_START.match(stream.text)
-    if start is None:
-        first = stream.value()
-        if not stream.skip_separator()[1]:
-            yield from _unwrapped(first)
-            return
-        yield first
-        while stream.skip_separator()[1]:
-            yield stream.value()
-        return
-    stream.at = start.end()
-    n_items = 0
-    while (ahead := stream.skip_separator()) != (False, "]"):
-        if ahead[0] != bool(n_items):
-            raise stream.fault("Expecting one comma between two records")
-        yield stream.value()
-        n_items += 1
-    stream.at += 1
-    if start[1]:  # the other members of the enclosing object are checked, and not used
-        stream.text, stream.at = '{"records":0' + stream.text[stream.at :], 0
-        stream.value()
-    if stream.skip_separator() != (False, ""):
-        raise stream.fault("Extra data after the records")
-
-
-class _Stream:
-    def __init__(self, chunks: Iterator[bytes], limits: Limits) -> None:
-        self._chunks, self._limits = chunks, limits
-        self.text, self.at, self._lines_before = "", 0, 0
-        self._read_on()
-
-    def skip_separator(self) -> tuple[bool, str]:
-        """Whether a comma was passed, and the next character."""
-        while True:
-            match = _SEPARATORS.match(self.text, self.at)
-            assert match is not None
-            if match.end() < len(self.text) or not self._read_on():
-                self.at = match.end()
-                return bool(match[1]), self.text[self.at : self.at + 1]
-
-    def value(self) -> Any:
-        self.skip_separator()
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self.text, self.at)
-            except json.JSONDecodeError as error:
-                in_string = error.msg.startswith("Unterminated string")
-                unread = len(self.text) - error.pos
-                if in_string and unread > 12 * self._limits.max_cell_length:
-                    raise self._long_string() from None
-                if not ((in_string or unread < 20) and self._read_on()):
-                    raise _malformed(error, self._lines_before) from None
-            except (ValueError, RecursionError) as error:
-                raise _malformed(error) from None
-            else:
-                _refuse_surrogates(value, self.text, self.at, end)
-                self.at = end
-                return value
-
-    def fault(self, message: str) -> Malformed:
-        return _malformed(json.JSONDecodeError(message, self.text, self.at), self._lines_before)
-
-    def _long_string(self) -> OverLimit:
-        return over_limit(self._limits, "max_cell_length", "A JSON string has too many characters")
-
-    def _read_on(self) -> bool:
-        """At least double the unread text, so that one long value is parsed only a few times."""
-        rest = self.text[self.at :]
-        more, size = [], 0
-        for chunk in self._chunks:
-            more.append(chunk.decode())
-            size += len(more[-1])
-            if size > len(rest):
-                break
-        if size:
-            self._lines_before += self.text.count("\n", 0, self.at)
-            self.text, self.at = "".join([rest, *more]), 0
-        return bool(size)
-
-
-def _unwrapped(only: Any) -> list[Any]:
-    """The records of a file that is one object: its one list of objects, or else itself."""
-    members = only.values() if isinstance(only, dict) else ()
-    lists = [item for item in members if isinstance(item, list) and item]
-    lists = [items for items in lists if isinstance(items[0], dict)]
-    return lists[0] if len(lists) == 1 else [only]
-
-
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Being Python, this also lets other threads run during a long parse."""
     members = dict(pairs)
     if len(members) < len(pairs):
-        seen: set[str] = set()
-        for name, _ in pairs:
-            if name in seen:
-                raise ValueError(f"an object has the key {quote(name)} twice")
-            seen.add(name)
+        raise _repeated(Counter(name for name, _ in pairs).most_common(1)[0][0])
     return members
+
+
+def _repeated(name: str) -> ValueError:
+    return ValueError(f"an object has the key {quote(name)} twice")
 
 
 def _constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value; write null for a gap")
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_constant)
+def _finite(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise ValueError(f"the number {quote(text)} is too large")
+    return number
 
 
-def _refuse_surrogates(value: Any, text: str, start: int, end: int) -> None:
+_FOR_FILES = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_constant)
+_FOR_BODIES = json.JSONDecoder(
+    object_pairs_hook=_object, parse_constant=_constant, parse_float=_finite
+)
+
+
+def _without_surrogates(value: Any, text: str, start: int, end: int) -> Any:
     if _SURROGATE.search(text, start, end):
-        try:
-            json.dumps(value, ensure_ascii=False).encode()
-        except UnicodeEncodeError:
-            raise _malformed(ValueError("a \\u escape is half of a surrogate pair")) from None
+        json.dumps(value, ensure_ascii=False).encode()
+    return value
 
 
 def _malformed(error: Exception, lines_before: int = 0) -> Malformed:
     if isinstance(error, json.JSONDecodeError):
         place = f"line {lines_before + error.lineno}, column {error.colno}"
         return Malformed(f"This is not valid JSON at {place}: {error.msg.removesuffix(' at')}.")
-    cause = "it is not UTF-8" if isinstance(error, UnicodeError) else str(error).partition(":")[0]
+    cause = str(error).partition(": value has")[0]  # Python's advice on long integers
+    if isinstance(error, UnicodeError):
+        half = isinstance(error, UnicodeEncodeError)
+        cause = "a \\u escape is half of a surrogate pair" if half else "it is not UTF-8"
     return Malformed(f"This is not valid JSON: {cause}.")

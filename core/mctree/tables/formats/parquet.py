@@ -1,5 +1,6 @@
 """Parquet files."""
 
+from collections.abc import Collection
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -7,12 +8,14 @@ import pyarrow.compute as pc
 
 from mctree.errors import Invalid, Malformed, MctreeError
 from mctree.tables.messages import quote
+from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import BOOLEAN, INTEGER, Cells
-from mctree.tables.sheet.sheet import Sheet, name_columns
-from mctree.tables.sheet.size import SizeGuard
+from mctree.tables.sheet.sheet import Sheet, SizeGuard, name_columns
 
 
-def read_parquet(file: BinaryIO, guard: SizeGuard) -> Sheet:
+def read_parquet(
+    file: BinaryIO, options: ReadOptions, guard: SizeGuard, known: Collection[str]
+) -> Sheet:
     import pyarrow.parquet  # slow to load
 
     try:

@@ -9,8 +9,7 @@ import numpy as np
 from mctree.errors import Invalid
 from mctree.tables.messages import quote
 from mctree.tables.sheet.cells import Cells, NotACell
-from mctree.tables.sheet.sheet import Places, Sheet, name_columns
-from mctree.tables.sheet.size import SizeGuard
+from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, name_columns
 
 RECORDS = Places("record")
 _BATCH = 4096

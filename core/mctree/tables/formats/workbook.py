@@ -18,8 +18,7 @@ from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, spell
 from mctree.tables.sheet.header import HEAD_ROWS, Row, find_header
 from mctree.tables.sheet.margins import lay_out
-from mctree.tables.sheet.sheet import Places, Sheet
-from mctree.tables.sheet.size import SPARE_ROWS, SizeGuard
+from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard
 
 _FILLED_CELL = re.compile(
     rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r\s*=\s*["']([A-Za-z]+)([0-9]+)["'][^<>]*(?<!/)>(?!</)"""
@@ -38,7 +37,7 @@ def read_workbook(
         raise
     except BaseException:  # a panic of the parser's is no Exception
         raise _damaged() from None
-    guard.check(worksheet.height, worksheet.width, spare_rows=SPARE_ROWS)
+    guard.check(worksheet.height, worksheet.width, with_margins=True)
     rows = _rows(worksheet)
     head = list(itertools.islice(rows, HEAD_ROWS + (options.header_row or 0)))
     spelled = [Row(number, [spell(value)[0] for value in values]) for number, values in head]
@@ -96,7 +95,7 @@ def _inspect_member(stream: IO[bytes], guard: SizeGuard) -> int:
             letters, digits = (set(part) for part in zip(*cells, strict=True))
             n_rows = max(n_rows, *(int(number[:12]) for number in digits))
             n_columns = max(n_columns, *map(_column_number, letters))
-            guard.check(n_rows, n_columns, spare_rows=SPARE_ROWS)
+            guard.check(n_rows, n_columns, with_margins=True)
         tail = chunk[-500:]
     return size
 

@@ -1,6 +1,7 @@
 """The rows and columns below a header that are not data."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,11 +21,20 @@ _RULE = re.compile(r"(:?[-=]{3,}:?)?")
 _NOTE = re.compile(r"[#*©]|```|\(?\d+ (rows?|records?)\b|(sources?|notes?|generated|exported)\b")
 
 
-def lay_out(header: Header, columns: list[Cells], places: Places, options: ReadOptions) -> Sheet:
-    """The sheet that is left without empty rows and columns, repeated headers and footers."""
+def lay_out(
+    header: Header,
+    columns: list[Cells],
+    places: Places,
+    options: ReadOptions,
+    filled_beyond: Sequence[int] = (),
+) -> Sheet:
+    """The sheet that is left without empty rows and columns, repeated headers and footers.
+
+    `filled_beyond` is the lines that have cells to the right of `columns`.
+    """
     assert places.numbers is not None
     names = header.names + [""] * (len(columns) - len(header.names))
-    keep = np.zeros(len(places.numbers), dtype=np.bool_)
+    keep = np.isin(places.numbers, filled_beyond)
     for cells in columns:
         if not keep.all():
             keep |= _filled(cells)

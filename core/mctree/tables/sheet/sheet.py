@@ -6,11 +6,40 @@ from dataclasses import dataclass, field
 
 import pyarrow.compute as pc
 
-from mctree.errors import Invalid, Notice
-from mctree.tables.messages import listing, notice, quote
+from mctree.errors import Invalid, Notice, OverLimit
+from mctree.limits import Limits
+from mctree.tables.messages import listing, notice, over_limit, quote
 from mctree.tables.sheet.cells import Cells, Indexes
-from mctree.tables.sheet.size import SizeGuard
 from mctree.tables.values.spelling import tidy
+
+_MARGIN_ROWS = 2000  # more than titles and footers can take up
+_QUICK_CELLS = 10_000_000  # so many are read in a second or two
+
+
+@dataclass(frozen=True)
+class SizeGuard:
+    """The limits on a table's shape."""
+
+    limits: Limits
+    row_limit: str = "max_rows"  # max_records for a file of rows to predict
+
+    def check(self, n_rows: int, n_columns: int, *, with_margins: bool = False) -> None:
+        """A count `with_margins` may include titles and footers. A small table is read to see."""
+        if with_margins and n_rows * n_columns <= _QUICK_CELLS:
+            n_rows -= _MARGIN_ROWS
+        if n_columns > self.limits.max_columns:
+            raise over_limit(self.limits, "max_columns", "The table has too many columns")
+        if n_rows > getattr(self.limits, self.row_limit):
+            raise over_limit(self.limits, self.row_limit, "The table has too many rows")
+        if n_rows * n_columns > self.limits.max_cells:
+            raise over_limit(self.limits, "max_cells", "The table has too many cells")
+
+    def long_cell(self, where: str) -> OverLimit:
+        return over_limit(self.limits, "max_cell_length", f"A cell {where} has too many characters")
+
+    def unpacks_too_far(self) -> OverLimit:
+        what = "The file declares or unpacks to too many bytes"
+        return over_limit(self.limits, "max_decompressed_bytes", what)
 
 
 @dataclass(frozen=True)
