@@ -9,6 +9,8 @@ from pydantic_core import PydanticCustomError
 from mctree.errors import FieldError, Invalid, suggest
 
 _ERRORS_IN_DETAIL = 5
+_ERRORS_LISTED = 20
+_NAME_LENGTH = 200
 
 
 class StrictModel(BaseModel):
@@ -29,7 +31,7 @@ class StrictModel(BaseModel):
 
     @classmethod
     def parse(cls, given: Any, *, strict: bool = False) -> Self:
-        """Validate `given`, raising `Invalid` with every field at fault.
+        """Validate `given`, raising `Invalid` with the first fields at fault.
 
         `strict` converts nothing, as suits JSON: `true` is then no leaf count.
         """
@@ -46,12 +48,12 @@ def refusal(field: str, message: str) -> PydanticCustomError:
 
 def as_invalid(error: ValidationError) -> Invalid:
     errors = []
-    for item in error.errors(include_url=False, include_input=False):
+    for item in error.errors(include_url=False, include_input=False)[:_ERRORS_LISTED]:
         place = [str(part) for part in item["loc"]]
         if item["type"] == "refused":
             place.append(item["ctx"]["field"])
         message = item["msg"].removeprefix("Value error, ").rstrip(".?")
         ending = "?" if item["msg"].endswith("?") else "."
-        errors.append(FieldError(".".join(place) or "body", message + ending))
+        errors.append(FieldError(".".join(place)[:_NAME_LENGTH] or "body", message + ending))
     detail = " ".join(f"{field}: {message}" for field, message in errors[:_ERRORS_IN_DETAIL])
     return Invalid(detail, errors=errors)
