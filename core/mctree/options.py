@@ -2,13 +2,18 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
+from typing_extensions import TypedDict
 
-from mctree.model.schema import Label, Objective
+from mctree.model.schema import Direction, Label, Objective
 from mctree.validation import StrictModel, refusal
 
 Method = Literal["frontier", "uct", "greedy", "c45"]
 Cost = Annotated[float, Field(ge=0, le=1e12)]
+
+MAX_LEAVES = 256
+MAX_DEPTH = 64
+MAX_LEVELS = 250  # each needs a bin of its own
 
 
 class MovePruning(StrictModel):
@@ -37,6 +42,16 @@ class FeatureOptions(StrictModel):
     cost: Cost = 0.0
     fixed: bool = Field(False, description="Counterfactuals never change it.")
     reason_code: str | None = Field(None, max_length=100)
+    monotone: Direction | None = Field(
+        None, description="How the probability of the positive class may move as the value rises."
+    )
+    levels: list[Label] | None = Field(
+        None,
+        min_length=2,
+        max_length=MAX_LEVELS,
+        fail_fast=True,
+        description="The categories, lowest first.",
+    )
 
 
 # An option that is absent from a method's entry is one that the method does not use.
@@ -47,14 +62,63 @@ _METHOD_DEFAULTS: dict[Method, dict[str, Any]] = {
     "c45": {"max_depth": 32, "min_leaf_rows": 2},
 }
 _PER_METHOD = ("iterations", "max_depth", "min_leaf_rows", "teacher", "uct")
+_FRONTIER_ONLY = ("error_costs", "min_recall", "weight_column", "start_tree")
+_FRONTIER_ONLY_OF_FEATURES = ("monotone", "levels")
 
 # The first is the default.
 _OBJECTIVES: dict[Method, tuple[Objective, ...]] = {
-    "frontier": ("f1_macro", "accuracy", "balanced_accuracy", "log_loss", "cost"),
+    "frontier": ("f1_macro", "accuracy", "balanced_accuracy", "log_loss", "cost", "specificity"),
     "uct": ("f1_macro", "accuracy", "balanced_accuracy"),
     "greedy": ("log_loss",),
     "c45": ("f1_macro", "accuracy", "balanced_accuracy"),
 }
+_IMPLIED_OBJECTIVES: dict[str, Objective] = {"error_costs": "cost", "min_recall": "specificity"}
+# Their probabilities get quoted, so the learner sets a least leaf size by the size of the table.
+_RISK_OBJECTIVES = ("log_loss", "specificity")
+
+_PARTS_OF_TESTS = ("tree", "format", "root", "test", "yes", "no")
+_PARTS_OF_A_TEST = ("feature", "op", "threshold", "values", "missing")
+_DESCRIPTIONS: dict[Method, tuple[str, str]] = {
+    "frontier": (
+        "Frontier",
+        "Searches for the best tree of every size. It takes every constraint.",
+    ),
+    "uct": ("UCT", "The published Monte Carlo tree search. It keeps every tree that it visits."),
+    "greedy": ("Greedy", "Adds the split that lowers log loss most, one at a time."),
+    "c45": ("C4.5", "The classic greedy tree, pruned."),
+}
+
+
+class MethodEntry(TypedDict):
+    name: Method
+    title: str
+    about: str
+    objectives: list[Objective]
+    options: list[str]  # of those that only some methods take
+
+
+def method_catalogue() -> list[MethodEntry]:
+    return [
+        {
+            "name": method,
+            "title": title,
+            "about": about,
+            "objectives": list(_OBJECTIVES[method]),
+            "options": [
+                *_METHOD_DEFAULTS[method],
+                *(_FRONTIER_ONLY + _FRONTIER_ONLY_OF_FEATURES if method == "frontier" else ()),
+            ],
+        }
+        for method, (title, about) in _DESCRIPTIONS.items()
+    ]
+
+
+def _tests_only(given: Any, depth: int = 0) -> Any:
+    """A tree's JSON without its counts and figures, which a job would otherwise store and show."""
+    if not isinstance(given, dict) or depth > 2 * MAX_DEPTH:  # too deep: it will be refused
+        return given
+    kept = _PARTS_OF_A_TEST if "op" in given or "feature" in given else _PARTS_OF_TESTS
+    return {name: _tests_only(given[name], depth + 1) for name in kept if name in given}
 
 
 class JobOptions(StrictModel):
@@ -73,33 +137,66 @@ class JobOptions(StrictModel):
     seed: int = Field(0, ge=0, le=2**32 - 1)
     iterations: int | None = Field(None, ge=1, le=2_000_000)
     time_limit_s: float = Field(300.0, gt=0, le=86_400)
-    max_leaves: int = Field(64, ge=1, le=256)
-    max_depth: int | None = Field(None, ge=1, le=64)
+    max_leaves: int = Field(64, ge=1, le=MAX_LEAVES)
+    max_depth: int | None = Field(None, ge=1, le=MAX_DEPTH)
     min_leaf_rows: int | None = Field(None, ge=1, le=10**9)
-    ignore: list[str] = Field(default_factory=list, description="Columns that no tree may use.")
+    ignore: list[str] = Field(
+        default_factory=list, fail_fast=True, description="Columns that no tree may use."
+    )
     teacher: Literal["auto", "off"] | None = None
     uct: UctOptions | None = None
-    error_costs: list[ErrorCost] | None = Field(None, description="Unnamed errors cost 1.")
-    features: dict[str, FeatureOptions] = Field(default_factory=dict)
+    error_costs: list[ErrorCost] | None = Field(
+        None, fail_fast=True, description="Unnamed errors cost 1."
+    )
+    features: dict[str, FeatureOptions] = Field(default_factory=dict, fail_fast=True)
     max_feature_cost: Cost | None = Field(
         None, description="Cap on the summed cost of the distinct features on any one path."
     )
+    positive_class: Label | None = Field(
+        None, description="The event. Default: the rarer of two classes."
+    )
+    min_recall: float | None = Field(
+        None, gt=0, le=1, description="The share of new events that a tree should find."
+    )
+    weight_column: str | None = Field(None, description="A weight for each row; never a feature.")
+    start_tree: dict[str, Any] | None = Field(
+        None, description="Tests that every candidate starts with, as a tree's JSON."
+    )
+
+    @field_validator("start_tree")
+    @classmethod
+    def _keep_only_the_tests(cls, given: dict[str, Any] | None) -> Any:
+        return _tests_only(given)
 
     @model_validator(mode="after")
-    def _refuse_contradictions(self) -> Self:
-        method, objectives = self.method, _OBJECTIVES[self.method]
+    def _refuse_what_the_method_lacks(self) -> Self:
+        method = self.method
         for name in _PER_METHOD:
             if getattr(self, name) is not None and name not in _METHOD_DEFAULTS[method]:
                 users = " or ".join(m for m, used in _METHOD_DEFAULTS.items() if name in used)
                 raise refusal(name, f"Method {method} does not use it. Drop it, or use {users}.")
-        if self.objective is not None and self.objective not in objectives:
-            raise refusal("objective", f"Method {method} takes {', '.join(objectives)}.")
-        if self.error_costs and "cost" not in objectives:
-            raise refusal("error_costs", f"Method {method} does not use it. Use frontier.")
-        if self.error_costs and self.objective not in (None, "cost"):
-            raise refusal("objective", "error_costs implies the objective cost. Drop one of them.")
-        if self.objective == "cost" and not self.error_costs:
-            raise refusal("error_costs", "The objective cost needs it.")
+        given = [name for name in _FRONTIER_ONLY if getattr(self, name)] + [
+            f"features.{column}.{name}"
+            for column, about in self.features.items()
+            for name in _FRONTIER_ONLY_OF_FEATURES
+            if getattr(about, name)
+        ]
+        if given and method != "frontier":
+            raise refusal(given[0], f"Method {method} does not use it. Use frontier.")
+        if self.objective is not None and self.objective not in _OBJECTIVES[method]:
+            raise refusal("objective", f"Method {method} takes {', '.join(_OBJECTIVES[method])}.")
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_contradictions(self) -> Self:
+        if self.error_costs and self.min_recall:
+            raise refusal("min_recall", "It sets the cut-off, as error_costs does. Drop one.")
+        for name, objective in _IMPLIED_OBJECTIVES.items():
+            if getattr(self, name) and self.objective not in (None, objective):
+                message = f"{name} implies the objective {objective}. Drop one of them."
+                raise refusal("objective", message)
+            if self.objective == objective and not getattr(self, name):
+                raise refusal(name, f"The objective {objective} needs it.")
         if self.test_dataset_id is not None and self.test_fraction:
             raise refusal("test_fraction", "test_dataset_id gives the test rows. Drop one of them.")
         if self.max_feature_cost is not None and not any(f.cost for f in self.features.values()):
@@ -107,12 +204,15 @@ class JobOptions(StrictModel):
         return self
 
     def resolved(self) -> Self:
+        implied = (value for name, value in _IMPLIED_OBJECTIVES.items() if getattr(self, name))
         defaults = {
             **_METHOD_DEFAULTS[self.method],
-            "objective": "cost" if self.error_costs else _OBJECTIVES[self.method][0],
+            "objective": self.objective or next(implied, _OBJECTIVES[self.method][0]),
             "test_fraction": 0.2 if self.test_dataset_id is None else 0.0,
         }
         if self.method == "frontier" and self.max_leaves <= 16:
             defaults["iterations"] //= 2  # small trees are found sooner
+        if self.method == "frontier" and defaults["objective"] in _RISK_OBJECTIVES:
+            del defaults["min_leaf_rows"]
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return self.model_copy(update=unset)

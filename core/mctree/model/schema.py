@@ -9,16 +9,32 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mctree.errors import UnsupportedFormat
+from mctree.model.tree import Tree
+
 Label = str | bool | int | float
 Kind = Literal["numeric", "categorical", "date"]
-Objective = Literal["f1_macro", "accuracy", "balanced_accuracy", "log_loss", "cost"]
+Objective = Literal["f1_macro", "accuracy", "balanced_accuracy", "log_loss", "cost", "specificity"]
+Direction = Literal["increasing", "decreasing"]
 
-SCHEMA_FORMAT = 1
+SCHEMA_FORMAT = 2  # format 1 lacks some fields, whose defaults are right for it
+
+_WEIGHT_BITS = 40
 
 
 def label_key(label: Label) -> str:
     """A label as a JSON key: a string itself, else its JSON spelling."""
     return label if isinstance(label, str) else json.dumps(label)
+
+
+def relative_weights(weights: NDArray[np.float64] | None) -> NDArray[np.float64] | None:
+    """The weights with a mean of 1, or None if they are all alike."""
+    if weights is None or not len(weights) or weights.min() == weights.max():
+        return None
+    # The last bits go, so that rounding in another unit of weight breaks no tie differently.
+    fractions, exponents = np.frexp(weights / weights.max())
+    rounded = np.ldexp(np.rint(np.ldexp(fractions, _WEIGHT_BITS)), exponents - _WEIGHT_BITS)
+    return np.asarray(rounded / rounded.mean())
 
 
 @dataclass(frozen=True)
@@ -38,6 +54,8 @@ class Feature:
     cost: float = 0.0
     fixed: bool = False
     reason_code: str | None = None
+    ordered: bool = False  # `categories` are levels, lowest first; some may have no rows
+    monotone: Direction | None = None  # of the probability of the positive class
 
 
 @dataclass(frozen=True)
@@ -50,12 +68,20 @@ class Schema:
     other_columns: tuple[str, ...] = ()  # in the dataset, but neither feature nor target
     group_column: str | None = None
     reading: Mapping[str, Any] = field(default_factory=dict)  # how mctree.tables parses the rest
+    positive_class: int | None = None  # index into `classes`; format 1 has none
+    min_recall: float | None = None
+    weight_column: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {"format": SCHEMA_FORMAT, **asdict(self)}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        if stored["format"] not in range(1, SCHEMA_FORMAT + 1):
+            raise UnsupportedFormat(
+                f"This tree's schema is stored in format {stored['format']}, and this release of "
+                f"mctree reads formats 1 to {SCHEMA_FORMAT}. Upgrade mctree."
+            )
         fields = {name: value for name, value in stored.items() if name != "format"}
         fields["classes"] = tuple(stored["classes"])
         fields["other_columns"] = tuple(stored["other_columns"])
@@ -81,13 +107,24 @@ class Rows:
     labels: NDArray[np.int32] | None = None  # indexes into Schema.classes
     groups: NDArray[np.int32] | None = None  # rows of one person share a number
     unseen: Mapping[int, tuple[Label, ...]] = field(default_factory=dict)
+    weights: NDArray[np.float64] | None = None  # see `relative_weights`
 
     def __len__(self) -> int:
         return int(self.values.shape[1])
 
+    def take(self, rows: NDArray[np.integer[Any]] | NDArray[np.bool_]) -> "Rows":
+        """Some of the rows, by index or by mask."""
+        return Rows(
+            np.ascontiguousarray(self.values[:, rows]),
+            None if self.labels is None else self.labels[rows],
+            None if self.groups is None else self.groups[rows],
+            self.unseen,
+            None if self.weights is None else relative_weights(self.weights[rows]),
+        )
+
     def to_bytes(self) -> bytes:
         """The arrays alone: enough to route and score the rows, not to explain them."""
-        arrays = {"values": self.values, "labels": self.labels, "groups": self.groups}
+        arrays = {name: getattr(self, name) for name in ("values", "labels", "groups", "weights")}
         present: dict[str, Any] = {name: a for name, a in arrays.items() if a is not None}
         buffer = io.BytesIO()
         np.savez(buffer, **present)
@@ -106,3 +143,4 @@ class Problem:
     schema: Schema
     train: Rows
     test: Rows | None = None
+    start_tree: Tree | None = None  # its tests are the top of every candidate
