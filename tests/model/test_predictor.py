@@ -41,7 +41,7 @@ def test_a_tree_stored_in_format_1_keeps_its_label_probabilities_and_path():
 
 def test_a_tree_from_a_later_release_is_refused():
     with pytest.raises(UnsupportedFormat, match="Upgrade"):
-        tree_from_stored({**tree_to_stored(LOAN_TREE), "format": 2})
+        tree_from_stored({**tree_to_stored(LOAN_TREE), "format": 99})
 
 
 def test_the_simplest_explanation():

@@ -35,7 +35,7 @@ from mctree.learner.kernels.output.parts import (
 )
 from mctree.learner.task import Task
 from mctree.model.candidates import METRICS, NO_PARENT, ROW_SETS, Block, CandidateBatch
-from mctree.model.storage.packed import pack_blocks, pack_shapes, part_dtype
+from mctree.model.storage.packed import Contents, pack_blocks, pack_shapes
 
 Scorer = Callable[[Measures], Floats]
 
@@ -109,7 +109,8 @@ class Publisher:
         parts, start, end = self._parts, self._n_packed, int(self._parts.n_parts[0])
         self._n_packed = end
         tests, branches = parts.records["test"][start:end], parts.branches[2 * start : 2 * end]
-        stored = np.zeros(end - start, part_dtype(self._task.n_classes, sum(self._has_set)))
+        contents = Contents(self._task.n_classes, self._has_set, [False] * len(ROW_SETS))
+        stored = np.zeros(end - start, contents.part_dtype())
         stored["parent_branch"] = parts.records["parent_branch"][start:end] + 2 * self._first_part
         stored["feature"], stored["op"] = tests["feature"], tests["op"]
         stored["missing_goes_yes"] = tests["gaps_yes"]
@@ -127,7 +128,7 @@ class Publisher:
             bit_sets = np.packbits(by_category, axis=1, bitorder="little")
             for place, bits in zip(places.tolist(), bit_sets, strict=True):
                 categories[place] = bits.tobytes()
-        return pack_blocks(self._first_part + start, stored, categories, self._has_set)
+        return pack_blocks(self._first_part + start, stored, categories, contents)
 
     def _measure(self, graph: Graph, trees: Trees) -> Measures:
         task, n_trees = self._task, int(trees.written[0]["trees"])

@@ -2,20 +2,41 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mctree.model.schema import Schema, label_key
-from mctree.model.tree import Tree
+from mctree.model.tree import Tree, TreeNode
 
 
 def smoothed_rates(tree: Tree, node_id: int) -> list[float]:
     """The node's rates after adding one row, shared out as the classes are at the root."""
-    overall, counts = tree.nodes[0].counts, tree.nodes[node_id].counts
-    # The root's own rates get a row per class, so that no probability is ever zero.
-    n_overall, n_rows = sum(overall) + len(overall), sum(counts) + 1
-    return [
-        (count + (everywhere + 1) / n_overall) / n_rows
-        for count, everywhere in zip(counts, overall, strict=True)
-    ]
+    counts = _effective_counts(tree.nodes[node_id])
+    n_rows = sum(counts) + 1
+    return [(n + added) / n_rows for n, added in zip(counts, _added_row(tree), strict=True)]
+
+
+def node_rates(tree: Tree) -> NDArray[np.float64]:
+    """[node, class]: `smoothed_rates` of every node."""
+    counts = [_effective_counts(node) for node in tree.nodes]
+    n_rows = np.array([sum(of_node) + 1 for of_node in counts])
+    return np.asarray(np.add(counts, _added_row(tree)) / n_rows[:, None])
 
 
 def by_class(schema: Schema, figures: Sequence[float]) -> dict[str, float]:
     return dict(zip(map(label_key, schema.classes), figures, strict=True))
+
+
+def _added_row(tree: Tree) -> list[float]:
+    """The root's own rates, given a row per class so that no probability is ever zero."""
+    overall = _effective_counts(tree.nodes[0])
+    n_overall = sum(overall) + len(overall)
+    return [(count + 1) / n_overall for count in overall]
+
+
+def _effective_counts(node: TreeNode) -> Sequence[float]:
+    """The node's effective rows, shared among the classes by weight."""
+    if node.squared_weights is None or not (squares := sum(node.squared_weights)):
+        return node.class_weights
+    rows_per_weight = sum(node.class_weights) / squares
+    return [weight * rows_per_weight for weight in node.class_weights]

@@ -19,7 +19,11 @@ class SplitTest:
 
 @dataclass(frozen=True, slots=True)
 class TreeNode:
-    """Counts are real rows per class; None where the job had no such rows."""
+    """Each tuple has a number for each class. Counts are real rows; None where there was no set.
+
+    Where a set of rows has weights, their sums are kept, and the sums of their squares, which give
+    the effective number of rows. Validation rows never have weights.
+    """
 
     label: int  # index into Schema.classes; meaningful on leaves
     counts: tuple[int, ...]
@@ -28,6 +32,23 @@ class TreeNode:
     test: SplitTest | None = None
     yes: int = NO_CHILD
     no: int = NO_CHILD
+    weighted_counts: tuple[float, ...] | None = None
+    squared_weights: tuple[float, ...] | None = None
+    test_weighted_counts: tuple[float, ...] | None = None
+    test_squared_weights: tuple[float, ...] | None = None
+
+    @property
+    def class_weights(self) -> tuple[float, ...]:
+        """The training rows' weight in each class; without weights, a row weighs 1."""
+        return self.weighted_counts or self.counts
+
+    @property
+    def effective_rows(self) -> float:
+        """Kish's number of equal training rows that would estimate a rate as precisely."""
+        if self.squared_weights is None:
+            return sum(self.counts)
+        weight, squares = sum(self.class_weights), sum(self.squared_weights)
+        return weight * weight / squares if squares else 0.0
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mctree.model.schema import Rows
+
 Integers = NDArray[np.integer[Any]]
 
 
@@ -38,6 +40,12 @@ def holdout(
     for lost in np.setdiff1d(labels, labels[~held[units.of_row]]):
         held[units.of_row[np.argmax(labels == lost)]] = False
     return held[units.of_row]
+
+
+def validation_rows(train: Rows, fraction: float, seed: int) -> NDArray[np.bool_]:
+    """Mark the labelled training rows that a `uct` job keeps for its reward."""
+    assert train.labels is not None
+    return holdout(train.labels, train.groups, fraction, np.random.default_rng([seed, 1]))
 
 
 def folds(

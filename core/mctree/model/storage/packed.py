@@ -7,52 +7,62 @@ side holds the root's counts, then its splits in preorder.
 
 import struct
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import compress, pairwise, repeat
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mctree.model.candidates import ROW_SETS, Block
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import NO_CHILD, SplitTest, Tree, TreeNode
 
-PACKED_FORMAT = 1
+PACKED_FORMAT = 2  # format 1 has no weights
+
+BlockLoader = Callable[[Sequence[int]], Iterable[Block]]
 
 _OPS: tuple[Literal["<", "in", "missing"], ...] = ("<", "in", "missing")
-_BLOCK_HEADER = struct.Struct("<BBHI")  # format, a bit for each row set present, classes, parts
+_BLOCK_HEADER = struct.Struct("<BBHI")  # format, a bit for each flag of `Contents`, classes, parts
 _BLOCK_BYTES = 16_384  # before compression; one tree may need dozens of blocks
 
 
-def part_dtype(n_classes: int, n_row_sets: int) -> np.dtype[np.void]:
-    return np.dtype(
-        [
-            ("parent_branch", "<i4"),  # 2 * the parent part's number, + 1 on its no side
-            ("feature", "<u4"),
-            ("op", "u1"),
-            ("missing_goes_yes", "?"),
-            ("threshold", "<f8"),
-            ("category_bytes", "<u4"),  # the length of its bit set, after the block's last part
-            ("labels", "<u2", (2,)),  # yes side, no side
-            ("counts", "<u4", (2, n_row_sets, n_classes)),
-        ]
-    )
+class Contents(NamedTuple):
+    """What the parts of a block hold. Each sequence has a flag for each of ROW_SETS."""
+
+    n_classes: int
+    has_counts: Sequence[bool]
+    has_weights: Sequence[bool]
+
+    def part_dtype(self) -> np.dtype[np.void]:
+        return np.dtype(
+            [
+                ("parent_branch", "<i4"),  # 2 * the parent part's number, + 1 on its no side
+                ("feature", "<u4"),
+                ("op", "u1"),
+                ("missing_goes_yes", "?"),
+                ("threshold", "<f8"),
+                ("category_bytes", "<u4"),  # the length of its bit set, after the block's last part
+                ("labels", "<u2", (2,)),  # yes side, no side
+                ("counts", "<u4", (2, sum(self.has_counts), self.n_classes)),
+                # [side, row set, (weights, their squares), class]
+                ("weights", "<f8", (2, sum(self.has_weights), 2, self.n_classes)),
+            ]
+        )
 
 
 def pack_blocks(
-    first: int, parts: NDArray[np.void], categories: Sequence[bytes], has_set: Sequence[bool]
+    first: int, parts: NDArray[np.void], categories: Sequence[bytes], contents: Contents
 ) -> list[Block]:
     """Pack `parts`, numbered from `first`, each with its little-endian bit set of categories."""
-    present = sum(1 << place for place, has in enumerate(has_set) if has)
-    n_classes = parts["counts"].shape[-1]
+    flags = (*contents.has_counts, *contents.has_weights)
+    present = sum(1 << place for place, has in enumerate(flags) if has)
     parts["category_bytes"] = [len(bits) for bits in categories]
     block_of_part = np.cumsum(parts["category_bytes"] + parts.itemsize) // _BLOCK_BYTES
     starts = np.unique(block_of_part, return_index=True)[1].tolist()
     return [
         Block(
             first + start,
-            _BLOCK_HEADER.pack(PACKED_FORMAT, present, n_classes, end - start)
+            _BLOCK_HEADER.pack(PACKED_FORMAT, present, contents.n_classes, end - start)
             + zlib.compress(parts[start:end].tobytes() + b"".join(categories[start:end]), 1),
         )
         for start, end in pairwise([*starts, len(parts)])
@@ -68,62 +78,93 @@ def pack_shapes(numbers: NDArray[np.int64], lengths: NDArray[np.int64]) -> list[
     return [header + digits[start:end] for start, end in pairwise(bounds)]
 
 
+class _Side(NamedTuple):
+    """The fields of a TreeNode before its test, and after its children."""
+
+    counts: tuple[Any, ...]
+    weights: tuple[Any, ...]
+    as_leaf: TreeNode
+
+
 class _Part(NamedTuple):
     parent_branch: int
     test: SplitTest
-    sides: tuple[TreeNode, ...]  # yes and no, as leaves
+    sides: tuple[_Side, _Side]  # yes and no
 
 
-def unpack_tree(shape: bytes, load_blocks: Callable[[Sequence[int]], Iterable[Block]]) -> Tree:
+def unpack_tree(shape: bytes, load_blocks: BlockLoader) -> Tree:
+    return unpack_trees([shape], load_blocks)[0]
+
+
+def unpack_trees(shapes: Sequence[bytes], load_blocks: BlockLoader) -> list[Tree]:
     """`load_blocks` is given part numbers, and returns at least the blocks that hold them."""
+    listed = [_part_numbers(shape) for shape in shapes]
+    wanted = np.array(sorted(set().union(*listed)), np.int64)
+    blocks = load_blocks(wanted.tolist()) if shapes else ()
+    parts = dict(item for block in blocks for item in _read_parts(block, wanted))
+    return [_assemble(numbers, parts) for numbers in listed]
+
+
+def _part_numbers(shape: bytes) -> list[int]:
     _check_format(shape[0])
-    width = shape[1]
-    numbers = [
-        int.from_bytes(shape[at : at + width], "little") for at in range(2, len(shape), width)
-    ]
-    parts = dict(item for block in load_blocks(numbers) for item in _read_parts(block, numbers))
+    digits = np.frombuffer(shape, np.uint8, offset=2).reshape(-1, shape[1])
+    return list((digits @ 256 ** np.arange(shape[1])).tolist())
+
+
+def _assemble(numbers: Sequence[int], parts: Mapping[int, _Part]) -> Tree:
     split_of_branch = {parts[number].parent_branch: number for number in numbers[1:]}
     nodes: list[TreeNode] = []
 
     def add(branch: int) -> int:
-        node_id = len(nodes)
-        nodes.append(parts[branch // 2].sides[branch % 2])
+        node_id, side = len(nodes), parts[branch // 2].sides[branch % 2]
+        nodes.append(side.as_leaf)
         if (number := split_of_branch.get(branch)) is not None:
-            yes, no = add(2 * number), add(2 * number + 1)
-            nodes[node_id] = replace(nodes[node_id], test=parts[number].test, yes=yes, no=no)
+            split = parts[number].test, add(2 * number), add(2 * number + 1)
+            nodes[node_id] = TreeNode(*side.counts + split + side.weights)
         return node_id
 
     add(2 * numbers[0])
     return Tree(tuple(nodes))
 
 
-def _read_parts(block: Block, wanted: Sequence[int]) -> Iterator[tuple[int, _Part]]:
+def _read_parts(block: Block, wanted: NDArray[np.int64]) -> Iterator[tuple[int, _Part]]:
     _check_format(block.packed[0])
     _, present, n_classes, n_parts = _BLOCK_HEADER.unpack_from(block.packed)
-    numbers = [number for number in wanted if 0 <= number - block.first < n_parts]
-    if not numbers:
-        return
-    row_sets = [name for place, name in enumerate(ROW_SETS) if present >> place & 1]
+    numbers = wanted[slice(*wanted.searchsorted([block.first, block.first + n_parts]))]
+    flags = [bool(present >> place & 1) for place in range(2 * len(ROW_SETS))]
+    contents = Contents(n_classes, flags[: len(ROW_SETS)], flags[len(ROW_SETS) :])
     body = zlib.decompress(block.packed[_BLOCK_HEADER.size :])
-    records = np.frombuffer(body, part_dtype(n_classes, len(row_sets)), n_parts)
+    records = np.frombuffer(body, contents.part_dtype(), n_parts)
     ends = records.nbytes + np.cumsum(records["category_bytes"], dtype=np.int64)
-    for number in numbers:
-        record, end = records[number - block.first], int(ends[number - block.first])
-        bits = np.frombuffer(body[end - int(record["category_bytes"]) : end], np.uint8)
-        yield number, _part(record, bits, row_sets)
+    records, ends = records[numbers - block.first], ends[numbers - block.first]
+    columns = (records[name].tolist() for name in records.dtype.names or ())
+    for number, end, *record in zip(numbers.tolist(), ends.tolist(), *columns, strict=True):
+        parent_branch, feature, op, missing_goes_yes, threshold, n_bytes, *by_side = record
+        categories = _set_bits(body[end - n_bytes : end])
+        test = SplitTest(feature, _OPS[op], missing_goes_yes, threshold, categories)
+        yes, no = map(_side, repeat(contents), *by_side)
+        yield number, _Part(parent_branch, test, (yes, no))
 
 
-def _part(record: Any, category_bits: NDArray[np.uint8], row_sets: Sequence[str]) -> _Part:
-    parent_branch, feature, op, missing_goes_yes, threshold, _, labels, counts = record.item()
-    categories = np.flatnonzero(np.unpackbits(category_bits, bitorder="little")).tolist()
-    test = SplitTest(feature, _OPS[op], missing_goes_yes, threshold, frozenset(categories))
-    sides = []
-    for label, side_counts in zip(labels.tolist(), counts.tolist(), strict=True):
-        by_set = dict(zip(row_sets, map(tuple, side_counts), strict=True))
-        sides.append(TreeNode(label, by_set["train"], by_set.get("validation"), by_set.get("test")))
-    return _Part(parent_branch, test, tuple(sides))
+def _set_bits(bits: bytes) -> frozenset[int]:
+    if not bits:
+        return frozenset()
+    flags = np.unpackbits(np.frombuffer(bits, np.uint8), bitorder="little")
+    return frozenset(np.flatnonzero(flags).tolist())
+
+
+def _side(contents: Contents, label: int, counts: list[Any], weights: list[Any]) -> _Side:
+    by_set = dict(zip(compress(ROW_SETS, contents.has_counts), map(tuple, counts), strict=True))
+    head: tuple[Any, ...] = (label, *map(by_set.get, ROW_SETS))
+    tail: tuple[Any, ...] = ()
+    if weights:
+        weighed = dict(zip(compress(ROW_SETS, contents.has_weights), weights, strict=True))
+        for name in "train", "test":
+            tail += tuple(map(tuple, weighed[name])) if name in weighed else (None, None)
+    no_split: tuple[Any, ...] = (None, NO_CHILD, NO_CHILD)
+    return _Side(head, tail, TreeNode(*head + no_split + tail))
 
 
 def _check_format(stored: int) -> None:
-    if stored != PACKED_FORMAT:
+    if stored > PACKED_FORMAT:
         raise ValueError(f"This tree is packed in format {stored}, from a later release of mctree.")

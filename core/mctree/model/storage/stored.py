@@ -6,9 +6,10 @@ from typing import Any
 from mctree.errors import UnsupportedFormat
 from mctree.model.tree import SplitTest, Tree, TreeNode
 
-STORED_FORMAT = 1
+STORED_FORMAT = 2  # format 1 has no weights
 
 _OPTIONAL_COUNTS = ("validation_counts", "test_counts")
+_WEIGHTS = ("weighted_counts", "squared_weights", "test_weighted_counts", "test_squared_weights")
 
 
 def tree_to_stored(tree: Tree) -> dict[str, Any]:
@@ -16,10 +17,10 @@ def tree_to_stored(tree: Tree) -> dict[str, Any]:
 
 
 def tree_from_stored(stored: Mapping[str, Any]) -> Tree:
-    if stored["format"] != STORED_FORMAT:
+    if stored["format"] not in range(1, STORED_FORMAT + 1):
         raise UnsupportedFormat(
             f"This tree is stored in format {stored['format']}, and this release of mctree reads "
-            f"format {STORED_FORMAT}. Upgrade mctree."
+            f"formats 1 to {STORED_FORMAT}. Upgrade mctree."
         )
     return Tree(tuple(_node_from_stored(node) for node in stored["nodes"]))
 
@@ -29,13 +30,15 @@ def _node_to_stored(node: TreeNode) -> dict[str, Any]:
     for name in _OPTIONAL_COUNTS:
         if (counts := getattr(node, name)) is not None:
             stored[name] = list(counts)
+    for name in _WEIGHTS:
+        if (weights := getattr(node, name)) is not None:
+            stored[name] = list(map(_exact_text, weights))
     if (test := node.test) is not None:
         stored["test"] = {
             "feature": test.feature,
             "op": test.op,
             "missing_goes_yes": test.missing_goes_yes,
-            # As text, because some databases respell the numbers in a JSON column.
-            "threshold": repr(float(test.threshold)),
+            "threshold": _exact_text(test.threshold),
             "categories": sorted(test.categories),
         }
         stored["yes"], stored["no"] = node.yes, node.no
@@ -46,6 +49,7 @@ def _node_from_stored(stored: Mapping[str, Any]) -> TreeNode:
     fields: dict[str, Any] = {
         name: tuple(stored[name]) for name in ("counts", *_OPTIONAL_COUNTS) if name in stored
     }
+    fields |= {name: tuple(map(float, stored[name])) for name in _WEIGHTS if name in stored}
     if test := stored.get("test"):
         fields["test"] = SplitTest(
             feature=test["feature"],
@@ -56,3 +60,8 @@ def _node_from_stored(stored: Mapping[str, Any]) -> TreeNode:
         )
         fields["yes"], fields["no"] = stored["yes"], stored["no"]
     return TreeNode(label=stored["label"], **fields)
+
+
+def _exact_text(number: float) -> str:
+    """As text, because some databases respell the numbers in a JSON column."""
+    return repr(float(number))

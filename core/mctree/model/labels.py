@@ -1,0 +1,80 @@
+"""Which class a leaf predicts. The learner's kernels follow the same rules."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctree.model.rates import smoothed_rates
+from mctree.model.schema import Schema
+from mctree.model.tree import Tree
+
+# A class weighs its share of the rows to the power of minus this.
+_RARITY_EXPONENTS = {"f1_macro": 0.6, "balanced_accuracy": 1.0}
+COST_TIE = 1e-12
+# A search picks the leaves that look safest, so new rows bring them more events than training did.
+# Under `min_recall`, each negative leaf is taken to miss this many more.
+UNSEEN_EVENTS_PER_LEAF = 0.5
+
+
+def decision_costs(
+    class_weights: Sequence[float] | NDArray[np.float64], schema: Schema, method: str
+) -> NDArray[np.float64]:
+    """[actual, predicted]: what labels minimise, given the training rows' weight in each class."""
+    if schema.objective == "cost":
+        costs = np.array(schema.error_costs, dtype=np.float64)
+        return np.asarray(costs - costs.min(axis=1, keepdims=True))
+    # c45 and uct label by majority under f1_macro, as published.
+    by_rarity = schema.objective == "balanced_accuracy" or method == "frontier"
+    exponent = _RARITY_EXPONENTS.get(schema.objective, 0.0) if by_rarity else 0.0
+    totals = np.array(class_weights, dtype=np.float64)
+    rarity = np.where(totals > 0, totals, 1.0) ** -exponent
+    return np.asarray(rarity[:, None] * (1 - np.eye(len(totals))))
+
+
+def leaf_labels(tree: Tree, schema: Schema, method: str) -> dict[int, int]:
+    """The label that the learner would give each leaf of a counted tree, by leaf id.
+
+    A leaf that no training row reaches is labelled as the nearest node above it that has rows.
+    """
+    nodes, root = tree.nodes, tree.nodes[0]
+    costs = decision_costs(np.add(root.class_weights, root.validation_counts or 0), schema, method)
+    labels = {0: _cheapest(root.class_weights, costs)}
+    for node_id, node in enumerate(nodes):
+        if node.test is not None:
+            inherited = labels.pop(node_id)
+            for child in node.yes, node.no:
+                weights = nodes[child].class_weights
+                labels[child] = _cheapest(weights, costs) if any(weights) else inherited
+    if schema.min_recall is None or (event := schema.positive_class) is None:
+        return labels
+    risks = {leaf: smoothed_rates(tree, leaf)[event] for leaf in labels}
+    cutoff = _recall_cutoff(tree, risks, event, schema.min_recall)
+    return {
+        leaf: event if risk >= cutoff else _likeliest_other(nodes[leaf].class_weights, event)
+        for leaf, risk in risks.items()
+    }
+
+
+def _cheapest(weights: Sequence[float], costs: NDArray[np.float64]) -> int:
+    """Of labels that cost the same, the commonest class."""
+    by_label = np.array(weights) @ costs
+    is_cheapest = by_label - by_label.min() <= COST_TIE * by_label
+    return int(np.where(is_cheapest, weights, -1).argmax())
+
+
+def _likeliest_other(weights: Sequence[float], event: int) -> int:
+    return max((c for c in range(len(weights)) if c != event), key=weights.__getitem__)
+
+
+def _recall_cutoff(tree: Tree, risks: dict[int, float], event: int, min_recall: float) -> float:
+    """The highest risk at which the safer leaves together miss few enough events."""
+    root = tree.nodes[0]
+    events = root.class_weights[event]
+    typical_weight = (root.squared_weights or root.counts)[event] / (events or 1.0)
+    missed = 0.0
+    for leaf in sorted(risks, key=risks.__getitem__):
+        missed += tree.nodes[leaf].class_weights[event] + UNSEEN_EVENTS_PER_LEAF * typical_weight
+        if missed > (1 - min_recall) * events:
+            return risks[leaf]
+    return 0.0
