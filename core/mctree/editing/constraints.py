@@ -1,0 +1,138 @@
+"""Which of a job's constraints a tree breaks."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctree.errors import Notice
+from mctree.model.explain.conditions import Condition, leaf_paths, merged_conditions
+from mctree.model.rates import node_rates
+from mctree.model.schema import Schema
+from mctree.model.tree import Tree
+from mctree.options import JobOptions
+
+Region = Mapping[int, Condition]  # by feature
+
+
+def broken_constraints(tree: Tree, schema: Schema, options: JobOptions) -> list[Notice]:
+    """Of a tree that has been counted."""
+    return [
+        *broken_by_tests(tree, schema, options),
+        *_thin_leaves(tree, options),
+        *_missed_recall(tree, schema),
+        *reversed_directions(tree, schema),
+    ]
+
+
+def broken_by_tests(tree: Tree, schema: Schema, options: JobOptions) -> list[Notice]:
+    """Those that the tests break whatever the rows."""
+    paths = [path for _, path in leaf_paths(tree)]
+    features = ({step.test.feature for step in path} for path in paths)
+    cost = max(sum(schema.features[index].cost for index in tested) for tested in features)
+    sizes = {
+        "max_leaves": (tree.n_leaves, "The tree has {} leaves"),
+        "max_depth": (max(map(len, paths)), "The longest path has {} tests"),
+        "max_feature_cost": (cost, "The dearest path costs {:g}"),
+    }
+    return [
+        _broken(name, f"{finding.format(size)}, but {name} is {limit:g}.")
+        for name, (size, finding) in sizes.items()
+        if (limit := getattr(options, name)) is not None and size > limit
+    ] + list(_jumbled_levels(tree, schema))
+
+
+def _jumbled_levels(tree: Tree, schema: Schema) -> Iterator[Notice]:
+    jumbled = {}
+    for _, path in leaf_paths(tree):
+        node_id, before = 0, dict[int, Condition]()
+        for test, yes, child in path:
+            feature = schema.features[test.feature]
+            if feature.ordered:
+                reached = before.get(test.feature, Condition(test.feature, feature))
+                sides = (level in test.categories for level in reached.admitted_categories())
+                if len(list(groupby(sides))) > 2:
+                    jumbled[node_id] = feature.name
+                before[test.feature] = reached.after(test, yes)
+            node_id = child
+    for node_id, name in jumbled.items():
+        yield _broken("levels", f"Node {node_id} cuts the levels of {name!r} more than once.", name)
+
+
+def _thin_leaves(tree: Tree, options: JobOptions) -> Iterator[Notice]:
+    floor = options.min_leaf_rows or 0
+    rows = {leaf: sum(tree.nodes[leaf].counts) for leaf, _ in leaf_paths(tree)}
+    thinnest = min(rows, key=rows.__getitem__)
+    if floor > 1 and rows[thinnest] < floor:
+        finding = f"Leaf {thinnest} has {rows[thinnest]} of the training rows"
+        yield _broken("min_leaf_rows", f"{finding}, but min_leaf_rows is {floor}.")
+
+
+def _missed_recall(tree: Tree, schema: Schema) -> Iterator[Notice]:
+    positive = schema.positive_class
+    if schema.min_recall is None or positive is None:
+        return
+    leaves = [node for node in tree.nodes if node.test is None]
+    found = sum(node.class_weights[positive] for node in leaves if node.label == positive)
+    recall = found / tree.nodes[0].class_weights[positive]
+    if recall < schema.min_recall:
+        finding = f"The tree's recall on the training rows is {recall:.3f}"
+        yield _broken("min_recall", f"{finding}, but min_recall is {schema.min_recall:g}.")
+
+
+def reversed_directions(tree: Tree, schema: Schema) -> Iterator[Notice]:
+    """Two leaves are ordered by a feature if a record can move between them by that one alone."""
+    tested = sorted({node.test.feature for node in tree.nodes if node.test})
+    positive = schema.positive_class
+    if positive is None or not any(schema.features[index].monotone for index in tested):
+        return
+    leaves, paths = zip(*leaf_paths(tree), strict=True)
+    regions = [{c.index: c for c in merged_conditions(path, schema)} for path in paths]
+    admitted = {index: _admitted(tree, schema, index, regions) for index in tested}
+    apart = {index: ~(admits @ admits.T) for index, admits in admitted.items()}
+    n_apart = np.sum(list(apart.values()), axis=0)
+    risks = node_rates(tree)[list(leaves), positive]
+    flagged = np.array([tree.nodes[leaf].label == positive for leaf in leaves])
+    falls = (risks[:, None] > risks) | (flagged[:, None] > flagged)
+    for index in tested:
+        feature = schema.features[index]
+        if feature.monotone is None:
+            continue
+        in_order = admitted[index][:, :-2]
+        # [a, b]: b admits a value above one that a admits.
+        rises = np.logical_or.accumulate(in_order, axis=1)[:, :-1] @ in_order[:, 1:].T
+        wrong_way = falls if feature.monotone == "increasing" else falls.T
+        for low, high in np.argwhere(rises & (n_apart == apart[index]) & wrong_way)[:1]:
+            message = (
+                f"Raising {feature.name!r} can move a record from leaf {leaves[low]} to leaf "
+                f"{leaves[high]}, whose risk or label breaks the direction {feature.monotone}."
+            )
+            yield _broken("monotone", message, feature.name)
+
+
+def _admitted(
+    tree: Tree, schema: Schema, index: int, regions: Sequence[Region]
+) -> NDArray[np.bool_]:
+    """[leaf, value], for a value of each kind that the tests tell apart.
+
+    The values rise, but for the last two: an unseen category, and a gap.
+    """
+    feature = schema.features[index]
+    values: list[float]
+    if feature.kind == "categorical":
+        values = [*range(len(feature.categories) + 1), math.nan]
+    else:
+        tests = (node.test for node in tree.nodes)
+        cuts = {t.threshold for t in tests if t and t.feature == index and t.op == "<"}
+        values = [-math.inf, *sorted(cuts), math.nan, math.nan]
+    anything = Condition(index, feature)
+    return np.array([[r.get(index, anything).holds(value) for value in values] for r in regions])
+
+
+def _broken(constraint: str, message: str, column: str | None = None) -> Notice:
+    notice: Notice = {"code": f"breaks_{constraint}", "message": message}
+    if column is not None:
+        notice["column"] = column
+    return notice
