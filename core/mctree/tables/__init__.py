@@ -7,7 +7,7 @@ from mctree.tables.formats.frames import frame_names
 from mctree.tables.formats.json_text import parse_json
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.readers import read_file, read_frame, read_records
-from mctree.tables.training.problem import build_problem, check_job
+from mctree.tables.training.problem import build_problem, check_job, held_out_rows
 
 __all__ = [
     "Binder",
@@ -17,6 +17,7 @@ __all__ = [
     "build_problem",
     "check_job",
     "frame_names",
+    "held_out_rows",
     "parse_json",
     "predictions_csv",
     "read_file",

@@ -1,25 +1,36 @@
 """Whether a job's options fit its table, short of reading the features."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mctree.errors import Invalid, Notice, suggest
+from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
 from mctree.model.evaluate.splitting import holdout
-from mctree.model.schema import Label, label_key
 from mctree.options import FeatureOptions, JobOptions
-from mctree.tables.columns.table import Table
-from mctree.tables.messages import counted, listing, notice, quote, quote_all
-from mctree.tables.sheet.cells import Indexes
+from mctree.tables.columns.table import Column, Table
+from mctree.tables.messages import counted, listing, notice, quote
+from mctree.tables.sheet.cells import Floats, Indexes
+from mctree.tables.training.classes import NamedClasses
 from mctree.tables.training.groups import read_groups
-from mctree.tables.training.labels import ClassFinder, Target, read_target, unlabelled_rows
+from mctree.tables.training.labels import Target, read_target, unlabelled_rows
+from mctree.tables.training.refusals import refused
+from mctree.tables.training.weights import read_weights
 from mctree.tables.values.reading import GAP
 from mctree.tables.values.spelling import natural_order
 
 _RARE_ROWS = 10
+_MANY_NUMBERED_CLASSES = 10
 _ABOUT_FEATURES = {"identifier", "free_text", "many_categories", "mixed_column", "read_as_codes"}
+
+
+class Part(NamedTuple):
+    """The training rows or the test rows."""
+
+    rows: Indexes
+    weights: Floats | None
 
 
 @dataclass(frozen=True)
@@ -28,36 +39,35 @@ class Plan:
 
     target_column: int
     group_column: int | None
+    weight_column: int | None
     features: dict[int, FeatureOptions]
     target: Target
     groups: NDArray[np.int32] | None
     error_costs: tuple[tuple[float, ...], ...] | None
-    train_rows: Indexes
-    test_rows: Indexes
+    positive_class: int | None
+    train: Part
+    test: Part
     warnings: list[Notice]
 
 
 def plan_job(table: Table, options: JobOptions, limits: Limits) -> Plan:
     target_column = table.find(options.target, "target")
-    group_column = None
-    if options.group_column is not None:
-        group_column = table.find(options.group_column, "group_column")
-        if group_column == target_column:
-            raise _refusal("group_column", "It is the target. Name the column of people instead.")
+    group_column, weight_column = _group_and_weight_columns(table, options, target_column)
     ignored = {table.find(name, "ignore") for name in options.ignore}
     if target_column in ignored:
-        raise _refusal("ignore", f"It names the target, {quote(options.target)}. Drop it there.")
+        raise refused("ignore", f"It names the target, {quote(options.target)}. Drop it there.")
+    special = {target_column, group_column, weight_column}
     target = read_target(table, target_column, limits)
-    features = _features(table, options, {target_column, group_column, *ignored}, target_column)
-    name = table.columns[target_column].name
-    warnings = _dataset_warnings(table, ignored, {target_column, group_column})
-    warnings += unlabelled_rows(name, np.flatnonzero(target.labels == GAP))
-    warnings += _rare_classes(name, target)
+    features = _features(table, options, special | ignored, target_column)
+    column = table.columns[target_column]
+    warnings = _dataset_warnings(table, ignored, special)
+    warnings += unlabelled_rows(column.name, np.flatnonzero(target.labels == GAP))
+    warnings += _rare_classes(column.name, target) + _measured_target(column, target)
 
     rows = np.flatnonzero(target.labels != GAP)
     groups = None
     if group_column is None:
-        warnings += _ungrouped(table, target_column)
+        warnings += _ungrouped(table, special)
     else:
         groups = read_groups(table, group_column)
         warnings += _check_groups(table, group_column, groups[rows])
@@ -70,20 +80,45 @@ def plan_job(table: Table, options: JobOptions, limits: Limits) -> Plan:
     if options.test_fraction and not held.any():
         message = "There are too few rows or groups to hold any out, so there are no test figures."
         warnings.append(notice("no_test_rows", message))
-    costs = _error_costs(
-        options, target.classes, ClassFinder(target.classes, table.columns[target_column].reading)
-    )
+
+    train_rows, test_rows = rows[~held], rows[held]
+    train_weights = test_weights = None
+    if weight_column is not None:
+        train_weights = read_weights(table, weight_column, train_rows)
+        test_weights = read_weights(table, weight_column, test_rows)
+    class_weights = np.bincount(target.labels[train_rows], train_weights, len(target.classes))
+    if np.count_nonzero(class_weights) < 2:
+        raise refused("weight_column", "Only one class has any weight. A tree needs two.")
+    classes = NamedClasses(target.classes, column.reading)
     return Plan(
-        target_column,
-        group_column,
-        features,
-        target,
-        groups,
-        costs,
-        rows[~held],
-        rows[held],
-        warnings,
+        target_column=target_column,
+        group_column=group_column,
+        weight_column=weight_column,
+        features=features,
+        target=target,
+        groups=groups,
+        error_costs=classes.error_costs(options),
+        positive_class=classes.positive(options, class_weights),
+        train=Part(train_rows, train_weights),
+        test=Part(test_rows, test_weights),
+        warnings=warnings,
     )
+
+
+def _group_and_weight_columns(
+    table: Table, options: JobOptions, target_column: int
+) -> tuple[int | None, int | None]:
+    group = weight = None
+    if options.group_column is not None:
+        group = table.find(options.group_column, "group_column")
+        if group == target_column:
+            raise refused("group_column", "It is the target. Name the column of people instead.")
+    if options.weight_column is not None:
+        weight = table.find(options.weight_column, "weight_column")
+        if weight in (target_column, group):
+            part = "target" if weight == target_column else "group_column"
+            raise refused("weight_column", f"It is the {part}. Name a column of weights instead.")
+    return group, weight
 
 
 def _features(
@@ -91,7 +126,7 @@ def _features(
 ) -> dict[int, FeatureOptions]:
     given = {table.find(name, "features"): about for name, about in options.features.items()}
     if target_column in given:
-        raise _refusal("features", f"It names the target, {quote(options.target)}. Drop it there.")
+        raise refused("features", f"It names the target, {quote(options.target)}. Drop it there.")
     offered = [index for index in range(len(table.columns)) if index not in excluded]
     usable = [index for index in offered if table.columns[index].left_out is None]
     if not usable:
@@ -130,7 +165,19 @@ def _rare_classes(name: str, target: Target) -> list[Notice]:
     return [notice("rare_classes", message, name)] if rare else []
 
 
-def _ungrouped(table: Table, target_column: int) -> list[Notice]:
+def _measured_target(column: Column, target: Target) -> list[Notice]:
+    if column.reading.kind == "categorical" or len(target.classes) <= _MANY_NUMBERED_CLASSES:
+        return []
+    message = (
+        f"The target {quote(column.name)} has {len(target.classes)} values from "
+        f"{target.classes[0]} to {target.classes[-1]}, and looks like a measurement. Each value "
+        "is learned as a separate class, so a near miss counts as much as a wide one. Band it "
+        "into a few classes, or set its kind to categorical in kinds if each value is one."
+    )
+    return [notice("measured_target", message, column.name)]
+
+
+def _ungrouped(table: Table, special: set[int | None]) -> list[Notice]:
     return [
         notice(
             "repeating_identifier",
@@ -140,7 +187,7 @@ def _ungrouped(table: Table, target_column: int) -> list[Notice]:
             column.name,
         )
         for index, column in enumerate(table.columns)
-        if column.may_group and index != target_column
+        if column.may_group and index not in special
     ]
 
 
@@ -148,43 +195,9 @@ def _check_groups(table: Table, index: int, groups: Indexes) -> list[Notice]:
     column = table.columns[index]
     if not column.n_distinct or groups.min() == groups.max():
         finding = f"Column {quote(column.name)} has fewer than two groups, so no split can be made."
-        raise _refusal("group_column", finding)
+        raise refused("group_column", finding)
     message = (
         f"Column {quote(column.name)} is empty in {counted(column.n_missing, 'row')}. "
         "Each of those is taken as a group of its own."
     )
     return [notice("rows_without_group", message, column.name)] if column.n_missing else []
-
-
-def _error_costs(
-    options: JobOptions, classes: tuple[Label, ...], finder: ClassFinder
-) -> tuple[tuple[float, ...], ...] | None:
-    if not options.error_costs:
-        return None
-
-    def find(label: Label, field: str) -> int:
-        index = finder.find(label_key(label))
-        if index is None or index == GAP:
-            advice = suggest(label_key(label), map(label_key, classes))
-            advice = advice or f" The classes are {quote_all(classes, 20)}."
-            raise _refusal(field, f"There is no class {quote(label)}.{advice}")
-        return index
-
-    costs = 1 - np.eye(len(classes))
-    named = set()
-    for position, item in enumerate(options.error_costs):
-        field = f"error_costs.{position}"
-        pair = find(item.actual, f"{field}.actual"), find(item.predicted, f"{field}.predicted")
-        if pair[0] == pair[1] and item.cost:
-            raise _refusal(field, f"Predicting {quote(item.actual)} rightly is no error. Drop it.")
-        if pair in named:
-            raise _refusal(field, "An earlier item gives this error's cost. Drop one of them.")
-        named.add(pair)
-        costs[pair] = item.cost
-    if not costs.any():
-        raise _refusal("error_costs", "Every error costs 0, so every tree is as good as any other.")
-    return tuple(map(tuple, costs.tolist()))
-
-
-def _refusal(field: str, finding: str) -> Invalid:
-    return Invalid(f"{field}: {finding}", field=field)

@@ -4,32 +4,48 @@ from dataclasses import replace
 
 import numpy as np
 
+from mctree.editing.constraints import broken_by_tests, reversed_directions
+from mctree.editing.draft import named_columns, read_draft
+from mctree.editing.recount import counted_draft
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
-from mctree.model.schema import Feature, Label, Problem, Rows, Schema
+from mctree.model.schema import Feature, Problem, Rows, Schema
 from mctree.options import JobOptions
 from mctree.tables.binding.binder import Binder
 from mctree.tables.columns.table import Table
 from mctree.tables.messages import counted, notice, quote
-from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, Floats, Indexes, as_given
+from mctree.tables.sheet.cells import Floats, Indexes
+from mctree.tables.training.features import bare_feature, code_feature
 from mctree.tables.training.groups import group_keys
-from mctree.tables.training.job import Plan, plan_job
+from mctree.tables.training.job import Part, Plan, plan_job
 from mctree.tables.training.leaks import giveaway_columns, repeated_test_rows
-from mctree.tables.values.dates import DAY_S
-from mctree.tables.values.reading import GAP, Reading, commonest_entries
-from mctree.tables.values.spelling import natural_order
+from mctree.tables.training.refusals import refused
 
 
 def check_job(
     table: Table, options: JobOptions, limits: Limits, test_table: Table | None = None
 ) -> list[Notice]:
-    """Raise for whatever can be refused without training. No training feature is loaded."""
+    """Raise for whatever can be refused without training. Only scales and fixed tests load."""
     plan = plan_job(table, options, limits)
-    if test_table is None:
-        return plan.warnings
-    features = [_bare_feature(table, plan, index) for index in plan.features]
+    fixed = set() if options.start_tree is None else named_columns(options.start_tree, "start_tree")
+    features, loaded, warnings = [], {}, list(plan.warnings)
+    for position, (index, about) in enumerate(plan.features.items()):
+        if about.levels or table.columns[index].name in fixed:
+            coded = code_feature(table, index, about, plan.train.rows)
+            features.append(coded.feature)
+            loaded[position] = coded.values[plan.train.rows]
+            warnings += coded.warnings
+        else:
+            features.append(bare_feature(table.columns[index], about))
     schema = _schema(table, options, plan, features)
-    return plan.warnings + _own_test_rows(table, plan, schema, test_table)[1]
+    if options.start_tree is not None:
+        train = np.zeros((len(features), len(plan.train.rows)))  # untouched pages take no memory
+        for position, values in loaded.items():
+            train[position] = values
+        _with_start_tree(Problem(schema, _rows(train, plan, plan.train)), options)
+    if test_table is not None:
+        warnings += _own_test_rows(table, plan, schema, test_table)[1]
+    return warnings
 
 
 def build_problem(
@@ -37,69 +53,40 @@ def build_problem(
 ) -> tuple[Problem, list[Notice]]:
     """Split and code the rows. The features are described from the training rows alone."""
     plan = plan_job(table, options, limits)
-    train = np.empty((len(plan.features), len(plan.train_rows)))
-    test = np.empty((len(plan.features), len(plan.test_rows)))
-    features, unseen = [], {}
-    for position, index in enumerate(plan.features):
-        feature = _bare_feature(table, plan, index)
-        cells, reading = table.load_cells(index), table.columns[index].reading
-        if feature.kind == "categorical":
-            values, labels, n_seen = _code_categories(cells, reading, plan.train_rows, table.typed)
-            feature = replace(feature, categories=labels[:n_seen])
-            if labels[n_seen:]:
-                unseen[position] = labels[n_seen:]
-        else:
-            values = cells.spread(reading.measure(cells).values) + 0.0  # -0 becomes 0
-        train[position], test[position] = values[plan.train_rows], values[plan.test_rows]
-        features.append(_with_range(feature, train[position]))
+    train = np.empty((len(plan.features), len(plan.train.rows)))
+    test = np.empty((len(plan.features), len(plan.test.rows)))
+    features, unseen, warnings = [], {}, list(plan.warnings)
+    for position, (index, about) in enumerate(plan.features.items()):
+        coded = code_feature(table, index, about, plan.train.rows)
+        train[position] = coded.values[plan.train.rows]
+        test[position] = coded.values[plan.test.rows]
+        features.append(coded.feature)
+        warnings += coded.warnings
+        if coded.unseen:
+            unseen[position] = coded.unseen
     schema = _schema(table, options, plan, features)
-    problem = Problem(schema, _rows(train, plan, plan.train_rows))
-    warnings = list(plan.warnings)
+    problem = _with_start_tree(Problem(schema, _rows(train, plan, plan.train)), options)
     if test_table is not None:
         rows, more = _own_test_rows(table, plan, schema, test_table)
         problem, warnings = replace(problem, test=rows), warnings + more
-    elif len(plan.test_rows):
-        problem = replace(problem, test=replace(_rows(test, plan, plan.test_rows), unseen=unseen))
+    elif len(plan.test.rows):
+        problem = replace(problem, test=replace(_rows(test, plan, plan.test), unseen=unseen))
     return problem, warnings + giveaway_columns(problem) + repeated_test_rows(problem)
 
 
-def _bare_feature(table: Table, plan: Plan, index: int) -> Feature:
-    column = table.columns[index]
-    about = plan.features[index].model_dump()
-    return Feature(column.name, column.reading.kind, reading=column.reading.to_json(), **about)
+def held_out_rows(table: Table, options: JobOptions, limits: Limits) -> Indexes:
+    """The rows of its own table that a job holds out."""
+    return plan_job(table, options, limits).test.rows
 
 
-def _code_categories(
-    cells: Cells, reading: Reading, train_rows: Indexes, typed: bool
-) -> tuple[Floats, tuple[Label, ...], int]:
-    """Each row's code; the categories, commonest in training first; and how many it has."""
-    column = reading.categorise(cells)
-    tags = column.cells.tags
-    in_training = np.bincount(column.cells.entry_of(train_rows), minlength=len(tags))
-    seen = commonest_entries(column, in_training)
-    entries = commonest_entries(column, column.cells.weights) | seen
-    counts = np.bincount(column.key_of_entry - GAP, in_training)[-GAP:]
-    order = sorted(entries, key=lambda key: (-counts[key], natural_order(column.keys[key])))
-    # A column of booleans, or of numbers, keeps its type; any mixture is text, as in a CSV file.
-    used = set(tags[(in_training > 0) & (column.key_of_entry != GAP)].tolist())
-    keeps_type = typed and (used == {BOOLEAN} or not used & {TEXT, BOOLEAN})
-    labels = tuple(
-        as_given(column.spellings[entries[key]], tags[entries[key]] if keeps_type else TEXT)
-        for key in order
-    )
-    codes = np.full(len(column.keys) + 1, np.nan)  # its last place answers for GAP
-    codes[order] = np.arange(len(order))
-    return codes[column.key_of_row()], labels, len(seen)
-
-
-def _with_range(feature: Feature, values: Floats) -> Feature:
-    present = values[~np.isnan(values)]
-    feature = replace(feature, had_gaps=len(present) < len(values))
-    if feature.kind == "categorical" or not len(present):
-        return feature
-    steps = present / DAY_S if feature.kind == "date" else present
-    whole = bool((steps == np.floor(steps)).all())
-    return replace(feature, low=float(present.min()), high=float(present.max()), whole=whole)
+def _with_start_tree(problem: Problem, options: JobOptions) -> Problem:
+    if options.start_tree is None:
+        return problem
+    schema = problem.schema
+    top = counted_draft(read_draft(options.start_tree, schema, "start_tree"), problem, options)
+    for broken in *broken_by_tests(top, schema, options), *reversed_directions(top, schema):
+        raise refused("start_tree", broken["message"])
+    return replace(problem, start_tree=top)
 
 
 def _schema(table: Table, options: JobOptions, plan: Plan, features: list[Feature]) -> Schema:
@@ -119,14 +106,17 @@ def _schema(table: Table, options: JobOptions, plan: Plan, features: list[Featur
             "merge_spellings": target.reading.merge_spellings,
             "delimiter": table.conventions.delimiter,
         },
+        positive_class=plan.positive_class,
+        min_recall=options.min_recall,
+        weight_column=None if plan.weight_column is None else names[plan.weight_column],
     )
 
 
-def _rows(values: Floats, plan: Plan, rows: Indexes) -> Rows:
-    groups = None
+def _rows(values: Floats, plan: Plan, part: Part) -> Rows:
+    rows, groups = part.rows, None
     if plan.groups is not None:
         groups = np.unique(plan.groups[rows], return_inverse=True)[1].astype(np.int32)
-    return Rows(values, plan.target.labels[rows], groups)
+    return Rows(values, plan.target.labels[rows], groups, weights=part.weights)
 
 
 def _own_test_rows(

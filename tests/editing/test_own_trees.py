@@ -1,0 +1,151 @@
+"""A user's tree: how it is read, counted and labelled."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mctree.editing import own_tree
+from mctree.errors import Invalid
+from mctree.model.evaluate.description import tree_json
+from mctree.model.rates import smoothed_rates
+from mctree.model.routing import walk
+from mctree.model.schema import Problem, relative_weights
+from mctree.tables import check_job
+from tests.editing.drafts import LOANS, LOANS_JOB, LOANS_TABLE, below, split
+from tests.model.trees import code, random_case
+from tests.tables.samples import LIMITS, job, problem
+
+
+def own(given, **arguments):
+    return own_tree(given, LOANS, LOANS_JOB, **arguments)
+
+
+def labels(tree):
+    return [LOANS.schema.classes[node.label] for node in tree.nodes if node.test is None]
+
+
+def leaf_ids(tree):
+    return [node_id for node_id, node in enumerate(tree.nodes) if node.test is None]
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_trees_json_keeps_its_tests_and_is_counted_row_by_row(seed):
+    tree, schema, records = random_case(seed)
+    rng = np.random.default_rng(seed)
+    rows = code(schema, records, [schema.classes[i % len(schema.classes)] for i in range(150)])
+    if seed % 2:
+        rows = replace(rows, weights=relative_weights(rng.uniform(0, 3, len(rows))))
+    train, test = rows.take(np.arange(100)), rows.take(np.arange(100, 150))
+    ours = own_tree(tree_json(tree, schema), Problem(schema, train, test), job())
+    assert [node.test for node in ours.nodes] == [node.test for node in tree.nodes]
+    for leaf_id in leaf_ids(tree):
+        leaf = ours.nodes[leaf_id]
+        assert leaf.label == tree.nodes[leaf_id].label
+        for part, counts, weights in [
+            (train, leaf.counts, leaf.weighted_counts),
+            (test, leaf.test_counts, leaf.test_weighted_counts),
+        ]:
+            inside = np.array([walk(tree, row) == leaf_id for row in part.values.T.tolist()])
+            by_class = [inside & (part.labels == c) for c in range(len(schema.classes))]
+            assert counts == tuple(members.sum() for members in by_class)
+            if seed % 2:
+                assert weights == pytest.approx([part.weights[m].sum() for m in by_class])
+    assert own_tree(ours, Problem(schema, train, test), job()) == ours
+
+
+def test_a_leaf_keeps_the_label_that_it_gives_and_else_takes_its_rows():
+    assert labels(own(below("score", 600))) == ["bad", "good"]
+    assert labels(own(below("score", 600, yes={"label": "good"}))) == ["good", "good"]
+    assert labels(own({})) == ["good"]
+
+
+@pytest.mark.parametrize(("threshold", "side"), [(520, "no"), (780, "yes")])
+def test_a_gap_goes_with_most_rows_unless_the_test_says(threshold, side):
+    def gaps(given):
+        return tree_json(own(given), LOANS.schema)["root"]["test"]["missing"]
+
+    assert gaps(below("score", threshold)) == side
+    other = {"yes": "no", "no": "yes"}[side]
+    assert gaps(split("score", "<", threshold=threshold, missing=other)) == other
+
+
+def test_a_cut_off_flags_the_leaves_at_or_above_it_and_no_others():
+    given = below("score", 550, {"label": "good"}, below("score", 650, {}, {"label": "bad"}))
+    tree = own(given)
+    high, middle, low = (smoothed_rates(tree, leaf)[0] for leaf in leaf_ids(tree))
+    assert high > middle > low
+    assert labels(own(given, threshold=middle)) == ["bad", "bad", "good"]
+    assert labels(own(given, threshold=np.nextafter(middle, 1))) == ["bad", "good", "good"]
+    assert labels(own(given, threshold=1)) == ["good"] * 3
+
+
+def test_a_cut_off_needs_an_event():
+    eventless = replace(LOANS, schema=replace(LOANS.schema, positive_class=None))
+    with pytest.raises(Invalid, match=r"threshold: .*positive_class"):
+        own_tree({}, eventless, LOANS_JOB, threshold=0.5)
+
+
+def test_under_uct_validation_rows_are_counted_apart():
+    root = own_tree({}, LOANS, job(method="uct")).nodes[0]
+    assert 0 < sum(root.validation_counts) == len(LOANS.train) - sum(root.counts)
+
+
+def chain(n_tests):
+    return below("score", 600, no=chain(n_tests - 1)) if n_tests else {}
+
+
+def full(depth):
+    return below("score", 600, full(depth - 1), full(depth - 1)) if depth else {}
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        (below("score", 1, no=below("scor", 1)), r"tree\.no \(node 2\): .*Did you mean 'score'"),
+        (below("y", 1), "'y' is no feature"),
+        (below("grade", 1), "'grade' is categorical, so op is 'in' or 'missing', not '<'"),
+        (split("score", "in", values=[1]), "'score' is numeric"),
+        (split("grade", "in", values=["fare"]), "'fare' is no category.*Did you mean 'fair'"),
+        (split("grade", "in", values=[]), "needs values"),
+        (below("score", "high"), "must be a number, not 'high'"),
+        (below("score", True), "must be a number"),
+        (below("score", 10**400), "must be a number"),
+        (below("day", 3), "must be a date"),
+        (split("score", "<", threshold=1, missing="left"), "missing names the branch"),
+        (below("score", 1, yes={"label": "bd"}), r"\(node 1\): 'bd' is no class"),
+        ({"test": {"feature": "score", "op": "missing"}, "yes": {}}, "It has no no"),
+        (below("score", 1, yes=[]), r"tree\.yes \(node 1\): A node is an object"),
+        ({"format": 9, "root": {}}, "reads format 1"),
+        (chain(65), "at most 64 tests"),
+        (full(9), r"\(node 511\): .*256 leaves"),
+    ],
+)
+def test_a_wrong_tree_is_refused_by_its_node(given, cause):
+    with pytest.raises(Invalid, match=cause):
+        own(given)
+
+
+def test_the_largest_trees_are_read():
+    assert (own(chain(64)).n_leaves, own(full(8)).n_leaves) == (65, 256)
+
+
+def test_a_start_tree_keeps_only_its_tests():
+    tree = own(below("score", 600, split("grade", "in", values=["poor"])))
+    reply = {"id": "tree_1", "rules": [], "tree": tree_json(tree, LOANS.schema)}
+    assert "counts" not in str(job(start_tree=reply).start_tree)
+    top = problem(LOANS_TABLE, start_tree=reply)[0].start_tree
+    assert [(n.test, n.counts) for n in top.nodes] == [(n.test, n.counts) for n in tree.nodes]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"ignore": ["score"]}, r"start_tree \(node 0\): Column 'score' is no feature"),
+        ({"max_leaves": 1}, "start_tree: The tree has 2 leaves, but max_leaves is 1"),
+        ({"features": {"score": {"monotone": "increasing"}}}, "start_tree: Raising 'score'"),
+    ],
+)
+def test_a_start_tree_that_no_candidate_could_keep_is_refused(options, cause):
+    with pytest.raises(Invalid, match=cause):
+        check_job(LOANS_TABLE, job(start_tree=below("score", 600), **options), LIMITS)
