@@ -16,11 +16,13 @@ test: $(VENV)/has-test
 test-slow: $(VENV)/has-test
 	$(PYTEST) -m slow $(ARGS)
 
+# The page's linter needs npx.
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+	npx --yes @biomejs/biome@2.6.11 ci --error-on-warnings
 
 # Pins the newest versions that fit; needs uv.
 constraints:
