@@ -56,6 +56,8 @@ class Feature:
     reason_code: str | None = None
     ordered: bool = False  # `categories` are levels, lowest first; some may have no rows
     monotone: Direction | None = None  # of the probability of the positive class
+    # Other spellings in training, each with its index into `categories`, or None for a gap.
+    spellings: Mapping[str, int | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from mctree.tables.columns.table import Column, Table
 from mctree.tables.messages import notice, quote, quote_all
 from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, Floats, Indexes, as_given
 from mctree.tables.training.refusals import refused
+from mctree.tables.training.spellings import category_spellings, gap_numbers
 from mctree.tables.values.dates import DAY_S
 from mctree.tables.values.reading import GAP, Reading, commonest_entries
 from mctree.tables.values.spelling import natural_order
@@ -43,14 +44,18 @@ def code_feature(table: Table, index: int, about: FeatureOptions, train_rows: In
     column, cells = table.columns[index], table.load_cells(index)
     feature, reading = bare_feature(column, about), column.reading
     if feature.kind == "categorical":
+        cells = cells.distinct()
         values, labels, n_seen = _code_categories(cells, reading, train_rows, table.typed)
         if about.levels:
             coded = _in_level_order(replace(feature, categories=labels), values, about.levels)
         else:
             coded = Coded(replace(feature, categories=labels[:n_seen]), values, labels[n_seen:])
+        spellings = category_spellings(coded.feature, cells, coded.values, train_rows)
     else:
         coded = Coded(feature, cells.spread(reading.measure(cells).values) + 0.0)  # -0 becomes 0
-    return coded._replace(feature=_with_range(coded.feature, coded.values[train_rows]))
+        spellings = gap_numbers(reading)
+    feature = replace(coded.feature, spellings=spellings)
+    return coded._replace(feature=_with_range(feature, coded.values[train_rows]))
 
 
 def _in_level_order(feature: Feature, values: Floats, levels: Sequence[Label]) -> Coded:
