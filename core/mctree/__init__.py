@@ -6,8 +6,9 @@ from mctree.version import __version__
 
 if TYPE_CHECKING:
     from mctree.estimator import MCTreeClassifier
+    from mctree.sklearn_trees import from_sklearn
 
-__all__ = ["MCTreeClassifier", "__version__"]
+__all__ = ["MCTreeClassifier", "__version__", "from_sklearn"]
 
 
 def __getattr__(name: str) -> Any:
@@ -16,4 +17,8 @@ def __getattr__(name: str) -> Any:
         from mctree.estimator import MCTreeClassifier
 
         return MCTreeClassifier
+    if name == "from_sklearn":
+        from mctree.sklearn_trees import from_sklearn
+
+        return from_sklearn
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
