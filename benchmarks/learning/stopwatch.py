@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.model.candidates import CandidateBatch
-from mctree.model.evaluate.description import describe_metrics
+from mctree.model.evaluate.figures import describe_metrics
 from mctree.options import JobOptions
 from mctree.tables import build_problem, read_frame
 from mctree.tables.formats.frames import NO_LIMITS
@@ -41,6 +41,7 @@ def time_search(features: Any, labels: Any, **options: Any) -> Timing:
     end = time.perf_counter()
     tree = stopwatch.tree(stopwatch.best())
     test = describe_metrics(tree, problem.schema)["test"]
+    assert test is not None
     return Timing(
         read_s=read_at - start,
         first_tree_s=(stopwatch.first_tree_at or float("nan")) - start,

@@ -17,7 +17,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mctree.errors import Invalid, UnsupportedFormat
 from mctree.learner import learn
 from mctree.learner.collect import Collector
-from mctree.model.evaluate.description import describe_metrics, describe_tree
+from mctree.model.evaluate.description import describe_tree
+from mctree.model.evaluate.figures import describe_metrics
 from mctree.model.explain.conditions import leaf_paths, tested_features
 from mctree.model.export import export
 from mctree.model.predictor import Predictor
@@ -153,7 +154,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def describe(self) -> dict[str, Any]:
         """The tree's `classes`, `metrics`, `rules`, nodes (`tree`) and `columns`."""
         check_is_fitted(self)
-        return describe_tree(self._tree, self._schema)
+        return dict(describe_tree(self._tree, self._schema))
 
     def export(self, format: str = "text") -> str:
         """The tree as text, json, sql, python, dot or svg."""

@@ -2,53 +2,105 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics as sklearn_metrics
 
-from mctree.errors import Invalid
-from mctree.model.evaluate import metrics
-from mctree.model.evaluate.description import describe_tree, evaluate
+from mctree.model.counting import counted
+from mctree.model.evaluate.description import describe_tree
+from mctree.model.evaluate.figures import describe_metrics, score_sets
+from mctree.model.evaluate.metrics import METRICS, OBJECTIVES, catalogue
 from mctree.model.predictor import Predictor
-from mctree.model.schema import label_key
-from tests.model.trees import LOAN_TREE, LOANS, code, random_case
+from mctree.model.schema import Objective, Rows, label_key, relative_weights
+from mctree.model.tree import Tree, TreeNode
+from tests.model.trees import LOAN_TREE, LOANS, code, random_case, random_tree
 
-YOUNG, OLD = {"age": 20}, {"age": 70}
+
+def labelled_case(seed, weighted):
+    """A tree that counts some training and test rows. Odd seeds leave a class without test rows."""
+    tree, schema, records = random_case(seed, n_records=61 + 3 * seed)
+    rng, n_classes = np.random.default_rng(seed), len(schema.classes)
+    costs = rng.integers(1, 9, (n_classes, n_classes)) * (1 - np.eye(n_classes))
+    positive = None if seed % 3 and n_classes > 2 else int(rng.integers(n_classes))
+    schema = replace(schema, error_costs=tuple(map(tuple, costs.tolist())), positive_class=positive)
+    labels = rng.integers(0, n_classes, len(records)).astype(np.int32)
+    labels[60:] %= n_classes - seed % 2
+    weights = relative_weights(rng.lognormal(size=len(records))) if weighted else None
+    rows = replace(code(schema, records), labels=labels, weights=weights)
+    train, test = rows.take(np.arange(60)), rows.take(np.arange(60, len(rows)))
+    return counted(tree, train, None, test, n_classes), schema, test
 
 
-def width(interval):
-    return interval[1] - interval[0]
+def scikit_learns(actual, predicted, rates, weights, schema):
+    labels, positive, weighed = range(len(schema.classes)), schema.positive_class, {}
+    weighed["sample_weight"] = weights
+    ranked = [c for c in labels if positive in (None, c) and 0 < (actual == c).mean() < 1]
+    areas = [sklearn_metrics.roc_auc_score(actual == c, rates[:, c], **weighed) for c in ranked]
+    expected = dict.fromkeys(METRICS) | {
+        "accuracy": sklearn_metrics.accuracy_score(actual, predicted, **weighed),
+        "f1_macro": sklearn_metrics.f1_score(actual, predicted, average="macro", **weighed),
+        "balanced_accuracy": sklearn_metrics.balanced_accuracy_score(actual, predicted, **weighed),
+        "error_cost": np.average(np.array(schema.error_costs)[actual, predicted], weights=weights),
+        "log_loss": sklearn_metrics.log_loss(actual, rates, labels=labels, **weighed),
+        "brier": sklearn_metrics.brier_score_loss(actual, rates, labels=labels, **weighed),
+        "auc": np.mean(areas) if areas else None,
+    }
+    if positive is None:
+        return expected
+    is_event = actual == positive
+    (expected["npv"], expected["precision"]), (expected["specificity"], expected["recall"]), *_ = (
+        sklearn_metrics.precision_recall_fscore_support(
+            is_event, predicted == positive, labels=[False, True], zero_division=0, **weighed
+        )
+    )
+    risks = rates[:, positive]
+    if ranked and weights is None:
+        expected["ks"] = stats.ks_2samp(risks[is_event], risks[~is_event]).statistic
+    elif ranked:
+        alarms, found, _ = sklearn_metrics.roc_curve(is_event, risks, **weighed)
+        expected["ks"] = np.abs(found - alarms).max()
+    return expected
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("seed", range(30))
-def test_figures_equal_scikit_learns_on_the_predictions(seed):
-    tree, schema, records = random_case(seed, n_records=1 + 3 * seed)
-    rng, n_classes = np.random.default_rng(seed), len(schema.classes)
-    costs = rng.integers(1, 9, (n_classes, n_classes)) * (1 - np.eye(n_classes))
-    schema = replace(schema, error_costs=tuple(map(tuple, costs.tolist())))
-    actual = rng.integers(0, n_classes - seed % 2, len(records))
-    rows = code(schema, records, [schema.classes[i] for i in actual])
-    predicted = Predictor(tree, schema).label_indexes(rows)
+def test_figures_equal_scikit_learns_on_the_predictions(seed, weighted):
+    tree, schema, rows = labelled_case(seed, weighted)
+    served = Predictor(tree, schema).predict(rows, explain=False)
+    predicted = np.array([schema.classes.index(answer["label"]) for answer in served])
+    rates = np.array([list(answer["probabilities"].values()) for answer in served])
+    figures = describe_tree(tree, schema)["metrics"]["test"]
 
-    figures = evaluate(tree, schema, rows)["metrics"]
-    expected = {
-        "accuracy": sklearn_metrics.accuracy_score(actual, predicted),
-        "f1_macro": sklearn_metrics.f1_score(actual, predicted, average="macro"),
-        "balanced_accuracy": sklearn_metrics.balanced_accuracy_score(actual, predicted),
-        "error_cost": costs[actual, predicted].mean(),
-    }
-    for name, value in expected.items():
-        assert figures[name] == pytest.approx(value)
-        assert figures["intervals"][name][0] <= figures[name] <= figures["intervals"][name][1]
-    labels = range(n_classes)
-    confusion = sklearn_metrics.confusion_matrix(actual, predicted, labels=labels)
+    expected = scikit_learns(rows.labels, predicted, rates, rows.weights, schema)
+    assert {name: figures[name] for name in METRICS} == pytest.approx(expected)
+    assert score_sets([tree], schema)[0]["test"] == pytest.approx(expected)
+    assert set(figures["intervals"]) == {name for name in METRICS if expected[name] is not None}
+    for name, (low, high) in figures["intervals"].items():
+        assert 0 <= low <= figures[name] <= high
+
+    labels = range(len(schema.classes))
+    confusion = sklearn_metrics.confusion_matrix(rows.labels, predicted, labels=labels)
     assert [list(row.values()) for row in figures["confusion"].values()] == confusion.tolist()
-    precision, recall, _, n = sklearn_metrics.precision_recall_fscore_support(
-        actual, predicted, labels=labels, zero_division=0
+    precision, recall, *_ = sklearn_metrics.precision_recall_fscore_support(
+        rows.labels, predicted, labels=labels, zero_division=0, sample_weight=rows.weights
     )
-    assert figures["per_class"] == {
-        label_key(label): pytest.approx({"precision": precision[i], "recall": recall[i], "n": n[i]})
-        for i, label in enumerate(schema.classes)
-    }
+    for index, label in enumerate(schema.classes):
+        of_class = figures["per_class"][label_key(label)]
+        assert of_class["n"] == confusion[index].sum()
+        for name, rate in ("precision", precision[index]), ("recall", recall[index]):
+            low, high = of_class["intervals"][name]
+            assert low <= of_class[name] == pytest.approx(rate) and of_class[name] <= high
+
+
+def test_trees_scored_together_get_the_figures_that_they_get_alone():
+    _, schema, rows = labelled_case(6, weighted=True)
+    rng, n_classes = np.random.default_rng(0), len(schema.classes)
+    shapes = [random_tree(rng, schema, n_leaves) for n_leaves in (3, 1, 5, 3, 5, 3)]
+    trees = [counted(shape, rows, None, None, n_classes) for shape in shapes]
+    for tree, sets in zip(trees, score_sets(trees, schema), strict=True):
+        alone = describe_metrics(tree, schema)["train"]
+        assert sets["train"] == pytest.approx({name: alone[name] for name in METRICS})
+        assert sets["validation"] is sets["test"] is None
 
 
 def test_a_tree_is_described_from_its_counts():
@@ -62,67 +114,61 @@ def test_a_tree_is_described_from_its_counts():
     assert described == describe_tree(LOAN_TREE, LOANS)
 
 
+def test_every_objective_names_a_metric_of_the_catalogue():
+    assert set(OBJECTIVES) == set(Objective.__args__)
+    listed = catalogue()
+    assert {aim["metric"] for aim in listed["objectives"]} < {m["name"] for m in listed["metrics"]}
+
+
+def on_test_rows(young_and_old):
+    """The test figures of a tree that calls the young bad, for [leaf][class] test rows."""
+    young, old = young_and_old
+    root = replace(LOAN_TREE.nodes[0], test_counts=tuple(np.add(young, old).tolist()))
+    leaves = TreeNode(0, (130, 40), None, young), TreeNode(1, (110, 520), None, old)
+    return describe_tree(Tree((root, *leaves)), LOANS)["metrics"]["test"]
+
+
 def test_ten_right_out_of_ten_is_not_certainty():
-    intervals = metrics.row_intervals(np.array([[5, 0], [0, 5]]), LOANS)
+    intervals = on_test_rows([(5, 0), (0, 5)])["intervals"]
     assert intervals["accuracy"] == pytest.approx([0.783, 1], abs=0.02)  # the Jeffreys interval
-    assert intervals["f1_macro"][0] < 0.8
+    assert max(intervals[name][0] for name in ("f1_macro", "auc", "ks", "recall", "npv")) < 0.85
 
 
 def test_two_rows_of_a_rare_class_leave_its_recall_in_doubt():
-    intervals = metrics.row_intervals(np.array([[2, 0], [0, 500]]), LOANS)
+    intervals = on_test_rows([(2, 0), (0, 500)])["intervals"]
     assert intervals["accuracy"][0] > 0.99
     assert intervals["balanced_accuracy"][0] < 0.8
 
 
-def test_intervals_cover_the_truth_about_95_times_in_100():
-    truth = np.array([[12, 8], [6, 74]])
-    true_figures, rng = metrics.describe_confusion(truth, LOANS), np.random.default_rng(0)
-    samples = rng.multinomial(120, truth.ravel() / 100, size=400).reshape(-1, 2, 2)
-    intervals = [metrics.row_intervals(sample, LOANS) for sample in samples]
-    for name in ("accuracy", "f1_macro", "balanced_accuracy"):
-        covered = np.mean([i[name][0] <= true_figures[name] <= i[name][1] for i in intervals])
-        assert 0.92 <= covered <= 0.98
+def test_rates_have_wilsons_interval():
+    figures = on_test_rows([(30, 12), (17, 128)])
+    expected = {"recall": (30, 47), "specificity": (128, 140), "precision": (30, 42)}
+    for name, (right, n) in (expected | {"npv": (128, 145)}).items():
+        wilson = stats.binomtest(right, n).proportion_ci(method="wilson")
+        assert figures["intervals"][name] == pytest.approx(list(wilson))
+    assert (
+        figures["per_class"]["good"]["intervals"]["recall"] == figures["intervals"]["specificity"]
+    )
 
 
-@pytest.mark.parametrize("n_people", [40, 3000])
-def test_repeating_each_persons_row_does_not_narrow_grouped_intervals(n_people):
-    records = [YOUNG, OLD] * (n_people // 2)
-    labels = ["bad", "good", "bad", "good", "good"] * (n_people // 5)
-    once = evaluate(LOAN_TREE, LOANS, code(LOANS, records, labels))["metrics"]["intervals"]
-    repeated = code(LOANS, records * 9, labels * 9, list(range(n_people)) * 9)
-    grouped = evaluate(LOAN_TREE, LOANS, repeated)["metrics"]["intervals"]
-    naive = evaluate(LOAN_TREE, LOANS, replace(repeated, groups=None))["metrics"]["intervals"]
-    assert width(grouped["f1_macro"]) == pytest.approx(width(once["f1_macro"]), rel=0.15)
-    assert width(naive["f1_macro"]) < width(once["f1_macro"]) / 2
-    assert describe_tree(LOAN_TREE, LOANS, repeated)["metrics"]["test"]["intervals"] == grouped
+def test_the_intervals_that_release_0_1_0_gave_are_unchanged():
+    intervals = describe_tree(LOAN_TREE, LOANS)["metrics"]["test"]["intervals"]
+    assert intervals["f1_macro"] == pytest.approx(
+        [0.7557626930170588, 0.8737532015150826], rel=1e-12
+    )
 
 
-def test_evaluate_reports_the_shift_of_each_leaf_and_what_is_new():
-    records = [YOUNG] * 150 + [{**OLD, "job": "pilot"}] * 49 + [{"job": "clerk"}]
-    result = evaluate(LOAN_TREE, LOANS, code(LOANS, records, ["bad"] * 200))
-    assert result["leaves"][0] == {
-        "leaf_id": 1,
-        "label": "bad",
-        "counts": {"bad": 150, "good": 0},
-        "share": 0.75,
-        "train_share": 170 / 800,
-        "shift": 0.75 - 170 / 800,
-    }
-    assert [(warning["code"], warning.get("column")) for warning in result["warnings"]] == [
-        ("missing_value", "age"),
-        ("unseen_category", "job"),
-        ("missing_value", "job"),
-        ("leaf_shift", None),
-    ]
-
-
-def test_rows_like_the_training_rows_give_no_warning():
-    mix = {(20, 0.1, "clerk"): 19, (50, 0.1, "clerk"): 33, (50, 0.9, "clerk"): 5}
-    mix |= {(50, 0.9, "driver"): 14, (70, 0.1, "clerk"): 9}
-    records = [{"age": a, "debt": d, "job": j} for (a, d, j), n in mix.items() for _ in range(n)]
-    assert evaluate(LOAN_TREE, LOANS, code(LOANS, records, ["bad"] * 80))["warnings"] == []
-
-
-def test_evaluate_needs_labelled_rows():
-    with pytest.raises(Invalid, match="'risk'"):
-        evaluate(LOAN_TREE, LOANS, code(LOANS, [], []))
+def test_rows_of_next_to_no_weight_do_not_narrow_the_intervals():
+    rows = code(LOANS, [{"age": 20}, {"age": 70}] * 50, ["bad", "good", "bad", "good", "good"] * 20)
+    padded = Rows(
+        np.tile(rows.values, 10),
+        np.tile(rows.labels, 10),
+        weights=relative_weights(np.repeat([1, 1e-9], [100, 900])),
+    )
+    plain, weighed = (
+        describe_tree(counted(LOAN_TREE, rows, None, test, 2), LOANS)["metrics"]["test"]
+        for test in (rows, padded)
+    )
+    assert weighed["n"] == 1000
+    for name, interval in plain["intervals"].items():
+        assert weighed["intervals"][name] == pytest.approx(interval, abs=0.01)

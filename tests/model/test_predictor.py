@@ -58,8 +58,8 @@ def test_text_merges_ranges_and_uses_labels_and_units():
     schema = with_features(LOANS, age={"label": "your age", "unit": "years"}, debt={"unit": "$"})
     explanation = predict(CLERK, schema=schema)["explanation"]
     assert explanation["text"].startswith(
-        "Predicted bad because your age is 50 years (at least 42.5 years and below 60.5 years), "
-        'debt is $0.6 (at least $0.45) and job is "clerk".'
+        'Predicted bad because job is "clerk" and debt is $0.6 (at least $0.45), although '
+        "your age is 50 years (at least 42.5 years and below 60.5 years)."
     )
     assert explanation["rule"] == '42.5 <= age < 60.5 and debt >= 0.45 and job = "clerk"'
     assert [step["op"] for step in explanation["path"]] == [">=", "<", ">=", "in"]

@@ -1,33 +1,55 @@
 """Serving one tree: labels, probabilities, explanations and warnings."""
 
-from collections.abc import Sequence
+import gc
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Invalid, Notice, suggest
-from mctree.model.explain import wording
-from mctree.model.explain.conditions import leaf_paths
+from mctree.model.explain.conditions import leaf_paths, tested_features
 from mctree.model.explain.counterfactuals import CounterfactualFinder
 from mctree.model.explain.explanation import LeafExplainer
-from mctree.model.rates import by_class, smoothed_rates
+from mctree.model.explain.record_warnings import RecordWarner
+from mctree.model.explain.spelling import Speller
+from mctree.model.rates import by_class, node_rates, smoothed_rates
 from mctree.model.routing import route, walk
-from mctree.model.schema import Feature, Label, Rows, Schema
+from mctree.model.schema import Label, Rows, Schema, label_key
 from mctree.model.tree import Tree
 
-# Rows become Python floats a slice at a time, so that a wide batch needs little memory.
-_ROWS_A_SLICE = 2048
-# Finding the nearest spelling is slow, so only small batches and category lists get one.
-_SUGGESTIONS_A_BATCH = 20
-_CATEGORIES_TO_SUGGEST_FROM = 200
+# A piece of an answer holds about this many JSON values.
+_VALUES_A_PIECE = 50_000
+_VALUES_A_STEP = 10
+_MANY_ROWS = 5000
+
+# A row's leaf id, its values by feature, and its warnings.
+_Routed = tuple[int, Sequence[float], list[Notice]]
 
 
-class _Leaf(NamedTuple):
+class Leaf(NamedTuple):
+    """What all the rows of one leaf share."""
+
     label: Label
     probabilities: dict[str, float]
-    features: tuple[int, ...]  # those tested on the way here
+    reason_codes: list[str]
+
+
+class Sentences(NamedTuple):
+    """Some rows' answers, less what `Predictor.leaf` gives."""
+
+    leaf_ids: list[int]
+    texts: list[str]  # the explanation, then any counterfactuals
+    warnings: dict[int, list[Notice]]  # by place in this piece
+
+
+class _Prepared(NamedTuple):
+    label: Label
+    probabilities: dict[str, float]
     explainer: LeafExplainer
 
 
@@ -38,7 +60,9 @@ class Predictor:
         self._tree = tree
         self._schema = schema
         self._paths = dict(leaf_paths(tree))
-        self._leaves: dict[int, _Leaf] = {}
+        self._spellers = {index: Speller(index, schema) for index in tested_features(tree)}
+        self._warner = RecordWarner(tree, schema, self._paths)
+        self._leaves: dict[int, _Prepared] = {}
 
     def leaf_ids(self, rows: Rows) -> NDArray[np.intp]:
         return route(self._tree, rows.values)
@@ -58,106 +82,163 @@ class Predictor:
         explain: bool = True,
         counterfactuals: bool = False,
         strict: bool = False,
+        reasons_for: Label | None = None,
     ) -> list[dict[str, Any]]:
         """One JSON-ready prediction a row. Counterfactuals bring the explanation with them."""
-        predictions: list[dict[str, Any]] = []
-        for start in range(0, len(rows), _ROWS_A_SLICE):
-            values = rows.values[:, start : start + _ROWS_A_SLICE]
-            listed = values.T.tolist()
-            if len(listed) == 1:
-                leaf_ids = [walk(self._tree, listed[0])]
-            else:
-                leaf_ids = route(self._tree, values).tolist()
-            for row, leaf_id in zip(listed, leaf_ids, strict=True):
-                leaf = self._leaves.get(leaf_id) or self._prepare(leaf_id)
-                gaps = [feature for feature in leaf.features if row[feature] != row[feature]]
-                prediction = {
-                    "label": leaf.label,
-                    "probabilities": leaf.probabilities.copy(),
-                    "leaf_id": leaf_id,
-                    "warnings": self._gap_warnings(gaps, len(predictions), strict) if gaps else [],
-                }
-                if explain or counterfactuals:
-                    explanation = leaf.explainer.explain(row, rows.unseen)
-                    if counterfactuals:
-                        self._add_counterfactuals(explanation, row, rows, leaf_id)
-                    prediction["explanation"] = explanation
-                predictions.append(prediction)
-        if rows.unseen:
-            self._warn_of_unseen(rows, predictions, strict)
-        return predictions
+        toward = self._checked(rows, strict, reasons_for)
+        routed = chain.from_iterable(self._routed(rows, counterfactuals))
+        if len(rows) < _MANY_ROWS:
+            return self._predictions(routed, rows, explain, counterfactuals, toward)
+        with _collector_paused():
+            return self._predictions(routed, rows, explain, counterfactuals, toward)
+
+    def pieces(
+        self,
+        rows: Rows,
+        *,
+        explain: bool = True,
+        counterfactuals: bool = False,
+        strict: bool = False,
+        reasons_for: Label | None = None,
+    ) -> Iterator[list[dict[str, Any]]]:
+        """`predict` in pieces of bounded size. This call raises any refusal, not a later piece."""
+        toward = self._checked(rows, strict, reasons_for)
+        return (
+            self._predictions(piece, rows, explain, counterfactuals, toward)
+            for piece in self._routed(rows, counterfactuals)
+        )
+
+    def sentences(
+        self,
+        rows: Rows,
+        *,
+        explain: bool = True,
+        counterfactuals: bool = False,
+        strict: bool = False,
+        reasons_for: Label | None = None,
+    ) -> Iterator[Sentences]:
+        """Like `pieces`, for an answer that is a table and needs no object for each row."""
+        self._checked(rows, strict, reasons_for)
+        return (
+            self._sentences(piece, rows, explain, counterfactuals)
+            for piece in self._routed(rows, counterfactuals)
+        )
+
+    def leaf(self, leaf_id: int, reasons_for: Label | None = None) -> Leaf:
+        label, probabilities, explainer = self._leaves.get(leaf_id) or self._prepare(leaf_id)
+        toward = None if reasons_for is None else self._class_index(reasons_for)
+        return Leaf(label, probabilities.copy(), explainer.reason_codes(toward))
 
     @cached_property
     def _rates(self) -> NDArray[np.float64]:
-        return np.array([smoothed_rates(self._tree, i) for i in range(len(self._tree.nodes))])
+        return node_rates(self._tree)
 
     @cached_property
     def _finder(self) -> CounterfactualFinder:
-        return CounterfactualFinder(self._tree, self._schema)
+        return CounterfactualFinder(self._tree, self._schema, self._spellers)
 
-    def _prepare(self, leaf_id: int) -> _Leaf:
-        tree, schema, path = self._tree, self._schema, self._paths[leaf_id]
-        leaf = self._leaves[leaf_id] = _Leaf(
+    def _checked(self, rows: Rows, strict: bool, reasons_for: Label | None) -> int | None:
+        """Refuse what must be refused, and return the class that reasons argue toward."""
+        if strict:
+            self._warner.refuse_novelties(rows)
+        return None if reasons_for is None else self._class_index(reasons_for)
+
+    def _class_index(self, label: Label) -> int:
+        """A query or a form can only spell a class, so "1" finds 1."""
+        keys, key = list(map(label_key, self._schema.classes)), label_key(label)
+        if key in keys:
+            return keys.index(key)
+        if label in self._schema.classes:
+            return self._schema.classes.index(label)
+        advice = suggest(key, keys) or f" Its classes are {', '.join(keys[:20])}."
+        detail = f"reasons_for: The tree has no class {key[:100]!r}.{advice}"
+        raise Invalid(detail, field="reasons_for")
+
+    def _routed(self, rows: Rows, counterfactuals: bool) -> Iterable[Iterable[_Routed]]:
+        if len(rows) != 1:
+            return self._routed_in_pieces(rows, counterfactuals)
+        row = rows.values[:, 0].tolist()
+        leaf_id = walk(self._tree, row)
+        return [[(leaf_id, row, self._warner.for_rows(rows)(leaf_id, row))]]
+
+    def _routed_in_pieces(self, rows: Rows, counterfactuals: bool) -> Iterator[Iterable[_Routed]]:
+        all_leaf_ids, warn = self.leaf_ids(rows), self._warner.for_rows(rows)
+        n_rows = self._rows_a_piece(counterfactuals)
+        # Only the columns that an answer mentions become Python floats.
+        columns: list[Iterable[float]] = [repeat(math.nan)] * len(self._schema.features)
+        for start in range(0, len(rows), n_rows):
+            leaf_ids = all_leaf_ids[start : start + n_rows].tolist()
+            for index in {*self._spellers, *rows.unseen}:
+                columns[index] = rows.values[index, start : start + n_rows].tolist()
+            by_row = zip(leaf_ids, zip(*columns, repeat(math.nan)), strict=False)
+            yield ((leaf_id, row, warn(leaf_id, row)) for leaf_id, row in by_row)
+
+    def _rows_a_piece(self, counterfactuals: bool) -> int:
+        n_classes, depth = len(self._schema.classes), max(map(len, self._paths.values()))
+        n_paths = 1 + (self._finder.most_found if counterfactuals else 0)
+        return max(_VALUES_A_PIECE // (2 * n_classes + _VALUES_A_STEP * (depth + 1) * n_paths), 1)
+
+    def _predictions(
+        self,
+        piece: Iterable[_Routed],
+        rows: Rows,
+        explain: bool,
+        counterfactuals: bool,
+        toward: int | None,
+    ) -> list[dict[str, Any]]:
+        predictions, leaves, unseen = [], self._leaves, rows.unseen
+        for leaf_id, row, warnings in piece:
+            label, probabilities, explainer = leaves.get(leaf_id) or self._prepare(leaf_id)
+            prediction = {
+                "label": label,
+                "probabilities": probabilities.copy(),
+                "leaf_id": leaf_id,
+                "warnings": warnings,
+            }
+            if explain or counterfactuals:
+                explanation = prediction["explanation"] = explainer.explain(row, unseen, toward)
+                if counterfactuals:
+                    found = explanation["counterfactuals"] = self._finder.find(row, unseen, leaf_id)
+                    if not found:
+                        explanation["text"] += f" {self._finder.none_text}"
+            predictions.append(prediction)
+        return predictions
+
+    def _sentences(
+        self, piece: Iterable[_Routed], rows: Rows, explain: bool, counterfactuals: bool
+    ) -> Sentences:
+        leaf_ids, texts, warnings = said = Sentences([], [], {})
+        leaves, unseen = self._leaves, rows.unseen
+        for leaf_id, row, of_row in piece:
+            if of_row:
+                warnings[len(leaf_ids)] = of_row
+            text = ""
+            if explain or counterfactuals:
+                text = (leaves.get(leaf_id) or self._prepare(leaf_id)).explainer.text(row, unseen)
+            if counterfactuals:
+                ways = [way["text"] for way in self._finder.find(row, unseen, leaf_id)]
+                text = " ".join([text, *(ways or [self._finder.none_text])])
+            leaf_ids.append(leaf_id)
+            texts.append(text)
+        return said
+
+    def _prepare(self, leaf_id: int) -> _Prepared:
+        tree, schema = self._tree, self._schema
+        leaf = self._leaves[leaf_id] = _Prepared(
             label=schema.classes[tree.nodes[leaf_id].label],
             probabilities=by_class(schema, smoothed_rates(tree, leaf_id)),
-            features=tuple(dict.fromkeys(step.test.feature for step in path)),
-            explainer=LeafExplainer(tree, schema, leaf_id, path),
+            explainer=LeafExplainer(tree, schema, leaf_id, self._paths[leaf_id], self._spellers),
         )
         return leaf
 
-    def _add_counterfactuals(
-        self, explanation: dict[str, Any], row: Sequence[float], rows: Rows, leaf_id: int
-    ) -> None:
-        found = self._finder.find(row, rows.unseen, self._tree.nodes[leaf_id].label)
-        explanation["counterfactuals"] = found
-        if not found:
-            explanation["text"] += f" {self._finder.none_text}"
 
-    def _gap_warnings(self, gaps: Sequence[int], record: int, strict: bool) -> list[Notice]:
-        warnings: list[Notice] = []
-        for feature in (self._schema.features[index] for index in gaps):
-            if feature.had_gaps:
-                message = f"{feature.name!r} is missing, and the prediction depends on it."
-            else:
-                message = f"{feature.name!r} is missing, which it never was in training."
-                if strict:
-                    raise _refusal(record, feature, f"{message} Give a value, or turn strict off.")
-                message += " The record followed the default branch, so treat it with care."
-            warnings.append({"code": "missing_value", "message": message, "column": feature.name})
-        return warnings
-
-    def _warn_of_unseen(
-        self, rows: Rows, predictions: Sequence[dict[str, Any]], strict: bool
-    ) -> None:
-        for index, spellings in rows.unseen.items():
-            feature, column = self._schema.features[index], rows.values[index]
-            messages = _unseen_messages(feature, spellings)
-            for record in np.flatnonzero(column >= len(feature.categories)).tolist():
-                message = messages[int(column[record]) - len(feature.categories)]
-                if strict:
-                    raise _refusal(record, feature, f"{message} Mend it, or turn strict off.")
-                if index in self._leaves[predictions[record]["leaf_id"]].features:
-                    message += " The record followed the branch for all other values."
-                else:
-                    message += " The prediction does not depend on it."
-                predictions[record]["warnings"].append(
-                    {"code": "unseen_category", "message": message, "column": feature.name}
-                )
-
-
-def _unseen_messages(feature: Feature, spellings: Sequence[Label]) -> list[str]:
-    known: list[str] = []
-    if (
-        len(spellings) <= _SUGGESTIONS_A_BATCH
-        and len(feature.categories) <= _CATEGORIES_TO_SUGGEST_FROM
-    ):
-        known = [category for category in feature.categories if isinstance(category, str)]
-    return [
-        f"{feature.name!r} is {wording.quoted(spelling)}, a value that training never saw."
-        + (suggest(str(spelling), known) if known else "")
-        for spelling in spellings
-    ]
-
-
-def _refusal(record: int, feature: Feature, message: str) -> Invalid:
-    return Invalid(f"Record {record + 1}: {message}", field=f"records.{record}.{feature.name}")
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Answers hold no cycles, yet searching a growing list for them takes most of its time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()

@@ -1,12 +1,15 @@
 """A leaf's class probabilities. Stored trees depend on this formula, so it never changes."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mctree.model.schema import Schema, label_key
 from mctree.model.tree import Tree, TreeNode
+
+T = TypeVar("T")
 
 
 def smoothed_rates(tree: Tree, node_id: int) -> list[float]:
@@ -23,7 +26,7 @@ def node_rates(tree: Tree) -> NDArray[np.float64]:
     return np.asarray(np.add(counts, _added_row(tree)) / n_rows[:, None])
 
 
-def by_class(schema: Schema, figures: Sequence[float]) -> dict[str, float]:
+def by_class(schema: Schema, figures: Sequence[T]) -> dict[str, T]:
     return dict(zip(map(label_key, schema.classes), figures, strict=True))
 
 

@@ -1,5 +1,7 @@
 """Finding the leaf of each row."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +11,7 @@ from mctree.model.tree import SplitTest, Tree
 _VECTORISE_FROM = 64
 
 
-def walk(tree: Tree, row: list[float]) -> int:
+def walk(tree: Tree, row: Sequence[float]) -> int:
     nodes, node_id = tree.nodes, 0
     node = nodes[0]
     while (test := node.test) is not None:

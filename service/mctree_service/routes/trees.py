@@ -3,6 +3,7 @@
 from flask import Response
 from pydantic import Field
 
+from mctree.evidence.evaluation import evaluate
 from mctree.model.evaluate import description
 from mctree.model.export import FORMATS, export
 from mctree.model.schema import Schema
@@ -70,7 +71,7 @@ def evaluate_tree(tree_id: str) -> Response:
     stored = parts().store.candidates.get(tree_id)
     table = stored_table(EvaluateRequest.parse(json_object(), strict=True).dataset_id)
     rows, warnings = Binder(stored.schema).labelled(table, needed=stored.summary["features"])
-    evaluation = description.evaluate(stored.tree, stored.schema, rows)
+    evaluation = evaluate(stored.tree, stored.schema, rows)
     return reply({**evaluation, "warnings": [*warnings, *evaluation["warnings"]]})
 
 

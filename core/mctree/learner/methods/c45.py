@@ -23,7 +23,7 @@ from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC
 from mctree.model.candidates import Outcome
-from mctree.model.evaluate.metrics import describe_confusion
+from mctree.model.evaluate.scoring import label_scores
 
 
 class Tuning(NamedTuple):
@@ -92,7 +92,7 @@ def tune(
 
 
 def _merit(task: Task, confusion: Ints) -> float:
-    figures = describe_confusion(confusion, task.schema)
+    figures = label_scores(confusion.astype(np.float64), task.schema.error_costs)
     if task.objective == "cost":
         return -float(figures["error_cost"])
     return float(figures.get(task.objective, figures["accuracy"]))

@@ -1,130 +1,205 @@
 """A tree described in JSON: its nodes, rules, columns and figures."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Literal, NotRequired
 
-import numpy as np
-from numpy.typing import NDArray
+from typing_extensions import TypedDict
 
-from mctree.errors import Invalid, Notice
-from mctree.model.evaluate import metrics
-from mctree.model.explain import wording
+from mctree.errors import Notice
+from mctree.model.evaluate.cautions import tree_warnings
+from mctree.model.evaluate.figures import MetricSets, describe_metrics, describe_sample
+from mctree.model.evaluate.importances import importances
+from mctree.model.evaluate.risk_table import Curves, RiskRow, curves, risk_table
+from mctree.model.evaluate.sample import Sample, leaf_ids
+from mctree.model.evaluate.scoring import Scorer
+from mctree.model.explain import appearance, wording
 from mctree.model.explain.conditions import (
     Condition,
+    ConditionJson,
+    Operands,
     leaf_paths,
     merged_conditions,
     rule_text,
     tested_features,
 )
 from mctree.model.rates import by_class, smoothed_rates
-from mctree.model.routing import route
-from mctree.model.schema import Rows, Schema
-from mctree.model.tree import Tree
+from mctree.model.schema import Direction, Feature, Kind, Label, Rows, Schema, label_key
+from mctree.model.tree import SplitTest, Tree
 
 TREE_JSON_FORMAT = 1
 
-# Share of rows that must have moved between leaves, beyond what chance moves, for a warning.
-_NOTABLE_SHIFT = 0.1
+
+class _Counted(TypedDict):
+    counts: dict[str, int]
+    weighted_counts: NotRequired[dict[str, float]]
+    probabilities: dict[str, float]
 
 
-def describe_tree(
-    tree: Tree, schema: Schema, grouped_test_rows: Rows | None = None
-) -> dict[str, Any]:
-    """With `grouped_test_rows`, the test intervals resample groups instead of rows."""
-    figures = describe_metrics(tree, schema)
-    if figures["test"] is not None:
-        test_counts = [node.test_counts for node in tree.nodes]
-        figures["test"]["intervals"] = _intervals(tree, schema, test_counts, grouped_test_rows)
-    return {
+class Question(Operands):
+    feature: str
+    op: Literal["<", "in", "missing"]
+    missing: Literal["yes", "no"]
+
+
+class Leaf(_Counted):
+    id: int
+    label: Label
+
+
+class Split(_Counted):
+    id: int
+    test: Question
+    yes: "Split | Leaf"
+    no: "Split | Leaf"
+
+
+class Nodes(TypedDict):
+    format: int
+    root: Split | Leaf
+
+
+class Rule(_Counted):
+    leaf_id: int
+    conditions: list[ConditionJson]
+    text: str
+    label: Label
+    test_counts: dict[str, int] | None
+
+
+class TreeColumn(TypedDict):
+    name: str
+    kind: Kind
+    label: str | None
+    unit: str | None
+    cost: float
+    fixed: bool
+    whole: bool
+    low: float | str | None
+    high: float | str | None
+    categories: list[Label]
+    ordered: bool
+    monotone: Direction | None
+    had_gaps: bool
+
+
+class CurveSets(TypedDict):
+    train: Curves | None
+    test: Curves | None
+
+
+class Description(TypedDict):
+    classes: list[Label]
+    class_keys: list[str]
+    positive_class: Label | None
+    metrics: MetricSets
+    rules: list[Rule]
+    tree: Nodes
+    columns: list[TreeColumn]
+    importances: dict[str, float]
+    risk_table: list[RiskRow] | None
+    curves: CurveSets | None
+    warnings: list[Notice]
+    colours: dict[str, str] | None
+    branches: dict[str, appearance.Branch]
+    gaps_note: str | None
+
+
+def describe_tree(tree: Tree, schema: Schema, test_rows: Rows | None = None) -> Description:
+    """If `test_rows` have groups, the test intervals resample those instead of rows."""
+    scorer, metrics = Scorer.of(tree, schema), describe_metrics(tree, schema)
+    train, test = Sample.stored(tree, "train"), Sample.stored(tree, "test")
+    if test is not None:
+        if test_rows is not None and test_rows.groups is not None:
+            test = Sample.routed(tree, test_rows)
+        metrics["test"] = describe_sample(test, scorer, schema)
+    colours = appearance.class_colours(tree, schema)
+    described: Description = {
         "classes": list(schema.classes),
-        "metrics": figures,
+        "class_keys": list(map(label_key, schema.classes)),
+        "positive_class": None,
+        "metrics": metrics,
         "rules": _rules(tree, schema),
         "tree": tree_json(tree, schema),
         "columns": describe_columns(tree, schema),
+        "importances": importances(tree, schema),
+        "risk_table": None,
+        "curves": None,
+        "warnings": tree_warnings(tree, schema, metrics),
+        "colours": by_class(schema, colours) if colours else None,
+        "branches": {str(node): words for node, words in appearance.branches(tree, schema).items()},
+        "gaps_note": appearance.gaps_note(tree, schema),
     }
+    if (positive := scorer.positive) is not None:
+        risks = scorer.rates[positive]
+        described["positive_class"] = schema.classes[positive]
+        described["risk_table"] = risk_table(leaf_ids(tree), risks, positive, train, test)
+        on_train, on_test = (curves(s, risks, positive) if s else None for s in (train, test))
+        described["curves"] = {"train": on_train, "test": on_test}
+    return described
 
 
-def describe_metrics(tree: Tree, schema: Schema) -> dict[str, Any]:
-    return {
-        "train": _metrics(tree, schema, [node.counts for node in tree.nodes]),
-        "validation": _metrics(tree, schema, [node.validation_counts for node in tree.nodes]),
-        "test": _metrics(tree, schema, [node.test_counts for node in tree.nodes]),
-    }
-
-
-def evaluate(tree: Tree, schema: Schema, rows: Rows) -> dict[str, Any]:
-    """Score the tree on new labelled rows, and compare where they land with the training rows."""
-    if rows.labels is None or not len(rows):
-        raise Invalid(f"No row has a label in {schema.target!r}, so there is nothing to score.")
-    leaf_ids = route(tree, rows.values)
-    counts = metrics.count_pairs(
-        leaf_ids, rows.labels, len(tree.nodes), len(schema.classes)
-    ).tolist()
-    leaves = []
-    for leaf_id, node in enumerate(tree.nodes):
+def tree_json(tree: Tree, schema: Schema) -> Nodes:
+    described: dict[int, Split | Leaf] = {}
+    for node_id, node in reversed(list(enumerate(tree.nodes))):  # children come after their parent
+        counted = _counted(tree, schema, node_id)
         if node.test is None:
-            share = sum(counts[leaf_id]) / len(rows)
-            train_share = sum(node.counts) / sum(tree.nodes[0].counts)
-            leaves.append(
-                {
-                    "leaf_id": leaf_id,
-                    "label": schema.classes[node.label],
-                    "counts": by_class(schema, counts[leaf_id]),
-                    "share": share,
-                    "train_share": train_share,
-                    "shift": share - train_share,
-                }
-            )
-    figures = metrics.describe_confusion(_confusion(tree, counts), schema)
-    figures["intervals"] = _intervals(tree, schema, counts, rows)
-    warnings = _novelty_warnings(tree, schema, rows) + _shift_warnings(tree, leaves, len(rows))
-    return {"metrics": figures, "leaves": leaves, "warnings": warnings}
-
-
-def tree_json(tree: Tree, schema: Schema) -> dict[str, Any]:
-    described: dict[int, dict[str, Any]] = {}
-    for node_id in reversed(range(len(tree.nodes))):  # children come after their parent
-        node = tree.nodes[node_id]
-        counts = by_class(schema, node.counts)
-        if node.test is None:
-            described[node_id] = {
+            leaf: Leaf = {"id": node_id, "label": schema.classes[node.label], **counted}
+            described[node_id] = leaf
+        else:
+            split: Split = {
                 "id": node_id,
-                "label": schema.classes[node.label],
-                "counts": counts,
-                "probabilities": by_class(schema, smoothed_rates(tree, node_id)),
+                "test": _question(node.test, schema),
+                **counted,
+                "yes": described[node.yes],
+                "no": described[node.no],
             }
-            continue
-        test = {
-            "feature": schema.features[node.test.feature].name,
-            "op": node.test.op,
-            **Condition.of(node.test, True, schema).operands(),
-            "missing": "yes" if node.test.missing_goes_yes else "no",
-        }
-        children = {"yes": described[node.yes], "no": described[node.no]}
-        described[node_id] = {"id": node_id, "test": test, "counts": counts, **children}
+            described[node_id] = split
     return {"format": TREE_JSON_FORMAT, "root": described[0]}
 
 
-def describe_columns(tree: Tree, schema: Schema) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": feature.name,
-            "kind": feature.kind,
-            "label": feature.label,
-            "unit": feature.unit,
-            "cost": feature.cost,
-            "fixed": feature.fixed,
-            "whole": feature.whole,
-            "low": None if feature.low is None else wording.ordered_value(feature, feature.low),
-            "high": None if feature.high is None else wording.ordered_value(feature, feature.high),
-            "categories": list(feature.categories),
-        }
-        for feature in (schema.features[index] for index in tested_features(tree))
-    ]
+def describe_columns(tree: Tree, schema: Schema) -> list[TreeColumn]:
+    return [describe_column(schema.features[index]) for index in tested_features(tree)]
 
 
-def _rules(tree: Tree, schema: Schema) -> list[dict[str, Any]]:
-    rules = []
+def describe_column(feature: Feature) -> TreeColumn:
+    return {
+        "name": feature.name,
+        "kind": feature.kind,
+        "label": feature.label,
+        "unit": feature.unit,
+        "cost": feature.cost,
+        "fixed": feature.fixed,
+        "whole": feature.whole,
+        "low": None if feature.low is None else wording.ordered_value(feature, feature.low),
+        "high": None if feature.high is None else wording.ordered_value(feature, feature.high),
+        "categories": list(feature.categories),
+        "ordered": feature.ordered,
+        "monotone": feature.monotone,
+        "had_gaps": feature.had_gaps,
+    }
+
+
+def _question(test: SplitTest, schema: Schema) -> Question:
+    return {
+        "feature": schema.features[test.feature].name,
+        "op": test.op,
+        **Condition.of(test, True, schema).operands(),
+        "missing": "yes" if test.missing_goes_yes else "no",
+    }
+
+
+def _counted(tree: Tree, schema: Schema, node_id: int) -> _Counted:
+    node = tree.nodes[node_id]
+    counted: _Counted = {
+        "counts": by_class(schema, node.counts),
+        "probabilities": by_class(schema, smoothed_rates(tree, node_id)),
+    }
+    if node.weighted_counts is not None:
+        counted["weighted_counts"] = by_class(schema, node.weighted_counts)
+    return counted
+
+
+def _rules(tree: Tree, schema: Schema) -> list[Rule]:
+    rules: list[Rule] = []
     for leaf_id, path in leaf_paths(tree):
         leaf, conditions = tree.nodes[leaf_id], merged_conditions(path, schema)
         test_counts = leaf.test_counts
@@ -134,70 +209,8 @@ def _rules(tree: Tree, schema: Schema) -> list[dict[str, Any]]:
                 "conditions": [condition.to_json() for condition in conditions],
                 "text": rule_text(conditions),
                 "label": schema.classes[leaf.label],
-                "counts": by_class(schema, leaf.counts),
+                **_counted(tree, schema, leaf_id),
                 "test_counts": None if test_counts is None else by_class(schema, test_counts),
             }
         )
     return rules
-
-
-def _confusion(tree: Tree, counts: Sequence[Sequence[int] | None]) -> NDArray[np.int64]:
-    n_classes = len(tree.nodes[0].counts)
-    confusion = np.zeros((n_classes, n_classes), dtype=np.int64)
-    for node, in_node in zip(tree.nodes, counts, strict=True):
-        if node.test is None and in_node is not None:
-            confusion[:, node.label] += in_node
-    return confusion
-
-
-def _metrics(
-    tree: Tree, schema: Schema, counts: Sequence[Sequence[int] | None]
-) -> dict[str, Any] | None:
-    confusion = _confusion(tree, counts)
-    return metrics.describe_confusion(confusion, schema) if confusion.any() else None
-
-
-def _intervals(
-    tree: Tree, schema: Schema, counts: Sequence[Sequence[int] | None], rows: Rows | None
-) -> dict[str, list[float]]:
-    if rows is None or rows.groups is None or rows.labels is None:
-        return metrics.row_intervals(_confusion(tree, counts), schema)
-    predicted = np.array([node.label for node in tree.nodes])[route(tree, rows.values)]
-    return metrics.group_intervals(rows.labels, predicted, rows.groups, schema)
-
-
-def _novelty_warnings(tree: Tree, schema: Schema, rows: Rows) -> list[Notice]:
-    warnings: list[Notice] = []
-    for index in tested_features(tree):
-        feature, column = schema.features[index], rows.values[index]
-        novelties = {}
-        if feature.kind == "categorical":
-            unseen = column >= len(feature.categories)
-            novelties["unseen_category"] = unseen, "has a value that training never saw"
-        if not feature.had_gaps:
-            novelties["missing_value"] = (
-                np.isnan(column),
-                "is missing, as it never was in training,",
-            )
-        for code, (affected, what) in novelties.items():
-            if n_affected := int(affected.sum()):
-                share = f"{n_affected:,} of {wording.counted(len(rows), 'row')}"
-                message = f"{feature.name!r} {what} in {share}."
-                warnings.append({"code": code, "message": message, "column": feature.name})
-    return warnings
-
-
-def _shift_warnings(tree: Tree, leaves: Sequence[dict[str, Any]], n_rows: int) -> list[Notice]:
-    moved = sum(abs(leaf["shift"]) for leaf in leaves) / 2
-    shares = np.array([leaf["train_share"] for leaf in leaves])
-    variances = shares * (1 - shares) * (1 / n_rows + 1 / sum(tree.nodes[0].counts))
-    by_chance = np.sqrt(variances).sum() / 2
-    if moved < by_chance + max(_NOTABLE_SHIFT, by_chance):
-        return []
-    most = max(leaves, key=lambda leaf: abs(leaf["shift"]))
-    message = (
-        f"These rows are spread over the leaves unlike the training rows: {moved:.0%} have moved. "
-        f"Leaf {most['leaf_id']} changed most, from {most['train_share']:.0%} of the rows to "
-        f"{most['share']:.0%}."
-    )
-    return [{"code": "leaf_shift", "message": message}]

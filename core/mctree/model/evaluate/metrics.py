@@ -1,128 +1,147 @@
-"""A tree's figures, all derived from a confusion matrix, and their 95% intervals."""
+"""The metrics, declared once: replies, the OpenAPI document, the page and the report read this.
 
-from typing import Any
+To add one, declare it here and give its formula in `scoring`.
+"""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import Annotated, NamedTuple, get_type_hints
 
-from mctree.model.rates import by_class
-from mctree.model.schema import Schema, label_key
+from typing_extensions import TypedDict
 
-Floats = NDArray[np.float64]
-Indexes = NDArray[np.integer[Any]]
-
-_DRAWS = 2000
-# More groups than this are pooled at random. Pools are as independent as groups, and far fewer.
-_MAX_GROUPS = 1000
-# Half a right and half a wrong prediction: for accuracy, this gives the Jeffreys interval.
-_PRIOR = 0.5
+from mctree.model.schema import Objective
 
 
-def describe_confusion(confusion: Indexes, schema: Schema) -> dict[str, Any]:
-    """The figures of `confusion[actual, predicted]`. A rate of no rows is 0."""
-    right, actual, predicted = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    keys = [label_key(label) for label in schema.classes]
+class Metric(NamedTuple):
+    title: str
+    short: str
+    about: str
+    percent: bool = True  # it is shown as a percentage
+    higher_is_better: bool = True
+    ceiling: float | None = 1.0
+
+
+def _loss(title: str, short: str, about: str, ceiling: float | None = None) -> Metric:
+    return Metric(title, short, about, percent=False, higher_is_better=False, ceiling=ceiling)
+
+
+class Scores(TypedDict):
+    """A metric is null where it has no meaning: without costs, a positive class or two classes."""
+
+    f1_macro: Annotated[
+        float, Metric("Macro F1", "F1", "The mean F1 of the classes that occur or are predicted.")
+    ]
+    accuracy: Annotated[
+        float, Metric("Accuracy", "accuracy", "The share of rows that get the right label.")
+    ]
+    balanced_accuracy: Annotated[
+        float,
+        Metric("Balanced accuracy", "bal. acc.", "The mean recall of the classes that have rows."),
+    ]
+    error_cost: Annotated[
+        float | None,
+        _loss("Error cost a row", "cost", "The mean cost under the job's error costs."),
+    ]
+    auc: Annotated[
+        float | None,
+        Metric(
+            "AUC",
+            "AUC",
+            "The chance that a row of a class gets a higher probability of it than another row.",
+            percent=False,
+        ),
+    ]
+    ks: Annotated[
+        float | None,
+        Metric(
+            "KS",
+            "KS",
+            "The widest gap between the shares of events and of other rows above any cut-off.",
+            percent=False,
+        ),
+    ]
+    log_loss: Annotated[
+        float,
+        _loss("Log loss", "log loss", "The mean of minus the log of the true class's probability."),
+    ]
+    brier: Annotated[
+        float, _loss("Brier score", "Brier", "The mean squared error of the probabilities.", 2.0)
+    ]
+    recall: Annotated[
+        float | None, Metric("Recall", "recall", "The share of events that are labelled positive.")
+    ]
+    specificity: Annotated[
+        float | None,
+        Metric("Specificity", "spec.", "The share of other rows that are labelled negative."),
+    ]
+    precision: Annotated[
+        float | None,
+        Metric("Precision", "precision", "The share of positive labels that are events."),
+    ]
+    npv: Annotated[
+        float | None,
+        Metric("Negative predictive value", "NPV", "The share of negative labels that are right."),
+    ]
+
+
+METRICS: dict[str, Metric] = {
+    name: hint.__metadata__[0] for name, hint in get_type_hints(Scores, include_extras=True).items()
+}
+
+
+class Aim(NamedTuple):
+    title: str
+    metric: str  # the one that the objective optimises
+
+
+OBJECTIVES: dict[Objective, Aim] = {
+    "f1_macro": Aim("Macro F1", "f1_macro"),
+    "accuracy": Aim("Accuracy", "accuracy"),
+    "balanced_accuracy": Aim("Balanced accuracy", "balanced_accuracy"),
+    "log_loss": Aim("Log loss", "log_loss"),
+    "cost": Aim("Error cost", "error_cost"),
+    "specificity": Aim("Specificity at a least recall", "specificity"),
+}
+
+
+class MetricEntry(TypedDict):
+    name: str
+    title: str
+    short: str
+    about: str
+    percent: bool
+    higher_is_better: bool
+
+
+class ObjectiveEntry(TypedDict):
+    name: str
+    title: str
+    metric: str
+
+
+class Catalogue(TypedDict):
+    metrics: list[MetricEntry]
+    objectives: list[ObjectiveEntry]
+
+
+def catalogue() -> Catalogue:
     return {
-        "error_cost": None,
-        **{name: float(value) for name, value in _point_scores(confusion, schema).items()},
-        "n": int(actual.sum()),
-        "confusion": {
-            key: by_class(schema, row) for key, row in zip(keys, confusion.tolist(), strict=True)
-        },
-        "per_class": {
-            key: {
-                "precision": float(right[index] / max(predicted[index], 1)),
-                "recall": float(right[index] / max(actual[index], 1)),
-                "n": int(actual[index]),
+        "metrics": [
+            {
+                "name": name,
+                "title": metric.title,
+                "short": metric.short,
+                "about": metric.about,
+                "percent": metric.percent,
+                "higher_is_better": metric.higher_is_better,
             }
-            for index, key in enumerate(keys)
-        },
+            for name, metric in METRICS.items()
+        ],
+        "objectives": [
+            {"name": name, "title": aim.title, "metric": aim.metric}
+            for name, aim in OBJECTIVES.items()
+        ],
     }
 
 
-def row_intervals(confusion: Indexes, schema: Schema) -> dict[str, list[float]]:
-    """Intervals for independent rows."""
-    actual, predicted = np.nonzero(confusion)
-    cells = _tallies(np.arange(len(actual)), actual, predicted, schema)
-    return _intervals(confusion, cells, confusion[actual, predicted], 1.0, schema)
-
-
-def group_intervals(
-    actual: Indexes, predicted: Indexes, groups: Indexes, schema: Schema
-) -> dict[str, list[float]]:
-    """Intervals that resample whole groups, because one person's rows are not independent."""
-    numbers = np.unique(groups, return_inverse=True)[1]
-    n_groups = int(numbers.max()) + 1
-    pools = np.random.default_rng(0).permutation(n_groups) % _MAX_GROUPS
-    units = _tallies(pools[numbers], actual, predicted, schema)
-    confusion = count_pairs(actual, predicted, len(schema.classes), len(schema.classes))
-    return _intervals(confusion, units, np.ones(len(units)), len(groups) / n_groups, schema)
-
-
-def count_pairs(first: Indexes, second: Indexes, n_first: int, n_second: int) -> NDArray[np.intp]:
-    pairs = first.astype(np.intp) * n_second + second
-    return np.bincount(pairs, minlength=n_first * n_second).reshape(n_first, n_second)
-
-
-def _tallies(unit: Indexes, actual: Indexes, predicted: Indexes, schema: Schema) -> Floats:
-    """[unit, (right, actual, predicted, cost), class]: additive, and enough for every metric."""
-    tallies = np.zeros((int(unit.max()) + 1, 4, len(schema.classes)))
-    np.add.at(tallies[:, 0], (unit, actual), (actual == predicted).astype(np.float64))
-    np.add.at(tallies[:, 1], (unit, actual), 1.0)
-    np.add.at(tallies[:, 2], (unit, predicted), 1.0)
-    if schema.error_costs is not None:
-        np.add.at(tallies[:, 3], (unit, actual), np.array(schema.error_costs)[actual, predicted])
-    return tallies
-
-
-def _tally_confusion(confusion: Indexes | Floats, schema: Schema) -> Floats:
-    costs = (confusion * np.array(schema.error_costs or 0.0)).sum(axis=1)
-    return np.array([confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0), costs])
-
-
-def _point_scores(confusion: Indexes, schema: Schema) -> dict[str, Floats]:
-    return _scores(_tally_confusion(confusion, schema), confusion, schema)
-
-
-def _scores(tallies: Floats, observed: Indexes, schema: Schema) -> dict[str, Floats]:
-    """Metrics of `tallies[..., 4, class]`, averaged over the classes that `observed` holds."""
-    right, actual, predicted, cost = np.moveaxis(tallies, -2, 0)
-    has_rows = observed.any(axis=1)
-    occurs = has_rows | observed.any(axis=0)
-    n_rows = actual.sum(axis=-1)
-    scores = {
-        "accuracy": right.sum(axis=-1) / n_rows,
-        "f1_macro": (2 * right[..., occurs] / (actual + predicted)[..., occurs]).mean(axis=-1),
-        "balanced_accuracy": (right[..., has_rows] / actual[..., has_rows]).mean(axis=-1),
-    }
-    if schema.error_costs is not None:
-        scores["error_cost"] = cost.sum(axis=-1) / n_rows
-    return scores
-
-
-def _prior_units(confusion: Indexes, schema: Schema) -> Floats:
-    """For each class with rows, one right prediction and one spread over the wrong labels."""
-    identity = np.eye(len(confusion))
-    wrong = (1 - identity) / max(len(confusion) - 1, 1)
-    return np.array(
-        [
-            _tally_confusion(np.outer(identity[actual], labels[actual]), schema)
-            for actual in np.flatnonzero(confusion.any(axis=1))
-            for labels in (identity, wrong)
-        ]
-    )
-
-
-def _intervals(
-    confusion: Indexes, units: Floats, copies: Indexes | Floats, unit_rows: float, schema: Schema
-) -> dict[str, list[float]]:
-    """A seeded Bayesian bootstrap. Its prior keeps ten right out of ten from reading as certain."""
-    prior = _prior_units(confusion, schema) * unit_rows
-    shapes = np.concatenate([copies, np.full(len(prior), 2 * _PRIOR / len(prior))])
-    weights = np.random.default_rng(0).standard_gamma(shapes, size=(_DRAWS, len(shapes)))
-    draws = _scores(np.tensordot(weights, np.concatenate([units, prior]), 1), confusion, schema)
-    intervals = {}
-    for name, point in _point_scores(confusion, schema).items():
-        low, high = np.quantile(draws[name], [0.025, 0.975])
-        intervals[name] = [float(min(low, point)), float(max(high, point))]
-    return intervals
+def figure_text(name: str, value: float) -> str:
+    """A metric's value in a sentence or a table."""
+    return f"{value:.1%}" if METRICS[name].percent else f"{value:.3f}"

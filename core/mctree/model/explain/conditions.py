@@ -3,13 +3,29 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, NotRequired, Self
+
+from typing_extensions import TypedDict
 
 from mctree.model.explain import wording
 from mctree.model.schema import Feature, Label, Schema
 from mctree.model.tree import SplitTest, Tree
 
 _CATEGORIES_IN_A_SENTENCE = 5
+
+
+class Operands(TypedDict):
+    threshold: NotRequired[float | str]
+    low: NotRequired[float | str]
+    high: NotRequired[float | str]
+    values: NotRequired[list[Label]]
+
+
+class ConditionJson(Operands):
+    feature: str
+    op: str
+    or_missing: bool
+    text: str
 
 
 class Step(NamedTuple):
@@ -67,6 +83,12 @@ class Condition:
     def or_missing(self) -> bool:
         return self.admits_gap and self.op != "missing"
 
+    @property
+    def only_gaps(self) -> bool:
+        """Of all that training had, only a gap passes."""
+        excludes_all = 0 < len(self.feature.categories) <= len(self.excluded)
+        return self.op == "missing" or (self.admits_gap and excludes_all)
+
     def holds(self, value: float) -> bool:
         if math.isnan(value):
             return self.admits_gap
@@ -83,7 +105,7 @@ class Condition:
         """Those of training that pass."""
         return [index for index in range(len(self.feature.categories)) if self.holds(index)]
 
-    def operands(self) -> dict[str, Any]:
+    def operands(self) -> Operands:
         low, high, feature = self.low, self.high, self.feature
         match self.op:
             case "<":
@@ -118,11 +140,11 @@ class Condition:
             text = f"{name} is {self.phrase()}"
         return f"{text} or missing" if self.or_missing else text
 
-    def phrase(self) -> str:
+    def phrase(self, *, in_full: bool = False) -> str:
         """What follows "age is" for a value that is present: `at least 30 and below 42.5`."""
         feature, op = self.feature, self.op
         if op in ("in", "not in"):
-            return _categories_phrase(self.named_categories(), negated=op == "not in")
+            return self._levels_phrase() or self.categories_phrase(in_full=in_full)
         if op not in ("<", ">=", "between"):
             return "impossible here" if op == "never" else op
         above, below = (
@@ -133,11 +155,43 @@ class Condition:
             f"{word} {wording.with_unit(feature, end)}" for word, end in ends if math.isfinite(end)
         )
 
-    def sentence(self) -> str:
-        text = f"{wording.spoken_name(self.feature)} is {self.phrase()}"
-        return f"{text} (or is missing)" if self.or_missing else text
+    def categories_phrase(self, *, in_full: bool = False) -> str:
+        """`in` or `not in` by its list, which unlike an order is true of unseen categories too."""
+        shown = [wording.spoken_category(value) for value in self.named_categories()]
+        negated = self.only is None
+        if len(shown) == 1:
+            return f"not {shown[0]}" if negated else shown[0]
+        if len(shown) == 2:
+            return ("neither {} nor {}" if negated else "either {} or {}").format(*shown)
+        if len(shown) > _CATEGORIES_IN_A_SENTENCE and not in_full:
+            kept = _CATEGORIES_IN_A_SENTENCE - 1
+            shown[kept:] = [f"{len(shown) - kept:,} others"]
+        return f"{'none' if negated else 'one'} of {wording.listed(shown, 'or')}"
 
-    def to_json(self) -> dict[str, Any]:
+    def _levels_phrase(self) -> str | None:
+        """`at least "moderate"`, if the levels that pass are neighbours."""
+        levels = self.admitted_categories() if self.feature.ordered else []
+        if not levels or levels[-1] - levels[0] >= len(levels):
+            return None
+        names = self.feature.categories
+        lowest, highest = (wording.spoken_category(names[end]) for end in (levels[0], levels[-1]))
+        if len(levels) == 1:
+            return lowest
+        if levels[-1] == len(names) - 1:
+            return f"at least {lowest}"
+        return f"from {lowest} to {highest}" if levels[0] else f"at most {highest}"
+
+    def sentence(self) -> str:
+        name = wording.spoken_name(self.feature)
+        if not self.or_missing:
+            return f"{name} is {self.phrase()}"
+        if self.only_gaps:
+            return f"{name} is missing (or is a value that training never saw)"
+        if self.op == "not in":  # after a negation, "or missing" would read as denied too
+            return f"{name} is missing, or is {self.phrase()}"
+        return f"{name} is {self.phrase()} (or is missing)"
+
+    def to_json(self) -> ConditionJson:
         return {
             "feature": self.feature.name,
             "op": self.op,
@@ -145,17 +199,6 @@ class Condition:
             "or_missing": self.or_missing,
             "text": self.sentence(),
         }
-
-
-def _categories_phrase(categories: Sequence[Label], *, negated: bool) -> str:
-    shown = [wording.spoken_category(value) for value in categories[:_CATEGORIES_IN_A_SENTENCE]]
-    if len(categories) > len(shown):
-        shown[-1] = f"{len(categories) - len(shown) + 1:,} others"
-    if len(shown) == 1:
-        return f"not {shown[0]}" if negated else shown[0]
-    if len(categories) == 2:
-        return ("neither {} nor {}" if negated else "either {} or {}").format(*shown)
-    return f"{'none' if negated else 'one'} of {wording.listed(shown, 'or')}"
 
 
 def leaf_paths(tree: Tree) -> Iterator[tuple[int, tuple[Step, ...]]]:

@@ -1,14 +1,14 @@
 """The smallest changes that give a record another label, read off the leaves' regions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition, leaf_paths, merged_conditions
-from mctree.model.explain.explanation import Unseen, speller
+from mctree.model.explain.spelling import Speller, Unseen
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 
@@ -16,6 +16,7 @@ _PER_LABEL = 3
 _CATEGORIES_OFFERED = 4
 # The size of a change that has no distance (a category, a filled gap): that of the whole range.
 _FULL_CHANGE = 1.0
+_SIGNS = {"increasing": 1, "decreasing": -1, None: 0}
 
 
 @dataclass(frozen=True)
@@ -24,17 +25,24 @@ class _Goal:
 
     condition: Condition
     ends: tuple[float, float] | None
+    direction: int  # the way that the value may move: 1 up, -1 down, 0 either
 
     def change_from(self, value: float) -> tuple[float, float] | None:
         """The value to propose, and the size of the change as a share of the observed range."""
         if self.ends is None:
             return None
         feature, (least, greatest) = self.condition.feature, self.ends
-        if feature.kind == "categorical":
+        if feature.kind == "categorical" and not (
+            feature.ordered and value < len(feature.categories)
+        ):
             return least, _FULL_CHANGE
         if math.isnan(value):
             return (greatest if self.condition.op == "<" else least), _FULL_CHANGE
         proposed = least if value < least else greatest
+        if feature.ordered and least < value < greatest and self.direction < 0:
+            proposed = least  # a user's tree may admit levels on both sides
+        if (proposed - value) * self.direction < 0:
+            return None
         return proposed, abs(proposed - value) / (_span(feature) or 1.0)
 
 
@@ -47,15 +55,18 @@ class _Way(NamedTuple):
 class CounterfactualFinder:
     """Exact: leaves partition the space, so the nearest point of each leaf is all there is."""
 
-    def __init__(self, tree: Tree, schema: Schema) -> None:
-        self._schema = schema
-        self._leaves = [
-            (
-                tree.nodes[leaf_id].label,
-                [_Goal(c, _proposable(c)) for c in merged_conditions(path, schema)],
-            )
-            for leaf_id, path in leaf_paths(tree)
-        ]
+    def __init__(self, tree: Tree, schema: Schema, spellers: Mapping[int, Speller]) -> None:
+        self._tree, self._schema, self._spellers = tree, schema, spellers
+        self._leaves: list[tuple[int, list[_Goal]]] = []
+        for leaf_id, path in leaf_paths(tree):
+            label = tree.nodes[leaf_id].label
+            risk_moves = 1 if label == schema.positive_class else -1
+            goals = [
+                _Goal(c, _proposable(c), risk_moves * _SIGNS[c.feature.monotone])
+                for c in merged_conditions(path, schema)
+            ]
+            self._leaves.append((label, goals))
+        self.most_found = min(tree.n_leaves - 1, _PER_LABEL * (len(schema.classes) - 1))
         fixed = {
             wording.spoken_name(goal.condition.feature): None
             for _, goals in self._leaves
@@ -63,12 +74,15 @@ class CounterfactualFinder:
             if goal.condition.feature.fixed
         }
         keeping = f" that leaves {wording.listed(list(fixed), 'and')} alone" if fixed else ""
+        if any(schema.features[index].monotone for index in spellers):
+            keeping = f" in the stated directions{keeping}"
         self.none_text = (
             f"Among the values seen in training, no change{keeping} gives another prediction."
         )
 
-    def find(self, row: Sequence[float], unseen: Unseen, label: int) -> list[dict[str, Any]]:
+    def find(self, row: Sequence[float], unseen: Unseen, leaf_id: int) -> list[dict[str, Any]]:
         """For each other label, the ways with fewest changes, each on different features."""
+        label = self._tree.nodes[leaf_id].label
         ways = [
             way
             for other, goals in self._leaves
@@ -90,10 +104,10 @@ class CounterfactualFinder:
         changes, clauses = [], []
         for condition, proposed in way.changes:
             feature, now = condition.feature, row[condition.index]
-            spell = speller(condition.index, feature)
+            spell = self._spellers[condition.index].spell
             before, before_words = (None, "missing") if math.isnan(now) else spell(now, unseen)
             after, after_words = spell(proposed, unseen)
-            if feature.kind == "categorical":
+            if feature.kind == "categorical" and not feature.ordered:
                 admitted = condition.admitted_categories()[:_CATEGORIES_OFFERED]
                 after_words = wording.listed([spell(code, unseen)[1] for code in admitted], "or")
             changes.append({"feature": feature.name, "from": before, "to": after})
@@ -121,6 +135,8 @@ def _way_into(goals: Sequence[_Goal], label: int, row: Sequence[float]) -> _Way 
 
 
 def _span(feature: Feature) -> float:
+    if feature.ordered:
+        return len(feature.categories) - 1
     return (feature.high or 0.0) - (feature.low or 0.0)
 
 

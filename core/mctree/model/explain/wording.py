@@ -35,7 +35,7 @@ def date_text(seconds: float) -> str:
     return (_EPOCH + timedelta(seconds=seconds)).isoformat().removesuffix("T00:00:00")
 
 
-def ordered_value(feature: Feature, value: float) -> Label:
+def ordered_value(feature: Feature, value: float) -> float | str:
     """A number or date as JSON holds it."""
     return date_text(value) if feature.kind == "date" else json_number(value)
 
@@ -94,6 +94,17 @@ def listed(items: Sequence[str], conjunction: str) -> str:
     if len(items) < 3:
         return f" {conjunction} ".join(items)
     return f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
+
+
+def percent(share: float) -> str:
+    """To two digits, or as many as it takes not to say 100% of what is less."""
+    if share > 0.99:
+        return "100%" if share == 1 else f"{min(100 * share, 99.9):.1f}%"
+    return f"{rough(100 * share)}%"
+
+
+def rough(number: float, digits: int = 2) -> str:
+    return number_text(float(f"{number:.{digits}g}"))
 
 
 def counted(count: int, noun: str) -> str:

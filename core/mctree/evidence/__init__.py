@@ -1,0 +1,1 @@
+"""Evidence that a tree will hold: new rows, subgroups, rivals, drift and cross-validation."""

@@ -1,0 +1,99 @@
+"""How far the folds' recommended trees agree, in their labels and in what they ask."""
+
+import base64
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import TypedDict
+
+from mctree.model.explain import wording
+from mctree.model.explain.conditions import Condition
+from mctree.model.routing import route
+from mctree.model.schema import Feature, Rows, Schema
+from mctree.model.tree import Tree
+
+_ROWS_COMPARED = 20_000
+_CUTS_SHOWN = 5
+_LABEL_TYPE = "<u2"
+
+
+class Cut(TypedDict):
+    feature: int
+    threshold: float | None
+    text: str
+
+
+class Structure(TypedDict):
+    """What is stored of a fold's recommended tree."""
+
+    cuts: list[Cut]  # the root's first
+    labels: str  # packed, of the same training rows in every fold
+
+
+class RecurringCut(TypedDict):
+    text: str
+    share: float
+
+
+class RecurringFeature(TypedDict):
+    feature: str
+    share: float
+    root_share: float
+    thresholds: list[float | str]  # each tree's, in rising order
+    cuts: list[RecurringCut]  # the commonest
+
+
+class Stability(TypedDict):
+    agreement: float
+    features: list[RecurringFeature]
+
+
+def structure(tree: Tree, schema: Schema, rows: Rows) -> Structure:
+    compared = np.sort(np.random.default_rng(0).permutation(len(rows))[:_ROWS_COMPARED])
+    labels = np.array([node.label for node in tree.nodes], dtype=_LABEL_TYPE)
+    packed = zlib.compress(labels[route(tree, rows.values[:, compared])].tobytes())
+    cuts: list[Cut] = []
+    for test in filter(None, (node.test for node in tree.nodes)):
+        # A cut is worded by the side with the first category, whichever side the tree asks for.
+        condition = Condition.of(test, True, schema)
+        if test.op == "in" and 0 not in test.categories:
+            rest = frozenset(range(len(condition.feature.categories))) - test.categories
+            condition = Condition(test.feature, condition.feature, only=rest)
+        threshold = test.threshold if test.op == "<" else None
+        cuts.append({"feature": test.feature, "threshold": threshold, "text": condition.phrase()})
+    return {"cuts": cuts, "labels": base64.b64encode(packed).decode()}
+
+
+def stability(trees: Sequence[Structure], schema: Schema) -> Stability:
+    labels = [_unpacked(tree["labels"]) for tree in trees]
+    used = sorted({cut["feature"] for tree in trees for cut in tree["cuts"]})
+    features = [_recurring(index, schema.features[index], trees) for index in used]
+    return {
+        "agreement": fmean(np.mean(first == second) for first, second in combinations(labels, 2)),
+        "features": sorted(features, key=lambda found: (-found["share"], -found["root_share"])),
+    }
+
+
+def _recurring(index: int, feature: Feature, trees: Sequence[Structure]) -> RecurringFeature:
+    by_tree = [
+        {cut["text"]: cut["threshold"] for cut in tree["cuts"] if cut["feature"] == index}
+        for tree in trees
+    ]
+    thresholds = sorted(value for cuts in by_tree for value in cuts.values() if value is not None)
+    commonest = Counter(text for cuts in by_tree for text in cuts).most_common(_CUTS_SHOWN)
+    return {
+        "feature": feature.name,
+        "share": fmean(map(bool, by_tree)),
+        "root_share": fmean(bool(t["cuts"]) and t["cuts"][0]["feature"] == index for t in trees),
+        "thresholds": [wording.ordered_value(feature, value) for value in thresholds],
+        "cuts": [{"text": text, "share": n / len(trees)} for text, n in commonest],
+    }
+
+
+def _unpacked(labels: str) -> NDArray[np.uint16]:
+    return np.frombuffer(zlib.decompress(base64.b64decode(labels)), _LABEL_TYPE)

@@ -1,0 +1,128 @@
+"""Leaves in order of risk: the risk table, the ROC curve and the calibration curve."""
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from mctree.model.evaluate.intervals import rates_by
+from mctree.model.evaluate.sample import Floats, Sample, share, sum_by
+from mctree.model.evaluate.scoring import roc_points
+
+_CALIBRATION_BINS = 10
+
+
+class RiskFigures(TypedDict):
+    """`recall` and `specificity` are those of a cut-off just under this leaf."""
+
+    n: int
+    events: int
+    rate: float
+    low: float
+    high: float
+    recall: float
+    specificity: float
+
+
+class RiskRow(TypedDict):
+    leaf_id: int
+    probability: float
+    train: RiskFigures | None
+    test: RiskFigures | None
+
+
+class RocPoint(TypedDict):
+    threshold: float | None  # None flags nothing
+    recall: float
+    specificity: float
+
+
+class CalibrationPoint(TypedDict):
+    n: int
+    expected: float
+    observed: float
+    low: float
+    high: float
+
+
+class Curves(TypedDict):
+    roc: list[RocPoint]
+    calibration: list[CalibrationPoint]
+
+
+def risk_table(
+    leaf_ids: list[int], risks: Floats, positive: int, train: Sample | None, test: Sample | None
+) -> list[RiskRow]:
+    on_train, on_test = (_by_leaf(s, risks, positive) if s else {} for s in (train, test))
+    return [
+        {
+            "leaf_id": leaf_ids[leaf],
+            "probability": float(risks[leaf]),
+            "train": on_train.get(leaf),
+            "test": on_test.get(leaf),
+        }
+        for leaf in np.argsort(-risks, kind="stable").tolist()
+    ]
+
+
+def curves(sample: Sample, risks: Floats, positive: int) -> Curves:
+    nothing: RocPoint = {"threshold": None, "recall": 0.0, "specificity": 1.0}
+    return {
+        "roc": [nothing, *_cut_offs(sample, risks, positive).values()],
+        "calibration": _calibration(sample, risks, positive),
+    }
+
+
+def _cut_offs(sample: Sample, risks: Floats, positive: int) -> dict[float, RocPoint]:
+    """By the least risk that is flagged, highest first."""
+    table = sample.table()
+    events = table[positive]
+    found, alarms = roc_points(events, table.sum(axis=0) - events, risks)
+    recalls, specificities = (np.nan_to_num(rate[1:]).tolist() for rate in (found, 1 - alarms))
+    descending = np.sort(risks)[::-1].tolist()
+    return {
+        risk: {"threshold": risk, "recall": recall, "specificity": specificity}
+        for risk, recall, specificity in zip(descending, recalls, specificities, strict=True)
+    }
+
+
+def _by_leaf(sample: Sample, risks: Floats, positive: int) -> dict[int, RiskFigures]:
+    """Of the leaves that have rows."""
+    counts, cut_offs = sample.counts(), _cut_offs(sample, risks, positive)
+    rates = rates_by(sample, sample.leaf, sample.n_leaves, sample.actual == positive)
+    return {
+        leaf: {
+            "n": n_rows,
+            "events": int(counts[positive, leaf]),
+            "rate": float(rates.rate[leaf]),
+            "low": float(rates.low[leaf]),
+            "high": float(rates.high[leaf]),
+            "recall": cut_offs[risks[leaf]]["recall"],
+            "specificity": cut_offs[risks[leaf]]["specificity"],
+        }
+        for leaf, n_rows in enumerate(counts.sum(axis=0).tolist())
+        if n_rows
+    }
+
+
+def _calibration(sample: Sample, risks: Floats, positive: int) -> list[CalibrationPoint]:
+    """A point for each risk, safest first; if they are too many, for each tenth of the rows."""
+    levels, level_of = np.unique(risks, return_inverse=True)
+    key = level_of[sample.leaf]
+    if len(levels) > _CALIBRATION_BINS:
+        rows = sum_by(key, sample.rows, len(levels))
+        middles = (rows.cumsum() - rows / 2) / rows.sum()
+        key = (middles * _CALIBRATION_BINS).astype(np.intp)[key]
+    n_keys = _CALIBRATION_BINS
+    weights = sum_by(key, sample.weight, n_keys)
+    expected = share(sum_by(key, sample.weight * risks[sample.leaf], n_keys), weights)
+    observed = rates_by(sample, key, n_keys, sample.actual == positive)
+    return [
+        {
+            "n": int(n_rows),
+            "expected": float(expected[index]),
+            "observed": float(observed.rate[index]),
+            "low": float(observed.low[index]),
+            "high": float(observed.high[index]),
+        }
+        for index, n_rows in enumerate(sum_by(key, sample.rows, n_keys))
+        if weights[index]
+    ]

@@ -1,0 +1,146 @@
+"""Labelled rows, reduced to what metrics and their intervals need: weights by class and leaf."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctree.model.routing import route
+from mctree.model.schema import Rows
+from mctree.model.tree import Tree
+
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.integer[Any]]
+RowSet = Literal["train", "validation", "test"]
+
+# More groups than this are pooled at random. Pools are as independent as groups, and far fewer.
+_MAX_POOLS = 1000
+# A node's real rows, weights and squared weights. Rows without weights weigh 1.
+_FIELDS: dict[RowSet, tuple[str, str, str]] = {
+    "train": ("counts", "weighted_counts", "squared_weights"),
+    "validation": ("validation_counts",) * 3,
+    "test": ("test_counts", "test_weighted_counts", "test_squared_weights"),
+}
+
+
+def leaf_ids(tree: Tree) -> list[int]:
+    """Here a leaf is known by its place in this list."""
+    return [node_id for node_id, node in enumerate(tree.nodes) if node.test is None]
+
+
+def leaf_places(tree: Tree, rows: Rows) -> Indexes:
+    places: Indexes = np.cumsum([node.test is None for node in tree.nodes]) - 1
+    return places[route(tree, rows.values)]
+
+
+def stored_sums(tree: Tree, rows: RowSet, power: int = 1) -> list[Sequence[float]] | None:
+    """[leaf][class]: the sum of the rows' weights to this power. None if there are no such rows."""
+    root, real, wanted = tree.nodes[0], _FIELDS[rows][0], _FIELDS[rows][power]
+    if not any(getattr(root, real) or ()):
+        return None
+    sums = attrgetter(wanted if getattr(root, wanted) else real)
+    return [sums(node) for node in tree.nodes if node.test is None]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Each array has an item for each *cell*: the rows of one pool of groups, class and leaf."""
+
+    n_classes: int
+    n_leaves: int
+    n_groups: int  # 0 where rows are independent, and all in pool 0
+    pool: Indexes
+    actual: Indexes
+    leaf: Indexes
+    rows: Floats
+    weight: Floats
+    squares: Floats
+
+    @classmethod
+    def stored(cls, tree: Tree, rows: RowSet) -> Self | None:
+        """The rows that the tree's nodes count."""
+        if stored_sums(tree, rows) is None:
+            return None
+        sums = np.array([stored_sums(tree, rows, power) for power in range(3)], dtype=np.float64)
+        actual, leaf = np.nonzero(sums[0].T)
+        _, n_leaves, n_classes = sums.shape
+        counts, weight, squares = sums[:, leaf, actual]
+        pool = np.zeros_like(leaf)
+        return cls(n_classes, n_leaves, 0, pool, actual, leaf, counts, weight, squares)
+
+    @classmethod
+    def of(cls, rows: Rows, leaf: Indexes, n_classes: int, n_leaves: int) -> Self:
+        """`rows` fell in `leaf`. Rows without labels all count as class 0."""
+        ones, zeros = np.ones(len(leaf)), np.zeros(len(leaf), dtype=np.intp)
+        pool, n_groups = zeros, 0
+        if rows.groups is not None:
+            numbers = np.unique(rows.groups, return_inverse=True)[1]
+            n_groups = int(numbers.max()) + 1
+            pool = (np.random.default_rng(0).permutation(n_groups) % _MAX_POOLS)[numbers]
+        actual = zeros if rows.labels is None else rows.labels
+        weight = ones if rows.weights is None else rows.weights
+        by_row = cls(n_classes, n_leaves, n_groups, pool, actual, leaf, ones, weight, weight**2)
+        return by_row.merged(np.arange(n_leaves), n_leaves)
+
+    @classmethod
+    def routed(cls, tree: Tree, rows: Rows) -> Self:
+        return cls.of(rows, leaf_places(tree, rows), len(tree.nodes[0].counts), tree.n_leaves)
+
+    def merged(self, into: Indexes, n_leaves: int) -> Self:
+        """The same rows, had each leaf been `into[leaf]`. Merge by label for a confusion matrix."""
+        shape = (_MAX_POOLS, self.n_classes, n_leaves)
+        keys = np.ravel_multi_index((self.pool, self.actual, into[self.leaf]), shape)
+        cells, cell_of = np.unique(keys, return_inverse=True)
+        pool, actual, leaf = np.unravel_index(cells, shape)
+        rows, weight, squares = (
+            sum_by(cell_of, amounts) for amounts in (self.rows, self.weight, self.squares)
+        )
+        return type(self)(
+            self.n_classes, n_leaves, self.n_groups, pool, actual, leaf, rows, weight, squares
+        )
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.rows.sum())
+
+    @property
+    def is_weighted(self) -> bool:
+        return not np.array_equal(self.rows, self.weight)
+
+    def counts(self) -> NDArray[np.int64]:
+        """[class, leaf]: real rows."""
+        return self._by_class_and_leaf(self.rows).astype(np.int64)
+
+    def table(self) -> Floats:
+        """[class, leaf]: weights."""
+        return self._by_class_and_leaf(self.weight)
+
+    def effective_units(self) -> float:
+        """Kish's number of equal rows, or of equal groups if there are any."""
+        if not self.n_groups:
+            return float(self.weight.sum() ** 2 / self.squares.sum())
+        by_pool = sum_by(self.pool, self.weight)
+        return float(by_pool.sum() ** 2 / (by_pool @ by_pool) * self.n_groups / len(by_pool))
+
+    def variance_of_sums(self, value: Floats, key: Indexes, n_keys: int) -> Floats:
+        """For each key, that of the weighted sum of `value`, which has a mean of 0 there."""
+        if not self.n_groups:
+            return sum_by(key, self.squares * value**2, n_keys)
+        by_pool = sum_by(self.pool * n_keys + key, self.weight * value, _MAX_POOLS * n_keys)
+        return np.asarray((by_pool.reshape(-1, n_keys) ** 2).sum(axis=0))
+
+    def _by_class_and_leaf(self, amounts: Floats) -> Floats:
+        cells = self.actual * self.n_leaves + self.leaf
+        return sum_by(cells, amounts, self.n_classes * self.n_leaves).reshape(-1, self.n_leaves)
+
+
+def sum_by(key: Indexes, amounts: Floats, n_keys: int = 0) -> Floats:
+    return np.bincount(key, amounts, n_keys).astype(np.float64, copy=False)
+
+
+def share(part: Any, whole: Any, of_nothing: float = 0.0) -> Floats:
+    shares = np.full(np.broadcast(part, whole).shape, of_nothing)
+    return np.asarray(np.divide(part, whole, out=shares, where=np.greater(whole, 0)))

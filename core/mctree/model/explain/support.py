@@ -1,0 +1,95 @@
+"""What a leaf says in words, and how its training rows bear that out."""
+
+from mctree.model.explain import wording
+from mctree.model.rates import smoothed_rates
+from mctree.model.risk import is_risk_tree, positive_class
+from mctree.model.schema import Schema, label_key
+from mctree.model.tree import Tree
+
+
+def verdict(tree: Tree, schema: Schema, leaf_id: int) -> str:
+    """`Predicted bad`, and for a risk tree the risk against the average."""
+    text = f"Predicted {wording.class_text(schema, tree.nodes[leaf_id].label)}"
+    if (event := _event(tree, schema)) is None:
+        return text
+    overall = tree.nodes[0].class_weights
+    risk, average = smoothed_rates(tree, leaf_id)[event], overall[event] / sum(overall)
+    times = wording.rough(risk / average) if average else "1"
+    against = "about" if times == "1" else f"{times} times"
+    return (
+        f"{text} (the risk of {wording.class_text(schema, event)} is {wording.percent(risk)}, "
+        f"{against} the average of {wording.percent(average)})"
+    )
+
+
+def evidence(tree: Tree, schema: Schema, leaf_id: int) -> str:
+    leaf = tree.nodes[leaf_id]
+    if not any(leaf.counts):
+        return "No training row was like this one."
+    event = _event(tree, schema)
+    counted = leaf.label if event is None else event
+    text = _rows_like_it(tree, schema, leaf_id, counted)
+    weights = leaf.class_weights
+    if leaf.weighted_counts and 0 < weights[counted] < sum(weights):
+        text += f" By weight, that is {wording.percent(weights[counted] / sum(weights))}."
+    if weights[leaf.label] == max(weights):
+        return text
+    return f"{text} {_why_not_the_commonest(tree, schema, leaf_id)}"
+
+
+def _event(tree: Tree, schema: Schema) -> int | None:
+    return positive_class(tree, schema) if is_risk_tree(tree, schema) else None
+
+
+def _rows_like_it(tree: Tree, schema: Schema, leaf_id: int, counted: int) -> str:
+    counts = tree.nodes[leaf_id].counts
+    n_rows, n_counted = sum(counts), counts[counted]
+    rows = "training rows like this one" if leaf_id else "training rows"
+    were = _being(schema, counted, n_counted)
+    if n_rows == 1:
+        return f"The only training row like this one {_being(schema, counts.index(1), 1)}."
+    if n_counted == n_rows:
+        return f"{'Both' if n_rows == 2 else f'All {n_rows:,}'} {rows} {were}."
+    return f"{f'{n_counted:,}' if n_counted else 'None'} of the {n_rows:,} {rows} {were}."
+
+
+def _being(schema: Schema, label: int, n_rows: int) -> str:
+    name = wording.class_text(schema, label)
+    if name != label_key(schema.classes[label]):
+        return f"had {name}"
+    return f"{'was' if n_rows == 1 else 'were'} {name}"
+
+
+def _why_not_the_commonest(tree: Tree, schema: Schema, leaf_id: int) -> str:
+    """A user may have set the label, so a cause is named only where it would give this label."""
+    leaf, overall = tree.nodes[leaf_id], tree.nodes[0].class_weights
+    label, weights = leaf.label, leaf.class_weights
+    commonest = weights.index(max(weights))
+    chosen, other = (wording.class_text(schema, index) for index in (label, commonest))
+    how_many = "by weight" if leaf.weighted_counts else f"({leaf.counts[commonest]:,})"
+    more = f"More {how_many} {_being(schema, commonest, 2)}"
+    if schema.min_recall is not None and label == schema.positive_class:
+        return (
+            f"{more}, but this tree is meant to find at least {100 * schema.min_recall:g}% of the "
+            f"cases of {chosen}."
+        )
+    if schema.error_costs is not None:
+        pairs = list(zip(weights, schema.error_costs, strict=True))
+        ours, theirs = (
+            sum(weight * costs[index] for weight, costs in pairs) / sum(weights)
+            for index in (label, commonest)
+        )
+        if ours <= theirs:
+            return (
+                f"{more}, but some mistakes cost more than others: the expected cost is "
+                f"{wording.rough(ours, 3)} for predicting {chosen} and "
+                f"{wording.rough(theirs, 3)} for predicting {other}."
+            )
+    is_enriched = weights[label] * overall[commonest] >= weights[commonest] * overall[label]
+    if schema.objective in ("f1_macro", "balanced_accuracy") and is_enriched:
+        return (
+            f"{more}, but {chosen} is rarer overall "
+            f"({wording.percent(overall[label] / sum(overall))} of all training rows), and this "
+            "tree gives rarer outcomes more weight so as not to miss them."
+        )
+    return f"{more}, but a cut-off or a chosen label makes this leaf {chosen}."
