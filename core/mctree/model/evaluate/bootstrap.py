@@ -31,7 +31,9 @@ class Units(NamedTuple):
             return cls(copies, sample.pool, sample.actual, sample.leaf, sample.weight)
         # Its effective number of equal rows gives a cell's weight the same mean and variance.
         typical = share(sample.squares, sample.weight)
-        return cls.single(share(sample.weight, typical), sample.actual, sample.leaf, typical)
+        # Rounded, since the generator takes another road for a last bit more or less than 1.
+        copies = share(sample.weight, typical).round(6)
+        return cls.single(copies, sample.actual, sample.leaf, typical)
 
     @classmethod
     def single(cls, copies: Floats, actual: Indexes, leaf: Indexes, weight: Floats) -> Self:
