@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 from typing_extensions import TypedDict
 
-from mctree.model.schema import Direction, Label, Objective
+from mctree.model.schema import RISK_OBJECTIVES, Direction, Label, Objective
 from mctree.validation import StrictModel, refusal
 
 Method = Literal["frontier", "uct", "greedy", "c45"]
@@ -73,8 +73,6 @@ _OBJECTIVES: dict[Method, tuple[Objective, ...]] = {
     "c45": ("f1_macro", "accuracy", "balanced_accuracy"),
 }
 _IMPLIED_OBJECTIVES: dict[str, Objective] = {"error_costs": "cost", "min_recall": "specificity"}
-# Their probabilities get quoted, so the learner sets a least leaf size by the size of the table.
-_RISK_OBJECTIVES = ("log_loss", "specificity")
 
 _PARTS_OF_TESTS = ("tree", "format", "root", "test", "yes", "no")
 _PARTS_OF_A_TEST = ("feature", "op", "threshold", "values", "missing")
@@ -212,7 +210,7 @@ class JobOptions(StrictModel):
         }
         if self.method == "frontier" and self.max_leaves <= 16:
             defaults["iterations"] //= 2  # small trees are found sooner
-        if self.method == "frontier" and defaults["objective"] in _RISK_OBJECTIVES:
-            del defaults["min_leaf_rows"]
+        if self.method == "frontier" and defaults["objective"] in RISK_OBJECTIVES:
+            del defaults["min_leaf_rows"]  # the learner sets it by the size of the table
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return self.model_copy(update=unset)

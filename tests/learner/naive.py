@@ -69,3 +69,23 @@ def fewest_errors(values, labels, max_leaves):
         return best
 
     return [least(tuple(range(len(labels))), n) for n in range(1, max_leaves + 1)]
+
+
+def every_tree(values, rows, n_leaves):
+    """Each tree of exactly that size: None for a leaf, else (test, yes, no)."""
+    if n_leaves == 1:
+        yield None
+    for test in every_test(values, rows) if n_leaves > 1 else ():
+        yes_rows, no_rows = sides(values, rows, test)
+        for n_yes in range(1, n_leaves):
+            for yes in every_tree(values, yes_rows, n_yes):
+                for no in every_tree(values, no_rows, n_leaves - n_yes):
+                    yield test, yes, no
+
+
+def leaves(tree, values, rows):
+    """The rows of each leaf of such a tree."""
+    if tree is None:
+        return [rows]
+    yes, no = sides(values, rows, tree[0])
+    return leaves(tree[1], values, yes) + leaves(tree[2], values, no)

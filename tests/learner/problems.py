@@ -1,10 +1,13 @@
 """Synthetic tables, and plain walks of the trees learned from them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mctree.learner import learn
 from mctree.learner.collect import Collector
-from mctree.model.schema import Feature, Problem, Rows, Schema
+from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
+from mctree.model.storage.packed import unpack_trees
 from mctree.options import JobOptions
 
 METHODS = ("frontier", "uct", "greedy", "c45")
@@ -46,6 +49,24 @@ def mixed_problem(seed, n_rows=300, n_classes=3, **arguments):
     train = problem_of(columns[:, :n_rows], labels[:n_rows], categorical=(2, 4), **arguments)
     test = Rows(columns[:, n_rows:].copy(), labels[n_rows:].astype(np.int32))
     return Problem(train.schema, train.train, test)
+
+
+def constrained(problem, monotone=None, ordered=()):
+    """`monotone` maps features to 1 or -1, as the rate of class 1 should move."""
+    directions = {1: "increasing", -1: "decreasing", None: None}
+    features = tuple(
+        replace(feature, monotone=directions[(monotone or {}).get(i)], ordered=i in ordered)
+        for i, feature in enumerate(problem.schema.features)
+    )
+    return replace(problem, schema=replace(problem.schema, features=features, positive_class=1))
+
+
+def weighted(rows, weights):
+    return replace(rows, weights=relative_weights(np.asarray(weights, dtype=np.float64)))
+
+
+def all_trees(collector):
+    return unpack_trees(collector.shapes, lambda _: collector.blocks)
 
 
 def quick(method, **options):

@@ -11,7 +11,7 @@ import pytest
 from mctree.learner import folds, graph, is_compiled, warm_up
 from mctree.learner.collect import Collector
 from mctree.learner.methods import uct
-from mctree.learner.tuning import SEARCH
+from mctree.learner.tuning import CLASSIC, SEARCH
 from mctree.model.storage.packed import unpack_tree
 from tests.learner.problems import METHODS, mixed_problem, predict, problem_of, quick, retune, run
 
@@ -93,6 +93,12 @@ def test_even_no_time_at_all_gives_a_usable_tree(method):
     assert (predict(tree, problem.test.values) == problem.test.labels).mean() > 0.65
 
 
+def test_uct_says_so_when_the_time_limit_cut_only_its_tuning_short(monkeypatch):
+    retune(monkeypatch, CLASSIC, uct_time_share=0.0)
+    outcome = run(mixed_problem(0), method="uct", iterations=20).outcome
+    assert (outcome.stop_reason, outcome.iterations) == ("time_limit", 20)
+
+
 @searches
 def test_a_search_that_fills_its_memory_stops_and_says_so(method, monkeypatch):
     monkeypatch.setattr(graph, "MAX_GRAPH_BYTES", 100_000)
@@ -126,7 +132,7 @@ def test_no_group_straddles_a_fold_or_the_validation_split(options, monkeypatch)
         return split
 
     monkeypatch.setattr(folds, "folds", spy(folds.folds))
-    monkeypatch.setattr(uct, "holdout", spy(uct.holdout))
+    monkeypatch.setattr(uct, "validation_rows", spy(uct.validation_rows))
     run(mixed_problem(0, groups=groups), **options)
     assert parted
     for side in parted:

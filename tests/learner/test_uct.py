@@ -155,7 +155,7 @@ def test_it_visits_the_same_trees_in_the_same_order_as_the_reference(seed, pruni
     values = rng.integers(0, 12, (4, 150)).astype(float)
     labels = np.digitize(values[:3].sum(axis=0) + rng.normal(0, 2, 150), [14, 20][: 1 + seed % 2])
     held = rng.random(150) < 0.3
-    monkeypatch.setattr(uct, "holdout", lambda *_: held)
+    monkeypatch.setattr(uct, "validation_rows", lambda *_: held)
     retune(monkeypatch, SEARCH, slice_work=20_000)  # so that completions are interrupted too
     options = {"confidence": CONFIDENCE, "move_pruning": pruning}
     collector = run(

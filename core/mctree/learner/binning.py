@@ -9,21 +9,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mctree.errors import Invalid
 from mctree.learner.kernels.arrays import (
     COLUMN,
     GAP_BIN,
     STATISTICS,
     UNSEEN_BIN,
+    Flags,
     Floats,
     Records,
     Table,
 )
 from mctree.learner.tuning import BINS
-from mctree.model.schema import Feature, Rows, Schema
+from mctree.model.counting import summable_weights
+from mctree.model.schema import Feature, Problem, Rows
 
 Bins = NDArray[np.uint8]
 
-_RARE_BIN = 254  # shared by the categories that have no bin of their own
+_CATEGORY_BINS = 254
+_DIRECTIONS = {None: 0, "increasing": 1, "decreasing": -1}
 
 
 class _Column(NamedTuple):
@@ -41,11 +45,18 @@ class Binned:
     log2_tests: float  # of the number of tests that tell training rows apart
 
 
-def bin_training_rows(schema: Schema, rows: Rows, pool: Executor) -> Binned:
+def bin_training_rows(problem: Problem, pool: Executor) -> Binned:
+    schema, rows = problem.schema, problem.train
     values = _as_kernel_values(rows)
-    binned = list(pool.map(_bin_column, schema.features, values))
+    fixed: list[list[frozenset[int]]] = [[] for _ in schema.features]
+    for node in problem.start_tree.nodes if problem.start_tree else ():
+        if node.test is not None:
+            fixed[node.test.feature].append(node.test.categories)
+    binned = list(pool.map(_bin_column, schema.features, values, fixed))
     columns = np.zeros(len(binned), COLUMN)
-    columns["is_categorical"] = [feature.kind == "categorical" for feature in schema.features]
+    columns["is_ordered"] = [feature.ordered for feature in schema.features]
+    columns["is_categorical"] = [f.kind == "categorical" and not f.ordered for f in schema.features]
+    columns["direction"] = [_DIRECTIONS[feature.monotone] for feature in schema.features]
     columns["is_date"] = [feature.kind == "date" for feature in schema.features]
     columns["cost"] = [feature.cost for feature in schema.features]
     columns["n_bins"] = [len(column.low) for column in binned]
@@ -54,8 +65,8 @@ def bin_training_rows(schema: Schema, rows: Rows, pool: Executor) -> Binned:
     table = Table(
         values,
         np.ascontiguousarray(by_feature.T),
-        real_statistics(labels_of(rows), 1.0),
-        np.empty((0, 2)),
+        _statistics(rows),
+        _weights(rows),
         _mass_step(len(rows)),
         len(rows).bit_length(),
         columns,
@@ -70,10 +81,11 @@ def bin_test_rows(binned: Binned, rows: Rows) -> Table:
     """Enough to route the rows: numbers are compared exactly, so only categories get bins."""
     values = _as_kernel_values(rows)
     bins = np.zeros(values.shape[::-1], np.uint8)
-    for feature in np.flatnonzero(binned.table.columns["is_categorical"]).tolist():
+    columns = binned.table.columns
+    for feature in np.flatnonzero(columns["is_categorical"] | columns["is_ordered"]).tolist():
         bins[:, feature] = _look_up(binned.bin_of_category[feature], values[feature])
     return binned.table._replace(
-        values=values, bins=bins, statistics=real_statistics(labels_of(rows), 1.0)
+        values=values, bins=bins, statistics=_statistics(rows), weights=_weights(rows)
     )
 
 
@@ -88,10 +100,21 @@ def _as_kernel_values(rows: Rows) -> Floats:
     return np.require(rows.values, np.float64, ["C", "W", "A", "E"])
 
 
-def real_statistics(labels: NDArray[np.int32], masses: Floats | float) -> Records:
-    statistics = np.zeros(len(labels), STATISTICS)
-    statistics["first"], statistics["first_mass"] = labels, masses
+def _statistics(rows: Rows) -> Records:
+    statistics = np.zeros(len(rows), STATISTICS)
+    statistics["first"], statistics["first_mass"] = labels_of(rows), 1.0
+    if rows.weights is not None:
+        step = _mass_step(len(rows))
+        statistics["first_mass"] = np.rint(rows.weights / step) * step
     return statistics
+
+
+def _weights(rows: Rows) -> Floats:
+    return (
+        np.empty((0, 2))
+        if rows.weights is None
+        else np.column_stack(summable_weights(rows.weights))
+    )
 
 
 def _mass_step(n_rows: int) -> float:
@@ -100,19 +123,30 @@ def _mass_step(n_rows: int) -> float:
     return 2.0 ** -min(51 - bits, 62 - 2 * bits)
 
 
-def _bin_column(feature: Feature, values: Floats) -> _Column:
+def _bin_column(feature: Feature, values: Floats, fixed: Sequence[frozenset[int]]) -> _Column:
     is_gap = np.isnan(values)
+    if feature.ordered:
+        return _bin_levels(len(feature.categories), values, is_gap)
     if feature.kind == "categorical":
-        return _bin_categories(len(feature.categories), values, is_gap)
+        return _bin_categories(feature, values, is_gap, fixed)
     distinct, counts = np.unique(values[~is_gap], return_counts=True)
     starts = _bin_starts(counts)
     bins = np.searchsorted(distinct[starts], values, side="right").astype(np.uint8)
     bins[is_gap] = GAP_BIN
     low = np.concatenate([[np.nan], distinct[starts]])
     high = np.concatenate([[np.nan], distinct[np.roll(starts, -1) - 1]])
-    n_thresholds = len(distinct) - 1
-    n_tests = 2 * n_thresholds + 1 if is_gap.any() else n_thresholds
-    return _Column(bins, low, high, np.empty(0, np.uint8), _log2(n_tests))
+    return _Column(bins, low, high, np.empty(0, np.uint8), _log2_cuts(len(distinct), is_gap))
+
+
+def _bin_levels(n_levels: int, values: Floats, is_gap: Flags) -> _Column:
+    """A bin for each level, even one without rows: it has its place in the order all the same."""
+    lookup = np.arange(1, n_levels + 1, dtype=np.uint8)
+    levels = np.concatenate([[np.nan], np.arange(n_levels)])
+    return _Column(_look_up(lookup, values), levels, levels, lookup, _log2_cuts(n_levels, is_gap))
+
+
+def _log2_cuts(n_values: int, is_gap: Flags) -> float:
+    return _log2(2 * n_values - 1 if is_gap.any() else n_values - 1)
 
 
 def _bin_starts(counts: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -128,14 +162,27 @@ def _bin_starts(counts: NDArray[np.intp]) -> NDArray[np.intp]:
     return np.flatnonzero(np.concatenate([[True], is_boundary]))
 
 
-def _bin_categories(n_categories: int, values: Floats, is_gap: NDArray[np.bool_]) -> _Column:
-    counts = np.bincount(values[~is_gap].astype(np.intp), minlength=n_categories)
+def _bin_categories(
+    feature: Feature, values: Floats, is_gap: Flags, fixed: Sequence[frozenset[int]]
+) -> _Column:
+    """The commonest have a bin each. The others share one, unless a fixed test parts them."""
+    counts = np.bincount(values[~is_gap].astype(np.intp), minlength=len(feature.categories))
+    group = np.zeros(len(counts), np.intp)
+    for listed in fixed:
+        group = np.unique(
+            2 * group + np.isin(range(len(counts)), list(listed)), return_inverse=True
+        )[1]
+    n_own = _CATEGORY_BINS - int(group.max(initial=0)) - 1
+    if n_own < 0:
+        detail = f"start_tree: It parts the categories of {feature.name!r} into more than"
+        raise Invalid(f"{detail} {_CATEGORY_BINS} sets.", field="start_tree")
     place = np.argsort(np.argsort(-counts, kind="stable"))
-    bin_of_category = np.where(counts > 0, np.minimum(place + 1, _RARE_BIN), UNSEEN_BIN)
-    n_present = int(np.count_nonzero(counts))
-    no_bounds = np.full(min(n_present, _RARE_BIN) + 1, np.nan)
-    n_subsets = 2 ** max(int(n_present + is_gap.any()) - 1, 0) - 1
-    lookup = bin_of_category.astype(np.uint8)
+    is_known = counts > 0
+    is_known[list(frozenset().union(*fixed))] = True
+    bin_of_category = np.where(place < n_own, place, n_own + group) + 1
+    no_bounds = np.full(bin_of_category[is_known].max(initial=0) + 1, np.nan)
+    n_subsets = 2 ** max(int(np.count_nonzero(counts) + is_gap.any()) - 1, 0) - 1
+    lookup = np.where(is_known, bin_of_category, UNSEEN_BIN).astype(np.uint8)
     return _Column(_look_up(lookup, values), no_bounds, no_bounds, lookup, _log2(n_subsets))
 
 

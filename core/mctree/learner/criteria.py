@@ -20,7 +20,9 @@ def blended(task: Task, gini_share: float) -> Criterion:
 
 def log_loss(task: Task, *, is_taught: bool) -> Criterion:
     """Made rows may be of a class that a leaf's real rows lack, so its rates are then smoothed."""
-    return _by_gini(task, LOGARITHMIC)._replace(smoothing=float(is_taught))
+    return _by_gini(task, LOGARITHMIC)._replace(
+        smoothing=float(is_taught), labels_matter=False, gain_power=SEARCH.gain_power
+    )
 
 
 def information(task: Task) -> Criterion:
@@ -28,7 +30,9 @@ def information(task: Task) -> Criterion:
     counts = np.arange(0.0 if len(task.table.weights) else task.n_rows + 1.0)
     n_log_n = np.rint(counts * np.log(np.maximum(counts, 1.0)) * _EXACT_SUMS) / _EXACT_SUMS
     weights, ones = task.costs.max(axis=1), np.ones(task.n_classes)
-    return Criterion(ENTROPY, LOGARITHMIC, task.costs, weights, ones, task.prior, n_log_n=n_log_n)
+    return Criterion(
+        ENTROPY, LOGARITHMIC, task.costs, weights, ones, task.prior, task.event, n_log_n=n_log_n
+    )
 
 
 def pessimistic(growth: Criterion, confidence: float) -> Criterion:
@@ -46,6 +50,7 @@ def _by_gini(task: Task, loss: int) -> Criterion:
         weights,
         weights,
         task.prior,
+        task.event,
         quarter_best_priority=SEARCH.quarter_best_priority,
         other_cut_priority=SEARCH.other_cut_priority,
     )

@@ -77,7 +77,7 @@ def new_graph(
 def _new_scratch(table: Table, limits: Limits, n_classes: int, n_rows: int) -> Scratch:
     n_cells = len(table.bin_low) * n_classes
     n_slots = max(min(_HISTOGRAM_BYTES // (8 * n_cells + 1), 2 * limits.max_leaves), 4)
-    n_sorted = max(n_rows + 1, N_BINS)
+    n_sorted = max(n_rows + 1, N_BINS, limits.max_leaves)
     return Scratch(
         arena=np.empty(max(16 * n_rows, min(64 * n_rows, 1 << 22)), np.int32),
         histograms=np.empty((n_slots, n_cells), np.int64),

@@ -1,20 +1,24 @@
 """One search over regions, run in slices."""
 
 import math
+from dataclasses import asdict
+from functools import cached_property
 
 import numpy as np
 
 from mctree.learner.graph import is_full, new_trees, with_room
 from mctree.learner.kernels.arrays import MAX_DEPTH, Graph
+from mctree.learner.kernels.search.directions import NODE
 from mctree.learner.kernels.search.frontier import (
     PROGRESS,
     Search,
     room_for_iteration,
     run_frontier,
 )
+from mctree.learner.kernels.search.monotone import Obedient, run_monotone
 from mctree.learner.kernels.search.refit import PLANNED, RefitScratch
 from mctree.learner.kernels.search.selection import STEP, Policy
-from mctree.learner.tuning import SEARCH
+from mctree.learner.tuning import MONOTONE, SEARCH
 
 _ITERATIONS_OF_ROOM = 2
 
@@ -67,4 +71,28 @@ class RegionSearch:
         room = room_for_iteration(self.graph.limits.max_leaves)
         self.graph = with_room(self.graph, *(_ITERATIONS_OF_ROOM * n for n in room))
         self.trees.written[0] = (0, 0)
+        self._run()
+
+    def _run(self) -> None:
         run_frontier(self.graph, self._search, self.trees, self._iterations, SEARCH.slice_work)
+
+
+class MonotoneSearch(RegionSearch):
+    """It writes only trees that obey the features' directions."""
+
+    @cached_property
+    def _best(self) -> Obedient:
+        max_leaves = self.graph.limits.max_leaves
+        return Obedient(
+            splits=np.empty((max_leaves, 2 * max_leaves), np.int64),
+            losses=np.full(max_leaves, math.inf),
+            draft=new_trees(max_leaves, 1),
+            nodes=np.zeros(2 * max_leaves, NODE),
+            next_try=np.empty(2 * max_leaves, np.int64),
+            pairs=np.empty((2 * MAX_DEPTH + 2, 2), np.int64),
+            **asdict(MONOTONE),
+        )
+
+    def _run(self) -> None:
+        limits = self._iterations, SEARCH.slice_work
+        run_monotone(self.graph, self._search, self._best, self.trees, *limits)

@@ -10,6 +10,7 @@ from mctree.learner.graph import best_leaves, new_graph, root_front
 from mctree.learner.kernels.arrays import HELD_OUT_WEIGHT, ROOT, WEIGHT, Criterion, Floats, Graph
 from mctree.learner.kernels.criterion import LOGARITHMIC
 from mctree.learner.region_search import RegionSearch
+from mctree.learner.start_tree import with_fixed_top
 from mctree.learner.task import Task
 from mctree.learner.tuning import SIZING
 
@@ -38,22 +39,35 @@ def cross_validate(task: Task, criterion: Criterion) -> Trial:
     graphs = (
         new_graph(task.table, task.limits, criterion, rows, held_out=held) for rows, held in folds
     )
-    searches = [RegionSearch(graph, iterations, task.options.seed) for graph in graphs]
+    searches = [
+        RegionSearch(
+            with_fixed_top(graph, task.start_tree, task.binned), iterations, task.options.seed
+        )
+        for graph in graphs
+    ]
     while unfinished := [search for search in searches if not search.is_finished]:
         if task.must_stop(SIZING.time_share):
             return UNTRIED
         list(task.pool.map(RegionSearch.run_slice, unfinished))
+    rows_per_weight = task.root.effective_rows / task.n_rows
     n_held = sum(search.graph.sums[ROOT, HELD_OUT_WEIGHT].sum() for search in searches)
     loss, error, n_leaves = (
-        np.sum([_judge_prices(search.graph) for search in searches], axis=0) / n_held
+        np.sum([_judge_prices(search.graph, rows_per_weight) for search in searches], axis=0)
+        / n_held
     )
-    regret = loss + SIZING.least_price * math.sqrt(n_held) * n_leaves / len(searches)
+    regret = loss + SIZING.least_price * math.sqrt(n_held / rows_per_weight) * n_leaves / len(
+        searches
+    )
     # The middle of equally good prices is the safest.
     tied = np.flatnonzero(regret[:-1] == regret[:-1].min())
     best = tied[len(tied) // 2]
-    if regret[-1] - regret[best] < SIZING.convincing_gain * math.sqrt(loss[-1] / n_held):
+    if regret[-1] - regret[best] < SIZING.convincing_gain * math.sqrt(
+        loss[-1] / (n_held * rows_per_weight)
+    ):
         return Trial(
-            min(_PRICES[-1], SIZING.dearest_leaf * math.sqrt(task.n_rows)), error[-1], True
+            min(_PRICES[-1], SIZING.dearest_leaf * math.sqrt(task.root.effective_rows)),
+            error[-1],
+            True,
         )
     # Three folds estimate the price noisily and too high, so it is averaged with a default.
     return Trial(math.sqrt(_PRICES[best] * SIZING.usual_price), error[best])
@@ -63,12 +77,14 @@ def taught_price(trial: Trial) -> float:
     return SIZING.taught_base + SIZING.taught_share * min(trial.price, SIZING.taught_cap)
 
 
-def _judge_prices(graph: Graph) -> Floats:
-    """[(held-out loss, held-out errors, leaves), price]; a last column is for the single leaf."""
+def _judge_prices(graph: Graph, rows_per_weight: float) -> Floats:
+    """[(held-out loss, held-out errors, leaves), price]; a last column is for the least tree."""
     losses = root_front(graph)["loss"]
     sizes = np.flatnonzero(np.isfinite(losses)) + 1
-    penalties = _PRICES[:, None] * sizes * math.sqrt(graph.regions[ROOT]["n_real"])
-    picked = np.append(sizes[(losses[sizes - 1] + penalties).argmin(axis=1)], 1)
+    penalties = (
+        _PRICES[:, None] * sizes * math.sqrt(graph.sums[ROOT, WEIGHT].sum() / rows_per_weight)
+    )
+    picked = np.append(sizes[(losses[sizes - 1] + penalties).argmin(axis=1)], sizes[0])
     distinct, inverse = np.unique(picked, return_inverse=True)
     sums = [_held_out_sums(graph, best_leaves(graph, n_leaves)) for n_leaves in distinct.tolist()]
     return np.vstack([np.array(sums)[inverse].T, picked])

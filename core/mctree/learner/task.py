@@ -3,17 +3,22 @@
 import math
 import time
 from concurrent.futures import Executor
+from dataclasses import replace
 
 import numpy as np
 
 from mctree.learner.binning import bin_test_rows, bin_training_rows, labels_of
 from mctree.learner.kernels.arrays import MAX_DEPTH, Floats, Limits
+from mctree.learner.tuning import SEARCH
 from mctree.model.candidates import Observer, Progress, StopReason
-from mctree.model.schema import Problem
+from mctree.model.counting import counted
+from mctree.model.labels import decision_costs
+from mctree.model.rates import added_row
+from mctree.model.schema import RISK_OBJECTIVES, Problem
+from mctree.model.tree import Tree, TreeNode
 from mctree.options import JobOptions
 
-_RARITY_EXPONENTS = {"f1_macro": 0.6, "balanced_accuracy": 1.0}  # a class weighs rows ** -this
-_STREAMS = ("folds", "validation", "teacher", "search")
+_STREAMS = {"folds": 0, "teacher": 2, "search": 3}  # 1 is that of `validation_rows`
 
 
 class Task:
@@ -21,20 +26,24 @@ class Task:
         self, problem: Problem, options: JobOptions, observer: Observer, pool: Executor
     ) -> None:
         self.observer, self.pool = observer, pool
-        self.schema, self.options = problem.schema, options
+        self.options, self.train, self.start_tree = options, problem.train, problem.start_tree
         self.objective = options.objective or problem.schema.objective
+        self.schema = replace(problem.schema, objective=self.objective)
         self.iterations = options.iterations or 0
         self.labels, self.groups = labels_of(problem.train), problem.train.groups
+        self.weights = problem.train.weights
         self.n_rows, self.n_classes = len(problem.train), len(problem.schema.classes)
-        self.class_rows = np.bincount(self.labels, minlength=self.n_classes)
-        # Labels minimise costs[actual, predicted], in a unit that makes a row's worst 1 on average.
-        costs = self._error_costs()
-        self.cost_unit = float(costs.max(axis=1) @ self.class_rows) / self.n_rows or 1.0
-        self.costs = costs / self.cost_unit
-        self.prior = np.full(self.n_classes, 1 / self.n_classes)
-        self.limits = _limits(options)
         self.n_test = 0 if problem.test is None else len(problem.test)
-        self.binned = bin_training_rows(problem.schema, problem.train, pool)
+        self.event = problem.schema.positive_class or 0
+        self.class_rows = np.bincount(self.labels, minlength=self.n_classes)
+        stump = counted(Tree((TreeNode(0, ()),)), problem.train, None, None, self.n_classes)
+        self.root, self.prior = stump.nodes[0], np.array(added_row(stump))
+        # Labels minimise costs[actual, predicted], in a unit that makes a row's worst 1 on average.
+        costs = decision_costs(self.root.class_weights, self.schema, options.method)
+        self.cost_unit = float(costs.max(axis=1) @ self.root.class_weights) / self.n_rows or 1.0
+        self.costs = costs / self.cost_unit
+        self.limits = self._limits()
+        self.binned = bin_training_rows(problem, pool)
         self.table = self.binned.table
         self.test_table = bin_test_rows(self.binned, problem.test) if problem.test else None
         # Set once any stage is given up: from then on, another run could differ.
@@ -43,7 +52,7 @@ class Task:
 
     def random(self, stream: str) -> np.random.Generator:
         """Each stage draws from its own stream, so that none disturbs another."""
-        return np.random.default_rng([self.options.seed, _STREAMS.index(stream)])
+        return np.random.default_rng([self.options.seed, _STREAMS[stream]])
 
     def time_used(self) -> float:
         """As a share of the time limit."""
@@ -67,23 +76,15 @@ class Task:
         label_bits = max(math.ceil(math.log2(self.n_classes)), 1)
         return (2 + label_bits) * n_leaves + (n_leaves - 1) * self.binned.log2_tests
 
-    def _error_costs(self) -> Floats:
-        if self.objective == "cost":
-            costs = np.array(self.schema.error_costs, dtype=np.float64)
-            return np.asarray(costs - costs.min(axis=1, keepdims=True))
-        # c45 and uct label by majority under f1_macro, as published.
-        is_weighted = self.objective == "balanced_accuracy" or self.options.method == "frontier"
-        exponent = _RARITY_EXPONENTS.get(self.objective, 0.0) if is_weighted else 0.0
-        weights = np.maximum(self.class_rows, 1) ** -exponent
-        return np.asarray(weights[:, None] * (1 - np.eye(self.n_classes)))
-
-
-def _limits(options: JobOptions) -> Limits:
-    cap = options.max_feature_cost
-    return Limits(
-        max_leaves=options.max_leaves,
-        max_depth=options.max_depth or MAX_DEPTH,
-        min_leaf_rows=options.min_leaf_rows or 1,
-        terminal_rows=1,
-        max_feature_cost=math.inf if cap is None else float(cap),
-    )
+    def _limits(self) -> Limits:
+        options, cap, leaf_rows = self.options, self.options.max_feature_cost, 1
+        if self.objective in RISK_OBJECTIVES:
+            of_a_class = int(SEARCH.risk_leaf_share * self.n_rows / self.n_classes)
+            leaf_rows = min(max(of_a_class, 1), SEARCH.risk_leaf_rows)
+        return Limits(
+            max_leaves=options.max_leaves,
+            max_depth=options.max_depth or MAX_DEPTH,
+            min_leaf_rows=options.min_leaf_rows or leaf_rows,
+            terminal_rows=1,
+            max_feature_cost=math.inf if cap is None else float(cap),
+        )

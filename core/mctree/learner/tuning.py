@@ -22,6 +22,11 @@ class SearchTuning:
     least_real_share: float = 0.1
     most_real_share: float = 0.35
 
+    # A risk tree's leaves have this many rows, or on a small table this share of a class's mean.
+    risk_leaf_rows: int = 20
+    risk_leaf_share: float = 1 / 8
+    gain_power: float = 1.0
+
     # The ranking of a feature's cuts, where its best has a priority of 1.
     quarter_best_priority: float = 0.6  # the best in each other quarter of its range
     other_cut_priority: float = 0.2
@@ -38,6 +43,15 @@ class SearchTuning:
     # Effort. Counting work, not time, keeps a run's slices the same on every machine.
     slice_work: int = 100_000_000  # roughly nanoseconds
     two_shard_cells: int = 1_000_000  # a table this large is searched in two shards
+
+
+@dataclass(frozen=True)
+class MonotoneTuning:
+    root_chance: float = 0.3  # that a proposal replaces the whole tree
+    simulation_chance: float = 0.5  # that it is a new subtree,
+    front_chance: float = 0.2  # or a known one; otherwise it is a single split
+    repeat_chance: float = 0.25  # that another single split follows before the order is checked
+    n_ranked: int = 4  # splits of a leaf that growth tries
 
 
 @dataclass(frozen=True)
@@ -109,6 +123,7 @@ class TeacherTuning:
 
 BINS = BinTuning()
 SEARCH = SearchTuning()
+MONOTONE = MonotoneTuning()
 SIZING = SizingTuning()
 CLASSIC = ClassicTuning()
 TEACHER = TeacherTuning()

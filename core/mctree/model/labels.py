@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from mctree.model.rates import smoothed_rates
 from mctree.model.schema import Schema
-from mctree.model.tree import Tree
+from mctree.model.tree import Tree, TreeNode
 
 # A class weighs its share of the rows to the power of minus this.
 _RARITY_EXPONENTS = {"f1_macro": 0.6, "balanced_accuracy": 1.0}
-COST_TIE = 1e-12
+_COST_TIE = 1e-12
 # A search picks the leaves that look safest, so new rows bring them more events than training did.
 # Under `min_recall`, each negative leaf is taken to miss this many more.
 UNSEEN_EVENTS_PER_LEAF = 0.5
@@ -59,7 +59,7 @@ def leaf_labels(tree: Tree, schema: Schema, method: str) -> dict[int, int]:
 def _cheapest(weights: Sequence[float], costs: NDArray[np.float64]) -> int:
     """Of labels that cost the same, the commonest class."""
     by_label = np.array(weights) @ costs
-    is_cheapest = by_label - by_label.min() <= COST_TIE * by_label
+    is_cheapest = by_label - by_label.min() <= _COST_TIE * by_label
     return int(np.where(is_cheapest, weights, -1).argmax())
 
 
@@ -67,14 +67,19 @@ def _likeliest_other(weights: Sequence[float], event: int) -> int:
     return max((c for c in range(len(weights)) if c != event), key=weights.__getitem__)
 
 
-def _recall_cutoff(tree: Tree, risks: dict[int, float], event: int, min_recall: float) -> float:
-    """The highest risk at which the safer leaves together miss few enough events."""
-    root = tree.nodes[0]
+def recall_allowance(root: TreeNode, event: int, min_recall: float) -> tuple[float, float]:
+    """The weight of events that a tree may miss, and what each negative leaf adds to its own."""
     events = root.class_weights[event]
     typical_weight = (root.squared_weights or root.counts)[event] / (events or 1.0)
+    return (1 - min_recall) * events, UNSEEN_EVENTS_PER_LEAF * typical_weight
+
+
+def _recall_cutoff(tree: Tree, risks: dict[int, float], event: int, min_recall: float) -> float:
+    """The highest risk at which the safer leaves together miss few enough events."""
+    allowed, leaf_margin = recall_allowance(tree.nodes[0], event, min_recall)
     missed = 0.0
     for leaf in sorted(risks, key=risks.__getitem__):
-        missed += tree.nodes[leaf].class_weights[event] + UNSEEN_EVENTS_PER_LEAF * typical_weight
-        if missed > (1 - min_recall) * events:
+        missed += tree.nodes[leaf].class_weights[event] + leaf_margin
+        if missed > allowed:
             return risks[leaf]
     return 0.0

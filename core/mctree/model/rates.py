@@ -16,21 +16,21 @@ def smoothed_rates(tree: Tree, node_id: int) -> list[float]:
     """The node's rates after adding one row, shared out as the classes are at the root."""
     counts = _effective_counts(tree.nodes[node_id])
     n_rows = sum(counts) + 1
-    return [(n + added) / n_rows for n, added in zip(counts, _added_row(tree), strict=True)]
+    return [(n + added) / n_rows for n, added in zip(counts, added_row(tree), strict=True)]
 
 
 def node_rates(tree: Tree) -> NDArray[np.float64]:
     """[node, class]: `smoothed_rates` of every node."""
     counts = [_effective_counts(node) for node in tree.nodes]
     n_rows = np.array([sum(of_node) + 1 for of_node in counts])
-    return np.asarray(np.add(counts, _added_row(tree)) / n_rows[:, None])
+    return np.asarray(np.add(counts, added_row(tree)) / n_rows[:, None])
 
 
 def by_class(schema: Schema, figures: Sequence[T]) -> dict[str, T]:
     return dict(zip(map(label_key, schema.classes), figures, strict=True))
 
 
-def _added_row(tree: Tree) -> list[float]:
+def added_row(tree: Tree) -> list[float]:
     """The root's own rates, given a row per class so that no probability is ever zero."""
     overall = _effective_counts(tree.nodes[0])
     n_overall = sum(overall) + len(overall)

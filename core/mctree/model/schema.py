@@ -15,6 +15,7 @@ from mctree.model.tree import Tree
 Label = str | bool | int | float
 Kind = Literal["numeric", "categorical", "date"]
 Objective = Literal["f1_macro", "accuracy", "balanced_accuracy", "log_loss", "cost", "specificity"]
+RISK_OBJECTIVES = ("log_loss", "specificity")  # their probabilities get quoted
 Direction = Literal["increasing", "decreasing"]
 
 SCHEMA_FORMAT = 2  # format 1 lacks some fields, whose defaults are right for it

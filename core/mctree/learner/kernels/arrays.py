@@ -45,7 +45,15 @@ def record(**fields: Any) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
-COLUMN = record(is_categorical="?", is_date="?", first_bin="i8", n_bins="i8", cost="f8")
+COLUMN = record(
+    is_categorical="?",
+    is_ordered="?",  # its levels are cut like numbers, and then listed like categories
+    is_date="?",
+    direction="i1",  # 1 if the event's rate may only rise with it, -1 if only fall
+    first_bin="i8",
+    n_bins="i8",
+    cost="f8",
+)
 
 # A real row gives all its mass to its class. A made row shares its mass between two classes.
 STATISTICS = record(first="i2", second="i2", first_mass="f4", second_mass="f4")
@@ -60,7 +68,7 @@ TEST = record(
 
 REGION = record(
     rows_key="i8",  # the sum of its rows' keys
-    path_key="i8",  # of what else its subtrees depend on: the features paid for on the way
+    path_key="i8",  # of what else its subtrees depend on: paid features, and fixed tests
     paid="f8",
     depth="i8",
     made_by="i8",  # the split that last led here
@@ -69,6 +77,8 @@ REGION = record(
     n_rows="i8",  # then those held out
     label="i8",
     loss="f8",  # as a leaf
+    risk="f8",  # its probability of the event
+    min_leaves="i8",  # above 1 where its split is fixed by the start tree
     is_terminal="?",  # no test may split it
     n_ranked="i8",  # how many splits it has been asked to rank
     first_split="i8",
@@ -148,6 +158,9 @@ class Criterion(NamedTuple):
     class_weights: Floats  # in losses
     split_weights: Floats  # [class]: in the ranking of tests
     prior: Floats  # [class]: the one row that smooths a leaf's rates
+    event: int  # the positive class
+    labels_matter: bool = True  # so two leaves with one label are no better than a single leaf
+    gain_power: float = 0.0
     gini_share: float = 0.0
     smoothing: float = 0.0  # how much of `prior` the log loss adds to a leaf
     confidence: float = 0.5

@@ -75,9 +75,16 @@ def marginal_losses(criterion: Criterion, sums: Floats, label: int, losses: Floa
 
 
 @inner
-def sees_only_labels(criterion: Criterion) -> bool:
-    """Whether two leaves with one label are no better than a single leaf."""
-    return criterion.loss != LOGARITHMIC
+def gain_scale(criterion: Criterion, total: Floats) -> float:
+    """Makes gains of different regions comparable.
+
+    To second order, log loss falls by the gain in Gini purity over the region's Gini impurity.
+    """
+    mass = squares = _TINY
+    for c in range(len(total)):
+        mass += total[c]
+        squares += total[c] * total[c]
+    return float(max(1 - squares / (mass * mass), 1e-3) ** -criterion.gain_power)
 
 
 @inner

@@ -1,4 +1,4 @@
-"""C4.5: growth by information gain, then pessimistic pruning. Also every job's baseline."""
+"""C4.5: growth by information gain, then pessimistic pruning. Also most jobs' baseline."""
 
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from mctree.learner.kernels.arrays import HELD_OUT_WEIGHT, MAX_GROWTH, Floats, G
 from mctree.learner.kernels.graph.fronts import back_up_grown
 from mctree.learner.kernels.graph.regions import reset_fronts
 from mctree.learner.kernels.output.measures import Measures
+from mctree.learner.methods.baseline import publish_baseline, without_directions
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC
@@ -36,31 +37,26 @@ def run(task: Task) -> Outcome:
     task.observer.split(task.n_rows, 0, task.n_test)
     tuning = tune(task)
     graph = pruned_tree(task, tuning.confidence, np.arange(task.n_rows))
-    first_part = publish_baseline(task, graph)
+    first_part = publish_pruned(task, graph)
     losses = root_front(graph)["loss"][: _pruned_size(graph)]
     sizes = (np.flatnonzero(np.isfinite(losses)) + 1).tolist()
 
     def score(measures: Measures) -> Floats:
         return np.asarray(1 - measures.summaries["loss"] / task.n_rows)
 
-    Publisher(task, score, first_part=first_part).publish(graph, best_trees(graph, sizes))
-    return Outcome(task.cut_short or "exhausted", len(sizes))
+    publisher = Publisher(task, score, first_part=first_part)
+    publisher.publish(graph, best_trees(graph, sizes))
+    return Outcome(task.cut_short or "exhausted", len(sizes), warnings=publisher.warnings())
 
 
-def publish_usual_baseline(task: Task) -> int:
+def publish_as_baseline(task: Task) -> int:
     confidence = tune(task, time_share=CLASSIC.baseline_time_share).confidence
-    return publish_baseline(task, pruned_tree(task, confidence, np.arange(task.n_rows)))
+    return publish_pruned(task, pruned_tree(task, confidence, np.arange(task.n_rows)))
 
 
-def publish_baseline(task: Task, graph: Graph, *, has_validation: bool = False) -> int:
-    """Return the number of the first part that is still free."""
-
-    def no_score(measures: Measures) -> Floats:
-        return np.zeros(len(measures.summaries))
-
-    publisher = Publisher(task, no_score, first_part=0, has_validation=has_validation)
-    task.observer.baseline(publisher.enter(graph, best_trees(graph, [_pruned_size(graph)])))
-    return publisher.next_part
+def publish_pruned(task: Task, graph: Graph, *, has_validation: bool = False) -> int:
+    tree = best_trees(graph, [_pruned_size(graph)])
+    return publish_baseline(task, graph, tree, has_validation=has_validation)
 
 
 def pruned_tree(task: Task, confidence: float, rows: Ints, held_out: Ints = NO_ROWS) -> Graph:
@@ -72,7 +68,7 @@ def tune(
 ) -> Tuning:
     """Choose the confidence factor by the objective, from the folds done within `time_share`."""
     task.report("baseline")
-    confusions = np.zeros((len(confidences), task.n_classes, task.n_classes), np.int64)
+    confusions = np.zeros((len(confidences), task.n_classes, task.n_classes))
     depths = np.zeros(len(confidences), np.int64)
     for rows, held_out in cross_validation(task, CLASSIC.c45_tuning_rows):
         if task.must_stop(time_share):
@@ -82,7 +78,7 @@ def tune(
             graph = _prune(graph, grown, confidence)
             leaves = best_leaves(graph, _pruned_size(graph))
             labels, counts = graph.regions["label"][leaves], graph.sums[leaves, HELD_OUT_WEIGHT]
-            np.add.at(confusions[place].T, labels, counts.astype(np.int64))
+            np.add.at(confusions[place].T, labels, counts)
             depths[place] = max(depths[place], graph.regions["depth"][leaves].max())
     if not confusions.any():
         confidence = confidences[0] if len(confidences) == 1 else CLASSIC.usual_confidence
@@ -91,15 +87,17 @@ def tune(
     return Tuning(confidences[best], int(depths[best]))
 
 
-def _merit(task: Task, confusion: Ints) -> float:
-    figures = label_scores(confusion.astype(np.float64), task.schema.error_costs)
+def _merit(task: Task, confusion: Floats) -> float:
+    figures = label_scores(confusion, task.schema.error_costs)
     if task.objective == "cost":
         return -float(figures["error_cost"])
     return float(figures.get(task.objective, figures["accuracy"]))
 
 
 def _grow(task: Task, rows: Ints, held_out: Ints) -> tuple[Graph, Ints]:
-    graph = new_graph(task.table, task.limits, information(task), rows, held_out=held_out)
+    graph = new_graph(
+        without_directions(task.table), task.limits, information(task), rows, held_out=held_out
+    )
     return grow_greedily(graph, MAX_GROWTH * task.options.max_leaves)
 
 

@@ -4,10 +4,11 @@ import numpy as np
 
 from mctree.learner.criteria import information
 from mctree.learner.folds import cross_validation, held_out_log_losses
-from mctree.learner.graph import NO_ROWS, grow_greedily, new_graph, new_trees
-from mctree.learner.kernels.arrays import LEAF, ROOT, Floats, Graph, Ints, Trees
+from mctree.learner.graph import NO_ROWS, grow_greedily, new_graph
+from mctree.learner.kernels.arrays import LEAF, ROOT, WRITTEN, Floats, Graph, Ints, Trees
 from mctree.learner.kernels.output.measures import Measures
-from mctree.learner.methods.c45 import publish_usual_baseline
+from mctree.learner.methods import c45
+from mctree.learner.methods.baseline import publish_baseline, without_directions
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC
@@ -16,7 +17,7 @@ from mctree.model.candidates import Outcome
 
 def run(task: Task) -> Outcome:
     task.observer.split(task.n_rows, 0, task.n_test)
-    first_part = publish_usual_baseline(task)
+    first_part = c45.publish_as_baseline(task)
     task.report("searching")
     penalty = _tune(task)
     graph, grown = _grow(task, np.arange(task.n_rows), NO_ROWS)
@@ -26,13 +27,24 @@ def run(task: Task) -> Outcome:
         size_bits = task.size_bits(measures.summaries["n_leaves"])
         return np.asarray(-(measures.summaries["loss"] + penalty * size_bits) / task.n_rows)
 
-    Publisher(task, score, first_part=first_part).publish(graph, _every_step(graph, steps))
-    return Outcome(task.cut_short or "exhausted", len(steps))
+    publisher = Publisher(task, score, first_part=first_part)
+    publisher.publish(graph, _write_steps(graph, steps, 0))
+    return Outcome(task.cut_short or "exhausted", len(steps), warnings=publisher.warnings())
+
+
+def publish_as_baseline(task: Task) -> int:
+    task.report("baseline")
+    penalty = _tune(task, CLASSIC.baseline_time_share)
+    graph, grown = _grow(task, np.arange(task.n_rows), NO_ROWS)
+    steps = grown[: _count_steps(task, graph, grown, penalty)]
+    return publish_baseline(task, graph, _write_steps(graph, steps, len(steps)))
 
 
 def _grow(task: Task, rows: Ints, held_out: Ints) -> tuple[Graph, Ints]:
     """Every split costs the same bits, so λ decides where growth stops but not its order."""
-    graph = new_graph(task.table, task.limits, information(task), rows, held_out=held_out)
+    graph = new_graph(
+        without_directions(task.table), task.limits, information(task), rows, held_out=held_out
+    )
     return grow_greedily(graph, task.options.max_leaves)
 
 
@@ -47,10 +59,10 @@ def _count_steps(task: Task, graph: Graph, grown: Ints, penalty: float) -> int:
     return int(np.logical_and.accumulate(pays).sum())
 
 
-def _tune(task: Task) -> float:
+def _tune(task: Task, time_share: float = 1.0) -> float:
     gained = []
     for rows, held_out in cross_validation(task, CLASSIC.greedy_tuning_rows):
-        if task.must_stop():
+        if task.must_stop(time_share):
             break
         graph, grown = _grow(task, rows, held_out)
         gains = _gains(graph, grown, held_out_log_losses(graph.sums))
@@ -62,17 +74,16 @@ def _tune(task: Task) -> float:
     return float(CLASSIC.penalties[int(np.sum(gained, axis=0).argmax())])
 
 
-def _every_step(graph: Graph, steps: Ints) -> Trees:
-    trees = new_trees(graph.limits.max_leaves, len(steps) + 1)
-    regions, nodes, written = [ROOT], [LEAF], [LEAF]  # the first two are the tree, in preorder
-    trees.ends[0] = len(written)
-    for place, number in enumerate(steps.tolist(), start=1):
+def _write_steps(graph: Graph, steps: Ints, first: int) -> Trees:
+    """The tree after each number of steps, from `first` on."""
+    regions, nodes = [ROOT], [LEAF]  # the tree, in preorder
+    grown = [nodes.copy()]
+    for number in steps.tolist():
         split = graph.splits[number]
         at = regions.index(split["region"])
         regions[at + 1 : at + 1] = [split["yes"], split["no"]]
         nodes[at : at + 1] = [number, LEAF, LEAF]
-        written += nodes
-        trees.ends[place] = len(written)
-    trees.nodes[: len(written)] = written
-    trees.written[0] = (len(steps) + 1, len(written))
-    return trees
+        grown.append(nodes.copy())
+    written = np.concatenate(grown[first:])
+    ends = np.cumsum([len(tree) for tree in grown[first:]])
+    return Trees(np.array([(len(ends), len(written))], WRITTEN), written, ends)

@@ -23,7 +23,7 @@ from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC, SEARCH
 from mctree.model.candidates import METRICS, Outcome, SearchStatistics, StopReason
-from mctree.model.evaluate.splitting import holdout
+from mctree.model.evaluate.splitting import validation_rows
 from mctree.options import UctOptions
 
 _REGIONS_A_SLICE = 20_000
@@ -31,7 +31,7 @@ _REGIONS_A_SLICE = 20_000
 
 def run(task: Task) -> Outcome:
     options = task.options.uct or UctOptions()
-    held = holdout(task.labels, task.groups, options.validation_fraction, task.random("validation"))
+    held = validation_rows(task.train, options.validation_fraction, task.options.seed)
     induction, validation = np.flatnonzero(~held), np.flatnonzero(held)
     has_validation = len(validation) > 0
     task.observer.split(len(induction), len(validation), task.n_test)
@@ -39,7 +39,7 @@ def run(task: Task) -> Outcome:
     confidences = CLASSIC.confidences if options.confidence == "tuned" else (options.confidence,)
     tuning = c45.tune(task, confidences, CLASSIC.uct_time_share)
     baseline = c45.pruned_tree(task, tuning.confidence, induction, validation)
-    first_part = c45.publish_baseline(task, baseline, has_validation=has_validation)
+    first_part = c45.publish_pruned(task, baseline, has_validation=has_validation)
     del baseline
 
     criterion = pessimistic(information(task), tuning.confidence)
@@ -100,8 +100,10 @@ def _search(task: Task, graph: Graph, search: Uct, publisher: Publisher) -> Outc
             stop = "exhausted"
         elif task.must_stop():
             stop = task.cut_short
-    warnings = [MEMORY_NOTICE] if is_full(graph) else []
-    return Outcome(stop, n_nodes - 1, _statistics(search.nodes[:n_nodes]), warnings)
+    warnings = publisher.warnings() + [MEMORY_NOTICE] * is_full(graph)
+    return Outcome(
+        task.cut_short or stop, n_nodes - 1, _statistics(search.nodes[:n_nodes]), warnings
+    )
 
 
 def _statistics(nodes: Records) -> SearchStatistics:

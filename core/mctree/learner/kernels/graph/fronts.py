@@ -4,16 +4,16 @@ import math
 
 from mctree.learner.kernels.arrays import Graph, Record, Records
 from mctree.learner.kernels.compiler import inner, kernel
-from mctree.learner.kernels.criterion import sees_only_labels
 
-_BETTER = 1 - 1e-12  # a sum in another order is no improvement
+BETTER = 1 - 1e-12  # a sum in another order is no improvement
 
 
 @inner
 def is_pointless(graph: Graph, split: Record) -> bool:
     """Whether the split, as two leaves, changes nothing that the objective sees."""
     same_label = graph.regions[split.yes].label == graph.regions[split.no].label
-    return bool(same_label and sees_only_labels(graph.criterion))
+    is_free = graph.regions[split.region].min_leaves == 1
+    return bool(same_label and is_free and graph.criterion.labels_matter)
 
 
 @inner
@@ -30,7 +30,7 @@ def back_up(graph: Graph, split_number: int) -> None:
         yes_loss = yes_front[a].loss
         for b in range(1 if pointless and a == 0 else 0, min(no.front_size, size - 1 - a)):
             loss, entry = yes_loss + no_front[b].loss, front[a + b + 1]
-            if loss < entry.loss * _BETTER:
+            if loss < entry.loss * BETTER:
                 entry.loss, entry.split, entry.yes_leaves = loss, split_number, a + 1
                 entry.is_refitted = False
     while front[region.front_size - 1].loss == math.inf:

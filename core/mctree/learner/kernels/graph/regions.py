@@ -4,7 +4,7 @@ import math
 
 from mctree.learner.kernels.arrays import N_SUMS, NONE, ROOT, WEIGHT, Graph, Record, RowNumbers
 from mctree.learner.kernels.compiler import as_int, inner, kernel
-from mctree.learner.kernels.criterion import label_of, leaf_loss
+from mctree.learner.kernels.criterion import label_of, leaf_loss, rate_of
 from mctree.learner.kernels.graph.rows import (
     add_up,
     answer,
@@ -26,7 +26,7 @@ def plant(graph: Graph, n_real: int, n_learned: int, n_rows: int) -> None:
     root.made_by = NONE
     root.epoch = graph.used[0].epoch = 1
     graph.used[0].arena = n_rows
-    _admit(graph)
+    _admit(graph, as_int(0))
 
 
 @inner
@@ -38,11 +38,13 @@ def expand(graph: Graph, split_number: int) -> bool:
     parent, scratch = regions[split.region], graph.scratch
     at = locate(graph, split.region)
     rows = scratch.arena[at : at + parent.n_rows]
-    settle(graph, split, rows)
+    is_free = parent.min_leaves == 1
+    if is_free:
+        settle(graph, split, rows)
     n_yes = answer(graph.table, split.test, rows, scratch.answers)
     n_real_yes = count_yeses(scratch.answers, parent.n_real)
     n_learned_yes = count_yeses(scratch.answers, parent.n_learned)
-    if min(n_real_yes, parent.n_real - n_real_yes) < graph.limits.min_leaf_rows:
+    if is_free and min(n_real_yes, parent.n_real - n_real_yes) < graph.limits.min_leaf_rows:
         return False
     sides = scratch.arena[used.arena : used.arena + len(rows)]
     partition(rows, scratch.answers, n_yes, sides)
@@ -89,16 +91,18 @@ def _find_or_admit(graph: Graph, split: Record) -> int:
     region.depth = parent.depth + 1
     region.paid = parent.paid + cost
     region.path_key = parent.path_key + (mix(split.test.feature) if cost > 0 else 0)
+    if parent.min_leaves > 1:  # what is fixed below it is its own
+        region.path_key += mix(-graph.used[0].regions)
     key = region.rows_key + mix(mix(region.depth) ^ region.path_key)
     slot = find_slot(graph.region_index, key)
     if graph.region_index[slot, KEY] == EMPTY:
         graph.region_index[slot, KEY] = key
-        graph.region_index[slot, VALUE] = _admit(graph)
+        graph.region_index[slot, VALUE] = _admit(graph, parent.label)
     return int(graph.region_index[slot, VALUE])
 
 
 @inner
-def _admit(graph: Graph) -> int:
+def _admit(graph: Graph, parent_label: int) -> int:
     used, limits = graph.used[0], graph.limits
     number = used.regions
     region = graph.regions[number]
@@ -106,10 +110,13 @@ def _admit(graph: Graph) -> int:
     region.front_at, region.front_room = used.fronts, 1
     used.regions += 1
     used.fronts += 1
-    _make_leaf(graph, number)
     n_present = 0
     for c in range(graph.sums.shape[2]):
         n_present += graph.sums[number, WEIGHT, c] > 0
+    region.label = label_of(graph.criterion, graph.sums[number]) if n_present else parent_label
+    region.risk = rate_of(graph.criterion, graph.sums[number], graph.criterion.event, 1.0)
+    region.min_leaves = 1
+    _make_leaf(graph, number)
     region.is_terminal = (
         n_present < 2
         or len(graph.table.columns) == 0
@@ -121,9 +128,8 @@ def _admit(graph: Graph) -> int:
 
 @inner
 def _make_leaf(graph: Graph, number: int) -> None:
-    """Label the region, and start its front from the single leaf."""
+    """Start the region's front from the single leaf."""
     region, sums = graph.regions[number], graph.sums[number]
-    region.label = label_of(graph.criterion, sums)
     region.loss = leaf_loss(graph.criterion, sums, region.label)
     region.completed_loss = -1.0
     region.front_size = 1
@@ -134,7 +140,7 @@ def _make_leaf(graph: Graph, number: int) -> None:
 
 @kernel
 def reset_fronts(graph: Graph) -> None:
-    """Start every front again from its leaf, after a change of criterion."""
+    """Start every front again from its leaf, after a change of loss."""
     for number in range(graph.used[0].regions):
         _make_leaf(graph, number)
 

@@ -20,7 +20,14 @@ from mctree.learner.kernels.arrays import (
 )
 from mctree.learner.kernels.compiler import inlined, kernel
 from mctree.learner.kernels.criterion import loss_if_merged
-from mctree.learner.kernels.output.metrics import ACTUAL, RIGHT, add_leaf, clear, summarise
+from mctree.learner.kernels.output.metrics import (
+    ACTUAL,
+    N_TALLIES,
+    RIGHT,
+    add_leaf,
+    clear,
+    summarise,
+)
 from mctree.learner.kernels.output.parts import NO, ROOT_BRANCH, ROOT_PART, YES, Parts
 from mctree.learner.kernels.references import by_reference
 
@@ -36,6 +43,7 @@ class Measures(NamedTuple):
     summaries: Records  # [tree] of SUMMARY
     metrics: Floats  # [tree, N_SETS, metric]; NaN for a set without rows
     recall: Floats  # [tree, class], on validation rows if there are any
+    learned: Floats  # [tree, N_TALLIES, class]: the tally of the LEARNED set
     features: Flags  # [tree, feature]
 
 
@@ -60,13 +68,15 @@ def measure(
             summary.depth = max(summary.depth, parts.records[node].depth)
             stack[n_stacked], stack[n_stacked + 1] = 2 * node + NO, 2 * node + YES
             n_stacked += 2
-        if graph.criterion.gini_share > 0:
+        if graph.criterion.labels_matter and graph.criterion.gini_share > 0:
             summary.loss += _idle_gain(graph, parts, nodes)
         for row_set in range(N_SETS):
             summarise(tallies[row_set], out.metrics[tree, row_set])
         tally = tallies[VALIDATION if has_validation else TRAIN]
         for c in range(len(costs)):
             out.recall[tree, c] = tally[RIGHT, c] / max(tally[ACTUAL, c], 1e-300)
+            for kind in range(N_TALLIES):
+                out.learned[tree, kind, c] = tallies[LEARNED, kind, c]
         start = trees.ends[tree]
 
 

@@ -1,10 +1,11 @@
 """From a search's trees to stored ones.
 
-A *part* is a split reached by one path. Two paths to the same training rows can route test rows
-differently, so test rows are counted by part. A *branch* is one side of a part, numbered
-2 * part + side.
+A *part* is a split reached by one path, with the labels of its sides. Two paths to the same
+training rows can route test rows differently, so test rows are counted by part. A *branch* is one
+side of a part, numbered 2 * part + side.
 """
 
+import math
 from typing import NamedTuple
 
 from mctree.learner.kernels.arrays import (
@@ -26,7 +27,7 @@ from mctree.learner.kernels.arrays import (
     Trees,
     record,
 )
-from mctree.learner.kernels.compiler import inner, kernel
+from mctree.learner.kernels.compiler import as_int, inner, kernel
 from mctree.learner.kernels.graph.rows import answer, partition
 from mctree.learner.kernels.primitives import EMPTY, KEY, VALUE, find_slot, mix
 from mctree.learner.kernels.references import by_reference
@@ -57,10 +58,15 @@ class Parts(NamedTuple):
 
 
 @kernel
-def register(graph: Graph, trees: Trees, parts: Parts) -> None:
-    """Rewrite the trees in terms of parts, adding the new parts and dropping trees seen before."""
+def register(graph: Graph, trees: Trees, cutoffs: Floats, parts: Parts) -> None:
+    """Rewrite the trees in terms of parts, adding the new parts and dropping trees seen before.
+
+    A tree whose cut-off is not NaN is labelled by it.
+    """
     written, stack = trees.written[0], parts.stack
-    parts.branches[ROOT_BRANCH].label = graph.regions[ROOT].label
+    parts.branches[ROOT_BRANCH].label = _label(
+        graph, as_int(ROOT), 0.0 if cutoffs[0] >= 0 else math.nan
+    )
     n_kept = kept_nodes = start = 0
     for tree in range(written.trees):
         end, key = trees.ends[tree], 1
@@ -69,7 +75,9 @@ def register(graph: Graph, trees: Trees, parts: Parts) -> None:
             node = trees.nodes[start + place]
             n_stacked -= 1
             if node != LEAF:
-                node = _find_or_add(graph, graph.splits[node], parts, stack[n_stacked])
+                node = _find_or_add(
+                    graph, graph.splits[node], cutoffs[tree], parts, stack[n_stacked]
+                )
                 key += mix(node)
                 stack[n_stacked], stack[n_stacked + 1] = 2 * node + NO, 2 * node + YES
                 n_stacked += 2
@@ -85,9 +93,11 @@ def register(graph: Graph, trees: Trees, parts: Parts) -> None:
 
 
 @inner
-def _find_or_add(graph: Graph, split: Record, parts: Parts, branch: int) -> int:
+def _find_or_add(graph: Graph, split: Record, cutoff: float, parts: Parts, branch: int) -> int:
     feature, records = split.test.feature, parts.records
+    labels = _label(graph, split.yes, cutoff), _label(graph, split.no, cutoff)
     key = mix(mix(mix(branch) + feature) + graph.regions[split.yes].rows_key)
+    key = mix(mix(key + labels[YES]) + labels[NO])
     slot = find_slot(parts.part_index, key)
     if parts.part_index[slot, KEY] == EMPTY:
         number = parts.n_parts[0]
@@ -104,11 +114,25 @@ def _find_or_add(graph: Graph, split: Record, parts: Parts, branch: int) -> int:
         for side in range(2):
             new = parts.branches[2 * number + side]
             new.paid = parts.branches[branch].paid + cost
-            new.label = graph.regions[split.no if side == NO else split.yes].label
+            new.label = labels[side]
     number = parts.part_index[slot, VALUE]
     parts.branches[2 * number + YES].region = split.yes
     parts.branches[2 * number + NO].region = split.no
     return int(number)
+
+
+@inner
+def _label(graph: Graph, number: int, cutoff: float) -> int:
+    region, event = graph.regions[number], graph.criterion.event
+    if math.isnan(cutoff):
+        return int(region.label)
+    if region.risk >= cutoff:
+        return event
+    weights, likeliest = graph.sums[number, WEIGHT], int(event == 0)
+    for c in range(len(weights)):
+        if c != event and weights[c] > weights[likeliest]:
+            likeliest = c
+    return likeliest
 
 
 @kernel

@@ -14,16 +14,24 @@ def write_node(trees: Trees, node: int) -> None:
 
 @inner
 def end_tree(trees: Trees) -> None:
+    """Make a tree of the nodes written since the last one, if there are any."""
     written = trees.written[0]
-    trees.ends[written.trees] = written.nodes
-    written.trees += 1
+    if written.nodes > _open_tree_start(trees):
+        trees.ends[written.trees] = written.nodes
+        written.trees += 1
+
+
+@inner
+def _open_tree_start(trees: Trees) -> int:
+    n_trees = trees.written[0].trees
+    return int(trees.ends[n_trees - 1]) if n_trees > 0 else 0
 
 
 @inner
 def write_subtree(graph: Graph, number: int, n_leaves: int, trees: Trees) -> None:
     """Append the region's best tree of exactly `n_leaves`, with no pointless split in the whole."""
     stack, written = graph.scratch.stack, trees.written[0]
-    start = trees.ends[written.trees - 1] if written.trees > 0 else 0
+    start = _open_tree_start(trees)
     stack[0, 0], stack[0, 1], n_stacked = number, n_leaves, 1
     while n_stacked > 0:
         n_stacked -= 1

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mctree.learner.kernels.arrays import NONE, ROOT, Floats, Graph, Records, Trees, record
-from mctree.learner.kernels.compiler import inlined, inner, kernel
+from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
 from mctree.learner.kernels.graph.fronts import back_up, back_up_grown, best_size
 from mctree.learner.kernels.graph.regions import expand, grow, has_room
 from mctree.learner.kernels.output.trees import end_tree, write_best, write_node, write_within
@@ -35,22 +35,27 @@ def run_frontier(graph: Graph, search: Search, trees: Trees, iterations: int, wo
         and graph.used[0].work < work
         and has_room_for_iteration(graph, trees)
     ):
-        budget = _draw_budget(graph, search)
+        budget = draw_budget(graph, search)
         moved = False
         if draw(policy.random) < policy.refit_chance:
             n_leaves = best_size(graph.fronts, graph.regions[ROOT], budget)
             moved = refit(graph, search.refit_scratch, n_leaves, policy.random)
-        if not moved and budget > 1:
-            moved = _simulate(graph, search, budget, trees)
+        if not moved:
+            moved = simulate(graph, search, as_int(ROOT), budget, trees)
+            end_tree(trees)
         progress.iterations += moved
         progress.idle = 0 if moved else progress.idle + 1
         _write_improved(graph, search, trees)
 
 
-@inlined
-def _simulate(graph: Graph, search: Search, budget: int, trees: Trees) -> bool:
-    """One descent with a budget of leaves. False if it finds nothing to try."""
-    depth, is_untried = select(graph, search.policy, budget, search.progress[0].idle, search.path)
+@inner
+def simulate(graph: Graph, search: Search, number: int, budget: int, trees: Trees) -> bool:
+    """Try a new split at or below the region, and append the subtree. False if none is left."""
+    if budget <= graph.regions[number].min_leaves:
+        return False
+    depth, is_untried = select(
+        graph, search.policy, number, budget, search.progress[0].idle, search.path
+    )
     path = search.path[:depth]
     is_expanded = is_untried and expand(graph, path[-1].split)
     if is_expanded:
@@ -65,13 +70,13 @@ def _simulate(graph: Graph, search: Search, budget: int, trees: Trees) -> bool:
     return is_untried
 
 
-@inlined
-def _draw_budget(graph: Graph, search: Search) -> int:
+@inner
+def draw_budget(graph: Graph, search: Search) -> int:
     """Evenly on a log scale, but first the largest, which gives trees of every size."""
-    max_leaves = graph.limits.max_leaves
+    fewest, most = graph.regions[ROOT].min_leaves + 1, graph.limits.max_leaves
     if search.progress[0].iterations == 0:
-        return max_leaves
-    return int(2 * ((max_leaves + 1) / 2) ** draw(search.policy.random))
+        return most
+    return min(int(fewest * ((most + 1) / fewest) ** draw(search.policy.random)), most)
 
 
 @inlined
@@ -95,7 +100,7 @@ def _roll_out(graph: Graph, split_number: int, budget: int) -> None:
 
 @inlined
 def _write_path_tree(graph: Graph, path: Records, trees: Trees) -> None:
-    """The whole tree along the path, with the best subtrees that fit beside it."""
+    """The subtree along the path, with the best subtrees that fit beside it."""
     last = path[-1]
     last.went_yes = False
     last.yes_budget = divide_budget(graph, graph.splits[last.split], last.budget)[0]
@@ -107,7 +112,6 @@ def _write_path_tree(graph: Graph, path: Records, trees: Trees) -> None:
         step = path[level]
         if step.went_yes or level == len(path) - 1:
             write_within(graph, graph.splits[step.split].no, step.budget - step.yes_budget, trees)
-    end_tree(trees)
 
 
 @inlined

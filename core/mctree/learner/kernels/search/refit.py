@@ -50,8 +50,9 @@ def refit(graph: Graph, scratch: RefitScratch, n_leaves: int, random: Ints) -> b
     """Refit a random node of the best tree of that size. False if all of them have been."""
     number, size, n_untried = as_int(NONE), as_int(0), 0
     for node in scratch.plan[: _lay_out(graph, scratch.plan, as_int(ROOT), n_leaves)]:
-        entry = graph.fronts[graph.regions[node.region].front_at + node.n_leaves - 1]
-        if node.split != NONE and not entry.is_refitted:
+        region = graph.regions[node.region]
+        entry = graph.fronts[region.front_at + node.n_leaves - 1]
+        if node.split != NONE and region.min_leaves == 1 and not entry.is_refitted:
             n_untried += 1
             if draw(random) * n_untried < 1:
                 number, size = node.region, node.n_leaves

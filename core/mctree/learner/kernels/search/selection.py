@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from mctree.learner.kernels.arrays import NONE, ROOT, Graph, Ints, Record, Records, record
-from mctree.learner.kernels.compiler import as_int, inlined, inner
+from mctree.learner.kernels.compiler import inner
 from mctree.learner.kernels.graph.fronts import best_size, least_loss
 from mctree.learner.kernels.primitives import draw
 from mctree.learner.kernels.references import by_reference
@@ -33,14 +33,16 @@ class Policy(NamedTuple):
     random: Ints
 
 
-@inlined
-def select(graph: Graph, policy: Policy, budget: int, idle: int, path: Records) -> tuple[int, bool]:
-    """Descend from the root. Return the path's length, and whether its last split is untried.
+@inner
+def select(
+    graph: Graph, policy: Policy, number: int, budget: int, idle: int, path: Records
+) -> tuple[int, bool]:
+    """Descend from a region. Return the path's length, and whether its last split is untried.
 
     A split is untried until it has been rolled out with the leaves that the descent brings it.
     """
     temperature = 1 + idle / policy.patience  # the longer nothing new turns up, the wider it looks
-    number, depth = as_int(ROOT), 0
+    depth = 0
     while number != NONE:
         split_number = _select_split(graph, policy, number, budget, temperature)
         if split_number == NONE:
@@ -53,7 +55,9 @@ def select(graph: Graph, policy: Policy, budget: int, idle: int, path: Records) 
             return depth, True
         step.yes_budget = divide_budget(graph, split, budget)[0]
         if draw(policy.random) * temperature > 1 - policy.random_division_chance:
-            step.yes_budget = 1 + int(draw(policy.random) * (budget - 1))
+            fewest = graph.regions[split.yes].min_leaves
+            most = budget - graph.regions[split.no].min_leaves
+            step.yes_budget = fewest + int(draw(policy.random) * (most - fewest + 1))
         yes = _promise(graph, policy, graph.regions[split.yes], step.yes_budget)
         no = _promise(graph, policy, graph.regions[split.no], budget - step.yes_budget)
         step.went_yes = draw(policy.random) * (yes + no) < yes
@@ -62,7 +66,7 @@ def select(graph: Graph, policy: Policy, budget: int, idle: int, path: Records) 
     return depth, False
 
 
-@inlined
+@inner
 def _select_split(
     graph: Graph, policy: Policy, number: int, budget: int, temperature: float
 ) -> int:
@@ -109,7 +113,7 @@ def divide_budget(graph: Graph, split: Record, budget: int) -> tuple[int, float]
     fronts, yes, no = graph.fronts, graph.regions[split.yes], graph.regions[split.no]
     spare = budget - yes.front_size - no.front_size
     if spare >= 0:
-        share = yes.front_size + spare * yes.n_real // (yes.n_real + no.n_real)
+        share = yes.front_size + spare * yes.n_real // max(yes.n_real + no.n_real, 1)
         return share, least_loss(fronts, yes, budget) + least_loss(fronts, no, budget)
     best, least = 1, math.inf
     for share in range(max(1, budget - no.front_size), min(yes.front_size, budget - 1) + 1):
@@ -122,7 +126,7 @@ def divide_budget(graph: Graph, split: Record, budget: int) -> tuple[int, float]
 @inner
 def _promise(graph: Graph, policy: Policy, region: Record, budget: int) -> float:
     """A descent enters a side in proportion to this."""
-    if budget < 2 or region.is_terminal:
+    if budget <= region.min_leaves or region.is_terminal:
         return 0.0
     to_shed = max(least_loss(graph.fronts, region, budget), policy.least_promise * region.loss)
     return float(budget * to_shed)

@@ -25,15 +25,16 @@ _GAPS_NO, _GAPS_YES, _ONE_BIN = -1, -2, -3
 
 
 @inlined
-def scan(graph: Graph, region: Record, feature: int, cuts: Records) -> None:
+def scan(graph: Graph, region: Record, feature: int, unsplit: float, cuts: Records) -> None:
     """Put in each segment of `cuts` the purest legal cut. A single segment takes all."""
     n_filled = gather_bins(graph, region, feature)
     if n_filled < 2:
         return
-    if graph.table.columns[feature].is_categorical:
+    column = graph.table.columns[feature]
+    if column.is_categorical:
         _scan_categories(graph, region, n_filled, cuts)
     else:
-        _scan_numbers(graph, region, n_filled, cuts)
+        _scan_numbers(graph, region, n_filled, column.direction, unsplit, cuts)
 
 
 @inner
@@ -46,7 +47,10 @@ def start_scan(graph: Graph, number: int) -> None:
 
 
 @inner
-def _scan_numbers(graph: Graph, region: Record, n_filled: int, cuts: Records) -> None:
+def _scan_numbers(
+    graph: Graph, region: Record, n_filled: int, direction: int, unsplit: float, cuts: Records
+) -> None:
+    """A cut against the feature's direction gains nothing, though splits below it may mend it."""
     scratch, least = graph.scratch, graph.limits.min_leaf_rows
     yes, total, bin_mass = scratch.yes_mass, scratch.total_mass, scratch.bin_mass
     first = 1 if scratch.filled_bins[0] == GAP_BIN else 0
@@ -63,10 +67,19 @@ def _scan_numbers(graph: Graph, region: Record, n_filled: int, cuts: Records) ->
             n_yes = n_below + n_gaps * gaps_yes
             if 0 < n_below < region.n_real - n_gaps and least <= n_yes <= region.n_real - least:
                 gain = purity(graph.criterion, yes, total)
+                if direction and direction * _excess_of_events(graph) > 0:
+                    gain = unsplit
                 segment = int((position - first) * segments_per_cut)
                 _keep_better(cuts[segment], gain, _GAPS_NO - gaps_yes, position)
     if first == 1:
         _try_one_bin(graph, region, as_int(0), cuts[min(GAP_SEGMENT, len(cuts) - 1)])
+
+
+@inner
+def _excess_of_events(graph: Graph) -> float:
+    """Positive if the event, of two classes, is commoner on the yes side than on the no side."""
+    yes, total, event = graph.scratch.yes_mass, graph.scratch.total_mass, graph.criterion.event
+    return float(yes[event] * total[1 - event] - yes[1 - event] * total[event])
 
 
 @inner

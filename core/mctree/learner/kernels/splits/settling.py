@@ -14,7 +14,7 @@ from mctree.learner.kernels.arrays import (
     Record,
     RowNumbers,
 )
-from mctree.learner.kernels.compiler import inlined, inner
+from mctree.learner.kernels.compiler import as_int, inlined, inner
 from mctree.learner.kernels.criterion import purity
 from mctree.learner.kernels.graph.rows import is_member, set_member
 from mctree.learner.kernels.primitives import sort_together
@@ -26,10 +26,17 @@ from mctree.learner.kernels.splits.thresholds import threshold_between
 def settle(graph: Graph, split: Record, rows: RowNumbers) -> None:
     region = graph.regions[split.region]
     learned = rows[: region.n_learned]
+    is_ordered = graph.table.columns[split.test.feature].is_ordered
+    if is_ordered and split.test.op == AMONG:  # a settled test, repeated in another region
+        split.test.op = BELOW
+        if not is_member(split.test, as_int(GAP_BIN + 1)):
+            _flip(split)
     if split.test.op == BELOW:
         if split.window_low < split.window_high:
             _sharpen(graph, split, learned)
-        _centre(graph, split, rows[: region.n_real])
+        n_yes = _centre(graph, split, rows[: region.n_real])
+        if is_ordered and split.test.op == BELOW:
+            _list_levels(graph, split, 2 * n_yes > region.n_real)
     elif split.test.op == AMONG:
         _list_smaller_side(graph, split, learned, region.n_real)
     graph.used[0].work += 4 * len(learned)
@@ -80,8 +87,8 @@ def _add_to_yes(graph: Graph, number: int, times: float) -> None:
 
 
 @inner
-def _centre(graph: Graph, split: Record, real_rows: RowNumbers) -> None:
-    """Put the threshold between the real values on either side of it."""
+def _centre(graph: Graph, split: Record, real_rows: RowNumbers) -> int:
+    """Put the threshold between the real values on either side of it; count the real yeses."""
     test = split.test
     values, threshold = graph.table.values[test.feature], test.threshold
     low, high = -math.inf, math.inf
@@ -95,10 +102,30 @@ def _centre(graph: Graph, split: Record, real_rows: RowNumbers) -> None:
     if n_below == 0 or n_below + n_gaps == len(real_rows):
         split.is_flipped ^= not test.gaps_yes
         test.op, test.gaps_yes = IS_GAP, True
-        return
+        return n_gaps
     test.threshold = threshold_between(low, high, graph.table.columns[test.feature].is_date)
     if n_gaps == 0:
         test.gaps_yes = 2 * n_below > len(real_rows)
+    return int(n_below + n_gaps * test.gaps_yes)
+
+
+@inner
+def _list_levels(graph: Graph, split: Record, lists_upper: bool) -> None:
+    """List the levels on the smaller side of the threshold, which is kept for `settle`."""
+    test, column = split.test, graph.table.columns[split.test.feature]
+    test.op = AMONG
+    if lists_upper:
+        _flip(split)
+    set_member(test, as_int(GAP_BIN), test.gaps_yes)
+    for bin_number in range(GAP_BIN + 1, column.n_bins):
+        is_below = graph.table.bin_low[column.first_bin + bin_number] < test.threshold
+        set_member(test, bin_number, is_below != lists_upper)
+
+
+@inner
+def _flip(split: Record) -> None:
+    split.is_flipped = not split.is_flipped
+    split.test.gaps_yes = not split.test.gaps_yes
 
 
 @inner
