@@ -107,18 +107,6 @@ def test_the_teacher_gives_a_better_tree_on_a_small_noisy_table():
     assert np.mean([test_accuracy(s, "auto") - test_accuracy(s, "off") for s in range(3)]) > 0.01
 
 
-@pytest.mark.parametrize(("objective", "is_taught"), [("f1_macro", False), ("accuracy", True)])
-def test_the_teacher_stands_down_where_a_class_of_few_rows_counts(objective, is_taught):
-    rng = np.random.default_rng(0)
-    values = rng.normal(size=(4, 200))
-    labels = np.where(values[3] >= np.sort(values[3])[-3], 2, values[:3].sum(axis=0) > 0)
-    auto, off = (
-        run(problem_of(values, labels), objective=objective, teacher=teacher, iterations=50).shapes
-        for teacher in ("auto", "off")
-    )
-    assert (auto != off) == is_taught
-
-
 def test_a_teacher_that_runs_out_of_time_is_skipped_with_a_warning(monkeypatch):
     monkeypatch.setattr(teaching, "TEACHER", replace(teaching.TEACHER, time_share=0.0))
     collector = run(mixed_problem(0), iterations=50)

@@ -94,31 +94,58 @@ class ClassicTuning:
 
 
 @dataclass(frozen=True)
+class TreesTuning:
+    """Of one of the teacher's sets of random trees."""
+
+    n_trees: int
+    max_depth: int
+    min_leaf_rows: int
+    tried_share: float  # random cuts that a node tries, for each input, within the next two
+    min_tries: int
+    max_tries: int
+    leaf_share: float = 0.0  # a leaf also has this share of the rows
+    max_judged_rows: int = 256  # a node with more judges its cuts on a sample
+    ridge: float = 0.0  # added to a leaf's curvature
+    total_step: float = 1.0  # the trees' weights sum to this
+
+
+@dataclass(frozen=True)
 class TeacherTuning:
     # When there is a teacher.
     min_rows: int = 60
     min_rows_a_class: int = 5
-    max_rows: int = 10_000
+    max_rows: int = 40_000
     max_inputs: int = 1000
-    max_cells: int = 800_000
-    seconds_a_cell: float = 2e-5  # of time limit, below which one fit could overrun it
+    max_cells: int = 4_000_000
+    max_steps: int = 4_000_000  # about rows * classes * cuts tried
+    seconds_a_step: float = 5e-6  # of time limit, below which one fit could overrun it
     time_share: float = 0.5  # of the time limit
     clean_error: float = 0.01  # a teacher could only blur a rule that a tree has this right
     outdone_share: float = 0.8  # a tree with less than this of the teacher's errors goes alone
     convincing_nats: float = 6.0  # of held-out log likelihood; noise seldom gains half as much
 
     # The made rows.
-    n_made_rows: int = 12_000
-    n_neighbours: int = 15
-    swap_chance: float = 0.5  # that a value comes from a neighbour
+    made_rows_a_row: int = 4  # within the next two
+    least_made_rows: int = 10_000
+    most_made_rows: int = 30_000
+    neighbour_reach: int = 12  # places either side, in the order of a tree's leaves
+    max_orderings: int = 16
+    ordering: TreesTuning = TreesTuning(1, 40, 4, 0.0, 3, 3, ridge=1.0)
 
-    # The ensemble.
+    # The members, and their blend.
+    enough_held_out_rows: int = 1500  # further folds are not fitted
     max_one_hot: int = 32  # inputs for one feature's commonest categories
-    rate_floor: float = 0.02
+    boosting: TreesTuning = TreesTuning(
+        50, 4, 4, 0.7, 4, 32, max_judged_rows=2000, ridge=3.0, total_step=15.0
+    )
+    forest: TreesTuning = TreesTuning(30, 24, 2, 0.33, 2, 24, leaf_share=0.001)
+    forest_rate_floor: float = 0.02
+    linear_ridge: float = 1.0
+    linear_rate_floor: float = 0.002
+    n_landmarks: int = 300
+    kernel_sharpness: float = 0.4  # over the inputs' summed variance
+    kernel_ridge: float = 0.1
     bias_ridge: float = 2.0
-    max_svm_rows: int = 3000  # its cost grows with the square of the rows
-    max_svm_cells: int = 200_000
-    max_boosted_classes: int = 10  # boosting grows one tree a class in every round
 
 
 BINS = BinTuning()

@@ -1,29 +1,88 @@
-"""A table's columns as the ensemble's inputs."""
+"""A task's rows as the ensemble's examples."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.stats import rankdata
+from numpy.typing import NDArray
 
-from mctree.learner.kernels.arrays import GAP_BIN, Floats, Table
-from mctree.learner.teacher.ensemble import Matrix
+from mctree.learner.kernels.arrays import GAP_BIN, Floats, Ints, Table
+from mctree.learner.task import Task
 from mctree.learner.tuning import TEACHER
 
+Matrix = NDArray[np.float32]
 
-def encode(table: Table, feature: int) -> Matrix:
-    """Model inputs: the commonest categories one-hot; a number between its z-score and its rank."""
+_SIGNS = {None: 0, "increasing": 1, "decreasing": -1}
+_MAX_DEVIATIONS = 5
+_TWO_CATEGORIES_APART = 1.5  # about as far as two one-hot categories
+
+
+class Examples(NamedTuple):
+    """What a member learns from and is asked about. Made rows follow the real ones."""
+
+    inputs: Matrix  # [input, row]
+    features: Ints  # [input]: the feature that it comes from
+    directions: Floats  # [input]: 1 or -1 if the second class may only rise or fall with it
+    labels: Ints  # [real row]
+    weights: Floats  # [real row]
+    n_classes: int
+    known: Ints  # the rows to learn from
+    asked: Ints
+
+    @property
+    def n_outputs(self) -> int:
+        return 1 if self.n_classes == 2 else self.n_classes
+
+    def class_weights(self) -> Floats:
+        known = self.known
+        return np.asarray(np.bincount(self.labels[known], self.weights[known], self.n_classes))
+
+    def asking_about_made_rows(self, sources: Ints) -> Self:
+        pairs = zip(self.inputs, self.features, strict=True)
+        inputs = np.hstack([self.inputs, [values[sources[feature]] for values, feature in pairs]])
+        return self._replace(inputs=inputs, asked=np.arange(len(self.labels), inputs.shape[1]))
+
+
+def count_inputs(table: Table) -> int:
+    """Nearly, and without encoding anything."""
+    one_hot = np.minimum(table.columns["n_bins"], TEACHER.max_one_hot)
+    return int(np.where(table.columns["is_categorical"], one_hot, 1).sum())
+
+
+def examples_of(task: Task) -> Examples:
+    encoded = [_encode(task.table, feature) for feature in range(len(task.table.columns))]
+    widths = np.array([len(inputs) for inputs in encoded])
+    directions = np.zeros(widths.sum())
+    directions[np.cumsum(widths) - widths] = [_SIGNS[f.monotone] for f in task.schema.features]
+    weights = np.ones(task.n_rows) if task.weights is None else task.weights.copy()
+    return Examples(
+        inputs=np.ascontiguousarray(np.vstack(encoded), np.float32),
+        features=np.repeat(np.arange(len(widths)), widths),
+        directions=-directions if task.schema.positive_class == 0 else directions,
+        labels=task.labels.astype(np.int64),
+        weights=weights,
+        n_classes=task.n_classes,
+        known=np.flatnonzero(weights),
+        asked=np.arange(0),
+    )
+
+
+def _encode(table: Table, feature: int) -> Floats:
+    """The commonest categories one-hot; a number between its z-score and its rank, then its gap."""
     bins = table.bins[:, feature]
     if table.columns[feature]["is_categorical"]:
-        present = np.unique(bins)[: TEACHER.max_one_hot]
-        one_hot = np.asarray(bins[:, None] == present, np.float32)
-        return one_hot[:, :1] * np.float32(1.5) if len(present) == 2 else one_hot
+        present = np.flatnonzero(np.bincount(bins))[: TEACHER.max_one_hot]
+        one_hot = np.asarray(bins == present[:, None], np.float64)
+        return one_hot[:1] * _TWO_CATEGORIES_APART if len(present) == 2 else one_hot
     is_gap = bins == GAP_BIN
-    inputs = np.column_stack([np.zeros(len(bins)), is_gap]).astype(np.float32)
+    inputs = np.vstack([np.zeros(len(bins)), is_gap])
     known = table.values[feature, ~is_gap]
     if len(known) and known.min() < known.max():
         scaled = known / np.abs(known).max()  # the largest floats cannot be squared
-        inputs[~is_gap, 0] = np.clip(
-            (_standardised(scaled) + _standardised(rankdata(known))) / 2, -5, 5
-        )
-    return inputs if is_gap.any() else inputs[:, :1]
+        _, places, counts = np.unique(known, return_inverse=True, return_counts=True)
+        ranks = (np.cumsum(counts) - counts / 2)[places]
+        between = (_standardised(scaled) + _standardised(ranks)) / 2
+        inputs[0, ~is_gap] = np.clip(between, -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+    return inputs if is_gap.any() else inputs[:1]
 
 
 def _standardised(values: Floats) -> Floats:

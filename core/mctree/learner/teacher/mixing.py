@@ -1,25 +1,33 @@
-"""Made rows: each is a real row with some of its values taken from near neighbours."""
+"""Made rows, each of which takes its values from several real rows that are alike."""
+
+import math
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
-from mctree.learner.kernels.arrays import Floats, Ints
-from mctree.learner.teacher.ensemble import Matrix
+from mctree.learner.kernels.arrays import Ints
+from mctree.learner.teacher.inputs import Examples
+from mctree.learner.teacher.random_trees import grow_trees
 from mctree.learner.tuning import TEACHER
 
 
-def mix_neighbours(inputs: list[Matrix], importance: Floats, rng: np.random.Generator) -> Ints:
-    """[feature, made row]: the real row that gives the value, its base or a neighbour of that.
+def mix_neighbours(examples: Examples, n_made_rows: int, rng: np.random.Generator) -> Ints:
+    """[feature, made row]: the known row that gives the value. Rows give as much as they weigh.
 
-    Neighbours are near in the features that matter, so the others are shuffled freely, which
-    breaks their chance ties to the class.
+    Neighbours stand close in the order of a random tree's leaves. So they agree in the features
+    that matter, and the others are shuffled, which breaks their chance ties to the class.
     """
-    widths = [columns.shape[1] for columns in inputs]
-    by_feature = np.add.reduceat(importance, np.cumsum(widths) - widths)
-    places = np.hstack(inputs) * np.repeat(by_feature, widths)
-    finder = NearestNeighbors(n_neighbors=TEACHER.n_neighbours, algorithm="brute").fit(places)
-    neighbours = finder.kneighbors(return_distance=False)
-    base = np.resize(rng.permutation(len(places)), TEACHER.n_made_rows)
-    shape = (len(inputs), TEACHER.n_made_rows)
-    swapped = neighbours[base, rng.integers(TEACHER.n_neighbours, size=shape)]
-    return np.where(rng.random(shape) < TEACHER.swap_chance, swapped, base)
+    n_trees = min(math.ceil(n_made_rows / len(examples.known)), TEACHER.max_orderings)
+    n_each = math.ceil(n_made_rows / n_trees)
+    return np.hstack([_mix_along_a_tree(examples, n_each, rng) for _ in range(n_trees)])
+
+
+def _mix_along_a_tree(examples: Examples, n_made_rows: int, rng: np.random.Generator) -> Ints:
+    free = examples._replace(directions=0 * examples.directions)
+    _, order = grow_trees(free, TEACHER.ordering, np.zeros(examples.n_outputs), rng)
+    n_rows, reach = len(order), TEACHER.neighbour_reach
+    ends = np.cumsum(examples.weights[order])
+    line = order[np.searchsorted(ends, (np.arange(n_rows) + rng.random()) * ends[-1] / n_rows)]
+    line = np.pad(line, reach, mode="symmetric")
+    centres = ((np.arange(n_made_rows) + rng.random()) * n_rows / n_made_rows).astype(np.int64)
+    shape = (examples.features[-1] + 1, n_made_rows)
+    return np.asarray(line[centres + rng.integers(2 * reach + 1, size=shape, dtype=np.uint8)])

@@ -1,5 +1,6 @@
 """Whether a teacher helps, and its lesson if it does."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
 from functools import cache, partial
@@ -13,8 +14,9 @@ from mctree.learner.folds import FEW_FOLDS, cross_validation
 from mctree.learner.kernels.arrays import Floats, Ints
 from mctree.learner.sizing import Trial
 from mctree.learner.task import Task
-from mctree.learner.teacher.ensemble import evidence, fit_blend, importances, members
-from mctree.learner.teacher.inputs import encode
+from mctree.learner.teacher.blend import Blend, fit_blend
+from mctree.learner.teacher.inputs import Examples, count_inputs, examples_of
+from mctree.learner.teacher.members import members_for
 from mctree.learner.teacher.mixing import mix_neighbours
 from mctree.learner.tuning import TEACHER
 
@@ -40,68 +42,87 @@ class OutOfTime(Exception):
 
 def teach(task: Task, untaught: Trial) -> Lesson | None:
     """None where a teacher is no help."""
-    columns = task.table.columns
-    n_inputs = np.where(
-        columns["is_categorical"], np.minimum(columns["n_bins"], TEACHER.max_one_hot), 1
-    )
-    n_cells = task.n_rows * int(n_inputs.sum())
-    if not (
-        task.options.teacher == "auto"
-        and untaught.error > TEACHER.clean_error
-        and max(TEACHER.min_rows, TEACHER.min_rows_a_class * task.n_classes)
-        <= task.n_rows
-        <= TEACHER.max_rows
-        and not _would_lose_a_class(task)
-        and 0 < n_inputs.sum() <= TEACHER.max_inputs
-        and n_cells <= TEACHER.max_cells
-        and (folds := list(cross_validation(task, TEACHER.max_rows, FEW_FOLDS)))
-    ):
+    if task.options.teacher != "auto" or untaught.error <= TEACHER.clean_error or not _fits(task):
         return None
-    if n_cells * TEACHER.seconds_a_cell > task.options.time_limit_s or task.must_stop(
-        TEACHER.time_share
-    ):
+    is_too_slow = _work(task) * TEACHER.seconds_a_step > task.options.time_limit_s
+    if is_too_slow or task.must_stop(TEACHER.time_share):
         raise OutOfTime
     task.report("teaching")
+    examples, rng = examples_of(task), task.random("teacher")
+    # Sums would otherwise depend on the number of threads.
     with _thread_pools().limit(limits=1):
-        return _teach(task, folds, untaught)
+        blend = _convincing_blend(task, examples, untaught, rng)
+        return None if blend is None else _lesson(task, examples, blend, rng)
 
 
-def _would_lose_a_class(task: Task) -> bool:
-    """No ensemble learns a class from a few rows, and its made rows would outvote them."""
-    rare_classes_count = task.objective not in ("accuracy", "log_loss")
-    rarest = int(task.class_rows[task.class_rows > 0].min())
-    return rare_classes_count and rarest < TEACHER.min_rows_a_class
+def _fits(task: Task) -> bool:
+    n_inputs = count_inputs(task.table)
+    least_rows = max(TEACHER.min_rows, TEACHER.min_rows_a_class * task.n_classes)
+    return (
+        least_rows <= task.n_rows <= TEACHER.max_rows
+        and 0 < n_inputs <= TEACHER.max_inputs
+        and task.n_rows * n_inputs <= TEACHER.max_cells
+        and _work(task) <= TEACHER.max_steps
+    )
 
 
-def _teach(task: Task, folds: list[tuple[Ints, Ints]], untaught: Trial) -> Lesson | None:
-    rng, labels = task.random("teacher"), task.labels.astype(np.int64)
-    seed = int(rng.integers(2**31))
-    inputs = [encode(task.table, feature) for feature in range(len(task.table.columns))]
-    real = np.hstack(inputs)
-    sources = mix_neighbours(inputs, importances(real, labels, seed), rng)
-    made = np.hstack([columns[rows] for columns, rows in zip(inputs, sources, strict=True)])
+def _work(task: Task) -> int:
+    """The steps that one level of one tree takes, or the linear member's, if those are more."""
+    n_inputs = count_inputs(task.table)
+    n_tries = min(n_inputs, TEACHER.boosting.max_tries)
+    return task.n_rows * max((task.n_classes - 1) * n_tries, n_inputs // 4)
 
-    questions = [(rows, real[held_out]) for rows, held_out in folds]
-    questions.append((np.arange(task.n_rows), made))
-    steps = [
-        partial(evidence, make(), real[rows], labels[rows], asked, task.n_classes)
-        for make in members(real, task.n_classes, seed)
-        for rows, asked in questions
+
+def _convincing_blend(
+    task: Task, examples: Examples, untaught: Trial, rng: np.random.Generator
+) -> Blend | None:
+    folds = [
+        examples._replace(known=known, asked=held_out)
+        for rows, held_out in cross_validation(task, task.n_rows, FEW_FOLDS)
+        if len(known := rows[examples.weights[rows] > 0])
     ]
-    answers = _run_in_time(task, steps)
-    by_member = [answers[at : at + len(questions)] for at in range(0, len(steps), len(questions))]
-
-    held_out = np.array([np.vstack(member[:-1]) for member in by_member])
-    truth = np.concatenate([labels[rows] for _, rows in folds])
+    if len(folds) < 2:
+        return None
+    folds = folds[: math.ceil(TEACHER.enough_held_out_rows / len(folds[0].asked))]
+    members = members_for(examples)
+    fits = [partial(member, fold, *rng.spawn(1)) for member in members for fold in folds]
+    odds = np.array(np.hsplit(np.hstack(_run_in_time(task, fits)), len(members)))
+    rows = np.concatenate([fold.asked for fold in folds])
+    labels, weights = examples.labels[rows], examples.weights[rows]
+    blend, gain = fit_blend(odds, labels, weights)
     # Where trees alone found nothing, it takes more to believe that there is something.
-    least_gain = TEACHER.convincing_nats * (2 if untaught.looks_like_noise else 1)
-    if (blend := fit_blend(held_out, truth, least_gain)) is None:
+    if gain < TEACHER.convincing_nats * (2 if untaught.looks_like_noise else 1):
         return None
-    decisions = (blend(held_out) @ task.costs).argmin(axis=1)
-    if untaught.error < TEACHER.outdone_share * task.costs[truth, decisions].mean():
+    decisions = (task.costs.T @ np.exp(blend.log_rates(odds))).argmin(axis=0)
+    error = np.average(task.costs[labels, decisions], weights=weights)
+    return None if untaught.error < TEACHER.outdone_share * error else blend
+
+
+def _lesson(
+    task: Task, examples: Examples, blend: Blend, rng: np.random.Generator
+) -> Lesson | None:
+    # No ensemble learns a class from a few rows, so those are copied with their own label.
+    known, labels, weights = examples.known, examples.labels, examples.weights
+    is_rare = np.bincount(labels[known])[labels[known]] < TEACHER.min_rows_a_class
+    wanted = TEACHER.made_rows_a_row * task.n_rows
+    n_made_rows = min(max(wanted, TEACHER.least_made_rows), TEACHER.most_made_rows)
+    n_copies = np.ceil(weights[known[is_rare]] * n_made_rows / weights.sum()).astype(np.int64)
+    copies = np.repeat(known[is_rare], n_copies)
+    if is_rare.all() or len(copies) >= n_made_rows:
         return None
-    rates = blend(np.array([member[-1] for member in by_member]))
-    return Lesson(sources, rates, rng)
+    sources = mix_neighbours(
+        examples._replace(known=known[~is_rare]), n_made_rows - len(copies), rng
+    )
+
+    members, used = members_for(examples), np.flatnonzero(blend.shares)
+    asking = examples.asking_about_made_rows(sources)
+    odds = _run_in_time(task, [partial(members[place], asking, *rng.spawn(1)) for place in used])
+    rates = np.exp(blend._replace(shares=blend.shares[used]).log_rates(np.array(odds)))
+    return Lesson(
+        np.hstack([sources, np.tile(copies, (len(sources), 1))]),
+        np.vstack([rates.T, np.eye(task.n_classes)[labels[copies]]]),
+        rng,
+    )
 
 
 @cache
@@ -109,14 +130,9 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _run_in_time(task: Task, steps: Sequence[Callable[[], Floats]]) -> list[Floats]:
+def _run_in_time(task: Task, fits: Sequence[Callable[[], Floats]]) -> list[Floats]:
     """A fit cannot be interrupted, so the limits on rows and inputs keep each of them short."""
-
-    def single_threaded(step: Callable[[], Floats]) -> Floats:
-        with _thread_pools().limit(limits=1, user_api="openmp"):
-            return step()
-
-    futures = [task.pool.submit(single_threaded, step) for step in steps]
+    futures = [task.pool.submit(fit) for fit in fits]
     try:
         while wait(futures, _POLL_S).not_done:
             if task.must_stop(TEACHER.time_share):

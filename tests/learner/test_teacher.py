@@ -1,0 +1,135 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from mctree.learner.collect import Collector
+from mctree.learner.sizing import UNTRIED
+from mctree.learner.task import Task
+from mctree.learner.teacher import members, teach
+from mctree.learner.teacher.inputs import Examples
+from mctree.learner.teacher.mixing import mix_neighbours
+from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
+from mctree.options import JobOptions
+
+EVERY_MEMBER = [members.linear, members.kernel_ridge, members.forest, members.boosted_trees]
+
+
+def examples_of(inputs, labels, weights=None, directions=None):
+    """Rows beyond the labelled ones are asked about."""
+    return Examples(
+        inputs=np.ascontiguousarray(inputs, np.float32),
+        features=np.arange(len(inputs)),
+        directions=np.zeros(len(inputs)) if directions is None else np.array(directions, float),
+        labels=labels.astype(np.int64),
+        weights=np.ones(len(labels)) if weights is None else weights,
+        n_classes=int(labels.max()) + 1,
+        known=np.arange(len(labels)),
+        asked=np.arange(len(labels), inputs.shape[1]),
+    )
+
+
+def rates(member, examples):
+    return np.exp(members.log_rates(member(examples, np.random.default_rng(0))))
+
+
+def lesson_of(values, labels, weights=None, monotone=None, positive_class=None):
+    features = [Feature(f"x{i}", "numeric") for i in range(len(values))]
+    features[0] = replace(features[0], monotone=monotone)
+    classes = tuple(range(int(labels.max()) + 1))
+    schema = Schema("y", classes, tuple(features), positive_class=positive_class)
+    rows = Rows(values, labels.astype(np.int32), weights=relative_weights(weights))
+    with ThreadPoolExecutor(1) as pool:
+        options = JobOptions(target="y").resolved()
+        return teach(Task(Problem(schema, rows), options, Collector(), pool), UNTRIED)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("member", EVERY_MEMBER)
+def test_each_member_learns(member, n_classes):
+    inputs = np.random.default_rng(1).normal(size=(6, 1200))
+    labels = inputs[:n_classes].argmax(axis=0)
+    guesses = rates(member, examples_of(inputs, labels[:600])).argmax(axis=0)
+    assert (guesses == labels[600:]).mean() > 0.85
+
+
+def test_the_linear_member_is_weighted_logistic_regression():
+    rng = np.random.default_rng(2)
+    inputs, weights = rng.normal(size=(3, 500)), rng.exponential(size=400)
+    labels = inputs[0, :400] - inputs[1, :400] + rng.logistic(size=400) > 0.5
+    theirs = LogisticRegression().fit(inputs.T[:400], labels, weights).predict_proba(inputs.T[400:])
+    ours = rates(members.linear, examples_of(inputs, labels, weights))
+    assert ours.T == pytest.approx(theirs, abs=0.01)
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_members_obey_a_direction_that_the_data_breaks(direction):
+    rng = np.random.default_rng(3)
+    inputs = rng.normal(size=(3, 400))
+    labels = np.sin(3 * inputs[0]) - 0.3 * direction * inputs[0] + inputs[1] > 0
+    sweeps = np.repeat(inputs[:, :40], 30, axis=1)
+    sweeps[0] = np.tile(np.linspace(-3, 3, 30), 40)
+    free = examples_of(np.hstack([inputs, sweeps]), labels)
+    bound = free._replace(directions=np.array([direction, 0.0, 0.0]))
+
+    def worst_step(member, examples):
+        return (direction * np.diff(rates(member, examples)[1].reshape(40, 30))).min()
+
+    for member in members.members_for(bound):
+        assert worst_step(member, free) < -1e-3
+        assert worst_step(member, bound) > -1e-6
+
+
+@pytest.mark.parametrize("positive_class", [0, 1])
+def test_a_direction_is_that_of_the_positive_class(positive_class):
+    rng = np.random.default_rng(4)
+    values = rng.normal(size=(2, 400))
+    is_event = values.sum(axis=0) + rng.normal(size=400) > 0
+    labels = np.where(is_event, positive_class, 1 - positive_class)
+
+    def slope(direction):
+        sources, made_rates, _ = lesson_of(values, labels, None, direction, positive_class)
+        made = np.vstack([np.take_along_axis(values, sources, 1), np.ones(len(made_rates))])
+        return np.linalg.lstsq(made.T, made_rates[:, positive_class])[0][0]
+
+    assert slope("increasing") > 0.1
+    assert slope("decreasing") < 0.02
+
+
+def test_weights_restore_the_rate_of_a_table_that_kept_every_event():
+    rng = np.random.default_rng(5)
+    values = rng.normal(size=(3, 4000))
+    labels = values[0] + values[1] + rng.logistic(size=4000) > 2.5
+    kept = labels | (np.arange(4000) % 4 == 0)
+    lesson = lesson_of(values[:, kept], labels[kept], np.where(labels[kept], 1.0, 4.0))
+    assert labels[kept].mean() > 2 * labels.mean()
+    assert lesson.rates[:, 1].mean() == pytest.approx(labels.mean(), rel=0.12)
+
+
+def test_rows_without_weight_give_nothing():
+    values = np.random.default_rng(6).normal(size=(3, 300))
+    is_weighed = np.arange(300) % 3 > 0
+    lesson = lesson_of(values, (values[0] > 0) == is_weighed, is_weighed.astype(float))
+    assert is_weighed[lesson.sources].all()
+    assert ((lesson.rates[:, 1] > 0.5) == (values[0, lesson.sources[0]] > 0)).mean() > 0.9
+
+
+def test_made_rows_keep_what_matters_and_shuffle_the_rest():
+    rng = np.random.default_rng(7)
+    inputs = rng.normal(size=(8, 1000))
+    labels = inputs[0] > 0
+    sources = mix_neighbours(examples_of(inputs, labels), 5000, rng)
+    assert (sources[0] != sources[1]).mean() > 0.9
+    assert (labels[sources[0]] == labels[sources[1]]).mean() > 0.7
+
+
+def test_a_class_of_few_rows_keeps_its_rows_and_its_share():
+    values = np.random.default_rng(0).normal(size=(4, 200))
+    labels = np.where(values[3] >= np.sort(values[3])[-3], 2, values[:3].sum(axis=0) > 0)
+    sources, made_rates, _ = lesson_of(values, labels)
+    copies = (labels[sources] == 2).any(axis=0)
+    assert (sources[:, copies] == sources[0, copies]).all()
+    assert (made_rates[copies, 2] == 1).all()
+    assert copies.mean() == pytest.approx(3 / 200, rel=0.05)
