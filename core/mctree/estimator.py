@@ -156,7 +156,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return dict(describe_tree(self._tree, self._schema))
 
-    def export(self, format: str = "text") -> str:
+    def export(self, format: str = "text") -> str | bytes:
         """The tree as text, json, sql, python, dot or svg."""
         check_is_fitted(self)
         return export(self._tree, self._schema, format).content

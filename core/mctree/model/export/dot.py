@@ -2,7 +2,8 @@
 
 import textwrap
 
-from mctree.model.export import captions
+from mctree.model.explain import appearance
+from mctree.model.export import captions, values
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
@@ -10,25 +11,26 @@ _LINE_LENGTH = 40
 
 
 def to_dot(tree: Tree, schema: Schema) -> str:
-    lines = [f"// {line}" for line in textwrap.wrap(captions.CLEANING, 97)]
+    heading = _label(captions.title(tree, schema), *captions.notes(tree, schema), width=100)
+    lines = [f"// {line}" for line in textwrap.wrap(values.CLEANING, 97)]
     lines += [
         "digraph tree {",
-        f'  graph [label={_label(captions.title(tree, schema), width=200)}, labelloc="t", '
-        'fontname="Helvetica"];',
+        f'  graph [label={heading}, labelloc="t", fontname="Helvetica"];',
         '  node [shape="box", style="rounded", fontname="Helvetica"];',
         '  edge [fontname="Helvetica", fontsize="10"];',
     ]
+    branches, colours = appearance.branches(tree, schema), appearance.class_colours(tree, schema)
     for node_id, node in enumerate(tree.nodes):
+        figures = captions.figures(tree, schema, node)
         if node.test is None:
-            colour = captions.class_colour(node.label)
+            colour = colours[node.label] if colours else appearance.PLAIN_COLOUR
             style = f'style="rounded,filled", color="{colour}", fillcolor="{colour}30"'
-            lines.append(f"  {node_id} [label={_label(*captions.verdict(node, schema))}, {style}];")
+            label = _label(captions.label(node, schema), *figures)
+            lines.append(f"  {node_id} [label={label}, {style}];")
             continue
-        lines.append(f"  {node_id} [label={_label(*captions.question(node.test, schema))}];")
-        for child, yes in ((node.yes, True), (node.no, False)):
-            lines.append(
-                f"  {node_id} -> {child} [label={_label(captions.answer(node.test, yes))}];"
-            )
+        lines.append(f"  {node_id} [label={_label(branches[node.yes]['subject'], *figures)}];")
+        for child in (node.yes, node.no):
+            lines.append(f"  {node_id} -> {child} [label={_label(branches[child]['claim'])}];")
     return "\n".join([*lines, "}", ""])
 
 

@@ -1,21 +1,37 @@
 """The tree as JSON."""
 
 import json
+from typing import Any
 
 from mctree.model.evaluate.description import describe_columns, tree_json
-from mctree.model.export import captions
-from mctree.model.schema import Schema
+from mctree.model.explain.conditions import tested_features
+from mctree.model.export import values
+from mctree.model.risk import positive_class
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 
 
 def to_json(tree: Tree, schema: Schema) -> str:
-    nodes = tree_json(tree, schema)
+    nodes, columns = tree_json(tree, schema), describe_columns(tree, schema)
+    positive = positive_class(tree, schema)
     document = {
         "format": nodes["format"],
         "target": schema.target,
         "classes": schema.classes,
-        "columns": describe_columns(tree, schema),
-        "note": captions.CLEANING,
+        "positive_class": None if positive is None else schema.classes[positive],
+        "columns": [
+            {**column, **_other_spellings(schema.features[index])}
+            for index, column in zip(tested_features(tree), columns, strict=True)
+        ],
+        "note": values.CLEANING,
         "root": nodes["root"],
     }
     return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _other_spellings(feature: Feature) -> dict[str, Any]:
+    merged = {text: code for text, code in feature.spellings.items() if code is not None}
+    return {
+        "spellings": {text: feature.categories[code] for text, code in merged.items()},
+        "missing_values": values.gap_values(feature),
+    }

@@ -4,43 +4,88 @@ import textwrap
 from collections.abc import Iterator
 
 from mctree.model.explain import wording
-from mctree.model.explain.conditions import Condition
-from mctree.model.export import captions
+from mctree.model.explain.conditions import Condition, tested_features
+from mctree.model.export import values
+from mctree.model.rates import smoothed_rates
 from mctree.model.schema import Schema
 from mctree.model.tree import SplitTest, Tree
 
-_NOTE = f"{captions.CLEANING} A missing value is None, NaN or an absent key."
+_NOTE = (
+    f"{values.CLEANING} A missing value is None, NaN or an absent key. A date is a date, a "
+    "datetime, or ISO 8601 text in UTC (2024-03-01, or 2024-03-01 09:30:00)."
+)
 
 _MODULE = '''\
-"""A decision tree exported by mctree: call predict(record) with a dict keyed by column name.
+"""A decision tree exported by mctree. Each function takes a dict keyed by column name.
 
 {note}
 """
 
 TARGET = {target!r}
 CLASSES = {classes!r}
+# Each leaf's label, and its probabilities in the order of CLASSES.
+LEAVES = {{
+{leaves}
+}}
+# Values that mean "missing", by column.
+GAPS = {gaps!r}
 
 
 def predict(record):
     """Return the label of one record."""
+    return LEAVES[leaf_id(record)][0]
+
+
+def probabilities(record):
+    """Return each class's probability, keyed by its label."""
+    return dict(zip(CLASSES, LEAVES[leaf_id(record)][1]))
+
+
+def leaf_id(record):
+    """Return the id of the leaf that one record reaches."""
 {body}
 
 
 def _get(record, name):
     value = record.get(name)
-    if value is None or value != value:
+    try:
+        if value is None or value != value or value in GAPS.get(name, ()):
+            return None
+    except TypeError:  # pandas.NA
         return None
+    if getattr(value, "tzinfo", None) is not None:
+        value = value.replace(tzinfo=None) - value.utcoffset()
     return value.isoformat() if hasattr(value, "isoformat") else value
+'''
+
+_DATES = '''
+
+def _date(record, name):
+    """As ISO text in UTC, which sorts as moments do."""
+    value = _get(record, name)
+    text = None if value is None else str(value).replace(" ", "T").rstrip("Z")
+    if text is not None and text[16:].lstrip(":.0123456789").strip("+:0"):
+        raise ValueError(f"{name}: give {value!r} in UTC, or as a datetime.")
+    return text
 '''
 
 
 def to_python(tree: Tree, schema: Schema) -> str:
-    return _MODULE.format(
+    features = [schema.features[index] for index in tested_features(tree)]
+    gaps = {f.name: tuple(values.with_twins(f, values.gap_values(f))) for f in features}
+    module = _MODULE.format(
         note=textwrap.fill(_NOTE, 100),
         target=schema.target,
         classes=list(schema.classes),
+        leaves="\n".join(
+            f"    {i}: ({schema.classes[node.label]!r}, {smoothed_rates(tree, i)!r}),"
+            for i, node in enumerate(tree.nodes)
+            if node.test is None
+        ),
+        gaps={name: spelled for name, spelled in gaps.items() if spelled},
         body="\n".join(_statements(tree, schema, 0, len(tree.nodes), "    ")),
     )
+    return module + _DATES if any(feature.kind == "date" for feature in features) else module
 
 
 def _statements(tree: Tree, schema: Schema, start: int, end: int, indent: str) -> Iterator[str]:
@@ -49,21 +94,24 @@ def _statements(tree: Tree, schema: Schema, start: int, end: int, indent: str) -
         yes, no = (node.yes, node.no), (node.no, end)
         nest_yes = yes[1] - yes[0] <= no[1] - no[0]
         nested, (start, end) = (yes, no) if nest_yes else (no, yes)
-        yield f"{indent}value = _get(record, {schema.features[test.feature].name!r})"
+        feature = schema.features[test.feature]
+        read = "_date" if feature.kind == "date" else "_get"
+        yield f"{indent}value = {read}(record, {feature.name!r})"
         yield f"{indent}if {_expression(test, nest_yes, schema)}:"
         yield from _statements(tree, schema, *nested, indent + "    ")
-    yield f"{indent}return {schema.classes[node.label]!r}  # leaf {start}"
+    yield f"{indent}return {start}  # {schema.classes[node.label]!r}"
 
 
 def _expression(test: SplitTest, yes: bool, schema: Schema) -> str:
     if test.op == "missing":
         return "value is None" if yes else "value is not None"
-    condition = Condition.of(test, yes, schema)
+    condition, feature = Condition.of(test, yes, schema), schema.features[test.feature]
     if test.op == "in":
-        comparison = f"value {condition.op} {tuple(condition.named_categories())!r}"
+        named = values.with_twins(feature, values.category_values(feature, test.categories))
+        comparison = f"value {condition.op} {tuple(named)!r}"
+    elif feature.kind == "date":
+        comparison = f"value {condition.op} {values.sortable_date(test.threshold)!r}"
     else:
-        threshold = wording.ordered_value(condition.feature, test.threshold)
-        operand = "value" if condition.feature.kind == "date" else "float(value)"
-        comparison = f"{operand} {condition.op} {threshold!r}"
+        comparison = f"float(value) {condition.op} {wording.json_number(test.threshold)!r}"
     gap = "value is None or" if condition.admits_gap else "value is not None and"
     return f"{gap} {comparison}"

@@ -1,77 +1,110 @@
-"""The tree as one standard SQL CASE expression, with a branch for each leaf."""
+"""The tree as one SQL CASE expression, with a branch for each leaf."""
 
 import math
 import textwrap
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Callable, Collection, Iterable
 
-from mctree.errors import Invalid
-from mctree.model.explain import wording
+from mctree.errors import Invalid, suggest
 from mctree.model.explain.conditions import Condition, leaf_paths, merged_conditions
-from mctree.model.export import captions
+from mctree.model.export import values
+from mctree.model.export.sql_dialects import DIALECTS, STANDARD, Dialect
+from mctree.model.rates import smoothed_rates
+from mctree.model.risk import positive_class
 from mctree.model.schema import Feature, Label, Schema, label_key
 from mctree.model.tree import Tree
 
-_NOTE = (
-    f"{captions.CLEANING} A missing value is NULL, never NaN. The quoting is standard SQL, as in "
-    "PostgreSQL and SQLite: a backslash is an ordinary character."
-)
+OUTPUTS = ("label", "probability", "leaf_id")
 
 
-def to_sql(tree: Tree, schema: Schema) -> str:
-    # No user's text goes into the comment, where it could end it. Flat branches, because SQLite's
-    # parser runs out of stack on deeply nested ones.
-    lines = ["/*", *textwrap.wrap(_NOTE, 100), "*/", "CASE"]
-    labels = _literals(schema.classes)
+def to_sql(
+    tree: Tree,
+    schema: Schema,
+    *,
+    output: str = "label",
+    dialect: str | None = None,
+    class_: Label | None = None,
+) -> str:
+    sql = STANDARD if dialect is None else DIALECTS[_one_of(DIALECTS, dialect, "dialect")]
+    result = _result(tree, schema, _one_of(OUTPUTS, output, "output"), class_, sql)
+    # No user's text goes into the comment, where it could end it. Flat branches, because SQLite
+    # and SQL Server limit nesting.
+    note = f"{values.CLEANING} A missing value is NULL, never NaN. {sql.note}"
+    lines = ["/*", *textwrap.wrap(note, 100), "*/", "CASE"]
+    if sql.guard:
+        lines.append(f"  {sql.guard}")
     for leaf_id, path in leaf_paths(tree):
-        tests = [_predicate(condition) for condition in merged_conditions(path, schema)]
+        tests = [_predicate(condition, sql) for condition in merged_conditions(path, schema)]
         lines.append("  WHEN " + ("\n   AND ".join(tests) or "1 = 1"))
-        lines.append(f"  THEN {labels[tree.nodes[leaf_id].label]}")
+        lines.append(f"  THEN {result(leaf_id)}")
     return "\n".join([*lines, "END", ""])
 
 
-def _predicate(condition: Condition) -> str:
-    column, op = _quote(condition.feature.name, '"'), condition.op
+def _one_of(known: Collection[str], given: str, option: str) -> str:
+    if given not in known:
+        advice = f"{suggest(given, known)} Use one of {', '.join(known)}."
+        raise Invalid(f"There is no {option} {given!r}.{advice}", field=option)
+    return given
+
+
+def _result(
+    tree: Tree, schema: Schema, output: str, class_: Label | None, sql: Dialect
+) -> Callable[[int], str]:
+    """What a leaf's branch gives."""
+    if output == "probability":
+        index = _class_index(tree, schema, class_)
+        return lambda leaf_id: sql.double(smoothed_rates(tree, leaf_id)[index])
+    if class_ is not None:
+        raise Invalid(
+            "class goes with the output probability. Drop it, or set that.", field="class"
+        )
+    if output == "leaf_id":
+        return str
+    labels = [sql.literal(label) for label in values.of_one_type(schema.classes)]
+    return lambda leaf_id: labels[tree.nodes[leaf_id].label]
+
+
+def _class_index(tree: Tree, schema: Schema, class_: Label | None) -> int:
+    keys = [label_key(label) for label in schema.classes]
+    if class_ is not None:
+        return keys.index(_one_of(keys, label_key(class_), "class"))
+    if (positive := positive_class(tree, schema)) is None:
+        finding = "This tree has no positive class, so name the class whose probability you want"
+        raise Invalid(f"{finding}: one of {', '.join(keys)}.", field="class")
+    return positive
+
+
+def _predicate(condition: Condition, sql: Dialect) -> str:
+    feature, op = condition.feature, condition.op
+    column = sql.name(feature.name)
     if op == "never":
         return "1 = 0"
-    if op in ("missing", "not missing"):
-        return f"{column} IS {'NULL' if op == 'missing' else 'NOT NULL'}"
-    if op in ("in", "not in"):
-        literals = _literals(condition.feature.categories)
-        values = ", ".join(literals[i] for i in sorted(condition.only or condition.excluded))
-        test = f"{column} {op.upper()} ({values})"
-    else:
-        test = " AND ".join(
-            f"{column} {sign} {_threshold(condition.feature, end)}"
-            for sign, end in ((">=", condition.low), ("<", condition.high))
-            if math.isfinite(end)
-        )
-    return f"({test} OR {column} IS NULL)" if condition.or_missing else test
+    tests, gap = [], [f"{column} IS NULL"]
+    if op == "not missing":
+        tests.append(f"{column} IS NOT NULL")
+    elif op in ("in", "not in"):
+        named = values.category_values(feature, condition.only or condition.excluded)
+        is_loose = isinstance(named[0], str) and not sql.compares_text_exactly
+        operand = sql.text_of.format(column) if is_loose else column
+        tests.append(f"{operand} {op.upper()} ({_listed(named, sql)})")
+    elif op != "missing":
+        ends = ((">=", condition.low), ("<", condition.high))
+        tests += [_compare(feature, sign, end, sql) for sign, end in ends if math.isfinite(end)]
+    if spelled := values.gap_values(feature):
+        # As text, since a column of whole numbers may hold categories that a file spelled.
+        operand = sql.text_of.format(column) if isinstance(spelled[0], str) else column
+        gap.append(f"{operand} IN ({_listed(spelled, sql)})")
+        if op != "in" and not condition.admits_gap:
+            tests.append(f"{operand} NOT IN ({_listed(spelled, sql)})")
+    ways = [" AND ".join(tests)] if tests else []
+    ways += gap if condition.admits_gap else []
+    return ways[0] if len(ways) == 1 else f"({' OR '.join(ways)})"
 
 
-def _threshold(feature: Feature, threshold: float) -> str:
+def _compare(feature: Feature, sign: str, threshold: float, sql: Dialect) -> str:
     if feature.kind == "date":
-        return f"'{wording.date_text(threshold)}'"
-    text = repr(threshold).removesuffix(".0")
-    # SQLite rounds a decimal twice, so one that lies almost halfway between two floats can come
-    # out as the wrong one. Those few are given more digits.
-    error = abs(Fraction(text) - Fraction(threshold)) / Fraction(math.ulp(threshold))
-    ordinary = threshold == 0 or 1e-10 < abs(threshold) < 1e15
-    if ordinary and error < 0.498:
-        return text
-    return f"CAST({threshold:.18e} AS DOUBLE PRECISION)"
+        return sql.compare_date(feature, sign, threshold)
+    return f"{sql.name(feature.name)} {sign} {sql.threshold(threshold)}"
 
 
-def _literals(values: Sequence[Label]) -> list[str]:
-    """A column has one type, so values of mixed types all become text."""
-    if all(isinstance(value, bool) for value in values):
-        return [str(value).upper() for value in values]
-    if not any(isinstance(value, str | bool) for value in values):
-        return [repr(value) for value in values]
-    return [_quote(label_key(value), "'") for value in values]
-
-
-def _quote(text: str, mark: str) -> str:
-    if "\0" in text:
-        raise Invalid(f"SQL cannot hold the NUL character in {text!r}. Export to python instead.")
-    return mark + text.replace(mark, mark * 2) + mark
+def _listed(listed: Iterable[Label], sql: Dialect) -> str:
+    return ", ".join(map(sql.literal, listed))

@@ -1,140 +1,144 @@
-"""The tree drawn as SVG, from left to right, so that many leaves make it tall and not wide."""
+"""The tree drawn as SVG: a figure for a paper, with rows and rates at every node."""
 
 import textwrap
-import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from html import escape
 
-from mctree.model.export import captions
+from mctree.model.explain import appearance
+from mctree.model.export import captions, values
+from mctree.model.export.boxes import (
+    BAR,
+    BETWEEN_COLUMNS,
+    LINE,
+    PADDING,
+    Box,
+    Layout,
+    lay_out,
+    lay_out_in_parts,
+    node_boxes,
+    splits_from,
+    text_width,
+)
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree, TreeNode
 
 # In pixels.
 _MARGIN = 20
-_HEADING = 36
-_LINE = 16
-_PADDING = 8
-_CHARACTER = 7.2  # a generous mean at the font's size, since the viewer picks the font
-_BETWEEN_ROWS = 10
-_BETWEEN_COLUMNS = 108  # holds "yes, or missing"
-_ELBOW = 12
+_HEADING = 34
+_LEAST_WIDTH = 420
+_SWATCH = 11
+_NOTE_CHARACTER = 5.8
 
-_LINE_LENGTH = 32
-_MAX_LINES = 4  # of each part of a box; the tooltip has the rest
-_INK, _FAINT_INK, _RULE = "#1f2933", "#52606d", "#9aa5b1"
-
-
-@dataclass
-class _Box:
-    tooltip: str
-    heading: list[str]
-    detail: list[str]
-    depth: int = 0
-    x: float = 0.0
-    middle: float = 0.0
-
-    @property
-    def width(self) -> float:
-        bold = max(map(_text_width, self.heading), default=0) * 1.1
-        return max(bold, *map(_text_width, self.detail)) + 2 * _PADDING
-
-    @property
-    def height(self) -> float:
-        return (len(self.heading) + len(self.detail)) * _LINE + _PADDING
+_INK, _FAINT_INK, _RULE, _TRACK = "#1f2933", "#52606d", "#9aa5b1", "#e4e7eb"
 
 
 def to_svg(tree: Tree, schema: Schema) -> str:
-    boxes = [_box(node, schema) for node in tree.nodes]
-    _place_columns(tree, boxes)
-    _place_rows(tree, boxes)
+    layout = lay_out(tree, node_boxes(tree, schema), 0, splits_from(tree, 0))
     title = captions.title(tree, schema)
-    right = max(_MARGIN + 1.25 * _text_width(title), *(box.x + box.width for box in boxes))
-    bottom = max(box.middle + box.height / 2 for box in boxes)
-    width, height = round(right + _MARGIN), round(bottom + _MARGIN)
+    width = max(layout.width, 1.35 * text_width(title), _LEAST_WIDTH)
+    footer, bottom = _footer(tree, schema, _HEADING + layout.height + LINE, width)
+    body = [
+        f"<desc>{escape(values.CLEANING)}</desc>",
+        f'<text y="14" font-size="15" font-weight="bold">{escape(title)}</text>',
+        f'<g transform="translate(0 {_HEADING})">',
+        *_drawing(tree, schema, layout),
+        "</g>",
+        *footer,
+    ]
+    return _picture(title, body, width, bottom, _MARGIN)
+
+
+def svg_parts(tree: Tree, schema: Schema, width: float, height: float) -> list[str]:
+    """The boxes alone, in as many pictures of about this size as they need."""
+    title = captions.title(tree, schema)
+    return [
+        _picture(title, list(_drawing(tree, schema, part)), part.width, part.height, margin=1)
+        for part in lay_out_in_parts(tree, node_boxes(tree, schema), width, height)
+    ]
+
+
+def _picture(title: str, body: list[str], width: float, height: float, margin: int) -> str:
+    size = f'width="{width + 2 * margin:.0f}" height="{height + 2 * margin:.0f}"'
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" role="img" font-size="12" fill="{_INK}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img" font-size="12" fill="{_INK}" '
+        f'viewBox="0 0 {width + 2 * margin:.0f} {height + 2 * margin:.0f}" '
         'font-family="Helvetica, Arial, sans-serif">',
         f"<title>{escape(title)}</title>",
-        f"<desc>{escape(captions.CLEANING)}</desc>",
-        '<rect width="100%" height="100%" fill="#ffffff"/>',
-        f'<text x="{_MARGIN}" y="{_MARGIN + 12}" font-size="15" font-weight="bold">'
-        f"{escape(title)}</text>",
+        f'<rect {size} fill="#ffffff"/>',
+        f'<g transform="translate({margin} {margin})">',
     ]
-    for node, box in zip(tree.nodes, boxes, strict=True):
+    return "\n".join([*lines, *body, "</g>", "</svg>", ""])
+
+
+def _drawing(tree: Tree, schema: Schema, layout: Layout) -> Iterator[str]:
+    colours = appearance.class_colours(tree, schema)
+    for node_id, box in layout.boxes.items():
+        node = tree.nodes[node_id]
+        if node.yes in layout.boxes:
+            yield from (_edge(box, layout.boxes[child]) for child in (node.yes, node.no))
+        colour = colours[node.label] if colours else appearance.PLAIN_COLOUR
+        paint = f'stroke="{colour}" fill="{colour}" fill-opacity="0.12"'
         if node.test is not None:
-            lines += _edge(box, boxes[node.yes], captions.answer(node.test, True))
-            lines += _edge(box, boxes[node.no], captions.answer(node.test, False))
-        lines += _drawn(node, box)
-    return "\n".join([*lines, "</svg>", ""])
+            paint = f'stroke="{_RULE}" fill="none"'
+        yield f'<g class="node"><title>{escape(box.tooltip)}</title>'
+        yield _rect(box.x, box.top, box.width, box.height, f'rx="4" {paint}')
+        yield from _contents(box, _shares(tree, schema, node, colours))
+        yield "</g>"
 
 
-def _text_width(text: str) -> float:
-    def characters(letter: str) -> float:
-        if unicodedata.east_asian_width(letter) in "WF":
-            return 1.8
-        return 1.3 if letter.isupper() or letter in "mw@%" else 0.9
-
-    return _CHARACTER * sum(map(characters, text))
-
-
-def _box(node: TreeNode, schema: Schema) -> _Box:
-    parts = captions.question(node.test, schema) if node.test else captions.verdict(node, schema)
-    heading, detail = (
-        textwrap.wrap(part, _LINE_LENGTH, max_lines=_MAX_LINES, placeholder=" …") for part in parts
-    )
-    return _Box(" ".join(parts) if node.test else ": ".join(parts), heading, detail)
-
-
-def _place_columns(tree: Tree, boxes: list[_Box]) -> None:
-    widths: dict[int, float] = {}
-    for node, box in zip(tree.nodes, boxes, strict=True):
-        widths[box.depth] = max(widths.get(box.depth, 0.0), box.width)
-        if node.test is not None:
-            boxes[node.yes].depth = boxes[node.no].depth = box.depth + 1
-    for box in boxes:
-        box.x = _MARGIN + sum(widths[depth] + _BETWEEN_COLUMNS for depth in range(box.depth))
-
-
-def _place_rows(tree: Tree, boxes: list[_Box]) -> None:
-    """Each leaf has a row, grown to make room for the tests above it, which sit midway."""
-    tallest = [box.height for box in boxes]
-    top = float(_MARGIN + _HEADING)
-    for node, box, height in zip(tree.nodes, boxes, tallest, strict=True):
-        if node.test is None:
-            box.middle = top + height / 2
-            top += height + _BETWEEN_ROWS
-        else:
-            for child in (node.yes, node.no):
-                tallest[child] = max(tallest[child], height / 2)
-    for node, box in zip(reversed(tree.nodes), reversed(boxes), strict=True):
-        if node.test is not None:
-            box.middle = (boxes[node.yes].middle + boxes[node.no].middle) / 2
-
-
-def _edge(parent: _Box, child: _Box, answer: str) -> Iterator[str]:
-    elbow = child.x - _BETWEEN_COLUMNS + _ELBOW
-    yield (
-        f'<path d="M{parent.x + parent.width:.0f} {parent.middle:.0f}H{elbow:.0f}'
+def _edge(parent: Box, child: Box) -> str:
+    return (
+        f'<path d="M{parent.x + parent.width:.0f} {parent.middle:.0f}h{BETWEEN_COLUMNS // 2}'
         f'V{child.middle:.0f}H{child.x:.0f}" fill="none" stroke="{_RULE}"/>'
     )
-    yield (
-        f'<text x="{elbow + 6:.0f}" y="{child.middle - 5:.0f}" font-size="11" '
-        f'fill="{_FAINT_INK}">{answer}</text>'
-    )
 
 
-def _drawn(node: TreeNode, box: _Box) -> Iterator[str]:
-    top = box.middle - box.height / 2
-    colour = _RULE if node.test else captions.class_colour(node.label)
-    yield f"<g><title>{escape(box.tooltip)}</title>"
-    yield (
-        f'<rect x="{box.x:.0f}" y="{top:.0f}" width="{box.width:.0f}" height="{box.height:.0f}" '
-        f'rx="5" stroke="{colour}" fill="{colour}" fill-opacity="{0.08 if node.test else 0.18}"/>'
-    )
-    for number, line in enumerate([*box.heading, *box.detail], start=1):
-        weight = ' font-weight="bold"' if number <= len(box.heading) else ""
-        place = f'x="{box.x + _PADDING:.0f}" y="{top + number * _LINE:.0f}"'
-        yield f"<text {place}{weight}>{escape(line)}</text>"
-    yield "</g>"
+def _shares(
+    tree: Tree, schema: Schema, node: TreeNode, colours: list[str] | None
+) -> list[tuple[float, str]]:
+    """The parts of a node's bar, with the class whose rate is shown first."""
+    weights, shown = node.class_weights, captions.shown_class(tree, schema, node)
+    parts = [(weights[shown], colours[shown] if colours else appearance.PLAIN_COLOUR)]
+    parts += [(weights[i], colour) for i, colour in enumerate(colours or ()) if i != shown]
+    return [(weight / sum(weights), colour) for weight, colour in parts if weight]
+
+
+def _contents(box: Box, shares: list[tuple[float, str]]) -> Iterator[str]:
+    x, y, width = box.x + PADDING, box.top + PADDING - 4, box.width - 2 * PADDING
+    for number, line in enumerate(box.condition + box.figures):
+        y += LINE
+        yield _text(x, y, line, 'font-weight="bold"' if number < len(box.condition) else "")
+    yield _rect(x, y + 5, width, BAR, f'fill="{_TRACK}"')
+    filled = 0.0
+    for share, colour in shares:
+        yield _rect(x + filled * width, y + 5, share * width, BAR, f'fill="{colour}"')
+        filled += share
+    for line in box.ending:
+        y += LINE
+        yield _text(x, y + BAR + 4, line, 'font-weight="bold"')
+
+
+def _footer(tree: Tree, schema: Schema, top: float, width: float) -> tuple[list[str], float]:
+    """The legend and the notes, and where they end."""
+    elements, x, y = [], 0.0, top + LINE
+    for index, colour in enumerate(appearance.class_colours(tree, schema) or ()):
+        name = textwrap.shorten(captions.class_name(schema, index), 60, placeholder=" …")
+        room = _SWATCH + text_width(name) + 3 * PADDING
+        if x and x + room > width:
+            x, y = 0.0, y + LINE
+        elements.append(_rect(x, y - _SWATCH + 1, _SWATCH, _SWATCH, f'fill="{colour}"'))
+        elements.append(_text(x + _SWATCH + 5, y, name))
+        x += room
+    y += 4 if elements else -LINE
+    for line in textwrap.wrap(" ".join(captions.notes(tree, schema)), int(width / _NOTE_CHARACTER)):
+        y += LINE
+        elements.append(_text(0, y, line, f'font-size="11" fill="{_FAINT_INK}"'))
+    return elements, y
+
+
+def _rect(x: float, y: float, width: float, height: float, paint: str) -> str:
+    return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" {paint}/>'
+
+
+def _text(x: float, y: float, text: str, style: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}"{style and " "}{style}>{escape(text, False)}</text>'

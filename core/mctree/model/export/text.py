@@ -1,5 +1,6 @@
 """The tree as an indented outline."""
 
+from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition
 from mctree.model.export import captions
 from mctree.model.schema import Schema
@@ -13,8 +14,8 @@ def to_text(tree: Tree, schema: Schema) -> str:
         node_id, line, indent = pending.pop()
         node = tree.nodes[node_id]
         if node.test is None:
-            label, rows = captions.verdict(node, schema)
-            lines.append(f"{line} → {label} ({rows})")
+            rows = f"{node.counts[node.label]:,} of {wording.counted(sum(node.counts), 'row')}"
+            lines.append(f"{line} → {captions.label(node, schema)} ({rows})")
             continue
         lines.append(line)
         yes, no = (Condition.of(node.test, side, schema).formula() for side in (True, False))

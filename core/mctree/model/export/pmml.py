@@ -1,0 +1,118 @@
+"""The tree as a PMML 4.4 TreeModel."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from mctree.errors import Invalid
+from mctree.model.explain import wording
+from mctree.model.explain.conditions import tested_features
+from mctree.model.export import values
+from mctree.model.rates import smoothed_rates
+from mctree.model.schema import Feature, Label, Schema, label_key
+from mctree.model.tree import SplitTest, Tree
+from mctree.version import __version__
+
+_NOTE = f"{values.CLEANING} A date is the number of seconds since 1970."
+_OPERATORS = {  # for yes, and for no
+    "<": ("lessThan", "greaterOrEqual"),
+    "in": ("equal", "notEqual"),
+    "missing": ("isMissing", "isNotMissing"),
+}
+
+
+def to_pmml(tree: Tree, schema: Schema) -> str:
+    features = [schema.features[index] for index in tested_features(tree)]
+    document = Element("PMML", xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
+    header = _add(document, "Header", description=_NOTE)
+    _add(header, "Application", name="mctree", version=__version__)
+    _add_dictionary(document, features, schema)
+    model = _add(
+        document,
+        "TreeModel",
+        functionName="classification",
+        splitCharacteristic="binarySplit",
+        missingValueStrategy="defaultChild",
+    )
+    roles = _add(model, "MiningSchema")
+    _add(roles, "MiningField", name=schema.target, usageType="target")
+    for feature in features:
+        _add(roles, "MiningField", name=feature.name)
+    _add_outputs(model, features, schema)
+    _add_nodes(model, tree, schema)
+    indent(document)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(document, encoding="unicode")}\n'
+
+
+def _add(parent: Element, tag: str, **attributes: Label) -> Element:
+    texts = {name: label_key(value) for name, value in attributes.items()}
+    for text in texts.values():
+        if values.UNPRINTABLE.search(text):
+            raise Invalid(f"XML cannot hold a character in {text!r}. Export to onnx instead.")
+    return SubElement(parent, tag, texts)
+
+
+def _add_dictionary(document: Element, features: list[Feature], schema: Schema) -> None:
+    fields = _add(document, "DataDictionary", numberOfFields=len(features) + 1)
+    target = _add(fields, "DataField", name=schema.target, **_categorical(schema.classes))
+    for label in schema.classes:
+        _add(target, "Value", value=label)
+    for feature in features:
+        # No valid values are listed, since an evaluator would then refuse an unseen category.
+        types = {"optype": "continuous", "dataType": "double"}
+        if feature.kind == "categorical":
+            types = _categorical(feature.categories)
+        field = _add(fields, "DataField", name=feature.name, **types)
+        if feature.kind == "date":  # not dateTime, which PMML4S compares wrongly
+            field.set("displayName", f"{feature.name}, in seconds since 1970 (UTC)")
+        for gap in values.gap_values(feature):
+            _add(field, "Value", value=gap, property="missing")
+
+
+def _categorical(labels: tuple[Label, ...]) -> dict[str, str]:
+    return {"optype": "categorical", "dataType": values.common_type(labels)}
+
+
+def _add_outputs(model: Element, features: list[Feature], schema: Schema) -> None:
+    outputs, taken = _add(model, "Output"), {schema.target, *(f.name for f in features)}
+
+    def add(name: str, **attributes: Label) -> None:
+        _add(outputs, "OutputField", name=values.free_name(name, taken), **attributes)
+
+    add("label", feature="predictedValue", **_categorical(schema.classes))
+    for label in schema.classes:
+        name = f"probability({label_key(label)})"
+        add(name, feature="probability", value=label, optype="continuous", dataType="double")
+    add("leaf_id", feature="entityId", optype="categorical", dataType="string")
+
+
+def _add_nodes(model: Element, tree: Tree, schema: Schema) -> None:
+    elements = {0: _add(model, "Node", id=0)}
+    _add(elements[0], "True")
+    for node_id, node in enumerate(tree.nodes):
+        element, test = elements[node_id], node.test
+        element.set("recordCount", str(sum(node.counts)))
+        if test is None:
+            element.set("score", label_key(schema.classes[node.label]))
+            rates = smoothed_rates(tree, node_id)
+            for label, count, rate in zip(schema.classes, node.counts, rates, strict=True):
+                _add(element, "ScoreDistribution", value=label, recordCount=count, probability=rate)
+            continue
+        element.set("defaultChild", str(node.yes if test.missing_goes_yes else node.no))
+        # Both sides are spelled out: PMML4S would send a gap to a child that takes everything.
+        for child, yes in ((node.yes, True), (node.no, False)):
+            elements[child] = _add(element, "Node", id=child)
+            _add_predicate(elements[child], test, yes, schema.features[test.feature])
+
+
+def _add_predicate(node: Element, test: SplitTest, yes: bool, feature: Feature) -> None:
+    asked = {"field": feature.name, "operator": _OPERATORS[test.op][not yes]}
+    if test.op == "missing":
+        _add(node, "SimplePredicate", **asked)
+    elif test.op == "<":
+        _add(node, "SimplePredicate", **asked, value=wording.json_number(test.threshold))
+    else:
+        # Not an Array, whose quoting cannot spell every text.
+        named = values.category_values(feature, test.categories)
+        if len(named) > 1:
+            node = _add(node, "CompoundPredicate", booleanOperator="or" if yes else "and")
+        for value in named:
+            _add(node, "SimplePredicate", **asked, value=value)

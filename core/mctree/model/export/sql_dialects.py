@@ -1,0 +1,194 @@
+"""How each database spells names and values, and compares texts and moments exactly."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from mctree.errors import Invalid
+from mctree.model.export import values
+from mctree.model.schema import Feature, Label
+
+if TYPE_CHECKING:
+    from sqlglot import Dialect as Grammar
+
+_SAFE_DIGITS = 15
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """sqlglot quotes. The templates take a quoted column, or a moment's ISO text in UTC."""
+
+    grammar: str  # sqlglot's name for the dialect
+    note: str
+    moment_of: str  # a column of dates or timestamps, whatever the session's time zone
+    moment: str
+    text_of: str  # a column of any type, as text
+    compares_text_exactly: bool = True
+    name_grammar: str | None = None
+    guard: str | None = None  # the first branch of the CASE
+
+    def name(self, column: str) -> str:
+        from sqlglot import exp  # on first use, since it is slow to import
+
+        name = exp.to_identifier(_without_nul(column), quoted=True)
+        return name.sql(dialect=self.name_grammar or self._grammar)
+
+    def literal(self, value: Label) -> str:
+        from sqlglot import exp
+
+        if isinstance(value, bool):
+            return str(int(value)) if self.grammar == "tsql" else str(value).upper()
+        if not isinstance(value, str):
+            return repr(value)
+        text = exp.Literal.string(_without_nul(value)).sql(dialect=self._grammar)
+        return f"N{text}" if self.grammar == "tsql" else text
+
+    def threshold(self, number: float) -> str:
+        """Plain where every database reads that as this very float."""
+        text = repr(number).removesuffix(".0")
+        if not _reads_back(text, number):
+            return self.double(number)
+        # DuckDB reads a long decimal inexactly, unless it has an exponent.
+        is_short = len(text.strip("-0.").replace(".", "")) <= _SAFE_DIGITS
+        return text if is_short or "e" in text else f"{text}e0"
+
+    def double(self, number: float) -> str:
+        text = repr(number)
+        if not _reads_back(text, number):
+            text = f"{number:.18e}"
+        return f"CAST({text if 'e' in text else text + 'e0'} AS {self._double_type})"
+
+    def compare_date(self, feature: Feature, sign: str, seconds: float) -> str:
+        moment = self._moment(_with_time(seconds))
+        return f"{self.moment_of.format(self.name(feature.name))} {sign} {moment}"
+
+    def _moment(self, text: str) -> str:
+        return self.moment.format(text)
+
+    @cached_property
+    def _grammar(self) -> "Grammar":
+        from sqlglot import Dialect
+
+        return Dialect.get_or_raise(self.grammar)
+
+    @cached_property
+    def _double_type(self) -> str:
+        from sqlglot import exp
+
+        return exp.DataType.build("DOUBLE").sql(dialect=self._grammar)
+
+
+class _Sqlite(Dialect):
+    def _moment(self, text: str) -> str:
+        whole, _, fraction = text.partition(".")
+        return f"{self.moment.format(whole)} + 0.{fraction or 0}"
+
+
+class _Standard(Dialect):
+    def compare_date(self, feature: Feature, sign: str, seconds: float) -> str:
+        column, moment = self.name(feature.name), values.sortable_date(seconds).replace("T", " ")
+        if feature.whole and " " not in moment:
+            return f"{column} {sign} '{moment}'"
+        # Text sorts rightly once T and space are alike. A value with an offset needs one too.
+        text = self.text_of.format(column)
+        zoned = f"{_with_time(seconds)}+00:00"
+        return (
+            f"CASE WHEN {text} LIKE '% %+%' OR {text} LIKE '% %-%' THEN {column} {sign} '{zoned}'"
+            f" ELSE REPLACE(REPLACE({text}, 'Z', ''), 'T', ' ') {sign} '{moment}' END"
+        )
+
+
+STANDARD = _Standard(
+    "postgres",
+    "The quoting is standard SQL, as in PostgreSQL and SQLite. For any other database, and for "
+    "whole days in a column with a time zone, export with its dialect.",
+    moment_of="{}",
+    moment="'{}'",
+    text_of="CAST({} AS VARCHAR(255))",
+    # Only MySQL and MariaDB run such a comment. They would take each column's name for a text.
+    guard="/*! WHEN EXP(IF(@@sql_mode LIKE '%ANSI_QUOTES%', 0, 1000 + LENGTH('export with "
+    "dialect=mysql'))) = 0 THEN NULL */",
+)
+
+DIALECTS = {
+    "postgres": Dialect(
+        "postgres",
+        "A date is a date, a timestamp in UTC or a timestamptz.",
+        moment_of="EXTRACT(EPOCH FROM {})",
+        moment="EXTRACT(EPOCH FROM TIMESTAMP '{}')",
+        text_of="CAST({} AS TEXT)",
+    ),
+    "sqlite": _Sqlite(
+        "sqlite",
+        "A date is ISO 8601 text, with a space or a T, and in UTC unless it has an offset.",
+        # The fraction is added apart, because SQLite rounds it to milliseconds.
+        moment_of="STRFTIME('%s', SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))"
+        " + ('0' || SUBSTR({0}, 20))",
+        moment="STRFTIME('%s', '{}')",
+        text_of="{}",
+        name_grammar="mysql",  # in double quotes, a column that is absent passes for a text
+    ),
+    "mysql": Dialect(
+        "mysql",
+        "A date is a DATE, or a DATETIME in UTC. For a TIMESTAMP, set time_zone to '+00:00'.",
+        moment_of="CAST({} AS DATETIME(6))",
+        moment="TIMESTAMP '{}'",
+        text_of="CAST(CAST({} AS CHAR CHARACTER SET utf8mb4) AS BINARY)",
+        compares_text_exactly=False,
+    ),
+    "duckdb": Dialect(
+        "duckdb",
+        "A date is a DATE, a TIMESTAMP in UTC or a TIMESTAMPTZ.",
+        moment_of="EPOCH_US({})",
+        moment="EPOCH_US(TIMESTAMP '{}')",
+        text_of="CAST({} AS TEXT)",
+    ),
+    "tsql": Dialect(
+        "tsql",
+        "A date is a date, a datetime2 in UTC or a datetimeoffset. Trailing spaces are ignored.",
+        moment_of="CAST({} AS DATETIMEOFFSET)",
+        moment="CAST('{} +00:00' AS DATETIMEOFFSET)",
+        text_of="CAST({} AS NVARCHAR(MAX)) COLLATE Latin1_General_100_BIN2",
+        compares_text_exactly=False,
+    ),
+    "bigquery": Dialect(
+        "bigquery",
+        "A date is a DATE, a DATETIME in UTC or a TIMESTAMP.",
+        moment_of="CAST({} AS TIMESTAMP)",
+        moment="TIMESTAMP '{}+00:00'",
+        text_of="CAST({} AS STRING)",
+    ),
+    "snowflake": Dialect(
+        "snowflake",
+        "A date is a DATE or any TIMESTAMP; one without a zone is in UTC. Names keep their case.",
+        moment_of="DATE_PART(EPOCH_MICROSECOND, {})",
+        moment="DATE_PART(EPOCH_MICROSECOND, CAST('{}' AS TIMESTAMP_NTZ))",
+        text_of="CAST({} AS VARCHAR)",
+    ),
+    "spark": Dialect(
+        "spark",
+        "A date is a TIMESTAMP. For a DATE or TIMESTAMP_NTZ, set the session's time zone to UTC.",
+        moment_of="CAST({} AS TIMESTAMP)",
+        moment="TIMESTAMP '{}+00:00'",
+        text_of="CAST({} AS STRING)",
+    ),
+}
+
+
+def _with_time(seconds: float) -> str:
+    day, _, time = values.sortable_date(seconds).partition("T")
+    return f"{day} {time or '00:00:00'}"
+
+
+def _reads_back(text: str, number: float) -> bool:
+    """SQLite rounds a decimal twice, so one almost halfway between two floats can be misread."""
+    error = abs(Fraction(text) - Fraction(number)) / Fraction(math.ulp(number))
+    return (number == 0 or 1e-10 < abs(number) < 1e15) and error < 0.498
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise Invalid(f"SQL cannot hold the NUL character in {text!r}. Export to python instead.")
+    return text

@@ -1,0 +1,92 @@
+"""The raw values that an export must recognise, so that it reads a column as training did."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
+
+from mctree.model.explain import wording
+from mctree.model.schema import Feature, Label, label_key
+
+ValueType = Literal["boolean", "integer", "double", "string"]
+
+CLEANING = (
+    "Values are compared as given; cleaning them is left to the caller. Give numbers as plain "
+    "numbers (0.05, not 5%) and dates in UTC. A category may be spelled in any way that the "
+    "training data had, in case and spaces too; one that is not listed takes the branch for all "
+    "other values. Turn every spelling of a gap that is not listed into a missing value."
+)
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,14})?")
+# XML holds none of these, and SQL no NUL.
+UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def common_type(values: Sequence[Label]) -> ValueType:
+    """A column has one type, so values of mixed types all count as text."""
+    if all(isinstance(value, bool) for value in values) and values:
+        return "boolean"
+    if any(isinstance(value, str | bool) for value in values) or not values:
+        return "string"
+    if all(isinstance(value, int) for value in values):
+        return "integer" if max(abs(int(value)) for value in values) < 2**63 else "string"
+    return "double"
+
+
+def of_one_type(values: Sequence[Label]) -> list[Label]:
+    return [label_key(v) for v in values] if common_type(values) == "string" else list(values)
+
+
+def category_values(feature: Feature, codes: Collection[int]) -> list[Label]:
+    """These categories, and then the other spellings that training merged into them."""
+    categories = of_one_type(feature.categories)
+    values = [categories[code] for code in sorted(codes)]
+    if common_type(categories) == "string":
+        values += [text for text, code in _spellings(feature) if code in codes]
+    return values
+
+
+def gap_values(feature: Feature) -> list[Label]:
+    """What training read as a gap although it is a value: "?" among texts, -999 among numbers."""
+    texts = [text for text, code in _spellings(feature) if code is None]
+    if feature.kind == "categorical" and common_type(feature.categories) == "string":
+        return list(texts)
+    if feature.kind == "categorical" and common_type(feature.categories) == "boolean":
+        return []
+    numbers = (_typed(text) for text in texts)
+    return [number for number in numbers if not isinstance(number, str | bool)]
+
+
+def with_twins(feature: Feature, values: Iterable[Label]) -> list[Label]:
+    """Each value, and its like of another type: in a record, 2 finds "2" and "true" finds True."""
+    twinned = {}
+    for value in values:
+        twinned[repr(value)] = value
+        twin = _typed(value) if isinstance(value, str) else label_key(value)
+        if twin not in feature.categories:
+            twinned[repr(twin)] = twin
+    return list(twinned.values())
+
+
+def sortable_date(seconds: float) -> str:
+    """ISO text that sorts no later than any other spelling of its moment."""
+    text = wording.date_text(seconds)
+    return text.rstrip("0") if "." in text else text
+
+
+def _typed(text: str) -> Label:
+    if text.casefold() in ("true", "false"):
+        return text.casefold() == "true"
+    if not _PLAIN_NUMBER.fullmatch(text):
+        return text
+    return int(float(text)) if float(text).is_integer() else float(text)
+
+
+def _spellings(feature: Feature) -> list[tuple[str, int | None]]:
+    return [item for item in feature.spellings.items() if not UNPRINTABLE.search(item[0])]
+
+
+def free_name(wanted: str, taken: Collection[str]) -> str:
+    """For formats in which columns and results share one set of names."""
+    while wanted in taken:
+        wanted += "_"
+    return wanted

@@ -1,0 +1,129 @@
+"""Random trees with awkward names and values, records on their edges, and the served answers."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta, timezone
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mctree.model.predictor import Predictor
+from mctree.model.schema import Feature, Schema
+from mctree.model.tree import SplitTest, Tree, TreeNode
+from tests.model.trees import AWKWARD, code, random_records, random_schema, random_tree
+
+# As training would record them: each one's category, or None for a gap.
+TEXT_SPELLINGS = {" Plain ": 0, "IT'S": 1, "?": None, "": None}
+NUMBER_SPELLINGS = {"-999.0": None}
+# Unseen, though a database's default collation would find them among the categories.
+NEAR_MISSES = ("PLAIN", "plain  ", "Zlutoucky 日本")
+NEPAL = timezone(timedelta(hours=5, minutes=45))
+
+
+def naive(text):
+    return datetime.fromisoformat(text)
+
+
+def aware(text):
+    return naive(text).replace(tzinfo=UTC)
+
+
+class Case(NamedTuple):
+    tree: Tree
+    schema: Schema
+    records: list[dict]
+    served: list[dict]  # the predictor's answer to each
+
+    def expected(self, field):
+        return [prediction[field] for prediction in self.served]
+
+    def probabilities(self):
+        return np.array([list(p.values()) for p in self.expected("probabilities")])
+
+
+def served_case(tree, schema, records):
+    def as_read(feature, value):
+        if (key := value if isinstance(value, str) else repr(value)) not in feature.spellings:
+            return value
+        index = feature.spellings[key]
+        return None if index is None else feature.categories[index]
+
+    read = [{f.name: as_read(f, record[f.name]) for f in schema.features} for record in records]
+    served = Predictor(tree, schema).predict(code(schema, read), explain=False)
+    return Case(tree, schema, records, served)
+
+
+@cache
+def random_case(seed, n_leaves=None, printable=False):
+    """With `printable`, no text has a character that XML cannot hold."""
+    rng = np.random.default_rng(seed)
+    schema = _with_spellings(random_schema(rng)) if seed % 2 else random_schema(rng)
+    if printable:
+        schema = _without_bell(schema)
+    tree = random_tree(rng, schema, n_leaves or 1 + seed % 24, chain=n_leaves is not None)
+    records = random_records(rng, tree, schema, 120)
+    for feature in schema.features:
+        for record in records[::3]:
+            record[feature.name] = _variant(rng, feature, record[feature.name])
+    return served_case(tree, schema, records)
+
+
+def cases(n, **options):
+    """The last is as large and as deep as a tree gets."""
+    return [*(random_case(seed, **options) for seed in range(n)), random_case(1, 256, **options)]
+
+
+def _with_spellings(schema):
+    def spellings(feature):
+        if feature.categories == AWKWARD:
+            return TEXT_SPELLINGS
+        return NUMBER_SPELLINGS if feature.kind == "numeric" else {}
+
+    features = tuple(replace(f, spellings=spellings(f)) for f in schema.features)
+    return replace(schema, features=features)
+
+
+def _without_bell(schema):
+    def plain(value):
+        return value.replace("\a", "") if isinstance(value, str) else value
+
+    features = tuple(
+        replace(f, name=plain(f.name), categories=tuple(map(plain, f.categories)))
+        for f in schema.features
+    )
+    return replace(schema, target=plain(schema.target), features=features)
+
+
+def _variant(rng, feature, value):
+    if feature.kind == "date":
+        has_time = value is not None and "T" in value
+        return f"{value}.{rng.choice(['999999', '000001', '500000'])}" if has_time else value
+    if feature.kind == "numeric":
+        return -999.0 if rng.random() < 0.3 else value
+    if isinstance(feature.categories[0], str):
+        return str(rng.choice([*feature.spellings, *NEAR_MISSES]))
+    return value
+
+
+def stump(feature, test):
+    root = TreeNode(0, (1, 1), test=test, yes=1, no=2)
+    return Tree((root, TreeNode(0, (1, 0)), TreeNode(1, (0, 1)))), Schema("y", (0, 1), (feature,))
+
+
+def moment_case(seconds):
+    """A cut in time, and moments just either side of it."""
+    cut = datetime(1970, 1, 1) + timedelta(seconds=seconds)
+    steps = [0, 1e-6, 4e-4, 0.5, 1, 3600, 86_400]
+    moments = [cut + timedelta(seconds=sign * step) for step in steps for sign in (-1, 1)]
+    records = [{"at": None}, *({"at": moment.isoformat()} for moment in moments)]
+    return served_case(*stump(Feature("at", "date"), SplitTest(0, "<", False, seconds)), records)
+
+
+MOMENTS = [moment_case(seconds) for seconds in (1_709_285_400, 1_709_251_200, 1.7e9 + 0.25, -86.5)]
+IN_UTC = {
+    "with a space": lambda text: str(naive(text)),
+    "with a T": lambda text: naive(text).isoformat(),
+    "with a Z": lambda text: naive(text).isoformat() + "Z",
+    "with +00:00": lambda text: str(aware(text)),
+    "with microseconds": lambda text: naive(text).isoformat(" ", "microseconds"),
+}
