@@ -1,0 +1,57 @@
+"""How the report spells its figures: the templates' filters."""
+
+import json
+from collections.abc import Callable, Sequence
+from operator import getitem
+from typing import Any
+
+from mctree.model.evaluate.metrics import METRICS
+from mctree.model.explain import wording
+from mctree.model.schema import label_key
+
+_ABSENT = "–"
+
+
+def share(value: float | None, places: int = 1) -> str:
+    return _ABSENT if value is None else f"{value:.{places}%}"
+
+
+def decimal(value: float | None, places: int = 3) -> str:
+    return _ABSENT if value is None else f"{value:,.{places}f}"
+
+
+def count(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def metric(value: float | None, name: str) -> str:
+    return share(value) if METRICS[name].percent else decimal(value)
+
+
+def interval(ends: Sequence[float] | None, name: str | None = None) -> str:
+    """Of a metric, or else of a rate."""
+    if not ends:
+        return ""
+    low, high = (metric(end, name) if name else share(end) for end in ends)
+    return f"{low.removesuffix('%')}–{high}"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {plural}" if plural and number != 1 else wording.counted(number, noun)
+
+
+def some(items: Sequence[Any], most: int) -> str:
+    shown = [label_key(item) for item in items[:most]]
+    return ", ".join(shown) + (f" and {len(items) - most:,} more" if items[most:] else "")
+
+
+def setting(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    **{f.__name__: f for f in (share, decimal, count, counted, metric, interval, some, setting)},
+    "at": getitem,
+    "formatted": format,
+    "key": label_key,
+}

@@ -1,0 +1,192 @@
+"""The report says what the API says, keeps users' text as text, and prints within its pages."""
+
+import shutil
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+from mctree.editing import own_tree
+from mctree.evidence import cross_validation
+from mctree.evidence.breakdown import Breakdown
+from mctree.evidence.evaluation import evaluate
+from mctree.model.evaluate.description import describe_tree
+from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
+from mctree.model.tree import Tree, TreeNode
+from mctree.report import Provenance, report
+from tests.model.trees import LOAN_TREE, LOANS, code, random_case, random_tree
+from tests.support.needs import need
+from tests.tables.samples import job
+
+ABOUT = Provenance(job().model_dump(), "0.1.0")
+MARKUP = '<img src=x onerror="alert(1)">{{ 7 * 7 }}</style></svg>&amp;'
+A4_TEXT_WIDTH = 680  # in pixels, between the margins
+
+
+class Document(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.rows, self._texts = set(), set(), [], []
+        self._in_row = False
+        self.feed(html)
+        self.text = " ".join("".join(self._texts).split())
+        self.rows = [[" ".join(cell.split()) for cell in row] for row in self.rows]
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes.update(name for name, _ in attributes)
+        if tag == "tr":
+            self.rows.append([])
+        elif tag in ("td", "th"):
+            self.rows[-1].append("")
+            self._in_row = True
+
+    def handle_endtag(self, tag):
+        self._in_row = self._in_row and tag != "tr"
+
+    def handle_data(self, data):
+        self._texts.append(data)
+        if self._in_row:
+            self.rows[-1][-1] += data
+
+    def row(self, *start):
+        return next(row for row in self.rows if row[: len(start)] == list(start))
+
+
+def counted(tree, schema, rows):
+    """The tree on these rows, with all that a report can be given."""
+    problem = Problem(schema, rows.take(np.arange(100)), rows.take(np.arange(100, len(rows))))
+    results = []
+    for index in range(3):
+        fold = cross_validation.fold_problem(problem, 3, 0, index)
+        stump, whole = own_tree({}, fold, job()), own_tree(tree, fold, job())
+        results.append(cross_validation.score_fold(problem, fold, [stump, whole], whole, stump))
+    tree = own_tree(tree, problem, job())
+    by = Breakdown(schema.features[0], problem.test.values[0], problem.test.unseen.get(0, ()))
+    return tree, {
+        "cross_validation": {
+            "folds": 3,
+            "repeats": 1,
+            **cross_validation.summarise_folds(results, schema, 3),
+        },
+        "evaluation": evaluate(tree, schema, problem.test, by=by),
+        "by": schema.features[0].name,
+    }
+
+
+def random_parts(seed):
+    tree, schema, records = random_case(seed)
+    rng = np.random.default_rng(seed)
+    labels = [schema.classes[i] for i in rng.integers(len(schema.classes), size=len(records))]
+    rows = code(schema, records, labels)
+    if seed % 3 == 2:
+        rows = replace(rows, weights=relative_weights(rng.uniform(0, 3, len(rows))))
+    tree, extras = counted(tree, schema, rows)
+    return tree, schema, extras
+
+
+def written(tree, schema, about=ABOUT, described=None, **extras):
+    description = {**describe_tree(tree, schema), **(described or {})}
+    return report(tree, schema, description, about, **extras)
+
+
+def test_the_figures_are_those_of_the_description():
+    document, description = Document(written(LOAN_TREE, LOANS)), describe_tree(LOAN_TREE, LOANS)
+    train, test = (description["metrics"][rows] for rows in ("train", "test"))
+    low, high = test["intervals"]["auc"]
+    assert document.row("AUC")[1:] == [
+        f"{train['auc']:.3f}",
+        f"{test['auc']:.3f}",
+        f"{low:.3f}–{high:.3f}",
+    ]
+    assert document.row("bad")[1:] == ["240 (30.0%)", "60 (30.0%)"]
+    assert document.row("1", "age < 42.5")[2:] == ["bad", "76.2%", "170", "42"]
+    assert document.row("6", "82.5%")[2:5] == ["60", "50", "83.3%"]
+    assert document.row("bad", "44", "16")
+    assert document.row("Offered but not used") == ["Offered but not used", "town"]
+    for words in ("ROC curve", "Calibration", "Limits", "No cross-validation was run", "0.1.0"):
+        assert words in document.text
+
+
+def test_cross_validation_and_the_breakdown_appear_when_given():
+    tree, schema, extras = random_parts(9)
+    document = Document(written(tree, schema, evaluated_on="later.csv", **extras))
+    folds, evaluation = extras["cross_validation"], extras["evaluation"]
+    held_out = folds["recommended"]["metrics"]["accuracy"]["mean"]
+    assert document.row("Accuracy", f"{held_out:.1%}")
+    assert f"same label to {folds['stability']['agreement']:.1%} of rows" in document.text
+    assert "not independent" in document.text
+    assert document.row("Population stability index")[1].startswith(f"{evaluation['psi']:.3f}")
+    for group in evaluation["groups"]:
+        assert document.row(group["value"] or "missing", str(group["n"]))
+
+
+def test_every_warning_and_an_edits_history_are_shown():
+    about = replace(ABOUT, warnings=[{"code": "a", "message": "Of the job."}], note="Published.")
+    edit = {"origin": "user", "parent_id": "tree_1", "threshold": 0, "note": "Rounded."}
+    edit["warnings"] = [{"code": "b", "message": "Of the tree."}]
+    text = Document(written(LOAN_TREE, LOANS, about, edit)).text
+    for words in ("Of the job.", "Of the tree.", "Published.", "Rounded.", "tree_1", "at least 0"):
+        assert words in text
+    assert "confirm it on new data" in text
+
+
+def test_without_test_rows_it_says_that_the_figures_flatter():
+    text = Document(written(Tree((TreeNode(0, (5, 3)),)), LOANS)).text
+    assert "No rows were held out" in text
+
+
+def test_new_rows_without_outcomes_get_no_metrics():
+    rows = code(LOANS, [{"age": age, "job": "clerk"} for age in range(20, 70)])
+    by = Breakdown(LOANS.features[1], rows.values[1])
+    extras = {"evaluation": evaluate(LOAN_TREE, LOANS, rows, by=by), "by": "job"}
+    document = Document(written(LOAN_TREE, LOANS, evaluated_on="applicants.csv", **extras))
+    assert "no outcomes" in document.text
+    assert document.row("clerk", "50")[2].startswith("46.0%")
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 7, 11, 14, 20, 23])
+def test_users_text_stays_text_and_nothing_is_loaded(seed):
+    tree, schema, extras = random_parts(seed)
+    features = tuple(replace(f, label=MARKUP, unit=MARKUP) for f in schema.features)
+    schema = replace(schema, features=features, group_column=MARKUP, other_columns=(MARKUP,))
+    texts = dict.fromkeys(("name", "job_id", "dataset_name", "dataset_sha256"), MARKUP)
+    about = Provenance(
+        {**ABOUT.options, "ignore": [MARKUP], MARKUP: MARKUP},
+        MARKUP,
+        note="a lone surrogate \ud800",
+        dataset_overrides={"sheet": MARKUP},
+        warnings=[{"code": "a", "message": MARKUP}],
+        **texts,
+    )
+    html = written(tree, schema, about, {"note": MARKUP}, evaluated_on=MARKUP, **extras)
+    document = Document(html.encode().decode())
+    assert not document.tags & {"img", "script", "link", "a", "iframe"}
+    assert not document.attributes & {"src", "href", "onerror"}
+    assert "url(" not in html
+    assert document.row("Dataset") == ["Dataset", MARKUP]
+    assert document.row("Note on the tree") == ["Note on the tree", MARKUP]
+    assert not {"nan", "nan%", "None", "inf"} & set(document.text.split())
+
+
+def with_classes(n_classes):
+    rng = np.random.default_rng(n_classes)
+    names = tuple(f"a-long-name-of-a-class-{index}" for index in range(n_classes))
+    schema = Schema("y", names, (Feature("a_column_" * 8, "numeric", low=0.0, high=1.0),))
+    rows = Rows(rng.random((1, 30_000)), rng.integers(n_classes, size=30_000, dtype=np.int32))
+    tree, extras = counted(random_tree(rng, schema, 40), schema, rows)
+    return written(tree, schema, evaluated_on="later.csv", **extras)
+
+
+@pytest.mark.slow
+def test_nothing_is_wider_than_the_printed_page():
+    chromium = need(shutil.which("chromium"), "Chromium is not installed")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": A4_TEXT_WIDTH, "height": 1000})
+        page.emulate_media(media="print")
+        for n_classes in (2, 6, 19, 24, 100):
+            page.set_content(with_classes(n_classes))
+            assert page.evaluate("document.documentElement.scrollWidth") == A4_TEXT_WIDTH, n_classes
