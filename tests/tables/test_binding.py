@@ -117,7 +117,9 @@ def test_a_file_of_one_row_binds_by_name(content):
 
 def test_a_file_from_another_country_is_read_in_its_own_style():
     assert decoded(SCHEMA, of_file("size,ward\n1.250,East\n").rows)["size"] == [1.25]
-    assert decoded(SCHEMA, of_file("day\n02/01/2024\n02/13/2024\n").rows)["day"][0] == FEBRUARY_1
+    american = of_file("day\n02/01/2024\n02/13/2024\n02/14/2024\n")
+    assert decoded(SCHEMA, american.rows)["day"][0] == FEBRUARY_1
+    assert "the month first, but training's had the day first" in american.notices[0]["message"]
     assert decoded(SCHEMA, of_file("size\n1,5\n2,25\n").rows)["size"] == [1.5, 2.25]
 
 
@@ -140,7 +142,7 @@ def answered(bound):
         "probabilities": {"=a": 0.75, "b": 0.25},
         "leaf_id": 2,
         "warnings": [{"code": "gap", "message": "A gap."}],
-        "explanation": {"text": "Because, of course."},
+        "explanation": {"text": "Because, of course.", "reasons": [{"code": "R1"}]},
     }
     model = {"name": "wards", "version": 3}
     content = predictions_csv(
@@ -163,6 +165,7 @@ def test_the_answer_has_the_inputs_columns_then_the_prediction():
         ("model", "wards"),
         ("model_version", "3"),
         ("warnings", "The training data had no column 'label'. A gap."),
+        *zip([f"reason_{n}" for n in range(1, 5)], ["R1", "", "", ""], strict=True),
     ]
 
 

@@ -201,7 +201,7 @@ def test_rows_and_their_lines_are_those_of_the_csv_module(rows, chunk_bytes):
         line = reader.line_num + 1
     options = ReadOptions(delimiter=",", header_row=1, footer_rows=0)
     with mock.patch.object(text_module, "CHUNK_BYTES", chunk_bytes):
-        sheet = read_sheet(as_file(content), options, SizeGuard(LIMITS), ())
+        sheet = read_sheet(as_file(content), options, SizeGuard(LIMITS))
     columns = [cells.row_texts().to_pylist() for cells in sheet.columns]
     assert list(zip(sheet.places.numbers, *columns, strict=True)) == expected
 

@@ -113,9 +113,9 @@ def test_a_users_gap_may_be_a_number_or_a_common_word():
 
 
 def test_stray_words_become_gaps_and_are_reported_with_their_lines():
-    table = read(with_labels([1, 2] * 19 + ["about 5", "inf"]))
+    table = read(with_labels([1, 2] * 19 + ["about 5", "lost"]))
     assert contents(table)["x"][-3:] == [2, None, None]
-    assert "'about 5' (line 40), 'inf' (line 41)" in warned(table.warnings)["stray_values", "x"]
+    assert "'about 5' (line 40), 'lost' (line 41)" in warned(table.warnings)["stray_values", "x"]
 
 
 def test_more_than_a_twentieth_of_words_makes_categories_but_not_silently():

@@ -1,7 +1,7 @@
 """What a user may say about a file, where the reader would guess or ask."""
 
 import json
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -17,6 +17,7 @@ _DELIMITER_NAMES = {
     "space": " ",
 }
 _DECIMAL_NAMES = {"point": ".", "dot": ".", "comma": ","}
+_Words = Annotated[list[str], Field(max_length=1000)]
 
 
 class ReadOptions(StrictModel):
@@ -34,8 +35,9 @@ class ReadOptions(StrictModel):
         None, ge=0, le=1000, description="How many non-empty rows at the end are not data."
     )
     sheet: str | int | None = Field(None, description="A sheet's name, or its number from 1.")
-    missing_values: list[str] = Field(
-        default_factory=list, max_length=1000, description="More spellings of a gap."
+    missing_values: _Words | dict[str, _Words] = Field(
+        default_factory=list,
+        description='More spellings of a gap: a list, or column to list, with "*" for any column.',
     )
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     merge_spellings: bool = Field(
@@ -44,6 +46,26 @@ class ReadOptions(StrictModel):
     kinds: dict[str, Kind] = Field(
         default_factory=dict, description="Column to kind. A named column is never left out."
     )
+    latest_year: int | None = Field(
+        None, ge=1900, le=2200, description="The latest year that a two-digit year can mean."
+    )
+    repeated_names: Literal["refuse", "number"] = Field(
+        "refuse", description="With number, a second column dose is called dose_2."
+    )
+    skip_rows: int | None = Field(
+        None, ge=0, le=1000, description="How many rows under the column names are not data."
+    )
+    quote: Literal["double", "single"] | None = Field(None, description="The quotes around a cell.")
+
+    def styles(self) -> dict[str, str]:
+        """The decimal mark and the date order, by kind, where they are given."""
+        given = {"numeric": self.decimal, "date": self.date_order}
+        return {kind: style for kind, style in given.items() if style}
+
+    def gap_words(self) -> dict[str, list[str]]:
+        """`missing_values` by column."""
+        given = self.missing_values
+        return {"*": given} if isinstance(given, list) else {"*": [], **given}
 
     @field_validator("delimiter")
     @classmethod
@@ -78,11 +100,19 @@ class ReadOptions(StrictModel):
     @field_validator("missing_values", mode="before")
     @classmethod
     def _words_from_a_form(cls, given: Any) -> Any:
-        if isinstance(given, str):
-            given = _from_json(given) if given.startswith("[") else [given]
-        if isinstance(given, list):
-            return [str(word) if type(word) in (int, float) else word for word in given]
-        return given
+        only = given[0] if isinstance(given, list) and len(given) == 1 else given
+        if isinstance(only, str) and only.startswith(("{", "[") if only is given else '{"'):
+            given = _from_json(only)
+        if isinstance(given, dict):
+            return {name: _words(words) for name, words in given.items()}
+        return _words(given)
+
+
+def _words(given: Any) -> Any:
+    listed = [given] if type(given) in (str, int, float) else given
+    if isinstance(listed, list):
+        return [str(word) if type(word) in (int, float) else word for word in listed]
+    return given
 
 
 def _from_json(text: str) -> Any:

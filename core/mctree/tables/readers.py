@@ -1,16 +1,21 @@
 """The ways to make a table."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 from mctree.errors import Invalid
 from mctree.limits import Limits
 from mctree.tables.columns.inference import infer_table
 from mctree.tables.columns.table import Table
-from mctree.tables.formats.files import read_sheet
+from mctree.tables.formats.files import read_sheet, unpacked
 from mctree.tables.formats.frames import NO_LIMITS, cells_of, has_names, sheet_of_frame
+from mctree.tables.formats.json_text import JsonFile
 from mctree.tables.formats.records import sheet_of_records
-from mctree.tables.messages import quote
+from mctree.tables.formats.text import Text
+from mctree.tables.messages import notice, quote
 from mctree.tables.read_options import ReadOptions
+from mctree.tables.sheet.cells import TEXT
 from mctree.tables.sheet.sheet import SizeGuard
 
 
@@ -23,7 +28,28 @@ def read_file(
     media_type: str | None = None,
 ) -> Table:
     """Read a seekable file of any supported format."""
-    return infer_table(read_sheet(file, options, SizeGuard(limits), (name, media_type)), options)
+    sheet = read_sheet(file, options, SizeGuard(limits), name, media_type)
+    if len(sheet.names) == 1:
+        message = (
+            f"The file has one column, {quote(sheet.names[0])}, and a tree needs two. Check that "
+            "it is a table, or set delimiter."
+        )
+        sheet.warnings.append(notice("one_column", message))
+    return infer_table(sheet, options)
+
+
+def read_json_upload(
+    file: BinaryIO, limits: Limits, options_of: Callable[[dict[str, Any]], ReadOptions]
+) -> Table:
+    """Read JSON of any size, with the options that the members beside its records give."""
+    guard = SizeGuard(limits)
+    with unpacked(file, guard) as content:
+        document = JsonFile(text := Text(content, None), guard)
+        sheet = sheet_of_records(document.records(), guard)
+    options = options_of(document.members)
+    sheet.warnings[:0] = text.warnings
+    sheet.check(guard)
+    return infer_table(sheet, options)
 
 
 def read_records(records: list[dict[str, Any]], options: ReadOptions, limits: Limits) -> Table:
@@ -49,6 +75,7 @@ def read_frame(
         pairs = zip(sheet.names, sheet.columns, strict=True)
         numeric = {name: "numeric" for name, cells in pairs if cells.is_numbers}
         options = options.model_copy(update={"kinds": numeric | options.kinds})
+    verbatim = None
     if y is not None:
         labels = cells_of(target, y)
         if target in sheet.names:
@@ -57,7 +84,9 @@ def read_frame(
             raise Invalid(
                 f"X and y have inconsistent numbers of samples: {sheet.n_rows} and {len(labels)}."
             )
+        if (labels.tags == TEXT).all():  # scikit-learn expects the very classes of y
+            labels, verbatim = replace(labels, declared="categorical"), target
         sheet.names.append(target)
         sheet.columns.append(labels)
     sheet.check(SizeGuard(limits or NO_LIMITS))
-    return infer_table(sheet, options)
+    return infer_table(sheet, options, verbatim)

@@ -1,16 +1,40 @@
 """Predictions as a CSV file that is safe to open in a spreadsheet."""
 
-import csv
-import io
-import re
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mctree.model.predictor import Leaf, Predictor, Sentences
 from mctree.model.schema import Schema, label_key
 from mctree.tables.binding.binder import Bound
+from mctree.tables.sheet.cells import as_list, matching
+from mctree.tables.sheet.sheet import Sheet
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-_HARMLESS = re.compile(r"\s*[-+][$€£]?[0-9., ]*(?:[0-9][eE][-+]?[0-9]+)?[%€]?")
+_FORMULA = r"^([\t\r]|[\s\v\x1c-\x1f\x85\p{Z}]*[-=+@＝＋－＠])"
+_HARMLESS = r"^\s*[-+][$€£]?[0-9., ]*([0-9][eE][-+]?[0-9]+)?[%€]?$"
+_N_REASONS = 4
+_CELLS_A_BATCH = 200_000
+
+
+def csv_answer(
+    bound: Bound,
+    predictor: Predictor,
+    schema: Schema,
+    *,
+    tree_id: str,
+    model: Mapping[str, Any] | None,
+    **options: Any,
+) -> Iterator[bytes]:
+    """The answer in pieces. `options` are those of `Predictor.sentences`, and refuse at once."""
+    pieces, toward = predictor.sentences(bound.rows, **options), options.get("reasons_for")
+    return _written(
+        bound, pieces, lambda leaf: predictor.leaf(leaf, toward), schema, tree_id, model
+    )
 
 
 def predictions_csv(
@@ -21,39 +45,113 @@ def predictions_csv(
     tree_id: str,
     model: Mapping[str, Any] | None,
 ) -> bytes:
-    """The input's columns, then each row's label, probabilities, explanation and provenance."""
-    names, inputs = bound.echo()
+    """The whole answer, from predictions that have been made already."""
+    said, leaves = Sentences([], [], {}), {}
+    for row, prediction in enumerate(predictions):
+        explanation = prediction.get("explanation") or {"text": ""}
+        parts = (explanation, *explanation.get("counterfactuals", ()))
+        said.leaf_ids.append(prediction["leaf_id"])
+        said.texts.append(" ".join(part["text"] for part in parts))
+        said.warnings[row] = prediction["warnings"]
+        codes = [reason["code"] for reason in explanation.get("reasons", ())]
+        leaves[prediction["leaf_id"]] = Leaf(
+            prediction["label"], prediction["probabilities"], codes
+        )
+    return b"".join(_written(bound, [said], leaves.__getitem__, schema, tree_id, model))
+
+
+def _written(
+    bound: Bound,
+    pieces: Iterable[Sentences],
+    leaf_of: Callable[[int], Leaf],
+    schema: Schema,
+    tree_id: str,
+    model: Mapping[str, Any] | None,
+) -> Iterator[bytes]:
+    names, inputs = _inputs(bound)
     keys = [label_key(label) for label in schema.classes]
     added = ["label", *(f"probability_{key}" for key in keys), "explanation", "leaf_id"]
     added += ["tree_id", "model", "model_version", "warnings"]
+    added += [f"reason_{number + 1}" for number in range(_N_REASONS)]
     source = [tree_id, *((model["name"], str(model["version"])) if model else ("", ""))]
-    buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    writer.writerow(map(_as_text, names + [_unused(name, names) for name in added]))
-    for row, (cells, prediction) in enumerate(zip(inputs, predictions, strict=True)):
-        warnings = [*bound.warnings.get(row, ()), *prediction["warnings"]]
-        answer = [
-            label_key(prediction["label"]),
-            *(repr(prediction["probabilities"][key]) for key in keys),
-            _explained(prediction.get("explanation")),
-            str(prediction["leaf_id"]),
-            *source,
-            " ".join(dict.fromkeys(warning["message"] for warning in warnings)),
+
+    @cache
+    def of_leaf(leaf_id: int) -> tuple[str, str, str]:
+        """The cells before the explanation, between it and the warnings, and after those."""
+        label, probabilities, codes = leaf_of(leaf_id)
+        return (
+            _line([label_key(label), *(repr(probabilities[key]) for key in keys)]),
+            _line([str(leaf_id), *source]),
+            _line([*codes, *[""] * _N_REASONS][:_N_REASONS]),
+        )
+
+    lines, start = [_line(names + [_unused(name, names) for name in added]) + "\r\n"], 0
+    for leaf_ids, texts, found in pieces:
+        warnings = [""] * len(leaf_ids)
+        for row in range(len(leaf_ids)) if bound.warnings else found:
+            both = (*bound.warnings.get(start + row, ()), *found.get(row, ()))
+            warnings[row] = " ".join(dict.fromkeys(warning["message"] for warning in both))
+        own = as_list(_as_cells(pa.array(texts + warnings, pa.string())))
+        rows = zip(map(of_leaf, leaf_ids), own, own[len(texts) :], inputs, strict=False)
+        lines += [
+            f"{given},{a},{text},{b},{warned},{c}\r\n" for (a, b, c), text, warned, given in rows
         ]
-        writer.writerow(map(_as_text, [*cells, *answer]))
-    text = buffer.getvalue()
-    # Excel takes a file without a byte-order mark for the local code page.
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+        piece = "".join(lines)
+        # Excel takes a file without a byte-order mark for the local code page.
+        is_last = start + len(leaf_ids) == len(bound.rows)
+        is_marked = not start and not (piece.isascii() and (is_last or _is_ascii(bound, schema)))
+        yield piece.encode("utf-8-sig" if is_marked else "utf-8")
+        lines, start = [], start + len(leaf_ids)
+    yield "".join(lines).encode()  # the names, if there were no rows
 
 
-def _explained(explanation: Mapping[str, Any] | None) -> str:
-    if explanation is None:
-        return ""
-    return " ".join(part["text"] for part in (explanation, *explanation.get("counterfactuals", ())))
+def _inputs(bound: Bound) -> tuple[list[str], Iterator[str]]:
+    """The input's column names, and its rows as lines."""
+    if isinstance(sheet := bound.source, Sheet):
+        size = _CELLS_A_BATCH // len(sheet.names) + 1
+        written = [_as_cells(cells.texts) for cells in sheet.columns]
+        rows = (np.arange(at, min(at + size, sheet.n_rows)) for at in range(0, sheet.n_rows, size))
+        batches = (
+            [
+                texts.take(cells.entry_of(some))
+                for texts, cells in zip(written, sheet.columns, strict=True)
+            ]
+            for some in rows
+        )
+        names = sheet.names
+    else:
+        names, records = bound.echo()
+        size = _CELLS_A_BATCH // (len(names) + 1) + 1
+        batches = (
+            [_as_cells(pa.array(column)) for column in zip(*some, strict=True)]
+            for some in iter(lambda: list(itertools.islice(records, size)), [])
+        )
+    lines = (as_list(pc.binary_join_element_wise(*columns, ",")) for columns in batches)
+    return names, itertools.chain.from_iterable(lines)
 
 
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+def _as_cells(texts: pa.Array) -> pa.Array:
+    if (signed := matching(texts, _FORMULA)).any():
+        harmful = signed & ~matching(texts, _HARMLESS)
+        texts = pc.if_else(harmful, pc.binary_join_element_wise("'", texts, ""), texts)
+    if (special := matching(texts, '[",\r\n]')).any():
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+        texts = pc.if_else(special, quoted, texts)
+    return texts
+
+
+def _line(cells: list[str]) -> str:
+    return ",".join(as_list(_as_cells(pa.array(cells, pa.string()))))
+
+
+def _is_ascii(bound: Bound, schema: Schema) -> bool:
+    """Whether all that later pieces can quote is."""
+    if isinstance(bound.source, Sheet):
+        columns = (cells.entries for cells in bound.source.columns if not cells.is_numbers)
+        given = (pc.all(pc.string_is_ascii(texts)).as_py() for texts in columns)
+    else:
+        given = (str(record).isascii() for record in bound.source)
+    return str(schema).isascii() and all(given)
 
 
 def _unused(name: str, taken: Sequence[str]) -> str:

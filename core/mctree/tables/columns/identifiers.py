@@ -12,6 +12,7 @@ Role = Literal["identifier", "repeating_identifier", "free_text"]
 
 _ENOUGH_ROWS = 20  # in fewer, any column may be all different by chance
 _UNIQUE = 0.95
+_LONG_NUMBER = 10  # digits
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|#")
 _LAST_WORDS = {"id", "uuid", "guid", "identifier", "mrn", "ssn"}
 _NUMBER_WORDS = {"no", "nr", "num", "number", "key", "ref", "code", "#"}
@@ -20,11 +21,20 @@ _SUBJECTS = {
     *("applicant", "borrower", "employee", "student", "respondent", "household"),
 }
 _RECORDS = {"case", "record", "row", "index", "serial", "unnamed", "pid", "eid"}
+_ROW_NUMBERS = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1|level_0|row\.?names")  # pandas's and R's
+_PHONES = {"phone", "telephone", "tel", "mobile", "cellphone", "fax", "telefon", "phonenumber"}
 _NUMBERED = {"account", "loan", "order", "invoice", "sample", "application", "policy", "ticket"}
 
 
 def role_of_numbers(name: str, present: Floats, n_distinct: int) -> Role | None:
     """`present` is the whole numbers of a column, in the order of its rows."""
+    if _ROW_NUMBERS.fullmatch(name) and n_distinct >= min(len(present), _ENOUGH_ROWS) > 0:
+        return "identifier"
+    if n_distinct >= max(_ENOUGH_ROWS, _UNIQUE * len(present)):
+        # Telephone and account numbers have one length. So have times, but those start with 1.
+        low, high = (str(int(number)) for number in (present.min(), present.max()))
+        if len(low) == len(high) >= _LONG_NUMBER and low[0] != "-" and high[0] != "1":
+            return "identifier"
     if len(present) >= _ENOUGH_ROWS and n_distinct == len(present):
         steps = np.diff(present)
         counts_rows = present.min() in (0, 1) or present.min() >= 1000 or len(present) >= 200
@@ -36,6 +46,8 @@ def role_of_numbers(name: str, present: Floats, n_distinct: int) -> Role | None:
 
 
 def role_of_texts(name: str, distinct: Sequence[str], n_present: int) -> Role | None:
+    if _ROW_NUMBERS.fullmatch(name) and len(distinct) == n_present:
+        return "identifier"
     if len(distinct) >= _ENOUGH_ROWS:
         sample = distinct[:: len(distinct) // 200 + 1]
         wordy = np.mean([len(text.split()) for text in sample]) >= 4
@@ -58,6 +70,10 @@ def _role_by_name(name: str, n_present: int, n_distinct: int) -> Role | None:
     words = [word.lower() for word in _WORDS.findall(name)]
     if not words or n_distinct < 10:
         return None
+    if (
+        words[-1] in _PHONES or (words[0] in _PHONES and words[-1] in _NUMBER_WORDS)
+    ) and 2 * n_distinct > n_present:
+        return "identifier"
     stem = "".join(words).removesuffix("id")
     numbered = words[-1] in _NUMBER_WORDS
     if numbered:

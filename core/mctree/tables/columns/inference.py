@@ -1,35 +1,43 @@
-"""From a sheet to a table: each column's kind, and what its owner should be told."""
+"""From a sheet to a table: each column's kind, and how to read it."""
 
-from dataclasses import dataclass, replace
+import datetime
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from mctree.errors import Invalid, Notice
-from mctree.model.schema import Kind, Label
-from mctree.tables.columns.identifiers import (
-    Role,
-    look_like_serial_codes,
-    role_of_numbers,
-    role_of_texts,
-)
+from mctree.model.schema import Kind
+from mctree.tables.columns import identifiers, remarks
 from mctree.tables.columns.table import Column, Table, find_column
-from mctree.tables.messages import counted, listing, notice, quote, quote_all
+from mctree.tables.messages import listing, notice, quote
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import LARGEST_EXACT_INTEGER, Cells, Floats, Mask, as_given, as_mask
+from mctree.tables.sheet.cells import (
+    LARGEST_EXACT_INTEGER,
+    Cells,
+    Floats,
+    Mask,
+    as_given,
+    as_mask,
+    as_number,
+    matching,
+)
 from mctree.tables.sheet.sheet import Places, Sheet
 from mctree.tables.threads import map_ahead
-from mctree.tables.values.dates import FIRST_SHORT_YEAR, has_short_year, iso_date
-from mctree.tables.values.numbers import scale_of
-from mctree.tables.values.reading import GAP, Categorised, Measured, Reading, commonest_entries
-from mctree.tables.values.spelling import LIKELY_GAPS, fold, outline
+from mctree.tables.values.dates import has_short_year, iso_date
+from mctree.tables.values.reading import GAP, Measured, Reading, commonest_entries
+from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import (
     NEARLY_ALL,
     Conventions,
     Survey,
+    are_lists,
+    conventions_of,
     entries_with_digits,
     settle_style,
-    styles_shown,
     survey_column,
 )
 
@@ -37,76 +45,64 @@ NOUNS = {"numeric": "number", "date": "date"}
 
 _EXAMPLES = 5
 _EXAMPLE_LENGTH = 100
-_MANY_CATEGORIES = 200
 _ROWS_FOR_THREADS = 50_000
 _STRAYS_REMEMBERED = 200
-_CODE = r"^\s*0[0-9]+\s*$"
-_LEFT_OUT: dict[Role, str] = {
+_LEADING_ZERO = r"^\s*0[0-9]+\s*$"
+_NAME_OF_CODES = re.compile(r"(?i)icd|code|diag|(?<![a-z])dx")
+_NAME_OF_BIRTHS = re.compile(r"(?i)birth|born|dob|geb|naiss|nacim")
+_LEFT_OUT: dict[identifiers.Role, str] = {
     "identifier": "looks like an identifier",
     "repeating_identifier": "looks like an identifier that repeats",
     "free_text": "looks like free text",
 }
 
 
-def infer_table(sheet: Sheet, options: ReadOptions) -> Table:
+def infer_table(sheet: Sheet, options: ReadOptions, verbatim: str | None = None) -> Table:
+    """In the column `verbatim`, each spelling is a value."""
     told = {find_column(sheet.names, name, "kinds"): kind for name, kind in options.kinds.items()}
-    missing_values = tuple(sorted({fold(word) for word in options.missing_values}))
-    surveys = [_likely_kind(c, told.get(i), missing_values) for i, c in enumerate(sheet.columns)]
-    conventions = conventions_of(sheet, options, [survey for survey in surveys if survey])
-    as_text = Reading("categorical", None, "", missing_values, options.merge_spellings)
+    everywhere, gap_words = gap_words_of(sheet.names, options)
+    unnamed = {w.get("column") for w in sheet.warnings if w["code"] == "unnamed_column"}
+    judges = []
+    for index, (name, cells) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
+        as_text = Reading("categorical", None, "", gap_words[index], options.merge_spellings)
+        if name == verbatim:
+            as_text = Reading("categorical", merge_spellings=False, verbatim=True)
+        known_as = "" if index == 0 and name in unnamed else name
+        judges.append(_Judge(name, known_as, cells, told.get(index), as_text, sheet.places))
+    surveys = [judge.likely_kind() for judge in judges]
+    conventions = conventions_of(sheet.delimiter, options.styles(), filter(None, surveys))
 
-    def judged(index: int) -> tuple[Column, list[Notice]]:
-        name, cells, survey = sheet.names[index], sheet.columns[index], surveys[index]
-        judge = _Judge(name, cells, told.get(index), as_text, sheet.places, [])
-        column = survey and judge.as_measured(survey, conventions)
-        return column or judge.as_categories(), judge.warnings
+    def judged(index: int) -> Column:
+        judge, survey = judges[index], surveys[index]
+        column = survey and judge.as_measured(survey, conventions, options.latest_year)
+        own_words = tuple(word for word in gap_words[index] if word not in everywhere)
+        return replace(column or judge.as_categories(), missing_values=own_words)
 
     each = map_ahead if sheet.n_rows >= _ROWS_FOR_THREADS else map
-    judgements = list(each(judged, range(len(surveys))))
-    columns = [column for column, _ in judgements]
-    warnings = sheet.warnings + [warning for _, found in judgements for warning in found]
+    columns = list(each(judged, range(len(judges))))
+    warnings = sheet.warnings + [warning for judge in judges for warning in judge.warnings]
     load_cells = sheet.columns.__getitem__
-    return Table(
-        sheet.n_rows, columns, warnings, sheet.typed, conventions, missing_values, load_cells
-    )
+    return Table(sheet.n_rows, columns, warnings, sheet.typed, conventions, everywhere, load_cells)
 
 
-def conventions_of(sheet: Sheet, options: ReadOptions, surveys: list[Survey]) -> Conventions:
-    told = {"numeric": options.decimal, "date": options.date_order}
-    return Conventions(
-        sheet.delimiter,
-        {kind: style for kind, style in told.items() if style},
-        styles_shown(survey for survey in surveys if survey.share >= NEARLY_ALL),
-    )
+def gap_words_of(
+    names: list[str], options: ReadOptions
+) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+    """The user's spellings of a gap, folded: those of every column, and all of each column's."""
+    given = options.gap_words()
+    everywhere = tuple(sorted(set(map(fold, given.pop("*")))))
+    by_column = [everywhere] * len(names)
+    for name, words in given.items():
+        index = find_column(names, name, "missing_values")
+        by_column[index] = tuple(sorted({*by_column[index], *map(fold, words)}))
+    return everywhere, by_column
 
 
 def strays_of(cells: Cells, unreadable: Mask, places: Places) -> str:
     """The first few cells that could not be read, each with its row."""
     rows = np.flatnonzero(cells.spread(unreadable))
-    texts = cells.texts_of(cells.entry_of(rows[:5]))
-    found = [
-        f"{quote(text)} ({places.name(int(row))})" for text, row in zip(texts, rows, strict=False)
-    ]
-    return listing(found, len(rows))
-
-
-def _likely_kind(cells: Cells, told: Kind | None, missing_values: tuple[str, ...]) -> Survey | None:
-    if told is not None:
-        return None if told == "categorical" else survey_column(cells, told)
-    with_digits = entries_with_digits(cells)
-    if not with_digits.any():
-        return None
-    if not with_digits.all():
-        weights = cells.weights
-        words = ~Reading("numeric", gap_words=missing_values).are_gaps(
-            cells.entries.filter(~with_digits)
-        )
-        if weights[~with_digits][words].sum() >= weights[with_digits].sum():
-            return None
-    survey = survey_column(cells, "numeric", with_digits)
-    if survey.share <= 0.5:
-        survey = survey_column(cells, "date", with_digits)
-    return survey if survey.share > 0.5 else None
+    found = zip(cells.texts_of(cells.entry_of(rows[:5])), rows.tolist(), strict=False)
+    return listing([f"{quote(text)} ({places.name(row)})" for text, row in found], len(rows))
 
 
 @dataclass
@@ -114,64 +110,118 @@ class _Judge:
     """Describes one column, adding to `warnings`."""
 
     name: str
+    known_as: str  # "" for a first column that the file gave no name
     cells: Cells
     told: Kind | None
     as_text: Reading
     places: Places
-    warnings: list[Notice]
+    warnings: list[Notice] = field(default_factory=list)
 
-    def as_measured(self, survey: Survey, conventions: Conventions) -> Column | None:
+    def likely_kind(self) -> Survey | None:
+        cells, kind = self.cells, self.told or self.cells.declared
+        if kind is not None:
+            return None if kind == "categorical" else survey_column(cells, kind)
+        with_digits = entries_with_digits(cells)
+        if not with_digits.any():
+            return None
+        if not with_digits.all():
+            as_numbers = replace(self.as_text, kind="numeric")
+            words = ~as_numbers.are_gaps(cells.entries.filter(~with_digits))
+            if cells.weights[~with_digits][words].sum() >= cells.weights[with_digits].sum():
+                return None
+        survey = survey_column(cells, "numeric", with_digits)
+        if survey.share <= 0.5:
+            survey = survey_column(cells, "date", with_digits)
+        return survey if survey.share > 0.5 else None
+
+    def as_measured(
+        self, survey: Survey, conventions: Conventions, latest_year: int | None
+    ) -> Column | None:
         """The column as numbers or dates; None if it is not that after all."""
+        cells, kind = self.cells, survey.kind
+        if self.told is None and are_lists(survey, conventions):
+            self._read_as_codes("lists", cells.texts.filter(matching(cells.texts, ","))[0].as_py())
+            return None
         style, assumptions = settle_style(self.name, survey, conventions)
-        reading = replace(self.as_text, kind=survey.kind, style=style, unit=survey.unit)
-        measured = reading.measure(self.cells)
-        if not self._mostly_readable(measured, survey.kind):
+        reading = replace(self.as_text, kind=kind, style=style, unit=survey.unit)
+        reading, measured = self._measure(reading, latest_year)
+        if not self._mostly_readable(measured, kind):
             return None
         levels = measured.values[~np.isnan(measured.values)]
-        whole = survey.kind == "numeric" and bool((levels == np.floor(levels)).all())
-        if whole and self.told is None and self._are_codes(levels):
+        ordered = np.sort(levels)
+        distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+        whole = kind == "numeric" and bool((distinct == np.floor(distinct)).all())
+        if kind == "numeric" and self.told is None and self._are_codes(measured, distinct, whole):
             return None
         self.warnings += assumptions
-        self._note_spellings(reading, measured.values)
+        self._warn_all(remarks.on_measurements(cells, reading, measured))
+        if kind == "numeric":
+            self._warn_all(remarks.on_gap_codes(distinct))
         if measured.unreadable.any():
             reading = self._with_strays_as_gaps(reading, measured.unreadable)
-        ordered = np.sort(levels)
-        n_distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(levels))
         first = list(dict.fromkeys(levels[:1000].tolist()))[:_EXAMPLES]
-        examples = [iso_date(v) if survey.kind == "date" else _plain(v) for v in first]
-        n_missing = int(self.cells.weights[np.isnan(measured.values)].sum())
-        column = Column(self.name, reading, n_missing, n_distinct, examples)
+        examples = [iso_date(value) if kind == "date" else as_number(value) for value in first]
+        n_missing = int(cells.weights[np.isnan(measured.values)].sum())
         role = None
         if whole:
-            values = self.cells.spread(measured.values)
-            role = role_of_numbers(self.name, values[~np.isnan(values)], n_distinct)
-        return self._in_role(column, role)
+            values = cells.spread(measured.values)
+            present = values[~np.isnan(values)]
+            role = identifiers.role_of_numbers(self.known_as, present, len(distinct))
+        return self._in_role(Column(self.name, reading, n_missing, len(distinct), examples), role)
 
     def as_categories(self) -> Column:
         column = self.as_text.categorise(self.cells)
         weights = column.cells.weights
         n_present = int(weights[column.key_of_entry != GAP].sum())
-        role = role_of_texts(self.name, column.keys, n_present)
+        role = identifiers.role_of_texts(self.known_as, column.keys, n_present)
         shown = commonest_entries(column, weights * (column.key_of_entry < _EXAMPLES)).values()
         examples = [
             as_given(column.spellings[entry][:_EXAMPLE_LENGTH], column.cells.tags[entry])
             for entry in shown
         ]
+        levels = {self.as_text.key(level): level for level in self.cells.levels}
         described = Column(
             self.name,
             self.as_text,
             len(self.cells) - n_present,
             len(column.keys),
             examples,
-            may_group=role is None and look_like_serial_codes(column.keys, n_present),
+            may_group=role is None and identifiers.look_like_serial_codes(column.keys, n_present),
+            levels=tuple(level for key, level in levels.items() if key is not None),
         )
         described = self._in_role(described, role)
         if described.left_out is None:
-            self._note_categories(column)
+            self._warn_all(remarks.on_categories(column, self.as_text))
         return described
 
     def _warn(self, code: str, finding: str) -> None:
         self.warnings.append(notice(code, f"Column {quote(self.name)} {finding}", self.name))
+
+    def _warn_all(self, found: Iterable[remarks.Remark]) -> None:
+        for code, finding in found:
+            self._warn(code, finding)
+
+    def _measure(self, reading: Reading, latest_year: int | None) -> tuple[Reading, Measured]:
+        """With what only the values can settle: the century of short years, and infinity."""
+        reading = replace(reading, latest_year=latest_year or reading.latest_year)
+        measured = replace(reading, infinity=math.inf).measure(self.cells)
+        values = measured.values
+        if (infinite := np.isinf(values)).any():
+            largest = np.nanmax(np.abs(values[~infinite]), initial=1)
+            reading = replace(reading, infinity=10.0 ** min(int(math.log10(largest)) + 2, 308))
+        elif reading.kind == "date" and not latest_year and self._must_be_past(values):
+            reading = replace(reading, latest_year=datetime.date.today().year)
+        else:
+            return reading, measured
+        return reading, reading.measure(self.cells)
+
+    def _must_be_past(self, seconds: Floats) -> bool:
+        """Births do, and so do two-digit years that run across the usual century's two ends."""
+        read = np.flatnonzero(~np.isnan(seconds))
+        if not any(map(has_short_year, self.cells.texts_of(read[:: len(read) // 200 + 1]))):
+            return False
+        n_years = np.ptp(seconds[read]) / datetime.timedelta(days=365).total_seconds()
+        return bool(n_years > 90 or _NAME_OF_BIRTHS.search(self.name))
 
     def _mostly_readable(self, measured: Measured, kind: Kind) -> bool:
         weights = self.cells.weights
@@ -191,21 +241,41 @@ class _Judge:
             )
         return False
 
-    def _are_codes(self, present: Floats) -> bool:
+    def _are_codes(self, measured: Measured, distinct: Floats, whole: bool) -> bool:
         if self.cells.is_numbers:
             return False
-        pattern, reason = _CODE, "leading zeros"
-        if np.abs(present).max(initial=0) >= LARGEST_EXACT_INTEGER:
-            pattern, reason = _CODE + r"|^\s*[0-9]{16,}\s*$", "more digits than a number can keep"
-        codes = as_mask(pc.match_substring_regex(self.cells.texts, pattern))
-        if codes.any():
-            example = quote(self.cells.texts[int(codes.argmax())].as_py())
-            self._warn(
-                "read_as_codes",
-                f"has {reason}, as in {example}, so it was read as categories. "
-                "If these are amounts, set its kind to numeric in kinds.",
-            )
-        return bool(codes.any())
+        texts = self.cells.texts
+        if len(measured.ends) and np.isin(distinct, measured.values[measured.ends]).all():
+            return True  # the names of bands, such as <5 and >=5
+        if whole:
+            pattern, reason = _LEADING_ZERO, "leading zeros"
+            if np.abs(distinct).max(initial=0) >= LARGEST_EXACT_INTEGER:
+                pattern = _LEADING_ZERO + r"|^\s*[0-9]{16,}\s*$"
+                reason = "more digits than a number can keep"
+            for text in texts.filter(matching(texts, pattern))[:1].to_pylist():
+                self._read_as_codes(reason, text)
+                return True
+        elif len(distinct) < len(texts):
+            padded = texts.filter(as_mask(pc.ends_with(texts, "0")))
+            padded = padded.filter(matching(padded, r"^\d+\.\d*[1-9]0+$"))
+            twins = padded.filter(pc.is_in(pc.ascii_rtrim(padded, "0"), texts))
+            for text in twins[:1].to_pylist():
+                if _NAME_OF_CODES.search(self.name):
+                    self._read_as_codes("codes that differ only in a last zero", text)
+                    return True
+                self._warn(
+                    "merged_spellings",
+                    f"has both {quote(text.rstrip('0'))} and {quote(text)}, which were read as one "
+                    "number. If they are codes, set its kind to categorical in kinds.",
+                )
+        return False
+
+    def _read_as_codes(self, reason: str, example: str) -> None:
+        self._warn(
+            "read_as_codes",
+            f"has {reason}, as in {quote(example)}, so it was read as categories. "
+            "If these are amounts, set its kind to numeric in kinds.",
+        )
 
     def _with_strays_as_gaps(self, reading: Reading, unreadable: Mask) -> Reading:
         self._warn(
@@ -218,69 +288,7 @@ class _Judge:
         short = sorted(word for word in strays if len(word) <= _EXAMPLE_LENGTH)
         return replace(reading, gap_words=(*reading.gap_words, *short[:_STRAYS_REMEMBERED]))
 
-    def _note_spellings(self, reading: Reading, values: Floats) -> None:
-        if self.cells.is_numbers:
-            return
-        read = np.flatnonzero(~np.isnan(values) & (values != 0))
-        sample = self.cells.texts_of(read[:: len(read) // 200 + 1])
-        if reading.kind == "date":
-            if short := [text for text in sample if has_short_year(text)]:
-                self._warn(
-                    "short_years",
-                    f"has two-digit years, as in {quote(short[0])}. They were read as "
-                    f"{FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}; if wrongly, write them out.",
-                )
-            return
-        by_scale = {scale_of(text): text for text in sample}
-        if len(by_scale.keys() - {""}) > 1 or by_scale.keys() == {"", "%"}:
-            self._warn(
-                "mixed_units",
-                f"mixes {quote_all(list(by_scale.values()))}. Currencies are not converted, "
-                "and 5% is 0.05. Write them all one way.",
-            )
-        elif reading.unit and not any(by_scale):
-            self._warn(
-                "unit_in_cells",
-                f"was read as numbers, without the {quote(reading.unit)} after each. "
-                "If these are names, set its kind to categorical in kinds.",
-            )
-
-    def _note_categories(self, column: Categorised) -> None:
-        spellings: dict[int, set[str]] = {}
-        for key, spelling in zip(column.key_of_entry.tolist(), column.spellings, strict=True):
-            spellings.setdefault(key, set()).add(spelling)
-        spellings.pop(GAP, None)
-        merged = [" = ".join(map(quote, sorted(s)[:4])) for s in spellings.values() if len(s) > 1]
-        if not merged and self.as_text.merge_spellings:
-            merged = _differing_in_spaces(column)
-        if merged:
-            self._warn(
-                "merged_spellings",
-                f"has spellings that were read as one value: {listing(merged)}. "
-                "To keep them apart, set merge_spellings to false.",
-            )
-        alike = _nearly_the_same(column.keys[:_MANY_CATEGORIES])
-        if alike and self.as_text.merge_spellings:
-            pairs = [" and ".join(quote(min(spellings[key])) for key in keys) for keys in alike]
-            self._warn(
-                "similar_spellings",
-                f"has values that differ only in punctuation or form: {listing(pairs)}. "
-                "They were kept apart; if they are the same, spell them alike.",
-            )
-        if gaps := [min(spellings[i]) for i, key in enumerate(column.keys) if key in LIKELY_GAPS]:
-            self._warn(
-                "possible_gaps",
-                f"holds text, so {quote_all(gaps)} was read as a value. "
-                "If it marks a gap, add it to missing_values.",
-            )
-        if len(column.keys) >= _MANY_CATEGORIES:
-            self._warn(
-                "many_categories",
-                f"has {counted(len(column.keys), 'distinct value')}. Tests on it will be hard to "
-                "read and may fit noise. Group its values, or name it in ignore.",
-            )
-
-    def _in_role(self, column: Column, role: Role | None) -> Column:
+    def _in_role(self, column: Column, role: identifiers.Role | None) -> Column:
         if not column.n_distinct:
             self._warn("empty_column", "has no values, so no tree will use it.")
             return replace(column, left_out="has no values")
@@ -293,23 +301,3 @@ class _Judge:
             f"{_LEFT_OUT[role]}, so no tree will use it. To keep it, name it in kinds.",
         )
         return replace(column, left_out=_LEFT_OUT[role])
-
-
-def _differing_in_spaces(column: Categorised) -> list[str]:
-    first: dict[int, str] = {}
-    pairs = {}
-    for key, text in zip(column.key_of_entry.tolist(), column.cells.texts.to_pylist(), strict=True):
-        if key != GAP and first.setdefault(key, text) != text:
-            pairs[key] = f"{quote(first[key])} = {quote(text)}"
-    return list(pairs.values())
-
-
-def _nearly_the_same(keys: list[str]) -> list[list[int]]:
-    by_outline: dict[str, list[int]] = {}
-    for index, key in enumerate(keys):
-        by_outline.setdefault(outline(key), []).append(index)
-    return [indexes[:3] for shape, indexes in by_outline.items() if shape and len(indexes) > 1]
-
-
-def _plain(number: float) -> Label:
-    return int(number) if number.is_integer() and abs(number) <= LARGEST_EXACT_INTEGER else number

@@ -12,7 +12,7 @@ from mctree.tables.sheet.sheet import column_name
 from mctree.tables.values.reading import Reading
 from mctree.tables.values.styles import Conventions
 
-TABLE_FORMAT = 1
+TABLE_FORMAT = 2  # format 1 lacks some fields, whose defaults are right for it
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Column:
     examples: list[Label]
     left_out: str | None = None  # why no tree will use it
     may_group: bool = False  # it looks like an identifier that repeats
+    levels: Sequence[str] = ()  # of a scale that the file says is ordered, lowest first
+    missing_values: Sequence[str] = ()  # the user's for this column alone, folded
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,9 @@ class Table:
     def find(self, name: str, field: str) -> int:
         """The index of the column that the option `field` names."""
         return find_column(self.names, name, field)
+
+    def missing_values_of(self, index: int) -> tuple[str, ...]:
+        return (*self.missing_values, *self.columns[index].missing_values)
 
     def describe(self) -> list[dict[str, Any]]:
         return [

@@ -46,10 +46,12 @@ def blocks_of(chunks: Iterable[bytes], delimiter: str, guard: SizeGuard) -> Iter
         yield rest + b"\n"
 
 
-def count_rows(blocks: Iterable[bytes], dialect: Dialect, guard: SizeGuard) -> Iterator[int]:
+def count_rows(
+    blocks: Iterable[bytes], dialect: Dialect, guard: SizeGuard, n_lines: int
+) -> Iterator[int]:
     """The rows of each block, unparsed, so that a giant is refused quickly and in little memory."""
     longest = guard.limits.max_cell_length
-    n_lines = n_quotes = 0
+    n_quotes = 0
     for block in blocks:
         starts, numbers, n_more = _filled_lines(block)
         lengths = np.diff(starts, append=len(block))
@@ -96,6 +98,7 @@ def parse_blocks(
 
 
 def past_lines(blocks: Iterator[bytes], n_lines: int) -> Iterator[bytes]:
+    """What follows the first lines."""
     for block in blocks:
         starts, numbers, n_more = _filled_lines(block)
         if n_more > n_lines:

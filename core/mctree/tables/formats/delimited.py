@@ -33,26 +33,36 @@ class Delimited:
         self, text: Text, options: ReadOptions, guard: SizeGuard, known: Collection[str]
     ) -> None:
         self._text, self._options, self._guard = text, options, guard
-        self.dialect = find_dialect(text, options.delimiter)
+        self.dialect = find_dialect(text, options)
         self._head = list(itertools.islice(self._rows(), HEAD_ROWS + (options.header_row or 0)))
-        self.header = find_header(self._head, options, "line", known)
+        self.header = header = find_header(self._head, options, "line", known)
+        below = [row.cells for row in self._head if row.number > header.number and row.filled()]
+        # R gives each row a name, and their column none. Unquoted, it may be a decimal comma.
+        if (
+            {len(cells) for cells in below} == {len(header.names) + 1}
+            and len({cells[0] for cells in below}) == len(below)
+            and any(cells[-1].strip() for cells in below)
+            and (self.dialect.delimiter != "," or text.head().startswith(b'"'))
+        ):
+            self.header = header._replace(names=["", *header.names])
+
+    def count_rows(self) -> int:
+        width, n_rows = len(self.header.names), 0
+        self._guard.check(0, width)
+        for n_more in count_rows(self._below_header(), self.dialect, self._guard, self._n_above):
+            self._guard.check(n_rows := n_rows + n_more, width, with_margins=True)
+        return n_rows
 
     def read(self) -> Sheet:
-        width, n_rows = len(self.header.names), -1
-        for n_more in count_rows(self._blocks(), self.dialect, self._guard):
-            n_rows += n_more
-            n_above = sum(row.number < self.header.number for row in self._head)
-            self._guard.check(n_rows - n_above, width, with_margins=True)
+        width, n_rows = len(self.header.names), self.count_rows()
         types = [pa.string()] * width
         if n_rows >= _LARGE_ROWS and not self.header.to_predict and self._options.decimal != ",":
             types = [self._storage(column) for column in range(width)]
         return self.sheet(self.body(types), self._options)
 
     def body(self, types: list[pa.DataType]) -> Iterator[Block]:
-        """The rows below the header, whose own cells may have line ends."""
-        n_above = self.header.number + len(re.findall(r"\r\n?|\n", " ".join(self.header.names)))
-        blocks = past_lines(self._blocks(), n_above)
-        return parse_blocks(blocks, self.dialect, types, self._guard, n_above + 1)
+        blocks = self._below_header()
+        return parse_blocks(blocks, self.dialect, types, self._guard, self._n_above + 1)
 
     def sheet(self, blocks: Iterable[Block], options: ReadOptions) -> Sheet:
         names, delimiter = self.header.names, self.dialect.delimiter
@@ -83,7 +93,8 @@ class Delimited:
         columns = list(join(_joined, (pieces.pop(0) for _ in names)))
         places = Places("line", np.concatenate(lines))
         sheet = lay_out(self.header, columns, places, options, filled_beyond=list(long))
-        sheet.delimiter = delimiter
+        sheet.warnings[:0] = self._text.warnings
+        sheet.delimiter = delimiter if width > 1 else None
         kept = sheet.places.numbers
         assert kept is not None
         for line in kept[np.isin(kept, list(long))][:1]:  # a note at the foot may be that long
@@ -100,6 +111,14 @@ class Delimited:
             if len(rows := np.flatnonzero(np.isin(kept, found))):
                 sheet.warnings.append(notice(code, f"{message} at {sheet.places.names(rows)}."))
         return sheet
+
+    @property
+    def _n_above(self) -> int:
+        """The lines up to the end of the header, whose own cells may have line ends."""
+        return self.header.number + len(re.findall(r"\r\n?|\n", " ".join(self.header.names)))
+
+    def _below_header(self) -> Iterator[bytes]:
+        return past_lines(self._blocks(), self._n_above)
 
     def _blocks(self) -> Iterator[bytes]:
         return blocks_of(self._text.chunks(), self.dialect.delimiter, self._guard)
@@ -133,7 +152,7 @@ def _joined(pieces: list[pa.Array]) -> Cells:
     if any(piece.type == pa.float64() for piece in pieces):
         with suppress(pa.ArrowInvalid):
             numbers = np.concatenate([_as_numbers(piece) for piece in pieces])
-            return Cells(pa.array(numbers), np.full(len(numbers), TEXT, dtype=np.uint8))
+            return Cells.of_numbers(numbers, TEXT)
     return Cells.of_texts(pa.chunked_array([p.cast(pa.string()) for p in pieces], pa.string()))
 
 

@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from mctree.tables.formats.text import Text
+from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.header import HEAD_ROWS, is_value
 
 DECLARATION = re.compile(rb'"?sep=([\t !#-~])"?[,;]*[\r\n]', re.IGNORECASE)  # Excel reads it
@@ -23,14 +24,15 @@ class Dialect(NamedTuple):
     padded: bool = False  # spaces follow the delimiters
 
 
-def find_dialect(text: Text, delimiter: str | None) -> Dialect:
-    head = text.head()
+def find_dialect(text: Text, options: ReadOptions) -> Dialect:
+    head, delimiter = text.head(), options.delimiter
     if declared := DECLARATION.match(head):
         delimiter = delimiter or declared[1].decode()
     lines = _sample(head.decode())
     escaped = _escaped_lines(text)
     single = re.search(rb"(?m)(^|[,;|\t ])'.*'([,;|\t\r]|$)", head[:_SAMPLE_LENGTH])
     quotes = "\"'" if single and not re.search(rb'(?m)(^|[,;|\t])"', head) else '"'
+    quotes = {"double": '"', "single": "'", None: quotes}[options.quote]
     dialect, rows = _likeliest(lines + escaped, delimiter or _USUAL, quotes)
     if delimiter is None and 5 * sum(len(row) > 1 for row in rows) <= len(rows):
         # Offered with the others, the space would win wherever cells hold several words.

@@ -1,19 +1,24 @@
 """An upload, in whichever format its bytes show, as a sheet."""
 
+import codecs
 import gzip
 import re
 import tempfile
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from email.message import Message
+from functools import partial
 from typing import BinaryIO, cast
 
 from isal import igzip, isal_zlib
 
 from mctree.errors import Invalid, Malformed, UnsupportedFormat
+from mctree.tables.formats.arff import ARFF_START, Arff
 from mctree.tables.formats.delimited import Delimited
 from mctree.tables.formats.json_text import JsonFile
 from mctree.tables.formats.parquet import read_parquet
 from mctree.tables.formats.records import sheet_of_records
+from mctree.tables.formats.statistical import read_statistical
 from mctree.tables.formats.text import CHUNK_BYTES, Text, chunks_of
 from mctree.tables.formats.workbook import read_workbook
 from mctree.tables.messages import over_limit
@@ -22,11 +27,19 @@ from mctree.tables.sheet.sheet import Sheet, SizeGuard
 
 _GZIP = b"\x1f\x8b"
 _BEST_GZIP_RATIO = 1040
-_READERS = {rb"PK\x03\x04": read_workbook, rb"PAR1\x15": read_parquet}
+_READERS: dict[
+    bytes, Callable[[BinaryIO, ReadOptions, SizeGuard, Collection[str]], Sheet]
+] = {  # by how the file starts
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": read_workbook,
+    rb"PAR1\x15": read_parquet,
+    rb"\$FL[23]@": partial(read_statistical, "sav"),
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00": partial(read_statistical, "dta"),
+    rb"\x00{12}\xc2\xea\x81\x60": partial(read_statistical, "sas7bdat"),
+    rb"HEADER RECORD\*{7}LIB": partial(read_statistical, "xport"),
+}
 _UNREAD = {
-    rb"\xd0\xcf\x11\xe0": "an old (xls) or password-protected workbook",
-    rb"%PDF-": "a PDF document",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
+    rb"%PDF-|\{\\rtf": "a PDF or RTF document",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|<svg": "an image",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|\x1f\x8b": "an archive",
     rb"(?s:.{257})ustar": "a tar archive",
     rb"\s*```json": "Markdown, with a code fence around its JSON",
@@ -41,28 +54,45 @@ def read_sheet(
     file: BinaryIO,
     options: ReadOptions,
     guard: SizeGuard,
-    labels: Collection[str | None],
+    name: str | None = None,
+    media_type: str | None = None,
     known: Collection[str] = (),
 ) -> Sheet:
-    """`labels` is the file's name and media type; `known`, folded names of expected columns."""
+    """`known` is the folded names of the columns that are expected, in a file to predict."""
     with unpacked(file, guard) as content:
-        head = next(chunks_of(content, 1024), b"")
-        if not head:
-            raise Invalid("The file is empty. It needs column names and at least one row.")
-        for what in (what for start, what in _UNREAD.items() if re.match(start, head)):
-            raise UnsupportedFormat(f"The file is {what}. Save the table as CSV or xlsx.")
-        if read := next((read for start, read in _READERS.items() if re.match(start, head)), None):
-            sheet = read(content, options, guard, known)
-        else:
-            text = Text(content, options.encoding)
-            if _is_json(text.head()[:4096], labels):
-                records = JsonFile(text.chunks, guard.limits, guard.row_limit).records()
-                sheet = sheet_of_records(records, guard)
-            else:
-                sheet = Delimited(text, options, guard, known).read()
-            sheet.warnings[:0] = text.warnings
+        opened = open_content(content, options, guard, name, media_type, known)
+        sheet = opened.read() if isinstance(opened, Delimited) else opened
     sheet.check(guard)
     return sheet
+
+
+def open_content(
+    content: BinaryIO,
+    options: ReadOptions,
+    guard: SizeGuard,
+    name: str | None = None,
+    media_type: str | None = None,
+    known: Collection[str] = (),
+) -> Sheet | Delimited:
+    """Delimited text is left unread, since it can be read in pieces."""
+    head = next(chunks_of(content, 1024), b"")
+    if not head:
+        raise Invalid("The file is empty. It needs column names and at least one row.")
+    for start, read in _READERS.items():
+        if re.match(start, head):
+            return read(content, options, guard, known)
+    for start, what in _UNREAD.items():
+        if re.match(start, head):
+            raise UnsupportedFormat(f"The file is {what}. Save the table as CSV or xlsx.")
+    text = Text(content, options.encoding or _charset(media_type))
+    start = text.head()[:4096]
+    # A name or media type is often wrong, so it only decides what the bytes leave open.
+    called_json = any(_JSON_NAME.search(label) for label in (name, media_type) if label)
+    if _JSON_START.match(start) or (called_json and start.lstrip()[:1] in b"[{/"):
+        sheet = sheet_of_records(JsonFile(text, guard).records(), guard)
+        sheet.warnings[:0] = text.warnings
+        return sheet
+    return (Arff if ARFF_START.match(text.head()) else Delimited)(text, options, guard, known)
 
 
 @contextmanager
@@ -91,7 +121,13 @@ def unpacked(file: BinaryIO, guard: SizeGuard) -> Iterator[BinaryIO]:
         yield cast(BinaryIO, content)
 
 
-def _is_json(start: bytes, labels: Collection[str | None]) -> bool:
-    """A name or media type is often wrong, so it only decides what the bytes leave open."""
-    called_json = any(_JSON_NAME.search(label) for label in labels if label)
-    return bool(_JSON_START.match(start)) or (called_json and start.lstrip()[:1] in b"[{/")
+def _charset(media_type: str | None) -> str | None:
+    """Many clients declare UTF-8 or ASCII for any file. Text that is either is recognised."""
+    header = Message()
+    header["Content-Type"] = media_type or ""
+    with suppress(LookupError, ValueError):
+        charset = ReadOptions(encoding=header.get_content_charset("utf-8")).encoding
+        name = codecs.lookup(charset or "").name
+        # As in browsers, Latin-1 stands for its superset.
+        return {"utf-8": None, "ascii": None, "iso8859-1": "cp1252"}.get(name, name)
+    return None

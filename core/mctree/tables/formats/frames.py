@@ -1,7 +1,8 @@
 """Data frames and arrays as sheets. No frame library is imported: any that has columns will do."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,38 +10,41 @@ import pyarrow as pa
 
 from mctree.errors import Invalid
 from mctree.limits import Limits
+from mctree.tables.formats.arrow import cells_of_arrow
 from mctree.tables.formats.records import sheet_of_records
 from mctree.tables.messages import quote
-from mctree.tables.sheet.cells import BOOLEAN, Cells
+from mctree.tables.read_options import ReadOptions
+from mctree.tables.sheet.cells import Cells, NotACell
 from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, name_columns
+from mctree.tables.values.spelling import fold
 
 NO_LIMITS = Limits(**dict.fromkeys(Limits.model_fields, sys.maxsize))
 
 
 def frame_names(X: Any) -> list[str]:
     """The names that the columns of `X` are known by: their own, or else x0, x1 and so on."""
-    if _is_records(X):
-        return name_columns(list({str(name): None for record in X for name in record}))[0]
     if has_names(X):
-        return name_columns(list(X.columns))[0]
+        return name_columns(_own_names(X), ReadOptions())[0]
     width = len(X.columns) if hasattr(X, "columns") else _matrix(X).shape[1]
     return [f"x{index}" for index in range(width)]
 
 
 def has_names(X: Any) -> bool:
     if hasattr(X, "columns"):
-        return all(isinstance(name, str) for name in X.columns)
+        return all(isinstance(name, str) for name in _own_names(X))
     return _is_records(X)
 
 
-def sheet_of_frame(X: Any, names: Sequence[str] | None = None) -> Sheet:
-    """`names` is for columns that have none of their own."""
+def sheet_of_frame(
+    X: Any, names: Sequence[str] | None = None, wanted: Container[str] | None = None
+) -> Sheet:
+    """`names` is for columns that have none. Those not `wanted`, by folded name, stay empty."""
     if _is_records(X):
         return sheet_of_records(X, SizeGuard(NO_LIMITS))
     if hasattr(X, "iloc") and hasattr(X, "columns"):
         series = [X.iloc[:, index] for index in range(X.shape[1])]
     elif has_names(X):
-        series = [X[name] for name in X.columns]
+        series = [X[name] for name in _own_names(X)]
     else:
         X = _matrix(X)
         series = list(X.T)
@@ -52,32 +56,54 @@ def sheet_of_frame(X: Any, names: Sequence[str] | None = None) -> Sheet:
         shape = tuple(X.shape)
         what = "sample(s)" if series else "feature(s)"
         raise Invalid(f"X has 0 {what} (shape={shape}) while a minimum of 1 is required.")
-    columns = [cells_of(name, values) for name, values in zip(names, series, strict=True)]
+    empty = Cells(pa.array([""]), np.zeros(1, np.uint8), np.zeros(len(series[0]), np.int32))
+    columns = [
+        cells_of(name, values) if wanted is None or fold(name) in wanted else empty
+        for name, values in zip(names, series, strict=True)
+    ]
     return Sheet(list(names), columns, Places("row"), typed=True)
 
 
 def cells_of(name: str, series: Any) -> Cells:
-    # NumPy would turn nullable integers into floats, and a list of mixed types into text.
-    has_own_types = not isinstance(getattr(series, "dtype", None), np.dtype)
-    values = np.asarray(series, dtype=object if has_own_types else None)
-    if values.ndim != 1:
-        raise Invalid(f"{quote(name)} must be one column, but has the shape {values.shape}.")
-    if values.dtype.kind == "c":
-        raise Invalid(f"Complex data not supported: column {quote(name)}.")
-    if values.dtype.kind == "b":
-        return Cells.of_texts(pa.array(values).cast(pa.string()), BOOLEAN)
-    if values.dtype.kind == "m":
-        values = values / np.timedelta64(1, "s")
-    if values.dtype.kind in "iuf":
-        cells = Cells.of_numbers(values)
-    elif values.dtype.kind in "MS":
-        texts = values.astype("datetime64[us]" if values.dtype.kind == "M" else values.dtype)
-        cells = Cells.of_values([None if t == "NaT" else t for t in texts.astype(str).tolist()])
+    if (column := _as_arrow(series)) is not None:
+        cells = cells_of_arrow(pa.field(name, column.type), column)
     else:
-        cells = Cells.of_values(values.tolist())
+        # NumPy would turn nullable integers into floats, and a list of mixed types into text.
+        has_own_types = not isinstance(getattr(series, "dtype", None), np.dtype)
+        values = np.asarray(series, dtype=object if has_own_types else None)
+        if values.ndim != 1:
+            raise Invalid(f"{quote(name)} must be one column, but has the shape {values.shape}.")
+        if values.dtype.kind == "c":
+            raise Invalid(f"Complex data not supported: column {quote(name)}.")
+        try:
+            cells = Cells.of_values(list(values) if values.dtype.kind == "M" else values.tolist())
+        except NotACell as error:
+            error.args = (f"Column {quote(name)}: {error}",)
+            raise
     if cells.is_numbers and np.isinf(cells.entries.to_numpy()).any():
         raise Invalid(f"Column {quote(name)} contains infinity. Use NaN for a gap.")
     return cells
+
+
+def _as_arrow(series: Any) -> pa.ChunkedArray | None:
+    """None for Python objects of several types, and whatever else Arrow has no column for."""
+    dtype = getattr(series, "dtype", None)
+    with suppress(pa.ArrowException, TypeError, ValueError):
+        if isinstance(dtype, np.dtype):
+            kind = pa.string() if dtype.kind == "O" else None
+            if dtype.kind != "U":  # Arrow would cut such text at a NUL
+                return pa.chunked_array([pa.array(np.asarray(series), kind, from_pandas=True)])
+        elif hasattr(series, "__arrow_c_stream__") and str(dtype) != "Object":
+            return pa.chunked_array(series)
+        elif hasattr(series, "iloc") or isinstance(series, pa.Array):
+            return pa.chunked_array([pa.array(series)])
+    return None
+
+
+def _own_names(X: Any) -> list[Any]:
+    if _is_records(X):
+        return list({str(name): None for record in X for name in record})
+    return list(X.column_names if isinstance(X, pa.Table | pa.RecordBatch) else X.columns)
 
 
 def _is_records(X: Any) -> bool:

@@ -4,14 +4,16 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
 
 from mctree.errors import Invalid, Malformed
 from mctree.limits import Limits
+from mctree.tables.formats.text import Text
 from mctree.tables.messages import over_limit, quote
+from mctree.tables.sheet.sheet import SizeGuard
 
 _PIECE_BYTES = 1 << 21
 _SPARE_OBJECTS = 5000  # those of a request's options
@@ -41,11 +43,9 @@ def parse_json(data: bytes, limits: Limits, *, max_records: int | None = None) -
 class JsonFile:
     """An array of records, an object that holds one, or JSON Lines. It is never held whole."""
 
-    def __init__(
-        self, chunks: Callable[[], Iterator[bytes]], limits: Limits, row_limit: str
-    ) -> None:
-        _refuse_oversize(chunks(), limits, row_limit)
-        self._chunks, self._limits = chunks(), limits
+    def __init__(self, text: Text, guard: SizeGuard) -> None:
+        _refuse_oversize(text.chunks(), guard.limits, guard.row_limit)
+        self._chunks, self._limits = text.chunks(), guard.limits
         self._text, self._at, self._lines_before = "", 0, 0
         self.members: dict[str, Any] = {}  # those beside the records, once these have been read
 

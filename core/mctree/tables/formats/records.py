@@ -8,6 +8,7 @@ import numpy as np
 
 from mctree.errors import Invalid
 from mctree.tables.messages import quote
+from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, NotACell
 from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, name_columns
 
@@ -34,7 +35,7 @@ def sheet_of_records(records: Iterable[Any], guard: SizeGuard) -> Sheet:
             except NotACell as error:
                 raise not_a_value(n_rows + error.row, name) from None
         n_rows += len(batch)
-    unique_names, warnings = name_columns([str(name) for name in parts])
+    unique_names, warnings = name_columns([str(name) for name in parts], ReadOptions())
     columns = [Cells.joined(parts.pop(name)) for name in list(parts)]
     return Sheet(unique_names, columns, RECORDS, typed=True, warnings=warnings)
 

@@ -23,7 +23,7 @@ class Text:
     """It can be read many times over, and is never held whole."""
 
     def __init__(self, file: BinaryIO, encoding: str | None) -> None:
-        self._file = file
+        self._file, self._head = file, b""
         self.warnings: list[Notice] = []
         self._encoding = encoding or self._detect()
 
@@ -46,7 +46,8 @@ class Text:
             ) from None
 
     def head(self) -> bytes:
-        return next(self.chunks(), b"")
+        self._head = self._head or next(self.chunks(), b"")
+        return self._head
 
     def _detect(self) -> str:
         import chardet  # slow to load

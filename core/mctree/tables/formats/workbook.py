@@ -1,18 +1,14 @@
-"""Excel workbooks (xlsx)."""
+"""Workbooks: xlsx, xls and ods."""
 
-import copy
 import itertools
-import re
-import zipfile
-import zlib
 from collections.abc import Collection, Iterator
-from typing import IO, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from mctree.errors import Invalid, Malformed, MctreeError, Notice, UnsupportedFormat, suggest
-from mctree.tables.formats.text import CHUNK_BYTES
+from mctree.errors import Invalid, Malformed, MctreeError, Notice, suggest
+from mctree.tables.formats.extents import Merged, inspect_workbook
 from mctree.tables.messages import notice, quote, quote_all
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, spell
@@ -20,29 +16,28 @@ from mctree.tables.sheet.header import HEAD_ROWS, Row, find_header
 from mctree.tables.sheet.margins import lay_out
 from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard
 
-_FILLED_CELL = re.compile(
-    rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r\s*=\s*["']([A-Za-z]+)([0-9]+)["'][^<>]*(?<!/)>(?!</)"""
-)
 _BATCH_CELLS = 100_000
 
 
 def read_workbook(
     file: BinaryIO, options: ReadOptions, guard: SizeGuard, known: Collection[str]
 ) -> Sheet:
-    _inspect_archive(file, guard)
-    file.seek(0)
     try:
+        unreported = inspect_workbook(file, guard)
+        file.seek(0)
         worksheet, warnings = _choose(CalamineWorkbook.from_filelike(file), options.sheet)
     except (MctreeError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException:  # a panic of the parser's is no Exception
-        raise _damaged() from None
+        raise Malformed(
+            "The workbook is damaged, cut short or encrypted. Save it again as xlsx."
+        ) from None
     guard.check(worksheet.height, worksheet.width, with_margins=True)
-    rows = _rows(worksheet)
-    head = list(itertools.islice(rows, HEAD_ROWS + (options.header_row or 0)))
+    merged = sorted(worksheet.merged_cell_ranges or unreported.get(worksheet.name, []))
+    head = itertools.islice(_rows(worksheet, merged), HEAD_ROWS + (options.header_row or 0))
     spelled = [Row(number, [spell(value)[0] for value in values]) for number, values in head]
     header = find_header(spelled, options, "row", known)
-    body = (row for row in itertools.chain(head, rows) if row[0] > header.number)
+    body = (row for row in _rows(worksheet, merged, header.number) if row[0] > header.number)
     parts: list[list[Cells]] = [[] for _ in header.names]
     numbers: list[int] = []
     while batch := list(itertools.islice(body, max(1, _BATCH_CELLS // len(parts)))):
@@ -53,55 +48,6 @@ def read_workbook(
     sheet = lay_out(header, columns, Places("row", np.array(numbers, dtype=np.int64)), options)
     sheet.warnings[:0] = warnings
     return sheet
-
-
-def _inspect_archive(file: BinaryIO, guard: SizeGuard) -> None:
-    """Refuse what the parser would exhaust memory on: it unpacks whole sheets as dense grids."""
-    budget = guard.limits.max_decompressed_bytes
-    try:
-        with zipfile.ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > budget:
-                raise guard.unpacks_too_far()
-            if "xl/workbook.xml" not in archive.namelist():
-                raise UnsupportedFormat(
-                    "The file is a zip archive, but not an xlsx workbook. Send the table itself, "
-                    "as xlsx or CSV; gzip is the one compression that is read."
-                )
-            for member in archive.infolist():
-                # One byte more than is declared fails the checksum if the declaration is false.
-                generous = copy.copy(member)
-                generous.file_size += 1
-                with archive.open(generous) as stream:
-                    if _inspect_member(stream, guard) != member.file_size:
-                        raise _damaged()
-    except MctreeError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
-        raise _damaged() from None
-
-
-def _inspect_member(stream: IO[bytes], guard: SizeGuard) -> int:
-    size = n_rows = n_columns = untagged = 0
-    tail = b""
-    while chunk := stream.read(CHUNK_BYTES // 4):
-        is_xml = (size > 0 and bool(tail)) or chunk.lstrip(b"\xef\xbb\xbf").startswith(b"<")
-        size += len(chunk)
-        if not is_xml:
-            continue
-        untagged = 0 if b"<" in chunk else untagged + len(chunk)
-        if untagged > 10 * guard.limits.max_cell_length:
-            raise guard.long_cell("of the workbook")
-        if cells := _FILLED_CELL.findall(tail + chunk):
-            letters, digits = (set(part) for part in zip(*cells, strict=True))
-            n_rows = max(n_rows, *(int(number[:12]) for number in digits))
-            n_columns = max(n_columns, *map(_column_number, letters))
-            guard.check(n_rows, n_columns, with_margins=True)
-        tail = chunk[-500:]
-    return size
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**place for place, code in enumerate(letters[:8].upper()[::-1]))
 
 
 def _choose(
@@ -132,11 +78,36 @@ def _choose(
     return largest, [notice("chosen_sheet", message)] if len(filled) > 1 else []
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Any]]]:
-    """The rows that hold anything, numbered as Excel numbers them."""
-    for number, values in enumerate(sheet.iter_rows() if sheet.height else (), 1):
-        if values.count("") < len(values):
-            yield number, [_as_saved(value) for value in values]
+def _rows(
+    sheet: CalamineSheet, merged: list[Merged], header_row: float = float("inf")
+) -> Iterator[tuple[int, list[Any]]]:
+    """The rows that hold anything, numbered as Excel numbers them.
+
+    A merged cell's value stands in each row that it covers and, within the data, in each column.
+    """
+    left = sheet.start[1] if sheet.start else 0  # the parser leaves out the empty columns before
+    starting = {row: list(ranges) for row, ranges in itertools.groupby(merged, lambda m: m[0][0])}
+    covering: dict[int, tuple[Any, int]] = {}  # by column: a value, and the last row that has it
+    row = -1
+    try:
+        for row, values in enumerate(sheet.iter_rows() if sheet.height else ()):
+            n_filled = len(values) - values.count("")
+            for (_, first), (last_row, last) in starting.get(row, ()):
+                if 0 <= first - left < len(values):
+                    # Alone in its row, it is a title or a note.
+                    last = last if row >= header_row and n_filled > 1 else first
+                    columns = range(first - left, min(last - left + 1, len(values)))
+                    covering |= dict.fromkeys(columns, (values[first - left], last_row))
+            for column, (value, last_row) in covering.items():
+                if row <= last_row:
+                    values[column] = value
+            if n_filled:
+                yield row + 1, [_as_saved(value) for value in values]
+    except (OverflowError, ValueError):
+        raise Invalid(
+            f"A cell in row {row + 2} is formatted as a duration or date, but is too large for "
+            "one. Format it as a number."
+        ) from None
 
 
 def _as_saved(value: Any) -> Any:
@@ -144,7 +115,3 @@ def _as_saved(value: Any) -> Any:
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     return None if value == "" else value
-
-
-def _damaged() -> Malformed:
-    return Malformed("The workbook is damaged, cut short or encrypted. Save it again as xlsx.")

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mctree.model.schema import Label
+from mctree.model.schema import Kind, Label
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -48,6 +48,9 @@ class Cells:
     entries: pa.Array  # strings ("" if empty), or float64 (NaN if empty) if all are numbers
     tags: NDArray[np.uint8]  # one for each entry
     codes: Indexes | None = None  # None: an entry for each row
+    # What the format says of the column. It bears on the column's kind, and is not stored here.
+    declared: Kind | None = None
+    levels: tuple[str, ...] = ()  # an ordered scale, lowest first
 
     @classmethod
     def of_texts(cls, texts: pa.Array | pa.ChunkedArray, tag: int = TEXT) -> Self:
@@ -61,10 +64,7 @@ class Cells:
         return cls(entries, np.full(len(entries), tag, dtype=np.uint8), codes)
 
     @classmethod
-    def of_numbers(cls, numbers: NDArray[Any]) -> Self:
-        tag = REAL if numbers.dtype.kind == "f" else INTEGER
-        if tag == INTEGER and np.abs(numbers.astype(float)).max(initial=0) >= LARGEST_EXACT_INTEGER:
-            return cls.of_texts(pa.array(numbers).cast(pa.string()), INTEGER)
+    def of_numbers(cls, numbers: NDArray[Any], tag: int = REAL) -> Self:
         entries = pa.array(np.ascontiguousarray(numbers, dtype=np.float64))
         return cls(entries, np.full(len(numbers), tag, dtype=np.uint8))
 
@@ -139,6 +139,16 @@ class Cells:
         texts: list[str] = Cells(self.entries.take(entries), self.tags[entries]).texts.to_pylist()
         return texts
 
+    def take(self, rows: Indexes | Mask | slice) -> "Cells":
+        if self.codes is None:
+            return Cells(self.entries.take(np.arange(len(self))[rows]), self.tags[rows])
+        return Cells(self.entries, self.tags, self.codes[rows]).only_used()
+
+    def only_used(self) -> "Cells":
+        used = self.weights > 0
+        renumbered = (np.cumsum(used) - 1).astype(np.int32)
+        return Cells(self.entries.filter(used), self.tags[used], self.spread(renumbered))
+
     def distinct(self) -> "Cells":
         """The same cells, with no entry twice."""
         if self.codes is not None:
@@ -177,6 +187,14 @@ def as_mask(booleans: pa.Array | pa.ChunkedArray) -> Mask:
     return np.asarray(booleans.to_numpy(zero_copy_only=False), dtype=np.bool_)
 
 
+def matching(texts: pa.Array, pattern: str) -> Mask:
+    return as_mask(pc.match_substring_regex(texts, pattern))
+
+
+def as_number(number: float) -> int | float:
+    return int(number) if number.is_integer() and abs(number) <= LARGEST_EXACT_INTEGER else number
+
+
 def as_list(texts: pa.Array) -> list[str]:
     """In slices, between which other threads can run."""
     slices = (texts[start : start + _SAMPLE] for start in range(0, len(texts), _SAMPLE))
@@ -191,11 +209,10 @@ def spell(value: Any, row: int = 0) -> tuple[str, int]:
         return ("true" if value else "false"), BOOLEAN
     if isinstance(value, int | np.integer):
         return str(value), INTEGER
+    if isinstance(value, decimal.Decimal) and value.is_finite() and value == round(value):
+        return str(int(value)), INTEGER
     if isinstance(value, float | np.floating | decimal.Decimal):
-        number = float(value)
-        if number.is_integer() and abs(number) <= LARGEST_EXACT_INTEGER:
-            return str(int(number)), REAL
-        return ("" if math.isnan(number) else repr(number)), REAL
+        return ("" if math.isnan(value) else repr(as_number(float(value)))), REAL
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return "", TEXT
     if isinstance(value, datetime.date | datetime.time):
@@ -204,6 +221,10 @@ def spell(value: Any, row: int = 0) -> tuple[str, int]:
         return ("" if np.isnat(value) else str(value)), TEXT
     if isinstance(value, datetime.timedelta):
         return spell(value.total_seconds())
+    if type(value).__name__ in ("UUID", "Interval"):
+        return str(value), TEXT
+    if type(value).__name__ == "Period":
+        return spell(value.start_time)
     raise NotACell(row, value)
 
 

@@ -80,9 +80,14 @@ def _likeliest_header(rows: Sequence[Row]) -> int:
         return 0
     if not _may_be_a_title(rows, wide[0], width):
         # A title with a comma in it can be as wide as a narrow table.
-        following = rows[wide[0] + 1 :]
-        as_wide = len(following) > 5 and len(following[0].filled()) >= len(rows[wide[0]].filled())
-        return wide[0] + (as_wide and _stands_out(following[0], following[1:], of_values=True))
+        first, *following = rows[wide[0] :]
+        if len(following) <= 5 or len(following[0].filled()) < len(first.filled()):
+            return wide[0]
+        second = following[0]
+        # Questions and units stand under the names, and may repeat some of them.
+        is_under = any(c in first.cells or c[-1] in "?}" or c[0] in "([" for c in second.filled())
+        is_under = is_under or _stands_out(following[1], following[2:], of_values=True)
+        return wide[0] + (not is_under and _stands_out(second, following[1:], of_values=True))
     best = wide[0]
     for index in wide[1:]:
         as_wide = len(rows[index].filled()) >= len(rows[best].filled())

@@ -8,17 +8,22 @@ import pyarrow.compute as pc
 
 from mctree.tables.messages import notice
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import Cells, Indexes, Mask, as_mask
+from mctree.tables.sheet.cells import Cells, Indexes, Mask, as_mask, matching
 from mctree.tables.sheet.header import HEAD_ROWS, Header, is_value, mostly_values
 from mctree.tables.sheet.sheet import Places, Sheet, name_columns
 from mctree.tables.values.spelling import GAPS_AMONG_NUMBERS, fold
 
-FOOTER_ROWS = 12
+_FOOTER_ROWS = 30
+_MORE_HEADER_ROWS = 3
+_ENOUGH_ROWS = 20
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|average|mean|合計|合计)\b"
 )
 _RULE = re.compile(r"(:?[-=]{3,}:?)?")
-_NOTE = re.compile(r"[#*©]|```|\(?\d+ (rows?|records?)\b|(sources?|notes?|generated|exported)\b")
+_NOTE = re.compile(
+    r"[#*©†‡¹²³]|```|\(?\d+ (rows?|records?)\b|(sources?|notes?|generated|exported)\b"
+    r"|(\[\w\]|\(?\w\)) \w+ \w"
+)
 
 
 def lay_out(
@@ -46,9 +51,12 @@ def lay_out(
             warnings.append(notice("skipped_rows", f"Skipped {places.names(rows)}: {what}"))
 
     skip(_repeated_headers(names, columns, np.flatnonzero(keep)), "the column names again.")
-    if options.header_row is None:
-        what = "units or a ruled line, it seems. If it is data, set header_row."
-        skip(_units_row(columns, np.flatnonzero(keep), 1 + header.to_predict), what)
+    skip(_comments(columns, np.flatnonzero(keep)), "comments, since they start with #.")
+    if options.skip_rows is not None:
+        keep[np.flatnonzero(keep)[: options.skip_rows]] = False
+    elif options.header_row is None:
+        what = "units, questions or a ruled line, it seems. If that is data, set skip_rows to 0."
+        skip(_more_header_rows(columns, np.flatnonzero(keep), header.to_predict), what)
     rows = np.flatnonzero(keep)
     if options.footer_rows is None:
         what = "totals or notes, it seems. If that is wrong, set footer_rows."
@@ -57,9 +65,9 @@ def lay_out(
         keep[rows[max(0, len(rows) - options.footer_rows) :]] = False
     if not keep.all():
         for index, cells in enumerate(columns):
-            columns[index] = _only(cells, keep)
+            columns[index] = cells.take(keep)
     used = [i for i, name in enumerate(names) if name.strip() or _filled(columns[i]).any()]
-    unique_names, unnamed = name_columns([names[index] for index in used])
+    unique_names, unnamed = name_columns([names[index] for index in used], options)
     return Sheet(
         unique_names,
         [columns[index] for index in used],
@@ -73,15 +81,6 @@ def _filled(cells: Cells) -> Mask:
         return np.asarray(~np.isnan(cells.entries.to_numpy()))
     blank = pc.or_(pc.equal(cells.entries, ""), pc.utf8_is_space(cells.entries))
     return cells.spread(~as_mask(blank))
-
-
-def _only(cells: Cells, keep: Mask) -> Cells:
-    if cells.codes is None:
-        return Cells(cells.entries.filter(keep), cells.tags[keep])
-    codes = cells.codes[keep]
-    used = np.bincount(codes, minlength=len(cells.entries)) > 0
-    renumbered = (np.cumsum(used) - 1).astype(np.int32)
-    return Cells(cells.entries.filter(used), cells.tags[used], renumbered[codes])
 
 
 def _texts(cells: Cells, rows: Indexes) -> list[str]:
@@ -102,44 +101,67 @@ def _repeated_headers(names: list[str], columns: list[Cells], rows: Indexes) -> 
     return rows if fewest == len(rows) else rows[:0]
 
 
-def _units_row(columns: list[Cells], rows: Indexes, units_needed: int) -> Indexes:
-    """The first row, if it is a ruled line, or has only words over columns of numbers."""
-    if len(rows) < 4:
+def _comments(columns: list[Cells], rows: Indexes) -> Indexes:
+    """Where most rows start with #, it is the sign of a number."""
+    first = columns[0]
+    if first.is_numbers or len(columns) < 2:
         return rows[:0]
-    if all(_RULE.fullmatch(_texts(cells, rows[:1])[0]) for cells in columns):
-        return rows[:1]
-    n_units = 0
-    for cells in columns:
-        first, *rest = _texts(cells, rows[:HEAD_ROWS])
-        if first in GAPS_AMONG_NUMBERS:
-            continue
-        if is_value(first) or first in rest:
-            return rows[:0]
-        if mostly_values([text for text in rest if text]):
-            n_units += 1
-        elif first[0] not in "([":
-            return rows[:0]
-    return rows[: int(n_units >= units_needed)]
+    marked = rows[first.spread(as_mask(pc.starts_with(first.entries, "#")))[rows]]
+    if not 0 < 2 * len(marked) < len(rows):
+        return rows[:0]
+    texts = first.entries.take(first.entry_of(marked))
+    is_alone = ~np.any([_filled(cells.take(marked)) for cells in columns[1:]], axis=0)
+    is_gap = np.isin(_texts(first, marked), list(GAPS_AMONG_NUMBERS))
+    return marked.compress((matching(texts, r"^#+\s+\D") | is_alone) & ~is_gap)
+
+
+def _more_header_rows(columns: list[Cells], rows: Indexes, to_predict: bool) -> Indexes:
+    """The first rows, while each is a ruled line or only words unlike the cells beneath them."""
+    heads = [_texts(cells, rows[:HEAD_ROWS]) for cells in columns]
+    n_rows = 0
+    while n_rows < min(_MORE_HEADER_ROWS, len(rows) - 3):
+        n_over_values = n_over_categories = n_over_others = 0
+        for cell, *below in (head[n_rows:] for head in heads):
+            if cell in GAPS_AMONG_NUMBERS or _RULE.fullmatch(cell):
+                continue
+            if is_value(cell) or cell in below[_MORE_HEADER_ROWS - 1 :]:
+                return rows[:n_rows]
+            if mostly_values([text for text in below if text not in GAPS_AMONG_NUMBERS]):
+                n_over_values += 1
+            elif cell[0] not in "([":
+                is_phrase = cell.startswith("{") or cell.endswith(("?", "response"))
+                n_over_categories += is_phrase and 4 * len(set(below)) < len(below)
+                n_over_others += 1
+        # One word among numbers, in a row of names, may be a case with a gap.
+        needed = 1 + (to_predict or (n_over_others > 0 and len(rows) < _ENOUGH_ROWS))
+        is_ruled = all(_RULE.fullmatch(head[n_rows]) for head in heads)
+        if not is_ruled and n_over_values + n_over_categories < needed:
+            break
+        n_rows += 1
+    return rows[:n_rows]
 
 
 def _footer(columns: list[Cells], rows: Indexes, numbers: Indexes, to_predict: bool) -> Indexes:
-    tail = rows[1:][-FOOTER_ROWS:]
+    tail = rows[1:][-_FOOTER_ROWS:]
     if len(columns) < 2 or not len(tail):
         return rows[:0]
     texts = list(zip(*(_texts(cells, tail) for cells in columns), strict=True))
     usual_step = np.diff(numbers[rows[:HEAD_ROWS]]).min()  # some files are double-spaced
     after_a_break = np.cumsum(np.diff(numbers[rows[-len(tail) - 1 :]]) > usual_step) > 0
-    start = len(tail)
+    start = first_note = len(tail)
     while start:
         row = texts[start - 1]
         column = next((i for i, text in enumerate(row) if text and not is_value(text)), None)
-        if column is None:
-            break
+        if column is None:  # a date or a count, alone among the notes
+            if not after_a_break[start - 1] or sum(map(bool, row)) > 1 or to_predict:
+                break
+            start -= 1
+            continue
         above = _texts(columns[column], rows[: len(rows) - len(tail) + start - 1][-1000:])
         if not _is_total_or_note(row, column, above, after_a_break[start - 1], to_predict):
             break
-        start -= 1
-    return tail[start:]
+        start = first_note = start - 1
+    return tail[first_note:]
 
 
 def _is_total_or_note(
@@ -149,7 +171,7 @@ def _is_total_or_note(
     word = row[column]
     if word in GAPS_AMONG_NUMBERS or word in above:
         return False
-    rest = [text for index, text in enumerate(row) if text and index != column]
+    rest = [text for index, text in enumerate(row) if text not in ("", word)]
     leads, sparse = not any(row[:column]), len(rest) + 1 < len(row)
     among_values = mostly_values([text for text in above if text])
     out_of_place = set_apart or among_values
@@ -160,6 +182,8 @@ def _is_total_or_note(
         return False
     if (_NOTE.match(word) or word.endswith(":")) and not _NOTE.match(above[0]):
         return out_of_place or sparse
-    if rest:
-        return sparse and set_apart and among_values
+    is_prose = len(word.split()) > 2 + max(len(text.split()) for text in above)
+    if rest:  # a comma has cut the note into cells
+        is_cut = is_prose and not to_predict and not any(map(is_value, rest))
+        return is_cut or (sparse and set_apart and (among_values or is_prose))
     return set_apart or (not to_predict and (among_values or len(word.split()) > 2))

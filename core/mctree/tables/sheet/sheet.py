@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from mctree.errors import Invalid, Notice, OverLimit
 from mctree.limits import Limits
 from mctree.tables.messages import listing, notice, over_limit, quote
+from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, Indexes
 from mctree.tables.values.spelling import tidy
 
@@ -33,6 +34,11 @@ class SizeGuard:
             raise over_limit(self.limits, self.row_limit, "The table has too many rows")
         if n_rows * n_columns > self.limits.max_cells:
             raise over_limit(self.limits, "max_cells", "The table has too many cells")
+
+    def check_cells(self, n_cells: int) -> None:
+        """For cells that are no part of the table, but would be loaded with it."""
+        if n_cells > max(self.limits.max_cells, _QUICK_CELLS):
+            raise over_limit(self.limits, "max_cells", "The file has too many cells")
 
     def long_cell(self, where: str) -> OverLimit:
         return over_limit(self.limits, "max_cell_length", f"A cell {where} has too many characters")
@@ -90,20 +96,24 @@ def column_name(given: str) -> str:
     return " ".join(tidy(given).replace("\0", "").split())
 
 
-def name_columns(given: Sequence[str]) -> tuple[list[str], list[Notice]]:
+def name_columns(given: Sequence[str], options: ReadOptions) -> tuple[list[str], list[Notice]]:
     names, warnings = [column_name(name) for name in given], []
-    for name, count in Counter(filter(None, names)).items():
-        if count > 1:
-            raise Invalid(
-                f"{count} columns are named {quote(name)}. Give each its own name, or set "
-                "header_row if the names are on another line."
-            )
+    counts, seen = Counter(names), Counter[str]()
     for index, name in enumerate(names):
+        seen[name] += 1
+        if name and seen[name] == 1:
+            continue
+        if name and options.repeated_names == "refuse":
+            raise Invalid(
+                f"{counts[name]} columns are named {quote(name)}. Give each its own name, or set "
+                "repeated_names to number, or header_row if the names are on another line.",
+                field="repeated_names",
+            )
+        made = f"{name}_{seen[name]}" if name else f"column_{index + 1}"
+        while made in counts:
+            made += "_"
+        names[index], counts[made] = made, 1
         if not name:
-            made = f"column_{index + 1}"
-            while made in names:
-                made += "_"
-            names[index] = made
             message = f"Column {index + 1} has no name, so it is called {quote(made)}."
             warnings.append(notice("unnamed_column", message, made))
     return names, warnings

@@ -16,7 +16,7 @@ def group_keys(table: Table, index: int) -> tuple[list[str], NDArray[np.integer]
         column = reading.categorise(cells)
         return column.keys, column.key_of_row()
     # A stray word among numbers still names somebody.
-    column = replace(reading, gap_words=tuple(table.missing_values)).categorise(cells)
+    column = replace(reading, gap_words=table.missing_values_of(index)).categorise(cells)
     values = reading.measure(column.cells).values
     merged: dict[str, int] = {}
     codes = [

@@ -13,7 +13,7 @@ from mctree.limits import Limits
 from mctree.model.schema import Label, label_key
 from mctree.tables.columns.table import Column, Table
 from mctree.tables.messages import counted, notice, over_limit, quote, quote_all
-from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, Indexes, as_given
+from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, Indexes, as_given, as_number
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.values.reading import GAP, Categorised, Reading, commonest_entries
 from mctree.tables.values.spelling import natural_order, tidy
@@ -37,6 +37,8 @@ def read_target(table: Table, index: int, limits: Limits) -> Target:
         key: _label(grouped.spellings[entry], grouped.cells.tags[entry], typed=table.typed)
         for key, entry in commonest_entries(grouped, grouped.cells.weights).items()
     }
+    if column.reading.kind == "numeric" and int in map(type, labels.values()):
+        labels = {key: _as_number(label, column.reading) for key, label in labels.items()}
     classes = list(labels.values())
     if len(classes) < 2:
         found = f"only one class, {quote(classes[0])}" if classes else "no labels"
@@ -123,6 +125,12 @@ def _label(text: str, tag: int, *, typed: bool) -> Label:
     if typed:
         return as_given(text, tag)
     return int(text) if _PLAIN_WHOLE.fullmatch(text) else text
+
+
+def _as_number(label: Label, reading: Reading) -> Label:
+    """So that -1 and +1, or 0 and 0.5, are labels of one type."""
+    number = reading.parse(label) if isinstance(label, str) else math.nan
+    return label if math.isnan(number) else as_number(number)
 
 
 def _class_order(label: Label) -> tuple[float, object]:

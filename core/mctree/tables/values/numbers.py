@@ -3,14 +3,16 @@
 import math
 import re
 import unicodedata
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mctree.tables.sheet.cells import Floats, as_mask
+from mctree.tables.sheet.cells import Floats, matching
 
 DECIMAL_MARKS = (".", ",")
+BOUND = re.compile(r"^\s*([<>]=?|[≤≥])")
 
 _LONGEST = 400
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR"
@@ -72,15 +74,26 @@ def parse_numbers(texts: pa.Array, decimal: str, unit: str = "") -> Floats:
     if decimal == "." and (numbers := _all_plain(texts)) is not None:
         return numbers
     trimmed = pc.ascii_trim_whitespace(texts)
-    plain = as_mask(pc.match_substring_regex(trimmed, _PLAIN[decimal]))
+    plain = matching(trimmed, _PLAIN[decimal])
     pointed = pc.replace_substring(trimmed, ",", ".") if decimal == "," else trimmed
     numbers = np.full(len(texts), np.nan)
     numbers[plain] = _finite(pointed.filter(plain))
-    written = ~plain & ~as_mask(pc.match_substring_regex(trimmed, _FOREIGN[decimal]))
+    written = ~plain & ~matching(trimmed, _FOREIGN[decimal])
     rest = texts.filter(written).dictionary_encode()
     parsed = [parse_number(text.as_py(), decimal, unit) for text in rest.dictionary]
     numbers[written] = np.array(parsed, dtype=np.float64)[rest.indices.to_numpy()]
     return numbers
+
+
+def parse_bound(text: str, decimal: str, unit: str = "") -> float:
+    """A number on the right side of a bound: <0.5 is 0.49 and >90 is 90.1, while ≥90 is 90."""
+    bound = BOUND.match(text)
+    number = parse_number(text[bound.end() :], decimal, unit) if bound else math.nan
+    if bound is None or bound[1] not in "<>" or math.isnan(number):
+        return number
+    exact = Decimal(repr(number).removesuffix(".0"))
+    step = Decimal(1).scaleb(min(0, int(exact.as_tuple().exponent)) - 1)
+    return float(exact - step if bound[1] == "<" else exact + step)
 
 
 def unit_of(text: str) -> str:

@@ -1,8 +1,9 @@
 """A settled way of reading a column, and its application to cells."""
 
 import math
+import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -12,11 +13,13 @@ import pyarrow.compute as pc
 
 from mctree.model.schema import Kind
 from mctree.tables.sheet.cells import INTEGER, REAL, Cells, Floats, Indexes, Mask, as_list, as_mask
-from mctree.tables.values.dates import parse_date, parse_dates
-from mctree.tables.values.numbers import parse_number, parse_numbers
+from mctree.tables.values.dates import LATEST_YEAR, parse_date, parse_dates
+from mctree.tables.values.numbers import parse_bound, parse_number, parse_numbers
 from mctree.tables.values.spelling import ALWAYS_GAPS, GAPS_AMONG_NUMBERS, fold, fold_all, tidy_all
 
 GAP = -1
+
+_INFINITY = re.compile(r"(?:([-−])|\+?)(?:inf|infinity|∞|[1-9]e\+?\d{3})")
 
 
 class Measured(NamedTuple):
@@ -24,6 +27,7 @@ class Measured(NamedTuple):
 
     values: Floats
     unreadable: Mask  # neither a value nor a spelling of a gap
+    ends: Indexes  # those that give only a bound, such as <0.5 or Inf
 
 
 class Categorised(NamedTuple):
@@ -47,9 +51,15 @@ class Reading:
     unit: str = ""  # a word that follows each number
     gap_words: tuple[str, ...] = ()  # folded; beyond the usual ones
     merge_spellings: bool = True
+    latest_year: int = LATEST_YEAR  # that two digits can mean
+    infinity: float | None = None  # the number that stands for it, if the column had any
+    verbatim: bool = False  # only an empty cell is a gap
 
     def to_json(self) -> dict[str, Any]:
-        return {**asdict(self), "gap_words": list(self.gap_words)}
+        """The fields after the first five are left out where they have their defaults."""
+        unset = {f.name for f in fields(self)[5:] if getattr(self, f.name) == f.default}
+        stored = {name: value for name, value in asdict(self).items() if name not in unset}
+        return {**stored, "gap_words": list(self.gap_words)}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -58,7 +68,7 @@ class Reading:
     @cached_property
     def gaps(self) -> frozenset[str]:
         usual = ALWAYS_GAPS if self.kind == "categorical" else GAPS_AMONG_NUMBERS
-        return usual.union(self.gap_words)
+        return frozenset({""}) if self.verbatim else usual.union(self.gap_words)
 
     @cached_property
     def gap_values(self) -> frozenset[float]:
@@ -67,17 +77,25 @@ class Reading:
 
     def parse(self, text: str) -> float:
         if self.kind == "date":
-            return parse_date(text, self.style)
+            return parse_date(text, self.style, self.latest_year)
         return parse_number(text, self.style or ".", self.unit)
 
     def parse_all(self, texts: pa.Array) -> Floats:
         if self.kind == "date":
-            return parse_dates(texts, self.style)
+            return parse_dates(texts, self.style, self.latest_year)
         return parse_numbers(texts, self.style or ".", self.unit)
+
+    def parse_end(self, text: str) -> float:
+        """A bound or an infinity, as a number that keeps the order it states; else NaN."""
+        if self.kind == "date":
+            return math.nan
+        if self.infinity and (match := _INFINITY.fullmatch(fold(text))):
+            return -self.infinity if match[1] else self.infinity
+        return parse_bound(text, self.style or ".", self.unit)
 
     def key(self, text: str) -> str | None:
         """What the spellings of one category share; None for a gap."""
-        folded = fold(text)
+        folded = text if self.verbatim else fold(text)
         if folded in self.gaps:
             return None
         return folded if self.merge_spellings else text
@@ -94,9 +112,16 @@ class Reading:
             unreadable = np.isnan(values)
         if unreadable.any():
             unreadable[unreadable] = ~self.are_gaps(cells.entries.filter(unreadable))
+        ends = np.flatnonzero(unreadable)
+        if len(ends):
+            texts = cells.entries.take(ends).cast(pa.string()).dictionary_encode()
+            parsed = np.array([self.parse_end(text) for text in texts.dictionary.to_pylist()])
+            values[ends] = parsed[texts.indices.to_numpy()]
+            ends = ends[~np.isnan(values[ends])]
+            unreadable[ends] = False
         if self.gap_values:
             values[np.isin(values, list(self.gap_values))] = np.nan
-        return Measured(values, unreadable)
+        return Measured(values, unreadable, ends)
 
     def are_gaps(self, entries: pa.Array) -> Mask:
         encoded = entries.cast(pa.string()).dictionary_encode()
@@ -106,7 +131,7 @@ class Reading:
     def categorise(self, cells: Cells) -> Categorised:
         """`key` of each entry, in bulk."""
         cells = cells.distinct()
-        folded = fold_all(cells.texts)
+        folded = cells.texts if self.verbatim else fold_all(cells.texts)
         present = ~self._gaps_among(folded)
         keys = (folded if self.merge_spellings else cells.texts).filter(present).dictionary_encode()
         codes = np.full(len(present), GAP, dtype=np.int32)

@@ -17,6 +17,8 @@ GAPS_AMONG_NUMBERS = (
     | LIKELY_GAPS
     | {"n.a", "#na", "#nv", "nat", "none", "nil", "missing", "(null)", "(blank)", "-nan"}
     | {".", "..", "-", "--", "---", "–", "—"}
+    | {f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"}  # Stata's and SAS's
+    | {"0000-00-00", "0000-00-00 00:00:00", "00/00/0000", "00.00.0000", "00-00-0000"}
 )
 
 _OUTER = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\ufeff\u200b"

@@ -1,8 +1,8 @@
-"""Which decimal mark or date order a column uses: from evidence, or else by asking."""
+"""Which decimal mark or date order a column uses: by the weight of evidence, or else by asking."""
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -12,49 +12,83 @@ import pyarrow.compute as pc
 from mctree.errors import Invalid, Notice
 from mctree.model.schema import Kind
 from mctree.tables.messages import notice, quote
-from mctree.tables.sheet.cells import TEXT, Cells, Indexes, Mask, as_mask
+from mctree.tables.sheet.cells import TEXT, Cells, Indexes, Mask, matching
 from mctree.tables.values.dates import DATE_ORDERS
-from mctree.tables.values.numbers import DECIMAL_MARKS, unit_of
+from mctree.tables.values.numbers import BOUND, DECIMAL_MARKS, unit_of
 from mctree.tables.values.reading import Reading
 
 NEARLY_ALL = 0.95
+STYLES = {"numeric": DECIMAL_MARKS, "date": DATE_ORDERS}
+STYLE_OPTIONS = {"numeric": "decimal", "date": "date_order"}
+STYLE_WORDS = {
+    ".": "decimal points",
+    ",": "decimal commas",
+    "dmy": "the day first",
+    "mdy": "the month first",
+    "ymd": "the year first",
+}
+
 _SAMPLE_ROWS = 120
-_DISTINCT_FOR_A_PATTERN = 5
+_A_PATTERN = 5  # so many cells are a habit of the file's, and no accident
 _DISTINCT_FOR_A_UNIT = 10  # 3G, 4G and 5G are not measurements
 _DEPENDS_ON_STYLE = {"numeric": "[.,]", "date": r"^\D*\d\d?[-/.] ?\d\d?[-/.]"}
+_A_SLIP = r"^[^.,]*[.,](\d{0,2}|\d{4,})\D*$"  # 68,10 may be a mistyped 68,100
+_A_LIST = r"^\s*[1-9]\d?(,[1-9]\d?)*\s*$"
 
 
 class Survey(NamedTuple):
-    """What a column's own cells say about reading it as one kind."""
+    """What a column's own cells say about reading it as one kind.
+
+    A cell is telling if only one style reads it, and doubtful if two read it differently.
+    """
 
     kind: Kind
     share: float  # of a sample of the cells with digits, those that can be read so
     unit: str = ""
-    style: str | None = None  # the only style that fits
-    doubt: str | None = None  # a cell that the fitting styles read differently
+    style: str | None = None  # the one that reads the most cells
+    n_telling: int = 0  # distinct cells
+    firm: bool = False  # the telling cells are too many to be mistakes
+    slips: bool = False  # they are few beside the doubtful ones, and look like mistakes
+    doubt: str | None = None  # a doubtful cell
     fitting: tuple[str, ...] = ()
     like_thousands: bool = False  # 916 beside 1.418 and 4.005, but never 1.4 or 1.41
+    lists: tuple[tuple[int, ...], ...] = ()  # its cells, if each may be a list such as 1,3
 
 
 @dataclass(frozen=True)
 class Conventions:
-    """What a file as a whole says about styles. Stored with a dataset."""
+    """What a file as a whole says about styles, by kind. Stored with a dataset."""
 
     delimiter: str | None
-    told: dict[str, str]  # kind to style, from the user's overrides
-    shown: dict[str, str]  # kind to style, where the columns that show one agree
+    told: dict[str, str]  # by the user's overrides
+    shown: dict[str, str]  # by its columns together
+    thin: list[str] = field(default_factory=list)  # the kinds whose style few cells show
 
 
-def styles_shown(surveys: Iterable[Survey]) -> dict[str, str]:
-    found = {(survey.kind, survey.style) for survey in surveys if survey.style}
-    kinds = Counter(kind for kind, _ in found)
-    return {kind: style for kind, style in found if style and kinds[kind] == 1}
+def conventions_of(
+    delimiter: str | None, told: dict[str, str], surveys: Iterable[Survey]
+) -> Conventions:
+    votes = {kind: Counter[str]() for kind in STYLES}
+    for survey in surveys:
+        may_mislead = survey.slips or (survey.lists and delimiter != ";")
+        if survey.style and survey.share > 0.5 and not may_mislead:
+            votes[survey.kind][survey.style] += survey.n_telling
+    shown, thin = {}, []
+    for kind, counts in votes.items():
+        for style, count in counts.most_common(1):
+            # Where commas separate the cells, a few within them do not make a decimal comma.
+            against = counts.total() - count + (style == delimiter == ",")
+            if count >= _A_PATTERN * against:
+                shown[kind] = style
+                thin += [kind] * (count < _A_PATTERN)
+    return Conventions(delimiter, told, shown, thin)
 
 
 def survey_column(cells: Cells, kind: Kind, with_digits: Mask | None = None) -> Survey:
     if cells.is_numbers:
-        written_with_points = kind == "numeric" and cells.tags[0] == TEXT
-        return Survey(kind, float(kind == "numeric"), style="." if written_with_points else None)
+        if kind == "numeric" and cells.tags[0] == TEXT:  # written with points
+            return Survey(kind, 1.0, style=".", n_telling=_SAMPLE_ROWS, firm=True)
+        return Survey(kind, float(kind == "numeric"))
     with_digits = entries_with_digits(cells) if with_digits is None else with_digits
     weights = cells.weights
     rows = np.cumsum(weights * with_digits)
@@ -62,89 +96,117 @@ def survey_column(cells: Cells, kind: Kind, with_digits: Mask | None = None) -> 
         return Survey(kind, 0.0)
     picks = np.linspace(1, rows[-1], min(_SAMPLE_ROWS, rows[-1]))
     entries, counts = np.unique(np.searchsorted(rows, picks), return_counts=True)
-    sample = cells.texts.take(entries)
+    sample = _unbounded(cells.texts.take(entries))
     unit = _shared_unit(sample.to_pylist()) if kind == "numeric" else ""
-    readings = [
-        Reading(kind, style, unit)
-        for style in (DECIMAL_MARKS if kind == "numeric" else DATE_ORDERS)
-    ]
+    readings = [Reading(kind, style, unit) for style in STYLES[kind]]
     readable = ~np.isnan([reading.parse_all(sample) for reading in readings])
     found = Survey(kind, float(counts[readable.any(axis=0)].sum() / counts.sum()), unit)
     if not found.share:
         return found
     written = cells.tags == TEXT  # a typed number has no style
-    found = _compare(found, readings, sample.filter(written[entries]), counts[written[entries]])
-    if found.style is None and found.share > 0.5:
-        telling = as_mask(pc.match_substring_regex(cells.texts, _DEPENDS_ON_STYLE[kind]))
-        marked = telling & written
-        found = _compare(found, readings, cells.texts.filter(marked), weights[marked])
-        if found.doubt and kind == "numeric" and marked.sum() >= _DISTINCT_FOR_A_PATTERN:
-            hundreds = pc.match_substring_regex(cells.texts, r"^\D*[1-9]\d\d\D*$")
-            found = found._replace(like_thousands=bool(as_mask(hundreds).any()))
+    sampled = _weigh(found, readings, sample.filter(written[entries]), counts[written[entries]])
+    if found.share <= 0.5 or (sampled.firm and sampled.n_telling >= _A_PATTERN):
+        found = sampled
+    elif (marked := matching(cells.texts, _DEPENDS_ON_STYLE[kind]) & written).any():
+        found = _weigh(found, readings, _unbounded(cells.texts.filter(marked)), weights[marked])
+        if found.doubt and not found.style and kind == "numeric" and marked.sum() >= _A_PATTERN:
+            hundreds = matching(cells.texts, r"^\D*[1-9]\d\d\D*$")
+            found = found._replace(like_thousands=bool(hundreds.any()))
+    if found.style == "," and (matching(cells.texts, _A_LIST) | ~with_digits).all():
+        texts = cells.texts.filter(with_digits).unique().to_pylist()
+        lists = tuple(tuple(map(int, text.split(","))) for text in texts)
+        if all(len(set(items)) == len(items) for items in lists):  # no box is ticked twice
+            return found._replace(lists=lists)
     return found
 
 
 def entries_with_digits(cells: Cells) -> Mask:
-    """Those that may be values: spreadsheet errors such as #DIV/0! are not."""
+    """Those that may be values: spreadsheet errors such as #DIV/0! and 0000-00-00 are not."""
     if cells.is_numbers:
-        return np.asarray(np.isfinite(cells.entries.to_numpy()))
-    digits = pc.match_substring_regex(cells.texts, "[0-9０-９]")
-    return as_mask(pc.and_not(digits, pc.starts_with(cells.texts, "#")))
+        return np.asarray(~np.isnan(cells.entries.to_numpy()))
+    return matching(cells.texts, "^[^#1-9１-９]*[1-9１-９]|^[^#0/]*0[^-/]*$")
 
 
-def settle_style(
-    name: str, survey: Survey, conventions: Conventions, trained: str | None = None
-) -> tuple[str | None, list[Notice]]:
-    """The style to read a column in. `trained` is that of the same column in a like file."""
-    style = conventions.told.get(survey.kind) or survey.style
-    if style is not None:
-        return style, []
-    hints = (conventions.shown.get(survey.kind), trained)
-    if survey.doubt is None:
-        return next(filter(None, hints), None), []
-    example = f"Column {quote(name)} has {quote(survey.doubt)}"
-    for hint in hints:
-        if hint in survey.fitting:
-            return hint, []
-    if survey.kind == "date":
-        orders = " or ".join(survey.fitting or DATE_ORDERS[:2])
-        raise Invalid(
-            f"{example}, and its dates do not settle the order of day, month and year. "
-            f"Set date_order to {orders}.",
-            field="date_order",
-        )
-    if "," not in survey.doubt:
-        if conventions.delimiter != ";" and not survey.like_thousands:
-            message = f"{example}; the point was read as a decimal mark. If it is not, set decimal."
-            return ".", [notice("assumed_decimal", message, name)]
-    elif conventions.delimiter == "," or any(sign in survey.doubt for sign in "$£"):
-        message = f"{example}; the comma was read as a thousands separator. If not, set decimal."
-        return ".", [notice("assumed_decimal", message, name)]
-    raise Invalid(
-        f"{example}, whose mark may separate either decimals or thousands. "
-        "Set decimal to '.' or ','.",
-        field="decimal",
+def are_lists(survey: Survey, conventions: Conventions) -> bool:
+    """Whether 1,3 is two ticked boxes rather than a number."""
+    if not survey.lists or "numeric" in conventions.told:
+        return False
+    several = [items for items in survey.lists if len(items) > 1]
+    in_order = len(several) < len(survey.lists) and all(a < b for a, b, *_ in several)
+    return (
+        max(map(len, several), default=0) > 2
+        or (conventions.shown.get("numeric") == "." and conventions.delimiter != ";")
+        or (conventions.delimiter == "," and in_order and len({b for _, b, *_ in several}) > 1)
     )
 
 
-def _compare(survey: Survey, readings: list[Reading], texts: pa.Array, weights: Indexes) -> Survey:
-    survey = survey._replace(style=None, doubt=None, fitting=())
+def settle_style(
+    name: str, survey: Survey, conventions: Conventions
+) -> tuple[str | None, list[Notice]]:
+    """The style to read a column in, with a warning if that rests on little."""
+    kind, doubt, option = survey.kind, survey.doubt, STYLE_OPTIONS[survey.kind]
+    if kind in conventions.told:
+        return conventions.told[kind], []
+    if doubt is None or survey.firm:
+        return survey.style or conventions.shown.get(kind), []
+    example = f"Column {quote(name)} has {quote(doubt)}"
+    is_money = "," in doubt and any(sign in doubt for sign in "$£")
+    if "," in doubt:
+        points_are_usual = conventions.delimiter == "," or is_money
+    else:
+        points_are_usual = conventions.delimiter != ";" and not survey.like_thousands
+    usual = "." if kind == "numeric" and points_are_usual else None
+    own = None if survey.slips else survey.style
+    shown = None if is_money else conventions.shown.get(kind)
+    style = next((s for s in (own, shown, usual) if s and s in survey.fitting), None)
+    if style is None:
+        cause = "whose mark may separate either decimals or thousands. Set decimal to '.' or ','."
+        if kind == "date":
+            orders = " or ".join(survey.fitting or DATE_ORDERS[:2])
+            cause = (
+                "and its dates do not settle the order of day, month and year. "
+                f"Set date_order to {orders}."
+            )
+        raise Invalid(f"{example}, {cause}", field=option)
+    n_signs = (style == survey.style) + (style == shown) + (style == usual)
+    if n_signs > 1 or (style == shown and kind not in conventions.thin):
+        return style, []
+    message = (
+        f"{example}, which was read with {STYLE_WORDS[style]}. If that is wrong, set {option}."
+    )
+    return style, [notice(f"assumed_{option}", message, name)]
+
+
+def _weigh(survey: Survey, readings: list[Reading], texts: pa.Array, weights: Indexes) -> Survey:
     values = np.array([reading.parse_all(texts) for reading in readings])
     readable = ~np.isnan(values)
     counts = readable @ weights
-    if not counts.any():
-        return survey
-    best = int(counts.argmax())
-    disputed = readable & readable[best] & (values != values[best])
-    if survey.kind == "date" and best < 2 and (odd := readable[1 - best] & ~readable[best]).any():
-        return survey._replace(doubt=texts[int(odd.argmax())].as_py())  # both orders occur
-    # One mistyped 1,5 must not turn a column of 1.234s into thousands.
-    close = counts >= counts[best] * (NEARLY_ALL if survey.kind == "numeric" else 1)
-    fitting = tuple(str(r.style) for r, fits in zip(readings, close, strict=True) if fits)
-    doubts = disputed[close].any(axis=0)
-    if doubts.any():
-        return survey._replace(doubt=texts[int(doubts.argmax())].as_py(), fitting=fitting)
-    return survey._replace(style=readings[best].style if counts[best] > counts.min() else None)
+    best, rival = np.argsort(-counts, kind="stable")[:2]
+    telling, against = readable[best] & ~readable[rival], readable[rival] & ~readable[best]
+    doubtful = readable[best] & readable[rival] & (values[best] != values[rival])
+    n_for, n_against, n_doubtful = (weights[c].sum() for c in (telling, against, doubtful))
+    is_date = survey.kind == "date"
+    if is_date and n_against and max(best, rival) < 2:  # both orders occur
+        return survey._replace(doubt=texts[int(against.argmax())].as_py())
+    n_telling = len(texts.filter(telling).unique()) if n_for > n_against else 0
+    are_few = n_for < (1 - NEARLY_ALL) * n_doubtful
+    firm = n_for > 2 * n_against and (
+        (n_telling >= 2 and n_for > n_doubtful) or (n_telling >= 3 and not are_few)
+    )
+    slips = not (firm or is_date) and n_doubtful >= max(_A_PATTERN, n_for)
+    fits = counts >= counts[best if is_date else rival]
+    return survey._replace(
+        style=readings[best].style if n_telling else None,
+        n_telling=n_telling,
+        firm=bool(firm),
+        slips=bool(slips and matching(texts.filter(telling), _A_SLIP).all()),
+        doubt=texts[int(doubtful.argmax())].as_py() if n_doubtful else None,
+        fitting=tuple(str(reading.style) for reading in np.array(readings)[fits]),
+    )
+
+
+def _unbounded(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(texts, BOUND.pattern, "")
 
 
 def _shared_unit(texts: list[str]) -> str:

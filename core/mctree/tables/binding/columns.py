@@ -1,0 +1,116 @@
+"""Binding whole columns, of a file, a frame or a dataset, to a schema's features."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mctree.errors import Invalid, Notice, suggest
+from mctree.model.schema import Rows, Schema
+from mctree.tables.binding.coding import FeatureCoder, Unseen, unseen_spellings
+from mctree.tables.columns.inference import NOUNS, strays_of
+from mctree.tables.messages import quote, quote_all
+from mctree.tables.sheet.cells import Cells, Indexes
+from mctree.tables.sheet.sheet import Places
+from mctree.tables.values.spelling import fold
+from mctree.tables.values.styles import Conventions, Survey, survey_column
+
+_USUAL_MARK = {",": ".", ";": ","}  # by delimiter
+
+
+class Source(NamedTuple):
+    """The columns of a sheet or a table, and what it says of how to read them."""
+
+    load_cells: Callable[[int], Cells]
+    n_rows: int
+    conventions: Conventions
+    gap_words: Sequence[Sequence[str]]  # by column
+    places: Places
+    surveys: Mapping[int, Survey]  # by column: those that have been made already
+    latest_year: int | None = None
+
+
+class Strays(NamedTuple):
+    """Cells that are not of their feature's kind, and that were coded as gaps."""
+
+    column: str
+    share: float
+    finding: str
+
+
+class Columns(NamedTuple):
+    rows: Rows
+    strays: list[Strays]
+    restyled: dict[int, tuple[Notice, Indexes]]  # by feature: a warning, and the rows it bears on
+
+
+def match_columns(names: Sequence[str], known: Collection[str]) -> dict[str, int]:
+    """Each known name's column: of that very name, or else of it in another case."""
+    found = {name: index for index, name in enumerate(names) if name in known}
+    wanted: dict[str, list[str]] = defaultdict(list)
+    for name in set(known) - found.keys():
+        wanted[fold(name)].append(name)
+    for index, name in enumerate(names):
+        if name not in known and len(wanted[fold(name)]) == 1:
+            found.setdefault(wanted[fold(name)][0], index)
+    return found
+
+
+def code_columns(
+    schema: Schema, coders: Mapping[int, FeatureCoder], source: Source, found: Mapping[str, int]
+) -> Columns:
+    """Only the features of `coders`. The others stay zero, which takes no memory."""
+    values = np.zeros((len(schema.features), source.n_rows))
+    unseen: dict[int, Unseen] = defaultdict(dict)
+    strays, restyled = [], dict[int, tuple[Notice, Indexes]]()
+    conventions = source.conventions
+    trained = {feature.reading.get("style") for feature in schema.features}
+    # Other columns count against training only if they firmly show a style that it never had.
+    new = {
+        k: s for k, s in conventions.shown.items() if k not in conventions.thin and s not in trained
+    }
+    for index, coder in coders.items():
+        name, kind = coder.feature.name, coder.feature.kind
+        if name not in found:
+            values[index] = np.nan
+            continue
+        cells, gap_words = source.load_cells(found[name]), source.gap_words[found[name]]
+        if kind == "categorical":
+            values[index] = coder.categories(cells, gap_words, unseen[index])
+            continue
+        survey = source.surveys.get(found[name]) or survey_column(cells, kind)
+        expected = _expected_style(coder, conventions.delimiter, schema.reading.get("delimiter"))
+        if new.get(kind, expected) != expected:
+            survey, expected = survey._replace(style=survey.style or new[kind]), None
+        coded = coder.measure(cells, gap_words, survey, conventions, expected, source.latest_year)
+        values[index] = cells.spread(coded.values)
+        if coded.warning:
+            affected = () if coded.affected is None else cells.spread(coded.affected)
+            restyled[index] = coded.warning, np.flatnonzero(affected)
+        if coded.unreadable.any():
+            n_strays = int(cells.spread(coded.unreadable).sum())
+            share = n_strays / (n_strays + int(np.count_nonzero(~np.isnan(values[index]))))
+            examples = strays_of(cells, coded.unreadable, source.places)
+            finding = f"Column {quote(name)} held {NOUNS[kind]}s in training, but has {examples}"
+            strays.append(Strays(name, share, finding))
+    return Columns(Rows(values, unseen=unseen_spellings(unseen)), strays, restyled)
+
+
+def _expected_style(
+    coder: FeatureCoder, delimiter: str | None, trained_on: str | None
+) -> str | None:
+    """Training's, unless the file's delimiter is that of another country."""
+    style = coder.reading.style
+    if coder.feature.kind == "date":
+        return style
+    style = style or (None if coder.feature.whole else ".")  # typed fractions have no style
+    usual = _USUAL_MARK.get(delimiter or "", style)
+    return style if delimiter == trained_on or style == usual else None
+
+
+def no_column(schema: Schema, what: str, names: Sequence[str], field: str | None = None) -> Invalid:
+    features = [feature.name for feature in schema.features]
+    given = f" It has {quote_all(names)}.{suggest(names[0], features)}" if names else ""
+    detail = f"{what} names no column of the training data, such as {quote_all(features)}.{given}"
+    return Invalid(detail, field=field)
