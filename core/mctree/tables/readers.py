@@ -15,7 +15,7 @@ from mctree.tables.formats.records import sheet_of_records
 from mctree.tables.formats.text import Text
 from mctree.tables.messages import notice, quote
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import TEXT
+from mctree.tables.sheet.cells import TEXT, Floats
 from mctree.tables.sheet.sheet import SizeGuard
 
 
@@ -67,14 +67,22 @@ def read_frame(
     target: str = "target",
     options: ReadOptions | None = None,
     limits: Limits | None = None,
+    weights: tuple[str, Floats] | None = None,
 ) -> Table:
-    """Read a data frame, array or list of rows, with `y` as the column `target`."""
+    """Read a data frame, array or list of rows, with `y` as the column `target`.
+
+    `weights` is the name and the values of one more column.
+    """
     options = options or ReadOptions()
     sheet = sheet_of_frame(X)
     if not has_names(X):  # a bare matrix has been prepared already, so no column is left out
         pairs = zip(sheet.names, sheet.columns, strict=True)
         numeric = {name: "numeric" for name, cells in pairs if cells.is_numbers}
         options = options.model_copy(update={"kinds": numeric | options.kinds})
+    if weights is not None:
+        sheet.names.append(weights[0])
+        sheet.columns.append(cells_of(*weights))
+        options = options.model_copy(update={"kinds": options.kinds | {weights[0]: "numeric"}})
     verbatim = None
     if y is not None:
         labels = cells_of(target, y)
