@@ -14,9 +14,10 @@ from mctree.model.explain import wording
 from mctree.model.rates import node_rates
 from mctree.model.tree import Tree
 
-# The level of each test. A tree's leaves fit their training rows more closely than chance does,
-# so at the usual 5%, more than 5% of samples like those rows would raise an alarm.
-_FALSE_ALARMS = 0.01
+_FALSE_ALARMS = 0.01  # the level of each test
+# Leaves are cut where the training rows happen to suit them, so new rows differ from those by more
+# than chance. Counting each training row as this much of one allows for it.
+_WORTH_OF_A_FITTED_ROW = 0.5
 # Large samples show any change, so a warning also needs one that matters.
 _NOTABLE_SHARE_MOVED = 0.05
 _NOTABLE_CHANGE_IN_RISK = 0.1  # of the mean risk in training
@@ -70,7 +71,7 @@ def drift_warnings(
     tree: Tree, positive: int | None, new: Spread, training: Spread
 ) -> Iterator[Notice]:
     """Two tests: for any change in the leaves' shares, and a keener one for a change in risk."""
-    n_rows = 1 / (1 / new.n_rows + 1 / training.n_rows)
+    n_rows = 1 / (1 / new.n_rows + 1 / (_WORTH_OF_A_FITTED_ROW * training.n_rows))
     pooled = np.average([new.shares, training.shares], 0, [new.n_rows, training.n_rows])
     shifts = new.shares - training.shares
     moved = np.abs(shifts).sum() / 2
@@ -114,7 +115,7 @@ def calibration_warnings(
     shown = sample.variance_of_sums(errors - bias, np.zeros_like(sample.leaf), 1)[0]
     variance = max(shown, sample.squares @ (risk * (1 - risk))) / total**2
     # The tree's rates are estimates too.
-    variance *= 1 + total**2 / sample.squares.sum() / n_training_rows
+    variance *= 1 + total**2 / sample.squares.sum() / (_WORTH_OF_A_FITTED_ROW * n_training_rows)
     # Half a row less, since counts are whole.
     if _beyond_chance(max(abs(bias) - 0.5 / sample.n_rows, 0.0), variance):
         expected = risk @ sample.weight / total
