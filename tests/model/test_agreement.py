@@ -154,3 +154,26 @@ def test_a_record_alone_gets_what_it_gets_in_a_batch(seed):
 def test_a_tree_survives_storage(seed):
     tree, _, _ = random_case(seed, n_records=0)
     assert tree_from_stored(json.loads(json.dumps(tree_to_stored(tree)))) == tree
+
+
+@pytest.mark.parametrize("seed", SEEDS[11:24:4])
+def test_pieces_and_sentences_say_what_the_whole_answer_says(seed):
+    tree, schema, records = random_case(seed, n_records=400)
+    predictor, rows = Predictor(tree, schema), code(schema, records)
+    whole = predictor.predict(rows, counterfactuals=True)
+    pieces = list(predictor.pieces(rows, counterfactuals=True))
+    assert len(pieces) > 1
+    assert [prediction for piece in pieces for prediction in piece] == whole
+    said = [
+        (leaf_id, text, piece.warnings.get(place, []))
+        for piece in predictor.sentences(rows, counterfactuals=True)
+        for place, (leaf_id, text) in enumerate(zip(piece.leaf_ids, piece.texts, strict=True))
+    ]
+    for (leaf_id, text, warnings), prediction in zip(said, whole, strict=True):
+        explanation = prediction["explanation"]
+        assert (leaf_id, warnings) == (prediction["leaf_id"], prediction["warnings"])
+        assert text == " ".join(p["text"] for p in (explanation, *explanation["counterfactuals"]))
+        codes = [reason["code"] for reason in explanation["reasons"]]
+        assert predictor.leaf(leaf_id) == (prediction["label"], prediction["probabilities"], codes)
+        if codes:
+            assert f" because {explanation['reasons'][0]['text']}" in text

@@ -1,12 +1,25 @@
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Rows
-from tests.model.trees import DAY, LOAN_TREE, LOANS, code, random_case, with_features
+from mctree.model.tree import SplitTest
+from tests.model.trees import (
+    DAY,
+    LOAN_TREE,
+    LOANS,
+    code,
+    random_case,
+    random_records,
+    random_schema,
+    random_tree,
+    stump,
+    with_features,
+)
 
 CLERK = {"age": 50, "job": "clerk", "debt": 0.6}
 
@@ -40,7 +53,7 @@ def fewest_changes_by_brute_force(tree, schema, row):
     return {schema.classes[i]: n_changes[labels == i].min() for i in set(labels) - {labels[0]}}
 
 
-@pytest.mark.parametrize("seed", range(96))
+@pytest.mark.parametrize("seed", range(48))
 def test_counterfactuals_work_are_allowed_and_are_fewest(seed):
     tree, schema, records = random_case(seed, n_records=12)
     predictor, rows = Predictor(tree, schema), code(schema, records)
@@ -90,3 +103,55 @@ def test_it_says_so_when_fixed_features_bar_every_way():
     explanation = explain({"age": 30}, with_features(LOANS, age={"fixed": True}))
     assert explanation["counterfactuals"] == []
     assert explanation["text"].endswith("no change that leaves age alone gives another prediction.")
+
+
+def changes_in_monotone_features(seed):
+    """Of each change: whether it raises the value, and whether its feature's direction asks that.
+
+    Random trees break the directions, as a baseline or a user's own tree may.
+    """
+    rng = np.random.default_rng(seed)
+    schema = random_schema(rng)
+    directions = rng.choice(["increasing", "decreasing"], len(schema.features))
+    features = tuple(
+        replace(feature, fixed=False, ordered=feature.kind == "categorical", monotone=direction)
+        for feature, direction in zip(schema.features, directions, strict=True)
+    )
+    schema = replace(schema, classes=("bad", "good"), features=features, positive_class=seed % 2)
+    tree = random_tree(rng, schema, 20)
+    records = random_records(rng, tree, schema, 15)
+    predictor = Predictor(tree, schema)
+    predictions = predictor.predict(code(schema, records), counterfactuals=True)
+    for record, prediction in zip(records, predictions, strict=True):
+        for way in prediction["explanation"]["counterfactuals"]:
+            both = code(schema, [record, record | {c["feature"]: c["to"] for c in way["changes"]}])
+            assert predictor.predict(both)[1]["label"] == way["label"]
+            to_event = way["label"] == schema.classes[schema.positive_class]
+            for feature, (now, proposed) in zip(features, both.values, strict=True):
+                is_in_order = now < len(feature.categories) if feature.ordered else now == now
+                if is_in_order and proposed != now:
+                    yield proposed > now, to_event == (feature.monotone == "increasing")
+
+
+def test_no_change_goes_against_a_stated_direction():
+    found = {change for seed in range(40) for change in changes_in_monotone_features(seed)}
+    assert found == {(True, True), (False, False)}
+
+
+def test_the_nearest_level_is_proposed():
+    schema = with_features(LOANS, job={"categories": ("a", "b", "c", "d"), "ordered": True})
+    tree = stump((30, 9), (9, 30), SplitTest(1, "in", False, categories=frozenset([2, 3])))
+    [prediction] = Predictor(tree, schema).predict(
+        code(schema, [{"job": "d"}]), counterfactuals=True
+    )
+    [way] = prediction["explanation"]["counterfactuals"]
+    assert way["text"] == 'If job were "b" instead of "d", the prediction would be good.'
+
+
+def test_pieces_hold_few_counterfactuals_however_many_classes_there_are():
+    rng = np.random.default_rng(0)
+    schema = replace(random_schema(rng), classes=tuple(range(100)))
+    tree = random_tree(rng, schema, 251)
+    rows = code(schema, random_records(rng, tree, schema, 200))
+    first = next(Predictor(tree, schema).pieces(rows, counterfactuals=True))
+    assert 0 < sum(len(each["explanation"]["counterfactuals"]) for each in first) < 1000

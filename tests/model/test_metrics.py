@@ -12,22 +12,7 @@ from mctree.model.evaluate.metrics import METRICS, OBJECTIVES, catalogue
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Objective, Rows, label_key, relative_weights
 from mctree.model.tree import Tree, TreeNode
-from tests.model.trees import LOAN_TREE, LOANS, code, random_case, random_tree
-
-
-def labelled_case(seed, weighted):
-    """A tree that counts some training and test rows. Odd seeds leave a class without test rows."""
-    tree, schema, records = random_case(seed, n_records=61 + 3 * seed)
-    rng, n_classes = np.random.default_rng(seed), len(schema.classes)
-    costs = rng.integers(1, 9, (n_classes, n_classes)) * (1 - np.eye(n_classes))
-    positive = None if seed % 3 and n_classes > 2 else int(rng.integers(n_classes))
-    schema = replace(schema, error_costs=tuple(map(tuple, costs.tolist())), positive_class=positive)
-    labels = rng.integers(0, n_classes, len(records)).astype(np.int32)
-    labels[60:] %= n_classes - seed % 2
-    weights = relative_weights(rng.lognormal(size=len(records))) if weighted else None
-    rows = replace(code(schema, records), labels=labels, weights=weights)
-    train, test = rows.take(np.arange(60)), rows.take(np.arange(60, len(rows)))
-    return counted(tree, train, None, test, n_classes), schema, test
+from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree
 
 
 def scikit_learns(actual, predicted, rates, weights, schema):

@@ -1,25 +1,22 @@
+import gc
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from mctree.errors import Invalid, UnsupportedFormat
+from mctree.model.counting import counted
 from mctree.model.predictor import Predictor
-from mctree.model.schema import Feature, Schema
+from mctree.model.schema import Feature, Schema, relative_weights
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import SplitTest, Tree, TreeNode
-from tests.model.trees import DAY, LOAN_TREE, LOANS, code, with_features
+from tests.model.trees import DAY, LOAN_TREE, LOANS, code, stump, with_features
 
 CLERK = {"age": 50, "job": "clerk", "debt": 0.6}
 
 
 def predict(record, tree=LOAN_TREE, schema=LOANS, **options):
     return Predictor(tree, schema).predict(code(schema, [record]), **options)[0]
-
-
-def stump(yes_counts, no_counts, test=LOAN_TREE.nodes[0].test):
-    counts = tuple(map(sum, zip(yes_counts, no_counts, strict=True)))
-    root = TreeNode(1, counts, test=test, yes=1, no=2)
-    return Tree((root, TreeNode(0, yes_counts), TreeNode(1, no_counts)))
 
 
 def test_a_tree_stored_in_format_1_keeps_its_label_probabilities_and_path():
@@ -165,3 +162,115 @@ def test_changing_a_prediction_does_not_change_the_next():
     for part in (explanation["path"][-1]["values"], explanation["counts"], first["probabilities"]):
         part.clear()
     assert predictor.predict(rows) == [predict(CLERK)]
+
+
+def test_a_label_with_no_reason_does_not_claim_one():
+    explanation = predict({"age": 50}, stump((10, 90), (40, 60)))["explanation"]
+    assert explanation["text"].startswith("Predicted good although age is 50 (at least 42.5).")
+    assert explanation["reasons"] == []
+
+
+@pytest.mark.parametrize(("label", "asked"), [("good", "good"), (1, "1"), (1, 1.0), (True, "true")])
+def test_reasons_can_argue_toward_another_class(label, asked):
+    schema = replace(LOANS, classes=("bad", label))
+    usual, other = (predict(CLERK, schema=schema, reasons_for=c) for c in (None, asked))
+    [reason] = other["explanation"].pop("reasons")
+    assert (reason["code"], reason["contribution"]) == ("age", pytest.approx(422 / 530 - 0.7))
+    del usual["explanation"]["reasons"]
+    assert other == usual
+    assert Predictor(LOAN_TREE, schema).leaf(6, asked).reason_codes == ["age"]
+
+
+def test_reasons_for_an_unknown_class_are_refused():
+    with pytest.raises(Invalid, match="Did you mean 'good'") as refusal:
+        predict(CLERK, reasons_for="god")
+    assert refusal.value.errors[0].field == "reasons_for"
+
+
+def test_a_risk_tree_states_the_risk_against_the_average():
+    schema = replace(LOANS, objective="log_loss")
+    assert predict({"age": 31}, schema=schema)["explanation"]["text"] == (
+        "Predicted bad (the risk of bad is 76%, 2.5 times the average of 30%) because age is 31 "
+        "(below 42.5). 130 of the 170 training rows like this one were bad."
+    )
+    assert predict({"age": 70}, schema=schema)["explanation"]["text"] == (
+        "Predicted good (the risk of bad is 2.3%, 0.076 times the average of 30%) because age is "
+        "70 (at least 60.5). 2 of the 100 training rows like this one were bad."
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "counts", "ending"),
+    [
+        (
+            {"objective": "specificity", "min_recall": 0.95, "positive_class": 0},
+            (40, 60),
+            "but this tree is meant to find at least 95% of the cases of bad.",
+        ),
+        ({"objective": "log_loss"}, (40, 60), "a cut-off or a chosen label makes this leaf bad."),
+        ({}, (0, 60), "a cut-off or a chosen label makes this leaf bad."),
+    ],
+)
+def test_text_names_only_a_cause_that_gives_the_label(changes, counts, ending):
+    prediction = predict({"age": 31}, stump(counts, (10, 890)), replace(LOANS, **changes))
+    assert prediction["explanation"]["text"].endswith(ending)
+
+
+def test_with_weights_the_text_counts_real_rows_and_reasons_weigh_them():
+    rows = code(LOANS, [{"age": 20}] * 30 + [{"age": 70}] * 30, ["bad"] * 20 + ["good"] * 40)
+    weighted = replace(rows, weights=relative_weights(np.where(rows.labels, 4.0, 1.0)))
+    tree = counted(stump((1, 1), (1, 1)), weighted, None, None, 2)
+    explanation = predict({"age": 31}, tree)["explanation"]
+    said = "20 of the 30 training rows like this one were bad. By weight, that is 33%. More by"
+    assert said in explanation["text"]
+    assert explanation["reasons"][0]["contribution"] == pytest.approx(20 / 60 - 20 / 180)
+
+
+@pytest.mark.parametrize(
+    ("job", "clause"),
+    [("top", 'job is "top" (at least "mid")'), ("new", 'job is "new" (not "low")')],
+)
+def test_a_level_is_placed_in_its_order_unless_it_is_unseen(job, clause):
+    schema = with_features(LOANS, job={"categories": ("low", "mid", "top"), "ordered": True})
+    tree = stump((30, 10), (10, 30), SplitTest(1, "in", False, categories=frozenset([0])))
+    assert f"because {clause}." in predict({"job": job}, tree, schema)["explanation"]["text"]
+
+
+@pytest.mark.parametrize(("n_rows", "codes"), [(0, ["small_leaf"]), (9, ["small_leaf"]), (10, [])])
+def test_a_leaf_of_under_ten_rows_is_warned_of_but_never_refused(n_rows, codes):
+    prediction = predict({"age": 31}, stump((n_rows, 0), (5, 50)), strict=True)
+    assert [warning["code"] for warning in prediction["warnings"]] == codes
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "usual", "far_off"),
+    [
+        (0, 199, [0, 250], [-5, 1990]),  # glucose, with zeros for gaps
+        (44, 199, [30, 250], [-5, 5.5]),  # in mg/dl, then given in mmol/l
+        (5, 95, [3, 100], [0.45]),  # a percentage given as a share
+        (0.02, 0.95, [0.01, 1.2], [45]),  # and the reverse
+        (1, 10, [0, 14], [-1, 16]),
+        (-20, -5, [-25, -3], [-40, 3]),
+    ],
+)
+def test_a_value_well_outside_training_is_warned_of_but_never_refused(low, high, usual, far_off):
+    schema = with_features(LOANS, age={"low": low, "high": high})
+    for value in [*usual, *far_off]:
+        warnings = predict({"age": value}, stump((30, 9), (9, 30)), schema, strict=True)["warnings"]
+        expected = [("out_of_range", "age")] * (value in far_off)
+        assert [(warning["code"], warning["column"]) for warning in warnings] == expected
+
+
+def test_a_far_off_value_beside_the_path_is_no_warning():
+    assert predict({"age": 31, "debt": 45})["warnings"] == []
+
+
+@pytest.mark.parametrize("answer", [Predictor.pieces, Predictor.sentences])
+def test_an_answer_in_pieces_is_refused_before_its_first_piece(answer):
+    with pytest.raises(Invalid, match="Record 3001"):
+        answer(Predictor(LOAN_TREE, LOANS), code(LOANS, [CLERK] * 3000 + [{}]), strict=True)
+
+
+def test_a_large_batch_leaves_the_garbage_collector_running():
+    assert len(Predictor(LOAN_TREE, LOANS).predict(code(LOANS, [CLERK] * 6000))) == 6000
+    assert gc.isenabled()

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from mctree.model.schema import Feature, Rows, Schema
+from mctree.model.counting import counted
+from mctree.model.schema import Feature, Rows, Schema, relative_weights
 from mctree.model.tree import SplitTest, Tree, TreeNode
 
 DAY = 86_400
@@ -53,6 +54,12 @@ LOAN_TREE = Tree(
 def with_features(schema, **changes):
     features = tuple(replace(f, **changes.get(f.name, {})) for f in schema.features)
     return replace(schema, features=features)
+
+
+def stump(yes_counts, no_counts, test=LOAN_TREE.nodes[0].test):
+    counts = tuple(map(sum, zip(yes_counts, no_counts, strict=True)))
+    root = TreeNode(1, counts, test=test, yes=1, no=2)
+    return Tree((root, TreeNode(0, yes_counts), TreeNode(1, no_counts)))
 
 
 def code(schema, records, labels=None, groups=None):
@@ -161,6 +168,21 @@ def random_case(seed, n_records=150):
     schema = random_schema(rng)
     tree = random_tree(rng, schema, 1 + seed % 24)
     return tree, schema, random_records(rng, tree, schema, n_records)
+
+
+def labelled_case(seed, weighted):
+    """A tree that counts some training and test rows. Odd seeds leave a class without test rows."""
+    tree, schema, records = random_case(seed, n_records=61 + 3 * seed)
+    rng, n_classes = np.random.default_rng(seed), len(schema.classes)
+    costs = rng.integers(1, 9, (n_classes, n_classes)) * (1 - np.eye(n_classes))
+    positive = None if seed % 3 and n_classes > 2 else int(rng.integers(n_classes))
+    schema = replace(schema, error_costs=tuple(map(tuple, costs.tolist())), positive_class=positive)
+    labels = rng.integers(0, n_classes, len(records)).astype(np.int32)
+    labels[60:] %= n_classes - seed % 2
+    weights = relative_weights(rng.lognormal(size=len(records))) if weighted else None
+    rows = replace(code(schema, records), labels=labels, weights=weights)
+    train, test = rows.take(np.arange(60)), rows.take(np.arange(60, len(rows)))
+    return counted(tree, train, None, test, n_classes), schema, test
 
 
 def random_records(rng, tree, schema, n_records):

@@ -84,8 +84,10 @@ def central_intervals(draws: Draws, points: Mapping[str, Floats]) -> dict[str, l
     for name, drawn in draws.items():
         if np.isnan(point := points[name]):
             continue
-        if name == "ks":  # a maximum, which noise raises: once in the value, twice in the draws
-            drawn = drawn - (np.median(drawn) - point)
-        low, high = np.quantile(drawn, [0.025, 0.975])
+        ends = np.quantile(drawn, [0.025, 0.975])
+        if name == "ks":
+            # Noise raises a maximum: in the draws, and by up to as much in the value itself.
+            ends = ends - np.array([[1], [2]]) * (np.median(drawn) - point)
+        low, high = ends.min(), ends.max()
         intervals[name] = [float(min(low, point)), float(max(high, point))]
     return intervals

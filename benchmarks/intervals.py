@@ -1,0 +1,148 @@
+"""How often 95% intervals cover the truth, and how often warnings fire, on synthetic rows.
+
+python -m benchmarks.intervals [--trees 25] [--samples 40]
+"""
+
+import argparse
+from collections import defaultdict
+from dataclasses import replace
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from mctree.evidence.comparison import Rival
+from mctree.evidence.evaluation import evaluate
+from mctree.model.counting import counted
+from mctree.model.evaluate.sample import Sample
+from mctree.model.evaluate.scoring import Scorer
+from mctree.model.labels import leaf_labels
+from mctree.model.schema import Feature, Rows, Schema, relative_weights
+from mctree.model.tree import SplitTest, Tree, TreeNode
+
+_EFFECTS = np.array([1.2, 0.8, -0.5, 0.0])
+_ROWS_A_PERSON = 4
+_ROWS_FOR_THE_TRUTH = 400_000
+_WARNINGS = ("leaf_shift", "miscalibrated")
+
+
+class World(NamedTuple):
+    """Classes are ranges of a linear score with logistic noise."""
+
+    n_rows: int  # of a sample; training has three times as many
+    class_bounds: tuple[float, ...]
+    design: Literal["plain", "weights", "case-control", "groups"] = "plain"
+
+
+WORLDS = {
+    "100 rows, 33% events": World(100, (1,)),
+    "1,000 rows, 33% events": World(1000, (1,)),
+    "300 rows, 10% events": World(300, (3,)),
+    "300 rows, log-normal weights": World(300, (1,), "weights"),
+    "every event of 800 rows, and a quarter of the rest": World(800, (2.5,), "case-control"),
+    "60 people, 4 rows each": World(240, (1,), "groups"),
+    "200 rows, 3 classes": World(200, (-1, 1)),
+}
+
+
+class Findings(NamedTuple):
+    """Shares of the samples."""
+
+    covered: dict[str, float]  # by metric
+    differences_covered: dict[str, float]
+    warned: dict[str, float]  # by code
+
+
+def draw(world: World, n_rows: int, rng: np.random.Generator) -> Rows:
+    values, noise, groups = rng.normal(size=(4, n_rows)), rng.logistic(size=n_rows), None
+    if world.design == "groups":
+        groups = np.arange(n_rows, dtype=np.int32) // _ROWS_A_PERSON
+        of_person = rng.normal(size=(5, n_rows // _ROWS_A_PERSON))[:, groups]
+        values, noise = 0.6 * values + 0.8 * of_person[:4], noise + of_person[4]
+    labels = np.digitize(_EFFECTS @ values + noise, world.class_bounds).astype(np.int32)
+    rows = Rows(values, labels, groups)
+    if world.design == "weights":
+        return replace(rows, weights=relative_weights(rng.lognormal(0, 0.7, n_rows)))
+    if world.design == "case-control":
+        weighted = replace(rows, weights=np.where(labels, 1.0, 4.0))
+        return weighted.take((labels == 1) | (rng.random(n_rows) < 0.25))
+    return rows
+
+
+def schema_of(world: World) -> Schema:
+    classes = tuple(range(len(world.class_bounds) + 1))
+    features = tuple(Feature(f"x{index}", "numeric") for index in range(len(_EFFECTS)))
+    return Schema("y", classes, features, positive_class=1 if len(classes) == 2 else None)
+
+
+def cart(train: Rows, schema: Schema, n_leaves: int, test: Rows | None = None) -> Tree:
+    """A stand-in for the search that takes a millisecond."""
+    model = DecisionTreeClassifier(max_leaf_nodes=n_leaves, min_samples_leaf=10, random_state=0)
+    grown = model.fit(train.values.T, train.labels, train.weights).tree_
+    nodes: list[TreeNode] = []
+
+    def add(source: int) -> int:
+        node_id = len(nodes)
+        nodes.append(TreeNode(0, ()))
+        if grown.children_left[source] >= 0:
+            test = SplitTest(int(grown.feature[source]), "<", False, float(grown.threshold[source]))
+            yes, no = add(grown.children_left[source]), add(grown.children_right[source])
+            nodes[node_id] = TreeNode(0, (), test=test, yes=yes, no=no)
+        return node_id
+
+    add(0)
+    tree = counted(Tree(tuple(nodes)), train, None, test, len(schema.classes))
+    labels = leaf_labels(tree, schema, "frontier")
+    return Tree(tuple(replace(n, label=labels.get(i, 0)) for i, n in enumerate(tree.nodes)))
+
+
+def true_scores(tree: Tree, schema: Schema, population: Rows) -> dict[str, float]:
+    table = Sample.routed(tree, replace(population, groups=None)).table()
+    return {name: float(value) for name, value in Scorer.of(tree, schema).scores(table).items()}
+
+
+def simulate(world: World, n_trees: int, n_samples: int) -> Findings:
+    """Trees of 12 leaves are scored on fresh samples, alone and against another tree of 5."""
+    rng, schema = np.random.default_rng(0), schema_of(world)
+    population = draw(world, _ROWS_FOR_THE_TRUTH, rng)
+    covered, differences, warned = outcomes = [defaultdict[str, list[bool]](list) for _ in range(3)]
+    for _ in range(n_trees):
+        train = draw(world, 3 * world.n_rows, rng)
+        tree, rival = cart(train, schema, 12), cart(train, schema, 5)
+        truth, rivals_truth = (true_scores(each, schema, population) for each in (tree, rival))
+        for _ in range(n_samples):
+            rows = draw(world, world.n_rows, rng)
+            found = evaluate(tree, schema, rows, against=Rival(rival, schema, rows))
+            assert found["metrics"] and found["difference"]
+            for name, (low, high) in found["metrics"]["intervals"].items():
+                covered[name].append(low <= truth[name] <= high)
+            for name, gap in found["difference"].items():
+                # Where the trees never differ, no interval can miss.
+                if abs(true_gap := truth[name] - rivals_truth[name]) > 1e-9:
+                    differences[name].append(gap["low"] <= true_gap <= gap["high"])
+            for code in _WARNINGS:
+                warned[code].append(any(warning["code"] == code for warning in found["warnings"]))
+    return Findings(*({name: fmean(hits) for name, hits in each.items()} for each in outcomes))
+
+
+def _span(shares: dict[str, float]) -> str:
+    least, most = (pick(shares, key=shares.__getitem__) for pick in (min, max))
+    return f"{shares[least]:.1%} (`{least}`) to {shares[most]:.1%} (`{most}`)"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trees", type=int, default=25)
+    parser.add_argument("--samples", type=int, default=40, help="for each tree")
+    asked = parser.parse_args()
+    print("| sample | metrics covered | differences covered | `leaf_shift` | `miscalibrated` |")
+    print("|---|---|---|---|---|")
+    for name, world in WORLDS.items():
+        covered, differences, warned = simulate(world, asked.trees, asked.samples)
+        alarms = " | ".join(f"{warned[code]:.1%}" for code in _WARNINGS)
+        print(f"| {name} | {_span(covered)} | {_span(differences)} | {alarms} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

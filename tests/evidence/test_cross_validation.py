@@ -1,0 +1,107 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.intervals import World, cart, draw, schema_of
+from mctree.errors import Invalid
+from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
+from mctree.model.counting import counted
+from mctree.model.predictor import Predictor
+from mctree.model.schema import Problem
+from mctree.model.tree import SplitTest, Tree, TreeNode
+from tests.model.trees import LOAN_TREE, LOANS, code
+
+
+def problem_of(design="plain", n_rows=400):
+    world, rng = World(n_rows, (1,), design), np.random.default_rng(0)
+    return Problem(schema_of(world), draw(world, n_rows, rng), draw(world, 100, rng))
+
+
+def grown(fold, *sizes):
+    return [cart(fold.train, fold.schema, size, fold.test) for size in sizes]
+
+
+def test_each_repeat_holds_out_every_row_once_with_its_group():
+    problem = problem_of("groups")
+    folds = [fold_problem(problem, 4, 7, index) for index in range(8)]
+    for repeat in folds[:4], folds[4:]:
+        held_out = np.concatenate([fold.test.values[0] for fold in repeat])
+        assert sorted(held_out) == sorted(problem.train.values[0])
+    for fold in folds:
+        assert len(fold.train) + len(fold.test) == 400
+        assert not set(fold.train.groups) & set(fold.test.groups)
+    assert set(folds[0].test.groups) != set(folds[4].test.groups)
+    without_test_rows = fold_problem(replace(problem, test=None), 4, 7, 0)
+    assert without_test_rows.test.to_bytes() == folds[0].test.to_bytes()
+
+
+def test_more_folds_than_groups_are_refused():
+    with pytest.raises(Invalid, match="3 training groups, too few for 5 folds"):
+        fold_problem(problem_of("groups", n_rows=12), 5, 0, 0)
+
+
+def test_the_summary_has_the_folds_mean_and_nadeau_and_bengios_interval():
+    problem, results, areas, labels = problem_of("weights"), [], [], []
+    for index in range(10):
+        fold = fold_problem(problem, 5, 0, index)
+        small, large = grown(fold, 2, 6)
+        results.append(
+            json.loads(json.dumps(score_fold(problem, fold, [small, large], large, small)))
+        )
+        predictor = Predictor(large, fold.schema)
+        risks = predictor.probabilities(fold.test)[:, 1]
+        areas.append(roc_auc_score(fold.test.labels, risks, sample_weight=fold.test.weights))
+        labels.append(predictor.label_indexes(problem.train))
+    summary = summarise_folds(results, problem.schema, 5)
+    assert [summary["baseline"], summary["recommended"]] == summary["by_leaves"]
+    error = np.std(areas, ddof=1) * np.sqrt(1 / 10 + 1 / 4)
+    low, high = stats.t.interval(0.95, 9, np.mean(areas), error)
+    expected = {"mean": np.mean(areas), "low": low, "high": high}
+    assert summary["recommended"]["metrics"]["auc"] == pytest.approx(expected)
+    alike = [np.mean(a == b) for place, a in enumerate(labels) for b in labels[:place]]
+    assert summary["stability"]["agreement"] == pytest.approx(np.mean(alike))
+
+
+def test_a_fold_without_a_tree_so_large_gives_its_largest():
+    problem = problem_of()
+    folds = [fold_problem(problem, 2, 0, index) for index in range(2)]
+    frontiers = grown(folds[0], 2, 3, 4), grown(folds[1], 2, 3)
+    results = [score_fold(problem, f, t, t[0], None) for f, t in zip(folds, frontiers, strict=True)]
+    summary = summarise_folds(results, problem.schema, 2)
+    largest = [result["by_leaves"][-1]["metrics"]["auc"] for result in results]
+    assert [size["n_leaves"] for size in summary["by_leaves"]] == [2, 3, 4]
+    assert summary["by_leaves"][-1]["metrics"]["auc"]["mean"] == pytest.approx(np.mean(largest))
+    assert summary["baseline"] is None
+
+
+def summary_of(trees, held_out):
+    rows = code(LOANS, [{"age": 20}, {"age": 70}] * 5, ["bad"] * 3 + ["good"] * 7)
+    problem = Problem(LOANS, rows)
+    counts = [counted(t, rows, None, rows.take(h), 2) for t, h in zip(trees, held_out, strict=True)]
+    return summarise_folds([score_fold(problem, problem, [t], t, None) for t in counts], LOANS, 3)
+
+
+def test_stability_says_which_features_and_cuts_recur():
+    others = SplitTest(1, "in", False, categories=frozenset([0, 2]))
+    by_job = Tree((TreeNode(0, (), test=others, yes=1, no=2), TreeNode(0, ()), TreeNode(1, ())))
+    trees = [LOAN_TREE, LOAN_TREE, by_job, Tree((TreeNode(1, ()),))]
+    job, age, debt = summary_of(trees, [np.arange(10)] * 4)["stability"]["features"]
+    assert job == {
+        "feature": "job",
+        "share": 0.75,
+        "root_share": 0.25,
+        "thresholds": [],
+        "cuts": [{"text": 'either "manager" or "driver"', "share": 0.75}],
+    }
+    assert (age["root_share"], age["thresholds"]) == (0.5, [42.5, 42.5, 60.5, 60.5])
+    assert (debt["share"], debt["cuts"]) == (0.5, [{"text": "below 0.45", "share": 0.5}])
+
+
+def test_a_fold_without_events_does_not_count_as_a_recall_of_zero():
+    held_out = [np.array([0, 3]), np.array([2, 5]), np.array([7, 9])]
+    metrics = summary_of([LOAN_TREE] * 3, held_out)["recommended"]["metrics"]
+    assert metrics["recall"]["mean"] == metrics["auc"]["mean"] == 1

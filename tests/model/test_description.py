@@ -1,0 +1,160 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import roc_curve
+from sklearn.tree import DecisionTreeClassifier
+
+from mctree.model.counting import counted
+from mctree.model.evaluate.description import describe_tree
+from mctree.model.predictor import Predictor
+from mctree.model.schema import Feature, Rows, Schema, relative_weights
+from mctree.model.tree import SplitTest, Tree, TreeNode
+from tests.model.trees import LOAN_TREE, LOANS, labelled_case, stump, with_features
+
+GRADED = with_features(LOANS, job={"categories": ("low", "mid", "high", "top"), "ordered": True})
+
+
+def warning_codes(tree, schema=LOANS):
+    return [warning["code"] for warning in describe_tree(tree, schema)["warnings"]]
+
+
+def asking(*categories, gaps_yes=False):
+    return SplitTest(1, "in", gaps_yes, categories=frozenset(categories))
+
+
+def claims(tree, schema):
+    return [branch["claim"] for branch in describe_tree(tree, schema)["branches"].values()]
+
+
+def test_a_schema_without_a_positive_class_gets_the_rarer_of_two():
+    assert describe_tree(LOAN_TREE, LOANS)["positive_class"] == "bad"
+    assert describe_tree(stump((5, 1), (5, 1)), LOANS)["positive_class"] == "good"
+    assert describe_tree(LOAN_TREE, replace(LOANS, positive_class=1))["positive_class"] == "good"
+    three = describe_tree(Tree((TreeNode(0, (3, 2, 1)),)), replace(LOANS, classes=(1, 2, 3)))
+    assert three["positive_class"] is three["risk_table"] is three["curves"] is None
+
+
+def test_the_risk_table_runs_from_the_riskiest_leaf():
+    table = describe_tree(LOAN_TREE, LOANS)["risk_table"]
+    assert [row["leaf_id"] for row in table] == [6, 1, 7, 4, 8]
+    low, high = stats.binomtest(30, 42).proportion_ci(method="wilson")
+    expected = {"n": 42, "events": 30, "rate": 30 / 42, "low": low, "high": high}
+    assert table[1]["test"] == pytest.approx(expected | {"recall": 44 / 60, "specificity": 0.9})
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("seed", range(6, 31, 6))
+def test_cut_offs_and_curves_are_those_of_the_served_risks(seed, weighted):
+    tree, schema, rows = labelled_case(seed, weighted)
+    predictor, described = Predictor(tree, schema), describe_tree(tree, schema)
+    risks = predictor.probabilities(rows)[:, schema.positive_class]
+    is_event, leaves = rows.labels == schema.positive_class, predictor.leaf_ids(rows)
+
+    def mean(values, among):
+        return np.average(values[among], weights=rows.weights[among] if weighted else None)
+
+    for row in described["risk_table"]:
+        if (figures := row["test"]) is None:
+            assert row["leaf_id"] not in leaves
+            continue
+        flagged = risks >= row["probability"]
+        assert figures["rate"] == pytest.approx(mean(is_event, leaves == row["leaf_id"]))
+        assert figures["recall"] == pytest.approx(mean(flagged, is_event))
+        assert figures["specificity"] == pytest.approx(mean(~flagged, ~is_event))
+
+    curves = described["curves"]["test"]
+    alarms, found, _ = roc_curve(
+        is_event, risks, sample_weight=rows.weights, drop_intermediate=False
+    )
+    ours = [(1 - point["specificity"], point["recall"]) for point in curves["roc"]]
+    assert np.unique(np.round(ours, 9), axis=0) == pytest.approx(np.c_[alarms, found], abs=1e-8)
+    points = curves["calibration"]
+    assert len(points) <= 10 and sum(point["n"] for point in points) == len(rows)
+    if not weighted:
+        assert sum(p["n"] * p["expected"] for p in points) == pytest.approx(risks.sum())
+        assert sum(p["n"] * p["observed"] for p in points) == pytest.approx(is_event.sum())
+
+
+def test_importances_are_scikit_learns_under_entropy():
+    rng = np.random.default_rng(0)
+    values = rng.integers(0, 2, (3, 400)).astype(float)
+    labels = (values[0] + values[1] / 2 + rng.normal(size=400) > 1).astype(np.int32)
+    rows = Rows(values, labels, weights=relative_weights(rng.lognormal(size=400)))
+    model = DecisionTreeClassifier(criterion="entropy", random_state=0)
+    grown = model.fit(values.T, labels, rows.weights).tree_
+    nodes = [
+        TreeNode(0, (), test=SplitTest(int(f), "<", False, 0.5) if f >= 0 else None, yes=yes, no=no)
+        for f, yes, no in zip(grown.feature, grown.children_left, grown.children_right, strict=True)
+    ]
+    schema = Schema("y", (0, 1), tuple(Feature(name, "numeric") for name in "abc"))
+    described = describe_tree(counted(Tree(tuple(nodes)), rows, None, None, 2), schema)
+    expected = dict(zip("abc", model.feature_importances_, strict=True))
+    assert described["importances"] == pytest.approx(expected)
+    assert next(iter(described["importances"])) == "a"
+    root = described["tree"]["root"]
+    assert (root["counts"]["1"], root["weighted_counts"]["1"]) == pytest.approx(
+        (labels.sum(), labels @ rows.weights)
+    )
+
+
+def test_a_tree_warns_of_one_label_thin_leaves_and_a_missed_floor():
+    assert warning_codes(LOAN_TREE) == []
+    assert warning_codes(Tree((TreeNode(1, (30, 70)),))) == ["one_label"]
+    assert warning_codes(stump((0, 0), (4, 5))) == ["empty_leaf", "small_leaf"]
+    floors = (replace(LOANS, positive_class=0, min_recall=floor) for floor in (0.8, 0.9))
+    assert [warning_codes(LOAN_TREE, schema) for schema in floors] == [[], ["recall_below_floor"]]
+    few = Tree((TreeNode(1, (30, 70), None, (9, 40)),))
+    assert warning_codes(few) == ["one_label", "few_test_events"]
+
+
+def test_the_positive_class_has_the_warm_colour():
+    by_positive = [describe_tree(LOAN_TREE, replace(LOANS, positive_class=p)) for p in (0, 1)]
+    assert by_positive[0]["colours"]["bad"] == by_positive[1]["colours"]["good"] == "#e69f00"
+    many = replace(LOANS, classes=tuple(range(9)))
+    assert describe_tree(Tree((TreeNode(0, (1,) * 9),)), many)["colours"] is None
+
+
+def test_branches_mention_gaps_only_where_training_had_them():
+    described = describe_tree(LOAN_TREE, with_features(LOANS, age={"unit": "years"}))
+    assert [described["branches"][node]["text"] for node in "124567"] == [
+        "age < 42.5 years",
+        "age ≥ 42.5 years",
+        "debt < 0.45, or missing",
+        "debt ≥ 0.45",
+        'job is "clerk"',
+        'job is not "clerk"',
+    ]
+    assert "default branch" in described["gaps_note"]
+    with_gaps = with_features(LOANS, age={"had_gaps": True}, job={"had_gaps": True})
+    assert describe_tree(LOAN_TREE, with_gaps)["gaps_note"] is None
+
+
+@pytest.mark.parametrize(
+    ("test", "claim", "remark"),
+    [
+        (asking(0, 1), 'is missing, or is neither "manager" nor "clerk"', ""),
+        (asking(0, 1, 2), "is missing", " (or is a value that training never saw)"),
+    ],
+)
+def test_a_gap_never_follows_a_negation(test, claim, remark):
+    tree, schema = stump((3, 1), (1, 3), test), with_features(LOANS, job={"had_gaps": True})
+    assert claims(tree, schema)[1] == claim
+    [condition] = describe_tree(tree, schema)["rules"][1]["conditions"]
+    assert condition["text"] == f"job {claim}{remark}"
+
+
+def test_levels_are_worded_by_their_order():
+    upper = stump((3, 1), (1, 3), asking(2, 3))
+    assert claims(upper, GRADED) == ['is at least "high"', 'is at most "mid"']
+    root = TreeNode(1, (9, 9), test=asking(0), yes=1, no=2)
+    below = TreeNode(1, (4, 4), test=asking(3), yes=3, no=4)
+    nested = Tree((root, TreeNode(0, (5, 5)), below, *upper.nodes[1:]))
+    assert claims(nested, GRADED) == [
+        'is "low"',
+        'is at least "mid"',
+        'is "top"',
+        'is from "mid" to "high"',
+    ]
+    assert claims(stump((3, 1), (1, 3), asking(0, 2)), GRADED)[0] == 'is either "low" or "high"'
