@@ -4,8 +4,10 @@ import json
 from contextlib import suppress
 from queue import Empty
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 from celery import Celery
+from celery.loaders.base import BaseLoader
 from kombu.transport import TRANSPORT_ALIASES
 from kombu.transport import sqlalchemy as sql_transport
 from sqlalchemy import Engine, create_engine, delete, select
@@ -18,18 +20,34 @@ WAKE_TASK = "mctree.wake"
 _QUEUE = "mctree"
 _TIMEOUT_S = 2.0
 _POLL_S = 0.05
+_CERTIFICATE_RULES = ("required", "optional", "none", "CERT_REQUIRED", "CERT_OPTIONAL", "CERT_NONE")
 
 
 class BrokerUnavailable(Exception):
     pass
 
 
+class _Celery(Celery):  # type: ignore[misc]
+    """Deaf to CELERY_* variables, which outrank settings and may be meant for another program."""
+
+    def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_read(self.conf.mctree_broker_url, **options)
+
+    def connection_for_write(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_write(self.conf.mctree_broker_url, **options)
+
+
+class _NoConfiguration(BaseLoader):  # type: ignore[misc]
+    def read_configuration(self, env: str = "") -> dict[str, Any]:
+        return {}
+
+
 def make_celery(url: str) -> Celery:
     if not url.startswith(("redis://", "rediss://", "redis+socket://", "sqla+")):
         raise Invalid("MCTREE_BROKER_URL must start with redis://, rediss:// or sqla+sqlite://.")
-    app = Celery("mctree", set_as_current=False)
+    app = _Celery("mctree", set_as_current=False, loader=_NoConfiguration, backend="disabled")
     app.conf.update(
-        broker_url=url,
+        mctree_broker_url=";".join(map(_verifying, url.split(";"))),  # kombu tries them in turn
         broker_connection_timeout=_TIMEOUT_S,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
@@ -38,6 +56,8 @@ def make_celery(url: str) -> Celery:
         task_acks_late=False,
         task_ignore_result=True,
         worker_prefetch_multiplier=1,
+        # It needs Redis's channels, which a user may be denied, and nothing of ours uses it.
+        worker_enable_remote_control=False,
     )
     if not url.startswith("sqla+"):
         app.conf.update(
@@ -50,6 +70,17 @@ def make_celery(url: str) -> Celery:
             },
         )
     return app
+
+
+def _verifying(url: str) -> str:
+    """kombu accepts any certificate unless the URL asks otherwise."""
+    if not url.startswith("rediss://"):
+        return url
+    address, _, query = url.partition("?")
+    options = {"ssl_cert_reqs": "required", **dict(parse_qsl(query))}
+    if options["ssl_cert_reqs"] not in _CERTIFICATE_RULES:  # kombu reads a slip as `none`
+        raise Invalid("ssl_cert_reqs in MCTREE_BROKER_URL must be required, optional or none.")
+    return f"{address}?{urlencode(options)}"
 
 
 def wake_worker(app: Celery) -> None:
@@ -112,12 +143,21 @@ class _EmbeddedChannel(sql_transport.Channel):
 
 
 class EmbeddedTransport(sql_transport.Transport):
-    Channel = _EmbeddedChannel
-    polling_interval = _POLL_S
+    """Polled from the worker's event loop, so that Celery gives each child a pipe of its own.
 
-    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
-        # The worker acknowledges only between two drains, and takes nothing new until it has.
-        super().drain_events(connection, timeout=min(timeout or _POLL_S, _POLL_S))
+    Otherwise the children share one pipe and its lock, which an idle child that is killed keeps.
+    """
+
+    Channel = _EmbeddedChannel
+    implements = sql_transport.Transport.implements.extend(asynchronous=True)
+
+    def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        loop.call_repeatedly(_POLL_S, self._deliver_waiting)
+
+    def _deliver_waiting(self) -> None:
+        # A locked file or a full disk passes, and the next poll tries again.
+        with suppress(Empty, OperationalError):
+            self.cycle.get(self._deliver)
 
 
 TRANSPORT_ALIASES["sqla"] = f"{__name__}:EmbeddedTransport"

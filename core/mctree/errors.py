@@ -61,6 +61,14 @@ class StoreUnavailable(MctreeError):
     """The database cannot be used now."""
 
 
+class DiskFull(StoreUnavailable):
+    """There is no room to write. Deleting and cancelling still work."""
+
+
+class TooSlow(MctreeError):
+    """The input stopped arriving."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return " Did you mean 'x'?" for the nearest known name, or "" if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

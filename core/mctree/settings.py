@@ -2,12 +2,15 @@
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from mctree.errors import Invalid
 from mctree.limits import Limits
+
+PATH_PREFIX = r"(/[A-Za-z0-9._~%@:+-]+)*/?"
 
 
 class Settings(BaseSettings, Limits):
@@ -17,6 +20,9 @@ class Settings(BaseSettings, Limits):
     database_url: str | None = Field(None, repr=False)
     broker_url: str | None = Field(None, repr=False)
     lease_s: float = Field(60, ge=1)
+    query_timeout_s: float = Field(15, ge=1)
+    client_timeout_s: float = Field(30, ge=1)
+    path_prefix: str = Field("", pattern=f"^{PATH_PREFIX}$")
     threads: PositiveInt | None = None
     api_keys: Annotated[list[SecretStr], NoDecode] = []
     predict_keys: Annotated[list[SecretStr], NoDecode] = []
@@ -42,12 +48,12 @@ class Settings(BaseSettings, Limits):
         return bool(self.api_keys or self.predict_keys)
 
     def database(self) -> str:
-        return self.database_url or f"sqlite:///{self._data_file('mctree.sqlite')}"
+        return self.database_url or f"sqlite:///{self._file_in_url('mctree.sqlite')}"
 
     def broker(self) -> str:
-        return self.broker_url or f"sqla+sqlite:///{self._data_file('broker.sqlite')}"
+        return self.broker_url or f"sqla+sqlite:///{self._file_in_url('broker.sqlite')}"
 
-    def _data_file(self, name: str) -> Path:
+    def _file_in_url(self, name: str) -> str:
         try:
             # Private, because it holds the users' tables.
             self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -56,7 +62,7 @@ class Settings(BaseSettings, Limits):
                 f"Cannot make the data folder {self.data_dir}: {error.strerror}. "
                 "Choose another with MCTREE_DATA_DIR."
             ) from None
-        return self.data_dir.resolve() / name
+        return quote(str(self.data_dir.resolve() / name))
 
 
 def load_settings() -> Settings:

@@ -13,7 +13,7 @@ from mctree_service.waker import Waker
 class Parts:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.store = Store(Database(settings.database(), stall_s=settings.lease_s))
+        self.store = Store(Database.of(settings))
         celery = make_celery(settings.broker())
         self.waker = Waker(celery)
         self.trees = TreeCache(self.store)

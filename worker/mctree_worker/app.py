@@ -38,7 +38,7 @@ def run_worker(concurrency: int, name: str | None) -> int:
     celery = make_celery(settings.broker())
     celery.conf.update(worker_redirect_stdouts=False, worker_proc_alive_timeout=60)
     # Unpooled, because a SQLite connection must not be open across a fork.
-    store = Store(Database(settings.database(), stall_s=settings.lease_s, pooled=False))
+    store = Store(Database.of(settings, pooled=False))
     require_current_schema(store.database)
     _compile()
 
@@ -101,7 +101,7 @@ def _listen_for_stop(**_: Any) -> None:
 @cache
 def _child_context() -> tuple[Store, Settings]:
     settings = load_settings()
-    return Store(Database(settings.database(), stall_s=settings.lease_s)), settings
+    return Store(Database.of(settings)), settings
 
 
 @shared_task(name=WAKE_TASK)  # type: ignore[untyped-decorator]

@@ -4,21 +4,29 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Self
 
 import psycopg
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from mctree.errors import Invalid, StoreUnavailable
+from mctree.errors import DiskFull, Invalid, StoreUnavailable
+from mctree.settings import Settings
+from mctree.store.postgres import libpq_url, postgres_engine
+from mctree.store.sqlite import PAUSE_S, SqliteFile
 
-_SQLITE_BUSY_S = 20
-_SQLITE_PAUSE_S = 0.03
 _SQLITE_PAGES_A_STEP = 500
-_CONNECT_TIMEOUT_S = 3
+_PAGES_A_STEP_WHEN_FULL = 16  # each page that is moved goes through the log first
+_FULL_FOR_S = 30  # a server's disk cannot be measured from here, so its last word stands this long
+_DISK_FULL = (
+    "The database's disk is full, so nothing was stored. "
+    "Delete jobs and datasets, or give the disk more space."
+)
 _COPY_TYPES = {sa.Integer: "int4", sa.Double: "float8", sa.LargeBinary: "bytea"}
 _OUTAGES = (
+    sa.exc.TimeoutError,
     sqlite3.OperationalError,
     psycopg.OperationalError,
     psycopg.InterfaceError,
@@ -28,42 +36,72 @@ _OUTAGES = (
 
 
 class Database:
-    def __init__(self, url: str, *, stall_s: float = 60, pooled: bool = True) -> None:
-        """PostgreSQL ends a transaction that stalls for `stall_s`, freeing its locks."""
+    def __init__(
+        self, url: str, *, stall_s: float = 60, pooled: bool = True, deadline_s: float | None = None
+    ) -> None:
+        """PostgreSQL ends a transaction that stalls for `stall_s`, freeing its locks.
+
+        A query that it leaves unanswered for `deadline_s` raises `StoreUnavailable`.
+        """
         parsed = _parse_url(url)
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
+        self._file: SqliteFile | None = None
+        self._full_until = 0.0
         options: dict[str, Any] = {"hide_parameters": True}
         options |= {"pool_size": 10, "pool_timeout": 5} if pooled else {"poolclass": sa.NullPool}
         if self.is_sqlite:
-            arguments = {"timeout": _SQLITE_BUSY_S, "isolation_level": None}
-            self.engine = sa.create_engine(parsed, connect_args=arguments, **options)
-            sa.event.listen(self.engine, "connect", _configure_sqlite)
+            self._file = SqliteFile(Path(parsed.database or ""))
+            self.engine = self._file.engine(parsed, **options)
+            self._begin_write = "BEGIN IMMEDIATE"
         else:
-            defaults = {"connect_timeout": str(_CONNECT_TIMEOUT_S), "tcp_user_timeout": "15000"}
-            parsed = parsed.update_query_dict({**defaults, **parsed.query})
-            self.engine = sa.create_engine(parsed, pool_pre_ping=True, **options)
-        self._begin_write = (
-            "BEGIN IMMEDIATE"
-            if self.is_sqlite
-            else f"SET LOCAL idle_in_transaction_session_timeout = {int(stall_s * 1000)}"
+            self.engine = postgres_engine(parsed, deadline_s, **options)
+            self._begin_write = f"SET LOCAL idle_in_transaction_session_timeout = {_ms(stall_s)}"
+            if deadline_s is not None:
+                self._begin_write += f"; SET LOCAL statement_timeout = {_ms(deadline_s)}"
+
+    @classmethod
+    def of(cls, settings: Settings, *, pooled: bool = True) -> Self:
+        """For an API or a worker. A migration's queries may take any time."""
+        return cls(
+            settings.database(),
+            stall_s=settings.lease_s,
+            pooled=pooled,
+            deadline_s=settings.query_timeout_s,
         )
 
     def read(self) -> AbstractContextManager[sa.Connection]:
         return self._transaction("BEGIN" if self.is_sqlite else None)
 
-    def write(self) -> AbstractContextManager[sa.Connection]:
-        return self._transaction(self._begin_write)
+    @contextmanager
+    def write(self, *, essential: bool = False) -> Iterator[sa.Connection]:
+        """An `essential` write is small, or frees space, and goes ahead on a full disk."""
+        is_full = self._file is not None and not self._file.has_room()
+        if is_full and not essential:
+            raise DiskFull(_DISK_FULL)
+        with self._transaction(self._begin_write, sparing=is_full) as connection:
+            yield connection
+
+    def has_room(self) -> bool:
+        return self._file.has_room() if self._file else time.monotonic() > self._full_until
 
     @contextmanager
-    def _transaction(self, begin: str | None) -> Iterator[sa.Connection]:
+    def _transaction(self, begin: str | None, *, sparing: bool = False) -> Iterator[sa.Connection]:
         try:
-            with self.engine.begin() as connection:
-                if begin:
-                    connection.exec_driver_sql(begin)
-                yield connection
+            with self.engine.connect() as connection:
+                driver: Any = connection.connection.driver_connection
+                with (
+                    self._file.sparing(driver) if self._file and sparing else nullcontext(),
+                    connection.begin(),
+                ):
+                    if begin:
+                        connection.exec_driver_sql(begin)
+                    yield connection
         except (DBAPIError, sa.exc.TimeoutError, psycopg.Error, sqlite3.Error) as error:
             cause = getattr(error, "orig", error)
-            if isinstance(cause, (*_OUTAGES, sa.exc.TimeoutError)):
+            if _is_disk_full(cause):
+                self._full_until = time.monotonic() + _FULL_FOR_S
+                raise DiskFull(_DISK_FULL) from error
+            if isinstance(cause, _OUTAGES):
                 reason = str(cause).partition("\n")[0].rstrip(".")
                 raise StoreUnavailable(f"The database is unavailable: {reason}.") from error
             raise
@@ -102,7 +140,7 @@ class Database:
     def let_others_write(self) -> None:
         """Pause between the steps of long work: SQLite's waiting writers poll, not queue."""
         if self.is_sqlite:
-            time.sleep(_SQLITE_PAUSE_S)
+            time.sleep(PAUSE_S)
 
     def delete_in_steps(
         self, table: sa.Table, where: sa.ColumnElement[bool], rows_a_step: int
@@ -111,7 +149,7 @@ class Database:
         address: sa.ColumnClause[Any] = sa.column("rowid" if self.is_sqlite else "ctid")
         some = sa.select(address).select_from(table).where(where).limit(rows_a_step)
         while True:
-            with self.write() as connection:
+            with self.write(essential=True) as connection:
                 deleted = connection.execute(table.delete().where(address.in_(some))).rowcount
             if deleted < rows_a_step:
                 return
@@ -120,11 +158,12 @@ class Database:
     def release_space(self) -> None:
         """Shrink SQLite's file after a deletion. PostgreSQL's autovacuum does its own."""
         while self.is_sqlite:
-            with self.write() as connection:
+            step = _SQLITE_PAGES_A_STEP if self.has_room() else _PAGES_A_STEP_WHEN_FULL
+            with self.write(essential=True) as connection:
                 free = connection.exec_driver_sql("PRAGMA freelist_count").scalar_one()
                 # The driver steps a statement that has no columns once, which frees one page.
                 cursor = connection.connection.cursor()
-                for _ in range(min(free, _SQLITE_PAGES_A_STEP)):
+                for _ in range(min(free, step)):
                     cursor.execute("PRAGMA incremental_vacuum(1)")
                 cursor.close()
                 left = connection.exec_driver_sql("PRAGMA freelist_count").scalar_one()
@@ -138,30 +177,21 @@ class Database:
 
 def _parse_url(url: str) -> sa.URL:
     try:
-        parsed = sa.make_url(url)
+        parsed = libpq_url(url) or sa.make_url(url)
     except (ArgumentError, ValueError):
         parsed = None
     if parsed and parsed.get_backend_name() in ("postgresql", "postgres"):
-        return parsed.set(drivername="postgresql+psycopg")
+        return parsed
     if parsed and parsed.get_backend_name() == "sqlite" and parsed.database not in (None, ""):
         return parsed
     raise Invalid("MCTREE_DATABASE_URL must look like postgresql://user@host/db or sqlite:///file.")
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
-    deadline = time.monotonic() + _SQLITE_BUSY_S
-    while connection.execute("PRAGMA journal_mode").fetchone()[0] == "delete":
-        try:
-            # Only a new file takes the first two. Large pages halve the time to store a table.
-            connection.execute("PRAGMA page_size = 32768")
-            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-            connection.execute("PRAGMA journal_mode = WAL").fetchall()
-            break
-        except sqlite3.OperationalError as error:
-            # Entering WAL mode does not wait for another process that is doing the same.
-            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
-                raise
-            time.sleep(_SQLITE_PAUSE_S)
-    connection.execute("PRAGMA synchronous = FULL")  # an accepted job survives a power cut
-    connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA journal_size_limit = 16777216")
+def _is_disk_full(error: Exception) -> bool:
+    if isinstance(error, sqlite3.Error):
+        return getattr(error, "sqlite_errorname", None) == "SQLITE_FULL"
+    return isinstance(error, psycopg.errors.DiskFull)
+
+
+def _ms(seconds: float) -> int:
+    return int(seconds * 1000)

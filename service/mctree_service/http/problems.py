@@ -16,12 +16,13 @@ PROBLEM_TYPE = "application/problem+json"
 _STATUSES = {
     errors.Malformed: 400,
     errors.NotFound: 404,
+    errors.TooSlow: 408,
     errors.Conflict: 409,
     errors.OverLimit: 413,
     errors.UnsupportedFormat: 415,
     errors.Invalid: 422,
     errors.QueueFull: 429,
-    errors.StoreUnavailable: 503,
+    errors.DiskFull: 507,
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
@@ -34,6 +35,7 @@ log = structlog.get_logger()
 
 def report_problems(app: Flask) -> None:
     app.register_error_handler(errors.StoreUnavailable, _store_unavailable)
+    app.register_error_handler(errors.DiskFull, _refused)
     app.register_error_handler(errors.MctreeError, _refused)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(Exception, _crashed)
