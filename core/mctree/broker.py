@@ -30,6 +30,8 @@ class BrokerUnavailable(Exception):
 class _Celery(Celery):  # type: ignore[misc]
     """Deaf to CELERY_* variables, which outrank settings and may be meant for another program."""
 
+    backend_cls = "disabled"
+
     def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
         return super().connection_for_read(self.conf.mctree_broker_url, **options)
 
@@ -45,7 +47,7 @@ class _NoConfiguration(BaseLoader):  # type: ignore[misc]
 def make_celery(url: str) -> Celery:
     if not url.startswith(("redis://", "rediss://", "redis+socket://", "sqla+")):
         raise Invalid("MCTREE_BROKER_URL must start with redis://, rediss:// or sqla+sqlite://.")
-    app = _Celery("mctree", set_as_current=False, loader=_NoConfiguration, backend="disabled")
+    app = _Celery("mctree", set_as_current=False, loader=_NoConfiguration)
     app.conf.update(
         mctree_broker_url=";".join(map(_verifying, url.split(";"))),  # kombu tries them in turn
         broker_connection_timeout=_TIMEOUT_S,
@@ -157,7 +159,7 @@ class EmbeddedTransport(sql_transport.Transport):
     def _deliver_waiting(self) -> None:
         # A locked file or a full disk passes, and the next poll tries again.
         with suppress(Empty, OperationalError):
-            self.cycle.get(self._deliver)
+            self.cycle.get(self._deliver)  # type: ignore[union-attr]
 
 
 TRANSPORT_ALIASES["sqla"] = f"{__name__}:EmbeddedTransport"

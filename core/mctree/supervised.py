@@ -9,14 +9,11 @@ SUPERVISOR_VARIABLE = "MCTREE_SUPERVISOR_PID"
 
 
 def stop_with_supervisor() -> None:
-    """Does nothing unless `mctree serve` started this process."""
+    """Does nothing unless `mctree serve` or `mctree api` started this process."""
     supervisor = os.environ.pop(SUPERVISOR_VARIABLE, None)
     if supervisor is not None:
-        stop_with_parent(int(supervisor))
-
-
-def stop_with_parent(parent: int) -> None:
-    threading.Thread(target=_watch, args=[parent], name="parent-watch", daemon=True).start()
+        parent = int(supervisor)
+        threading.Thread(target=_watch, args=[parent], name="parent-watch", daemon=True).start()
 
 
 def _watch(parent: int) -> None:

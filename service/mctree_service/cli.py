@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mctree.errors import MctreeError
-from mctree.supervised import stop_with_supervisor
 from mctree.version import __version__
 from mctree_service.commands import CLIENT_COMMANDS
 
@@ -73,19 +72,16 @@ def _listening(command: Command) -> Command:
 def serve(settings: "Settings", host: str, port: int, allow_anonymous: bool) -> None:
     """Migrate, then run the API and a worker until Ctrl-C."""
     from mctree.broker import BrokerUnavailable, declare_queue, make_celery
-    from mctree_service.process.server import resolve_address
-    from mctree_service.process.supervisor import supervise
+    from mctree_service.process.server import listen, run_api
+    from mctree_service.process.supervisor import Part
 
-    address = resolve_address(host, port, settings, allow_anonymous)
+    listener = listen(host, port, settings, allow_anonymous)
     _migrate(settings)
     with suppress(BrokerUnavailable):  # jobs wait for it; readiness says so
         declare_queue(make_celery(settings.broker()))
-    listening = ["--host", address, "--port", str(port)] + ["--allow-anonymous"] * allow_anonymous
     # A restarted worker keeps the name, and so takes its jobs back without waiting for the lease.
     name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
-    supervise(
-        {"api": ["mctree_service", "api", *listening], "worker": ["mctree_worker", "--name", name]}
-    )
+    run_api(listener, 1, [Part("worker", ["mctree_worker", "--name", name])])
 
 
 @main.command()
@@ -94,13 +90,13 @@ def serve(settings: "Settings", host: str, port: int, allow_anonymous: bool) -> 
 @_with_settings
 def api(settings: "Settings", host: str, port: int, allow_anonymous: bool, workers: int) -> None:
     """Run the API alone."""
-    from mctree_service.process.server import resolve_address, run_api, spare_address_space
+    from mctree.broker import make_celery
+    from mctree_service.process.server import listen, run_api
 
-    spare_address_space()
-    stop_with_supervisor()
-    address = resolve_address(host, port, settings, allow_anonymous)
+    listener = listen(host, port, settings, allow_anonymous)
     _require_current_schema(settings)
-    run_api(address, port, workers)
+    make_celery(settings.broker())  # a wrong URL is refused here, not at every restart
+    run_api(listener, workers)
 
 
 @main.command()

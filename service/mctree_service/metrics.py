@@ -6,6 +6,7 @@ it makes. Figures about jobs come from the database, so every API process report
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
@@ -34,13 +35,14 @@ REQUEST_SECONDS = Histogram(
 )
 PREDICTIONS = Counter(
     "mctree_predictions",
-    "Records predicted. The model is empty for a tree that is called by its id.",
-    ["model"],
+    "Records predicted. Both labels are empty for a tree that is called by its id.",
+    ["model", "version"],
     registry=_THIS_PROCESS,
 )
 
 
-def exposition(store: Store) -> bytes:
+def exposition(store: Store | None) -> bytes:
+    """`store` is None while it is known to be down."""
     registry = CollectorRegistry()
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
@@ -51,14 +53,14 @@ def exposition(store: Store) -> bytes:
 
 
 class _StoreCollector(Collector):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store | None) -> None:
         self._store = store
 
     def collect(self) -> Iterator[Metric]:
-        try:
-            census, workers = self._store.jobs.census(), self._store.workers.count()
-        except StoreUnavailable:
-            census = None
+        census = None
+        if self._store is not None:
+            with suppress(StoreUnavailable):
+                workers, census = self._store.workers.count(), self._store.jobs.census()
         yield GaugeMetricFamily("mctree_database_up", "1 if it answers.", census is not None)
         if census is None:
             return

@@ -1,17 +1,29 @@
 """A table that a request brings, as a file or as records, on its way into the store."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
 
+from flask import request
 from pydantic import Field
 
 from mctree.store.records import Dataset
 from mctree.tables import ReadOptions, Table, read_file, read_records
-from mctree_service.http.bodies import SentFile, as_records
+from mctree_service.http.bodies import (
+    SentFile,
+    as_object,
+    as_records,
+    parsed_json,
+    query_fields,
+    sent_file,
+    whole_body,
+)
+from mctree_service.http.fields import parse_fields, refuse_unknown
 from mctree_service.http.replies import encode
+from mctree_service.http.spooling import size_of
 from mctree_service.wiring import parts
 
 
@@ -20,6 +32,10 @@ class UploadOptions(ReadOptions):
 
     def overrides(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
+
+
+class DatasetRequest(UploadOptions):
+    records: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -51,6 +67,34 @@ class Upload:
 
     def store(self, table: Table) -> Dataset:
         return parts().store.datasets.add(table, self.name, self.sha256(), self.options.overrides())
+
+
+@contextmanager
+def sent_table() -> Iterator[Upload]:
+    """The table in a request's body: a form, a file, or a `DatasetRequest` of any length."""
+    if not request.is_json:
+        with sent_file() as (sent, fields):
+            yield Upload.of_file(sent, parse_fields(fields, UploadOptions))
+        return
+    limits = parts().body_limits
+    in_query = parse_fields(query_fields(), UploadOptions).model_dump(exclude_unset=True)
+
+    def options_of(members: dict[str, Any]) -> UploadOptions:
+        refuse_unknown(members, DatasetRequest)
+        return UploadOptions.parse(in_query | members)
+
+    with whole_body(limits.json_or_file, limits.inflated) as content:
+        if size_of(content) > limits.json.size:
+            yield _long_json(SentFile(content, None, request.content_type), options_of)
+            return
+        body = parsed_json(content.read())
+    given = {"records": body} if isinstance(body, list) else as_object(body)
+    records = given.pop("records", None)
+    yield Upload.of_records(records, options_of(given))
+
+
+def _long_json(sent: SentFile, options_of: Callable[[dict[str, Any]], UploadOptions]) -> Upload:
+    return Upload.of_file(sent, options_of({}))
 
 
 def stored_table(dataset_id: str) -> Table:

@@ -5,19 +5,26 @@ from flask import current_app
 from mctree.broker import make_celery
 from mctree.settings import Settings
 from mctree.store import Database, Store
+from mctree_service.http.gates import make_gate
+from mctree_service.http.spooling import BodyLimits
 from mctree_service.readiness import Readiness
 from mctree_service.serving.tree_cache import TreeCache
 from mctree_service.waker import Waker
 
 
 class Parts:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, public: bool) -> None:
         self.settings = settings
+        self.gate = make_gate(settings, public=public)
+        self.body_limits = BodyLimits(settings)
         self.store = Store(Database.of(settings))
         celery = make_celery(settings.broker())
         self.waker = Waker(celery)
         self.trees = TreeCache(self.store)
         self.readiness = Readiness(self.store, celery)
+
+    def close(self) -> None:
+        self.store.database.close()
 
 
 def parts() -> Parts:

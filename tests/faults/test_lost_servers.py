@@ -1,10 +1,11 @@
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.service.calls import predict, publish, refused
-from tests.support.jobs import patients, train
+from tests.support.jobs import as_csv, patients, train
 from tests.support.processes import wait_for
 
 pytestmark = pytest.mark.slow
@@ -74,6 +75,26 @@ def test_a_database_crash_loses_no_job_and_loaded_models_serve_through_it(site):
     site.postgres.start()
     site.assert_finishes_undisturbed(running, attempts=[1, 2])
     site.assert_finishes_undisturbed(queued, attempts=[1])
+
+
+@on_postgres
+def test_a_frozen_database_stops_neither_health_nor_predictions_and_queries_give_up(site):
+    site.deployment.worker()
+    published(site)
+    site.deployment.env["MCTREE_QUERY_TIMEOUT_S"] = "3"
+    api, _ = site.deployment.api()
+    answers, file = predict(api, "/models/triage", CASES), {"file": as_csv(CASES)}
+    with ThreadPoolExecutor(24) as pool, site.postgres.frozen():
+        listings = [pool.submit(api.client.get, "/jobs") for _ in range(24)]
+        time.sleep(0.5)
+        assert api.health("live") == {"status": "live"}
+        assert predict(api, "/models/triage", CASES) == answers
+        assert api.client.post("/models/triage/predict", files=file).status_code == 200
+        assert api.health()["checks"]["database"] == "down"
+        assert not all(listing.done() for listing in listings)
+        for listing in listings:
+            refused(listing.result(), 503, "database")
+    train(api, site.dataset_id, method="c45")
 
 
 @pytest.mark.parametrize("site", ["sqlite"], indirect=True)

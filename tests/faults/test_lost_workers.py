@@ -1,4 +1,5 @@
 import signal
+import time
 
 import pytest
 import sqlalchemy as sa
@@ -24,6 +25,15 @@ def test_a_killed_child_costs_one_attempt_and_tree_ids_survive(site):
     kill_children(worker)
     site.assert_finishes_undisturbed(job_id, attempts=[2])
     assert get(site.api, tree_path)["tree"] == before["tree"]
+
+
+def test_killing_idle_children_strands_no_job(site):
+    worker = site.deployment.worker()
+    for _ in range(3):
+        train(site.api, site.dataset_id, method="c45")
+        time.sleep(0.5)  # until the child waits for its next task
+        kill_children(worker)
+    train(site.api, site.dataset_id, method="c45")
 
 
 def test_a_killed_workers_job_goes_to_another(site):

@@ -75,3 +75,49 @@ def test_errors_reach_the_client_with_their_cause(client):
         client.infer("triage", ragged)
     with pytest.raises(InferenceServerException, match="No model is named 'absent'"):
         client.get_model_metadata("absent")
+
+
+def infer(service, **body):
+    return service.client.post(f"{service.url}/v2/models/triage/infer", json=body)
+
+
+def test_an_error_is_plain_json_as_kserves_client_needs(service, client):
+    reply = infer(service, inputs=[])
+    assert (reply.status_code, reply.headers["Content-Type"]) == (422, "application/json")
+    assert "inputs" in reply.json()["error"]
+
+
+AGE = {"name": "age", "datatype": "FP64", "shape": [1], "data": [30]}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"inputs": [1] * 300_000},
+        {"inputs": [{}] * 1000},
+        {"inputs": [AGE | {"shape": ["x"] * 100_000}]},
+        {"inputs": [AGE | {"name": "n" * 100_000, "shape": [2]}]},
+        {"inputs": [AGE], "outputs": [1] * 100_000},
+    ],
+)
+def test_an_error_does_not_grow_with_the_request(service, client, body):
+    reply = infer(service, **body)
+    assert reply.status_code in (413, 422)
+    assert len(reply.content) < 20_000
+
+
+def test_an_output_that_is_named_again_is_given_once(service, client):
+    reply = infer(service, inputs=[AGE], outputs=[{"name": "explanation"}] * 1000)
+    assert [output["name"] for output in reply.json()["outputs"]] == ["explanation"]
+
+
+@pytest.mark.parametrize("coding", ["gzip", "deflate"])
+def test_a_long_compressed_request_gets_the_native_answers(service, client, coding):
+    records = RECORDS * 120
+    expected = predict(service, "/models/triage", records)["predictions"]
+    inputs = list(tensors(records, binary=True))
+    result = client.infer("triage", inputs, request_compression_algorithm=coding)
+    assert result.as_numpy("explanation").tolist() == [p["explanation"]["text"] for p in expected]
+    assert result.as_numpy("probabilities").shape == (len(records), 3)
+    warned = {str(row): p["warnings"] for row, p in enumerate(expected) if p["warnings"]}
+    assert json.loads(result.get_response()["parameters"]["warnings"]) == warned

@@ -1,10 +1,13 @@
+import asyncio
 import json
 
+import httpx
 import pytest
 from flask import request_started
 
 from mctree.settings import Settings
 from mctree_service.app import create_app
+from mctree_service.edge.application import Edge
 from tests.support.jobs import patients, train, upload
 
 
@@ -19,16 +22,35 @@ def path(service):
     return f"/api/v1/trees/{job['recommended_tree_id']}/predict"
 
 
-@pytest.mark.parametrize("options", [{}, {"explain": False}, {"counterfactuals": True}])
-def test_the_shortcut_answers_without_flask_and_exactly_as_flask_does(app, path, options):
-    body, reached_flask = json.dumps({"records": patients(5, seed=1), **options}), []
+def through_the_edge(app, path, body, headers):
+    """The reply, and whether Flask had a part in it."""
 
-    def post(kind):
-        headers = {"Content-Type": kind, "X-Request-Id": "r"}
-        with request_started.connected_to(lambda _: reached_flask.append(kind), app):
-            return app.test_client().post(path, data=body, headers=headers)
+    async def post():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(Edge(app))) as client:
+            return await client.post(f"http://localhost:80{path}", content=body, headers=headers)
 
-    quick, usual = post("application/json"), post("application/json; charset=utf-8")
-    assert reached_flask == ["application/json; charset=utf-8"]
-    assert quick.status_code == 200
-    assert (quick.data, dict(quick.headers)) == (usual.data, dict(usual.headers))
+    reached = []
+    with request_started.connected_to(reached.append, app):
+        return asyncio.run(post()), bool(reached)
+
+
+@pytest.mark.parametrize(
+    ("n_records", "options", "is_quick"),
+    [
+        (5, {}, True),
+        (5, {"explain": False}, True),
+        (5, {"counterfactuals": True}, False),
+        (100, {}, False),
+        (5, {"explian": False}, False),
+    ],
+)
+def test_the_shortcut_takes_small_requests_and_answers_as_flask_does(
+    app, path, n_records, options, is_quick
+):
+    body = json.dumps({"records": patients(n_records, seed=1), **options})
+    headers = {"Content-Type": "application/json", "X-Request-Id": "r"}
+    usual = app.test_client().post(path, data=body, headers=headers)
+    reply, reached_flask = through_the_edge(app, path, body, headers)
+    assert reached_flask != is_quick
+    assert (reply.status_code, reply.content) == (usual.status_code, usual.data)
+    assert dict(reply.headers) == {name.lower(): value for name, value in usual.headers}

@@ -53,14 +53,23 @@ def plain_client(**options: Any) -> httpx.Client:
 
 
 class Process:
-    """One `mctree` command, run in `folder` and logging to a file there."""
+    """One `mctree` command, run in `folder` and logging to a file there.
 
-    def __init__(self, arguments: Sequence[str], folder: Path, env: Mapping[str, str]) -> None:
+    `launcher` is a command that prepares the process and then becomes it, as `prlimit` does.
+    """
+
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        folder: Path,
+        env: Mapping[str, str],
+        launcher: Sequence[str] = (),
+    ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._log_file = folder / f"{arguments[0]}-{time.monotonic_ns()}.log"
         with self._log_file.open("wb") as log:
             self.popen = subprocess.Popen(
-                [*MCTREE, *arguments],
+                [*launcher, *MCTREE, *arguments],
                 cwd=folder,
                 env=environment(env),
                 stdin=subprocess.DEVNULL,
@@ -133,14 +142,17 @@ class Endpoint:
 class Service(Endpoint):
     """`mctree serve`, with its data in `folder`. It may be entered again, as a restart."""
 
-    def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, folder: Path, env: Mapping[str, str] | None = None, launcher: Sequence[str] = ()
+    ) -> None:
+        self._launcher = launcher
         self.folder = folder
         self.env = dict(env or {})
         super().__init__(self.env)
 
     def __enter__(self) -> Self:
         arguments = ["serve", "--port", str(self.port), "--data-dir", str(self.folder / "data")]
-        self.process = Process(arguments, self.folder, self.env)
+        self.process = Process(arguments, self.folder, self.env, self._launcher)
         try:
             self.process.wait_until(lambda: self.health().get("workers"), "the service started")
         except BaseException:

@@ -5,11 +5,12 @@ import secrets
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+import psutil
 import psycopg
 import redis
 
@@ -26,7 +27,7 @@ def postgres_programs() -> Path | None:
 class Postgres:
     def __init__(self, programs: Path) -> None:
         self._programs = programs
-        self._port = free_port()
+        self.port = free_port()
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
 
     def __enter__(self) -> Self:
@@ -43,15 +44,31 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def start(self) -> None:
-        options = f"-p {self._port} -h 127.0.0.1 -k ''"
+        options = f"-p {self.port} -h 127.0.0.1 -k ''"
         self._run("pg_ctl", "start", "--wait", "--log", f"{self._folder}/log", "-o", options)
 
     def kill(self) -> None:
         """As in a crash: no checkpoint, and recovery at the next start."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Its processes stand still, while the kernel keeps their connections open."""
+        first = psutil.Process(int(Path(self._folder, "postmaster.pid").read_text().split()[0]))
+        first.suspend()
+        processes = [first, *first.children()]
+        try:
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+            yield
+        finally:
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
+
     def new_database(self) -> str:
-        server, name = f"postgresql://mctree@127.0.0.1:{self._port}", f"db_{secrets.token_hex(4)}"
+        server, name = f"postgresql://mctree@127.0.0.1:{self.port}", f"db_{secrets.token_hex(4)}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"
@@ -64,9 +81,10 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self) -> None:
-        self._port = free_port()
-        self.url = f"redis://127.0.0.1:{self._port}/0"
+    def __init__(self, *options: str) -> None:
+        self._options = options
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
 
     def __enter__(self) -> Self:
         self.start()
@@ -77,8 +95,8 @@ class Redis:
 
     def start(self) -> None:
         """Empty, whatever it held before."""
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self._port), "--save", ""]
-        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen([*command, *self._options], stdout=subprocess.DEVNULL)
         wait_for(self._answers, "Redis")
 
     def kill(self) -> None:

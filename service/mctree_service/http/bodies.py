@@ -1,24 +1,31 @@
-"""Reads a request's body, as JSON or as a file, within the limits."""
+"""Reads a request's body, as JSON or as a file, whole and within the limits."""
 
 import hashlib
 import io
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from flask import Response, g, request
+from flask import Flask, Response, g, request
 from werkzeug.datastructures import MultiDict
-from werkzeug.exceptions import RequestEntityTooLarge
 
-from mctree.errors import Invalid, Malformed, OverLimit, UnsupportedFormat
+from mctree.errors import Invalid, Malformed, UnsupportedFormat
 from mctree.tables import parse_json
+from mctree_service.http.charsets import known_charset
 from mctree_service.http.fields import Fields
+from mctree_service.http.forms import read_form
+from mctree_service.http.spooling import (
+    BODY_FAULT,
+    WHOLE_BODY,
+    BodyLimit,
+    chunks_of,
+    fill,
+    inflate,
+    new_spool,
+    size_of,
+)
 from mctree_service.wiring import parts
 
-_COPY_BYTES = 1 << 20
-_FORM_OVERHEAD_BYTES = 1 << 20
 _NAME_LENGTH = 200
 
 
@@ -34,39 +41,73 @@ class SentFile(NamedTuple):
         return digest.hexdigest()
 
 
-def close_if_unread(response: Response) -> Response:
-    """The server hangs up on a body that was not read. Say so, or the client's next call fails."""
-    has_body = request.content_length or "HTTP_TRANSFER_ENCODING" in request.environ
-    if has_body and "body_is_read" not in g:
-        response.headers["Connection"] = "close"
-    return response
+def watch_bodies(app: Flask) -> None:
+    @app.before_request
+    def refuse_what_did_not_arrive() -> None:
+        if BODY_FAULT in request.environ:
+            raise request.environ.pop(BODY_FAULT)
+
+    @app.after_request
+    def close_if_unread(response: Response) -> Response:
+        """A server may hang up on an unread body. Say so, or the client's next call fails."""
+        has_body = request.content_length or "HTTP_TRANSFER_ENCODING" in request.environ
+        if has_body and "body_is_read" not in g:
+            response.headers["Connection"] = "close"
+        return response
 
 
 def query_fields() -> Fields:
     return MultiDict(request.args)
 
 
+@contextmanager
+def whole_body(limit: BodyLimit, inflated: BodyLimit) -> Iterator[BinaryIO]:
+    """Seekable, and without its Content-Encoding."""
+    with ExitStack() as spools:
+        body = request.environ.get(WHOLE_BODY)
+        if body is None:  # under a WSGI server, without the edge
+            limit.check(request.content_length or 0)
+            body = fill(spools.enter_context(new_spool()), chunks_of(_stream()), limit)
+        size = size_of(body)
+        limit.check(size)
+        if size < (request.content_length or 0):
+            raise Malformed("The body ended before its Content-Length. Send it again.")
+        g.body_is_read = True
+        coding = (request.content_encoding or "identity").strip().lower()
+        # Some clients name their character set in this header, which does no harm.
+        if coding != "identity" and not known_charset(f"text/plain; charset={coding}"):
+            chunks = inflate(chunks_of(body), coding)
+            body = fill(spools.enter_context(new_spool()), chunks, inflated)
+        yield body
+
+
 def body_bytes() -> bytes:
-    limit = parts().settings.max_json_bytes
-    with _limited(limit, "max_json_bytes", " Send the records as a file, or in several requests."):
-        content = request.get_data(cache=False)
-        if len(content) > limit:
-            raise RequestEntityTooLarge
-    return content
+    limit = parts().body_limits.json
+    with whole_body(limit, limit) as body:
+        return body.read()
 
 
-def json_object(*, max_records: int | None = None) -> dict[str, Any]:
-    """The body of a route that takes only JSON."""
+def json_object(*, max_records: int | None = None, optional: bool = False) -> dict[str, Any]:
+    """The body of a route that takes only JSON. An `optional` one may be empty."""
+    content = body_bytes()
+    if optional and not content:
+        return {}
     if not request.is_json:
         raise UnsupportedFormat(
             f"The body must be JSON, not {request.mimetype or 'untyped'}. "
             "Send the header Content-Type: application/json."
         )
-    return as_object(json_body(max_records=max_records))
+    return as_object(parsed_json(content, max_records=max_records))
 
 
-def json_body(*, max_records: int | None = None) -> Any:
-    return parse_json(body_bytes(), parts().settings, max_records=max_records)
+def parsed_json(content: bytes, *, max_records: int | None = None) -> Any:
+    charset = known_charset(request.content_type)
+    if charset not in (None, "utf-8", "ascii"):
+        try:
+            content = content.decode(charset or "").encode()
+        except UnicodeError:
+            raise Malformed(f"The JSON is not {charset}, as its Content-Type says.") from None
+    return parse_json(content, parts().settings, max_records=max_records)
 
 
 def as_object(body: Any) -> dict[str, Any]:
@@ -87,58 +128,32 @@ def as_records(records: Any) -> list[Any]:
 @contextmanager
 def sent_file() -> Iterator[tuple[SentFile, Fields]]:
     """The form's `file`, or else the whole body, with the form's and the query's fields."""
-    limit, fields = parts().settings.max_upload_bytes, query_fields()
-    if request.mimetype == "multipart/form-data":
-        with _limited(limit, "max_upload_bytes", spare=_FORM_OVERHEAD_BYTES):
-            fields.update(request.form)
-            sent = _form_file(fields)
-            _check_size(sent, limit)
+    limits, fields = parts().body_limits, query_fields()
+    with ExitStack() as spools:
+        if request.mimetype == "multipart/form-data":
+            file = spools.enter_context(new_spool())
+            with whole_body(limits.form, limits.inflated) as body:
+                sent = _form_file(body, file, fields)
+            limits.file.check(size_of(file))
+        else:
+            body = spools.enter_context(whole_body(limits.file, limits.inflated))
+            sent = SentFile(body, None, request.content_type)
+        if size_of(sent.content) == 0:
+            raise Malformed("The file is empty. Send a table with a header and some rows.")
+        # The reader tries UTF-8 first anyway, and many clients declare it whatever they send.
+        if (charset := known_charset(sent.media_type)) not in (None, "utf-8", "ascii"):
+            fields.setdefault("encoding", charset)
         yield sent, fields
-        return
-    with tempfile.TemporaryFile() as spool:
-        with _limited(limit, "max_upload_bytes"):
-            shutil.copyfileobj(request.stream, spool, _COPY_BYTES)
-            sent = SentFile(spool, None, request.content_type)
-            _check_size(sent, limit)
-        yield sent, fields
 
 
-def _form_file(fields: Fields) -> SentFile:
-    for name, part in request.files.items(multi=True):
-        if name != "file" and part.mimetype == "application/json":
-            fields.add(name, part.read(_FORM_OVERHEAD_BYTES).decode(errors="replace"))
-    files = request.files.getlist("file")
-    if len(files) != 1:
-        found = f"{len(files)} files" if files else "no file"
-        raise Invalid(
-            f"The form has {found} in its field `file`, and needs one. "
-            "With curl: -F file=@table.csv",
-            field="file",
-        )
-    name = (files[0].filename or "").replace("\\", "/").rpartition("/")[2]
-    return SentFile(
-        cast(BinaryIO, files[0].stream), name[-_NAME_LENGTH:] or None, files[0].content_type
-    )
+def _form_file(body: BinaryIO, file: BinaryIO, fields: Fields) -> SentFile:
+    most_parts = 2 * parts().settings.max_columns  # `ignore` repeats its key
+    part, texts = read_form(body, request.mimetype_params.get("boundary", ""), file, most_parts)
+    # A form's box that was left empty is still sent, by browsers and by /docs.
+    fields.update((name, text) for name, text in texts.items(multi=True) if text)
+    name = part.filename.replace("\\", "/").rpartition("/")[2]
+    return SentFile(file, name[-_NAME_LENGTH:] or None, part.headers.get("Content-Type"))
 
 
-def _check_size(sent: SentFile, limit: int) -> None:
-    size = sent.content.seek(0, 2)
-    sent.content.seek(0)
-    if size > limit:
-        raise RequestEntityTooLarge
-    if size == 0:
-        raise Malformed("The file is empty. Send a table with a header and some rows.")
-
-
-@contextmanager
-def _limited(limit: int, setting: str, advice: str = "", spare: int = 1) -> Iterator[None]:
-    # With a byte to spare, because a chunked body is cut at the maximum without a word.
-    request.max_content_length = limit + spare
-    try:
-        yield
-        g.body_is_read = True
-    except RequestEntityTooLarge:
-        raise OverLimit(
-            f"The request is larger than {limit:,} bytes, the limit {setting} "
-            f"(MCTREE_{setting.upper()}).{advice}"
-        ) from None
+def _stream() -> BinaryIO:
+    return cast(BinaryIO, request.stream)

@@ -13,8 +13,10 @@ from flask import Flask, Response, g, request
 
 from mctree_service import metrics
 
+OBSERVATION = "mctree.observation"  # the edge begins it, so that waiting is timed too
+
 _GIVEN_ID = re.compile(r"[\w.:-]{1,100}", re.ASCII)
-_METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"))
+_METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"))
 
 log = structlog.get_logger()
 
@@ -25,9 +27,13 @@ class Observation:
         self._method = method if (method := environ["REQUEST_METHOD"]) in _METHODS else "OTHER"
         given = environ.get("HTTP_X_REQUEST_ID", "")
         self.request_id = given if _GIVEN_ID.fullmatch(given) else random.randbytes(8).hex()
+        self.model: Mapping[str, Any] = {}  # the name and version that answered
 
-    def end(self, route: str, arguments: Mapping[str, Any], status: int) -> list[tuple[str, str]]:
-        """Returns the headers to add. The URL is not logged: its query may hold users' values."""
+    def headers(self) -> list[tuple[str, str]]:
+        return [("X-Request-Id", self.request_id), ("X-Content-Type-Options", "nosniff")]
+
+    def end(self, route: str, arguments: Mapping[str, Any], status: int) -> None:
+        """The URL is not logged: its query may hold users' values."""
         elapsed = time.perf_counter() - self._started
         count, duration = _instruments(self._method, route, status)
         count.inc()
@@ -40,22 +46,27 @@ class Observation:
             route=route,
             status=status,
             ms=round(elapsed * 1000, 2),
-            **arguments,
+            **{**arguments, **self.model},
         )
-        return [("X-Request-Id", self.request_id), ("X-Content-Type-Options", "nosniff")]
 
 
 def observe(app: Flask) -> None:
     @app.before_request
     def begin() -> None:
-        g.observation = Observation(request.environ)
+        g.observation = request.environ.get(OBSERVATION) or Observation(request.environ)
         g.request_id = g.observation.request_id
 
     @app.after_request
     def end(response: Response) -> Response:
         route = request.url_rule.rule if request.url_rule else "unmatched"
-        arguments = request.view_args or {}
-        response.headers.extend(g.observation.end(route, arguments, response.status_code))
+        response.headers.extend(g.observation.headers())
+        finish = functools.partial(
+            g.observation.end, route, request.view_args or {}, response.status_code
+        )
+        if response.is_streamed and not response.direct_passthrough:
+            response.call_on_close(finish)
+        else:
+            finish()
         return response
 
 

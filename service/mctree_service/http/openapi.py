@@ -1,22 +1,25 @@
-"""Writes the OpenAPI document from the declared operations and their pydantic models."""
+"""Writes the OpenAPI document from the declared operations and their types."""
 
 import inspect
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
+from pydantic import BaseModel, TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
 
 from mctree.version import __version__
+from mctree_service.http.examples import EXAMPLES
 from mctree_service.http.operations import Operation
-from mctree_service.http.problems import PROBLEM_TYPE
+from mctree_service.http.problems import problem_type
 from mctree_service.shapes import Problem
 
 _PATH_PARAMETER = re.compile(r"<(int:)?(\w+)>")
 _REFERENCE = "#/components/schemas/{model}"
+_JSON = "application/json"
 _FILE = {"type": "string", "format": "binary"}
-_RAW_FILE_TYPES = ("text/csv", "application/octet-stream")
 _ABOUT = (
     "Learns small decision trees by Monte Carlo tree search, and explains every prediction. "
     "Enums may grow, replies may gain fields and `text` may be reworded; a stored tree's label, "
@@ -26,13 +29,72 @@ _ABOUT = (
 Json = dict[str, Any]
 
 
+class _ForClients(GenerateJsonSchema):
+    """Schemas from which forms and generated clients make requests that we accept."""
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        """A default goes in words. Clients send a declared one, also where it does not apply."""
+        described = super().default_schema(schema)
+        if (default := described.pop("default", None)) not in (None, [], {}):
+            described["x-default"] = default
+        return described
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False  # generators name classes by titles, which repeat
+
+    def tuple_schema(self, schema: core_schema.TupleSchema) -> JsonSchemaValue:
+        described = super().tuple_schema(schema)
+        if (items := described.get("prefixItems")) and all(item == items[0] for item in items):
+            described["items"] = described.pop("prefixItems")[0]
+        return described
+
+
+class _Schemas:
+    def __init__(self, operations: Sequence[Operation]) -> None:
+        types: dict[Any, None] = {Problem: None}
+        for operation in operations:
+            used = (operation.query, operation.json, operation.reply, *(operation.form or ()))
+            types |= dict.fromkeys(filter(None, used))
+        self._references, generated = TypeAdapter.json_schemas(
+            [(kind, "validation", TypeAdapter(kind)) for kind in types],
+            ref_template=_REFERENCE,
+            schema_generator=_ForClients,
+        )
+        self.by_name: Json = generated["$defs"]
+        for name, schema in self.by_name.items():
+            schema["title"] = name  # which is unique, unlike a class's name
+            for field in schema.get("properties", {}).values():
+                if "x-default" in field:
+                    default = f"Default: {json.dumps(field.pop('x-default'))}."
+                    field["description"] = f"{field.get('description', '')} {default}".lstrip()
+
+    def content(self, kind: Any) -> Json:
+        return {"schema": self._references[kind, "validation"]}
+
+    def definition(self, model: type[BaseModel]) -> Json:
+        found: Json = self.by_name[self.content(model)["schema"]["$ref"].rpartition("/")[2]]
+        return found
+
+    def required(self, *models: type[BaseModel]) -> list[str]:
+        return [name for model in models for name in self.definition(model).get("required", ())]
+
+    def flat_fields(self, *models: type[BaseModel]) -> Json:
+        """The fields as a query or form carries them: never null, and nested ones as JSON."""
+        fields = {}
+        for model in models:
+            for name, given in self.definition(model)["properties"].items():
+                schema = {key: value for key, value in given.items() if key != "anyOf"}
+                schema |= given.get("anyOf", [{}])[0]
+                inner = schema.get("items", schema)
+                if "$ref" in inner or inner.get("type") == "object":
+                    about = f"JSON. {given.get('description', '')}".rstrip()
+                    schema = {"type": "string", "description": about}
+                fields[name] = schema
+        return fields
+
+
 def openapi_document(operations: Sequence[Operation]) -> Json:
-    models: dict[type[BaseModel], None] = {Problem: None}
-    for operation in operations:
-        used = (operation.query, operation.json, operation.reply, *(operation.form or ()))
-        models |= dict.fromkeys(filter(None, used))
-    _, generated = models_json_schema([(m, "validation") for m in models], ref_template=_REFERENCE)
-    schemas = generated["$defs"]
+    schemas = _Schemas(operations)
     paths: dict[str, Json] = {}
     for operation in operations:
         path = _PATH_PARAMETER.sub(r"{\2}", operation.path)
@@ -42,18 +104,18 @@ def openapi_document(operations: Sequence[Operation]) -> Json:
         "info": {"title": "mctree", "version": __version__, "description": _ABOUT},
         "paths": paths,
         "components": {
-            "schemas": schemas,
+            "schemas": schemas.by_name,
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
         },
     }
 
 
-def _describe(operation: Operation, schemas: Json) -> Json:
+def _describe(operation: Operation, schemas: _Schemas) -> Json:
     summary, _, description = inspect.cleandoc(operation.text).partition("\n\n")
-    content: Json = {media_type: {} for media_type in operation.reply_types}
-    if operation.reply is not None:
-        content["application/json"] = _content(operation.reply)
-    refusal = {"description": "A problem", "content": {PROBLEM_TYPE: _content(Problem)}}
+    content = _reply(operation, schemas)
+    done = {"description": "Done", "content": content} if content else {"description": "Done"}
+    problem = {problem_type(operation.path): schemas.content(Problem)}
+    refusal = {"description": "A problem", "content": problem}
     described = {
         "operationId": operation.endpoint.partition(".")[2],
         "tags": [operation.tag],
@@ -61,18 +123,24 @@ def _describe(operation: Operation, schemas: Json) -> Json:
         "description": description,
         "security": [] if operation.access == "public" else [{"key": []}, {}],
         "parameters": _parameters(operation, schemas),
-        "responses": {
-            str(operation.status): {"description": "Done", "content": content},
-            "4XX": refusal,
-            "503": refusal,
-        },
+        "responses": {str(operation.status): done, "4XX": refusal, "503": refusal, "507": refusal},
     }
     if body := _body(operation, schemas):
-        described["requestBody"] = {"required": True, "content": body}
+        is_optional = operation.json is not None and not schemas.required(operation.json)
+        described["requestBody"] = {"required": not is_optional, "content": body}
     return described
 
 
-def _parameters(operation: Operation, schemas: Json) -> list[Json]:
+def _reply(operation: Operation, schemas: _Schemas) -> Json:
+    """Clients read every reply as the first type, so JSON comes first, or else text."""
+    content = {} if operation.reply is None else {_JSON: schemas.content(operation.reply)}
+    for media_type in sorted(operation.reply_types, key=lambda kind: kind != "text/plain"):
+        is_text = media_type.startswith("text/")
+        content.setdefault(media_type, {"schema": {"type": "string"}} if is_text else {})
+    return content
+
+
+def _parameters(operation: Operation, schemas: _Schemas) -> list[Json]:
     parameters = [
         {
             "name": name,
@@ -86,48 +154,37 @@ def _parameters(operation: Operation, schemas: Json) -> list[Json]:
         {"name": name, "in": "header", "description": text, "schema": {"type": "string"}}
         for name, text in operation.headers.items()
     ]
+    if operation.reply is not None and operation.reply_types:
+        # A generated client sends no Accept of its own, and a file would be answered in CSV.
+        accepted = {"type": "string", "default": _JSON}
+        parameters.append({"name": "Accept", "in": "header", "schema": accepted})
     in_query = [operation.query] if operation.query else []
+    required = schemas.required(*in_query)
     if operation.raw_file:
         in_query += operation.form or ()
     parameters += [
-        {"name": name, "in": "query", "schema": schema}
-        for name, schema in _flat_fields(in_query, schemas).items()
+        {"name": name, "in": "query", "required": name in required, "schema": schema}
+        for name, schema in schemas.flat_fields(*in_query).items()
     ]
     return parameters
 
 
-def _body(operation: Operation, schemas: Json) -> Json:
+def _body(operation: Operation, schemas: _Schemas) -> Json:
     content = {}
     if operation.json is not None:
-        content["application/json"] = _content(operation.json)
+        # Without an example, Swagger UI fills every optional field with a placeholder.
+        least = {"The least that is needed": dict.fromkeys(schemas.required(operation.json), "")}
+        examples = EXAMPLES.get(operation.json.__name__, least)
+        content[_JSON] = schemas.content(operation.json) | {
+            "examples": {title: {"value": body} for title, body in examples.items()}
+        }
     if operation.form is not None:
-        required = [
-            name for m in operation.form for name in schemas[m.__name__].get("required", ())
-        ]
         form = {
             "type": "object",
-            "properties": {"file": _FILE, **_flat_fields(operation.form, schemas)},
-            "required": ["file", *required],
+            "properties": {"file": _FILE, **schemas.flat_fields(*operation.form)},
+            "required": ["file", *schemas.required(*operation.form)],
         }
         content["multipart/form-data"] = {"schema": form}
     if operation.raw_file:
-        content |= {media_type: {"schema": _FILE} for media_type in _RAW_FILE_TYPES}
+        content["application/octet-stream"] = {"schema": _FILE}
     return content
-
-
-def _flat_fields(models: Sequence[type[BaseModel]], schemas: Json) -> Json:
-    """The models' fields as a query or form carries them: never null, and nested ones as JSON."""
-    fields = {}
-    for model in models:
-        for name, given in schemas[model.__name__]["properties"].items():
-            schema = {k: v for k, v in given.items() if k != "anyOf" and v is not None}
-            schema |= given.get("anyOf", [{}])[0]
-            inner = schema.get("items", schema)
-            if "$ref" in inner or inner.get("type") == "object":
-                schema = {"type": "string", "description": f"JSON. {given.get('description', '')}"}
-            fields[name] = schema
-    return fields
-
-
-def _content(model: type[BaseModel]) -> Json:
-    return {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}}

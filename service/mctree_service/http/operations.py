@@ -10,10 +10,12 @@ from pydantic import BaseModel
 
 from mctree.validation import StrictModel
 from mctree_service.http.fields import parse_fields
+from mctree_service.http.gates import Access
 
 API = "/api/v1"
 
-Access = Literal["public", "predict", "full"]
+# `instant` never blocks; `serving` needs only a tree; `health` waits for nothing long.
+Lane = Literal["instant", "health", "serving", "general"]
 View = TypeVar("View", bound=Callable[..., Response])
 
 
@@ -29,13 +31,15 @@ class Operation:
     tag: str
     text: str  # the first line is the summary
     access: Access = "full"
+    lane: Lane = "general"
     query: type[StrictModel] | None = None
     json: type[BaseModel] | None = None
     form: Sequence[type[StrictModel]] | None = None  # the fields that go with a `file`
     raw_file: bool = False
+    long_json: bool = False  # JSON past max_json_bytes is read as a file
     headers: Mapping[str, str] = field(default_factory=dict)
     status: int = 200
-    reply: type[BaseModel] | None = None
+    reply: Any = None  # a type that pydantic knows
     reply_types: Sequence[str] = ()  # media types that are not described further
 
 

@@ -1,5 +1,6 @@
 """The one place where errors become RFC 9457 problem documents."""
 
+import errno
 from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any
@@ -11,7 +12,9 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 from mctree import errors
 from mctree_service.http.replies import reply
 
-PROBLEM_TYPE = "application/problem+json"
+# An error may quote the request, and must not grow with it.
+_LONGEST_TEXT = 4000
+_MOST_FAULTS = 20
 
 _STATUSES = {
     errors.Malformed: 400,
@@ -38,18 +41,37 @@ def report_problems(app: Flask) -> None:
     app.register_error_handler(errors.DiskFull, _refused)
     app.register_error_handler(errors.MctreeError, _refused)
     app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(OSError, _system_error)
+    app.register_error_handler(MemoryError, _out_of_memory)
     app.register_error_handler(Exception, _crashed)
 
 
 def problem(
     status: int, detail: str, faults: Sequence[errors.FieldError] = (), **members: Any
 ) -> Response:
-    body = {"status": status, "title": HTTPStatus(status).phrase, "detail": detail, **members}
+    body = {"status": status, "title": HTTPStatus(status).phrase, "detail": _cut(detail), **members}
     if faults:
-        body["errors"] = [fault._asdict() for fault in faults]
-    if request.path.split("/")[1:2] == ["v2"]:
-        body["error"] = detail  # where Open Inference clients look
-    return reply(body, status, _HEADERS.get(status), PROBLEM_TYPE)
+        body["errors"] = [
+            {"field": _cut(field), "message": _cut(message)}
+            for field, message in faults[:_MOST_FAULTS]
+        ]
+    if _is_open_inference(request.path):
+        body["error"] = body["detail"]  # where its clients look
+    return reply(body, status, _HEADERS.get(status), problem_type(request.path))
+
+
+def problem_type(path: str) -> str:
+    """KServe's client reads an error's reason only from plain JSON."""
+    return "application/json" if _is_open_inference(path) else "application/problem+json"
+
+
+def _is_open_inference(path: str) -> bool:
+    return path.split("/")[1:2] == ["v2"]
+
+
+def _cut(text: str) -> str:
+    half = _LONGEST_TEXT // 2
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}…{text[-half:]}"
 
 
 def _refused(error: errors.MctreeError) -> Response:
@@ -72,6 +94,21 @@ def _http_error(error: HTTPException) -> Response:
         response.headers["Allow"] = allowed
         return response
     return problem(error.code or 500, error.description or error.name)
+
+
+def _system_error(error: OSError) -> Response:
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        return _crashed(error)
+    return problem(
+        507,
+        "The disk of the service's temporary folder (TMPDIR) is full, so nothing was done. "
+        "Free some space there, or send less at a time.",
+    )
+
+
+def _out_of_memory(error: MemoryError) -> Response:
+    log.error("out of memory", request_id=g.request_id, exc_info=error)
+    return problem(413, "The request needs more memory than the service has. Send less at a time.")
 
 
 def _crashed(error: Exception) -> Response:

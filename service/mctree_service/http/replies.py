@@ -1,7 +1,8 @@
 """Strict JSON replies."""
 
+import itertools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,6 +12,8 @@ from pydantic import Field
 
 from mctree.store.paging import Page
 from mctree.validation import StrictModel
+
+_WHOLE_REPLY_BYTES = 256 << 10
 
 
 class Paging(StrictModel):
@@ -33,6 +36,16 @@ def reply(
     media_type: str = "application/json",
 ) -> Response:
     return Response(encode(body), status, headers, content_type=media_type)
+
+
+def reply_in_pieces(pieces: Iterator[bytes], media_type: str) -> Response:
+    """The start is made now, so that its errors are refusals and a short reply has a length."""
+    start = bytearray()
+    for piece in pieces:
+        start += piece
+        if len(start) > _WHOLE_REPLY_BYTES:
+            return Response(itertools.chain([bytes(start)], pieces), mimetype=media_type)
+    return Response(bytes(start), mimetype=media_type)
 
 
 def page_reply(page: Page[Any], show: Callable[[Any], dict[str, Any]]) -> Response:

@@ -1,103 +1,59 @@
-"""Runs the API on granian, a production WSGI server."""
+"""Takes the port, and keeps the API processes that share it running."""
 
-import ctypes
-import gc
 import ipaddress
 import os
-import platform
 import socket
 import tempfile
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from contextlib import ExitStack
 
 import structlog
-from granian import Granian
-from granian.constants import HTTPModes, Interfaces
-from granian.log import LogLevels
 
 from mctree.errors import Conflict, Invalid
-from mctree.logs import configure_logs
-from mctree.settings import Settings, load_settings
-from mctree.supervised import stop_with_parent
+from mctree.settings import Settings
+from mctree_service.process.supervisor import Part, supervise
 
-if TYPE_CHECKING:
-    from flask import Flask
-
-# Enough that a few slow uploads leave room for predictions; more would only contend for the GIL.
-_THREADS = 8
-_DRAIN_S = 10
-_ALLOCATIONS_A_COLLECTION = 200_000
-_M_ARENA_MAX = -8  # from malloc.h
+_BACKLOG = 2048
+# Prometheus maps its files into memory, and a mapped file on a full disk kills its writer.
+_MEMORY_FOLDER = "/dev/shm"
 
 log = structlog.get_logger()
 
 
-def resolve_address(host: str, port: int, settings: Settings, allow_anonymous: bool) -> str:
-    """The address to listen on, once it is known to be allowed and free."""
+def listen(host: str, port: int, settings: Settings, allow_anonymous: bool) -> socket.socket:
+    """Call it first: of services that start on one port, one gets it and keeps it."""
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise Invalid(f"--host {host} is no address of this machine.") from None
     family, _, _, _, place = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-    address = str(place[0])
-    if not (ipaddress.ip_address(address).is_loopback or settings.has_keys or allow_anonymous):
+    address = ipaddress.ip_address(place[0])
+    if not (address.is_loopback or settings.has_keys or allow_anonymous):
         raise Invalid(
             f"Without keys, --host {host} would let anyone on the network read and erase your "
             "data. Set MCTREE_API_KEYS, or pass --allow-anonymous."
         )
+    takes_both = address.version == 6 and address.is_unspecified and socket.has_dualstack_ipv6()
     try:
-        # granian shares a port that is in use, and would then get only some of the requests.
-        socket.create_server(place[:2], family=family).close()
+        return socket.create_server(
+            place[:2], family=family, backlog=_BACKLOG, dualstack_ipv6=takes_both
+        )
     except OSError as error:
         reason = os.strerror(error.errno or 0)
         raise Conflict(f"Cannot listen on {host} port {port}: {reason}. Try --port.") from None
-    return address
 
 
-def spare_address_space() -> None:
-    """Call before NumPy and Arrow load. Their allocators would reserve 2 GB that they never use."""
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
-
-
-def run_api(address: str, port: int, workers: int) -> None:
-    server = Granian(
-        "mctree_service.app",
-        address=address,
-        port=port,
-        interface=Interfaces.WSGI,
-        http=HTTPModes.http1,
-        websockets=False,
-        workers=workers,
-        blocking_threads=_THREADS,
-        respawn_failed_workers=True,
-        respawn_interval=1,
-        workers_kill_timeout=_DRAIN_S,
-        log_level=LogLevels.error,
-        log_dictconfig={"loggers": {"_granian": {"propagate": True}}},
-    )
-    public = not ipaddress.ip_address(address).is_loopback
-    with tempfile.TemporaryDirectory(prefix="mctree-metrics-") as folder:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        log.info("API listening", url=url_of(address, port), workers=workers)
-        server.serve(target_loader=partial(_load_app, public, os.getpid()), wrap_loader=False)
-
-
-def url_of(address: str, port: int) -> str:
-    return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
-
-
-def _load_app(public: bool, parent: int) -> "Flask":
-    # Imported in each process, after the metrics folder is named.
-    from mctree_service.app import create_app
-
-    stop_with_parent(parent)
-    settings = load_settings()
-    configure_logs(settings.log_level)
-    app = create_app(settings, public=public)
-    # The collector need never look at what start-up made, nor keep rescanning a large reply.
-    gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
-    return app
+def run_api(listener: socket.socket, n_processes: int, others: Iterable[Part] = ()) -> None:
+    """Until a signal. While a process starts or restarts, its connections wait for it."""
+    address, port = listener.getsockname()[:2]
+    url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+    arguments = ["mctree_service.process.api", str(listener.fileno())]
+    apis = [Part("api", arguments, listener=listener) for _ in range(n_processes)]
+    with ExitStack() as stack:
+        os.environ.pop("PROMETHEUS_MULTIPROC_DIR", None)
+        if n_processes > 1:
+            parent = _MEMORY_FOLDER if os.access(_MEMORY_FOLDER, os.W_OK) else None
+            folder = tempfile.TemporaryDirectory(prefix="mctree-metrics-", dir=parent)
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(folder)
+        log.info("API listening", url=url, workers=n_processes)
+        supervise([*apis, *others])

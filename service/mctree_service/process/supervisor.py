@@ -1,11 +1,12 @@
-"""Keeps the parts of `mctree serve` running, and ends them all when told to stop."""
+"""Keeps the parts of the service running, and ends them all when told to stop."""
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import structlog
@@ -20,8 +21,13 @@ _LONGEST_PAUSE_S = 10
 log = structlog.get_logger()
 
 
-class _Part:
-    def __init__(self, name: str, arguments: Sequence[str]) -> None:
+class Part:
+    """A module to run, with its arguments. An API process is given the listener."""
+
+    def __init__(
+        self, name: str, arguments: Sequence[str], *, listener: socket.socket | None = None
+    ) -> None:
+        self._shared = [] if listener is None else [listener.fileno()]
         self._name = name
         self._arguments = arguments
         self._process: subprocess.Popen[bytes] | None = None
@@ -39,12 +45,14 @@ class _Part:
             self._start_at = now + self._pause_s
         if self._process is None and now >= self._start_at:
             self._start_at = now
-            # In a session of its own, so that Ctrl-C reaches it only through us, and once.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", *self._arguments],
                 env={**os.environ, SUPERVISOR_VARIABLE: str(os.getpid())},
                 stdin=subprocess.DEVNULL,
-                start_new_session=True,
+                pass_fds=self._shared,
+                # A worker gets Ctrl-C only through us, and once. An API stays in our process
+                # group, so that killing the group frees the port at once.
+                start_new_session=not self._shared,
             )
 
     def is_running(self) -> bool:
@@ -59,17 +67,17 @@ class _Part:
         if self._process is not None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.kill()
             self._process.wait()
             self._process = None
 
 
-def supervise(modules: Mapping[str, Sequence[str]]) -> None:
-    """Run each named module, with its arguments, until a signal. A second signal hurries it."""
+def supervise(parts: Sequence[Part]) -> None:
+    """Run the parts until a signal. A second signal hurries it."""
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
             signal.signal(number, lambda received, _frame: signals.append(received))
-    parts = [_Part(name, arguments) for name, arguments in modules.items()]
     try:
         while not signals:
             for part in parts:

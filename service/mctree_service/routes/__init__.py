@@ -15,3 +15,4 @@ ALL_ROUTES = [
     module.routes
     for module in (datasets, jobs, trees, models, predictions, inference, health, page)
 ]
+ALL_OPERATIONS = [operation for routes in ALL_ROUTES for operation in routes.operations]

@@ -9,6 +9,7 @@ from flask import Blueprint, Flask, Response, send_from_directory
 
 from mctree_service.http.openapi import openapi_document
 from mctree_service.http.operations import Operation
+from mctree_service.http.prefix import path_prefix
 from mctree_service.http.replies import reply
 from mctree_service.routes.page import CONTENT_POLICY
 
@@ -22,7 +23,8 @@ def publish_openapi(app: Flask, operations: Sequence[Operation]) -> None:
 
     @blueprint.get("/openapi.json")
     def openapi() -> Response:
-        return reply(document())
+        prefix = path_prefix()
+        return reply(document() | ({"servers": [{"url": prefix}]} if prefix else {}))
 
     @blueprint.get("/docs")
     @blueprint.get("/docs/<any('start.js'):file>")

@@ -1,21 +1,24 @@
 """The Open Inference Protocol (KServe v2) over HTTP, serving the same models."""
 
+from typing import Any
+
 from flask import Response, g, request
 from pydantic import BaseModel, Field, ValidationError
 
 from mctree.errors import Invalid, Malformed, StoreUnavailable, suggest
-from mctree.tables import parse_json
 from mctree.validation import as_invalid
 from mctree.version import __version__
-from mctree_service.http.bodies import as_object, body_bytes
+from mctree_service.http.bodies import as_object, body_bytes, parsed_json
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import encode, reply
 from mctree_service.serving import tensors
-from mctree_service.serving.handler import PredictOptions, predict
+from mctree_service.serving.handler import Batch, PredictOptions
 from mctree_service.serving.tensors import Parameters, Tensor, TensorMetadata
 from mctree_service.wiring import parts
 
 routes = Routes("open-inference", prefix="/v2")
+
+_SERVING: dict[str, Any] = {"access": "predict", "lane": "serving"}
 
 
 class RequestedOutput(BaseModel):
@@ -61,22 +64,22 @@ class ModelHealth(BaseModel):
     ready: bool
 
 
-@routes.add("GET", "", access="predict", reply=ServerMetadata)
+@routes.add("GET", "", access="predict", lane="instant", reply=ServerMetadata)
 def server_metadata() -> Response:
     """Name the server."""
     return reply({"name": "mctree", "version": __version__, "extensions": []})
 
 
-@routes.add("GET", "/health/live", access="public", reply=ServerHealth)
+@routes.add("GET", "/health/live", access="public", lane="instant", reply=ServerHealth)
 def server_live() -> Response:
     """Say that the process answers."""
     return reply({"live": True, "ready": True})
 
 
-@routes.add("GET", "/health/ready", access="public", reply=ServerHealth)
+@routes.add("GET", "/health/ready", access="public", lane="health", reply=ServerHealth)
 def server_ready() -> Response:
     """Say whether every model can be served, which takes the database but not the broker."""
-    if "database" not in parts().readiness.check():
+    if "database" not in parts().readiness.check("database"):
         raise StoreUnavailable("The database does not answer.")
     return server_live()
 
@@ -97,10 +100,8 @@ def model_metadata(name: str, version: int | None = None) -> Response:
     )
 
 
-@routes.add(
-    "GET", "/models/<name>/versions/<int:version>/ready", access="predict", reply=ModelHealth
-)
-@routes.add("GET", "/models/<name>/ready", access="predict", reply=ModelHealth)
+@routes.add("GET", "/models/<name>/versions/<int:version>/ready", **_SERVING, reply=ModelHealth)
+@routes.add("GET", "/models/<name>/ready", **_SERVING, reply=ModelHealth)
 def model_ready(name: str, version: int | None = None) -> Response:
     """Load a model, and say that it is ready."""
     parts().trees.model(name, version)
@@ -110,11 +111,11 @@ def model_ready(name: str, version: int | None = None) -> Response:
 @routes.add(
     "POST",
     "/models/<name>/versions/<int:version>/infer",
-    access="predict",
+    **_SERVING,
     json=InferRequest,
     reply=InferReply,
 )
-@routes.add("POST", "/models/<name>/infer", access="predict", json=InferRequest, reply=InferReply)
+@routes.add("POST", "/models/<name>/infer", **_SERVING, json=InferRequest, reply=InferReply)
 def infer(name: str, version: int | None = None) -> Response:
     """Predict. Null, or NaN in binary data, is a missing value."""
     tree, limits = parts().trees.model(name, version), parts().settings
@@ -127,11 +128,13 @@ def infer(name: str, version: int | None = None) -> Response:
             raise Invalid(f"There is no output {output!r}.{advice}", field="outputs")
     strict = (asked.parameters or {}).get("strict") is True
     records = tensors.to_records(asked.inputs, binary, limits.max_records)
-    predictions = predict(
+    (predictions,) = Batch(
         tree,
         tree.binder.records(records, limits, strict=strict),
         PredictOptions(explain="explanation" in wanted, strict=strict),
-    )
+        parts(),
+        g.observation,
+    ).predictions()
     parameters = {"tree_id": tree.tree_id}
     if warnings := {str(row): p["warnings"] for row, p in enumerate(predictions) if p["warnings"]}:
         parameters["warnings"] = encode(warnings).decode().rstrip()  # parameters cannot nest
@@ -154,7 +157,7 @@ def _read_request() -> tuple[InferRequest, bytes]:
     json_length = request.headers.get("Inference-Header-Content-Length", str(len(body)))
     if not (json_length.isascii() and json_length.isdigit() and len(json_length) < 20):
         raise Malformed("Inference-Header-Content-Length must be the JSON's length in bytes.")
-    given = as_object(parse_json(body[: int(json_length)], parts().settings))
+    given = as_object(parsed_json(body[: int(json_length)]))
     try:
         return InferRequest.model_validate(given), body[int(json_length) :]
     except ValidationError as error:

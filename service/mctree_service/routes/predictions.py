@@ -3,33 +3,28 @@
 import re
 from typing import Any
 
-from flask import Response, request
+from flask import Response, g, request
 
 from mctree.errors import UnsupportedFormat
-from mctree.tables import ReadOptions, predictions_csv
+from mctree.tables import ReadOptions
 from mctree_service import shapes
 from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
 from mctree_service.http.fields import parse_fields, refuse_unknown, take_fields
 from mctree_service.http.operations import Routes
-from mctree_service.http.replies import reply
-from mctree_service.serving.handler import (
-    PredictOptions,
-    PredictRequest,
-    as_json,
-    predict,
-    read_request,
-)
+from mctree_service.http.replies import reply_in_pieces
+from mctree_service.serving.handler import Batch, PredictOptions, PredictRequest, read_request
 from mctree_service.serving.tree_cache import LoadedTree
 from mctree_service.wiring import parts
 
 routes = Routes("predictions")
 
 _JSON, _CSV = "application/json", "text/csv"
-_ENVELOPE = re.compile(rb'\s*\{\s*"(records|explain|strict|counterfactuals)"')
+_ENVELOPE = re.compile(rb'\s*\{\s*"(records|explain|strict|counterfactuals|reasons_for)"')
 
 
 _DESCRIBED: dict[str, Any] = {
     "access": "predict",
+    "lane": "serving",
     "json": PredictRequest,
     "form": [PredictOptions, ReadOptions],
     "raw_file": True,
@@ -78,13 +73,10 @@ def _answer(tree: LoadedTree) -> Response:
                 media_type=sent.media_type,
             )
         as_csv = _wants_csv(by_default=True)
-    predictions = predict(tree, bound, options)
+    batch = Batch(tree, bound, options, parts(), g.observation)
     if as_csv:
-        table = predictions_csv(
-            bound, predictions, tree.schema, tree_id=tree.tree_id, model=tree.model
-        )
-        return Response(table, mimetype=_CSV)
-    return reply(as_json(tree, predictions))
+        return reply_in_pieces(batch.as_csv(), _CSV)
+    return reply_in_pieces(batch.as_json(), _JSON)
 
 
 def _refuse_untyped_json(sent: SentFile) -> None:

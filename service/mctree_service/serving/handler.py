@@ -1,16 +1,21 @@
 """The one handler behind every way of asking for predictions."""
 
 import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import Field
 
-from mctree.tables import Bound
+from mctree.tables import Bound, predictions_csv
 from mctree.validation import StrictModel
 from mctree_service import metrics
 from mctree_service.http.bodies import as_records
 from mctree_service.http.fields import refuse_unknown
+from mctree_service.http.observation import Observation
+from mctree_service.http.replies import encode
 from mctree_service.serving.tree_cache import LoadedTree
+from mctree_service.wiring import Parts
 
 _counter = functools.lru_cache(maxsize=1024)(metrics.PREDICTIONS.labels)
 
@@ -30,23 +35,46 @@ _DEFAULTS = PredictOptions()
 
 def read_request(body: dict[str, Any]) -> tuple[list[Any], PredictOptions]:
     """A `PredictRequest`, whose records are left for the binder to check."""
+    records = body.pop("records", None)
+    if not body:
+        return as_records(records), _DEFAULTS
     refuse_unknown(body, PredictRequest)
-    records = as_records(body.pop("records", None))
-    return records, PredictOptions.parse(body, strict=True) if body else _DEFAULTS
+    return as_records(records), PredictOptions.parse(body, strict=True)
 
 
-def as_json(tree: LoadedTree, predictions: list[dict[str, Any]]) -> dict[str, Any]:
-    return {"tree_id": tree.tree_id, "model": tree.model, "predictions": predictions}
+@dataclass
+class Batch:
+    """A request's rows, answered in pieces. Every refusal comes before the first piece."""
 
+    tree: LoadedTree
+    bound: Bound
+    options: PredictOptions
+    parts: Parts
+    observation: Observation
 
-def predict(tree: LoadedTree, bound: Bound, options: PredictOptions) -> list[dict[str, Any]]:
-    predictions = tree.predictor.predict(
-        bound.rows,
-        explain=options.explain,
-        counterfactuals=options.counterfactuals,
-        strict=options.strict,
-    )
-    for row, warnings in bound.warnings.items():
-        predictions[row]["warnings"] += warnings
-    _counter(tree.model["name"] if tree.model else "").inc(len(predictions))
-    return predictions
+    def predictions(self) -> Iterator[list[dict[str, Any]]]:
+        predictions = self.tree.predictor.predict(self.bound.rows, **vars(self.options))
+        for row, warnings in self.bound.warnings.items():
+            predictions[row]["warnings"] += warnings
+        self._count([p["leaf_id"] for p in predictions])
+        return iter([predictions])
+
+    def as_json(self) -> Iterator[bytes]:
+        (predictions,) = self.predictions()
+        yield encode(
+            {"tree_id": self.tree.tree_id, "model": self.tree.model, "predictions": predictions}
+        )
+
+    def as_csv(self) -> Iterator[bytes]:
+        (predictions,) = self.predictions()
+        yield predictions_csv(
+            self.bound,
+            predictions,
+            self.tree.schema,
+            tree_id=self.tree.tree_id,
+            model=self.tree.model,
+        )
+
+    def _count(self, leaf_ids: Sequence[int]) -> None:
+        model = self.observation.model = self.tree.model or {}
+        _counter(model.get("name", ""), model.get("version", "")).inc(len(leaf_ids))

@@ -76,6 +76,14 @@ class TreeCache:
             cached = self._models.get((name, version))
         return (cached or self._load_model((name, version))).loaded
 
+    def loaded(
+        self, tree_id: str | None = None, name: str = "", version: int | None = None
+    ) -> LoadedTree | None:
+        """The tree that a route's arguments name, if having it takes no query."""
+        with self._lock:
+            cached = self._candidates.get(tree_id) if tree_id else self._models.get((name, version))
+        return cached and cached.loaded
+
     def refresh(self) -> None:
         """Replace or drop what has changed. Call it after a change, to see that at once."""
         with self._refreshing, suppress(StoreUnavailable):
