@@ -2,7 +2,9 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple, NotRequired
+
+from typing_extensions import TypedDict
 
 
 class Notice(TypedDict):

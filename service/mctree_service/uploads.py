@@ -11,7 +11,7 @@ from flask import request
 from pydantic import Field
 
 from mctree.store.records import Dataset
-from mctree.tables import ReadOptions, Table, read_file, read_records
+from mctree.tables import ReadOptions, Table, read_file, read_json_upload, read_records
 from mctree_service.http.bodies import (
     SentFile,
     as_object,
@@ -94,7 +94,15 @@ def sent_table() -> Iterator[Upload]:
 
 
 def _long_json(sent: SentFile, options_of: Callable[[dict[str, Any]], UploadOptions]) -> Upload:
-    return Upload.of_file(sent, options_of({}))
+    """Read now, since its options may follow its records."""
+    found: list[UploadOptions] = []
+
+    def noted(members: dict[str, Any]) -> UploadOptions:
+        found.append(options_of(members))
+        return found[0]
+
+    table = read_json_upload(sent.content, parts().settings, noted)
+    return Upload(found[0].name, sent.sha256, lambda: table, found[0])
 
 
 def stored_table(dataset_id: str) -> Table:

@@ -140,9 +140,6 @@ def sent_file() -> Iterator[tuple[SentFile, Fields]]:
             sent = SentFile(body, None, request.content_type)
         if size_of(sent.content) == 0:
             raise Malformed("The file is empty. Send a table with a header and some rows.")
-        # The reader tries UTF-8 first anyway, and many clients declare it whatever they send.
-        if (charset := known_charset(sent.media_type)) not in (None, "utf-8", "ascii"):
-            fields.setdefault("encoding", charset)
         yield sent, fields
 
 

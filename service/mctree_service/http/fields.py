@@ -30,7 +30,7 @@ def parse_fields(fields: Fields, model: type[Model]) -> Model:
 def take_fields(fields: Fields, model: type[Model]) -> Model:
     """Parse the fields that `model` names, and remove them from `fields`."""
     taken: Fields = MultiDict()
-    for name in model.model_fields:
+    for name in _shapes(model):
         if name in fields:
             taken.setlist(name, fields.poplist(name))
     return parse_fields(taken, model)
@@ -38,7 +38,7 @@ def take_fields(fields: Fields, model: type[Model]) -> Model:
 
 def refuse_unknown(names: typing.Iterable[str], *models: type[BaseModel]) -> None:
     """For names that several models share out, so that the suggestion draws on all of them."""
-    known = [name for model in models for name in model.model_fields]
+    known = [name for model in models for name in _shapes(model)]
     for name in names:
         if name not in known:
             advice = suggest(name, known) or f" Known names: {', '.join(known)}."
@@ -75,7 +75,8 @@ def _json(name: str, text: str) -> Any:
 
 @functools.cache
 def _shapes(model: type[BaseModel]) -> dict[str, Shape]:
-    return {name: _shape(field.annotation) for name, field in model.model_fields.items()}
+    fields = model.model_fields.items()
+    return {field.alias or name: _shape(field.annotation) for name, field in fields}
 
 
 def _shape(annotation: Any) -> Shape:

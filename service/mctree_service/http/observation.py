@@ -30,7 +30,10 @@ class Observation:
         self.model: Mapping[str, Any] = {}  # the name and version that answered
 
     def headers(self) -> list[tuple[str, str]]:
-        return [("X-Request-Id", self.request_id), ("X-Content-Type-Options", "nosniff")]
+        headers = [("X-Request-Id", self.request_id), ("X-Content-Type-Options", "nosniff")]
+        if self.model:
+            headers.append(("X-Model-Version", str(self.model["version"])))
+        return headers
 
     def end(self, route: str, arguments: Mapping[str, Any], status: int) -> None:
         """The URL is not logged: its query may hold users' values."""

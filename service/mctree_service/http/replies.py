@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -27,6 +27,15 @@ def encode(body: Any) -> bytes:
     except orjson.JSONEncodeError:
         # It takes neither whole numbers past 64 bits nor half a surrogate pair; users' data may.
         return json.dumps(body, allow_nan=False).encode() + b"\n"
+
+
+def array_items(pieces: Iterable[list[Any]]) -> Iterator[bytes]:
+    """What stands between the brackets of one array that holds the items of all the pieces."""
+    separator = b""
+    for piece in pieces:
+        if piece:
+            yield separator + encode(piece)[1:-2]
+            separator = b","
 
 
 def reply(

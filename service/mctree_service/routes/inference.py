@@ -1,16 +1,18 @@
 """The Open Inference Protocol (KServe v2) over HTTP, serving the same models."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any
 
 from flask import Response, g, request
 from pydantic import BaseModel, Field, ValidationError
 
-from mctree.errors import Invalid, Malformed, StoreUnavailable, suggest
+from mctree.errors import Invalid, Malformed, OverLimit, StoreUnavailable, suggest
+from mctree.model.schema import Schema
 from mctree.validation import as_invalid
 from mctree.version import __version__
 from mctree_service.http.bodies import as_object, body_bytes, parsed_json
 from mctree_service.http.operations import Routes
-from mctree_service.http.replies import encode, reply
+from mctree_service.http.replies import reply, reply_in_pieces
 from mctree_service.serving import tensors
 from mctree_service.serving.handler import Batch, PredictOptions
 from mctree_service.serving.tensors import Parameters, Tensor, TensorMetadata
@@ -28,8 +30,10 @@ class RequestedOutput(BaseModel):
 class InferRequest(BaseModel):
     id: str | None = None
     parameters: Parameters | None = Field(None, description="`strict` is the one that is read.")
-    inputs: list[Tensor] = Field(min_length=1)
-    outputs: list[RequestedOutput] | None = None
+    inputs: list[Tensor] = Field(min_length=1, fail_fast=True)
+    outputs: Annotated[list[RequestedOutput], Field(max_length=10_000, fail_fast=True)] | None = (
+        None
+    )
 
 
 class InferReply(BaseModel):
@@ -120,35 +124,27 @@ def infer(name: str, version: int | None = None) -> Response:
     """Predict. Null, or NaN in binary data, is a missing value."""
     tree, limits = parts().trees.model(name, version), parts().settings
     asked, binary = _read_request()
-    offered = {output["name"]: output for output in tensors.output_metadata(tree.schema)}
-    wanted = [output.name for output in asked.outputs or ()] or list(offered)
-    for output in wanted:
-        if output not in offered:
-            advice = suggest(output, offered) or f" The outputs are {', '.join(offered)}."
-            raise Invalid(f"There is no output {output!r}.{advice}", field="outputs")
-    strict = (asked.parameters or {}).get("strict") is True
-    records = tensors.to_records(asked.inputs, binary, limits.max_records)
-    (predictions,) = Batch(
-        tree,
-        tree.binder.records(records, limits, strict=strict),
-        PredictOptions(explain="explanation" in wanted, strict=strict),
-        parts(),
-        g.observation,
-    ).predictions()
-    parameters = {"tree_id": tree.tree_id}
-    if warnings := {str(row): p["warnings"] for row, p in enumerate(predictions) if p["warnings"]}:
-        parameters["warnings"] = encode(warnings).decode().rstrip()  # parameters cannot nest
-    return reply(
-        {
-            "model_name": name,
-            "model_version": str((tree.model or {})["version"]),
-            "id": g.request_id if asked.id is None else asked.id,
-            "parameters": parameters,
-            "outputs": [
-                tensors.output_tensor(offered[o], predictions, tree.schema) for o in wanted
-            ],
-        }
+    outputs = _wanted_outputs(asked, tree.schema)
+    options = PredictOptions(
+        explain=any(output["name"] == "explanation" for output in outputs),
+        strict=(asked.parameters or {}).get("strict") is True,
     )
+    records = tensors.as_records(asked.inputs, binary, limits)
+    bound = tree.binder.records(records, limits, strict=options.strict)
+    batch = Batch(tree, replace(bound, source=()), options, parts(), g.observation)
+    request_id = g.request_id if asked.id is None else asked.id
+    return reply_in_pieces(tensors.answer(batch, outputs, request_id), "application/json")
+
+
+def _wanted_outputs(asked: InferRequest, schema: Schema) -> list[dict[str, Any]]:
+    """Their metadata, each once."""
+    offered = {output["name"]: output for output in tensors.output_metadata(schema)}
+    wanted = dict.fromkeys(output.name for output in asked.outputs or ()) or offered
+    for name in wanted:
+        if name not in offered:
+            advice = suggest(name, offered) or f" The outputs are {', '.join(offered)}."
+            raise Invalid(f"There is no output {name!r}.{advice}", field="outputs")
+    return [offered[name] for name in wanted]
 
 
 def _read_request() -> tuple[InferRequest, bytes]:
@@ -158,6 +154,9 @@ def _read_request() -> tuple[InferRequest, bytes]:
     if not (json_length.isascii() and json_length.isdigit() and len(json_length) < 20):
         raise Malformed("Inference-Header-Content-Length must be the JSON's length in bytes.")
     given = as_object(parsed_json(body[: int(json_length)]))
+    inputs, most = given.get("inputs"), parts().settings.max_columns
+    if isinstance(inputs, list) and len(inputs) > most:
+        raise OverLimit(f"The request has more than {most:,} inputs (MCTREE_MAX_COLUMNS).")
     try:
         return InferRequest.model_validate(given), body[int(json_length) :]
     except ValidationError as error:

@@ -1,11 +1,13 @@
 """Predicting with a tree or a model, from records or a file."""
 
+import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from flask import Response, g, request
 
-from mctree.errors import UnsupportedFormat
+from mctree.errors import Notice, UnsupportedFormat
 from mctree.tables import ReadOptions
 from mctree_service import shapes
 from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
@@ -19,6 +21,7 @@ from mctree_service.wiring import parts
 routes = Routes("predictions")
 
 _JSON, _CSV = "application/json", "text/csv"
+_LONGEST_NOTICE, _LONGEST_HEADER = 400, 3000
 _ENVELOPE = re.compile(rb'\s*\{\s*"(records|explain|strict|counterfactuals|reasons_for)"')
 
 
@@ -74,9 +77,20 @@ def _answer(tree: LoadedTree) -> Response:
             )
         as_csv = _wants_csv(by_default=True)
     batch = Batch(tree, bound, options, parts(), g.observation)
-    if as_csv:
-        return reply_in_pieces(batch.as_csv(), _CSV)
-    return reply_in_pieces(batch.as_json(), _JSON)
+    if not as_csv:
+        return reply_in_pieces(batch.as_json(), _JSON)
+    response = reply_in_pieces(batch.as_csv(), _CSV)
+    if bound.notices:
+        response.headers["X-Warnings"] = _as_header(bound.notices)
+    return response
+
+
+def _as_header(notices: Sequence[Notice]) -> str:
+    """As many as fit in what proxies pass on, in JSON that is all ASCII."""
+    shown = [{"code": n["code"], "message": n["message"][:_LONGEST_NOTICE]} for n in notices]
+    while len(text := json.dumps(shown)) > _LONGEST_HEADER:
+        shown.pop()
+    return text.replace("\x7f", " ")
 
 
 def _refuse_untyped_json(sent: SentFile) -> None:

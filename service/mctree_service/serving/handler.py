@@ -7,23 +7,30 @@ from typing import Any
 
 from pydantic import Field
 
-from mctree.tables import Bound, predictions_csv
+from mctree.model.predictor import Sentences
+from mctree.model.schema import Label
+from mctree.tables import Bound, csv_answer
 from mctree.validation import StrictModel
 from mctree_service import metrics
 from mctree_service.http.bodies import as_records
 from mctree_service.http.fields import refuse_unknown
 from mctree_service.http.observation import Observation
-from mctree_service.http.replies import encode
+from mctree_service.http.replies import array_items
 from mctree_service.serving.tree_cache import LoadedTree
 from mctree_service.wiring import Parts
+
+Prediction = dict[str, Any]
 
 _counter = functools.lru_cache(maxsize=1024)(metrics.PREDICTIONS.labels)
 
 
 class PredictOptions(StrictModel):
     explain: bool = True
-    strict: bool = Field(False, description="Refuse what would otherwise give a warning.")
+    strict: bool = Field(False, description="Refuse unknown fields or categories, and new gaps.")
     counterfactuals: bool = Field(False, description="Say what would change the label.")
+    reasons_for: Label | None = Field(
+        None, description="The class that the reasons argue toward. Default: the label."
+    )
 
 
 class PredictRequest(PredictOptions):
@@ -52,29 +59,52 @@ class Batch:
     parts: Parts
     observation: Observation
 
-    def predictions(self) -> Iterator[list[dict[str, Any]]]:
-        predictions = self.tree.predictor.predict(self.bound.rows, **vars(self.options))
-        for row, warnings in self.bound.warnings.items():
-            predictions[row]["warnings"] += warnings
-        self._count([p["leaf_id"] for p in predictions])
-        return iter([predictions])
+    def __post_init__(self) -> None:
+        self.observation.model = self.tree.model or {}
 
     def as_json(self) -> Iterator[bytes]:
-        (predictions,) = self.predictions()
-        yield encode(
-            {"tree_id": self.tree.tree_id, "model": self.tree.model, "predictions": predictions}
-        )
+        pieces = self.tree.predictor.pieces(self.bound.rows, **vars(self.options))
+        self.bound = Bound(self.bound.rows, self.bound.warnings, ())  # the input is not echoed
+        yield self.tree.json_opening
+        yield from array_items(self._completed(pieces))
+        yield b"]}\n"
 
     def as_csv(self) -> Iterator[bytes]:
-        (predictions,) = self.predictions()
-        yield predictions_csv(
+        tree, options = self.tree, vars(self.options)
+        yield from csv_answer(
             self.bound,
-            predictions,
-            self.tree.schema,
-            tree_id=self.tree.tree_id,
-            model=self.tree.model,
+            tree.predictor,
+            tree.schema,
+            tree_id=tree.tree_id,
+            model=tree.model,
+            **options,
         )
+        self._count(tree.predictor.leaf_ids(self.bound.rows).tolist())
+
+    def as_sentences(self) -> Iterator[Sentences]:
+        """Unlike the predictor's, their warnings are all of a row's, by its place in the batch."""
+        start = 0
+        for leaf_ids, texts, found in self.tree.predictor.sentences(
+            self.bound.rows, **vars(self.options)
+        ):
+            warnings = {}
+            for place in range(len(leaf_ids)):
+                if notices := [*found.get(place, ()), *self.bound.warnings.get(start + place, ())]:
+                    warnings[start + place] = notices
+            start += len(leaf_ids)
+            self._count(leaf_ids)
+            yield Sentences(leaf_ids, texts, warnings)
+
+    def _completed(self, pieces: Iterator[list[Prediction]]) -> Iterator[list[Prediction]]:
+        start, warnings = 0, self.bound.warnings
+        for piece in pieces:
+            if warnings:
+                for row, prediction in enumerate(piece, start):
+                    prediction["warnings"] += warnings.get(row, ())
+            start += len(piece)
+            self._count([prediction["leaf_id"] for prediction in piece])
+            yield piece
 
     def _count(self, leaf_ids: Sequence[int]) -> None:
-        model = self.observation.model = self.tree.model or {}
+        model = self.tree.model or {}
         _counter(model.get("name", ""), model.get("version", "")).inc(len(leaf_ids))

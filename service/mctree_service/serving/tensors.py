@@ -1,22 +1,32 @@
 """Converts between the Open Inference Protocol's tensors and records."""
 
+import itertools
 import json
 import math
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, NonNegativeInt
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, NonNegativeInt
 
 from mctree.errors import Invalid, Malformed, OverLimit
+from mctree.limits import Limits
+from mctree.model.predictor import Predictor
 from mctree.model.schema import Schema, label_key
+from mctree_service.http.replies import array_items, encode
+from mctree_service.serving.handler import Batch
 
 Datatype = Literal[
     "BOOL", "UINT8", "UINT16", "UINT32", "UINT64", "INT8", "INT16", "INT32", "INT64",
     "FP16", "FP32", "FP64", "BYTES",
 ]  # fmt: skip
-Parameters = dict[str, str | bool | int | float]
+Parameters = dict[str, Any]
+Values = list[Any] | NDArray[Any]
+
+_CELLS_A_PIECE = 50_000
+_ROWS_A_PIECE = 1000
 
 
 class TensorMetadata(BaseModel):
@@ -28,7 +38,7 @@ class TensorMetadata(BaseModel):
 class Tensor(BaseModel):
     name: str
     datatype: Datatype
-    shape: list[NonNegativeInt]
+    shape: list[NonNegativeInt] = Field(fail_fast=True)
     parameters: Parameters | None = None
     data: list[Any] | None = None
 
@@ -48,45 +58,100 @@ def output_metadata(schema: Schema) -> list[dict[str, Any]]:
     ]
 
 
-def to_records(inputs: Sequence[Tensor], binary: bytes, max_records: int) -> list[dict[str, Any]]:
+class _Records(Sequence[dict[str, Any]]):
+    """Made as they are read: together they would take many times the request's memory."""
+
+    def __init__(self, columns: Mapping[str, tuple[Values, Datatype]], n_rows: int) -> None:
+        self._columns = columns
+        self._n_rows = n_rows
+
+    def __len__(self) -> int:
+        return self._n_rows
+
+    def __getitem__(self, row: Any) -> Any:
+        return next(self._between(range(self._n_rows)[row], row + 1))
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        step = max(_CELLS_A_PIECE // len(self._columns), 1)
+        for start in range(0, self._n_rows, step):
+            yield from self._between(start, start + step)
+
+    def _between(self, start: int, stop: int) -> Iterator[dict[str, Any]]:
+        columns = []
+        for values, datatype in self._columns.values():
+            some = values[start:stop]
+            listed = some.tolist() if isinstance(some, np.ndarray) else some
+            columns.append([_as_written(value, datatype) for value in listed])
+        return (dict(zip(self._columns, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def as_records(inputs: Sequence[Tensor], binary: bytes, limits: Limits) -> Sequence[dict[str, Any]]:
     """`binary` is what follows the JSON, where a client sends its data that way."""
-    columns: dict[str, list[Any]] = {}
-    offset = 0
+    columns: dict[str, tuple[Values, Datatype]] = {}
+    offset, first_rows = 0, math.prod(inputs[0].shape[:2])
     for tensor in inputs:
         if tensor.name in columns:
             raise _refusal(tensor, "is given twice")
         if tensor.shape[1:] not in ([], [1]):
             raise _refusal(tensor, "must have the shape [rows] or [rows, 1]: one input a column")
         n_rows = math.prod(tensor.shape)
-        if n_rows > max_records:
-            raise OverLimit(f"The request has more than {max_records:,} rows (MCTREE_MAX_RECORDS).")
+        if n_rows > limits.max_records:
+            raise OverLimit(
+                f"The request has more than {limits.max_records:,} rows (MCTREE_MAX_RECORDS)."
+            )
+        values: Values = tensor.data or []
         size = (tensor.parameters or {}).get("binary_data_size")
         if isinstance(size, int):
-            values = _unpack(tensor, binary[offset : offset + size])
+            values = _unpack(tensor, binary[offset : offset + size], n_rows)
             offset += size
-        else:
-            values = [v[0] if isinstance(v, list) and len(v) == 1 else v for v in tensor.data or ()]
         if len(values) != n_rows:
             raise _refusal(tensor, f"has {len(values)} values, but its shape says {n_rows}")
-        if columns and n_rows != len(first := next(iter(columns.values()))):
-            raise _refusal(tensor, f"has {n_rows} rows, but the first input has {len(first)}")
-        columns[tensor.name] = [_as_written(value, tensor.datatype) for value in values]
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        if n_rows != first_rows:
+            raise _refusal(tensor, f"has {n_rows} rows, but the first input has {first_rows}")
+        columns[tensor.name] = values, tensor.datatype
+    return _Records(columns, first_rows)
 
 
-def output_tensor(
-    metadata: dict[str, Any], predictions: Sequence[dict[str, Any]], schema: Schema
-) -> dict[str, Any]:
-    tensor = {**metadata, "shape": [len(predictions), *metadata["shape"][1:]]}
-    if metadata["name"] == "label":
-        labels = [prediction["label"] for prediction in predictions]
-        tensor["data"] = list(map(label_key, labels)) if tensor["datatype"] == "BYTES" else labels
-    elif metadata["name"] == "probabilities":
-        tensor["parameters"] = {"classes": json.dumps(schema.classes)}
-        tensor["data"] = [rate for p in predictions for rate in p["probabilities"].values()]
-    else:
-        tensor["data"] = [prediction["explanation"]["text"] for prediction in predictions]
-    return tensor
+def answer(batch: Batch, outputs: Sequence[dict[str, Any]], request_id: str) -> Iterator[bytes]:
+    """The reply's JSON, in pieces."""
+    tree, model = batch.tree, batch.tree.model or {}
+    about = {"model_name": model["name"], "model_version": str(model["version"]), "id": request_id}
+    yield encode({**about, "parameters": {"tree_id": tree.tree_id}}).removesuffix(b"}}\n")
+    leaf_ids: list[int] = []
+    texts: list[str] = []
+    is_warned = False
+    for piece in batch.as_sentences():
+        leaf_ids += piece.leaf_ids
+        texts += piece.texts
+        if piece.warnings:  # parameters cannot nest, so they are JSON within a string
+            members = encode({str(row): found for row, found in piece.warnings.items()})[1:-2]
+            yield (b"," if is_warned else b',"warnings":"{') + encode(members.decode())[1:-2]
+            is_warned = True
+    yield b'}"},"outputs":[' if is_warned else b'},"outputs":['
+    for place, metadata in enumerate(outputs):
+        tensor = {**metadata, "shape": [len(leaf_ids), *metadata["shape"][1:]]}
+        if metadata["name"] == "probabilities":
+            tensor["parameters"] = {"classes": json.dumps(tree.schema.classes)}
+        yield (b"," if place else b"") + encode({**tensor, "data": []}).removesuffix(b"]}\n")
+        yield from array_items(_data(tensor, tree.predictor, leaf_ids, texts))
+        yield b"]}"
+    yield b"]}\n"
+
+
+def _data(
+    tensor: dict[str, Any], predictor: Predictor, leaf_ids: list[int], texts: list[str]
+) -> Iterator[list[Any]]:
+    leaves = {leaf_id: predictor.leaf(leaf_id) for leaf_id in set(leaf_ids)}
+    for start in range(0, len(leaf_ids), _ROWS_A_PIECE):
+        reached = [leaves[leaf_id] for leaf_id in leaf_ids[start : start + _ROWS_A_PIECE]]
+        if tensor["name"] == "explanation":
+            yield texts[start : start + _ROWS_A_PIECE]
+        elif tensor["name"] == "probabilities":
+            yield [rate for leaf in reached for rate in leaf.probabilities.values()]
+        elif tensor["datatype"] == "BYTES":
+            yield [label_key(leaf.label) for leaf in reached]
+        else:
+            yield [leaf.label for leaf in reached]
 
 
 def _label_datatype(schema: Schema) -> Datatype:
@@ -99,6 +164,8 @@ def _label_datatype(schema: Schema) -> Datatype:
 
 def _as_written(value: Any, datatype: Datatype) -> Any:
     """NaN is a gap, and a narrow float is the decimal that was meant: FP32's 0.7 is below 0.7."""
+    if isinstance(value, list) and len(value) == 1:
+        (value,) = value
     if not isinstance(value, float):
         return value
     if math.isnan(value):
@@ -114,11 +181,11 @@ def _dtype(datatype: Datatype) -> np.dtype[Any]:
     return np.dtype(datatype.lower().replace("fp", "float")).newbyteorder("<")
 
 
-def _unpack(tensor: Tensor, packed: bytes) -> list[Any]:
+def _unpack(tensor: Tensor, packed: bytes, n_rows: int) -> Values:
     try:
         if tensor.datatype == "BYTES":
-            return list(_strings(packed))
-        return list(np.frombuffer(packed, _dtype(tensor.datatype)).tolist())
+            return list(itertools.islice(_strings(packed), n_rows + 1))
+        return np.frombuffer(packed, _dtype(tensor.datatype))
     except (ValueError, struct.error):
         raise Malformed(f"The binary data of {tensor.name!r} is not {tensor.datatype}.") from None
 

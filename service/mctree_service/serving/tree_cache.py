@@ -12,12 +12,14 @@ import structlog
 from cachetools import LRUCache
 
 from mctree.errors import NotFound, StoreUnavailable
+from mctree.model.explain.conditions import tested_features
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.store import Store
 from mctree.store.models import open_version
 from mctree.tables import Binder
+from mctree_service.http.replies import encode
 
 _REFRESH_S = 0.25
 _MODELS_CACHED = 256
@@ -35,8 +37,10 @@ class LoadedTree:
         self.tree_id = tree_id
         self.schema = schema
         self.model = model
-        self.binder = Binder(schema)
+        self.binder = Binder(schema, tested_features(tree))
         self.predictor = Predictor(tree, schema)
+        empty = encode({"tree_id": tree_id, "model": model, "predictions": []})
+        self.json_opening = empty.removesuffix(b"]}\n")
 
 
 class _Candidate(NamedTuple):
