@@ -1,7 +1,14 @@
-"""Training records the raw values that it merged."""
+"""Training records the raw values that it merged, so that exports read its file as it did."""
 
+import sqlite3
+from contextlib import closing
+from itertools import product
+
+from mctree.editing import own_tree
+from mctree.model.export import export
+from mctree.model.routing import route
 from mctree.tables.training.spellings import MAX_SPELLINGS
-from tests.tables.samples import problem, read, with_labels
+from tests.tables.samples import job, problem, read, with_labels
 
 
 def features(rows, read_options=None, **options):
@@ -31,3 +38,28 @@ def test_only_the_commonest_spellings_are_kept():
     [feature] = features(["a", "b"] * 50 + padded + ["B", "B"])
     assert len(feature.spellings) == MAX_SPELLINGS
     assert feature.spellings["B"] == 1
+
+
+def test_exports_route_the_raw_training_file_as_the_service_does():
+    titles = ["clerk", "clerk", "Clerk", " clerk ", "nurse", "nurse", "NURSE", "?", "", "cook"]
+    rows = list(product(titles, [-999, 20, 30.5, 50]))
+    lines = (f'"{title}",{age},{"ab"[i % 2]}\n' for i, (title, age) in enumerate(rows))
+    trained, _ = problem(read("job,age,y\n" + "".join(lines), missing_values=["-999"]))
+
+    def split(feature, op, gaps, yes, no, **operand):
+        test = {"feature": feature, "op": op, "missing": gaps, **operand}
+        return {"test": test, "yes": yes, "no": no}
+
+    by_age = split("age", "<", "no", {}, split("age", "missing", "yes", {}, {}), threshold=25)
+    others = split("job", "in", "yes", {}, by_age, values=["nurse"])
+    tree = own_tree(split("job", "in", "no", by_age, others, values=["clerk"]), trained, job())
+    served = route(tree, trained.train.values).tolist()
+    assert len(set(served)) == tree.n_leaves
+
+    module = {}
+    exec(export(tree, trained.schema, "python").content, module)
+    assert [module["leaf_id"]({"job": title, "age": age}) for title, age in rows] == served
+    query = export(tree, trained.schema, "sql", output="leaf_id").content
+    query = f"SELECT {query} FROM (SELECT ? AS job, ? AS age)"
+    with closing(sqlite3.connect(":memory:")) as connection:
+        assert [connection.execute(query, row).fetchone()[0] for row in rows] == served

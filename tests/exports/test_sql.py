@@ -39,6 +39,10 @@ class Database:
     spell_day: object = str
     spell_timestamp: object = str
 
+    def with_zones(self):
+        types = dict.fromkeys(("day", "timestamp"), "TIMESTAMPTZ")
+        return replace(self, **types, spell_day=aware, spell_timestamp=aware)
+
     def column(self, feature):
         name = self.quote + feature.name.replace(self.quote, self.quote * 2) + self.quote
         if feature.kind == "categorical":
@@ -96,15 +100,16 @@ def mysql():
 
 @pytest.mark.parametrize("dialect", [None, "sqlite"])
 def test_sql_agrees_in_sqlite(sqlite, dialect):
-    for case in cases(24):
+    for case in cases(12):
         sqlite.check(case, dialect)
 
 
 @pytest.mark.parametrize("dialect", [None, "sqlite"])
 @pytest.mark.parametrize("spelling", IN_UTC)
 def test_sqlite_reads_timestamps_however_they_are_spelled(sqlite, dialect, spelling):
-    for case in MOMENTS:
-        replace(sqlite, spell_timestamp=IN_UTC[spelling]).check(case, dialect)
+    spelled = replace(sqlite, spell_day=IN_UTC[spelling], spell_timestamp=IN_UTC[spelling])
+    for case in [random_case(23), *MOMENTS]:
+        spelled.check(case, dialect)
 
 
 def test_the_sqlite_dialect_reads_offsets(sqlite):
@@ -137,12 +142,12 @@ def test_sqlite_reads_every_threshold_as_the_float_that_is_served(sqlite):
 def test_sql_agrees_in_postgresql(postgres_url, dialect, zone):
     with psycopg.connect(postgres_url, options=f"-c TimeZone={zone}") as connection:
         plain = Database(connection.cursor(), "%s")
-        zoned = replace(plain, timestamp="TIMESTAMPTZ", spell_timestamp=aware)
-        if dialect:
-            zoned = replace(zoned, day="TIMESTAMPTZ", spell_day=aware)
+        zoned = plain.with_zones()
         for case in [*cases(24), *MOMENTS]:
             plain.check(case, dialect)
             zoned.check(case, dialect)
+        connection.execute("SET DateStyle = German")
+        plain.check(random_case(23), dialect)
 
 
 @pytest.mark.slow
@@ -165,13 +170,16 @@ def test_sql_agrees_in_mariadb(mysql):
 def test_mariadb_refuses_standard_quoting_unless_it_is_switched_on(mysql):
     records = [{"age": age, "job": "clerk", "debt": 0.1, "town": "Ely"} for age in (20, 50)]
     case = served_case(LOAN_TREE, LOANS, records)
+
+    def labels(case):
+        return mysql.select(case, [export(case.tree, case.schema, "sql").content])[0]
+
     with pytest.raises(pymysql.OperationalError, match="export with dialect=mysql"):
-        mysql.check(case, None)
+        labels(case)
     mysql.cursor.execute("SET sql_mode = 'ANSI_QUOTES'")
     try:
         for each in (case, *MOMENTS):
-            expression = export(each.tree, each.schema, "sql").content
-            assert mysql.select(each, [expression]) == [each.expected("label")]
+            assert labels(each) == each.expected("label")
     finally:
         mysql.cursor.execute("SET sql_mode = DEFAULT")
 
@@ -184,8 +192,8 @@ def test_sql_agrees_in_duckdb(dialect):
         plain = Database(connection)
         for case in [*cases(24), *MOMENTS]:
             plain.check(case, dialect)
-        for case in MOMENTS:
-            replace(plain, timestamp="TIMESTAMPTZ", spell_timestamp=aware).check(case, dialect)
+        for case in [random_case(23), *MOMENTS]:
+            plain.with_zones().check(case, dialect)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

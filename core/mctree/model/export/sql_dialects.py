@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mctree.errors import Invalid
+from mctree.model.explain import wording
 from mctree.model.export import values
 from mctree.model.schema import Feature, Label
 
@@ -22,9 +23,9 @@ class Dialect:
 
     grammar: str  # sqlglot's name for the dialect
     note: str
-    moment_of: str  # a column of dates or timestamps, whatever the session's time zone
     moment: str
     text_of: str  # a column of any type, as text
+    moment_of: str = "{}"  # a column of dates or timestamps, whatever the session's time zone
     compares_text_exactly: bool = True
     name_grammar: str | None = None
     guard: str | None = None  # the first branch of the CASE
@@ -61,11 +62,8 @@ class Dialect:
         return f"CAST({text if 'e' in text else text + 'e0'} AS {self._double_type})"
 
     def compare_date(self, feature: Feature, sign: str, seconds: float) -> str:
-        moment = self._moment(_with_time(seconds))
-        return f"{self.moment_of.format(self.name(feature.name))} {sign} {moment}"
-
-    def _moment(self, text: str) -> str:
-        return self.moment.format(text)
+        column, moment = self.name(feature.name), _with_time(seconds)
+        return f"{self.moment_of.format(column)} {sign} {self.moment.format(moment)}"
 
     @cached_property
     def _grammar(self) -> "Grammar":
@@ -81,31 +79,41 @@ class Dialect:
 
 
 class _Sqlite(Dialect):
-    def _moment(self, text: str) -> str:
-        whole, _, fraction = text.partition(".")
-        return f"{self.moment.format(whole)} + 0.{fraction or 0}"
+    def compare_date(self, feature: Feature, sign: str, seconds: float) -> str:
+        fraction = _with_time(seconds).partition(".")[2] or "0"
+        return f"{super().compare_date(feature, sign, math.floor(seconds))} + 0.{fraction}"
+
+
+class _Snowflake(Dialect):
+    def compare_date(self, feature: Feature, sign: str, seconds: float) -> str:
+        part = "EPOCH_MICROSECOND" if seconds % 1 else "EPOCH_SECOND"  # a DATE has only seconds
+        moment = self.moment.format(_with_time(seconds))
+        return f"DATE_PART({part}, {self.name(feature.name)}) {sign} DATE_PART({part}, {moment})"
 
 
 class _Standard(Dialect):
+    """Right for ISO text, as SQLite holds dates, and for PostgreSQL's types in any time zone."""
+
     def compare_date(self, feature: Feature, sign: str, seconds: float) -> str:
-        column, moment = self.name(feature.name), values.sortable_date(seconds).replace("T", " ")
-        if feature.whole and " " not in moment:
-            return f"{column} {sign} '{moment}'"
-        # Text sorts rightly once T and space are alike. A value with an offset needs one too.
-        text = self.text_of.format(column)
-        zoned = f"{_with_time(seconds)}+00:00"
+        column = self.name(feature.name)
+        if feature.whole and not seconds % wording.SECONDS_A_DAY:
+            # As text, midnight with a zone would sort after its own day.
+            eve = f"{values.sortable_date(seconds - 1)}.999999Z"
+            return f"{column} {'<=' if sign == '<' else '>'} '{eve}'"
+        text, moment = self.text_of.format(column), values.sortable_date(seconds).replace("T", " ")
         return (
-            f"CASE WHEN {text} LIKE '% %+%' OR {text} LIKE '% %-%' THEN {column} {sign} '{zoned}'"
-            f" ELSE REPLACE(REPLACE({text}, 'Z', ''), 'T', ' ') {sign} '{moment}' END"
+            f"CASE WHEN {text} LIKE '____-__-__%' AND {text} NOT LIKE '% %+%'"
+            f" AND {text} NOT LIKE '% %-%'"
+            f" THEN REPLACE(REPLACE({text}, 'Z', ''), 'T', ' ') {sign} '{moment}'"
+            f" ELSE {column} {sign} {self.moment.format(_with_time(seconds))} END"
         )
 
 
 STANDARD = _Standard(
     "postgres",
-    "The quoting is standard SQL, as in PostgreSQL and SQLite. For any other database, and for "
-    "whole days in a column with a time zone, export with its dialect.",
-    moment_of="{}",
-    moment="'{}'",
+    "The quoting is standard SQL, as in PostgreSQL and SQLite. For any other database, export "
+    "with its dialect.",
+    moment="'{}+00:00'",
     text_of="CAST({} AS VARCHAR(255))",
     # Only MySQL and MariaDB run such a comment. They would take each column's name for a text.
     guard="/*! WHEN EXP(IF(@@sql_mode LIKE '%ANSI_QUOTES%', 0, 1000 + LENGTH('export with "
@@ -160,11 +168,10 @@ DIALECTS = {
         moment="TIMESTAMP '{}+00:00'",
         text_of="CAST({} AS STRING)",
     ),
-    "snowflake": Dialect(
+    "snowflake": _Snowflake(
         "snowflake",
         "A date is a DATE or any TIMESTAMP; one without a zone is in UTC. Names keep their case.",
-        moment_of="DATE_PART(EPOCH_MICROSECOND, {})",
-        moment="DATE_PART(EPOCH_MICROSECOND, CAST('{}' AS TIMESTAMP_NTZ))",
+        moment="CAST('{}' AS TIMESTAMP_NTZ)",
         text_of="CAST({} AS VARCHAR)",
     ),
     "spark": Dialect(

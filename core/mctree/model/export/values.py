@@ -11,9 +11,9 @@ ValueType = Literal["boolean", "integer", "double", "string"]
 
 CLEANING = (
     "Values are compared as given; cleaning them is left to the caller. Give numbers as plain "
-    "numbers (0.05, not 5%) and dates in UTC. A category may be spelled in any way that the "
-    "training data had, in case and spaces too; one that is not listed takes the branch for all "
-    "other values. Turn every spelling of a gap that is not listed into a missing value."
+    "numbers (0.05, not 5%), dates in UTC, and categories in a spelling that is listed here, in "
+    "case and spaces too. Any other category takes the branch for all other values. Turn every "
+    "spelling of a gap that is not listed (an empty text, ?, n/a) into a missing value."
 )
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,14})?")
