@@ -1,12 +1,10 @@
 """The report says what the API says, keeps users' text as text, and prints within its pages."""
 
-import shutil
 from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from mctree.editing import own_tree
 from mctree.evidence import cross_validation
@@ -17,7 +15,6 @@ from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
 from mctree.model.tree import Tree, TreeNode
 from mctree.report import Provenance, report
 from tests.model.trees import LOAN_TREE, LOANS, code, random_case, random_tree
-from tests.support.needs import need
 from tests.tables.samples import job
 
 ABOUT = Provenance(job().model_dump(), "0.1.0")
@@ -181,12 +178,9 @@ def with_classes(n_classes):
 
 
 @pytest.mark.slow
-def test_nothing_is_wider_than_the_printed_page():
-    chromium = need(shutil.which("chromium"), "Chromium is not installed")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": A4_TEXT_WIDTH, "height": 1000})
-        page.emulate_media(media="print")
-        for n_classes in (2, 6, 19, 24, 100):
-            page.set_content(with_classes(n_classes))
-            assert page.evaluate("document.documentElement.scrollWidth") == A4_TEXT_WIDTH, n_classes
+def test_nothing_is_wider_than_the_printed_page(browser):
+    page = browser.new_page(viewport={"width": A4_TEXT_WIDTH, "height": 1000})
+    page.emulate_media(media="print")
+    for n_classes in (2, 6, 19, 24, 100):
+        page.set_content(with_classes(n_classes))
+        assert page.evaluate("document.documentElement.scrollWidth") == A4_TEXT_WIDTH, n_classes

@@ -153,11 +153,10 @@ def splits_from(tree: Tree, root: int) -> list[int]:
 
 
 def _wrap(*paragraphs: str) -> list[str]:
-    return [
-        line
-        for text in paragraphs
-        for line in textwrap.wrap(text, _LINE_LENGTH, max_lines=_MAX_LINES, placeholder=" …")
-    ]
+    wrapper = textwrap.TextWrapper(
+        _LINE_LENGTH, break_on_hyphens=False, max_lines=_MAX_LINES, placeholder=" …"
+    )
+    return [line for text in paragraphs for line in wrapper.wrap(text)]
 
 
 def _least_width(box: Box) -> float:
