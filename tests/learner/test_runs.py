@@ -10,6 +10,7 @@ import pytest
 
 from mctree.learner import folds, graph, is_compiled, warm_up
 from mctree.learner.collect import Collector
+from mctree.learner.kernels.compiler import Kernel
 from mctree.learner.methods import uct
 from mctree.learner.tuning import CLASSIC, SEARCH
 from mctree.model.storage.packed import unpack_tree
@@ -180,9 +181,9 @@ def test_warming_up_leaves_nothing_to_compile():
     kernels = [
         value
         for name, module in sys.modules.items()
-        if name.startswith("mctree.learner.kernels.")
+        if name.startswith("mctree.learner.")
         for value in vars(module).values()
-        if hasattr(value, "signatures")
+        if isinstance(value, Kernel)
     ]
     before = [len(kernel.signatures) for kernel in kernels]
     problem = mixed_problem(0)

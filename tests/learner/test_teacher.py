@@ -61,7 +61,7 @@ def test_the_linear_member_is_weighted_logistic_regression():
     labels = inputs[0, :400] - inputs[1, :400] + rng.logistic(size=400) > 0.5
     theirs = LogisticRegression().fit(inputs.T[:400], labels, weights).predict_proba(inputs.T[400:])
     ours = rates(members.linear, examples_of(inputs, labels, weights))
-    assert ours.T == pytest.approx(theirs, abs=0.01)
+    assert np.allclose(ours.T, theirs, atol=0.01)
 
 
 @pytest.mark.parametrize("direction", [1, -1])

@@ -1,28 +1,141 @@
-"""Getting the kernels ready."""
+"""Getting the kernels ready, in parts, so that a job waits only for those that it needs.
 
-from typing import get_args
+A part is compiled, or loaded from the cache, by rehearsing it on a tiny table. numba compiles on
+one thread, so a child process takes every other part and leaves it in the cache.
+"""
 
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import joblib
 import numpy as np
 
 from mctree.learner.collect import Collector
-from mctree.learner.kernels.compiler import cache_folder
-from mctree.learner.learning import learn
+from mctree.learner.criteria import blended
+from mctree.learner.kernels.compiler import COMPLETE_MARK, cache_folder, counting
+from mctree.learner.methods import RUN
+from mctree.learner.sizing import UNTRIED, cross_validate
+from mctree.learner.task import Task
+from mctree.learner.teacher import teach
 from mctree.model.schema import Feature, Problem, Rows, Schema
-from mctree.options import JobOptions, Method
+from mctree.options import JobOptions
 
-_COMPILED_MARK = "complete"
+Report = Callable[[float], None]
 
 
-def is_compiled() -> bool:
+def is_compiled(*, default_only: bool = False) -> bool:
     """Whether `warm_up` will only have to load the kernels."""
-    return (cache_folder() / _COMPILED_MARK).exists()
+    return not _missing(_DEFAULT_PARTS if default_only else _REHEARSALS)
 
 
-def warm_up() -> None:
-    """Compile or load every kernel, by learning a tiny table. It leaves no thread behind."""
-    labels = np.arange(40, dtype=np.int32) // 20
+def warm_up(progress: Report | None = None, *, default_only: bool = False) -> None:
+    """Compile or load every kernel, or those of a default job. It leaves no thread behind."""
+    parts = _DEFAULT_PARTS if default_only else _REHEARSALS
+    _compile(parts, progress or (lambda _: None))
+    rehearse(parts)
+
+
+def compile_for(problem: Problem, options: JobOptions, progress: Report) -> None:
+    """Before the job's clock starts. It returns at once if the cache has all that the job needs."""
+    is_needed = {
+        "search": options.method == "frontier",
+        "growth": True,
+        "monotone": any(feature.monotone for feature in problem.schema.features),
+        "uct": options.method == "uct",
+        "cutoffs": problem.schema.min_recall is not None,
+    }
+    _compile([part for part in _REHEARSALS if is_needed[part]], progress)
+
+
+def rehearse(parts: Collection[str]) -> None:
+    for part in parts:
+        _REHEARSALS[part]()
+        if _missing([part]):
+            _mark(part).touch()
+            if is_compiled():
+                (cache_folder() / COMPLETE_MARK).touch()
+
+
+def _compile(parts: Collection[str], progress: Report) -> None:
+    if not (missing := _missing(parts)):
+        return
+    progress(0.0)
+    first = [part for part in missing if part in _DEFAULT_PARTS]  # the others build on these
+    with counting(progress):
+        for wave in first, [part for part in missing if part not in first]:
+            if len(wave) > 1 and joblib.cpu_count() > 1:
+                with _in_a_child(wave[1::2]) as wait:
+                    rehearse(wave[::2])
+                    wait()
+            rehearse(_missing(wave))  # also what a child failed at, so that the error is seen
+    progress(1.0)
+
+
+@contextmanager
+def _in_a_child(parts: Sequence[str]) -> Iterator[Callable[[], object]]:
+    """Gives a way to wait for the child, which is ended on leaving."""
+    command = [sys.executable, "-P", "-m", "mctree.learner", *parts]
+    cache = {"NUMBA_CACHE_DIR": str(cache_folder().parents[1])}
+    with ExitStack() as stack:
+        child = None
+        with suppress(OSError):
+            child = subprocess.Popen(command, env=os.environ | cache, stderr=subprocess.DEVNULL)
+            stack.enter_context(child)
+            stack.callback(child.kill)
+        yield child.wait if child else lambda: None
+
+
+def _mark(part: str) -> Path:
+    return cache_folder() / f"{part}.compiled"
+
+
+def _missing(parts: Collection[str]) -> list[str]:
+    return [part for part in parts if not _mark(part).exists()]
+
+
+@contextmanager
+def _tiny_task(schema: Schema, **options: Any) -> Iterator[Task]:
+    labels = np.arange(80, dtype=np.int32) // 40
     rows = Rows(labels[None].astype(np.float64), labels)
-    problem = Problem(Schema("y", (0, 1), (Feature("x", "numeric"),)), rows, rows)
-    for method in get_args(Method):
-        learn(problem, JobOptions(target="y", method=method), Collector(), threads=1)
-    (cache_folder() / _COMPILED_MARK).touch()
+    resolved = JobOptions(target="y", **options).resolved()
+    with ThreadPoolExecutor(1) as pool:
+        yield Task(Problem(schema, rows, rows), resolved, Collector(), pool)
+
+
+def _run(schema: Schema, **options: Any) -> None:
+    with _tiny_task(schema, **options) as task:
+        RUN[task.options.method](task)
+
+
+def _search() -> None:
+    with _tiny_task(_SCHEMA) as task:
+        cross_validate(task, blended(task, gini_share=0.5))
+
+
+def _growth() -> None:
+    """All else that a default job needs: greedy growth, publishing and the teacher."""
+    for method in "c45", "greedy":
+        _run(_SCHEMA, method=method)
+    with _tiny_task(_SCHEMA) as task:
+        teach(task, UNTRIED)
+
+
+_SCHEMA = Schema("y", (0, 1), (Feature("x", "numeric"),), positive_class=1)
+_MONOTONE = replace(_SCHEMA, features=(Feature("x", "numeric", monotone="increasing"),))
+_FLOORED = replace(_SCHEMA, objective="specificity", min_recall=0.9)
+
+_DEFAULT_PARTS = ("search", "growth")
+_REHEARSALS: dict[str, Callable[[], None]] = {
+    "search": _search,
+    "growth": _growth,
+    "monotone": lambda: _run(_MONOTONE),
+    "uct": lambda: _run(_SCHEMA, method="uct"),
+    "cutoffs": lambda: _run(_FLOORED, min_recall=0.9),
+}

@@ -121,6 +121,7 @@ class TeacherTuning:
     seconds_a_step: float = 5e-6  # of time limit, below which one fit could overrun it
     time_share: float = 0.5  # of the time limit
     clean_error: float = 0.01  # a teacher could only blur a rule that a tree has this right
+    clean_share: float = 0.2  # and with no more than this of a single leaf's errors
     outdone_share: float = 0.8  # a tree with less than this of the teacher's errors goes alone
     convincing_nats: float = 6.0  # of held-out log likelihood; noise seldom gains half as much
 

@@ -19,6 +19,7 @@ from mctree.learner.teacher.inputs import Examples, count_inputs, examples_of
 from mctree.learner.teacher.members import members_for
 from mctree.learner.teacher.mixing import mix_neighbours
 from mctree.learner.tuning import TEACHER
+from mctree.model.schema import RISK_OBJECTIVES
 
 _POLL_S = 0.05
 
@@ -42,7 +43,7 @@ class OutOfTime(Exception):
 
 def teach(task: Task, untaught: Trial) -> Lesson | None:
     """None where a teacher is no help."""
-    if task.options.teacher != "auto" or untaught.error <= TEACHER.clean_error or not _fits(task):
+    if task.options.teacher != "auto" or _is_clean(task, untaught) or not _fits(task):
         return None
     is_too_slow = _work(task) * TEACHER.seconds_a_step > task.options.time_limit_s
     if is_too_slow or task.must_stop(TEACHER.time_share):
@@ -53,6 +54,12 @@ def teach(task: Task, untaught: Trial) -> Lesson | None:
     with _thread_pools().limit(limits=1):
         blend = _convincing_blend(task, examples, untaught, rng)
         return None if blend is None else _lesson(task, examples, blend, rng)
+
+
+def _is_clean(task: Task, untaught: Trial) -> bool:
+    """Few errors alone do not show it: where events are rare, one label for all makes few."""
+    one_label = (task.root.class_weights @ task.costs).min() / task.n_rows
+    return bool(untaught.error <= min(TEACHER.clean_error, TEACHER.clean_share * one_label))
 
 
 def _fits(task: Task) -> bool:
@@ -93,6 +100,8 @@ def _convincing_blend(
     # Where trees alone found nothing, it takes more to believe that there is something.
     if gain < TEACHER.convincing_nats * (2 if untaught.looks_like_noise else 1):
         return None
+    if task.objective in RISK_OBJECTIVES:  # where labels are not what is asked for
+        return blend
     decisions = (task.costs.T @ np.exp(blend.log_rates(odds))).argmin(axis=0)
     error = np.average(task.costs[labels, decisions], weights=weights)
     return None if untaught.error < TEACHER.outdone_share * error else blend
