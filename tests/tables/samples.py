@@ -1,12 +1,18 @@
 """Short ways to read a table and see what became of it."""
 
+import datetime
 import io
 import json
 import math
+import tempfile
+from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
+import pyreadstat
+import xlwt
 
 from mctree.limits import Limits
 from mctree.options import JobOptions
@@ -92,4 +98,37 @@ def workbook(**sheets):
 def parquet(**columns):
     saved = io.BytesIO()
     pyarrow.parquet.write_table(pa.table(columns), saved)
+    return saved.getvalue()
+
+
+def saved_by(write, *arguments, **options):
+    """The bytes that `write(path)` saves."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table")
+        write(*arguments, str(path), **options)
+        return path.read_bytes()
+
+
+def statistical(form, columns, **options):
+    return saved_by(getattr(pyreadstat, f"write_{form}"), pd.DataFrame(columns), **options)
+
+
+def xls(rows, merged=()):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    for row, values in enumerate(rows):
+        for column, value in enumerate(values):
+            if value is not None:
+                sheet.write(row, column, value, xlwt.easyxf(num_format_str=_format_of(value)))
+    sheet.merged_ranges.extend(merged)
+    return saved_by(book.save)
+
+
+def _format_of(value):
+    return "yyyy-mm-dd" if isinstance(value, datetime.date) else "General"
+
+
+def ods(frame, **options):
+    saved = io.BytesIO()
+    frame.to_excel(saved, engine="odf", **{"index": False, **options})
     return saved.getvalue()

@@ -209,6 +209,7 @@ def test_a_legacy_byte_far_into_the_file_is_noticed(monkeypatch):
         (bytes(range(256)), {}, UnsupportedFormat, "not a table"),
         ('[{"x": 1},\n{"x": 2},]', {}, Malformed, "line 2"),
         ('[{"x": 1} {"x": 2}]', {}, Malformed, "comma"),
+        ('// visits\n{"x": 1}\n', {}, Malformed, "JSON at line 1"),
         ('[{"x": 1}', {}, Malformed, "JSON"),
         ('[{"x": 1}] 5', {}, Malformed, "Extra data"),
         ('[{"x": NaN}]', {}, Malformed, "null"),

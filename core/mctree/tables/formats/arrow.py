@@ -17,7 +17,7 @@ from mctree.tables.sheet.cells import BOOLEAN, INTEGER, LARGEST_EXACT_INTEGER, C
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "s": "s"}
 _MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
-_WEEKDAYS = ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"]
+_WEEKDAYS = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"]
 
 
 def cells_of_arrow(field: pa.Field, column: pa.ChunkedArray) -> Cells:
@@ -97,7 +97,7 @@ def _period_starts(name: str, column: pa.ChunkedArray, frequency: str) -> pa.Chu
     if end in _MONTHS:
         starts = (counts * (3 if unit == "Q" else 12) + _MONTHS.index(end) - 11).astype("M8[M]")
     elif end in _WEEKDAYS:
-        starts = (counts * 7 + _WEEKDAYS.index(end) - 16).astype("M8[D]")
+        starts = (counts * 7 + _WEEKDAYS.index(end) - 10).astype("M8[D]")
     elif unit in _PERIOD_UNITS:
         starts = counts.astype(f"M8[{_PERIOD_UNITS[unit]}]")
     else:

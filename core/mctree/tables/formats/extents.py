@@ -11,7 +11,7 @@ from xml.parsers import expat
 import olefile
 
 from mctree.errors import UnsupportedFormat
-from mctree.tables.formats.text import CHUNK_BYTES
+from mctree.tables.formats.text import CHUNK_BYTES, chunks_of
 from mctree.tables.sheet.sheet import SizeGuard
 
 Merged = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell: row and column, from 0
@@ -25,7 +25,7 @@ _XLS_RUN, _XLS_DIMENSIONS, _XLS_SHEET = 0x00BD, 0x0200, 0x0809
 
 def inspect_workbook(file: BinaryIO, guard: SizeGuard) -> dict[str, list[Merged]]:
     """Refuse a workbook over a limit. Gives the merged cells that the parser will not report."""
-    if not zipfile.is_zipfile(file) and olefile.isOleFile(file):
+    if next(chunks_of(file, 2)) != b"PK":
         _inspect_xls(file, guard)
         return {}
     with zipfile.ZipFile(file) as archive:

@@ -46,7 +46,7 @@ _UNREAD = {
     rb"SQLite format 3": "a database",
     rb"(?i:(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table))": "HTML or XML",
 }
-_JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*([{\]]|\[\s*["\d]))')
+_JSON_START = re.compile(rb'(?:\s*+//.*+)*+\s*(\{\s*["}]|\[\s*([{\]]|\[\s*["\d]))')
 _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$|[/+-](json|jsonl|ndjson)\b", re.IGNORECASE)
 
 

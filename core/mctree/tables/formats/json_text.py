@@ -174,6 +174,11 @@ def _constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value; write null for a gap")
 
 
+def _whole(text: str) -> int:
+    """Likewise, in a long array of numbers."""
+    return int(text)
+
+
 def _finite(text: str) -> float:
     if math.isinf(number := float(text)):
         raise ValueError(f"the number {quote(text)} is too large")
@@ -182,7 +187,7 @@ def _finite(text: str) -> float:
 
 _FOR_FILES = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_constant)
 _FOR_BODIES = json.JSONDecoder(
-    object_pairs_hook=_object, parse_constant=_constant, parse_float=_finite
+    object_pairs_hook=_object, parse_constant=_constant, parse_float=_finite, parse_int=_whole
 )
 
 

@@ -30,17 +30,15 @@ def read_parquet(
             refuse_nested(field)
         names, warnings = name_columns([field.name for field in fields], options)
         # As dictionaries, a long text on every row is not written out a million times.
+        leaves = range(about.num_columns)
         reader = pyarrow.parquet.ParquetFile(
-            file, read_dictionary=schema.names, pre_buffer=False, coerce_int96_timestamp_unit="us"
+            file, read_dictionary=leaves, pre_buffer=False, coerce_int96_timestamp_unit="us"
         )
         # Parquet keeps only text as a dictionary. Of other categories, pandas leaves a note.
         notes = (schema.pandas_metadata or {}).get("columns", ())
         coded = {note["name"] for note in notes if note["pandas_type"] == "categorical"}
-        columns = [
-            _cells(field, reader.reader.read_column(index), field.name in coded)
-            for index, field in enumerate(schema)
-            if not field.name.startswith("__index_level_")
-        ]
+        loaded = (reader.read([f.name], use_threads=False).column(f.name) for f in fields)
+        columns = [_cells(f, c, f.name in coded) for f, c in zip(fields, loaded, strict=True)]
     except (MctreeError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):

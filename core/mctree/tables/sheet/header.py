@@ -85,7 +85,9 @@ def _likeliest_header(rows: Sequence[Row]) -> int:
             return wide[0]
         second = following[0]
         # Questions and units stand under the names, and may repeat some of them.
-        is_under = any(c in first.cells or c[-1] in "?}" or c[0] in "([" for c in second.filled())
+        both = first.filled() + second.filled()
+        is_under = len(set(both)) < len(both) or any(cell[-1] == "?" for cell in second.filled())
+        is_under = is_under or any(cell[0] in "([" for cell in second.filled())
         is_under = is_under or _stands_out(following[1], following[2:], of_values=True)
         return wide[0] + (not is_under and _stands_out(second, following[1:], of_values=True))
     best = wide[0]

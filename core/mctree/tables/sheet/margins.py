@@ -19,7 +19,7 @@ _ENOUGH_ROWS = 20
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|average|mean|合計|合计)\b"
 )
-_RULE = re.compile(r"(:?[-=]{3,}:?)?")
+_RULE = re.compile(r"(:?[-=]+:?)?")
 _NOTE = re.compile(
     r"[#*©†‡¹²³]|```|\(?\d+ (rows?|records?)\b|(sources?|notes?|generated|exported)\b"
     r"|(\[\w\]|\(?\w\)) \w+ \w"
@@ -134,7 +134,7 @@ def _more_header_rows(columns: list[Cells], rows: Indexes, to_predict: bool) -> 
                 n_over_others += 1
         # One word among numbers, in a row of names, may be a case with a gap.
         needed = 1 + (to_predict or (n_over_others > 0 and len(rows) < _ENOUGH_ROWS))
-        is_ruled = all(_RULE.fullmatch(head[n_rows]) for head in heads)
+        is_ruled = len(heads) > 1 and all(_RULE.fullmatch(head[n_rows]) for head in heads)
         if not is_ruled and n_over_values + n_over_categories < needed:
             break
         n_rows += 1

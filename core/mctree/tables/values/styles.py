@@ -168,8 +168,8 @@ def settle_style(
                 f"Set date_order to {orders}."
             )
         raise Invalid(f"{example}, {cause}", field=option)
-    n_signs = (style == survey.style) + (style == shown) + (style == usual)
-    if n_signs > 1 or (style == shown and kind not in conventions.thin):
+    is_confirmed = style == usual and style in (survey.style, shown)
+    if is_confirmed or (style == shown and kind not in conventions.thin):
         return style, []
     message = (
         f"{example}, which was read with {STYLE_WORDS[style]}. If that is wrong, set {option}."

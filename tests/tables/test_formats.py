@@ -1,0 +1,409 @@
+import datetime
+import decimal
+import gzip
+import io
+import json
+import struct
+import subprocess
+import sys
+import uuid
+import zipfile
+from unittest import mock
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet
+import pyreadstat
+import pytest
+
+from mctree.errors import Invalid, Malformed, MctreeError, OverLimit, UnsupportedFormat
+from mctree.learner import learn
+from mctree.learner.collect import Collector
+from mctree.limits import Limits
+from mctree.model.export import export
+from mctree.tables import Binder, ReadOptions, read_file, read_frame, read_json_upload
+from mctree.tables.formats import workbook as workbook_module
+from tests.tables.samples import (
+    LIMITS,
+    as_file,
+    contents,
+    decoded,
+    job,
+    kinds,
+    ods,
+    parquet,
+    problem,
+    read,
+    statistical,
+    warned,
+    workbook,
+    xls,
+)
+
+
+def visits(n=60):
+    rng = np.random.default_rng(0)
+    age, ward = rng.integers(20, 80, n), rng.choice(["east wing", "west", "it's"], n)
+    day = [datetime.date(2024, 1, 1) + datetime.timedelta(int(d)) for d in rng.integers(0, 99, n)]
+    dose = [None if n % 7 == 0 else round(float(rng.random()), 2) for n in range(n)]
+    y = ((age > 50) ^ (ward == "west")).astype(int)
+    return {"age": age.tolist(), "ward": ward.tolist(), "dose": dose, "day": day, "y": y.tolist()}
+
+
+def arff(columns):
+    types = {"ward": "{'east wing',west,'it\\'s'}", "day": "date yyyy-MM-dd", "y": "{0,1}"}
+    lines = ["% Synthetic, 'as is", "@RELATION visits"]
+    lines += [f"@attribute '{name}' {types.get(name, 'numeric')}" for name in columns]
+    lines += ["@data", "% first, the morning"]
+    for row in zip(*columns.values(), strict=True):
+        cells = ("?" if v is None else str(v).replace("'", "\\'") for v in row)
+        lines.append(", ".join(f"'{c}'" if " " in c or "'" in c else c for c in cells))
+    return "\n".join(lines)
+
+
+def every_format(columns):
+    frame = pd.DataFrame(columns)
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    records = [dict(zip(columns, row, strict=True)) for row in rows[1:]]
+    return {
+        "csv": frame.to_csv(index=False),
+        "tsv": frame.to_csv(index=False, sep="\t").encode("utf-16"),
+        "json": json.dumps(records, default=str),
+        "jsonl": "\n".join(json.dumps(record, default=str) for record in records),
+        "xlsx": workbook(Data=rows),
+        "xls": xls(rows),
+        "ods": ods(frame),
+        "parquet": parquet(**columns),
+        "arff": arff(columns),
+        "sav": statistical("sav", columns),
+        "zsav": statistical("sav", columns, compress=True),
+        "dta": statistical("dta", columns),
+        "old dta": statistical("dta", columns, version=12),
+        "xpt": statistical("xport", columns),
+        "sav.gz": gzip.compress(statistical("sav", columns)),
+    }
+
+
+FORMATS = every_format(visits())
+NEW_FORMATS = ["xls", "ods", "arff", "sav", "zsav", "dta", "old dta", "xpt"]
+
+
+def tree_of(table):
+    built, collector = problem(table)[0], Collector()
+    learn(built, job(method="c45"), collector)
+    return export(collector.tree(collector.frontier()[-1]), built.schema, "text").content
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_one_table_in_every_format_gives_the_same_rows_and_tree(form):
+    table, as_csv = read(FORMATS[form]), read(FORMATS["csv"])
+    assert not table.warnings
+    assert contents(table) == contents(as_csv)
+    assert tree_of(table) == tree_of(as_csv)
+    assert "ward" in tree_of(table)
+    built, _ = problem(as_csv)
+    bound = Binder(built.schema).file(as_file(FORMATS[form]), ReadOptions(), LIMITS)
+    np.testing.assert_array_equal(bound.rows.values, built.train.values)
+    assert not bound.warnings
+
+
+@pytest.mark.parametrize("form", NEW_FORMATS)
+@pytest.mark.parametrize(
+    ("limit", "needed"), [("max_rows", 60), ("max_columns", 5), ("max_cells", 300)]
+)
+def test_the_new_formats_obey_the_limits(form, limit, needed):
+    assert read(FORMATS[form], Limits(**{limit: needed})).n_rows == 60
+    with pytest.raises(OverLimit, match=limit):
+        read(FORMATS[form], Limits(**{limit: needed - 1}))
+
+
+@pytest.mark.parametrize("form", ["sav", "dta", "xport"])
+def test_a_statistical_file_is_refused_by_its_metadata(form):
+    content = statistical(form, {"x": np.arange(3000.0), "y": np.ones(3000)})
+    real = getattr(pyreadstat, f"read_{form}")
+    for limit in ("max_rows", "max_decompressed_bytes"):
+        with (
+            mock.patch.object(pyreadstat, f"read_{form}", wraps=real) as spy,
+            pytest.raises(OverLimit, match=limit),
+        ):
+            read(content, Limits(**{limit: 500}))
+        assert [call.kwargs.get("metadataonly") for call in spy.call_args_list] == [True]
+
+
+def with_content(book, old, new):
+    changed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(book)) as given, zipfile.ZipFile(changed, "w") as archive:
+        for name in given.namelist():
+            archive.writestr(name, given.read(name).replace(old, new))
+    return changed.getvalue()
+
+
+def giant_workbooks():
+    small = ods(pd.DataFrame({"x": [1], "y": ["a"]}))
+    row, cell = b"<table:table-row", b"<table:table-cell "
+    yield with_content(small, row, row + b' table:number-rows-repeated="9000000"'), "max_rows"
+    yield with_content(small, cell, cell + b'table:number-columns-repeated="9000" '), "max_columns"
+    spaces = b'<text:p><text:s text:c="9000000000"/>'
+    yield with_content(small, b"<text:p>", spaces), "max_decompressed_bytes"
+    book = bytearray(xls([["x", "y"], [1.0001234, "a"]]))
+    struct.pack_into("<2H", book, book.index(b"\x03\x02\x0e\x00") + 4, 65000, 65000)
+    yield bytes(book), "max_columns"
+
+
+@pytest.mark.parametrize(("book", "limit"), list(giant_workbooks()), ids=lambda _: "")
+def test_a_small_file_of_a_vast_workbook_is_refused_unloaded(book, limit):
+    with (
+        mock.patch.object(workbook_module, "CalamineWorkbook") as parser,
+        pytest.raises(OverLimit, match=limit),
+    ):
+        read(book)
+    parser.from_filelike.assert_not_called()
+
+
+@pytest.mark.parametrize("form", NEW_FORMATS)
+def test_a_damaged_file_gives_a_table_or_a_clear_error(form):
+    rng, n_refused = np.random.default_rng(0), 0
+    for cut in [0] * 12 + [30, 700]:
+        damaged = bytearray(as_file(FORMATS[form]).read())
+        for at in rng.integers(len(damaged), size=2):
+            damaged[at] = rng.integers(256)
+        try:
+            read(bytes(damaged[: len(damaged) - cut]))
+        except MctreeError:
+            n_refused += 1
+    assert n_refused < 14 or form == "ods"  # a zip archive has checksums
+
+
+SURVEY = {
+    "pain": [3.0, 1, 99, 3],
+    "sex": [1.0, 2, 2, 1],
+    "age": [30.0, 0, 98, 41],
+    "y": [0.0, 1, 1, 0],
+}
+VALUE_LABELS = {
+    "pain": {1: "mild", 2: "moderate", 3: "severe", 99: "refused"},
+    "sex": {1: "female", 2: "male"},
+    "age": {0: "under a year"},
+    "y": {0: "well", 1: "ill"},
+}
+
+
+def test_spss_brings_value_labels_declared_gaps_and_ordered_scales():
+    table = read(
+        statistical(
+            "sav",
+            SURVEY,
+            variable_value_labels=VALUE_LABELS,
+            missing_ranges={"pain": [99], "age": [{"lo": 97, "hi": 99}]},
+            variable_measure={"pain": "ordinal", "sex": "nominal", "age": "scale"},
+        )
+    )
+    assert contents(table) == {
+        "pain": ["severe", "mild", None, "severe"],
+        "sex": ["female", "male", "male", "female"],
+        "age": [30, 0, None, 41],
+        "y": ["well", "ill", "ill", "well"],
+    }
+    assert [list(column.levels) for column in table.columns[:2]] == [
+        ["mild", "moderate", "severe"],
+        [],
+    ]
+
+
+def test_stata_brings_value_labels_lettered_gaps_and_single_precision():
+    columns = {**SURVEY, "age": [30, "a", 5, 41]}
+    content = statistical(
+        "dta",
+        columns,
+        variable_value_labels={"y": VALUE_LABELS["y"]},
+        missing_user_values={"age": ["a"]},
+    )
+    assert contents(read(content))["age"] == [30, None, 5, 41]
+    assert contents(read(content))["y"] == ["well", "ill", "ill", "well"]
+    saved = io.BytesIO()
+    pd.DataFrame({"x": np.float32([0.1, 0.2]), "y": [0, 1]}).to_stata(saved, write_index=False)
+    assert contents(read(saved.getvalue())) == {"x": [0.1, 0.2], "y": [0, 1]}
+
+
+def test_arff_keeps_numbered_categories_and_refuses_sparse_rows():
+    head = "@relation r\n@attribute grade {1,2}\n@attribute y {a,b}\n@data\n"
+    assert kinds(read(head + "1,a\n2,b\n"))["grade"] == "categorical"
+    with pytest.raises(UnsupportedFormat, match="ARFF file is sparse"):
+        read(head + "{0 1, 1 a}\n")
+    with pytest.raises(Invalid, match="3 cells at line 6"):
+        read(head + "1,a\n2,b,c\n")
+
+
+def merged_workbooks():
+    rows = [
+        ["site", "n", "y"],
+        ["north", 1, "a"],
+        [None, 2, "a"],
+        ["south", 3, "b"],
+        [None, 4, "b"],
+    ]
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in [["Report"], *rows]:
+        book.active.append([None, *row])
+    for cells in ("B1:D1", "B3:B4", "B5:B6"):
+        book.active.merge_cells(cells)
+    book.save(saved)
+    yield saved.getvalue()
+    yield xls(rows, [(1, 2, 0, 0), (3, 4, 0, 0)])
+    frame = pd.DataFrame(rows[1:], columns=rows[0]).ffill()
+    yield ods(frame.set_index(["site", "n"]), index=True)
+
+
+@pytest.mark.parametrize("book", list(merged_workbooks()), ids=["xlsx", "xls", "ods"])
+def test_a_merged_cell_stands_in_every_row_that_it_covers(book):
+    assert contents(read(book))["site"] == ["north", "north", "south", "south"]
+
+
+def test_cells_merged_across_the_data_or_down_the_header_are_filled():
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    rows = [["y", "Sight"], [None, "left", "right"], ["a", 1.5], *[["b", 1, 2]] * 5]
+    for row in rows:
+        book.active.append(row)
+    for cells in ("A1:A2", "B1:C1", "B3:C3"):
+        book.active.merge_cells(cells)
+    book.save(saved)
+    assert contents(read(saved.getvalue()))["right"] == [1.5, *[2] * 5]
+
+
+def test_a_huge_duration_is_refused_with_its_row():
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in (["stay", "y"], [1, "a"], [1e15, "b"]):
+        book.active.append(row)
+    book.active["A3"].number_format = "[h]:mm:ss"
+    book.save(saved)
+    with pytest.raises(Invalid, match="row 3 is formatted as a duration"):
+        read(saved.getvalue())
+
+
+def test_parquet_keeps_far_dates_long_codes_and_binary_columns():
+    codes, keys = [10**17 + 1, 10**17 + 2], [uuid.UUID(int=2**127 + n) for n in range(2)]
+    columns = {
+        "until": pa.array([datetime.datetime(9999, 12, 31)] * 2, pa.timestamp("us")),
+        "code": pa.array(map(decimal.Decimal, codes), pa.decimal128(18, 0)),
+        "key": pa.array([key.bytes for key in keys], pa.uuid()),
+        "digest": [b"\xff\x00", b"\xfe"],
+        "y": pa.array([decimal.Decimal(0), decimal.Decimal(1)], pa.decimal128(38, 10)),
+    }
+    saved = io.BytesIO()
+    pyarrow.parquet.write_table(pa.table(columns), saved, use_deprecated_int96_timestamps=True)
+    table = read(saved.getvalue())
+    found = contents(table)
+    assert table.describe()[0]["examples"] == ["9999-12-31"]
+    assert (found["code"], found["key"], found["digest"]) == (
+        codes,
+        list(map(str, keys)),
+        ["ff00", "fe"],
+    )
+    assert repr(found["y"]) == "[0, 1]"
+
+
+PERIODS = ["D", "W", "W-WED", "M", "Q", "Q-MAR", "Y", "Y-JUN", "h"]
+PANDAS = pd.DataFrame(
+    {
+        **{unit: pd.period_range("2020-05-17", periods=3, freq=unit) for unit in PERIODS},
+        "band": pd.interval_range(0, 3),
+        "branch": pd.Categorical([30, 10, 30]),
+        "pain": pd.Categorical(["mild", "severe", None], ["mild", "bad", "severe"], ordered=True),
+        "y": ["a", "b", "a"],
+    }
+)
+
+
+@pytest.mark.parametrize("reader", [read_frame, lambda frame: read(frame.to_parquet())])
+def test_periods_intervals_and_categories_of_pandas(reader):
+    table = reader(PANDAS)
+    found = contents(table)
+    for unit in PERIODS:
+        assert found[unit] == [period.start_time.timestamp() for period in PANDAS[unit]]
+    assert (found["band"], found["branch"]) == (["(0, 1]", "(1, 2]", "(2, 3]"], [30, 10, 30])
+    assert kinds(table)["branch"] == "categorical"
+    assert list(table.columns[-2].levels) == ["mild", "bad", "severe"]
+
+
+def test_periods_are_read_where_pandas_is_not_loaded(tmp_path):
+    PANDAS[["M", "band"]].to_parquet(tmp_path / "table")
+    program = (
+        "import sys; sys.modules['pandas'] = None; from mctree import limits, tables;"
+        "t = tables.read_file(open(sys.argv[1], 'rb'), tables.ReadOptions(), limits.Limits());"
+        "print([column.examples[0] for column in t.columns])"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program, tmp_path / "table"], text=True
+    )
+    assert printed.strip() == "['2020-05-01', '(0, 1]']"
+
+
+def test_bands_and_objects_of_a_pandas_frame():
+    keys = [uuid.UUID(int=n) for n in (1, 2, 1)]
+    frame = pd.DataFrame({"band": pd.cut([9, 1, 9], [0, 3, 6, 10]), "key": keys, "y": [0, 1, 0]})
+    table = read_frame(frame)
+    assert contents(table) == {
+        "band": ["(6, 10]", "(0, 3]", "(6, 10]"],
+        "key": list(map(str, keys)),
+        "y": [0, 1, 0],
+    }
+    assert table.columns[0].levels == ("(0, 3]", "(3, 6]", "(6, 10]")
+    with pytest.raises(TypeError, match=r"Column 'key'.*not set"):
+        read_frame(frame.assign(key=[{1}, {2}, {3}]))
+
+
+@pytest.mark.parametrize("convert", [lambda frame: frame, pl.DataFrame.to_arrow])
+def test_frames_of_polars_and_arrow(convert):
+    frame = pl.DataFrame(
+        {
+            "seen": pl.Series([10**18, None, 2 * 10**18], dtype=pl.Datetime("ns")),
+            "code": [2**60, None, 2**60 + 1],
+            "pain": pl.Series(["low", "high", None], dtype=pl.Enum(["low", "high"])),
+        }
+    )
+    table = read_frame(convert(frame), [0, 1, 1], target="y")
+    expected = {
+        "seen": [1e9, None, 2e9],
+        "code": [2**60, None, 2**60 + 1],
+        "pain": ["low", "high", None],
+    }
+    assert contents(table) == {**expected, "y": [0, 1, 1]}
+    assert table.columns[2].levels == ("low", "high")
+    schema = problem(table)[0].schema
+    assert decoded(schema, Binder(schema).frame(convert(frame)).rows) == expected
+
+
+def test_the_labels_of_a_frame_are_kept_as_they_are():
+    y = ["A", "a", " a", "?", "1", "1.0"]
+    assert contents(read_frame([[n] for n in range(6)], np.array(y), target="y"))["y"] == y
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_the_options_of_a_json_upload_may_stand_anywhere(first):
+    members = {"missing_values": [-9], "kinds": {"z": "categorical"}}
+    records = {"records": [{"x": -9, "z": 1, "y": "a"}, {"x": 2, "z": 2, "y": "b"}]}
+    content = json.dumps(members | records if first else records | members)
+    table = read_json_upload(as_file(content), LIMITS, ReadOptions.parse)
+    assert (contents(table)["x"], kinds(table)["z"]) == ([None, 2], "categorical")
+
+
+@pytest.mark.parametrize(
+    ("saved", "declared"),
+    [("cp1250", "windows-1250"), ("utf-16-be", "UTF-16BE"), ("utf-8", "nonsense")],
+)
+def test_a_declared_charset_is_believed(saved, declared):
+    content = as_file("x,y\nŁ,a\nń,b\n".encode(saved))
+    table = read_file(content, ReadOptions(), LIMITS, media_type=f"text/csv; charset={declared}")
+    assert (contents(table)["x"], table.warnings) == (["Ł", "ń"], [])
+
+
+def test_a_picture_is_refused_and_a_letter_is_warned_of():
+    noise = np.random.default_rng(0).bytes(500)
+    for start in (b"BM", b"II*\0", b"RIFF\0\0\0\0WEBP"):
+        with pytest.raises((UnsupportedFormat, Malformed), match="not a table"):
+            read(start + noise)
+    letter = "Dear Dr Lee\n\nThank you for the tables.\nWe will read them in May.\n\nAnn\n"
+    assert ("one_column", None) in warned(read(letter).warnings)
