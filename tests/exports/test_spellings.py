@@ -4,9 +4,13 @@ import sqlite3
 from contextlib import closing
 from itertools import product
 
+import pytest
+
 from mctree.editing import own_tree
 from mctree.model.export import export
+from mctree.model.export.values import gap_values
 from mctree.model.routing import route
+from mctree.model.schema import Feature
 from mctree.tables.training.spellings import MAX_SPELLINGS
 from tests.tables.samples import job, problem, read, with_labels
 
@@ -63,3 +67,18 @@ def test_exports_route_the_raw_training_file_as_the_service_does():
     query = f"SELECT {query} FROM (SELECT ? AS job, ? AS age)"
     with closing(sqlite3.connect(":memory:")) as connection:
         assert [connection.execute(query, row).fetchone()[0] for row in rows] == served
+
+
+@pytest.mark.parametrize(
+    ("kind", "categories", "spelled", "listed"),
+    [
+        ("numeric", (), ["-999.0", "1e+30"], [-999, 1e30]),
+        ("categorical", ("a", "b"), ["?", "9"], ["?", "9"]),
+        ("categorical", (1, 2), ["", "9", "9.5"], [9]),
+        ("categorical", (True, False), ["", "9"], []),
+    ],
+)
+def test_exports_list_the_gaps_that_a_column_of_that_type_can_hold(
+    kind, categories, spelled, listed
+):
+    assert gap_values(Feature("x", kind, categories, spellings=dict.fromkeys(spelled))) == listed

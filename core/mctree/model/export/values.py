@@ -16,6 +16,7 @@ CLEANING = (
     "spelling of a gap that is not listed (an empty text, ?, n/a) into a missing value."
 )
 
+_HOLDS = {"boolean": (), "integer": ("integer",), "double": ("integer", "double")}
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,14})?")
 # XML holds none of these, and SQL no NUL.
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -48,12 +49,11 @@ def category_values(feature: Feature, codes: Collection[int]) -> list[Label]:
 def gap_values(feature: Feature) -> list[Label]:
     """What training read as a gap although it is a value: "?" among texts, -999 among numbers."""
     texts = [text for text, code in _spellings(feature) if code is None]
-    if feature.kind == "categorical" and common_type(feature.categories) == "string":
+    if feature.kind != "categorical":
+        return [wording.json_number(float(text)) for text in texts]
+    if (kind := common_type(feature.categories)) == "string":
         return list(texts)
-    if feature.kind == "categorical" and common_type(feature.categories) == "boolean":
-        return []
-    numbers = (_typed(text) for text in texts)
-    return [number for number in numbers if not isinstance(number, str | bool)]
+    return [value for value in map(_typed, texts) if common_type([value]) in _HOLDS[kind]]
 
 
 def with_twins(feature: Feature, values: Iterable[Label]) -> list[Label]:
