@@ -81,7 +81,8 @@ def test_a_cut_off_flags_the_leaves_at_or_above_it_and_no_others():
 
 
 def test_a_cut_off_needs_an_event():
-    eventless = replace(LOANS, schema=replace(LOANS.schema, positive_class=None))
+    schema = replace(LOANS.schema, classes=("bad", "good", "late"), positive_class=None)
+    eventless = replace(LOANS, schema=schema)
     with pytest.raises(Invalid, match=r"threshold: .*positive_class"):
         own_tree({}, eventless, LOANS_JOB, threshold=0.5)
 

@@ -12,6 +12,7 @@ from mctree.model.counting import counted
 from mctree.model.evaluate.splitting import validation_rows
 from mctree.model.labels import leaf_labels
 from mctree.model.rates import node_rates
+from mctree.model.risk import positive_class
 from mctree.model.routing import goes_yes
 from mctree.model.schema import Problem, Rows, Schema
 from mctree.model.tree import Tree
@@ -30,10 +31,27 @@ def own_tree(
     draft = Draft.of(given) if isinstance(given, Tree) else read_draft(given, schema)
     tree = counted_draft(draft, problem, options)
     labels = leaf_labels(tree, schema, options.method) | dict(draft.labels)
-    if threshold is not None:
-        labels = _cut_off(tree, schema, labels, threshold)
-    nodes = (replace(node, label=labels.get(i, node.label)) for i, node in enumerate(tree.nodes))
-    return replace(tree, nodes=tuple(nodes))
+    tree = _labelled(tree, labels)
+    return tree if threshold is None else with_cut_off(tree, schema, threshold)
+
+
+def with_cut_off(tree: Tree, schema: Schema, threshold: float) -> Tree:
+    """The leaves whose risk is at least `threshold` are labelled positive, and no others."""
+    event = positive_class(tree, schema)
+    if event is None:
+        detail = "threshold: A cut-off needs an event. Train the job with positive_class."
+        raise Invalid(detail, field="threshold")
+    if not 0 <= threshold <= 1:
+        raise Invalid("threshold: It is a probability, from 0 to 1.", field="threshold")
+    rates = node_rates(tree)
+    flagged = rates[:, event] >= threshold
+    rates[:, event] = -1
+    changed = {
+        leaf: event if flagged[leaf] else int(rates[leaf].argmax())
+        for leaf, node in enumerate(tree.nodes)
+        if node.test is None and flagged[leaf] != (node.label == event)
+    }
+    return _labelled(tree, changed)
 
 
 def counted_draft(draft: Draft, problem: Problem, options: JobOptions) -> Tree:
@@ -65,19 +83,6 @@ def _with_gaps_routed(draft: Draft, train: Rows) -> Tree:
     return replace(draft.tree, nodes=tuple(nodes))
 
 
-def _cut_off(
-    tree: Tree, schema: Schema, labels: Mapping[int, int], threshold: float
-) -> dict[int, int]:
-    event = schema.positive_class
-    if event is None:
-        detail = "threshold: A cut-off needs an event. Train the job with positive_class."
-        raise Invalid(detail, field="threshold")
-    if not 0 <= threshold <= 1:
-        raise Invalid("threshold: It is a probability, from 0 to 1.", field="threshold")
-    rates = node_rates(tree)
-    flagged = rates[:, event] >= threshold
-    rates[:, event] = -1
-    return {
-        leaf: event if flagged[leaf] else label if label != event else int(rates[leaf].argmax())
-        for leaf, label in labels.items()
-    }
+def _labelled(tree: Tree, labels: Mapping[int, int]) -> Tree:
+    nodes = (replace(node, label=labels.get(i, node.label)) for i, node in enumerate(tree.nodes))
+    return replace(tree, nodes=tuple(nodes))
