@@ -1,12 +1,13 @@
 """The options of risk trees, checked against a table and carried into its problem."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mctree.errors import Invalid, UnsupportedFormat
 from mctree.model.schema import Rows, Schema
 from mctree.options import JobOptions
-from mctree.tables import check_job
+from mctree.tables import check_job, read_frame
 from tests.tables.samples import LIMITS, decoded, job, problem, read, warned
 
 LEVELS = ["none", "mild", "moderate", "severe"]
@@ -108,6 +109,18 @@ def test_levels_code_a_column_in_their_order():
     assert decoded(built.schema, built.train)["pain"] == [row["pain"] for row in cases()]
     assert "'unbearable'" in warned(warnings)["unused_levels", "pain"]
     assert Schema.from_json(built.schema.to_json()) == built.schema
+
+
+def test_an_ordered_categorical_brings_its_levels_where_the_method_takes_them():
+    frame = pd.DataFrame({"pain": pd.Categorical(LEVELS[::-1] * 5, LEVELS, ordered=True)})
+    table = read_frame(frame, [0, 1] * 10, target="y")
+
+    def pain(**options):
+        return problem(table, **options)[0].schema.features[0]
+
+    assert pain(features={"pain": {"monotone": "increasing"}}).categories == tuple(LEVELS)
+    assert pain(features={"pain": {"levels": LEVELS[::-1]}}).categories == tuple(LEVELS[::-1])
+    assert (pain().ordered, pain(method="c45").ordered) == (True, False)
 
 
 def test_weights_are_no_feature_and_have_no_unit():

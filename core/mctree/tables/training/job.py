@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
 from mctree.model.evaluate.splitting import holdout
-from mctree.options import FeatureOptions, JobOptions
+from mctree.options import MAX_LEVELS, FeatureOptions, JobOptions
 from mctree.tables.columns.table import Column, Table
 from mctree.tables.messages import counted, listing, notice, quote
 from mctree.tables.sheet.cells import Floats, Indexes
@@ -137,7 +137,12 @@ def _features(
         raise Invalid(f"No column is left to predict {quote(options.target)} from. {advice}")
     # Ties between features go by their order, which must not depend on the file's.
     usable.sort(key=lambda index: natural_order(table.columns[index].name))
-    return {index: given.get(index, FeatureOptions()) for index in usable}
+    features = {index: given.get(index, FeatureOptions()) for index in usable}
+    for index, about in features.items():
+        own_levels = list(table.columns[index].levels)
+        if options.method == "frontier" and not about.levels and 2 <= len(own_levels) <= MAX_LEVELS:
+            features[index] = about.model_copy(update={"levels": own_levels})
+    return features
 
 
 def _dataset_warnings(table: Table, ignored: set[int], special: set[int | None]) -> list[Notice]:
