@@ -22,10 +22,11 @@ class StrictModel(BaseModel):
     @classmethod
     def _refuse_unknown_names(cls, given: Any) -> Any:
         if isinstance(given, Mapping):
+            names = [field.alias or name for name, field in cls.model_fields.items()]
             for name in given:
-                if name not in cls.model_fields:
-                    known = f" Known names: {', '.join(cls.model_fields) or 'none'}."
-                    advice = suggest(str(name), cls.model_fields) or known
+                if name not in names:
+                    known = f" Known names: {', '.join(names) or 'none'}."
+                    advice = suggest(str(name), names) or known
                     raise refusal(str(name), f"Unknown name.{advice}")
         return given
 

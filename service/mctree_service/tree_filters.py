@@ -1,6 +1,7 @@
 """The filters of a candidate list, as users name them and as the store needs them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -8,7 +9,7 @@ from pydantic import Field
 from mctree.errors import Invalid, suggest
 from mctree.model.schema import Schema, label_key
 from mctree.store.filters import Filters
-from mctree.store.ids import BASELINE_SEQ, parse_tree_id
+from mctree.store.ids import parse_tree_id
 from mctree.store.records import Job
 from mctree.validation import StrictModel
 
@@ -20,18 +21,26 @@ class TreeFilters(StrictModel):
     min_leaves: Count | None = None
     max_leaves: Count | None = None
     max_depth: int | None = Field(None, ge=0, le=2**31 - 1)
-    parent_id: str | None = Field(None, description="This tree's children in the uct search.")
+    parent_id: str | None = Field(
+        None, description="This tree's children in the uct search, or its edits."
+    )
     exclude_features: list[str] = Field([], description="Columns that the tree must not test.")
     max_feature_cost: float | None = Field(None, ge=0, description="Of the dearest path.")
     min_recall: list[str] = Field([], description="CLASS:0.9, on the rows that `basis` names.")
 
-    def for_store(self, job: Job, schema: Schema) -> Filters:
+    def for_candidates(self, job: Job, schema: Schema) -> Filters:
+        parent_seq = None if self.parent_id is None else _parent_seq(self.parent_id, job.id)
+        return replace(self._for_any(schema), parent_seq=parent_seq)
+
+    def for_user_trees(self, schema: Schema) -> Filters:
+        return replace(self._for_any(schema), edit_of=self.parent_id)
+
+    def _for_any(self, schema: Schema) -> Filters:
         return Filters(
             leaves=self.leaves,
             min_leaves=self.min_leaves,
             max_leaves=self.max_leaves,
             max_depth=self.max_depth,
-            parent_seq=None if self.parent_id is None else _parent_seq(self.parent_id, job.id),
             max_feature_cost=self.max_feature_cost,
             exclude_features=_feature_indexes(self.exclude_features, schema),
             min_recall=_recall_floors(self.min_recall, schema),
@@ -40,9 +49,9 @@ class TreeFilters(StrictModel):
 
 def _parent_seq(parent_id: str, job_id: str) -> int:
     parent = parse_tree_id(parent_id)
-    if parent is None or parent[0] != job_id or parent[1] == BASELINE_SEQ:
+    if parent is None or parent.job_id != job_id or parent.origin != "search":
         raise Invalid(f"parent_id {parent_id!r} is no candidate of this job.", field="parent_id")
-    return parent[1]
+    return parent.number
 
 
 def _feature_indexes(names: Sequence[str], schema: Schema) -> list[int]:

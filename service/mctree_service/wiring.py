@@ -9,6 +9,7 @@ from mctree_service.http.gates import make_gate
 from mctree_service.http.spooling import BodyLimits
 from mctree_service.readiness import Readiness
 from mctree_service.serving.tree_cache import TreeCache
+from mctree_service.traffic import TrafficCounter
 from mctree_service.waker import Waker
 
 
@@ -21,9 +22,11 @@ class Parts:
         celery = make_celery(settings.broker())
         self.waker = Waker(celery)
         self.trees = TreeCache(self.store)
+        self.traffic = TrafficCounter(self.store)
         self.readiness = Readiness(self.store, celery)
 
     def close(self) -> None:
+        self.traffic.close()
         self.store.database.close()
 
 

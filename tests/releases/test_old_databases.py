@@ -19,11 +19,13 @@ MAY_BE_REWORDED = {"text", "message"}
 
 
 def assert_still_says(old, new, place):
-    """`new` may have more fields than `old`."""
+    """`new` may have more fields than `old`, and other kinds of warning."""
     if isinstance(old, dict):
         for key in old.keys() - MAY_BE_REWORDED:
             assert_still_says(old[key], new[key], f"{place}.{key}")
     elif isinstance(old, list):
+        if place.endswith(".warnings"):
+            new = [warning for warning in new if warning["code"] in {w["code"] for w in old}]
         for index, pair in enumerate(zip(old, new, strict=True)):
             assert_still_says(*pair, f"{place}.{index}")
     else:

@@ -1,3 +1,6 @@
+from tests.support.processes import wait_for
+
+
 def refused(reply, status, *named):
     """Check that `reply` is a problem document that names each of `named`."""
     assert reply.status_code == status, reply.text
@@ -14,6 +17,21 @@ def get(api, path, **params):
     reply = api.client.get(path, params=params)
     assert reply.status_code == 200, reply.text
     return reply.json()
+
+
+def post(api, path, status=200, **body):
+    reply = api.client.post(path, json=body)
+    assert reply.status_code == status, reply.text
+    return reply.json()
+
+
+def cross_validated(api, job_id, **body):
+    path = f"/jobs/{job_id}/cross-validation"
+    post(api, path, 202, **body)
+    wait_for(lambda: get(api, path)["finished_at"], "the folds", 600, pause_s=0.1)
+    found = get(api, path)
+    assert found["status"] == "succeeded", found
+    return found
 
 
 def every_item(api, path, limit=1000, **params):

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.service.risks import RISK_JOB, two_classes
 from tests.support.jobs import patients, train, upload
 from tests.support.processes import Service
 
@@ -38,3 +39,8 @@ def uct_job(api, dataset_id):
     return train(
         api, dataset_id, method="uct", iterations=1500, uct={"move_pruning": {"every": 400}}
     )
+
+
+@pytest.fixture(scope="session")
+def risk_job(api):
+    return train(api, upload(api, two_classes()), **RISK_JOB)

@@ -72,3 +72,24 @@ def test_a_dataset_is_kept_while_a_job_trains_or_tests_on_it(api):
     for dataset_id in (training, testing):
         assert api.client.delete(f"/datasets/{dataset_id}").status_code == 204
         refused(api.client.get(f"/datasets/{dataset_id}"), 404, dataset_id)
+
+
+def test_a_corrected_dataset_is_told_from_its_original(api):
+    file = {"file": ("p.csv", as_csv(patients(60, seed=11)))}
+    original = api.client.post("/datasets", files=file).json()
+    corrected = api.client.post("/datasets", files=file, data={"missing_values": "east"}).json()
+    assert (original["original_id"], corrected["original_id"]) == (None, original["id"])
+    job_id = submit(api, corrected["id"], method="c45")
+    renamed = api.client.patch(f"/datasets/{corrected['id']}", json={"name": "no east"}).json()
+    assert renamed == corrected | {"name": "no east"}
+    job = api.finished(job_id)
+    assert job["dataset_name"] == "no east"
+    assert job["dataset_overrides"] == {"missing_values": ["east"]}
+
+
+def test_a_columns_values_come_commonest_first(api):
+    records = [{"n": n, "c": c} for n, c in zip([1, 0, 1, None], "abbb", strict=True)]
+    path = f"/datasets/{upload(api, records)}/values"
+    assert get(api, path, column="c")["items"] == [{"value": "b", "n": 3}, {"value": "a", "n": 1}]
+    assert get(api, path, column="n")["items"] == [{"value": 1, "n": 2}, {"value": 0, "n": 1}]
+    refused(api.client.get(path, params={"column": "x"}), 422, "'x'")

@@ -65,7 +65,8 @@ def test_cancelling_keeps_what_was_found(api, dataset_id):
     assert early["search"]["visits"] is None
     assert queued in {job["id"] for job in every_item(api, "/jobs", status="queued")}
     assert api.client.post(f"/jobs/{queued}/cancel").json()["status"] == "cancelled"
-    api.client.post(f"/jobs/{running}/cancel").raise_for_status()
+    assert not get(api, f"/jobs/{running}")["cancel_requested"]
+    assert api.client.post(f"/jobs/{running}/cancel").json()["cancel_requested"]
     job = api.finished(running)
     assert (job["status"], job["stop_reason"]) == ("cancelled", "cancelled")
     assert get(api, f"/trees/{early['id']}")["score"] == early["score"]
@@ -120,3 +121,31 @@ def test_grouped_rows_widen_the_test_intervals(api):
         low, high = test["intervals"]["accuracy"]
         widths.append(high - low)
     assert widths[0] > 1.5 * widths[1]
+
+
+def test_a_job_is_named_and_keeps_the_options_as_they_were_given(api):
+    dataset_id = upload(api, patients(60))
+    job = train(api, dataset_id, method="c45", job_name="first \0 <b>")
+    assert job["name"] == "first \0 <b>"
+    assert job["given_options"] == {"target": "outcome", "method": "c45"}
+    renamed = api.client.patch(f"/jobs/{job['id']}", json={"name": "second"}).json()
+    assert (
+        every_item(api, "/jobs", dataset_id=dataset_id) == [renamed] == [job | {"name": "second"}]
+    )
+    form = {"target": "outcome", "method": "c45", "job_name": "job", "name": "data"}
+    job = api.client.post("/jobs", files={"file": as_csv(patients(60))}, data=form).json()
+    assert (job["name"], job["dataset_name"]) == ("job", "data")
+
+
+def test_a_job_shows_the_figure_that_it_optimised(api, risk_job):
+    (listed, *_) = every_item(api, "/jobs", dataset_id=risk_job["dataset_id"])[::-1]
+    best = get(api, f"/jobs/{risk_job['id']}/trees", limit=1)["items"][0]
+    assert (listed["metric"], listed["positive_class"]) == ("log_loss", "ill")
+    assert listed["recommended"] == {"n_leaves": best["n_leaves"], "metrics": best["metrics"]}
+
+
+def test_the_vocabulary_names_what_replies_hold(api, job):
+    words = get(api, "/vocabulary")
+    assert {m["name"] for m in words["metrics"]} == job["recommended"]["metrics"]["test"].keys()
+    assert job["options"]["method"] in {method["name"] for method in words["methods"]}
+    assert "sql" in {export["format"] for export in words["exports"]}

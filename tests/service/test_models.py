@@ -63,6 +63,34 @@ def test_deleting_keeps_versions_purging_erases_them_and_numbers_go_on(api, name
     assert publish(api, name, tree_id=tree_ids[1])["version"] == 2
 
 
+def test_a_stopped_model_can_be_seen_and_served_again(api, name, tree_ids):
+    publish(api, name, tree_id=tree_ids[1])
+    api.client.delete(f"/models/{name}").raise_for_status()
+    refused(api.client.get(f"/models/{name}"), 404, "not being")
+    (listed,) = (m for m in every_item(api, "/models", include_stopped=True) if m["name"] == name)
+    assert (listed["version"], listed["served"]) == (1, False)
+    assert get(api, f"/models/{name}", include_stopped=True) == listed | {"versions": [listed]}
+    publish(api, name, version=1)
+    assert [v["served"] for v in get(api, f"/models/{name}")["versions"]] == [False, True]
+    assert predict(api, f"/models/{name}", CASES)["tree_id"] == tree_ids[1]
+
+
+def test_a_new_note_on_the_served_tree_is_kept_and_so_is_the_old(api, name, tree_ids):
+    for note in ("draft", "signed", "signed", None):
+        publish(api, name, tree_id=tree_ids[1], note=note)
+    model = get(api, f"/models/{name}")
+    assert (model["version"], model["note"]) == (1, "signed")
+    assert [earlier["note"] for earlier in model["earlier_notes"]] == ["draft"]
+
+
+def test_publishing_warns_of_columns_that_clients_did_not_need(api, name, tree_ids):
+    small, large = (publish(api, name, tree_id=tree_ids[i]) for i in (1, 5))
+    new = set(large["features"]) - set(small["features"])
+    assert new
+    assert {warning["column"] for warning in large["warnings"]} == new
+    assert small["warnings"] == publish(api, name, version=1)["warnings"] == []
+
+
 def test_publishing_at_once_gives_each_its_own_number(api, name, tree_ids):
     with ThreadPoolExecutor(6) as pool:
         versions = pool.map(lambda i: publish(api, name, tree_id=i)["version"], tree_ids[:6])

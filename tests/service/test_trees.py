@@ -85,10 +85,13 @@ def test_stored_metrics_equal_those_of_served_predictions(api, method, seed):
         for part, records in rows.items():
             served = predict(api, path, records, explain=False)["predictions"]
             labels = [r["outcome"] for r in records], [p["label"] for p in served]
+            rates = [list(p["probabilities"].values()) for p in served]
             expected = {
                 "accuracy": metrics.accuracy_score(*labels),
                 "f1_macro": metrics.f1_score(*labels, average="macro"),
                 "balanced_accuracy": metrics.balanced_accuracy_score(*labels),
+                "log_loss": metrics.log_loss(labels[0], rates),
+                "auc": metrics.roc_auc_score(labels[0], rates, multi_class="ovr"),
             }
             for shown in (tree, detail):
                 figures = {name: shown["metrics"][part][name] for name in expected}
@@ -106,6 +109,9 @@ def test_stored_metrics_equal_those_of_served_predictions(api, method, seed):
         ("python", "text/x-python", "def predict(record"),
         ("dot", "text/vnd.graphviz", "digraph"),
         ("svg", "image/svg+xml", "<svg"),
+        ("pmml", "application/xml", "TreeModel"),
+        ("onnx", "application/octet-stream", "leaf_id"),
+        ("sql&dialect=mysql&output=probability&class=ill", "application/sql", "`age`"),
     ],
 )
 def test_exports_are_served_with_their_types(api, job, format, media_type, content):

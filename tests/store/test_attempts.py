@@ -3,37 +3,19 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import sqlalchemy as sa
 
 from mctree.errors import StoreUnavailable
 from mctree.learner import learn
 from mctree.limits import Limits
 from mctree.model.candidates import Progress
-from mctree.options import JobOptions
 from mctree.store import sql_tables
 from mctree.store.attempts import LeaseLost
 from mctree.store.filters import Filters
+from mctree.store.jobs import Idempotency
 from mctree.store.run_writer import RunWriter
-from mctree.tables import ReadOptions, build_problem, read_records
-from tests.support.jobs import patients
+from mctree.tables import build_problem
+from tests.store.work import EXPIRED, OPTIONS, TABLE, queue, row_counts
 from tests.support.processes import wait_for
-
-TABLE = read_records(patients(), ReadOptions(), Limits())
-OPTIONS = JobOptions(target="outcome", method="uct", iterations=12_000).resolved()
-EXPIRED = -1
-
-
-def queue(store):
-    dataset = store.datasets.add(TABLE, None, "", {})
-    return store.jobs.submit(dataset.id, OPTIONS, [], None, 100)
-
-
-def row_counts(store):
-    with store.database.read() as connection:
-        return {
-            name: connection.scalar(sa.select(sa.func.count()).select_from(table))
-            for name, table in sql_tables.metadata.tables.items()
-        }
 
 
 class Stuttering:
@@ -141,3 +123,23 @@ def test_a_worker_that_freezes_holding_the_jobs_row_loses_it(store):
         claim.update(connection, n_candidates=5)
         assert wait_for(store.attempts.recover_expired, "the lock to be freed") == [job_id]
     assert store.jobs.get(job_id).n_candidates == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_twin_submissions_make_one_job_whatever_the_default_isolation(store):
+    dataset = store.datasets.add(TABLE, None, "", {})
+    with store.database.write() as connection:
+        name = connection.exec_driver_sql("SELECT current_database()").scalar()
+        connection.exec_driver_sql(
+            f"ALTER DATABASE \"{name}\" SET default_transaction_isolation = 'repeatable read'"
+        )
+    store.database.close()  # only new connections take the default
+
+    def submit(attempt):
+        return store.jobs.submit(
+            dataset.id, OPTIONS, [], Idempotency(str(attempt // 8), ""), 100
+        ).id
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(submit, range(40)))) == 5

@@ -5,7 +5,6 @@ import secrets
 import signal
 import socket
 import threading
-import time
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -13,14 +12,14 @@ from typing import Any
 import structlog
 from celery import bootsteps, shared_task, signals
 
-from mctree import learner
 from mctree.broker import WAKE_TASK, make_celery
 from mctree.logs import configure_logs
 from mctree.settings import Settings, load_settings
 from mctree.store import Database, Store
 from mctree_migrations import require_current_schema
+from mctree_worker.compiling import compile_learner
+from mctree_worker.queue import drain_queue
 from mctree_worker.sweeper import Sweeper
-from mctree_worker.training import drain_queue
 
 # In the environment, because a child that is spawned, not forked, inherits nothing else.
 _NAME_VARIABLE = "MCTREE_WORKER_NAME"
@@ -40,7 +39,7 @@ def run_worker(concurrency: int, name: str | None) -> int:
     # Unpooled, because a SQLite connection must not be open across a fork.
     store = Store(Database.of(settings, pooled=False))
     require_current_schema(store.database)
-    _compile()
+    compile_learner(store, name)
 
     def children() -> list[int]:
         return list(worker.pool.info["processes"])
@@ -77,15 +76,6 @@ def run_worker(concurrency: int, name: str | None) -> int:
     log.info("worker ready", worker=name, concurrency=concurrency)
     worker.start()
     return int(worker.exitcode or 0)
-
-
-def _compile() -> None:
-    """Before the fork, so that no job waits for it and no child repeats it."""
-    if not learner.is_compiled():
-        log.info("compiling the learner; this happens once and takes about a minute")
-    started = time.perf_counter()
-    learner.warm_up()
-    log.info("learner loaded", seconds=round(time.perf_counter() - started, 1))
 
 
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]

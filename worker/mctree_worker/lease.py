@@ -1,4 +1,4 @@
-"""Keeps a claim alive while its job runs, and tells the job when to stop."""
+"""Keeps a claim alive while its work runs, and tells the work when to stop."""
 
 import threading
 import time
@@ -6,9 +6,9 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import ParamSpec, Self, TypeVar
 
-from mctree.errors import StoreUnavailable
+from mctree.errors import DiskFull, StoreUnavailable
 from mctree.model.candidates import Progress
-from mctree.store.attempts import Attempts, Claim, LeaseLost
+from mctree.store.attempts import Attempts, Claim, LeaseLost, Orders
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -17,8 +17,8 @@ _BEAT_S = 0.25  # also how soon progress shows and a cancellation is seen
 _RETRY_S = 0.5
 
 
-class WorkerStopping(Exception):
-    pass
+class HandBack(Exception):
+    """The attempt ends with nothing to keep: its worker is needed elsewhere, or it is cancelled."""
 
 
 class Lease:
@@ -26,7 +26,7 @@ class Lease:
         self, attempts: Attempts, claim: Claim, lease_s: float, is_stopping: Callable[[], bool]
     ) -> None:
         self.progress = Progress("loading", 0.0, 0)
-        self.cancel_requested = False
+        self.orders = Orders()
         self._attempts = attempts
         self._claim = claim
         self._lease_s = lease_s
@@ -49,8 +49,14 @@ class Lease:
         """Raise if the attempt must be abandoned."""
         if self._lost:
             raise LeaseLost
-        if self._is_stopping():
-            raise WorkerStopping
+        if self._is_stopping() or self.orders.give_way:
+            raise HandBack
+
+    def check_uncancelled(self) -> None:
+        """For a stage that has no use for half its result."""
+        self.check()
+        if self.orders.cancel:
+            raise HandBack
 
     def patiently(
         self,
@@ -63,6 +69,8 @@ class Lease:
         while True:
             try:
                 return action(*args, **kwargs)
+            except DiskFull:
+                raise
             except StoreUnavailable:
                 deadline = deadline or time.monotonic() + self._lease_s
                 if time.monotonic() > deadline:
@@ -73,7 +81,7 @@ class Lease:
     def _beat(self) -> None:
         while not self._released.wait(_BEAT_S):
             try:
-                self.cancel_requested = self._attempts.renew(self._claim, self.progress)
+                self.orders = self._attempts.renew(self._claim, self.progress)
             except StoreUnavailable:
                 continue
             except LeaseLost:

@@ -1,11 +1,15 @@
-"""Everything that is kept: datasets, jobs, candidate trees and model versions."""
+"""Everything that is kept: datasets, jobs, their trees and evidence, and model versions."""
 
 from mctree.store.attempts import Attempts
 from mctree.store.candidates import Candidates
+from mctree.store.cross_validations import CrossValidations
 from mctree.store.database import Database
 from mctree.store.datasets import Datasets
 from mctree.store.jobs import Jobs
 from mctree.store.models import Models
+from mctree.store.traffic import Traffic
+from mctree.store.trees import Trees
+from mctree.store.user_trees import UserTrees
 from mctree.store.workers import Workers
 
 __all__ = ["Database", "Store"]
@@ -18,5 +22,9 @@ class Store:
         self.jobs = Jobs(database)
         self.attempts = Attempts(database)
         self.candidates = Candidates(database)
+        self.user_trees = UserTrees(database)
+        self.trees = Trees(database, self.candidates, self.user_trees)
+        self.cross_validations = CrossValidations(database)
+        self.traffic = Traffic(database)
         self.models = Models(database)
         self.workers = Workers(database)

@@ -2,69 +2,38 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
-from mctree.errors import Conflict, NotFound
-from mctree.model.candidates import METRICS, NO_PARENT, ROW_SETS, Block
-from mctree.model.schema import Rows, Schema
-from mctree.model.storage.packed import unpack_tree
-from mctree.model.tree import Tree
+from mctree.errors import Conflict
+from mctree.model.candidates import NO_PARENT, Block
+from mctree.model.evaluate.figures import ScoreSets, score_sets
+from mctree.model.risk import positive_class
+from mctree.model.schema import Label, Rows, Schema
+from mctree.model.storage.packed import unpack_trees
 from mctree.store.blocks import Series, join_arrays, read_blocks
 from mctree.store.database import Database
 from mctree.store.filters import Filters, best_first, best_of_each_size, matching
-from mctree.store.ids import BASELINE_SEQ, parse_tree_id, searchable, tree_id
-from mctree.store.jobs import as_job
+from mctree.store.ids import BASELINE_SEQ, tree_id
 from mctree.store.paging import bad_cursor, cursor_number
-from mctree.store.records import Job, Json
+from mctree.store.records import NO_EDIT, Candidate, Job, Listing, SearchPlace, StoredTree
 from mctree.store.sql_tables import candidates, jobs, runs
 
 _ARRAY_CACHE_BYTES = 128 << 20
 _SCHEMAS_CACHED = 32
+_RECOMMENDED_CACHED = 4096
 
 
-class SearchPlace(TypedDict):
-    """A candidate in the uct search tree. All but its parent are known once the job ends."""
-
-    parent_id: str | None
-    visits: int | None
-    value: float | None
-    pruned: bool | None
-
-
-class TreeSummary(TypedDict):
-    id: str
-    job_id: str
+class Recommended(NamedTuple):
     n_leaves: int
-    depth: int
-    features: list[str]
-    score: float | None
-    metrics: Json
-    size_bits: float
-    error_bound: float
-    max_feature_cost: float
-    mean_feature_cost: float
-    search: SearchPlace | None
-
-
-class Listing(NamedTuple):
-    items: list[TreeSummary]
-    next_cursor: str | None
-    total: int
-
-
-@dataclass(frozen=True)
-class StoredTree:
-    job: Job
-    summary: TreeSummary
-    tree: Tree
-    schema: Schema
+    metrics: ScoreSets
+    positive_class: Label | None
 
 
 class Candidates:
@@ -72,13 +41,19 @@ class Candidates:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        # A run only grows and its number is never reused, so neither cache can go stale.
+        # A run only grows and its number is never reused, so no cache can go stale.
         arrays: LRUCache[Any, Any] = LRUCache(_ARRAY_CACHE_BYTES, getsizeof=lambda a: a.nbytes)
         self._array = cached(arrays, lock=threading.Lock())(self._read_array)
         self._schema = cached(LRUCache(_SCHEMAS_CACHED), lock=threading.Lock())(self._read_schema)
+        self._recommended = cached(
+            LRUCache(_RECOMMENDED_CACHED),
+            lambda job: (job.run, job.recommended_seq),
+            threading.Lock(),
+        )(self._read_recommended)
 
     def schema(self, job: Job) -> Schema:
-        """For a job that has a tree."""
+        if not job.has_tree:
+            raise Conflict(f"Job {job.id} is {job.status}, and has no tree yet.")
         return self._schema(job.run)
 
     def page(self, job: Job, filters: Filters, limit: int, cursor: str | None) -> Listing:
@@ -93,60 +68,59 @@ class Candidates:
         next_cursor = str(seqs[limit - 1]) if len(seqs) > limit else None
         return Listing(self._summaries(job, seqs[:limit]), next_cursor, len(found))
 
-    def frontier(self, job: Job, filters: Filters) -> list[TreeSummary]:
+    def frontier(self, job: Job, filters: Filters) -> list[Candidate]:
         if not job.n_candidates:
             return []
         load = partial(self._array, job.run, job.n_candidates)
         seqs = best_of_each_size(load("ranking"), matching(filters, load))
         return self._summaries(job, seqs.tolist())
 
-    def get(self, given_id: str) -> StoredTree:
-        job_id, seq = parse_tree_id(given_id) or ("", 0)
-        with self._database.read() as connection:
-            found = connection.execute(jobs.select().filter_by(id=searchable(job_id))).first()
-            job = None if found is None else as_job(found)
-            if job is None or not (
-                job.has_baseline if seq == BASELINE_SEQ else seq < job.n_candidates
-            ):
-                raise NotFound(
-                    f"No tree has the id {given_id!r}. GET /api/v1/jobs/{{id}}/trees lists a job's."
-                )
-            row = connection.execute(candidates.select().filter_by(run=job.run, seq=seq)).first()
-        if row is None:
-            raise _run_replaced()
-        tree = unpack_tree(row.shape, partial(self._blocks, job.run, "tree_parts"))
-        return StoredTree(job, self._summarise(job, row), tree, self.schema(job))
+    def find(self, job: Job, seq: int) -> StoredTree | None:
+        exists = job.has_baseline if seq == BASELINE_SEQ else seq < job.n_candidates
+        return self._trees(job, [seq])[0] if exists else None
+
+    def recommended(self, job: Job) -> Recommended | None:
+        """Kept at hand, since lists of jobs show it."""
+        with suppress(Conflict):  # a list must not fail because one job was restarted
+            return None if job.recommended_seq is None else self._recommended(job)
+        return None
 
     def grouped_test_rows(self, job: Job) -> Rows | None:
         with self._database.read() as connection:
             blocks = read_blocks(connection, job.run, "test_rows")
         return Rows.from_bytes(blocks[0].packed) if blocks else None
 
-    def _summaries(self, job: Job, seqs: Sequence[int]) -> list[TreeSummary]:
+    def _summaries(self, job: Job, seqs: Sequence[int]) -> list[Candidate]:
+        return [stored.summary for stored in self._trees(job, seqs)]
+
+    def _trees(self, job: Job, seqs: Sequence[int]) -> list[StoredTree]:
         query = candidates.select().where(candidates.c.run == job.run, candidates.c.seq.in_(seqs))
         with self._database.read() as connection:
             by_seq = {row.seq: row for row in connection.execute(query)}
         if len(by_seq) < len(seqs):
             raise _run_replaced()
-        return [self._summarise(job, by_seq[seq]) for seq in seqs]
+        rows, schema = [by_seq[seq] for seq in seqs], self.schema(job)
+        load_blocks = partial(self._blocks, job.run, "tree_parts")
+        trees = unpack_trees([row.shape for row in rows], load_blocks)
+        return [
+            StoredTree(job, schema, tree, self._summarise(job, schema, row, metrics))
+            for row, tree, metrics in zip(rows, trees, score_sets(trees, schema), strict=True)
+        ]
 
-    def _summarise(self, job: Job, row: sa.Row[Any]) -> TreeSummary:
-        features = self.schema(job).features
+    def _summarise(
+        self, job: Job, schema: Schema, row: sa.Row[Any], metrics: ScoreSets
+    ) -> Candidate:
         used = np.flatnonzero(np.unpackbits(np.frombuffer(row.features, np.uint8)))
-        stored = row._mapping
-        metrics = {
-            rows: {metric: stored[f"{rows}_{metric}"] for metric in METRICS}
-            if stored[f"{rows}_accuracy"] is not None
-            else None
-            for rows in ROW_SETS
-        }
+        is_baseline = row.seq == BASELINE_SEQ
         return {
             "id": tree_id(job.id, row.seq),
             "job_id": job.id,
+            "origin": "baseline" if is_baseline else "search",
+            **NO_EDIT,
             "n_leaves": row.n_leaves,
             "depth": row.depth,
-            "features": [features[index].name for index in used.tolist()],
-            "score": None if row.seq == BASELINE_SEQ else row.score,
+            "features": [schema.features[index].name for index in used.tolist()],
+            "score": None if is_baseline else row.score,
             "metrics": metrics,
             "size_bits": row.size_bits,
             "error_bound": row.error_bound,
@@ -177,6 +151,12 @@ class Candidates:
 
     def _read_array(self, run: int, n_candidates: int, series: Series) -> NDArray[Any]:
         return join_arrays(self._blocks(run, series))[:n_candidates]
+
+    def _read_recommended(self, job: Job) -> Recommended:
+        (best,) = self._trees(job, [job.recommended_seq or 0])
+        positive = positive_class(best.tree, best.schema)
+        label = None if positive is None else best.schema.classes[positive]
+        return Recommended(best.tree.n_leaves, best.summary["metrics"], label)
 
     def _read_schema(self, run: int) -> Schema:
         with self._database.read() as connection:

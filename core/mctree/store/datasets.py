@@ -1,11 +1,12 @@
 """Datasets, kept column by column so that a check of the target loads only the target."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 import sqlalchemy as sa
 
-from mctree.errors import Conflict, NotFound, Notice
+from mctree.errors import Conflict, NotFound, Notice, StoreUnavailable
 from mctree.store.database import Database
 from mctree.store.ids import new_id, searchable
 from mctree.store.paging import Page, newest_first
@@ -15,6 +16,20 @@ from mctree.store.sql_tables import dataset_chunks, datasets, jobs
 _CHUNK_BYTES = 2 << 20
 _BYTES_A_WRITE = 16 << 20
 _ABANDONED_AFTER_S = 3600
+
+_earlier = datasets.alias("earlier")
+_ORIGINAL_ID = (
+    sa.select(_earlier.c.id)
+    .where(_earlier.c.sha256 == datasets.c.sha256, _earlier.c.number < datasets.c.number)
+    .where(_earlier.c.state == "ready")
+    .order_by(_earlier.c.number)
+    .limit(1)
+    .scalar_subquery()
+)
+_SHOWN = sa.select(
+    *(column for column in datasets.c if column is not datasets.c.header),
+    _ORIGINAL_ID.label("original_id"),
+).where(datasets.c.state == "ready")
 
 
 class StorableTable(Protocol):
@@ -48,35 +63,25 @@ class Datasets:
             created_at=self._database.now(),
         )
         with self._database.write() as connection:
-            number = connection.execute(row.returning(datasets.c.number)).scalar_one()
-        pending: list[dict[str, Any]] = []
-        for index in range(len(columns)):
-            if sum(len(chunk["packed"]) for chunk in pending) > _BYTES_A_WRITE:
-                with self._database.write() as connection:
-                    connection.execute(dataset_chunks.insert(), pending)
-                pending.clear()
-                self._database.let_others_write()
-            packed = table.pack_column(index)
-            place = {"dataset": number, "column_index": index}
-            for start in range(0, max(len(packed), 1), _CHUNK_BYTES):
-                pending.append(
-                    {**place, "start": start, "packed": packed[start : start + _CHUNK_BYTES]}
-                )
-        ready = datasets.update().where(datasets.c.number == number, datasets.c.state == "loading")
-        with self._database.write() as connection:
-            connection.execute(dataset_chunks.insert(), pending)
-            return _dataset(
-                connection.execute(ready.values(state="ready").returning(datasets)).one()
-            )
+            number, dataset_id = connection.execute(
+                row.returning(datasets.c.number, datasets.c.id)
+            ).one()
+        try:
+            self._add_columns(number, table, len(columns))
+        except Exception:
+            with suppress(StoreUnavailable):  # then `collect_garbage` does it
+                self._abandon(number)
+            raise
+        return self.get(dataset_id)
 
     def get(self, dataset_id: str) -> Dataset:
         with self._database.read() as connection:
-            return _dataset(find_dataset(connection, dataset_id))
+            return _dataset(_find(connection, _SHOWN, dataset_id))
 
     def open(self, dataset_id: str) -> tuple[Json, Callable[[int], bytes]]:
         """The arguments of `Table.restore`."""
         with self._database.read() as connection:
-            dataset = find_dataset(connection, dataset_id)
+            dataset = _find(connection, sa.select(datasets.c.number, datasets.c.header), dataset_id)
         chunks = (
             sa.select(dataset_chunks.c.packed)
             .where(dataset_chunks.c.dataset == dataset.number)
@@ -88,30 +93,36 @@ class Datasets:
                 packed = b"".join(
                     connection.scalars(chunks.where(dataset_chunks.c.column_index == index))
                 )
-                find_dataset(connection, dataset_id)  # a deletion may have cut the column short
+                # A deletion may have cut the column short. The header is not read again: it grows
+                # with the columns, which would make loading them all quadratic.
+                _find(connection, sa.select(datasets.c.number), dataset_id)
             return packed
 
         return dataset.header, load_column
 
     def page(self, limit: int, cursor: str | None) -> Page[Dataset]:
-        shown = [column for column in datasets.c if column is not datasets.c.header]
         with self._database.read() as connection:
-            query = sa.select(*shown).where(datasets.c.state == "ready")
-            return newest_first(connection, query, limit, cursor, _dataset)
+            return newest_first(connection, _SHOWN, limit, cursor, _dataset)
+
+    def rename(self, dataset_id: str, name: str | None) -> Dataset:
+        with self._database.write() as connection:
+            summary = {**find_dataset(connection, dataset_id).summary, "name": name}
+            connection.execute(datasets.update().filter_by(id=dataset_id).values(summary=summary))
+            connection.execute(
+                jobs.update().filter_by(dataset_id=dataset_id).values(dataset_name=name)
+            )
+        return self.get(dataset_id)
 
     def delete(self, dataset_id: str) -> None:
-        uses_it = (jobs.c.dataset_id == dataset_id) | (jobs.c.test_dataset_id == dataset_id)
-        with self._database.write() as connection:
-            number = find_dataset(connection, dataset_id, lock=True).number
-            users = connection.scalars(sa.select(jobs.c.id).where(uses_it).limit(5)).all()
-            if users:
+        with self._database.write(essential=True) as connection:
+            number = find_dataset(connection, dataset_id).number
+            users = sa.select(jobs.c.id).where(uses_dataset(dataset_id)).limit(5)
+            if job_ids := connection.scalars(users).all():
                 raise Conflict(
-                    f"Dataset {dataset_id} is used by {', '.join(users)}. Delete its jobs first; "
+                    f"Dataset {dataset_id} is used by {', '.join(job_ids)}. Delete its jobs first; "
                     "published models keep their own copies."
                 )
-            connection.execute(
-                datasets.update().where(datasets.c.number == number).values(state="deleted")
-            )
+            connection.execute(datasets.update().filter_by(number=number).values(state="deleted"))
         self._erase(number)
 
     def collect_garbage(self) -> None:
@@ -125,21 +136,58 @@ class Datasets:
         for number in numbers:
             self._erase(number)
 
+    def _add_columns(self, number: int, table: StorableTable, n_columns: int) -> None:
+        pending: list[dict[str, Any]] = []
+        pending_bytes = 0
+        for index in range(n_columns):
+            if pending_bytes > _BYTES_A_WRITE:
+                with self._database.write() as connection:
+                    connection.execute(dataset_chunks.insert(), pending)
+                pending, pending_bytes = [], 0
+                self._database.let_others_write()
+            packed = table.pack_column(index)
+            place = {"dataset": number, "column_index": index}
+            for start in range(0, max(len(packed), 1), _CHUNK_BYTES):
+                pending.append(
+                    {**place, "start": start, "packed": packed[start : start + _CHUNK_BYTES]}
+                )
+            pending_bytes += len(packed)
+        ready = datasets.update().filter_by(number=number, state="loading").values(state="ready")
+        with self._database.write() as connection:
+            connection.execute(dataset_chunks.insert(), pending)
+            connection.execute(ready)
+
+    def _abandon(self, number: int) -> None:
+        unfinished = datasets.update().filter_by(number=number, state="loading")
+        with self._database.write(essential=True) as connection:
+            connection.execute(unfinished.values(state="deleted"))
+        self.collect_garbage()
+
     def _erase(self, number: int) -> None:
         self._database.delete_in_steps(dataset_chunks, dataset_chunks.c.dataset == number, 16)
-        with self._database.write() as connection:
+        with self._database.write(essential=True) as connection:
             connection.execute(dataset_chunks.delete().where(dataset_chunks.c.dataset == number))
             connection.execute(datasets.delete().where(datasets.c.number == number))
         self._database.release_space()
 
 
-def find_dataset(connection: sa.Connection, dataset_id: str, *, lock: bool = False) -> sa.Row[Any]:
-    query = datasets.select().where(
-        datasets.c.id == searchable(dataset_id), datasets.c.state == "ready"
-    )
-    dataset = connection.execute(query.with_for_update() if lock else query).first()
+def find_dataset(connection: sa.Connection, dataset_id: str) -> sa.Row[Any]:
+    """Its number and summary, locked until the write ends."""
+    query = sa.select(datasets.c.number, datasets.c.summary).with_for_update()
+    return _find(connection, query, dataset_id)
+
+
+def uses_dataset(dataset_id: str) -> sa.ColumnElement[bool]:
+    """Whether a job trains or tests on it."""
+    wanted = searchable(dataset_id)
+    return (jobs.c.dataset_id == wanted) | (jobs.c.test_dataset_id == wanted)
+
+
+def _find(connection: sa.Connection, query: sa.Select[Any], dataset_id: str) -> sa.Row[Any]:
+    query = query.where(datasets.c.id == searchable(dataset_id), datasets.c.state == "ready")
+    dataset = connection.execute(query).first()
     if dataset is None:
-        raise NotFound(f"No dataset has the id {dataset_id!r}. GET /api/v1/datasets lists them.")
+        raise NotFound(f"No dataset has the id {dataset_id!r}.")
     return dataset
 
 

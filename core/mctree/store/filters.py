@@ -19,7 +19,8 @@ class Filters:
     min_leaves: int | None = None
     max_leaves: int | None = None
     max_depth: int | None = None
-    parent_seq: int | None = None
+    parent_seq: int | None = None  # in the uct search
+    edit_of: str | None = None  # the parent of users' trees
     max_feature_cost: float | None = None
     exclude_features: Sequence[int] = ()
     min_recall: Mapping[int, float] = field(default_factory=dict)  # by class index

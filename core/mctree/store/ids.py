@@ -2,12 +2,21 @@
 
 import re
 import secrets
+from typing import Literal, NamedTuple
 
 BASELINE_SEQ = -1
 
+Origin = Literal["search", "baseline", "user"]
+
 _RANDOM = "[0-9a-f]{20}"
 _ID = re.compile(f"[a-z]+_{_RANDOM}")
-_TREE_ID = re.compile(f"tree_({_RANDOM})_(baseline|0|[1-9][0-9]{{0,8}})")
+_TREE_ID = re.compile(f"tree_({_RANDOM})_(?:baseline|(user)?(0|[1-9][0-9]{{0,8}}))")
+
+
+class TreeKey(NamedTuple):
+    job_id: str
+    origin: Origin
+    number: int  # a candidate's `seq`, or the number of a user's tree
 
 
 def new_id(kind: str) -> str:
@@ -20,12 +29,21 @@ def searchable(given: str) -> str:
 
 
 def tree_id(job_id: str, seq: int) -> str:
-    return f"tree_{job_id.removeprefix('job_')}_{'baseline' if seq == BASELINE_SEQ else seq}"
+    return _tree_id(job_id, "baseline" if seq == BASELINE_SEQ else str(seq))
 
 
-def parse_tree_id(given: str) -> tuple[str, int] | None:
-    """The job's id and the tree's sequence number."""
+def user_tree_id(job_id: str, number: int) -> str:
+    return _tree_id(job_id, f"user{number}")
+
+
+def parse_tree_id(given: str) -> TreeKey | None:
     match = _TREE_ID.fullmatch(given)
     if match is None:
         return None
-    return f"job_{match[1]}", BASELINE_SEQ if match[2] == "baseline" else int(match[2])
+    if match[3] is None:
+        return TreeKey(f"job_{match[1]}", "baseline", BASELINE_SEQ)
+    return TreeKey(f"job_{match[1]}", "user" if match[2] else "search", int(match[3]))
+
+
+def _tree_id(job_id: str, place: str) -> str:
+    return f"tree_{job_id.removeprefix('job_')}_{place}"

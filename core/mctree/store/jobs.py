@@ -9,14 +9,20 @@ from mctree.errors import Conflict, Invalid, NotFound, Notice, QueueFull
 from mctree.model.candidates import Progress
 from mctree.options import JobOptions
 from mctree.store.database import Database
-from mctree.store.datasets import find_dataset
+from mctree.store.datasets import find_dataset, uses_dataset
 from mctree.store.ids import new_id, searchable
 from mctree.store.paging import Page, newest_first
 from mctree.store.records import Job, Status, as_record
-from mctree.store.sql_tables import candidates, jobs, run_blocks, runs
+from mctree.store.sql_tables import (
+    candidates,
+    cross_validations,
+    jobs,
+    model_versions,
+    run_blocks,
+    runs,
+)
+from mctree.store.work import WAITING, cancel_work
 from mctree.version import __version__
-
-WAITING = Progress("queued", 0.0, 0)
 
 
 class Idempotency(NamedTuple):
@@ -36,26 +42,31 @@ class Jobs:
     def submit(
         self,
         dataset_id: str,
-        options: JobOptions,
+        given: JobOptions,
         warnings: Sequence[Notice],
         idempotency: Idempotency | None,
         max_queued: int,
+        name: str | None = None,
     ) -> Job:
         """Queue a job, or return the one that an earlier try of this request queued."""
+        options = given.resolved()
         with self._database.write() as connection:
             self._database.lock(connection, "queue")
             if earlier := _admit(connection, idempotency, max_queued):
                 return earlier
-            dataset = find_dataset(connection, dataset_id, lock=True)
+            dataset = find_dataset(connection, dataset_id)
             if options.test_dataset_id is not None:
-                find_dataset(connection, options.test_dataset_id, lock=True)
+                find_dataset(connection, options.test_dataset_id)
             job = jobs.insert().values(
                 id=new_id("job"),
+                name=name,
                 status="queued",
                 dataset_id=dataset_id,
                 dataset_name=dataset.summary["name"],
+                dataset_overrides=dataset.summary["overrides"],
                 test_dataset_id=options.test_dataset_id,
                 options=options.model_dump(mode="json"),
+                given_options=given.model_dump(mode="json", exclude_unset=True),
                 idempotency_key=idempotency and idempotency.key,
                 request_digest=idempotency and idempotency.request_digest,
                 software_version=__version__,
@@ -69,14 +80,14 @@ class Jobs:
         with self._database.read() as connection:
             return as_job(find_job(connection, job_id))
 
-    def page(self, statuses: Sequence[Status], limit: int, cursor: str | None) -> Page[Job]:
+    def page(
+        self, statuses: Sequence[Status], dataset_id: str | None, limit: int, cursor: str | None
+    ) -> Page[Job]:
         query = jobs.select().where(jobs.c.status.in_(statuses)) if statuses else jobs.select()
+        if dataset_id is not None:
+            query = query.where(uses_dataset(dataset_id))
         with self._database.read() as connection:
             return newest_first(connection, query, limit, cursor, as_job)
-
-    def current_runs(self, job_ids: Collection[str]) -> set[int]:
-        with self._database.read() as connection:
-            return set(connection.scalars(sa.select(jobs.c.run).where(jobs.c.id.in_(job_ids))))
 
     def census(self) -> dict[str, tuple[int, float]]:
         """Per status, the number of jobs and the age in seconds of the oldest."""
@@ -85,20 +96,25 @@ class Jobs:
         with self._database.read() as connection:
             return {status: (count, age_s) for status, count, age_s in connection.execute(query)}
 
+    def rename(self, job_id: str, name: str | None) -> Job:
+        with self._database.write() as connection:
+            connection.execute(jobs.update().filter_by(id=searchable(job_id)).values(name=name))
+            return as_job(find_job(connection, job_id))
+
     def cancel(self, job_id: str) -> Job:
         """End a queued job now; ask a running one's worker to stop with what it has."""
-        with self._database.write() as connection:
+        with self._database.write(essential=True) as connection:
             job = find_job(connection, job_id, lock=True)
             if job.status in ("succeeded", "failed"):
                 raise Conflict(f"Job {job_id} has already {job.status}, so it cannot be cancelled.")
-            change = ended(self._database, job, "cancelled") if job.status == "queued" else {}
-            update = jobs.update().filter_by(id=job_id).values(cancel_requested=True, **change)
-            return as_job(connection.execute(update.returning(jobs)).one())
+            cancel_work(self._database, connection, jobs, id=job_id)
+            return as_job(find_job(connection, job_id))
 
     def delete(self, job_id: str) -> None:
-        with self._database.write() as connection:
+        with self._database.write(essential=True) as connection:
             find_job(connection, job_id, lock=True)
             connection.execute(jobs.delete().where(jobs.c.id == job_id))
+            drop_unused_cross_validations(connection, [job_id])
         self.collect_garbage()
 
     def collect_garbage(self) -> None:
@@ -109,7 +125,7 @@ class Jobs:
         for run in garbage:
             self._database.delete_in_steps(candidates, candidates.c.run == run, 10_000)
             self._database.delete_in_steps(run_blocks, run_blocks.c.run == run, 100)
-            with self._database.write() as connection:
+            with self._database.write(essential=True) as connection:
                 connection.execute(runs.delete().where(runs.c.number == run))
         if garbage:
             self._database.release_space()
@@ -119,7 +135,7 @@ def find_job(connection: sa.Connection, job_id: str, *, lock: bool = False) -> s
     query = jobs.select().where(jobs.c.id == searchable(job_id))
     job = connection.execute(query.with_for_update() if lock else query).first()
     if job is None:
-        raise NotFound(f"No job has the id {job_id!r}. GET /api/v1/jobs lists them.")
+        raise NotFound(f"No job has the id {job_id!r}.")
     return job
 
 
@@ -128,14 +144,16 @@ def as_job(row: sa.Row[Any]) -> Job:
     return as_record(Job, row, {**typed, "run": row.run or 0})
 
 
-def ended(database: Database, job: sa.Row[Any], status: Status) -> dict[str, Any]:
-    """The changes that end a job from outside its worker."""
-    return {
-        "status": status,
-        "stop_reason": "cancelled" if status == "cancelled" else None,
-        "progress": {**job.progress, "phase": "done"},
-        "finished_at": database.now(),
-    }
+def drop_unused_cross_validations(connection: sa.Connection, job_ids: Collection[str]) -> None:
+    """A deleted job's cross-validation is kept only for the reports of its models' versions."""
+    job_id = cross_validations.c.job_id
+    has_job = sa.exists().where(jobs.c.id == job_id)
+    is_reported = cross_validations.c.succeeded_at.is_not(None) & sa.exists().where(
+        model_versions.c.job_id == job_id
+    )
+    connection.execute(
+        cross_validations.delete().where(job_id.in_(job_ids), ~has_job, ~is_reported)
+    )
 
 
 def _admit(

@@ -1,47 +1,53 @@
 """Named models: immutable versions, each with its own copy of all that it needs."""
 
 import re
+import threading
+import time
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, cast
 
 import sqlalchemy as sa
+from cachetools import LRUCache, cached
 
-from mctree.errors import Conflict, Invalid, NotFound
+from mctree.errors import Conflict, Invalid, NotFound, Notice
+from mctree.model.evaluate.figures import score_sets
 from mctree.model.schema import Schema, label_key
 from mctree.model.storage.stored import tree_from_stored
 from mctree.model.tree import Tree
 from mctree.store.database import Database
+from mctree.store.ids import parse_tree_id
+from mctree.store.jobs import drop_unused_cross_validations
 from mctree.store.paging import Page, bad_cursor, page_of
-from mctree.store.records import Json, Version, as_record
+from mctree.store.records import (
+    NO_EDIT,
+    Candidate,
+    ModelContent,
+    Version,
+    WholeVersion,
+    as_record,
+)
 from mctree.store.sql_tables import model_versions, models
 
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 
-_SUMMARISED = ("job_id", "target", "n_leaves")
-_LISTED = [column for column in model_versions.c if column is not model_versions.c.content]
-_IS_SERVED = sa.and_(
-    models.c.name == model_versions.c.name, models.c.served_version == model_versions.c.version
+_SUMMARIES_CACHED = 4096
+_IS_SERVED = models.c.served_version == model_versions.c.version
+# A stopped model is shown by its last version.
+_IS_SHOWN = (
+    sa.func.coalesce(models.c.served_version, models.c.last_version) == model_versions.c.version
 )
-
-
-class ModelContent(TypedDict):
-    tree: Json  # see mctree.model.storage.stored
-    schema: Json
-    description: Json  # the tree as the API showed it, metrics included
-    options: Json
-    dataset_sha256: str
-    software_version: str
-
-
-@dataclass(frozen=True)
-class WholeVersion(Version):
-    content: ModelContent
+_LISTED = sa.select(
+    *(column for column in model_versions.c if column is not model_versions.c.content),
+    models.c.served_version,
+).join_from(model_versions, models)
+_WHOLE = _LISTED.add_columns(model_versions.c.content)
 
 
 class Models:
     def __init__(self, database: Database) -> None:
         self._database = database
+        # A version's content never changes, and its number is never reused.
+        self._derived = cached(LRUCache(_SUMMARIES_CACHED), lock=threading.Lock())(self._derive)
 
     def publish(
         self,
@@ -50,8 +56,8 @@ class Models:
         content: ModelContent,
         note: str | None,
         allow_schema_change: bool,
-    ) -> Version:
-        """Add a version and serve it, unless that tree is served already."""
+    ) -> tuple[Version, list[Notice]]:
+        """Add a version and serve it. If that tree is served already, only its note can change."""
         if not re.fullmatch(NAME_PATTERN, name):
             raise Invalid(
                 f"{name!r} cannot name a model. Use up to 100 letters, digits, '.', '_' and '-', "
@@ -60,33 +66,24 @@ class Models:
             )
         with self._database.write() as connection:
             self._database.lock(connection, f"model {name}")
-            last = connection.scalar(sa.select(models.c.last_version).filter_by(name=name))
-            if last is None:
-                connection.execute(models.insert().values(name=name, last_version=0))
-            if served := connection.execute(_version_query(name, None)).first():
-                if served.tree_id == tree_id:
-                    return _version(served)
-                if not allow_schema_change:
+            served = connection.execute(_named(_WHOLE, name).where(_IS_SERVED)).first()
+            if served is not None and served.tree_id == tree_id:
+                _replace_note(connection, served, note)
+            else:
+                if served is not None and not allow_schema_change:
                     _refuse_schema_change(name, served.content, content)
-            version, shown = (last or 0) + 1, content["description"]
-            numbered = {"last_version": version, "served_version": version}
-            connection.execute(models.update().filter_by(name=name).values(numbered))
-            added = model_versions.insert().values(
-                name=name,
-                version=version,
-                tree_id=tree_id,
-                summary={"note": note, **{key: shown[key] for key in _SUMMARISED}},
-                content=content,
-                created_at=self._database.now(),
-            )
-            return _version(connection.execute(added.returning(*_LISTED)).one())
+                self._add_version(connection, name, tree_id, content, note)
+            published = connection.execute(_named(_LISTED, name).where(_IS_SERVED)).one()
+        return self._version(published), [] if served is None else _new_columns(served, content)
 
     def get(self, name: str, version: int | None = None) -> WholeVersion:
         """A version with its content; by default the one that is served."""
+        number = model_versions.c.version
+        which = _IS_SERVED if version is None else number == (version if version < 2**31 else 0)
         with self._database.read() as connection:
-            found = connection.execute(_version_query(name, version)).first()
+            found = connection.execute(_named(_WHOLE, name).where(which)).first()
         if found is not None:
-            return as_record(WholeVersion, found, found.summary)
+            return WholeVersion(**vars(self._version(found)), content=found.content)
         kept = ", ".join(str(row.version) for row in self.versions(name)[-10:])
         if not kept:
             raise _no_model(name)
@@ -94,12 +91,11 @@ class Models:
         raise NotFound(f"Model {name!r} {fault}. Its latest versions are {kept}.")
 
     def versions(self, name: str) -> list[Version]:
-        query = sa.select(*_LISTED).filter_by(name=_searchable(name))
+        """Oldest first."""
+        query = _named(_LISTED, name).order_by(model_versions.c.version)
         with self._database.read() as connection:
-            return [
-                _version(row)
-                for row in connection.execute(query.order_by(model_versions.c.version))
-            ]
+            rows = connection.execute(query).all()
+        return [self._version(row) for row in rows]
 
     def live_versions(self, names: Collection[str]) -> dict[tuple[str, int | None], int]:
         """What each (name, version) now resolves to, where a version of None is the served one."""
@@ -116,50 +112,126 @@ class Models:
                     live[name, None] = version
         return live
 
-    def page(self, limit: int, cursor: str | None) -> Page[Version]:
-        """The served version of each model, by name."""
-        query = sa.select(*_LISTED).join(models, _IS_SERVED).order_by(models.c.name)
+    def page(self, limit: int, cursor: str | None, include_stopped: bool) -> Page[Version]:
+        """One version of each model, by name."""
+        query = _LISTED.where(_IS_SHOWN if include_stopped else _IS_SERVED).order_by(models.c.name)
         if cursor is not None:
             if not _searchable(cursor):
                 raise bad_cursor()
             query = query.where(models.c.name > cursor)
         with self._database.read() as connection:
-            return page_of(
-                connection.execute(query.limit(limit + 1)).all(), limit, "name", _version
-            )
+            rows = connection.execute(query.limit(limit + 1)).all()
+        return page_of(rows, limit, "name", self._version)
 
     def delete(self, name: str, purge: bool) -> None:
         named = model_versions.c.name == _searchable(name)
-        with self._database.write() as connection:
+        with self._database.write(essential=True) as connection:
             self._database.lock(connection, f"model {_searchable(name)}")
-            if not connection.scalar(sa.select(sa.exists().where(named))):
+            job_ids = set(connection.scalars(sa.select(model_versions.c.job_id).where(named)))
+            if not job_ids:
                 raise _no_model(name)
             connection.execute(models.update().filter_by(name=name).values(served_version=None))
             if purge:
                 connection.execute(model_versions.delete().where(named))
+                drop_unused_cross_validations(connection, job_ids)
+        if purge:
+            self._database.release_space()
+
+    def _add_version(
+        self,
+        connection: sa.Connection,
+        name: str,
+        tree_id: str,
+        content: ModelContent,
+        note: str | None,
+    ) -> None:
+        last = connection.scalar(sa.select(models.c.last_version).filter_by(name=name))
+        version = (last or 0) + 1
+        model = (
+            models.insert().values(name=name)
+            if last is None
+            else models.update().filter_by(name=name)
+        )
+        connection.execute(model.values(last_version=version, served_version=version))
+        added = model_versions.insert().values(
+            name=name,
+            version=version,
+            tree_id=tree_id,
+            job_id=content["description"]["job_id"],
+            summary={"note": content["description"].get("note") if note is None else note},
+            content=content,
+            created_at=self._database.now(),
+        )
+        connection.execute(added)
+
+    def _version(self, row: sa.Row[Any]) -> Version:
+        state = {
+            "served": row.version == row.served_version,
+            "note": row.summary["note"],
+            "earlier_notes": row.summary.get("earlier_notes", []),
+        }
+        return as_record(Version, row, state | self._derived(row.name, row.version))
+
+    def _derive(self, name: str, version: int) -> dict[str, Any]:
+        """Fields of `Version`. Its metrics come from its counts, so that old ones have them all."""
+        query = sa.select(model_versions.c.content).filter_by(name=name, version=version)
+        with self._database.read() as connection:
+            content = connection.scalar(query)
+        if content is None:
+            raise _no_model(name)
+        (tree, schema), shown = _open(content), content["description"]
+        key = parse_tree_id(shown["id"])
+        known = {
+            **NO_EDIT,
+            **shown,
+            "origin": key and key.origin,
+            "metrics": score_sets([tree], schema)[0],
+        }
+        summary = cast(Candidate, {field: known[field] for field in Candidate.__annotations__})
+        return {"target": schema.target, "objective": schema.objective, "summary": summary}
 
 
 def open_version(version: WholeVersion) -> tuple[Tree, Schema]:
-    return tree_from_stored(version.content["tree"]), Schema.from_json(version.content["schema"])
+    return _open(version.content)
 
 
-def _version(row: sa.Row[Any]) -> Version:
-    return as_record(Version, row, row.summary)
+def _open(content: ModelContent) -> tuple[Tree, Schema]:
+    return tree_from_stored(content["tree"]), Schema.from_json(content["schema"])
 
 
 def _searchable(name: str) -> str:
     return name if re.fullmatch(NAME_PATTERN, name) else ""
 
 
+def _named(query: sa.Select[Any], name: str) -> sa.Select[Any]:
+    return query.where(model_versions.c.name == _searchable(name))
+
+
 def _no_model(name: str) -> NotFound:
-    return NotFound(f"No model is named {name!r}. GET /api/v1/models lists them.")
+    return NotFound(f"No model is named {name!r}.")
 
 
-def _version_query(name: str, version: int | None) -> sa.Select[Any]:
-    query = model_versions.select().where(model_versions.c.name == _searchable(name))
-    if version is None:
-        return query.join(models, _IS_SERVED)
-    return query.where(model_versions.c.version == (version if version < 2**31 else 0))
+def _replace_note(connection: sa.Connection, served: sa.Row[Any], note: str | None) -> None:
+    old, earlier = served.summary["note"], served.summary.get("earlier_notes", [])
+    if note is None or note == old:
+        return
+    if old is not None:
+        earlier = [*earlier, {"note": old, "replaced_at": time.time()}]
+    update = model_versions.update().filter_by(name=served.name, version=served.version)
+    connection.execute(update.values(summary={"note": note, "earlier_notes": earlier}))
+
+
+def _new_columns(served: sa.Row[Any], offered: ModelContent) -> list[Notice]:
+    return [
+        {
+            "code": "new_column",
+            "message": f"The tree tests {name!r}, which version {served.version} did not. "
+            "Where a client leaves it out, it is taken as missing.",
+            "column": name,
+        }
+        for name in offered["description"]["features"]
+        if name not in served.content["description"]["features"]
+    ]
 
 
 def _refuse_schema_change(name: str, served: ModelContent, offered: ModelContent) -> None:

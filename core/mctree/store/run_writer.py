@@ -18,7 +18,7 @@ from mctree.store.attempts import Claim
 from mctree.store.blocks import RANKING, STATISTICS, array_block, record_array, write_blocks
 from mctree.store.database import Database
 from mctree.store.ids import BASELINE_SEQ
-from mctree.store.records import Split
+from mctree.store.records import RowSplit
 from mctree.store.sql_tables import candidates, runs
 
 
@@ -51,7 +51,7 @@ class RunWriter:
                 write_blocks(connection, run, "test_rows", test_rows)
             self._claim.update(connection, classes=list(schema.classes), warnings=list(warnings))
 
-    def set_split(self, split: Split) -> None:
+    def set_split(self, split: RowSplit) -> None:
         with self._database.write() as connection:
             self._claim.update(connection, split=split)
 
@@ -105,17 +105,13 @@ class RunWriter:
 
 
 def _candidate_rows(run: int, first: int, batch: CandidateBatch) -> Iterator[tuple[Any, ...]]:
-    """Rows in the column order of `sql_tables.candidates`."""
+    """Rows in the column order of `sql_tables.candidates`, whose figures have the batch's names."""
     count = len(batch.shapes)
-    metrics = batch.metrics.reshape(count, -1).T
-    ahead = (batch.n_leaves, batch.depth, batch.score, batch.parent_seq)
-    behind = (batch.size_bits, batch.error_bound, batch.max_feature_cost, batch.mean_feature_cost)
+    figures = [getattr(batch, column.name) for column in list(candidates.c)[2:-2]]
     return zip(
         [run] * count,
         range(first, first + count),
-        *(column.tolist() for column in ahead),
-        *np.where(np.isnan(metrics), np.array(None), metrics).tolist(),
-        *(column.tolist() for column in behind),
+        *(column.tolist() for column in figures),
         map(bytes, np.packbits(batch.features, axis=1)),
         batch.shapes,
         strict=True,

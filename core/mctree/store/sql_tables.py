@@ -4,12 +4,16 @@ Users' text is kept in JSON columns, because PostgreSQL's text cannot hold every
 Times are seconds since 1970.
 """
 
+from typing import Any
+
 from sqlalchemy import (
     JSON,
     Boolean,
     Column,
+    Date,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -18,17 +22,39 @@ from sqlalchemy import (
     Table,
 )
 
-from mctree.model.candidates import METRICS, ROW_SETS
-
 metadata = MetaData(
     naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
         "pk": "pk_%(table_name)s",
         "fk": "fk_%(table_name)s_%(column_0_name)s",
         "uq": "uq_%(table_name)s_%(column_0_name)s",
     }
 )
 
-METRIC_COLUMNS = tuple(f"{rows}_{metric}" for rows in ROW_SETS for metric in METRICS)
+
+def _work_columns() -> list[Column[Any]]:
+    """What makes a row a unit of work that workers claim: see mctree.store.attempts."""
+    return [
+        Column("status", String, nullable=False),
+        Column("attempts", Integer, nullable=False, default=0),  # claims; fences every write
+        Column("losses", Integer, nullable=False, default=0),  # attempts that died
+        Column("worker", String),
+        Column("worker_pid", Integer),
+        Column("lease_ends_at", Double),
+        Column("cancel_requested", Boolean, nullable=False, default=False),
+        Column("progress", JSON, nullable=False),
+        Column("stop_reason", String),
+        Column("error", JSON),
+        Column("started_at", Double),
+        Column("finished_at", Double),
+    ]
+
+
+def _owning_job() -> Column[str]:
+    return Column(
+        "job_id", String, ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, index=True
+    )
+
 
 datasets = Table(
     "datasets",
@@ -36,7 +62,7 @@ datasets = Table(
     Column("number", Integer, primary_key=True),
     Column("id", String, nullable=False, unique=True),
     Column("state", String, nullable=False),  # loading, ready or deleted
-    Column("sha256", String, nullable=False),
+    Column("sha256", String, nullable=False, index=True),
     Column("summary", JSON, nullable=False),  # name, n_rows, columns, warnings, overrides
     Column("header", JSON, nullable=False),  # see mctree.tables.Table
     Column("created_at", Double, nullable=False),
@@ -57,34 +83,26 @@ jobs = Table(
     metadata,
     Column("number", Integer, primary_key=True),
     Column("id", String, nullable=False, unique=True),
-    Column("status", String, nullable=False),
+    Column("name", JSON),
     Column("dataset_id", String, ForeignKey("datasets.id"), nullable=False),
     Column("dataset_name", JSON),
+    Column("dataset_overrides", JSON),
     Column("test_dataset_id", String, ForeignKey("datasets.id")),
-    Column("options", JSON, nullable=False),
+    Column("options", JSON, nullable=False),  # resolved
+    Column("given_options", JSON),
     Column("idempotency_key", String, unique=True),  # a digest of the header
     Column("request_digest", String),
     Column("software_version", String, nullable=False),
-    Column("attempts", Integer, nullable=False, default=0),  # claims; fences every write
-    Column("losses", Integer, nullable=False, default=0),  # attempts that died
-    Column("worker", String),
-    Column("worker_pid", Integer),
-    Column("lease_ends_at", Double),
-    Column("cancel_requested", Boolean, nullable=False, default=False),
+    *_work_columns(),
     Column("run", Integer),
-    Column("progress", JSON, nullable=False),
     Column("classes", JSON),
     Column("split", JSON),
     Column("n_candidates", Integer, nullable=False, default=0),
     Column("recommended_seq", Integer),
     Column("has_baseline", Boolean, nullable=False, default=False),
     Column("has_statistics", Boolean, nullable=False, default=False),
-    Column("stop_reason", String),
     Column("warnings", JSON, nullable=False),
-    Column("error", JSON),
     Column("created_at", Double, nullable=False),
-    Column("started_at", Double),
-    Column("finished_at", Double),
     Index("ix_jobs_status", "status", "number"),
     Index("ix_jobs_run", "run"),
     sqlite_autoincrement=True,
@@ -109,7 +127,6 @@ candidates = Table(
     Column("depth", Integer, nullable=False),
     Column("score", Double, nullable=False),
     Column("parent_seq", Integer, nullable=False),
-    *(Column(name, Double) for name in METRIC_COLUMNS),
     Column("size_bits", Double, nullable=False),
     Column("error_bound", Double, nullable=False),
     Column("max_feature_cost", Double, nullable=False),
@@ -127,6 +144,49 @@ run_blocks = Table(
     Column("packed", LargeBinary, nullable=False),
 )
 
+user_trees = Table(
+    "user_trees",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    _owning_job(),
+    Column("tree", JSON, nullable=False),  # see mctree.model.storage.stored
+    Column("edit", JSON, nullable=False),  # parent_id, threshold, note
+    sqlite_autoincrement=True,
+)
+
+# One that succeeded outlives its job while a model's version comes from that job.
+cross_validations = Table(
+    "cross_validations",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("job_id", String, nullable=False, index=True),
+    Column("folds", Integer, nullable=False),
+    Column("repeats", Integer, nullable=False),
+    Column("summary", JSON),
+    Column("created_at", Double, nullable=False),
+    Column("succeeded_at", Double),
+    sqlite_autoincrement=True,
+)
+
+folds = Table(
+    "folds",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    _owning_job(),
+    Column(
+        "cross_validation",
+        Integer,
+        ForeignKey("cross_validations.number", ondelete="CASCADE"),
+        nullable=False,
+        index=True,
+    ),
+    Column("place", Integer, nullable=False),
+    Column("result", JSON),
+    *_work_columns(),
+    Index("ix_folds_status", "status", "number"),
+    sqlite_autoincrement=True,
+)
+
 # A row outlives a purge, so that version numbers are never reused.
 models = Table(
     "models",
@@ -142,9 +202,24 @@ model_versions = Table(
     Column("name", String, ForeignKey("models.name"), primary_key=True),
     Column("version", Integer, primary_key=True),
     Column("tree_id", String, nullable=False),
-    Column("summary", JSON, nullable=False),  # note, job_id, target, n_leaves
-    Column("content", JSON, nullable=False),  # see mctree.store.models.ModelContent
+    Column("job_id", String),
+    Column("summary", JSON, nullable=False),  # note, earlier_notes
+    Column("content", JSON, nullable=False),  # see mctree.store.records.ModelContent
     Column("created_at", Double, nullable=False),
+)
+
+# Each API process writes rows of its own, so that none waits for another.
+traffic = Table(
+    "traffic",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("writer", String, primary_key=True),
+    Column("counts", JSON, nullable=False),  # records by leaf id
+    ForeignKeyConstraint(
+        ["name", "version"], [model_versions.c.name, model_versions.c.version], ondelete="CASCADE"
+    ),
 )
 
 workers = Table(
@@ -152,4 +227,5 @@ workers = Table(
     metadata,
     Column("name", String, primary_key=True),
     Column("seen_at", Double, nullable=False),
+    Column("compiled", Double),  # the share so far, while it compiles the learner
 )

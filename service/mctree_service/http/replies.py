@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, overload
 
 import orjson
 from flask import Response
@@ -57,7 +57,7 @@ def reply_in_pieces(pieces: Iterator[bytes], media_type: str) -> Response:
     return Response(bytes(start), mimetype=media_type)
 
 
-def page_reply(page: Page[Any], show: Callable[[Any], dict[str, Any]]) -> Response:
+def page_reply(page: Page[Any], show: Callable[[Any], object]) -> Response:
     return reply({"items": [show(item) for item in page.items], "next_cursor": page.next_cursor})
 
 
@@ -67,6 +67,10 @@ def no_content() -> Response:
     return response
 
 
+@overload
+def timestamp(seconds: float) -> str: ...
+@overload
+def timestamp(seconds: None) -> None: ...
 def timestamp(seconds: float | None) -> str | None:
     if seconds is None:
         return None

@@ -1,18 +1,39 @@
 """A module of routes per resource."""
 
 from mctree_service.routes import (
+    cross_validation,
     datasets,
+    evaluation,
     health,
     inference,
     jobs,
     models,
     page,
     predictions,
+    reports,
+    traffic,
     trees,
+    user_trees,
+    vocabulary,
 )
 
 ALL_ROUTES = [
     module.routes
-    for module in (datasets, jobs, trees, models, predictions, inference, health, page)
+    for module in (
+        datasets,
+        jobs,
+        trees,
+        user_trees,
+        cross_validation,
+        evaluation,
+        reports,
+        models,
+        traffic,
+        predictions,
+        inference,
+        vocabulary,
+        health,
+        page,
+    )
 ]
 ALL_OPERATIONS = [operation for routes in ALL_ROUTES for operation in routes.operations]

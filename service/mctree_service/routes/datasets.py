@@ -1,15 +1,29 @@
 """Uploading, listing and deleting datasets."""
 
-from flask import Response
+from typing import cast
 
-from mctree.store.records import Dataset, Json
+from flask import Response
+from pydantic import Field
+
+from mctree.store.records import Dataset
+from mctree.tables.training.tally import ColumnValues, column_values
+from mctree.validation import StrictModel
 from mctree_service import shapes
+from mctree_service.http.bodies import json_object
 from mctree_service.http.operations import API, Routes
 from mctree_service.http.replies import Paging, no_content, page_reply, reply, timestamp
-from mctree_service.uploads import DatasetRequest, Upload, UploadOptions, sent_table
+from mctree_service.uploads import DatasetRequest, Upload, UploadOptions, sent_table, stored_table
 from mctree_service.wiring import parts
 
 routes = Routes("datasets")
+
+
+class RenameRequest(StrictModel):
+    name: str | None = Field(max_length=200)
+
+
+class ValuesQuery(StrictModel):
+    column: str
 
 
 @routes.add(
@@ -44,6 +58,19 @@ def get_dataset(dataset_id: str) -> Response:
     return reply(_shown(parts().store.datasets.get(dataset_id)))
 
 
+@routes.add("PATCH", "/datasets/<dataset_id>", json=RenameRequest, reply=shapes.Dataset)
+def rename_dataset(dataset_id: str) -> Response:
+    """Rename a dataset."""
+    name = RenameRequest.parse(json_object(), strict=True).name
+    return reply(_shown(parts().store.datasets.rename(dataset_id, name)))
+
+
+@routes.add("GET", "/datasets/<dataset_id>/values", query=ValuesQuery, reply=ColumnValues)
+def list_values(dataset_id: str, query: ValuesQuery) -> Response:
+    """List a column's commonest values."""
+    return reply(column_values(stored_table(dataset_id), query.column))
+
+
 @routes.add("DELETE", "/datasets/<dataset_id>", status=204)
 def delete_dataset(dataset_id: str) -> Response:
     """Erase a dataset that no job uses."""
@@ -56,5 +83,5 @@ def _created(upload: Upload) -> Response:
     return reply(_shown(dataset), 201, {"Location": f"{API}/datasets/{dataset.id}"})
 
 
-def _shown(dataset: Dataset) -> Json:
-    return {**vars(dataset), "created_at": timestamp(dataset.created_at)}
+def _shown(dataset: Dataset) -> shapes.Dataset:
+    return cast(shapes.Dataset, {**vars(dataset), "created_at": timestamp(dataset.created_at)})

@@ -11,15 +11,17 @@ from pydantic import Field
 
 from mctree.errors import Invalid, MctreeError
 from mctree.options import JobOptions
-from mctree.store.ids import BASELINE_SEQ, tree_id
 from mctree.store.jobs import Idempotency
-from mctree.store.records import Job, Json, Status
+from mctree.store.records import Job, Status
 from mctree.tables import check_job
+from mctree.validation import StrictModel
 from mctree_service import shapes
 from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
 from mctree_service.http.fields import Fields, parse_fields, refuse_unknown, take_fields
 from mctree_service.http.operations import API, NoQuery, Routes
-from mctree_service.http.replies import Paging, no_content, page_reply, reply, timestamp
+from mctree_service.http.replies import Paging, no_content, reply
+from mctree_service.job_status import show_job, show_jobs
+from mctree_service.routes.datasets import RenameRequest
 from mctree_service.uploads import Upload, UploadOptions, stored_table
 from mctree_service.wiring import parts
 
@@ -27,20 +29,25 @@ routes = Routes("jobs")
 log = structlog.get_logger()
 
 
-class JobRequest(UploadOptions, JobOptions):
+class JobNaming(StrictModel):
+    job_name: str | None = Field(None, max_length=200)
+
+
+class JobRequest(UploadOptions, JobOptions, JobNaming):
     dataset_id: str | None = None
     records: list[dict[str, Any]] | None = Field(None, description="A table, instead.")
 
 
 class JobQuery(Paging):
     status: list[Status] = Field(default_factory=list)
+    dataset_id: str | None = Field(None, description="Jobs that train or test on it.")
 
 
 @routes.add(
     "POST",
     "/jobs",
     json=JobRequest,
-    form=[JobOptions, UploadOptions],
+    form=[JobOptions, JobNaming, UploadOptions],
     headers={"Idempotency-Key": "A retry with the same key and request returns the same job."},
     status=202,
     reply=shapes.Job,
@@ -52,19 +59,27 @@ def submit_job() -> Response:
             job = _submit(*_from_form(fields, sent))
     else:
         job = _submit(*_from_json(json_object()))
-    return reply(_shown(job), 202, {"Location": f"{API}/jobs/{job.id}"})
+    return reply(show_job(job), 202, {"Location": f"{API}/jobs/{job.id}"})
 
 
 @routes.add("GET", "/jobs", query=JobQuery, reply=shapes.JobPage)
 def list_jobs(query: JobQuery) -> Response:
     """List jobs, newest first."""
-    return page_reply(parts().store.jobs.page(query.status, query.limit, query.cursor), _shown)
+    page = parts().store.jobs.page(query.status, query.dataset_id, query.limit, query.cursor)
+    return reply(shapes.JobPage(items=show_jobs(page.items), next_cursor=page.next_cursor))
 
 
 @routes.add("GET", "/jobs/<job_id>", reply=shapes.Job)
 def get_job(job_id: str) -> Response:
     """Show a job's status, progress and recommended tree."""
-    return reply(_shown(parts().store.jobs.get(job_id)))
+    return reply(show_job(parts().store.jobs.get(job_id)))
+
+
+@routes.add("PATCH", "/jobs/<job_id>", json=RenameRequest, reply=shapes.Job)
+def rename_job(job_id: str) -> Response:
+    """Name a job."""
+    name = RenameRequest.parse(json_object(), strict=True).name
+    return reply(show_job(parts().store.jobs.rename(job_id, name)))
 
 
 @routes.add("POST", "/jobs/<job_id>/cancel", reply=shapes.Job)
@@ -73,41 +88,46 @@ def cancel_job(job_id: str) -> Response:
 
     A running job's status changes a moment later, when its worker has stopped.
     """
-    return reply(_shown(parts().store.jobs.cancel(job_id)))
+    return reply(show_job(parts().store.jobs.cancel(job_id)))
 
 
 @routes.add("DELETE", "/jobs/<job_id>", status=204)
 def delete_job(job_id: str) -> Response:
-    """Erase a job and its candidates. Published models keep their own copies."""
+    """Erase a job and all its trees. Published models keep their own copies."""
     parts().store.jobs.delete(job_id)
     parts().trees.refresh()
     return no_content()
 
 
-def _from_form(fields: Fields, sent: SentFile) -> tuple[Upload, JobOptions]:
-    refuse_unknown(fields, JobOptions, UploadOptions)
+def _from_form(fields: Fields, sent: SentFile) -> tuple[Upload, JobOptions, JobNaming]:
+    refuse_unknown(fields, JobOptions, JobNaming, UploadOptions)
     reading, options = take_fields(fields, UploadOptions), take_fields(fields, JobOptions)
-    return Upload.of_file(sent, reading), options
+    return Upload.of_file(sent, reading), options, take_fields(fields, JobNaming)
 
 
-def _from_json(body: dict[str, Any]) -> tuple[Upload | str, JobOptions]:
+def _from_json(body: dict[str, Any]) -> tuple[Upload | str, JobOptions, JobNaming]:
     parse_fields(query_fields(), NoQuery)
     refuse_unknown(body, JobRequest)
     dataset_id, records = body.pop("dataset_id", None), body.pop("records", None)
     reading = {name: body.pop(name) for name in UploadOptions.model_fields if name in body}
+    naming = JobNaming.parse({"job_name": body.pop("job_name", None)}, strict=True)
     options = JobOptions.parse(body, strict=True)
     if records is not None and dataset_id is None:
-        return Upload.of_records(records, UploadOptions.parse(reading)), options
+        return Upload.of_records(records, UploadOptions.parse(reading)), options, naming
     if records is not None or not isinstance(dataset_id, str):
         raise Invalid("Give either a dataset_id, as a string, or records.", field="dataset_id")
     for name, value in reading.items():
         if value is not None:
-            message = f"{name} applies to an upload. Upload the dataset again with it."
-            raise Invalid(message, field=name)
-    return dataset_id, options
+            advice = (
+                "To name the job, use job_name."
+                if name == "name"
+                else "Upload the dataset again with it."
+            )
+            raise Invalid(f"{name} applies to an upload. {advice}", field=name)
+    return dataset_id, options, naming
 
 
-def _submit(source: Upload | str, given: JobOptions) -> Job:
+def _submit(source: Upload | str, given: JobOptions, naming: JobNaming) -> Job:
     """Everything is checked before anything is stored, so that a refusal leaves nothing."""
     store, settings = parts().store, parts().settings
     idempotency, options = _idempotency(source, given), given.resolved()
@@ -122,7 +142,7 @@ def _submit(source: Upload | str, given: JobOptions) -> Job:
     job = None
     try:
         job = store.jobs.submit(
-            dataset_id, options, warnings, idempotency, settings.max_queued_jobs
+            dataset_id, given, warnings, idempotency, settings.max_queued_jobs, naming.job_name
         )
     finally:
         # Another request may have filled the queue, or been this one's twin, since `admit`.
@@ -146,28 +166,3 @@ def _idempotency(source: Upload | str, options: JobOptions) -> Idempotency | Non
 
 def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def _shown(job: Job) -> Json:
-    best = job.recommended_seq
-    return {
-        "id": job.id,
-        "status": job.status,
-        "dataset_id": job.dataset_id,
-        "dataset_name": job.dataset_name,
-        "options": job.options.model_dump(mode="json"),
-        "progress": job.progress._asdict(),
-        "classes": job.classes,
-        "n_candidates": job.n_candidates,
-        "recommended_tree_id": None if best is None else tree_id(job.id, best),
-        "baseline_tree_id": tree_id(job.id, BASELINE_SEQ) if job.has_baseline else None,
-        "stop_reason": job.stop_reason,
-        "attempts": job.attempts,
-        "split": job.split,
-        "software_version": job.software_version,
-        "warnings": job.warnings,
-        "error": job.error,
-        "created_at": timestamp(job.created_at),
-        "started_at": timestamp(job.started_at),
-        "finished_at": timestamp(job.finished_at),
-    }

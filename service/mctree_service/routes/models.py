@@ -1,20 +1,20 @@
 """Publishing a tree under a name, rolling back, and reading old versions."""
 
-from dataclasses import fields
 from typing import Self
 
 from flask import Response
 from pydantic import Field, model_validator
 
-from mctree.model.storage.stored import tree_to_stored
-from mctree.store.models import ModelContent, open_version
-from mctree.store.records import Json, Version
+from mctree.model.evaluate.metrics import OBJECTIVES
+from mctree.store.models import open_version
+from mctree.store.records import Version
 from mctree.validation import StrictModel, refusal
 from mctree_service import shapes
+from mctree_service.descriptions import content_of, describe_version, facts
 from mctree_service.http.bodies import json_object
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import Paging, no_content, page_reply, reply, timestamp
-from mctree_service.routes.trees import ExportQuery, describe, export_reply
+from mctree_service.routes.trees import ExportQuery, export_reply
 from mctree_service.wiring import parts
 
 routes = Routes("models")
@@ -23,7 +23,7 @@ routes = Routes("models")
 class PublishRequest(StrictModel):
     tree_id: str | None = None
     version: int | None = Field(None, ge=1, description="Roll back to this one, as a new version.")
-    note: str | None = Field(None, max_length=2000)
+    note: str | None = Field(None, max_length=2000, description="Default: the tree's own.")
     allow_schema_change: bool = Field(False, description="Allow other classes or column kinds.")
 
     @model_validator(mode="after")
@@ -37,11 +37,21 @@ class PublishQuery(StrictModel):
     allow_schema_change: bool = False
 
 
+class ModelQuery(StrictModel):
+    include_stopped: bool = Field(False, description="Show a stopped model by its last version.")
+
+
+class ModelsQuery(Paging, ModelQuery):
+    pass
+
+
 class DeleteQuery(StrictModel):
     purge: bool = Field(False, description="Erase the versions too.")
 
 
-@routes.add("PUT", "/models/<name>", query=PublishQuery, json=PublishRequest, reply=shapes.Version)
+@routes.add(
+    "PUT", "/models/<name>", query=PublishQuery, json=PublishRequest, reply=shapes.Published
+)
 def publish_model(name: str, query: PublishQuery) -> Response:
     """Serve a tree under this name, as a new version."""
     asked, store = PublishRequest.parse(json_object(), strict=True), parts().store
@@ -49,38 +59,43 @@ def publish_model(name: str, query: PublishQuery) -> Response:
         earlier = store.models.get(name, asked.version)
         tree_id, content = earlier.tree_id, earlier.content
     else:
-        tree_id, content = asked.tree_id, _content(asked.tree_id)
+        tree_id, content = asked.tree_id, content_of(store.trees.get(asked.tree_id))
     allowed = asked.allow_schema_change or query.allow_schema_change
-    version = store.models.publish(name, tree_id, content, asked.note, allowed)
+    version, warnings = store.models.publish(name, tree_id, content, asked.note, allowed)
     parts().trees.refresh()
-    return reply(_shown(version))
+    return reply(shapes.Published(**_shown(version), warnings=warnings))
 
 
-@routes.add("GET", "/models", query=Paging, reply=shapes.VersionPage)
-def list_models(query: Paging) -> Response:
+@routes.add("GET", "/models", query=ModelsQuery, reply=shapes.VersionPage)
+def list_models(query: ModelsQuery) -> Response:
     """List the served version of each model, by name."""
-    return page_reply(parts().store.models.page(query.limit, query.cursor), _shown)
+    page = parts().store.models.page(query.limit, query.cursor, query.include_stopped)
+    return page_reply(page, _shown)
 
 
-@routes.add("GET", "/models/<name>", reply=shapes.Model)
-def get_model(name: str) -> Response:
+@routes.add("GET", "/models/<name>", query=ModelQuery, reply=shapes.Model)
+def get_model(name: str, query: ModelQuery) -> Response:
     """Show a model's served version and its history, oldest first."""
     models = parts().store.models
-    served = models.get(name)
-    return reply({**_shown(served), "versions": [_shown(v) for v in models.versions(name)]})
+    versions = models.versions(name)
+    # The last version is the served one, if any is.
+    shown = versions[-1] if versions and query.include_stopped else models.get(name)
+    return reply(shapes.Model(**_shown(shown), versions=[_shown(v) for v in versions]))
 
 
 @routes.add("GET", "/models/<name>/versions/<int:version>", reply=shapes.VersionDetail)
 def show_model(name: str, version: int) -> Response:
     """Show a version in full: its tree, its metrics and how it was trained."""
     found = parts().store.models.get(name, version)
-    tree = {key: value for key, value in found.content["description"].items() if key != "id"}
-    origin = {
+    detail: shapes.VersionDetail = {
+        **_publication(found),
+        **describe_version(found),
+        "note": found.note,
         "options": found.content["options"],
         "dataset_sha256": found.content["dataset_sha256"],
         "software_version": found.content["software_version"],
     }
-    return reply({**_shown(found), **tree, **origin})
+    return reply(detail)
 
 
 @routes.add(
@@ -89,7 +104,7 @@ def show_model(name: str, version: int) -> Response:
 def export_model(name: str, version: int, query: ExportQuery) -> Response:
     """Export a version's tree, also after its job is gone."""
     found = parts().store.models.get(name, version)
-    return export_reply(*open_version(found), query.format, f"{found.name}-{found.version}")
+    return export_reply(*open_version(found), query, f"{found.name}-{found.version}")
 
 
 @routes.add("DELETE", "/models/<name>", query=DeleteQuery, status=204)
@@ -100,19 +115,27 @@ def delete_model(name: str, query: DeleteQuery) -> Response:
     return no_content()
 
 
-def _content(tree_id: str) -> ModelContent:
-    store = parts().store
-    stored = store.candidates.get(tree_id)
+def _publication(version: Version) -> shapes.Publication:
     return {
-        "tree": tree_to_stored(stored.tree),
-        "schema": stored.schema.to_json(),
-        "description": describe(stored),
-        "options": stored.job.options.model_dump(mode="json"),
-        "dataset_sha256": store.datasets.get(stored.job.dataset_id).sha256,
-        "software_version": stored.job.software_version,
+        "name": version.name,
+        "version": version.version,
+        "served": version.served,
+        "tree_id": version.tree_id,
+        "tree_note": version.summary["note"],
+        "earlier_notes": [
+            {"note": earlier["note"], "replaced_at": timestamp(earlier["replaced_at"])}
+            for earlier in version.earlier_notes
+        ],
+        "metric": OBJECTIVES[version.objective].metric,
+        "created_at": timestamp(version.created_at),
     }
 
 
-def _shown(version: Version) -> Json:
-    shown = {field.name: getattr(version, field.name) for field in fields(Version)}
-    return {**shown, "created_at": timestamp(version.created_at)}
+def _shown(version: Version) -> shapes.Version:
+    return {
+        **_publication(version),
+        **facts(version.summary),
+        "note": version.note,
+        "target": version.target,
+        "metrics": version.summary["metrics"],
+    }

@@ -108,3 +108,5 @@ class Batch:
     def _count(self, leaf_ids: Sequence[int]) -> None:
         model = self.tree.model or {}
         _counter(model.get("name", ""), model.get("version", "")).inc(len(leaf_ids))
+        if model:
+            self.parts.traffic.count(model["name"], model["version"], leaf_ids)

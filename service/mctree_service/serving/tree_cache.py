@@ -45,7 +45,6 @@ class LoadedTree:
 
 class _Candidate(NamedTuple):
     loaded: LoadedTree
-    job_id: str
     run: int
 
 
@@ -68,9 +67,9 @@ class TreeCache:
         with self._lock:
             cached = self._candidates.get(tree_id)
         if cached is None:
-            stored = self._store.candidates.get(tree_id)
+            stored = self._store.trees.get(tree_id)
             loaded = LoadedTree(tree_id, stored.tree, stored.schema)
-            cached = _Candidate(loaded, stored.job.id, stored.job.run)
+            cached = _Candidate(loaded, stored.job.run)
             with self._lock:
                 self._candidates[tree_id] = cached
         return cached.loaded
@@ -96,10 +95,10 @@ class TreeCache:
             if models:
                 self._refresh_models(models)
             if candidates:
-                runs = self._store.jobs.current_runs({c.job_id for c in candidates.values()})
+                runs = self._store.trees.current_runs(candidates)
                 with self._lock:
                     for tree_id, cached in candidates.items():
-                        if cached.run not in runs:
+                        if cached.run != runs.get(tree_id):
                             self._candidates.pop(tree_id, None)
 
     def _refresh_models(self, models: dict[ModelKey, _Version]) -> None:

@@ -1,7 +1,13 @@
 """What replies of every resource share."""
 
-from pydantic import BaseModel
+from typing import Annotated, Any
 
+from pydantic import BaseModel, Field, GetPydanticSchema
+
+from mctree.options import JobOptions
+
+Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+Options = Annotated[dict[str, Any], GetPydanticSchema(lambda _, schema_of: schema_of(JobOptions))]
 Counts = dict[str, int]
 
 
@@ -15,9 +21,3 @@ class Problem(BaseModel):
     title: str
     detail: str
     errors: list[FieldError] = []
-
-
-class Notice(BaseModel):
-    code: str
-    message: str
-    column: str | None = None

@@ -1,24 +1,25 @@
 """A dataset, and how its columns were read."""
 
-from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+from typing_extensions import TypedDict
 
+from mctree.errors import Notice
 from mctree.model.schema import Kind, Label
-from mctree_service.shapes.common import Notice
+from mctree_service.shapes.common import Time
 
 
-class Column(BaseModel):
+class Column(TypedDict):
     name: str
     kind: Kind
     n_missing: int
     n_distinct: int
     examples: list[Label]
-    left_out: str | None = Field(description="Why trees will not use it, if they won't.")
+    left_out: Annotated[str | None, Field(description="Why trees will not use it, if they won't.")]
 
 
-class Dataset(BaseModel):
+class Dataset(TypedDict):
     id: str
     name: str | None
     n_rows: int
@@ -26,9 +27,10 @@ class Dataset(BaseModel):
     columns: list[Column]
     warnings: list[Notice]
     overrides: dict[str, Any]
-    created_at: datetime
+    original_id: Annotated[str | None, Field(description="An earlier upload of the same bytes.")]
+    created_at: Time
 
 
-class DatasetPage(BaseModel):
+class DatasetPage(TypedDict):
     items: list[Dataset]
     next_cursor: str | None

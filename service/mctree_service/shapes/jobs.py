@@ -1,50 +1,60 @@
 """A job and its progress."""
 
-from datetime import datetime
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+from typing_extensions import TypedDict
 
+from mctree.errors import Notice
 from mctree.model.candidates import StopReason
+from mctree.model.evaluate.figures import ScoreSets
 from mctree.model.schema import Label
-from mctree.options import JobOptions
-from mctree.store.records import Status
-from mctree_service.shapes.common import Notice
+from mctree.store.records import RowSplit, Status
+from mctree_service.shapes.common import Options, Time
 
 
-class Progress(BaseModel):
+class Progress(TypedDict):
     phase: str
-    fraction: float = Field(ge=0, le=1)
+    fraction: Annotated[float, Field(ge=0, le=1)]
     iterations: int
 
 
-class Split(BaseModel):
-    n_train: int
-    n_validation: int
-    n_test: int
+class RecommendedTree(TypedDict):
+    n_leaves: int
+    metrics: ScoreSets
 
 
-class Job(BaseModel):
+class Job(TypedDict):
     id: str
+    name: str | None
     status: Status
+    cancel_requested: bool
     dataset_id: str
     dataset_name: str | None
-    options: JobOptions
+    dataset_overrides: dict[str, Any]
+    options: Options
+    given_options: dict[str, Any] | None
+    metric: Annotated[str, Field(description="The one that the objective optimises.")]
     progress: Progress
     classes: list[Label] | None
+    positive_class: Label | None
     n_candidates: int
     recommended_tree_id: str | None
+    recommended: RecommendedTree | None
     baseline_tree_id: str | None
+    baseline_name: str
+    cross_validation: Status | None
     stop_reason: StopReason | None
     attempts: int
-    split: Split | None
+    split: RowSplit | None
     software_version: str
     warnings: list[Notice]
     error: str | None
-    created_at: datetime
-    started_at: datetime | None
-    finished_at: datetime | None
+    created_at: Time
+    started_at: Time | None
+    finished_at: Time | None
 
 
-class JobPage(BaseModel):
+class JobPage(TypedDict):
     items: list[Job]
     next_cursor: str | None

@@ -1,27 +1,45 @@
 """A model and its versions."""
 
-from datetime import datetime
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import Field
+from typing_extensions import TypedDict
 
-from mctree.options import JobOptions
-from mctree_service.shapes.trees import (
-    TreeDetail,
-)
+from mctree.errors import Notice
+from mctree.model.evaluate.figures import ScoreSets
+from mctree.store.records import TreeFacts
+from mctree_service.shapes.common import Options, Time
+from mctree_service.shapes.trees import TreeDetail
 
 
-class Version(BaseModel):
+class EarlierNote(TypedDict):
+    note: str
+    replaced_at: Time
+
+
+class Publication(TypedDict):
+    """`note` is the publisher's."""
+
     name: str
     version: int
+    served: bool
     tree_id: str
-    job_id: str
+    tree_note: str | None
+    earlier_notes: list[EarlierNote]
+    metric: Annotated[str, Field(description="The one that its job optimised.")]
+    created_at: Time
+
+
+class Version(Publication, TreeFacts):
     target: str
-    n_leaves: int
-    note: str | None
-    created_at: datetime
+    metrics: ScoreSets
 
 
-class VersionPage(BaseModel):
+class Published(Version):
+    warnings: list[Notice]
+
+
+class VersionPage(TypedDict):
     items: list[Version]
     next_cursor: str | None
 
@@ -30,7 +48,7 @@ class Model(Version):
     versions: list[Version]
 
 
-class VersionDetail(Version, TreeDetail):
-    options: JobOptions
+class VersionDetail(Publication, TreeDetail):
+    options: Options
     dataset_sha256: str
     software_version: str

@@ -2,13 +2,17 @@
 
 from pydantic import BaseModel, Field
 
+from mctree.errors import Notice
+from mctree.model.explain.conditions import Operands
 from mctree.model.schema import Label
-from mctree_service.shapes.common import Counts, Notice
-from mctree_service.shapes.trees import Condition
+from mctree_service.shapes.common import Counts
 
 
-class Step(Condition):
+class Step(Operands):
+    feature: str
     value: Label | None
+    op: str
+    text: str
 
 
 class Reason(BaseModel):

@@ -1,0 +1,137 @@
+"""A job's cross-validations. Each fold is a unit of work: see `attempts`."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from mctree.errors import Conflict, NotFound
+from mctree.evidence.cross_validation import FoldResult, Summary
+from mctree.store.attempts import Claim
+from mctree.store.database import Database
+from mctree.store.jobs import find_job
+from mctree.store.records import CrossValidation, Status, as_record
+from mctree.store.sql_tables import cross_validations, folds
+from mctree.store.work import UNFINISHED, WAITING, cancel_work, ended
+
+_ITS_FOLDS = folds.c.cross_validation == cross_validations.c.number
+_SUCCEEDED = cross_validations.c.succeeded_at.is_not(None)
+_STATUS = sa.case(
+    (_SUCCEEDED, "succeeded"),
+    (sa.exists().where(_ITS_FOLDS, folds.c.status == "failed"), "failed"),
+    (sa.exists().where(_ITS_FOLDS, folds.c.cancel_requested), "cancelled"),
+    (sa.exists().where(_ITS_FOLDS, folds.c.attempts > 0), "running"),
+    else_="queued",
+).label("status")
+_NEWEST = sa.select(cross_validations, _STATUS).order_by(cross_validations.c.number.desc()).limit(1)
+
+
+class CrossValidations:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def start(self, job_id: str, n_folds: int, repeats: int) -> CrossValidation:
+        """Queue the folds, unless the same ones are under way. Others under way are dropped."""
+        with self._database.write() as connection:
+            self._take_turn(connection, find_job(connection, job_id, lock=True).id)
+            current = _newest(connection, job_id)
+            is_under_way = current is not None and current.status in UNFINISHED
+            if current and is_under_way and (current.folds, current.repeats) == (n_folds, repeats):
+                return current
+            # One that succeeded stays in reports until this one has.
+            connection.execute(
+                cross_validations.delete().filter_by(job_id=job_id).where(~_SUCCEEDED)
+            )
+            added = cross_validations.insert().values(
+                job_id=job_id, folds=n_folds, repeats=repeats, created_at=self._database.now()
+            )
+            number = connection.execute(added.returning(cross_validations.c.number)).scalar_one()
+            queued = folds.insert().values(
+                job_id=job_id, cross_validation=number, status="queued", progress=WAITING._asdict()
+            )
+            connection.execute(queued, [{"place": place} for place in range(n_folds * repeats)])
+            return _find(connection, job_id)
+
+    def get(self, job_id: str) -> CrossValidation:
+        """The latest that was asked for."""
+        with self._database.read() as connection:
+            return _find(connection, find_job(connection, job_id).id)
+
+    def last_succeeded(self, job_id: str) -> CrossValidation | None:
+        """Also of a deleted job, while a version of one of its trees is kept."""
+        with self._database.read() as connection:
+            return _newest(connection, job_id, _SUCCEEDED)
+
+    def statuses(self, job_ids: Collection[str]) -> Mapping[str, Status]:
+        """Of each job's latest, if it has one."""
+        job_id, number = cross_validations.c.job_id, cross_validations.c.number
+        query = sa.select(job_id, _STATUS).where(job_id.in_(job_ids)).order_by(number)
+        with self._database.read() as connection:
+            return {row.job_id: row.status for row in connection.execute(query)}
+
+    def cancel(self, job_id: str) -> CrossValidation:
+        with self._database.write(essential=True) as connection:
+            self._take_turn(connection, find_job(connection, job_id, lock=True).id)
+            status = _find(connection, job_id).status
+            if status in ("succeeded", "failed"):
+                raise Conflict(
+                    f"The cross-validation has already {status}, so it cannot be cancelled."
+                )
+            cancel_work(self._database, connection, folds, job_id=job_id)
+            return _find(connection, job_id)
+
+    def finish_fold(
+        self, claim: Claim, result: FoldResult, summarise: Callable[[Sequence[FoldResult]], Summary]
+    ) -> None:
+        """Store a fold's figures, and with the last of them the summary."""
+        with self._database.write() as connection:
+            self._take_turn(connection, claim.job.id)
+            fold = claim.update(connection, result=result)
+            status: Status = "cancelled" if fold.cancel_requested else "succeeded"
+            claim.update(connection, **ended(self._database, fold, status))
+            siblings = folds.c.cross_validation == fold.cross_validation
+            lacking = sa.exists().where(siblings, folds.c.status != "succeeded")
+            if connection.scalar(sa.select(lacking)):
+                return
+            results = sa.select(folds.c.result).where(siblings).order_by(folds.c.place)
+            summary = summarise(connection.scalars(results).all())
+            this = cross_validations.c.number == fold.cross_validation
+            succeeded = {"summary": summary, "succeeded_at": self._database.now()}
+            connection.execute(cross_validations.update().where(this).values(succeeded))
+            connection.execute(
+                cross_validations.delete().filter_by(job_id=fold.job_id).where(~this)
+            )
+
+    def _take_turn(self, connection: sa.Connection, job_id: str) -> None:
+        """Else two folds that end at once would each leave the summary to the other."""
+        self._database.lock(connection, f"cross-validation {job_id}")
+
+
+def _find(connection: sa.Connection, job_id: str) -> CrossValidation:
+    found = _newest(connection, job_id)
+    if found is None:
+        raise NotFound(f"No cross-validation of job {job_id} has been asked for.")
+    return found
+
+
+def _newest(
+    connection: sa.Connection, job_id: str, *where: sa.ColumnElement[bool]
+) -> CrossValidation | None:
+    row = connection.execute(_NEWEST.where(cross_validations.c.job_id == job_id, *where)).first()
+    if row is None:
+        return None
+    if row.status == "succeeded":
+        outcome = {"n_done": row.folds * row.repeats, "finished_at": row.succeeded_at}
+        return as_record(CrossValidation, row, {**outcome, "error": None})
+    return as_record(CrossValidation, row, _state_of_folds(connection, row))
+
+
+def _state_of_folds(connection: sa.Connection, row: sa.Row[Any]) -> dict[str, Any]:
+    query = sa.select(folds.c.status, folds.c.error, folds.c.finished_at)
+    parts = connection.execute(query.filter_by(cross_validation=row.number)).all()
+    ends = [part.finished_at for part in parts]
+    return {
+        "n_done": sum(part.status == "succeeded" for part in parts),
+        "finished_at": None if None in ends else max(ends, default=None),
+        "error": next((part.error for part in parts if part.error), None),
+    }

@@ -1,0 +1,44 @@
+"""A column's values and how often each occurs, for a form that offers classes or levels."""
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from mctree.model.explain.wording import ordered_value
+from mctree.model.schema import Label
+from mctree.options import FeatureOptions
+from mctree.tables.columns.table import Table
+from mctree.tables.training.features import code_feature
+
+MAX_VALUES = 250
+
+
+class ValueCount(TypedDict):
+    value: Label
+    n: int
+
+
+class ColumnValues(TypedDict):
+    """The commonest values, commonest first, or a scale's levels in their order."""
+
+    items: list[ValueCount]
+    ordered: bool
+    n_distinct: int
+
+
+def column_values(table: Table, name: str) -> ColumnValues:
+    coded = code_feature(
+        table, table.find(name, "column"), FeatureOptions(), np.arange(table.n_rows)
+    )
+    feature = coded.feature
+    values, counts = np.unique(coded.values[~np.isnan(coded.values)], return_counts=True)
+    shown = np.argsort(-counts, kind="stable")[:MAX_VALUES]
+    items: list[ValueCount] = [
+        {
+            "value": feature.categories[int(values[place])]
+            if feature.kind == "categorical"
+            else ordered_value(feature, float(values[place])),
+            "n": int(counts[place]),
+        }
+        for place in (np.sort(shown) if feature.ordered else shown)
+    ]
+    return {"items": items, "ordered": feature.ordered, "n_distinct": len(values)}

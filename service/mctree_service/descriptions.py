@@ -1,0 +1,80 @@
+"""A tree in full, from its job or from a model's version, and the copy that a version keeps."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, cast
+
+from mctree.editing import broken_constraints
+from mctree.errors import NotFound
+from mctree.model.baseline import baseline_warnings
+from mctree.model.evaluate.description import describe_tree
+from mctree.model.storage.stored import tree_to_stored
+from mctree.store.models import open_version
+from mctree.store.records import Candidate, Job, ModelContent, StoredTree, TreeFacts, WholeVersion
+from mctree_service import shapes
+from mctree_service.wiring import parts
+
+# They may rest on the groups of the test rows, which a version does not keep.
+_AS_PUBLISHED = ("metrics", "risk_table", "curves", "warnings")
+
+
+def describe(stored: StoredTree) -> shapes.Tree:
+    job, tree, schema = stored.job, stored.tree, stored.schema
+    description = describe_tree(tree, schema, parts().store.candidates.grouped_test_rows(job))
+    if stored.summary["origin"] == "user":
+        description["warnings"] += broken_constraints(tree, schema, job.options)
+    elif stored.summary["origin"] == "baseline":
+        description["warnings"] += baseline_warnings(schema, job.options.start_tree is not None)
+    return {
+        "id": stored.summary["id"],
+        **facts(stored.summary),
+        "target": schema.target,
+        **description,
+    }
+
+
+def describe_version(version: WholeVersion) -> shapes.TreeDetail:
+    """Described anew, so that an old version has all that a new one has."""
+    (tree, schema), published = open_version(version), version.content["description"]
+    lacks_groups = schema.group_column is not None and "risk_table" not in published
+    job = job_of(version) if lacks_groups else None
+    test_rows = parts().store.candidates.grouped_test_rows(job) if job else None
+    description = describe_tree(tree, schema, test_rows)
+    if lacks_groups and job is None:
+        message = (
+            "This version's job is gone, so only the intervals that were published with it "
+            "resample groups. The others take its rows as independent, and may be too narrow."
+        )
+        description["warnings"].append({"code": "ungrouped_intervals", "message": message})
+    kept = {name: published[name] for name in _AS_PUBLISHED if name in published}
+    described = {**facts(version.summary), "target": schema.target, **description}
+    return cast(shapes.TreeDetail, _overlaid(described, kept))
+
+
+def facts(summary: Candidate) -> TreeFacts:
+    return cast(TreeFacts, {k: v for k, v in summary.items() if k in TreeFacts.__annotations__})
+
+
+def job_of(version: WholeVersion) -> Job | None:
+    with suppress(NotFound):
+        return parts().store.jobs.get(version.summary["job_id"])
+    return None
+
+
+def content_of(stored: StoredTree) -> ModelContent:
+    job = stored.job
+    return {
+        "tree": tree_to_stored(stored.tree),
+        "schema": stored.schema.to_json(),
+        "description": dict(describe(stored)),
+        "options": job.options.model_dump(mode="json"),
+        "dataset_sha256": parts().store.datasets.get(job.dataset_id).sha256,
+        "software_version": job.software_version,
+        "history": job.history(),
+    }
+
+
+def _overlaid(new: Any, old: Any) -> Any:
+    if not isinstance(new, Mapping) or not isinstance(old, Mapping):
+        return old
+    return {**new, **{name: _overlaid(new.get(name), value) for name, value in old.items()}}

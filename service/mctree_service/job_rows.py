@@ -1,0 +1,85 @@
+"""A job's rows, read again from its datasets: to count a user's tree, or to evaluate one."""
+
+import threading
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from cachetools import TTLCache, cached
+from numpy.typing import NDArray
+
+from mctree.errors import Conflict, Invalid
+from mctree.model.schema import Problem, Rows, Schema
+from mctree.store.records import Job
+from mctree.tables import Table, build_problem, held_out_rows
+from mctree.tables.training.job import plan_job
+from mctree_service.uploads import stored_table
+from mctree_service.wiring import parts
+
+_CACHE_BYTES = 256 << 20
+_CACHE_S = 600  # about as long as someone edits one job's trees
+
+
+class Source(NamedTuple):
+    """Rows to evaluate on."""
+
+    dataset_id: str
+    table: Table
+    rows: NDArray[np.integer[Any]] | None = None  # all, by default
+
+
+def _size(problem: Problem) -> int:
+    return sum(rows.values.nbytes for rows in (problem.train, problem.test) if rows is not None)
+
+
+@cached(
+    TTLCache(_CACHE_BYTES, _CACHE_S, getsizeof=_size),
+    lambda job: job.id,
+    condition=threading.Condition(),
+)
+def job_problem(job: Job) -> Problem:
+    """What the learner was given. It is kept for a while, since edits come one after another."""
+    schema, test_id = parts().store.candidates.schema(job), job.options.test_dataset_id
+    test_table = None if test_id is None else stored_table(test_id)
+    table = stored_table(job.dataset_id)
+    problem, _ = build_problem(table, job.options, parts().settings, test_table)
+    if _coding(problem.schema) != _coding(schema):
+        raise Conflict(
+            f"This release of mctree reads the dataset of job {job.id} otherwise than release "
+            f"{job.software_version} did. Run the job again, and edit the new job's trees."
+        )
+    # A schema of release 0.1.0 names no positive class.
+    return replace(problem, schema=replace(schema, positive_class=problem.schema.positive_class))
+
+
+def bare_problem(job: Job) -> Problem:
+    """The job's training rows without their features, which are slow to load."""
+    plan = plan_job(stored_table(job.dataset_id), job.options, parts().settings)
+    rows = plan.train.rows
+    groups = None if plan.groups is None else plan.groups[rows]
+    train = Rows(np.empty((0, len(rows))), plan.target.labels[rows], groups)
+    return Problem(parts().store.candidates.schema(job), train)
+
+
+def held_out(job: Job) -> Source:
+    """Exactly the job's test rows."""
+    if (test_id := job.options.test_dataset_id) is not None:
+        return Source(test_id, stored_table(test_id))
+    table = stored_table(job.dataset_id)
+    rows = held_out_rows(table, job.options, parts().settings)
+    if not len(rows):
+        detail = "dataset_id: The job held out no test rows, so name a dataset to evaluate on."
+        raise Invalid(detail, field="dataset_id")
+    return Source(job.dataset_id, table, rows)
+
+
+def n_trained_on(job: Job, source: Source) -> int:
+    """How many of these rows the job learned from."""
+    if job.dataset_id != source.dataset_id or source.rows is None:
+        return 0
+    unseen = held_out_rows(source.table, job.options, parts().settings)
+    return len(np.setdiff1d(source.rows, unseen))
+
+
+def _coding(schema: Schema) -> tuple[object, ...]:
+    return schema.classes, [(feature.name, feature.categories) for feature in schema.features]

@@ -1,0 +1,87 @@
+"""A user's own tree: counting it on a job's rows, keeping it and deleting it."""
+
+from typing import Any, Self
+
+from flask import Response
+from pydantic import Field, model_validator
+
+from mctree.editing import own_tree
+from mctree.errors import Invalid, NotFound
+from mctree.model.evaluate.description import describe_column, tree_json
+from mctree.store.records import Edit, StoredTree
+from mctree.store.user_trees import draft
+from mctree.validation import StrictModel, refusal
+from mctree_service import shapes
+from mctree_service.descriptions import describe
+from mctree_service.http.bodies import json_object
+from mctree_service.http.operations import API, Routes
+from mctree_service.http.replies import no_content, reply
+from mctree_service.job_rows import job_problem
+from mctree_service.wiring import parts
+
+routes = Routes("editing")
+
+
+class TreeRequest(StrictModel):
+    tree: dict[str, Any] | None = Field(None, description="A tree's JSON. A leaf may be {}.")
+    parent_id: str | None = Field(None, description="Without a tree, it supplies the tests.")
+    threshold: float | None = Field(
+        None, ge=0, le=1, description="Leaves of at least this risk get the positive class."
+    )
+    note: str | None = Field(None, max_length=2000)
+
+    @model_validator(mode="after")
+    def _needs_tests(self) -> Self:
+        if self.tree is None and self.parent_id is None:
+            raise refusal("tree", "Give a tree, a parent_id to take the tests from, or both.")
+        return self
+
+
+@routes.add("POST", "/jobs/<job_id>/trees", json=TreeRequest, status=201, reply=shapes.Tree)
+def add_tree(job_id: str) -> Response:
+    """Count a tree of your own on a job's rows, and keep it."""
+    counted, edit = _counted(job_id)
+    stored = parts().store.user_trees.add(counted.job, counted.schema, counted.tree, edit)
+    return reply(describe(stored), 201, {"Location": f"{API}/trees/{stored.summary['id']}"})
+
+
+@routes.add("POST", "/jobs/<job_id>/trees/count", json=TreeRequest, reply=shapes.Draft)
+def count_tree(job_id: str) -> Response:
+    """Count a tree of your own on a job's rows, and keep nothing."""
+    return reply({**describe(_counted(job_id)[0]), "id": None})
+
+
+@routes.add("DELETE", "/trees/<tree_id>", status=204)
+def delete_tree(tree_id: str) -> Response:
+    """Erase a tree of your own. Published models keep their own copies."""
+    parts().store.trees.delete(tree_id)
+    parts().trees.refresh()
+    return no_content()
+
+
+@routes.add("GET", "/jobs/<job_id>/features", reply=shapes.Features)
+def list_features(job_id: str) -> Response:
+    """List the columns that a tree of this job may test."""
+    store = parts().store
+    schema = store.candidates.schema(store.jobs.get(job_id))
+    return reply(shapes.Features(items=[describe_column(feature) for feature in schema.features]))
+
+
+def _counted(job_id: str) -> tuple[StoredTree, Edit]:
+    store = parts().store
+    job, asked = store.jobs.get(job_id), TreeRequest.parse(json_object(), strict=True)
+    schema, given = store.candidates.schema(job), asked.tree
+    if asked.parent_id is not None:
+        parent = _parent(asked.parent_id)
+        if given is None:  # by way of its JSON, since another job numbers its columns otherwise
+            given = dict(tree_json(parent.tree, parent.schema))
+    tree = own_tree(given or {}, job_problem(job), job.options, threshold=asked.threshold)
+    edit = Edit(parent_id=asked.parent_id, threshold=asked.threshold, note=asked.note)
+    return draft(job, schema, tree, edit), edit
+
+
+def _parent(tree_id: str) -> StoredTree:
+    try:
+        return parts().store.trees.get(tree_id)
+    except NotFound as error:
+        raise Invalid(f"parent_id: {error.detail}", field="parent_id") from None

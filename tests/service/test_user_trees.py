@@ -1,0 +1,141 @@
+import random
+from uuid import uuid4
+
+import pytest
+
+from tests.service.calls import every_item, get, post, predict, publish, refused
+from tests.support.jobs import patients, train, upload
+
+CASES = [*patients(60, seed=3), {"ward": "annex"}, {"age": None, "dose": None}]
+STUMP = {"test": {"feature": "age", "op": "<", "threshold": 50}, "yes": {}, "no": {}}
+OF_THE_SEARCH = {"id", "origin", "score", "size_bits", "error_bound", "search", "warnings"}
+
+
+def save(api, job, **body):
+    return post(api, f"/jobs/{job['id']}/trees", 201, **body)
+
+
+def count(api, job, **body):
+    return post(api, f"/jobs/{job['id']}/trees/count", **body)
+
+
+def random_options(rng):
+    method = rng.choice(["frontier", "frontier", "uct", "greedy", "c45"])
+    options = {"method": method, "seed": rng.randrange(100), "max_leaves": rng.randint(4, 12)}
+    options |= rng.choice([{}, {"test_fraction": 0}, {"group_column": "patient"}])
+    if method == "frontier":
+        options |= {"iterations": 30, "teacher": "off"}
+        options |= rng.choice([{"objective": "log_loss"}, {"weight_column": "weight"}])
+    return options | ({"iterations": 60} if method == "uct" else {})
+
+
+@pytest.fixture(scope="module")
+def visits_id(api):
+    """Synthetic rows with dates, groups and weights as well."""
+    more = (
+        {
+            "patient": f"p{i // 2}",
+            "weight": 1 + i % 3 / 7,
+            "seen": f"2024-{1 + r['age'] // 8:02}-15",
+        }
+        for i, r in enumerate(patients())
+    )
+    return upload(api, [r | extra for r, extra in zip(patients(), more, strict=True)])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_trees_export_posted_back_is_the_same_tree(api, visits_id, seed):
+    rng = random.Random(seed)
+    job = train(api, visits_id, **random_options(rng))
+    listed = [tree["id"] for tree in every_item(api, f"/jobs/{job['id']}/trees")]
+    for tree_id in [job["baseline_tree_id"], listed[0], rng.choice(listed)]:
+        original = get(api, f"/trees/{tree_id}")
+        copy = save(api, job, tree=get(api, f"/trees/{tree_id}/export", format="json"))
+        assert copy.keys() == original.keys()
+        for field in original.keys() - OF_THE_SEARCH:
+            assert copy[field] == original[field], field
+        answers = [predict(api, f"/trees/{i}", CASES)["predictions"] for i in (tree_id, copy["id"])]
+        assert answers[0] == answers[1]
+
+
+def test_a_draft_is_counted_and_only_a_saved_tree_is_kept(api, dataset_id):
+    job = train(api, dataset_id, method="c45", test_fraction=0)
+    path, parent_id = f"/jobs/{job['id']}/trees", job["recommended_tree_id"]
+    body = {"tree": STUMP, "parent_id": parent_id, "note": "policy \0 <b>"}
+    draft = count(api, job, **body)
+    young = [r["outcome"] for r in patients() if r["age"] < 50]
+    assert draft["tree"]["root"]["yes"]["counts"] == {c: young.count(c) for c in job["classes"]}
+    assert (draft["id"], get(api, path, origin="user")["total"]) == (None, 0)
+    saved = save(api, job, **body)
+    assert saved == draft | {"id": saved["id"]} == get(api, f"/trees/{saved['id']}")
+    assert (saved["origin"], saved["score"], saved["parent_id"]) == ("user", None, parent_id)
+    assert saved["note"] == body["note"]
+    assert [tree["id"] for tree in every_item(api, path, origin="user")] == [saved["id"]]
+    assert {tree["origin"] for tree in every_item(api, path)} == {"search"}
+    assert get(api, f"/jobs/{job['id']}")["n_candidates"] == job["n_candidates"]
+
+    name = f"model-{uuid4()}"
+    version = publish(api, name, tree_id=saved["id"])
+    answers = predict(api, f"/trees/{saved['id']}", CASES)["predictions"]
+    api.client.delete(f"/jobs/{job['id']}").raise_for_status()
+    refused(api.client.get(f"/trees/{saved['id']}"), 404)
+    assert predict(api, f"/models/{name}", CASES)["predictions"] == answers
+    for shown in (version, get(api, f"/models/{name}/versions/1")):
+        assert (shown["parent_id"], shown["note"]) == (parent_id, body["note"])
+
+
+def test_users_trees_are_paged_filtered_and_deleted(api, dataset_id):
+    job = train(api, dataset_id, method="c45", max_leaves=5)
+    path, parent_id = f"/jobs/{job['id']}/trees", job["recommended_tree_id"]
+    bodies = [{"tree": {}}, {"tree": STUMP}, {"parent_id": parent_id}]
+    leaf, stump, copy = (save(api, job, **body)["id"] for body in bodies)
+
+    def listed(**filters):
+        return [tree["id"] for tree in every_item(api, path, limit=1, origin="user", **filters)]
+
+    assert listed() == [copy, stump, leaf]
+    assert listed(max_leaves=2) == [stump, leaf]
+    assert listed(exclude_features="age") == [leaf]
+    assert listed(parent_id=parent_id) == [copy]
+    assert listed(min_recall=["ill:0.1", "well:0.1"]) == [copy, stump]
+    predict(api, f"/trees/{stump}", CASES)
+    assert api.client.delete(f"/trees/{stump}").status_code == 204
+    refused(api.client.post(f"/trees/{stump}/predict", json={"records": CASES}), 404)
+    refused(api.client.delete(f"/trees/{parent_id}"), 409, "your own")
+    assert listed() == [copy, leaf]
+
+
+def test_a_cut_off_labels_exactly_the_leaves_at_or_above_it(api, risk_job):
+    parent = get(api, f"/trees/{risk_job['recommended_tree_id']}")
+    cut = parent["risk_table"][1]["probability"]
+    tree = save(api, risk_job, parent_id=parent["id"], threshold=cut)
+    flagged = {rule["leaf_id"] for rule in tree["rules"] if rule["label"] == "ill"}
+    assert flagged == {r["leaf_id"] for r in parent["risk_table"] if r["probability"] >= cut}
+    assert tree["threshold"] == cut
+
+
+def test_a_tree_is_told_which_of_the_jobs_constraints_it_breaks(api, dataset_id):
+    job = train(api, dataset_id, method="c45", max_depth=1)
+    deep = STUMP | {"yes": STUMP}
+    codes = {warning["code"] for warning in count(api, job, tree=deep)["warnings"]}
+    assert {"breaks_max_depth", "empty_leaf"} <= codes
+
+
+@pytest.mark.parametrize(
+    ("body", "field", "named"),
+    [
+        ({}, "tree", "parent_id"),
+        ({"parent_id": "tree_1"}, "parent_id", "tree_1"),
+        ({"tree": STUMP, "threshold": 0.5}, "threshold", "positive_class"),
+        ({"tree": STUMP | {"no": STUMP | {"test": {"feature": "agee"}}}}, "tree.no", "'age'"),
+    ],
+)
+def test_a_faulty_tree_is_refused_with_its_place(api, job, body, field, named):
+    problem = refused(api.client.post(f"/jobs/{job['id']}/trees", json=body), 422, named)
+    assert problem["errors"][0]["field"] == field
+
+
+def test_the_editor_is_offered_every_feature(api, job):
+    features = {f["name"]: f for f in get(api, f"/jobs/{job['id']}/features")["items"]}
+    assert features.keys() == {"age", "dose", "ward", "pulse", "smoker"}
+    assert sorted(features["smoker"]["categories"]) == ["no", "yes"]

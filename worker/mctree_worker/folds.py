@@ -1,0 +1,43 @@
+"""Runs a fold of a cross-validation: the whole job again, on part of its training rows."""
+
+from functools import partial
+
+from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
+from mctree.learner import learn
+from mctree.learner.collect import Collector
+from mctree.model.candidates import Outcome, Progress
+from mctree.settings import Settings
+from mctree.store import Store
+from mctree.store.attempts import Claim
+from mctree.tables import build_problem
+from mctree_worker.lease import Lease
+from mctree_worker.training import load_table
+
+
+def run_fold(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Outcome:
+    job, fold = claim.job, claim.fold
+    assert fold is not None
+    whole, _ = build_problem(load_table(store, job.dataset_id, lease), job.options, settings)
+    part = fold_problem(whole, fold.folds, job.options.seed, fold.place)
+    found = _FoldTrees(lease)
+    outcome = learn(part, job.options, found, threads=settings.threads)
+    frontier = [found.tree(seq) for seq in found.frontier()]
+    result = score_fold(whole, part, frontier, found.tree(found.best()), found.baseline_tree())
+    summarise = partial(summarise_folds, schema=whole.schema, folds=fold.folds)
+    lease.patiently(store.cross_validations.finish_fold, claim, result, summarise)
+    return outcome
+
+
+class _FoldTrees(Collector):
+    """Keeps the search's trees in memory, since only their figures are stored."""
+
+    def __init__(self, lease: Lease) -> None:
+        super().__init__()
+        self._lease = lease
+
+    def progress(self, progress: Progress) -> None:
+        self._lease.progress = progress
+
+    def cancelled(self) -> bool:
+        self._lease.check_uncancelled()
+        return False
