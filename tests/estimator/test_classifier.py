@@ -29,11 +29,20 @@ def fitted():
     return MCTreeClassifier(**QUICK).fit(X, Y)
 
 
-@pytest.mark.parametrize("options", [QUICK, {"method": "greedy"}], ids=["frontier", "greedy"])
-def test_scikit_learns_checks(options):
-    results = check_estimator(MCTreeClassifier(**options), on_skip=None)
-    not_passed = {result["check_name"] for result in results if result["status"] != "passed"}
-    assert not_passed <= {"check_array_api_input"}  # which skips unless SciPy is set up for it
+def failed_checks(**options):
+    results = check_estimator(MCTreeClassifier(**options), on_skip=None, on_fail=None)
+    return {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+
+
+def test_scikit_learns_checks():
+    # A weight says how much a row matters, not how often it was seen, so smoothing differs.
+    assert failed_checks(**QUICK).keys() == {"check_sample_weight_equivalence_on_dense_data"}
+
+
+@pytest.mark.slow
+def test_another_method_fails_scikit_learns_checks_only_by_refusing_weights():
+    for error in failed_checks(method="greedy").values():
+        assert "Method greedy does not use it" in str(error.__cause__ or error)
 
 
 def test_column_names_are_checked_as_scikit_learn_checks_them():
@@ -71,7 +80,17 @@ def test_named_and_unnamed_columns_mix_by_position(fitted):
 
 
 @pytest.mark.parametrize(
-    "labels", [(" <=50K", " >50K"), ("b", "C"), ("10", "9"), (True, False), (-1.0, 3.0), (7, -2)]
+    "labels",
+    [
+        (" <=50K", " >50K"),
+        ("A", "a"),
+        ("NA", "?"),
+        ("b", "C"),
+        ("10", "9"),
+        (True, False),
+        (-1.0, 3.0),
+        (7, -2),
+    ],
 )
 def test_labels_come_back_as_given_and_columns_follow_classes(labels):
     y = np.where(X["age"] < 40, *labels)
@@ -134,4 +153,8 @@ def test_a_pickle_of_format_1_still_opens():
         "critical",
         '(age >= 62.5 or missing) and (ward not in {"north", "west"} or missing)',
     )
+    assert model.with_leaves(2).n_leaves_ == 2 < model.n_leaves_
+    assert 0.5 < model.frontier_[-1]["metrics"]["train"]["auc"] <= 1
+    assert "0.1.0" in model.report()
+    assert pickle.loads(pickle.dumps(model)).explain(X) == model.explain(X)
     assert model.get_params().keys() == MCTreeClassifier().get_params().keys()

@@ -4,6 +4,8 @@ import pytest
 from mctree import MCTreeClassifier
 from tests.support.jobs import as_csv, patients, train
 
+pytestmark = pytest.mark.slow
+
 RECORDS = patients(300)
 COSTS = [{"actual": "critical", "predicted": "well", "cost": 9}]
 
@@ -16,8 +18,14 @@ COSTS = [{"actual": "critical", "predicted": "well", "cost": 9}]
         {"method": "uct", "iterations": 2000, "test_fraction": 0.2},
         {"method": "greedy", "test_fraction": 0, "features": {"age": {"unit": "years"}}},
         {"method": "c45", "test_fraction": 0, "ignore": ["pulse"]},
+        {
+            "min_recall": 0.9,
+            "positive_class": "critical",
+            "weight_column": "pulse",
+            "test_fraction": 0,
+        },
     ],
-    ids=["frontier", "costs", "uct", "greedy", "c45"],
+    ids=["frontier", "costs", "uct", "greedy", "c45", "risk"],
 )
 def test_a_frame_gives_the_trees_that_the_service_learns_from_its_csv(service, options):
     dataset = service.client.post("/datasets", files={"file": ("p.csv", as_csv(RECORDS))}).json()

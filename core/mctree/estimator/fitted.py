@@ -1,0 +1,120 @@
+"""What a classifier has learned, and its form in a pickle."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from mctree.errors import Invalid, Notice
+from mctree.model.evaluate.figures import describe_metrics
+from mctree.model.explain.conditions import leaf_paths, tested_features
+from mctree.model.predictor import Predictor
+from mctree.model.schema import Schema
+from mctree.model.storage.stored import tree_from_stored, tree_to_stored
+from mctree.model.tree import Tree
+from mctree.options import JobOptions
+from mctree.tables import Binder
+from mctree.version import __version__
+
+PICKLE_FORMAT = 2
+
+FIGURES = ("score", "size_bits", "error_bound", "max_feature_cost", "mean_feature_cost")
+
+
+class Own(NamedTuple):
+    """A tree, or a cut-off, that the user chose."""
+
+    tree: Tree
+    threshold: float | None
+    warnings: list[Notice]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    schema: Schema
+    options: Mapping[str, Any]  # the job's, as JSON
+    trees: Sequence[Tree]  # the best of each size, fewest leaves first
+    figures: Sequence[Mapping[str, float]]  # of each of those
+    n_leaves: int  # the tree of this size predicts,
+    own: Own | None = None  # unless there is this one
+    version: str = __version__  # that learned the trees
+
+    @cached_property
+    def tree(self) -> Tree:
+        if self.own is not None:
+            return self.own.tree
+        return next(tree for tree in self.trees if tree.n_leaves == self.n_leaves)
+
+    @cached_property
+    def frontier(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "n_leaves": tree.n_leaves,
+                "depth": max(len(path) for _, path in leaf_paths(tree)),
+                "features": [self.schema.features[index].name for index in tested_features(tree)],
+                **figures,
+                "metrics": describe_metrics(tree, self.schema),
+            }
+            for tree, figures in zip(self.trees, self.figures, strict=True)
+        ]
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self.tree, self.schema)
+
+    @cached_property
+    def binder(self) -> Binder:
+        """Of the tested columns."""
+        return Binder(self.schema, tested_features(self.tree))
+
+    @cached_property
+    def whole_binder(self) -> Binder:
+        """Explanations also warn of what is new in the other columns."""
+        return Binder(self.schema)
+
+    @property
+    def own_warnings(self) -> list[Notice]:
+        return [] if self.own is None else self.own.warnings
+
+    def with_leaves(self, n: int, largest: bool) -> Self:
+        if not self.trees:
+            raise Invalid("This classifier holds only a given tree. Call fit to search for others.")
+        if n < (fewest := self.trees[0].n_leaves):
+            raise Invalid(f"No tree has at most {n} leaves. The smallest has {fewest}.")
+        pairs = zip(self.trees, self.figures, strict=True)
+        scores = {tree.n_leaves: figures["score"] for tree, figures in pairs if tree.n_leaves <= n}
+        n_leaves = max(scores) if largest else max(scores, key=scores.__getitem__)  # the first best
+        return replace(self, n_leaves=n_leaves, own=None)
+
+    def to_stored(self) -> dict[str, Any]:
+        own = self.own and [tree_to_stored(self.own.tree), *self.own[1:]]
+        return {
+            "schema": self.schema.to_json(),
+            "trees": [tree_to_stored(tree) for tree in self.trees],
+            "own": own,
+            **{name: vars(self)[name] for name in ("options", "figures", "n_leaves", "version")},
+        }
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        own = stored["own"] and Own(tree_from_stored(stored["own"][0]), *stored["own"][1:])
+        trees = [tree_from_stored(tree) for tree in stored["trees"]]
+        opened = {"schema": Schema.from_json(stored["schema"]), "trees": trees, "own": own}
+        return cls(**{**stored, **opened})
+
+
+def from_format_1(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """The attributes of a fitted classifier that release 0.1.0 pickled, as format 2 has them."""
+    kept = dict(attributes)
+    schema = kept.pop("_schema")
+    options = {name: kept[name] for name in JobOptions.model_fields if kept.get(name) is not None}
+    kept["_fitted"] = {
+        "schema": schema,
+        "options": {**options, "target": schema["target"], "objective": schema["objective"]},
+        "trees": kept.pop("_trees"),
+        "figures": [{name: tree[name] for name in FIGURES} for tree in kept.pop("frontier_")],
+        "n_leaves": kept.pop("n_leaves_"),
+        "own": None,
+        "version": "0.1.0",
+    }
+    return kept

@@ -1,0 +1,102 @@
+"""A training job, run in this process."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Self
+
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+from pydantic import Field
+from sklearn.utils import check_random_state
+
+from mctree.editing import broken_constraints, own_tree
+from mctree.errors import Invalid, Notice
+from mctree.estimator.arguments import checked_labels, plain, read_table, target_name
+from mctree.estimator.fitted import FIGURES, Fitted, Own
+from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
+from mctree.learner import learn
+from mctree.learner.collect import Collector
+from mctree.model.candidates import Outcome
+from mctree.model.schema import Problem
+from mctree.options import JobOptions
+from mctree.tables import build_problem
+from mctree.tables.formats.frames import NO_LIMITS
+from mctree.validation import StrictModel
+
+
+class _Folding(StrictModel):
+    folds: int = Field(ge=2)
+    repeats: int = Field(ge=1)
+
+
+def job_options(parameters: Mapping[str, Any], target: str) -> JobOptions:
+    given = {name: parameters.get(name) for name in JobOptions.model_fields}
+    seed = parameters["random_state"]
+    if not isinstance(seed, Integral):
+        seed = check_random_state(seed).randint(2**31)
+    given |= {"target": target, "seed": seed}
+    given = {name: plain(value) for name, value in given.items() if value is not None}
+    return JobOptions.parse(given).resolved()
+
+
+@dataclass(frozen=True)
+class Job:
+    problem: Problem
+    options: JobOptions
+    labels: NDArray[Any]  # y, as an array
+    warnings: list[Notice]
+    threads: int | None
+
+    @classmethod
+    def of(cls, parameters: Mapping[str, Any], X: Any, y: Any, sample_weight: Any) -> Self:
+        target = target_name(X, y)
+        options, labels = job_options(parameters, target), checked_labels(y)
+        table, weight_column = read_table(X, labels, sample_weight, target, parameters["kinds"])
+        if weight_column is not None:
+            _refuse_unusable_weights(options)
+            options = options.model_copy(update={"weight_column": weight_column})
+        problem, warnings = build_problem(table, options, NO_LIMITS)
+        threads = None if parameters["n_jobs"] is None else effective_n_jobs(parameters["n_jobs"])
+        return cls(problem, options, labels, warnings, threads)
+
+    def search(self) -> tuple[Fitted, Outcome]:
+        found, outcome = self._learn(self.problem)
+        frontier = found.frontier()
+        figures = [{name: float(getattr(found, name)[seq]) for name in FIGURES} for seq in frontier]
+        trees = [found.tree(seq) for seq in frontier]
+        size = int(found.n_leaves[found.best()])
+        return Fitted(self.problem.schema, self._stored_options(), trees, figures, size), outcome
+
+    def count(self, given: Mapping[str, Any], threshold: float | None) -> Fitted:
+        tree = own_tree(given, self.problem, self.options, threshold=threshold)
+        own = Own(tree, threshold, broken_constraints(tree, self.problem.schema, self.options))
+        return Fitted(self.problem.schema, self._stored_options(), [], [], tree.n_leaves, own)
+
+    def cross_validate(self, folds: int, repeats: int) -> dict[str, Any]:
+        asked = _Folding.parse(plain({"folds": folds, "repeats": repeats}))
+        results = []
+        for index in range(asked.folds * asked.repeats):
+            fold = fold_problem(self.problem, asked.folds, self.options.seed, index)
+            found, _ = self._learn(fold)
+            trees = [found.tree(seq) for seq in found.frontier()]
+            best, baseline = found.tree(found.best()), found.baseline_tree()
+            results.append(score_fold(self.problem, fold, trees, best, baseline))
+        return {**asked.model_dump(), **summarise_folds(results, self.problem.schema, asked.folds)}
+
+    def _learn(self, problem: Problem) -> tuple[Collector, Outcome]:
+        found = Collector()
+        return found, learn(problem, self.options, found, threads=self.threads)
+
+    def _stored_options(self) -> dict[str, Any]:
+        return self.options.model_dump(mode="json")
+
+
+def _refuse_unusable_weights(options: JobOptions) -> None:
+    if options.method != "frontier":
+        finding = f"Method {options.method} does not use it. Use frontier."
+    elif options.weight_column is not None:
+        finding = "weight_column gives the weights too. Drop one of them."
+    else:
+        return
+    raise Invalid(f"sample_weight: {finding}", field="sample_weight")
