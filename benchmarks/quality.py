@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.learning import markdown, quoted, results
-from benchmarks.learning.datasets import Dataset, load_folder
+from benchmarks.learning.datasets import Dataset, add_dataset_arguments, chosen_datasets
 from benchmarks.learning.fitting import ignore_data_warnings
 from benchmarks.learning.methods import METHODS
 from benchmarks.learning.peers import PEERS
@@ -30,14 +30,13 @@ _BESIDE_TABLE_I = (
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    add_dataset_arguments(parser)
     parser.add_argument(
         "--learners",
         nargs="*",
         choices=[*METHODS, *PEERS],
         help="measure only these; with none, just print what is kept",
     )
-    parser.add_argument("--datasets", nargs="+", help="only these")
     parser.add_argument(
         "--results", type=Path, help=f"default: {results.DEFAULT_FOLDER}/<the folder's name>"
     )
@@ -50,8 +49,9 @@ def measure(named: Sequence[str] | None, datasets: Sequence[Dataset], kept: Path
     learners = METHODS | PEERS
     if named is None or set(named) & set(METHODS):
         warm_up()
-    for name in learners if named is None else named:
-        for dataset in datasets:
+    # Learners take turns, so that a change in the machine's speed falls on all of them.
+    for dataset in datasets:
+        for name in learners if named is None else named:
             is_kept = name in PEERS and results.result_path(kept, name, dataset).is_file()
             if named is not None or not is_kept:
                 results.run(name, learners[name], dataset, kept)
@@ -60,7 +60,7 @@ def measure(named: Sequence[str] | None, datasets: Sequence[Dataset], kept: Path
 def main() -> None:
     arguments = parse_arguments()
     folder: Path = arguments.folder
-    datasets = load_folder(folder, arguments.datasets)
+    datasets = chosen_datasets(arguments)
     kept = arguments.results or results.DEFAULT_FOLDER / folder.resolve().name
     ignore_data_warnings()
     measure(arguments.learners, datasets, kept)
@@ -72,7 +72,10 @@ def main() -> None:
         parts.append(quoted.table_i(table_i, datasets))
     figures = pd.concat(parts)
     means = markdown.complete_means(figures, len(datasets))
-    print(f"Means over {len(datasets)} datasets", markdown.summary(means), sep="\n\n", end="\n\n")
+    held_back = [dataset.name for dataset in datasets if dataset.is_held_back]
+    on_held_back = markdown.complete_means(figures[figures.dataset.isin(held_back)], len(held_back))
+    print(f"Means over {len(datasets)} datasets, of which {len(held_back)} are held back\n")
+    print(markdown.summary(means, on_held_back), markdown.times(means), sep="\n\n", end="\n\n")
     print(markdown.by_size(means), end="\n\n")
     print("Macro F1 (leaves)", markdown.by_dataset(figures, _BESIDE_PEERS), sep="\n\n")
     if "uct" in means.index:

@@ -1,10 +1,11 @@
 """A folder of datasets: NAME.csv with the target last, index.json and splits.json."""
 
+import argparse
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -21,6 +22,9 @@ class Dataset:
     test_rows: Sequence[Sequence[int]]  # of each split
     categorical: Sequence[str]
     paper_name: str | None
+    is_held_back: bool  # from all tuning: every third of a folder, by name
+    event: Any  # the positive class, if one is named
+    monotone: Mapping[str, int]  # 1 where a column should raise the event's risk, -1 lower it
 
     def splits(self) -> Iterator[tuple[Part, Part]]:
         """The training and test part of each split."""
@@ -59,6 +63,22 @@ def load_folder(folder: Path, only: Sequence[str] | None = None) -> list[Dataset
             test_rows=splits[name],
             categorical=entries.get(name, {}).get("categorical", ()),
             paper_name=entries.get(name, {}).get("paper_name"),
+            is_held_back=sorted(splits).index(name) % 3 == 2,
+            event=entries.get(name, {}).get("event"),
+            monotone=entries.get(name, {}).get("monotone", {}),
         )
         for name in sorted(only or splits)
     ]
+
+
+def add_dataset_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--datasets", nargs="+", help="only these")
+    parser.add_argument("--part", choices=["tuning", "held_back"], help="only these datasets")
+
+
+def chosen_datasets(arguments: argparse.Namespace) -> list[Dataset]:
+    datasets = load_folder(arguments.folder, arguments.datasets)
+    if arguments.part is None:
+        return datasets
+    return [each for each in datasets if each.is_held_back == (arguments.part == "held_back")]

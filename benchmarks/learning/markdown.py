@@ -1,6 +1,7 @@
 """Results as Markdown tables."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -36,12 +37,24 @@ def complete_means(results: pd.DataFrame, n_datasets: int) -> pd.DataFrame:
     return by_learner.mean()[by_learner.size() == n_datasets]
 
 
-def summary(means: pd.DataFrame) -> str:
-    digits = {"f1_macro": 2, "accuracy": 2, "leaves": 1, "seconds": 2, "cpu_seconds": 2}
+def summary(means: pd.DataFrame, on_held_back: pd.DataFrame) -> str:
+    means = means.assign(held_back=on_held_back.f1_macro)
+    digits = {"f1_macro": 2, "held_back": 2, "accuracy": 2, "leaves": 1}
+    return _by_learner(["Macro F1", "On those held back", "Accuracy", "Leaves"], means, digits)
+
+
+def times(means: pd.DataFrame) -> str:
+    timed = means[means.seconds.notna()]
+    timed = timed.assign(ratio=timed.seconds / timed.seconds.get("cart_tuned", math.nan))
+    digits = {"seconds": 2, "cpu_seconds": 2, "ratio": 2}
+    return _by_learner(["Seconds a fit", "CPU seconds", "Times tuned CART's"], timed, digits)
+
+
+def _by_learner(header: Sequence[str], means: pd.DataFrame, digits: Mapping[str, int]) -> str:
     return table(
-        ["Learner", "Macro F1", "Accuracy", "Leaves", "Seconds a fit", "CPU seconds"],
+        ["Learner", *header],
         (
-            [caption, *(_number(means.at[name, column], n) for column, n in digits.items())]
+            [caption, *(number(means.at[name, column], n) for column, n in digits.items())]
             for name, caption in _CAPTIONS.items()
             if name in means.index
         ),
@@ -52,7 +65,7 @@ def by_size(means: pd.DataFrame) -> str:
     return table(
         ["Macro F1 with at most", *(f"{size} leaves" for size in SIZES)],
         (
-            [caption, *(_number(means.f1_macro.get(f"{name}_{size}"), 2) for size in SIZES)]
+            [caption, *(number(means.f1_macro.get(f"{name}_{size}"), 2) for size in SIZES)]
             for name, caption in (("frontier", "`frontier`"), ("cart", "CART"))
         ),
     )
@@ -62,7 +75,7 @@ def by_dataset(results: pd.DataFrame, learners: Sequence[str]) -> str:
     """Macro F1, with leaves in brackets."""
     shown = [name for name in learners if name in set(results.learner)]
     cells = {
-        (row.dataset, row.learner): _number(row.f1_macro, 1)
+        (row.dataset, row.learner): number(row.f1_macro, 1)
         + ("" if pd.isna(row.leaves) else f" ({row.leaves:.0f})")
         for row in results.itertuples()
     }
@@ -75,5 +88,5 @@ def by_dataset(results: pd.DataFrame, learners: Sequence[str]) -> str:
     )
 
 
-def _number(value: float | None, digits: int) -> str:
+def number(value: float | None, digits: int) -> str:
     return "" if pd.isna(value) else f"{value:.{digits}f}"
