@@ -1,11 +1,17 @@
+import codecs
 import csv
 import io
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from mctree.errors import Invalid
-from mctree.tables import Binder, ReadOptions, predictions_csv
-from tests.tables.samples import LIMITS, as_file, decoded, problem, read, with_labels, workbook
+from mctree.learner import learn
+from mctree.learner.collect import Collector
+from mctree.model.predictor import Predictor
+from mctree.tables import Binder, ReadOptions, csv_answer, predictions_csv
+from tests.tables.samples import LIMITS, as_file, decoded, job, problem, read, with_labels, workbook
 
 TRAINING = """size;ward;doors;day;ill;y
 1,5;East;2;13/01/2024;true;=a
@@ -178,3 +184,72 @@ def test_formulas_are_made_harmless(formula):
 def test_a_code_fence_around_the_cases_is_no_case():
     fenced = of_file("```csv\nsize;ward\n1,5;East\n2,5;West\n```\n")
     assert fenced.rows.values.shape[1] == 2
+
+
+def wide_schema(**options):
+    rows = "".join(f"{n % 7},w{n % 3},{n % 5},{n % 2 + 1},{'ab'[n % 2]}\n" for n in range(40))
+    return problem(table := read("x,ward,z,w,y\n" + rows), **options)[0].schema, table
+
+
+def test_only_tested_columns_are_bound_but_records_are_still_checked():
+    schema, _ = wide_schema()
+    x = [feature.name for feature in schema.features].index("x")
+    binder = Binder(schema, [x])
+    records = [{"x": 1, "ward": "w1"}, {"z": 2, "ward": "annex"}]
+    found = decoded(schema, binder.records(records, LIMITS).rows)
+    assert (found["x"], found["ward"][1]) == ([1, None], "annex")
+    with pytest.raises(Invalid, match="'z' of record 1"):
+        binder.records([{"z": "big"}], LIMITS)
+    frame = pd.DataFrame({"x": [3], "z": [{"no", "cell"}]})
+    assert binder.frame(frame).rows.values[x] == 3
+
+
+def test_a_file_without_a_tested_column_says_so_once():
+    schema, _ = wide_schema()
+    bound = Binder(schema, [2]).file(as_file("z,ward\n1,w1\n2,w2\n"), ReadOptions(), LIMITS)
+    assert [(found["code"], found["column"]) for found in bound.notices] == [
+        ("absent_columns", "x")
+    ]
+    assert bound.warnings == {0: bound.notices}
+
+
+def test_a_selection_has_the_weights_and_any_column_of_its_labelled_rows():
+    schema, _ = wide_schema(weight_column="w", ignore=["ward"])
+    table = read("x,ward,z,w,y\n1,p,1,9,a\n2,q,1,1,a\n3,r,1,5,\n4,s,1,3,b\n")
+    rows, _, by = Binder(schema).select(table, rows=np.array([1, 2, 3]), by="ward")
+    assert (decoded(schema, rows)["x"], rows.labels.tolist()) == ([2, 4], [0, 1])
+    assert rows.weights.tolist() == pytest.approx([0.5, 1.5])
+    assert [by.feature.categories[int(code)] for code in by.values] == ["q", "s"]
+    with pytest.raises(Invalid, match="by: No column is named 'wart'"):
+        Binder(schema).select(table, by="wart")
+
+
+@pytest.mark.parametrize("text", ["x,z\n1,1\n2,2\n", "x,z,y\n1,1,\n2,2,\n"])
+def test_rows_without_outcomes_are_selected_but_not_labelled(text):
+    schema, _ = wide_schema(weight_column="w")
+    rows, warnings, _ = Binder(schema).select(read(text))
+    assert (len(rows), rows.labels, rows.weights) == (2, None, None)
+    assert "unweighted_rows" in [warning["code"] for warning in warnings]
+    with pytest.raises(Invalid, match="column 'y'"):
+        Binder(schema).labelled(read(text))
+
+
+@pytest.mark.parametrize("last", ["w1", "Köln"])
+def test_an_answer_in_pieces_is_the_whole_answer(last):
+    schema, table = wide_schema()
+    built, collector = problem(table)[0], Collector()
+    learn(built, job(method="c45"), collector)
+    predictor = Predictor(collector.tree(collector.frontier()[-1]), schema)
+    text = "w,ward\n" + '1,w0\n2,"a, ""b"""\n' * 2000 + f"2,{last}\n"
+    bound, about = of_file(text, schema), {"tree_id": "t", "model": None}
+    pieces = list(csv_answer(bound, predictor, schema, **about))
+    whole = predictions_csv(bound, predictor.predict(bound.rows), schema, **about)
+    assert len(pieces) > 2
+    assert b"".join(pieces) == whole
+    assert whole.startswith(codecs.BOM_UTF8) == (last == "Köln")
+    rows = list(csv.DictReader(io.StringIO(whole.decode("utf-8-sig"))))
+    assert [(row["ward"], row["label"], row["reason_1"]) for row in rows[-3:]] == [
+        ("w0", "a", "w"),
+        ('a, "b"', "b", "w"),
+        (last, "b", "w"),
+    ]

@@ -328,17 +328,19 @@ def test_periods_intervals_and_categories_of_pandas(reader):
     assert list(table.columns[-2].levels) == ["mild", "bad", "severe"]
 
 
-def test_periods_are_read_where_pandas_is_not_loaded(tmp_path):
-    PANDAS[["M", "band"]].to_parquet(tmp_path / "table")
+def test_files_are_read_where_pandas_is_not_installed(tmp_path):
+    (tmp_path / "pandas.py").write_text("raise ModuleNotFoundError")
+    PANDAS[["M", "band"]].to_parquet(tmp_path / "parquet")
+    (tmp_path / "spss").write_bytes(FORMATS["sav"])
     program = (
-        "import sys; sys.modules['pandas'] = None; from mctree import limits, tables;"
-        "t = tables.read_file(open(sys.argv[1], 'rb'), tables.ReadOptions(), limits.Limits());"
-        "print([column.examples[0] for column in t.columns])"
+        "from mctree import limits, tables\n"
+        "for name in 'parquet', 'spss':\n"
+        " t = tables.read_file(open(name, 'rb'), tables.ReadOptions(), limits.Limits())\n"
+        " print([column.examples[0] for column in t.columns[:2]])"
     )
-    printed = subprocess.check_output(
-        [sys.executable, "-c", program, tmp_path / "table"], text=True
-    )
-    assert printed.strip() == "['2020-05-01', '(0, 1]']"
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=tmp_path)
+    first = [visits()[name][0] for name in ("age", "ward")]
+    assert printed.splitlines() == ["['2020-05-01', '(0, 1]']", str(first)]
 
 
 def test_bands_and_objects_of_a_pandas_frame():

@@ -137,3 +137,11 @@ def test_a_tree_has_room_to_nest():
     for _ in range(64):
         tree = {"test": {"values": ["a"]}, "yes": {}, "no": tree}
     assert parse_json(json.dumps({"start_tree": tree}).encode(), LIMITS) == {"start_tree": tree}
+
+
+def test_a_large_table_just_over_a_limit_is_refused_unparsed(monkeypatch):
+    monkeypatch.setattr("mctree.tables.sheet.sheet._QUICK_CELLS", 20)
+    assert read("Title\n\n" + CSV, Limits(max_cells=30)).n_rows == 10
+    monkeypatch.setattr("mctree.tables.formats.delimited.Delimited.body", None)
+    with pytest.raises(OverLimit, match="max_cells"):
+        read(gzip.compress(CSV.encode()), Limits(max_cells=29))

@@ -1,7 +1,7 @@
 """Delimited text in blocks of whole lines, which Arrow parses without the interpreter's lock."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -72,7 +72,8 @@ def parse_blocks(
     dialect: Dialect,
     types: list[pa.DataType],
     guard: SizeGuard,
-    first_line: int = 1,
+    first_line: int,
+    each: Callable[..., Iterator[tuple[bytes, Block | None]]] = map_ahead,
 ) -> Iterator[Block]:
     """A block's columns have the `types` asked for, or else are all text."""
 
@@ -81,7 +82,7 @@ def parse_blocks(
         return text, _parse(text, dialect, types, None)
 
     rest = b""
-    for text, ahead in map_ahead(parsed, blocks):
+    for text, ahead in each(parsed, blocks):
         block = _parse(rest + text, dialect, types, guard) if rest or ahead is None else ahead
         assert block is not None
         spanning = {line + first_line: row for line, row in block.spanning.items()}
@@ -150,10 +151,11 @@ def _parse(
             f"{r.text}{dialect.delimiter * (width - r.actual_columns)}\n" for r in ragged
         )
         others = _arrow(padded.encode(), dialect, [pa.string()] * width)[0].columns
+        columns = [column.cast(pa.string()).fill_null("") for column in columns]
         columns += [pa.chunked_array([pa.repeat("", table.num_rows)])] * (width - len(types))
         order = np.argsort(np.append(np.delete(np.arange(n_rows), at), at))
         columns = [
-            pa.chunked_array(a.cast(pa.string()).fill_null("").chunks + b.chunks).take(order)
+            pa.chunked_array(a.chunks + b.chunks).take(order)
             for a, b in zip(columns, others, strict=True)
         ]
     starts, numbers, n_lines = _filled_lines(text)

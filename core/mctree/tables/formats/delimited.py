@@ -22,7 +22,7 @@ from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, column_name
 from mctree.tables.threads import map_ahead
 
 _LARGE_ROWS = 20_000
-_HEAD_BYTES = 1 << 16
+_LINE = re.compile(rb"[^\r\n]*[\r\n]+")
 _LONG_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]{4,}(?:[eE][-+]?[0-9]+)?")
 
 
@@ -125,18 +125,14 @@ class Delimited:
 
     def _rows(self) -> Iterator[Row]:
         """Row by row, in small blocks, since only the first few are wanted."""
-        small = (
-            chunk[at : at + _HEAD_BYTES]
-            for chunk in self._text.chunks()
-            for at in range(0, len(chunk), _HEAD_BYTES)
-        )
-        blocks = blocks_of(small, self.dialect.delimiter, self._guard)
         n_above = int(DECLARATION.match(self._text.head()) is not None)
-        blocks = past_lines(blocks, n_above)
-        for block in parse_blocks(blocks, self.dialect, [pa.string()], self._guard, n_above + 1):
-            wanted = HEAD_ROWS + (self._options.header_row or 0)
-            cells = zip(*(column[:wanted].to_pylist() for column in block.columns), strict=True)
-            for line, width, row in zip(block.lines.tolist(), block.widths, cells, strict=False):
+        rest = past_lines(self._blocks(), n_above)
+        lines = (line[0] for block in rest for line in _LINE.finditer(block))
+        small = iter(lambda: b"".join(itertools.islice(lines, HEAD_ROWS)), b"")
+        parsed = parse_blocks(small, self.dialect, [pa.string()], self._guard, n_above + 1, map)
+        for block in parsed:
+            cells = zip(*(column.to_pylist() for column in block.columns), strict=True)
+            for line, width, row in zip(block.lines.tolist(), block.widths, cells, strict=True):
                 yield Row(line, list(row[:width]))
 
     def _storage(self, column: int) -> pa.DataType:

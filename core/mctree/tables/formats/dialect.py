@@ -56,13 +56,16 @@ def _likeliest(lines: list[str], delimiters: str, quotes: str) -> tuple[Dialect,
     from clevercsv.dialect import SimpleDialect
 
     sample = "".join(lines).replace("\0", "")
+    present = [delimiter for delimiter in delimiters if delimiter in sample] or delimiters[-1]
     offered = [
         SimpleDialect(delimiter, quote, escape)
-        for delimiter, quote, escape in itertools.product(delimiters, quotes, ("\\", ""))
+        for delimiter, quote, escape in itertools.product(present, quotes, ("\\", ""))
         if not escape or escape + quote in sample or escape + delimiter in sample
     ]
-    scores = ConsistencyDetector().compute_consistency_scores(sample, offered)
-    best = max(offered, key=lambda dialect: scores[dialect].Q or 0)
+    best = offered[0]
+    if len(offered) > 1:
+        scores = ConsistencyDetector().compute_consistency_scores(sample, offered)
+        best = max(offered, key=lambda dialect: scores[dialect].Q or 0)
     rows = list(clevercsv.reader(io.StringIO(sample, newline=""), best))
     return Dialect(str(best.delimiter), str(best.quotechar), str(best.escapechar)), rows or [[]]
 

@@ -49,7 +49,8 @@ def find_header(
                 return Header(row.cells, row.number, [], bool(known))
         detail = f"header_row: There are no column names at {word} {options.header_row}."
         raise Invalid(detail, field="header_row")
-    matches = [sum(fold(column_name(c)) in known for c in row.cells) for row in rows[:_TITLE_ROWS]]
+    top = rows[:_TITLE_ROWS] if known else []
+    matches = [sum(fold(column_name(cell)) in known for cell in row.cells) for row in top]
     index = matches.index(max(matches)) if any(matches) else _likeliest_header(rows)
     header, warnings = rows[index], []
     if not any(matches):
@@ -137,11 +138,12 @@ def _stands_out(row: Row, later: Sequence[Row], *, of_values: bool = False) -> b
 def _check_is_not_data(header: Row, later: Sequence[Row], word: str) -> list[Notice]:
     cells = [fold(cell) for cell in header.cells]
     values = [cell for cell in cells if is_value(cell)]
-    below = [_below(later, column) for column in range(len(cells))]
-    words = [(c, b) for c, b in zip(cells, below, strict=True) if c and not is_value(c)]
-    if any(mostly_values(b) and c not in GAPS_AMONG_NUMBERS for c, b in words):
+    words = {column: cell for column, cell in enumerate(cells) if cell and not is_value(cell)}
+    if any(
+        c not in GAPS_AMONG_NUMBERS and mostly_values(_below(later, i)) for i, c in words.items()
+    ):
         return []
-    recurring = sum(cell in beneath for cell, beneath in words)
+    recurring = sum(cell in _below(later, column) for column, cell in words.items())
     if not values and 2 * recurring <= len(words):
         return []
     finding = (

@@ -117,11 +117,10 @@ def _comments(columns: list[Cells], rows: Indexes) -> Indexes:
 
 def _more_header_rows(columns: list[Cells], rows: Indexes, to_predict: bool) -> Indexes:
     """The first rows, while each is a ruled line or only words unlike the cells beneath them."""
-    heads = [_texts(cells, rows[:HEAD_ROWS]) for cells in columns]
     n_rows = 0
     while n_rows < min(_MORE_HEADER_ROWS, len(rows) - 3):
         n_over_values = n_over_categories = n_over_others = 0
-        for cell, *below in (head[n_rows:] for head in heads):
+        for cell, *below in (_texts(cells, rows[n_rows:HEAD_ROWS]) for cells in columns):
             if cell in GAPS_AMONG_NUMBERS or _RULE.fullmatch(cell):
                 continue
             if is_value(cell) or cell in below[_MORE_HEADER_ROWS - 1 :]:
@@ -134,7 +133,8 @@ def _more_header_rows(columns: list[Cells], rows: Indexes, to_predict: bool) -> 
                 n_over_others += 1
         # One word among numbers, in a row of names, may be a case with a gap.
         needed = 1 + (to_predict or (n_over_others > 0 and len(rows) < _ENOUGH_ROWS))
-        is_ruled = len(heads) > 1 and all(_RULE.fullmatch(head[n_rows]) for head in heads)
+        first = [_texts(cells, rows[n_rows:][:1])[0] for cells in columns]
+        is_ruled = len(first) > 1 and all(map(_RULE.fullmatch, first))
         if not is_ruled and n_over_values + n_over_categories < needed:
             break
         n_rows += 1

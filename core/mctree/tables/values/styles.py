@@ -1,5 +1,6 @@
 """Which decimal mark or date order a column uses: by the weight of evidence, or else by asking."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from mctree.errors import Invalid, Notice
 from mctree.model.schema import Kind
 from mctree.tables.messages import notice, quote
-from mctree.tables.sheet.cells import TEXT, Cells, Indexes, Mask, matching
+from mctree.tables.sheet.cells import TEXT, Cells, Floats, Indexes, Mask, matching
 from mctree.tables.values.dates import DATE_ORDERS
 from mctree.tables.values.numbers import BOUND, DECIMAL_MARKS, unit_of
 from mctree.tables.values.reading import Reading
@@ -99,16 +100,19 @@ def survey_column(cells: Cells, kind: Kind, with_digits: Mask | None = None) -> 
     sample = _unbounded(cells.texts.take(entries))
     unit = _shared_unit(sample.to_pylist()) if kind == "numeric" else ""
     readings = [Reading(kind, style, unit) for style in STYLES[kind]]
-    readable = ~np.isnan([reading.parse_all(sample) for reading in readings])
-    found = Survey(kind, float(counts[readable.any(axis=0)].sum() / counts.sum()), unit)
+    values = np.array([reading.parse_all(sample) for reading in readings])
+    found = Survey(kind, float(counts[~np.isnan(values).all(axis=0)].sum() / counts.sum()), unit)
     if not found.share:
         return found
     written = cells.tags == TEXT  # a typed number has no style
-    sampled = _weigh(found, readings, sample.filter(written[entries]), counts[written[entries]])
+    own = written[entries]
+    sampled = _weigh(found, sample.filter(own), values[:, own], counts[own])
     if found.share <= 0.5 or (sampled.firm and sampled.n_telling >= _A_PATTERN):
         found = sampled
     elif (marked := matching(cells.texts, _DEPENDS_ON_STYLE[kind]) & written).any():
-        found = _weigh(found, readings, _unbounded(cells.texts.filter(marked)), weights[marked])
+        texts = _unbounded(cells.texts.filter(marked))
+        values = np.array([reading.parse_all(texts) for reading in readings])
+        found = _weigh(found, texts, values, weights[marked])
         if found.doubt and not found.style and kind == "numeric" and marked.sum() >= _A_PATTERN:
             hundreds = matching(cells.texts, r"^\D*[1-9]\d\d\D*$")
             found = found._replace(like_thousands=bool(hundreds.any()))
@@ -177,8 +181,9 @@ def settle_style(
     return style, [notice(f"assumed_{option}", message, name)]
 
 
-def _weigh(survey: Survey, readings: list[Reading], texts: pa.Array, weights: Indexes) -> Survey:
-    values = np.array([reading.parse_all(texts) for reading in readings])
+def _weigh(survey: Survey, texts: pa.Array, values: Floats, weights: Indexes) -> Survey:
+    """`values` is [style, text]."""
+    styles = STYLES[survey.kind]
     readable = ~np.isnan(values)
     counts = readable @ weights
     best, rival = np.argsort(-counts, kind="stable")[:2]
@@ -196,12 +201,12 @@ def _weigh(survey: Survey, readings: list[Reading], texts: pa.Array, weights: In
     slips = not (firm or is_date) and n_doubtful >= max(_A_PATTERN, n_for)
     fits = counts >= counts[best if is_date else rival]
     return survey._replace(
-        style=readings[best].style if n_telling else None,
+        style=styles[best] if n_telling else None,
         n_telling=n_telling,
         firm=bool(firm),
         slips=bool(slips and matching(texts.filter(telling), _A_SLIP).all()),
         doubt=texts[int(doubtful.argmax())].as_py() if n_doubtful else None,
-        fitting=tuple(str(reading.style) for reading in np.array(readings)[fits]),
+        fitting=tuple(itertools.compress(styles, fits)),
     )
 
 
