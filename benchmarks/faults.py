@@ -1,11 +1,12 @@
 """Runs jobs on PostgreSQL and Redis while parts are killed at random, and checks every one.
 
 A job that loses its worker three times fails by design, so a worker is spared while it holds a
-job that has lost two.
+job that has lost two. The jobs come in waves, and the idle children are killed between them.
 """
 
 import random
 import signal
+import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack, closing, suppress
@@ -17,15 +18,17 @@ import sqlalchemy as sa
 from mctree.store import Database
 from mctree.store.attempts import MAX_LOSSES
 from mctree.store.sql_tables import jobs
-from tests.support.jobs import candidates_digest, patients, submit, upload
-from tests.support.processes import Deployment
+from tests.support.jobs import as_csv, candidates_digest, patients, submit, upload
+from tests.support.processes import Deployment, Process, wait_for
 from tests.support.servers import Postgres, Redis, production_site
+from tests.support.sockets import cut_upload
 
 LEASE_S = 3
+JOBS_A_WAVE = 20
 RECIPES = (
-    {"method": "uct", "iterations": 20_000},
-    {"method": "uct", "iterations": 10_000, "seed": 1},
-    {"method": "frontier"},
+    {"method": "uct", "iterations": 10_000},
+    {"method": "uct", "iterations": 3000, "seed": 1},
+    {"method": "frontier", "iterations": 500},
     {"method": "frontier", "teacher": "off", "seed": 1},
 )
 
@@ -39,7 +42,7 @@ class Saboteur:
         self.done: Counter[str] = Counter()
 
     def strike(self, spare_workers: bool) -> None:
-        faults = [self.kill_redis, self.kill_api]
+        faults = [self.kill_redis, self.kill_api, self.cut_uploads]
         if not spare_workers:
             faults += [self.kill_child, self.kill_child, self.kill_worker, self.freeze_worker]
             faults += [self.terminate_worker, self.crash_database]
@@ -50,9 +53,18 @@ class Saboteur:
         time.sleep(self._random.uniform(0.5, 2))
 
     def kill_child(self) -> None:
-        for child in self._workers[0].descendants():
-            with suppress(psutil.NoSuchProcess):
-                child.kill()
+        _kill_children(self._workers[0])
+
+    def kill_idle_children(self) -> None:
+        time.sleep(0.5)  # until they wait for their next task
+        for worker in self._workers:
+            _kill_children(worker)
+        self.done["kill_idle_children"] += 1
+
+    def cut_uploads(self) -> None:
+        for chunked in (False, True):
+            table = as_csv(patients(100) * self._random.choice((1, 300)))
+            cut_upload(self.api, table, chunked=chunked)
 
     def kill_worker(self) -> None:
         self._workers[0].signal_group(signal.SIGKILL)
@@ -76,17 +88,24 @@ class Saboteur:
         self._postgres.kill()
         self._postgres.start()
 
+    def await_database(self) -> None:
+        wait_for(lambda: self.api.client.get("/jobs").is_success, "the API to reconnect")
+
     def kill_api(self) -> None:
         self._api_process.signal_group(signal.SIGKILL)
         self.api, self._api_process = self._site.api()
 
 
 @click.command(help=__doc__)
-@click.option("--jobs", "n_jobs", default=100)
+@click.option("--jobs", "n_jobs", default=300)
 @click.option("--seed", default=0)
-def main(n_jobs: int, seed: int) -> None:
+@click.option("--embedded-broker", is_flag=True, help="SQLite instead of Redis.")
+def main(n_jobs: int, seed: int, embedded_broker: bool) -> None:
     with ExitStack() as stack:
         site, postgres, redis = production_site(stack, {"MCTREE_LEASE_S": str(LEASE_S)})
+        if embedded_broker:
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            site.env["MCTREE_BROKER_URL"] = f"sqla+sqlite:///{folder}/broker.sqlite"
         url, saboteur = site.env["MCTREE_DATABASE_URL"], Saboteur(site, postgres, redis, seed)
         database = stack.enter_context(closing(Database(url)))
         api, dataset_id = saboteur.api, upload(saboteur.api, patients())
@@ -94,9 +113,14 @@ def main(n_jobs: int, seed: int) -> None:
         expected = [candidates_digest(url, job_id) for job_id in calm]
 
         started = time.monotonic()
-        job_ids = [submit(api, dataset_id, **RECIPES[i % len(RECIPES)]) for i in range(n_jobs)]
-        while losses := _losses_of_unfinished(database):
-            saboteur.strike(spare_workers=max(losses) >= MAX_LOSSES - 1)
+        job_ids: list[str] = []
+        for first in range(0, n_jobs, JOBS_A_WAVE):
+            saboteur.kill_idle_children()
+            for i in range(first, min(first + JOBS_A_WAVE, n_jobs)):
+                job_ids.append(submit(saboteur.api, dataset_id, **RECIPES[i % len(RECIPES)]))
+            while losses := _losses_of_unfinished(database):
+                saboteur.strike(spare_workers=max(losses) >= MAX_LOSSES - 1)
+            saboteur.await_database()
         elapsed = time.monotonic() - started
 
         ended = [saboteur.api.finished(job_id) for job_id in job_ids]
@@ -107,12 +131,20 @@ def main(n_jobs: int, seed: int) -> None:
         )
         finishes = [line for line in site.log().splitlines() if '"job finished"' in line]
         twice = sum(sum(job_id in line for line in finishes) > 1 for job_id in job_ids)
+        partial = len(saboteur.api.client.get("/datasets").json()["items"]) - 1
     print(f"{saboteur.done.total()} faults in {elapsed:.0f} s: {dict(saboteur.done)}")
     print(f"jobs by attempts: {dict(sorted(Counter(job['attempts'] for job in ended).items()))}")
     print(f"of {n_jobs} jobs, {succeeded} succeeded, {twice} finished twice, and")
     print(f"{exact} hold exactly the candidates of an undisturbed run")
-    if twice or min(succeeded, exact) < n_jobs:
+    print(f"{partial} partial datasets were stored")
+    if twice or partial or min(succeeded, exact) < n_jobs:
         raise SystemExit(1)
+
+
+def _kill_children(worker: Process) -> None:
+    for child in worker.descendants():
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
 
 
 def _losses_of_unfinished(database: Database) -> list[int]:

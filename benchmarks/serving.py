@@ -1,4 +1,4 @@
-"""Prediction speed and memory, beside MLServer's, on a synthetic table. Needs wrk.
+"""Prediction speed and memory, beside MLServer's and a release's, and under strain. Needs wrk.
 
 MLServer pins old libraries, so it lives in an environment of its own:
 
@@ -9,11 +9,14 @@ MLServer pins old libraries, so it lives in an environment of its own:
 import json
 import statistics
 import subprocess
+import sys
 import tempfile
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import click
 import httpx
@@ -21,15 +24,17 @@ import numpy as np
 import psutil
 from sklearn.datasets import make_classification
 
-from benchmarks.learning.fitting import timed
-from tests.support.jobs import train, upload
-from tests.support.processes import Deployment, Endpoint, free_port, wait_for
+from tests.support.jobs import Json, train, upload
+from tests.support.processes import Deployment, Endpoint, Process, free_port, wait_for
+from tests.support.sockets import begin_post
 
 N_FEATURES, N_LEAVES, ROUNDS = 20, 16, 3
 
+_PREDICT = "/models/tree/predict"
+_JSON = {"Content-Type": "application/json"}
 _WRK_SCRIPT = """
-wrk.method = "POST"
-wrk.body = [==[%s]==]
+wrk.method = "%s"
+wrk.body = %s
 wrk.headers["Content-Type"] = "application/json"
 function done(summary, latency)
   local e = summary.errors
@@ -48,7 +53,7 @@ joblib.dump(tree, "model.joblib")
 
 class Target(NamedTuple):
     url: str
-    body: dict[str, Any]
+    body: Json | None
 
 
 class Load(NamedTuple):
@@ -58,8 +63,9 @@ class Load(NamedTuple):
 
 
 def load(target: Target, connections: int, seconds: int) -> Load:
+    asked = ("POST", f"[==[{json.dumps(target.body)}]==]") if target.body else ("GET", "nil")
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
-        script.write(_WRK_SCRIPT % json.dumps(target.body))
+        script.write(_WRK_SCRIPT % asked)
         script.flush()
         command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", script.name, target.url]
         printed = subprocess.check_output(command, text=True)
@@ -114,52 +120,101 @@ def compare(targets: dict[str, Target], seconds: int) -> None:
 
 def show_memory(target: Target, processes: list[psutil.Process]) -> None:
     answered = 0
-    for mark in range(0, 100_001, 25_000):
+    for mark in (0, 100_000):
         while answered < mark:
             answered += load(target, 16, 1).requests
         resident = sum(process.memory_info().rss for process in processes)
         print(f"after {answered:7,} more requests: {resident / 1e6:.1f} MB resident")
 
 
-def show_batch(api: Endpoint, records: list[dict[str, Any]]) -> None:
-    body = json.dumps({"records": records})
+@contextmanager
+def stalled(api: Endpoint, n_connections: int) -> Iterator[None]:
+    """Each connection has sent one byte of its body."""
+    headers = {"Content-Type": "application/json", "Content-Length": 100}
+    with ExitStack() as stack:
+        for _ in range(n_connections):
+            stack.enter_context(begin_post(api, _PREDICT, headers, b"{"))
+        yield
 
-    def predict() -> None:
-        api.client.post(
-            "/models/tree/predict", content=body, headers={"Content-Type": "application/json"}
-        ).raise_for_status()
 
-    seconds = [timed(predict)[1] for _ in range(5)]
-    print(f"{len(records):,} explained records: {statistics.median(seconds):.2f} s")
+@contextmanager
+def busy(api: Endpoint, records: list[Json], n_batches: int) -> Iterator[None]:
+    """So many batches are under way at all times."""
+    body, is_over = json.dumps({"records": records}).encode(), threading.Event()
+
+    def keep_asking() -> None:
+        while not is_over.is_set():
+            with api.client.stream("POST", _PREDICT, content=body, headers=_JSON) as reply:
+                for _ in reply.raise_for_status().iter_raw():
+                    if is_over.is_set():
+                        break
+
+    with ThreadPoolExecutor(n_batches) as pool:
+        askers = [pool.submit(keep_asking) for _ in range(n_batches)]
+        try:
+            yield
+        finally:
+            is_over.set()
+    for asker in askers:
+        asker.result()
+
+
+def show_strain(name: str, targets: dict[str, Target], seconds: int) -> None:
+    """The targets are asked at the same time, each on one connection."""
+    with ThreadPoolExecutor() as pool:
+        loads = pool.map(lambda target: load(target, 1, seconds), targets.values())
+        for asked, one in zip(targets, loads, strict=True):
+            print(f"{name}: {asked} p99 {one.p99_ms:.1f} ms, of {one.requests:,}")
+
+
+def serve_tree(stack: ExitStack, python: Path, labelled: list[Json]) -> tuple[Endpoint, Process]:
+    """One API process, which serves a greedy tree as the model `tree`."""
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    program = [str(python.absolute()), "-m", "mctree_service"]
+    site = stack.enter_context(Deployment(folder, {"MCTREE_DATA_DIR": str(folder)}, program))
+    (api, process), worker = site.api(), site.worker()
+    job = train(api, upload(api, labelled), method="greedy", max_leaves=N_LEAVES)
+    largest = api.client.get(f"/jobs/{job['id']}/frontier").json()["items"][-1]
+    api.client.put("/models/tree", json={"tree_id": largest["id"]}).raise_for_status()
+    worker.stop()
+    print(f"A tree of {largest['n_leaves']} leaves; records of {N_FEATURES} numbers.")
+    return api, process
 
 
 @click.command(help=__doc__)
 @click.option("--mlserver", type=click.Path(exists=True, path_type=Path), help="Its environment.")
-@click.option("--seconds", default=5, help="Length of each round of load.")
-def main(mlserver: Path | None, seconds: int) -> None:
+@click.option("--release", type=click.Path(exists=True, path_type=Path), help="Its interpreter.")
+@click.option("--seconds", default=3, help="Length of each round of load.")
+def main(mlserver: Path | None, release: Path | None, seconds: int) -> None:
     x, y = make_classification(10_000, N_FEATURES, n_informative=10, random_state=0)
     x = x.round(4)
     records = [{f"x{i}": value for i, value in enumerate(row)} for row in x.tolist()]
+    labelled = [{**r, "outcome": label} for r, label in zip(records, y.tolist(), strict=True)]
+
+    def single(api: Endpoint) -> Target:
+        return Target(f"{api.url}/api/v1{_PREDICT}", {"records": records[:1]})
+
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        site = stack.enter_context(Deployment(folder, {"MCTREE_DATA_DIR": str(folder)}))
-        (api, process), worker = site.api(), site.worker()
-        labelled = [{**r, "outcome": label} for r, label in zip(records, y.tolist(), strict=True)]
-        job = train(api, upload(api, labelled), method="greedy", max_leaves=N_LEAVES)
-        largest = api.client.get(f"/jobs/{job['id']}/frontier").json()["items"][-1]
-        api.client.put("/models/tree", json={"tree_id": largest["id"]}).raise_for_status()
-        worker.stop()
-        print(f"A tree of {largest['n_leaves']} leaves; records of {N_FEATURES} numbers.")
-        ours = Target(f"{api.url}/api/v1/models/tree/predict", {"records": records[:1]})
-        targets = {"mctree, explained": ours}
-        if mlserver is not None:
-            np.savez(folder / "table.npz", x=x, y=y)
-            url = stack.enter_context(tuned_mlserver(mlserver.resolve(), folder))
-            row = {"name": "x", "datatype": "FP64", "shape": [1, N_FEATURES], "data": x[0].tolist()}
-            targets["MLServer, label only"] = Target(url, {"inputs": [row]})
-        compare(targets, seconds)
-        show_memory(ours, [psutil.Process(process.pid), *process.descendants()])
-        show_batch(api, records)
+        api, process = serve_tree(stack, Path(sys.executable), labelled)
+        targets = {"mctree, explained": single(api)}
+        with ExitStack() as peers:
+            if release is not None:
+                targets["the release, explained"] = single(serve_tree(peers, release, labelled)[0])
+            if mlserver is not None:
+                folder = Path(peers.enter_context(tempfile.TemporaryDirectory()))
+                np.savez(folder / "table.npz", x=x, y=y)
+                url = peers.enter_context(tuned_mlserver(mlserver.resolve(), folder))
+                row = {"name": "x", "datatype": "FP64", "shape": [1, N_FEATURES]}
+                targets["MLServer, label only"] = Target(
+                    url, {"inputs": [{**row, "data": x[0].tolist()}]}
+                )
+            compare(targets, seconds)
+        show_memory(single(api), process.descendants())
+        small = {"/health/live": Target(f"{api.url}/health/live", None), "prediction": single(api)}
+        with stalled(api, 200):
+            show_strain("200 stalled connections", small, seconds)
+        with busy(api, records * 10, 8):
+            show_strain("8 batches of 100,000 records", small, 6 * seconds)
 
 
 if __name__ == "__main__":

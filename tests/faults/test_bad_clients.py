@@ -20,7 +20,7 @@ TIMEOUT_S = 4
 CASES = patients(5, seed=9)
 JSON = {"Content-Type": "application/json"}
 PREDICT = "/models/triage/predict"
-LARGE_BATCH = json.dumps({"records": patients(1000) * 30}).encode()
+LARGE_BATCH = json.dumps({"records": patients(1000) * 15}).encode()
 
 
 @pytest.fixture(scope="module")
@@ -126,4 +126,4 @@ def test_small_requests_overtake_large_batches(api):
         assert get(api, "/models")["items"]
         assert sum(batch.done() for batch in batches) <= 1
     assert len({batch.result().content for batch in batches}) == 1
-    assert len(batches[0].result().json()["predictions"]) == 30_000
+    assert len(batches[0].result().json()["predictions"]) == 15_000

@@ -11,7 +11,7 @@ import pytest
 from tests.service.calls import every_item, get, predict, publish, refused
 from tests.support.jobs import LONG_JOB, as_csv, patients, submit, train, upload
 from tests.support.needs import need
-from tests.support.processes import Service, wait_for
+from tests.support.processes import MCTREE, Service, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +27,7 @@ def cramped(tmp_path):
     for name in ("data", "tmp"):
         (tmp_path / name).mkdir()
     env = {"TMPDIR": str(tmp_path / "tmp")}
-    with Service(tmp_path, env, [*UNSHARE, "sh", "-c", MOUNT, "sh"]) as service:
+    with Service(tmp_path, env, [*UNSHARE, "sh", "-c", MOUNT, "sh", *MCTREE]) as service:
         service.dataset_id = upload(service, patients())
         job = train(service, service.dataset_id, method="c45")
         publish(service, "triage", tree_id=job["recommended_tree_id"])

@@ -55,7 +55,7 @@ def plain_client(**options: Any) -> httpx.Client:
 class Process:
     """One `mctree` command, run in `folder` and logging to a file there.
 
-    `launcher` is a command that prepares the process and then becomes it, as `prlimit` does.
+    `program` may be another release's, or begin with a command such as `prlimit`.
     """
 
     def __init__(
@@ -63,13 +63,13 @@ class Process:
         arguments: Sequence[str],
         folder: Path,
         env: Mapping[str, str],
-        launcher: Sequence[str] = (),
+        program: Sequence[str] = MCTREE,
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._log_file = folder / f"{arguments[0]}-{time.monotonic_ns()}.log"
         with self._log_file.open("wb") as log:
             self.popen = subprocess.Popen(
-                [*launcher, *MCTREE, *arguments],
+                [*program, *arguments],
                 cwd=folder,
                 env=environment(env),
                 stdin=subprocess.DEVNULL,
@@ -143,16 +143,16 @@ class Service(Endpoint):
     """`mctree serve`, with its data in `folder`. It may be entered again, as a restart."""
 
     def __init__(
-        self, folder: Path, env: Mapping[str, str] | None = None, launcher: Sequence[str] = ()
+        self, folder: Path, env: Mapping[str, str] | None = None, program: Sequence[str] = MCTREE
     ) -> None:
-        self._launcher = launcher
+        self._program = program
         self.folder = folder
         self.env = dict(env or {})
         super().__init__(self.env)
 
     def __enter__(self) -> Self:
         arguments = ["serve", "--port", str(self.port), "--data-dir", str(self.folder / "data")]
-        self.process = Process(arguments, self.folder, self.env, self._launcher)
+        self.process = Process(arguments, self.folder, self.env, self._program)
         try:
             self.process.wait_until(lambda: self.health().get("workers"), "the service started")
         except BaseException:
@@ -167,8 +167,11 @@ class Service(Endpoint):
 class Deployment:
     """APIs and workers that are started one by one, each in a folder of its own."""
 
-    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, folder: Path, env: Mapping[str, str], program: Sequence[str] = MCTREE
+    ) -> None:
         self.env = dict(env)
+        self.program = program
         self._folder = folder
         self._processes: list[Process] = []
 
@@ -187,7 +190,8 @@ class Deployment:
             process.stop()
 
     def start(self, *arguments: str) -> Process:
-        process = Process(arguments, self._folder / f"part-{len(self._processes)}", self.env)
+        folder = self._folder / f"part-{len(self._processes)}"
+        process = Process(arguments, folder, self.env, self.program)
         self._processes.append(process)
         return process
 
