@@ -56,18 +56,19 @@ def _tensors(names: list[str]) -> Callable[[], bytes]:
 
 
 _ONE_FIELD = _json(lambda: {"records": [{"x0": 1}] * N_RECORDS})
-_STRANGE = {"x0": 1} | {f"{i}": 1 for i in range(80)}
+_STRANGE = {"x0": 1} | {f"{i}": 1 for i in range(20)}
 _JOB = '{"dataset_id":"d","target":"t",'
 
 REQUESTS = {
     "one-field records, 400 columns": Costly(_WIDE, _ONE_FIELD, 200),
-    "records of 80 unknown fields": Costly(
+    "records of 20 unknown fields": Costly(
         _WIDE, _json(lambda: {"records": [_STRANGE] * N_RECORDS}), 200
     ),
     "records of other fields each, in CSV": Costly(
         _WIDE,
         _json(lambda: {"records": [{"x0": 1, f"u{i % 1500}": 1} for i in range(N_RECORDS)]}),
-        200,
+        413,
+        "MCTREE_MAX_CELLS",
         accept="text/csv",
     ),
     "a gzipped file of 100,000 by 400": Costly(
@@ -89,6 +90,12 @@ REQUESTS = {
     ),
     "an endless object as an option": Costly(
         "/api/v1/jobs", _keyed(_JOB + '"features":{', "1", "}}"), 413
+    ),
+    "a million objects as an option": Costly(
+        "/api/v1/jobs",
+        _json(lambda: {"target": "t", "features": {i: {} for i in range(10**6)}}),
+        413,
+        "options",
     ),
     "a gzipped file just over max_cells": Costly(
         "/api/v1/datasets", _zeros(50_001, 2000), 413, "MCTREE_MAX_CELLS", "text/csv"

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from flask import Flask, Response, g, request
 from werkzeug.datastructures import MultiDict
 
-from mctree.errors import Invalid, Malformed, UnsupportedFormat
+from mctree.errors import Invalid, Malformed, OverLimit, UnsupportedFormat
 from mctree.tables import parse_json
 from mctree_service.http.charsets import known_charset
 from mctree_service.http.fields import Fields
@@ -27,6 +27,7 @@ from mctree_service.http.spooling import (
 from mctree_service.wiring import parts
 
 _NAME_LENGTH = 200
+_MOST_OPTION_VALUES = 600_000  # every column may list all its levels
 
 
 class SentFile(NamedTuple):
@@ -97,7 +98,20 @@ def json_object(*, max_records: int | None = None, optional: bool = False) -> di
             f"The body must be JSON, not {request.mimetype or 'untyped'}. "
             "Send the header Content-Type: application/json."
         )
-    return as_object(parsed_json(content, max_records=max_records))
+    body = as_object(parsed_json(content, max_records=max_records))
+    _refuse_bulky_options(body)
+    return body
+
+
+def _refuse_bulky_options(body: dict[str, Any]) -> None:
+    """Checking an option takes many times its memory. Records are checked more thriftily."""
+    pending, count = [value for name, value in body.items() if name != "records"], 0
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict | list):
+            if (count := count + len(value)) > _MOST_OPTION_VALUES:
+                raise OverLimit(f"The options hold more than {_MOST_OPTION_VALUES:,} values.")
+            pending += value.values() if isinstance(value, dict) else value
 
 
 def parsed_json(content: bytes, *, max_records: int | None = None) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from flask import Response, g, request
 
-from mctree.errors import Notice, UnsupportedFormat
+from mctree.errors import Notice, OverLimit, UnsupportedFormat
 from mctree.tables import ReadOptions
 from mctree_service import shapes
 from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
@@ -62,6 +62,11 @@ def _answer(tree: LoadedTree) -> Response:
         records, options = read_request(in_query | json_object(max_records=limits.max_records))
         bound = tree.binder.records(records, limits, strict=options.strict)
         as_csv = _wants_csv(by_default=False)
+        if as_csv and len(records) * len(set().union(*records)) > limits.max_cells:
+            raise OverLimit(
+                f"As a table, the records have more than {limits.max_cells:,} cells "
+                "(MCTREE_MAX_CELLS). Send fewer, or ask for JSON."
+            )
     else:
         with sent_file() as (sent, fields):
             _refuse_untyped_json(sent)
