@@ -145,13 +145,14 @@ class _Judge:
         style, assumptions = settle_style(self.name, survey, conventions)
         reading = replace(self.as_text, kind=kind, style=style, unit=survey.unit)
         reading, measured = self._measure(reading, latest_year)
-        if not self._mostly_readable(measured, kind):
+        are_bands = 0 < len(measured.ends) == np.isfinite(measured.values).sum()  # <5 and >=5
+        if (are_bands and self.told is None) or not self._mostly_readable(measured, kind):
             return None
         levels = measured.values[~np.isnan(measured.values)]
         ordered = np.sort(levels)
         distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
         whole = kind == "numeric" and bool((distinct == np.floor(distinct)).all())
-        if kind == "numeric" and self.told is None and self._are_codes(measured, distinct, whole):
+        if kind == "numeric" and self.told is None and self._are_codes(distinct, whole):
             return None
         self.warnings += assumptions
         self._warn_all(remarks.on_measurements(cells, reading, measured))
@@ -241,12 +242,10 @@ class _Judge:
             )
         return False
 
-    def _are_codes(self, measured: Measured, distinct: Floats, whole: bool) -> bool:
+    def _are_codes(self, distinct: Floats, whole: bool) -> bool:
         if self.cells.is_numbers:
             return False
         texts = self.cells.texts
-        if len(measured.ends) and np.isin(distinct, measured.values[measured.ends]).all():
-            return True  # the names of bands, such as <5 and >=5
         if whole:
             pattern, reason = _LEADING_ZERO, "leading zeros"
             if np.abs(distinct).max(initial=0) >= LARGEST_EXACT_INTEGER:

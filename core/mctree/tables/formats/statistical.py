@@ -26,7 +26,7 @@ def read_statistical(
         raise guard.unpacks_too_far()
     most = 0 if about.number_rows else guard.limits.max_cells // max(1, about.number_columns) + 1
     data, about = _load(form, file, options, row_limit=most)
-    names, warnings = name_columns(about.column_names, options)
+    names, warnings = name_columns([name or "" for name in data], options)
     columns = [_cells(name, data.pop(name), about) for name in list(data)]
     return Sheet(names, columns, warnings=warnings)
 
