@@ -1,5 +1,6 @@
 """What every learner in the benchmarks looks like."""
 
+import argparse
 import time
 import warnings
 from collections.abc import Callable
@@ -34,3 +35,7 @@ def timed(work: Callable[..., T], *arguments: Any) -> tuple[T, float, float]:
     clock, processor = time.perf_counter(), time.process_time()
     result = work(*arguments)
     return result, time.perf_counter() - clock, time.process_time() - processor
+
+
+def add_release_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--release", help="the Python of an earlier release, to measure beside")
