@@ -9,7 +9,7 @@ from mctree.model.export import captions, export
 from mctree.model.export.svg import svg_parts
 from mctree.model.tree import Tree, TreeNode
 from tests.exports.cases import cases, random_case
-from tests.model.trees import LOAN_TREE, LOANS
+from tests.model.trees import LOAN_TREE, LOANS, with_features
 from tests.support.needs import need
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -59,6 +59,11 @@ def test_svg_gives_rows_and_rates_at_every_node_and_gaps_only_where_training_had
         ["debt ≥ 0.45", "180 rows · bad: 50.0%"],
     ]
     assert describe_tree(LOAN_TREE, LOANS)["gaps_note"] in " ".join(lines(picture))
+
+
+def test_a_sign_stays_on_the_line_of_its_number():
+    schema = with_features(LOANS, age={"label": "Age of the applicant now"})
+    assert lines(nodes(drawn(LOAN_TREE, schema))[1])[:2] == ["Age of the applicant now", "< 42.5"]
 
 
 def test_svg_rates_are_weighted_while_rows_stay_real():

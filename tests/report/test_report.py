@@ -130,6 +130,16 @@ def test_every_warning_and_an_edits_history_are_shown():
     assert "confirm it on new data" in text
 
 
+def test_options_are_listed_as_they_were_set():
+    options = job(max_leaves=12, features={"age": {"monotone": "decreasing"}}).model_dump()
+    rows = Document(written(LOAN_TREE, LOANS, replace(ABOUT, options=options))).rows
+    assert ["max_leaves", "12"] in rows
+    assert ["seed", "0"] in rows
+    assert [row for row in rows if row[0].startswith("features")] == [
+        ["features.age.monotone", "decreasing"]
+    ]
+
+
 def test_without_test_rows_it_says_that_the_figures_flatter():
     text = Document(written(Tree((TreeNode(0, (5, 3)),)), LOANS)).text
     assert "No rows were held out" in text

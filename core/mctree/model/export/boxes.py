@@ -1,5 +1,6 @@
 """A tree's nodes as boxes of text, from left to right: many leaves make it tall, not wide."""
 
+import re
 import textwrap
 import unicodedata
 from collections.abc import Collection
@@ -129,7 +130,8 @@ def lay_out_in_parts(tree: Tree, boxes: list[Box], width: float, height: float) 
 
     roots, parts = [0], []
     for root in roots:
-        opened, waiting = [], splits_from(tree, root)[:1]
+        opened: list[int] = []
+        waiting = splits_from(tree, root)[:1]
         for split in waiting:  # breadth first
             whole = splits_from(tree, split)
             if fits(root, opened + whole):
@@ -156,7 +158,9 @@ def _wrap(*paragraphs: str) -> list[str]:
     wrapper = textwrap.TextWrapper(
         _LINE_LENGTH, break_on_hyphens=False, max_lines=_MAX_LINES, placeholder=" …"
     )
-    return [line for text in paragraphs for line in wrapper.wrap(text)]
+    # A sign stays with its number. Captions hold no NUL, and textwrap does not break at one.
+    glued = (re.sub(r"(?<= [<≥]) ", "\0", text) for text in paragraphs)
+    return [line.replace("\0", " ") for text in glued for line in wrapper.wrap(text)]
 
 
 def _least_width(box: Box) -> float:
