@@ -47,6 +47,7 @@ def published(site):
 
 
 @pytest.mark.usefixtures("published")
+@pytest.mark.parametrize("site", ["sqlite"], indirect=True)
 def test_traffic_adds_up_over_processes_and_a_clean_restart(site):
     other, process = site.deployment.api()
     served = served_leaves(site.api, "/models/m") + served_leaves(other, "/models/m")

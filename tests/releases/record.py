@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from mctree import __version__
-from tests.service.calls import every_item, get, publish
+from tests.service.calls import cross_validated, every_item, get, post, predict, publish
 from tests.support.jobs import as_csv, patients, train, upload
 from tests.support.processes import Service
 
@@ -47,7 +47,33 @@ def fill(service):
     for job in jobs:
         publish(service, "triage", tree_id=job["recommended_tree_id"], note="Größe")
     publish(service, "triage", version=1)
+    fill_with_evidence(service)
     return dataset_id, jobs
+
+
+def fill_with_evidence(service):
+    """A weighted risk job with folds and an edited tree, served as `risk`."""
+    records = [
+        r | {"outcome": r["outcome"] != "well", "weight": 1 + row % 3}
+        for row, r in enumerate(visits(160, 3))
+    ]
+    job = train(
+        service,
+        upload(service, records),
+        job_name="Größe",
+        objective="log_loss",
+        iterations=15,
+        max_leaves=6,
+        weight_column="weight",
+        ignore=["patient"],
+        features={"age": {"monotone": "increasing"}, "smoker": {"levels": ["no", "yes"]}},
+    )
+    cross_validated(service, job["id"], folds=2)
+    edit = {"parent_id": job["recommended_tree_id"], "threshold": 0.3, "note": "cut-off"}
+    tree = post(service, f"/jobs/{job['id']}/trees", 201, **edit)
+    for note in (None, "signed"):
+        publish(service, "risk", tree_id=tree["id"], note=note)
+    predict(service, "/models/risk", visits(30, 4))
 
 
 def questions(service, dataset_id, jobs):
@@ -57,6 +83,12 @@ def questions(service, dataset_id, jobs):
     for version in get(service, "/models/triage")["versions"]:
         yield "GET", f"/models/triage/versions/{version['version']}", None
         yield "POST", f"/models/triage/versions/{version['version']}/predict", records
+    risk = get(service, "/models/risk")
+    for path in ("cross-validation", "trees?origin=user", "frontier"):
+        yield "GET", f"/jobs/{risk['job_id']}/{path}", None
+    for path in ("/models/risk/traffic", "/models/risk/versions/1", f"/trees/{risk['tree_id']}"):
+        yield "GET", path, None
+    yield "POST", f"/trees/{risk['tree_id']}/predict", records
     for job in jobs:
         yield "GET", f"/jobs/{job['id']}/trees?limit=1000", None
         yield "GET", f"/jobs/{job['id']}/frontier?exclude_features=dose&min_recall=ill:0.3", None

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from mctree.store import Database
 from mctree_migrations import migrate
 from tests.releases.record import FOLDER
-from tests.service.calls import get
+from tests.service.calls import get, post
 from tests.support.jobs import train
 from tests.support.processes import Service
 
@@ -31,6 +31,26 @@ def assert_still_says(old, new, place):
     else:
         assert type(new) is type(old), place
         assert new == (pytest.approx(old, rel=1e-12) if isinstance(old, float) else old), place
+
+
+def assert_has_todays_evidence(service, version):
+    """A version and its tree get every metric, and the job's rows are found again."""
+    tree_path, path = (
+        f"/trees/{version['tree_id']}",
+        f"/models/triage/versions/{version['version']}",
+    )
+    tree, detail = get(service, tree_path), get(service, path)
+    assert tree.keys() - detail.keys() == {"id"}
+    assert "auc" in detail["metrics"]["test"]["intervals"]
+    recounted = post(service, f"/jobs/{tree['job_id']}/trees/count", parent_id=tree["id"])
+    assert recounted["tree"] == tree["tree"]
+    evaluated = post(service, f"{path}/evaluate")["metrics"]
+    for figures in (
+        evaluated,
+        *(shown["metrics"]["test"] for shown in (version, detail, recounted)),
+    ):
+        assert figures["log_loss"] == pytest.approx(tree["metrics"]["test"]["log_loss"])
+    service.client.get(f"{path}/report").raise_for_status()
 
 
 def copy_into_postgres(sqlite_url, postgres_url):
@@ -70,5 +90,7 @@ def test_a_releases_database_opens_whole(request, tmp_path, release, backend):
             reply = service.client.request(method, path, json=body)
             assert reply.status_code == 200, reply.text
             assert_still_says(answer, reply.json(), path)
+        for version in get(service, "/models/triage")["versions"]:
+            assert_has_todays_evidence(service, version)
         for job in get(service, "/jobs")["items"]:
             assert train(service, job["dataset_id"], **job["options"])["split"] == job["split"]
