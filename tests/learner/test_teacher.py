@@ -121,7 +121,7 @@ def test_made_rows_keep_what_matters_and_shuffle_the_rest():
     inputs = rng.normal(size=(8, 1000))
     labels = inputs[0] > 0
     sources = mix_neighbours(examples_of(inputs, labels), 5000, rng)
-    assert (sources[0] != sources[1]).mean() > 0.9
+    assert (sources[0] != sources[1]).mean() > 0.6
     assert (labels[sources[0]] == labels[sources[1]]).mean() > 0.7
 
 

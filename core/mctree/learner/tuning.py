@@ -114,7 +114,7 @@ class TeacherTuning:
     # When there is a teacher.
     min_rows: int = 60
     min_rows_a_class: int = 5
-    max_rows: int = 40_000
+    max_rows: int = 10_000  # beyond which the real rows alone gave better trees
     max_inputs: int = 1000
     max_cells: int = 4_000_000
     max_steps: int = 4_000_000  # about rows * classes * cuts tried
@@ -129,7 +129,8 @@ class TeacherTuning:
     made_rows_a_row: int = 4  # within the next two
     least_made_rows: int = 10_000
     most_made_rows: int = 30_000
-    neighbour_reach: int = 12  # places either side, in the order of a tree's leaves
+    neighbour_reach: int = 8  # places either side, in the order of a tree's leaves
+    least_swap_chance: float = 0.2  # that a value is a neighbour's; each made row draws its own
     max_orderings: int = 16
     ordering: TreesTuning = TreesTuning(1, 40, 4, 0.0, 3, 3, ridge=1.0)
 

@@ -1,4 +1,4 @@
-"""Made rows, each of which takes its values from several real rows that are alike."""
+"""Made rows: each is a real row with some of its values taken from neighbours."""
 
 import math
 
@@ -30,4 +30,7 @@ def _mix_along_a_tree(examples: Examples, n_made_rows: int, rng: np.random.Gener
     line = np.pad(line, reach, mode="symmetric")
     centres = ((np.arange(n_made_rows) + rng.random()) * n_rows / n_made_rows).astype(np.int64)
     shape = (examples.features[-1] + 1, n_made_rows)
-    return np.asarray(line[centres + rng.integers(2 * reach + 1, size=shape, dtype=np.uint8)])
+    places = rng.integers(2 * reach + 1, size=shape, dtype=np.uint8)
+    swap_chances = rng.uniform(TEACHER.least_swap_chance, 1, n_made_rows)
+    places[rng.random(shape, np.float32) > swap_chances] = reach
+    return np.asarray(line[centres + places])

@@ -64,6 +64,7 @@ def grow_trees(
     scores = np.zeros((n_outputs, n_rows))
     if start is not None:
         scores += start[:, None]
+    max_depth = tuning.max_depth + int(math.log2(n_outputs))  # the classes share each tree
     growth = _Growth(
         examples.inputs,
         examples.directions,
@@ -74,10 +75,10 @@ def grow_trees(
         scores=scores,
         terms=np.empty((n_outputs, len(examples.labels), 2)),
         totals=np.empty((n_outputs, 2)),
-        stack=np.zeros(tuning.max_depth + 1, _NODE),
+        stack=np.zeros(max_depth + 1, _NODE),
         random=rng.integers(2**62, size=1),
         is_boosted=start is not None,
-        max_depth=tuning.max_depth,
+        max_depth=max_depth,
         min_leaf_rows=max(tuning.min_leaf_rows, round(tuning.leaf_share * len(examples.known))),
         max_judged_rows=tuning.max_judged_rows,
         n_tries=min(max(round(tuning.tried_share * n_inputs), tuning.min_tries), tuning.max_tries),
