@@ -117,6 +117,8 @@ def _prior(sample: Sample, ours: Indexes, theirs: Indexes) -> Units:
     copies = np.sum([share(part & has_rows, (part & has_rows).sum()) for part in parts], axis=0)
     actual, pair = np.nonzero(copies)
     weight = bootstrap.unit_weights(sample)[actual]
+    if sample.n_groups:  # trees seldom disagree on a whole group, so take its usual part in a cell
+        weight = np.minimum(weight, sample.weight @ sample.weight / sample.weight.sum())
     return Units.single(copies[actual, pair], actual, pair, weight)
 
 

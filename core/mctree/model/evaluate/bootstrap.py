@@ -78,13 +78,15 @@ def resample(
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def central_intervals(draws: Draws, points: Mapping[str, Floats]) -> dict[str, list[float]]:
-    """The middle 95% of each defined metric's draws, widened if need be to hold its value."""
+def central_intervals(
+    draws: Draws, points: Mapping[str, Floats], tail: float = 0.025
+) -> dict[str, list[float]]:
+    """The middle of each defined metric's draws, widened if need be to hold its value."""
     intervals = {}
     for name, drawn in draws.items():
         if np.isnan(point := points[name]):
             continue
-        ends = np.quantile(drawn, [0.025, 0.975])
+        ends = np.quantile(drawn, [tail, 1 - tail])
         if name == "ks":
             # Noise raises a maximum: in the draws, and by up to as much in the value itself.
             ends = ends - np.array([[1], [2]]) * (np.median(drawn) - point)

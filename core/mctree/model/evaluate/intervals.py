@@ -106,4 +106,18 @@ def _probability_intervals(sample: Sample, scorer: Scorer) -> dict[str, list[flo
     units, shape = Units.of(sample).joined(prior), (sample.n_classes, sample.n_leaves)
     n_draws = units.affordable_draws(observed.size)
     draws = bootstrap.resample(units, shape, n_draws, scorer.probability_scores)
-    return bootstrap.central_intervals(draws, scorer.probability_scores(observed))
+    return bootstrap.central_intervals(draws, scorer.probability_scores(observed), _tail(sample))
+
+
+def _tail(sample: Sample) -> float:
+    """Resamples of a few events spread too little, so less than 2.5% is cut from each end.
+
+    To first order, the factor turns the normal quantile into Student's and undoes that narrowness.
+    """
+    by_class = sample.table().sum(axis=1)
+    is_rarer = sample.actual != by_class.argmax()
+    if sample.n_groups:
+        n_rarer = sample.effective_units() * (1 - by_class.max() / by_class.sum())
+    else:
+        n_rarer = float(share(sample.weight[is_rarer].sum() ** 2, sample.squares[is_rarer].sum()))
+    return NormalDist().cdf(-_Z * (1 + 2.2 / max(n_rarer, 10)))
