@@ -10,10 +10,11 @@ from mctree.evidence.breakdown import MAX_CATEGORIES, Breakdown
 from mctree.evidence.comparison import Rival
 from mctree.evidence.evaluation import evaluate
 from mctree.evidence.traffic import summarise_traffic
+from mctree.model.counting import counted
 from mctree.model.evaluate.description import describe_tree
 from mctree.model.schema import Feature
 from mctree.model.tree import SplitTest, Tree, TreeNode
-from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case
+from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree
 
 YOUNG, OLD = {"age": 20}, {"age": 70}
 OF_LEAF = {
@@ -236,3 +237,13 @@ def test_traffic_is_summed_over_days_and_held_against_training():
 def test_no_traffic_has_no_index():
     found = summarise_traffic(LOAN_TREE, LOANS, {})
     assert (found["n"], found["psi"], found["days"], found["warnings"]) == (0, None, [], [])
+
+
+def test_a_breakdown_too_large_to_resample_keeps_the_intervals_of_rates():
+    rng = np.random.default_rng(0)
+    _, schema, rows = labelled_case(12, weighted=False)
+    tree = counted(random_tree(rng, schema, 200), rows, None, None, len(schema.classes))
+    feature = Feature("id", "categorical", categories=tuple(range(len(rows))))
+    by = Breakdown(feature, np.arange(len(rows), dtype=float))
+    intervals = evaluate(tree, schema, rows, by=by)["groups"][0]["metrics"]["intervals"]
+    assert list(intervals) == ["recall", "specificity", "precision", "npv"]

@@ -1,7 +1,7 @@
 """A tree's figures within each value or range of one column, with its selection rates."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from typing_extensions import TypedDict
@@ -19,6 +19,7 @@ MAX_CATEGORIES = 50  # rarer ones are taken together
 _NUMBERS_SHOWN_SINGLY = 6
 _QUARTILES = (0.25, 0.5, 0.75)
 _ROWS_OF_A_REFERENCE = 20
+_CELLS_RESAMPLED = 10_000  # groups times classes times leaves; a few seconds' work
 
 
 class Breakdown(NamedTuple):
@@ -45,11 +46,15 @@ def groups(tree: Tree, schema: Schema, rows: Rows, by: Breakdown) -> list[Group]
     scorer = Scorer.of(tree, schema)
     values, place_of_row = _sorted_into_groups(by)
     found = []
+    n_cells = len(np.unique(place_of_row)) * len(schema.classes) * tree.n_leaves
+    intervals: Literal["all", "rates"] = "all" if n_cells <= _CELLS_RESAMPLED else "rates"
     for place, value in enumerate(values):
         members = rows.take(place_of_row == place)
         if len(members) and (members.weights is None or members.weights.any()):
             sample = Sample.routed(tree, members)
-            metrics = None if rows.labels is None else describe_sample(sample, scorer, schema)
+            metrics = None
+            if rows.labels is not None:
+                metrics = describe_sample(sample, scorer, schema, intervals)
             found.append(_group(value, sample, scorer, metrics))
     _add_ratios(found)
     return found

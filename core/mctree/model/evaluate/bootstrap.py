@@ -10,8 +10,8 @@ from mctree.model.evaluate.sample import Floats, Indexes, Sample, share
 Draws = dict[str, Floats]  # by metric, a value for each resample
 
 MOST_DRAWS = 2000
-_FEWEST_DRAWS = 400
-_CELLS_IN_ALL_DRAWS = 2_000_000
+_FEWEST_DRAWS = 250
+_CELLS_IN_ALL_DRAWS = 1_000_000
 _CELLS_AT_ONCE = 250_000
 
 

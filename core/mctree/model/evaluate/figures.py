@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, NotRequired, cast
+from typing import Any, Literal, NotRequired, cast
 
 import numpy as np
 from typing_extensions import TypedDict
@@ -71,14 +71,17 @@ def describe_metrics(tree: Tree, schema: Schema) -> MetricSets:
     return cast(
         MetricSets,
         {
-            rows: sample and describe_sample(sample, scorer, schema, with_intervals=False)
+            rows: sample and describe_sample(sample, scorer, schema, intervals=None)
             for rows, sample in samples.items()
         },
     )
 
 
 def describe_sample(
-    sample: Sample, scorer: Scorer, schema: Schema, *, with_intervals: bool = True
+    sample: Sample,
+    scorer: Scorer,
+    schema: Schema,
+    intervals: Literal["all", "rates"] | None = "all",
 ) -> Metrics:
     confusion = sample.merged(scorer.labels, sample.n_classes)
     recall, precision = recall_and_precision(confusion)
@@ -90,7 +93,7 @@ def describe_sample(
             "recall": float(recall.rate[index]),
             "n": int(counts[index].sum()),
         }
-        if with_intervals:
+        if intervals:
             scores["intervals"] = {
                 "precision": precision.interval(index),
                 "recall": recall.interval(index),
@@ -103,8 +106,8 @@ def describe_sample(
     }
     if sample.is_weighted:
         described["weighted_confusion"] = _by_both_classes(schema, confusion.table().tolist())
-    if with_intervals:
-        described["intervals"] = metric_intervals(sample, scorer)
+    if intervals:
+        described["intervals"] = metric_intervals(sample, scorer, resample=intervals == "all")
     return described
 
 

@@ -51,9 +51,12 @@ def recall_and_precision(confusion: Sample) -> tuple[Rates, Rates]:
     )
 
 
-def metric_intervals(sample: Sample, scorer: Scorer) -> dict[str, list[float]]:
+def metric_intervals(sample: Sample, scorer: Scorer, *, resample: bool) -> dict[str, list[float]]:
+    """Without `resample`, only those of the rates, which cost next to nothing."""
     confusion = sample.merged(scorer.labels, sample.n_classes)
-    found = _label_intervals(confusion, scorer) | _probability_intervals(sample, scorer)
+    found = {}
+    if resample:
+        found = _label_intervals(confusion, scorer) | _probability_intervals(sample, scorer)
     if scorer.positive is not None:
         is_event = confusion.actual == scorer.positive
         flagged = confusion.leaf == scorer.positive
