@@ -1,6 +1,7 @@
 """Upload time and memory beside pandas.read_csv, and how quickly oversize input is refused.
 
     python -m benchmarks.upload [--rows 1000000] [--decimals 2 14] [--only uploads|refusals]
+                                [--release PYTHON]
 
 The tables are synthetic. The memory cap needs Linux.
 """
@@ -28,7 +29,7 @@ from benchmarks.learning.fitting import timed
 from benchmarks.sampling import sampling
 from mctree.limits import Limits
 from tests.support import jobs
-from tests.support.processes import Endpoint, Service
+from tests.support.processes import MCTREE, Endpoint, Service
 
 MB = 1 << 20
 MEMORY_CAP = 1 << 30
@@ -58,14 +59,19 @@ def post(api: Endpoint, path: Path) -> httpx.Response:
 
 
 def api_process(service: Service) -> psutil.Process:
-    """The process that answers requests: the largest of those that `mctree api` is made of."""
-    parent = next(p for p in service.process.descendants() if "api" in p.cmdline())
-    return max([parent, *parent.children(recursive=True)], key=lambda p: p.memory_info().rss)
+    parts = service.process.descendants()
+    return next(part for part in parts if "mctree_service.process.api" in part.cmdline())
 
 
-def measure_upload(folder: Path, n_rows: int, decimals: int) -> None:
+def measure_upload(folder: Path, n_rows: int, decimals: int, release: str | None) -> None:
     path = folder / "table.csv"
     write_table(path, n_rows, decimals)
+    before = ""
+    if release:
+        program = (release, *MCTREE[1:])
+        with Service(folder / f"release-{n_rows}-{decimals}", program=program) as service:
+            times = [timed(post, service, path)[1] for _ in range(REPEATS)]
+        before = f"{statistics.median(times):.2f} s"
     with Service(folder / f"upload-{n_rows}-{decimals}") as service:
         job = jobs.train(service, jobs.upload(service, jobs.patients()), method="c45")
         process = api_process(service)
@@ -91,6 +97,7 @@ def measure_upload(folder: Path, n_rows: int, decimals: int) -> None:
     upload_s, pandas_s = statistics.median(ours), statistics.median(theirs)
     print(
         f"| {n_rows:,} | {decimals} | {path.stat().st_size / MB:.0f} MB | {upload_s:.2f} s "
+        f"| {before} "
         f"| {pandas_s:.2f} s | {upload_s / pandas_s:.1f} "
         f"| {upload_s / statistics.median(serial):.1f} | {peak / MB:.0f} MB "
         f"| {statistics.median(waits) * 1000:.0f} ms, {max(waits) * 1000:.0f} ms |",
@@ -124,6 +131,11 @@ def oversize_files(path: Path) -> Iterator[str]:
     yield "gzip of 1.1 GB"
     write(gzip.compress(b"x,y\n"), [gzip.compress((b"a" * 4093 + b",1\n") * 256)] * beyond)
     yield "gzip of 1.1 GB that hides its size"
+    wide = b"1," * (limits.max_columns - 1) + b"0\n"
+    with gzip.open(path, "wb", compresslevel=1) as packed:
+        packed.write(b",".join(b"x%d" % index for index in range(limits.max_columns)) + b"\n")
+        packed.writelines([wide] * (limits.max_cells // limits.max_columns + 1))
+    yield "gzip of 50,001 rows by 2,000 columns"
     with (
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
         book.open("xl/workbook.xml", "w") as member,
@@ -154,15 +166,16 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--decimals", type=int, nargs="+", default=[2, 14])
     parser.add_argument("--only", choices=["uploads", "refusals"])
+    parser.add_argument("--release", help="A Python that has an earlier release installed.")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.only != "refusals":
             print(
-                "| rows | decimals | file | upload | pandas | ratio | to one thread "
+                "| rows | decimals | file | upload | release | pandas | ratio | to one thread "
                 "| API's peak | predictions |"
             )
             for decimals, share in itertools.product(arguments.decimals, (10, 1)):
-                measure_upload(Path(folder), arguments.rows // share, decimals)
+                measure_upload(Path(folder), arguments.rows // share, decimals, arguments.release)
         if arguments.only != "uploads":
             print("| input | file | limit named | refused in |")
             measure_refusals(Path(folder))

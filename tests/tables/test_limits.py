@@ -145,3 +145,11 @@ def test_a_large_table_just_over_a_limit_is_refused_unparsed(monkeypatch):
     monkeypatch.setattr("mctree.tables.formats.delimited.Delimited.body", None)
     with pytest.raises(OverLimit, match="max_cells"):
         read(gzip.compress(CSV.encode()), Limits(max_cells=29))
+
+
+@pytest.mark.parametrize("item", [b"1.5", b'"a,b"'])
+def test_a_long_run_of_values_is_refused_unparsed(item):
+    body = b'{"ignore":[' + b",".join([item] * 600_000) + b"]"
+    with pytest.raises(OverLimit, match="too many values"):
+        parse_json(body, LIMITS, max_records=100_000)
+    assert len(parse_json(body + b"}", LIMITS)["ignore"]) == 600_000

@@ -1,9 +1,10 @@
 """What a user may say about a file, where the reader would guess or ask."""
 
 import json
+import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from mctree.model.schema import Kind
 from mctree.validation import StrictModel
@@ -97,15 +98,19 @@ class ReadOptions(StrictModel):
     def _kinds_from_a_form(cls, given: Any) -> Any:
         return _from_json(given) if isinstance(given, str) else given
 
-    @field_validator("missing_values", mode="before")
+    @field_validator("missing_values", mode="wrap")
     @classmethod
-    def _words_from_a_form(cls, given: Any) -> Any:
-        only = given[0] if isinstance(given, list) and len(given) == 1 else given
-        if isinstance(only, str) and only.startswith(("{", "[") if only is given else '{"'):
-            given = _from_json(only)
-        if isinstance(given, dict):
-            return {name: _words(words) for name, words in given.items()}
-        return _words(given)
+    def _words_from_a_form(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        # A form gives text, and a list of one where the field may be repeated.
+        if isinstance(given, list) and len(given) == 1 and re.match(r'\s*\{\s*"', str(given[0])):
+            given = given[0]
+        if isinstance(given, str) and given.lstrip().startswith(("{", "[")):
+            given = _from_json(given)
+        by_column = isinstance(given, dict) and {name: _words(w) for name, w in given.items()}
+        try:
+            return validate(by_column or _words(given))
+        except ValidationError:
+            raise ValueError("Give a list of up to 1,000 words, or column to such a list") from None
 
 
 def _words(given: Any) -> Any:

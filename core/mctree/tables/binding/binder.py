@@ -46,8 +46,9 @@ class Bound:
         if isinstance(self.source, Sheet):
             columns = (cells.row_texts().to_pylist() for cells in self.source.columns)
             return self.source.names, zip(*columns, strict=True)
-        names = list({name: None for record in self.source for name in record})
-        return names, ([_echoed(record.get(name)) for name in names] for record in self.source)
+        blank = {name: "" for record in self.source for name in record}
+        rows = (blank | {name: _echoed(value) for name, value in r.items()} for r in self.source)
+        return list(blank), (list(row.values()) for row in rows)
 
 
 class Binder:

@@ -76,16 +76,13 @@ def _written(
     source = [tree_id, *((model["name"], str(model["version"])) if model else ("", ""))]
 
     @cache
-    def of_leaf(leaf_id: int) -> tuple[str, str, str]:
+    def of_leaf(leaf_id: int) -> list[str]:
         """The cells before the explanation, between it and the warnings, and after those."""
         label, probabilities, codes = leaf_of(leaf_id)
-        return (
-            _line([label_key(label), *(repr(probabilities[key]) for key in keys)]),
-            _line([str(leaf_id), *source]),
-            _line([*codes, *[""] * _N_REASONS][:_N_REASONS]),
-        )
+        first = [label_key(label), *(repr(probabilities[key]) for key in keys)]
+        return _lines([first, [str(leaf_id), *source], [*codes, *[""] * _N_REASONS][:_N_REASONS]])
 
-    lines, start = [_line(names + [_unused(name, names) for name in added]) + "\r\n"], 0
+    lines, start = [*_lines([names + [_unused(name, names) for name in added]]), "\r\n"], 0
     for leaf_ids, texts, found in pieces:
         warnings = [""] * len(leaf_ids)
         for row in range(len(leaf_ids)) if bound.warnings else found:
@@ -107,27 +104,26 @@ def _written(
 
 def _inputs(bound: Bound) -> tuple[list[str], Iterator[str]]:
     """The input's column names, and its rows as lines."""
-    if isinstance(sheet := bound.source, Sheet):
-        size = _CELLS_A_BATCH // len(sheet.names) + 1
-        written = [_as_cells(cells.texts) for cells in sheet.columns]
-        rows = (np.arange(at, min(at + size, sheet.n_rows)) for at in range(0, sheet.n_rows, size))
-        batches = (
-            [
-                texts.take(cells.entry_of(some))
-                for texts, cells in zip(written, sheet.columns, strict=True)
-            ]
-            for some in rows
-        )
-        names = sheet.names
-    else:
-        names, records = bound.echo()
+    if not isinstance(sheet := bound.source, Sheet):
+        names, rows = bound.echo()
         size = _CELLS_A_BATCH // (len(names) + 1) + 1
-        batches = (
-            [_as_cells(pa.array(column)) for column in zip(*some, strict=True)]
-            for some in iter(lambda: list(itertools.islice(records, size)), [])
-        )
-    lines = (as_list(pc.binary_join_element_wise(*columns, ",")) for columns in batches)
-    return names, itertools.chain.from_iterable(lines)
+        batches = iter(lambda: list(itertools.islice(rows, size)), [])
+        return names, itertools.chain.from_iterable(map(_lines, batches))
+    # Each distinct cell is made safe once.
+    columns = [(_as_cells(cells.texts), cells.entry_of) for cells in sheet.columns]
+    parts = np.array_split(
+        np.arange(sheet.n_rows), sheet.n_rows * len(columns) // _CELLS_A_BATCH + 1
+    )
+    taken = ([texts.take(entry_of(part)) for texts, entry_of in columns] for part in parts)
+    lines = (as_list(pc.binary_join_element_wise(*cells, ",")) for cells in taken)
+    return sheet.names, itertools.chain.from_iterable(lines)
+
+
+def _lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    given = pa.array(rows, pa.list_(pa.string()))
+    distinct = given.values.dictionary_encode()
+    cells = _as_cells(distinct.dictionary).take(distinct.indices)
+    return as_list(pc.binary_join(pa.ListArray.from_arrays(given.offsets, cells), ","))
 
 
 def _as_cells(texts: pa.Array) -> pa.Array:
@@ -138,10 +134,6 @@ def _as_cells(texts: pa.Array) -> pa.Array:
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
         texts = pc.if_else(special, quoted, texts)
     return texts
-
-
-def _line(cells: list[str]) -> str:
-    return ",".join(as_list(_as_cells(pa.array(cells, pa.string()))))
 
 
 def _is_ascii(bound: Bound, schema: Schema) -> bool:

@@ -18,7 +18,7 @@ from mctree.tables.sheet.sheet import SizeGuard
 _PIECE_BYTES = 1 << 21
 _SPARE_OBJECTS = 5000  # those of a request's options
 _TREE_DEPTH = 64  # a tree nests once for each test on a path
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SPACE = re.compile(r"[ \t\r\n]*")
 _LOOK_AHEAD = 200
@@ -137,7 +137,7 @@ class JsonFile:
 def _refuse_oversize(
     pieces: Iterable[bytes], limits: Limits, row_limit: str, room: int = 0
 ) -> None:
-    depth = n_quotes = n_objects = 0
+    depth = n_quotes = n_objects = n_in_a_row = 0
     escape = b""
     for piece in pieces:
         if escape or b"\\" in piece:
@@ -146,8 +146,13 @@ def _refuse_oversize(
         structure = piece.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
         marks = np.frombuffer(structure, dtype=np.uint8)
         is_quote = marks == ord('"')
-        brackets = marks[~is_quote & ((np.cumsum(is_quote) + n_quotes) % 2 == 0)]
+        marks = marks[~is_quote & ((np.cumsum(is_quote) + n_quotes) % 2 == 0)]
         n_quotes += int(is_quote.sum())
+        places = np.flatnonzero(marks != ord(","))
+        runs = np.diff(places, prepend=-1 - n_in_a_row, append=len(marks)) - 1
+        brackets, n_in_a_row = marks[places], int(runs[-1])
+        if runs.max() > max(getattr(limits, row_limit), limits.max_columns) + _SPARE_OBJECTS:
+            raise over_limit(limits, row_limit, "A JSON array or object has too many values")
         opens = (brackets == ord("[")) | (brackets == ord("{"))
         depths = depth + np.cumsum(np.where(opens, 1, -1))
         if depths.max(initial=0) > limits.max_json_depth + room:
