@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -29,7 +30,7 @@ def configure_logs(level: str) -> None:
     structlog.configure(
         processors=[*annotate, render],
         wrapper_class=structlog.make_filtering_bound_logger(threshold),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Writer(),
         cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler(sys.stderr)
@@ -38,6 +39,17 @@ def configure_logs(level: str) -> None:
     )
     logging.basicConfig(handlers=[handler], level=max(threshold, _LIBRARY_LEVEL), force=True)
     logging.captureWarnings(True)
+
+
+class _Writer:
+    """Drops a line that cannot be written: a full disk under the log must fail no request."""
+
+    def info(self, line: str) -> None:
+        with suppress(OSError):
+            sys.stderr.write(f"{line}\n")
+            sys.stderr.flush()
+
+    debug = warning = error = exception = critical = info
 
 
 def _to_json(event: EventDict, **_: Any) -> str:

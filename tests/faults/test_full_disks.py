@@ -95,3 +95,8 @@ def test_a_full_temporary_folder_is_named_and_small_requests_go_on(cramped):
         upload(cramped, CASES)
     assert cramped.client.post("/datasets", content=table).status_code == 201
     assert cramped.health()["status"] == "ready"
+
+
+def test_a_log_that_cannot_be_written_fails_no_request(tmp_path):
+    with Service(tmp_path, {}, ["sh", "-c", 'exec "$@" 2>/dev/full', "sh", *MCTREE]) as service:
+        train(service, upload(service, patients()), method="c45")

@@ -57,4 +57,4 @@ def test_execute_works_on_the_main_operations(execute, service):
     assert execute("predict_with_model", name="tried").json()["model"]["name"] == "tried"
     answered = execute("predict_with_model", body={"records": patients(2)}).json()
     assert len(answered["predictions"]) == 2
-    assert len(execute("predict_with_model", file=table).json()["predictions"]) == 100
+    assert len(execute("predict_with_model", file=as_csv(patients(3))).json()["predictions"]) == 3

@@ -64,8 +64,9 @@ class SqliteFile:
                 "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
             ).fetchone()
             if size - _size(self._path) < shutil.disk_usage(self._path.parent).free:
+                # The log keeps its size: that is room which no other program can take.
                 with suppress(sqlite3.OperationalError):
-                    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+                    connection.execute("PRAGMA wal_checkpoint(RESTART)").fetchall()
         finally:
             connection.execute(f"PRAGMA secure_delete = {('OFF', 'ON', 'FAST')[erases]}")
             connection.execute(f"PRAGMA wal_autocheckpoint = {_PAGES_A_CHECKPOINT}")
@@ -86,9 +87,10 @@ class SqliteFile:
                     raise
                 time.sleep(PAUSE_S)
         connection.execute("PRAGMA synchronous = FULL")  # an accepted job survives a power cut
+        connection.execute("PRAGMA temp_store = MEMORY")  # the temporary folder may be full
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute(f"PRAGMA wal_autocheckpoint = {_PAGES_A_CHECKPOINT}")
-        connection.execute(f"PRAGMA journal_size_limit = {_LARGEST_RESERVE // 2}")
+        connection.execute("PRAGMA journal_size_limit = 16777216")
 
 
 def _size(path: Path) -> int:

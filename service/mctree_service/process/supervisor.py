@@ -27,9 +27,9 @@ class Part:
     def __init__(
         self, name: str, arguments: Sequence[str], *, listener: socket.socket | None = None
     ) -> None:
-        self._shared = [] if listener is None else [listener.fileno()]
         self._name = name
         self._arguments = arguments
+        self._listener = listener
         self._process: subprocess.Popen[bytes] | None = None
         self._start_at = 0.0
         self._pause_s = 0.0
@@ -49,16 +49,18 @@ class Part:
                 [sys.executable, "-P", "-m", *self._arguments],
                 env={**os.environ, SUPERVISOR_VARIABLE: str(os.getpid())},
                 stdin=subprocess.DEVNULL,
-                pass_fds=self._shared,
+                pass_fds=[self._listener.fileno()] if self._listener else [],
                 # A worker gets Ctrl-C only through us, and once. An API stays in our process
                 # group, so that killing the group frees the port at once.
-                start_new_session=not self._shared,
+                start_new_session=self._listener is None,
             )
 
     def is_running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
     def ask_to_stop(self) -> None:
+        if self._listener is not None:
+            self._listener.close()  # or new connections would wait for nobody
         if self._process is not None:
             self._process.terminate()
 
