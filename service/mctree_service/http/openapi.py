@@ -132,9 +132,9 @@ def _describe(operation: Operation, schemas: _Schemas) -> Json:
 
 
 def _reply(operation: Operation, schemas: _Schemas) -> Json:
-    """Clients read every reply as the first type, so JSON comes first, or else text."""
+    """Clients read every reply as the first type, so JSON comes first."""
     content = {} if operation.reply is None else {_JSON: schemas.content(operation.reply)}
-    for media_type in sorted(operation.reply_types, key=lambda kind: kind != "text/plain"):
+    for media_type in operation.reply_types:
         is_text = media_type.startswith("text/")
         content.setdefault(media_type, {"schema": {"type": "string"}} if is_text else {})
     return content

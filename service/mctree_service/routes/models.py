@@ -99,7 +99,10 @@ def show_model(name: str, version: int) -> Response:
 
 
 @routes.add(
-    "GET", "/models/<name>/versions/<int:version>/export", query=ExportQuery, reply_types=["*/*"]
+    "GET",
+    "/models/<name>/versions/<int:version>/export",
+    query=ExportQuery,
+    reply_types=["text/plain", "*/*"],
 )
 def export_model(name: str, version: int, query: ExportQuery) -> Response:
     """Export a version's tree, also after its job is gone."""
