@@ -109,6 +109,11 @@ def test_a_forms_fields_have_a_limit_of_their_own(service):
     refused(upload(name="x" * (5 << 20), kinds="x" * (5 << 20)), 413, "'kinds'", "8,388,608")
 
 
+def test_a_long_file_leaves_its_connection_ready_for_the_next_request(service):
+    for _ in range(3):  # else each would wait out the 30 s that a body may take
+        assert service.client.get(f"{service.url}/page/vendor/d3/d3.min.js", timeout=20).is_success
+
+
 def test_the_habits_of_curl_and_java_are_taken(service):
     upgrade = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
     headers = {**upgrade, "Content-Length": len(TABLE)}

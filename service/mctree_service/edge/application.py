@@ -59,7 +59,7 @@ class Edge:
         if route is None or isinstance(
             self._parts.gate.admit(environ, route.operation.access), Denial
         ):
-            return await self._answer_without_body(environ, arrival, receive, send)
+            return await self._answer_without_body(environ, arrival, send)
         limit = self._parts.body_limits.of(route.operation, environ.get("CONTENT_TYPE", ""))
         try:
             limit.check(int(environ.get("CONTENT_LENGTH", 0)))
@@ -68,12 +68,12 @@ class Edge:
             return observation.end(route.operation.path, route.arguments, _CLIENT_LEFT)
         except (MctreeError, OSError) as fault:
             environ[BODY_FAULT] = fault
-            return await self._answer_without_body(environ, arrival, receive, send)
+            return await self._answer_without_body(environ, arrival, send)
         with body:
             if not await self._take_shortcut(environ, route, body, send):
                 environ["wsgi.input"] = environ[WHOLE_BODY] = body
                 lane = self._lane(route, arrival.size, "HTTP_CONTENT_ENCODING" in environ)
-                await self._send_answer(lane, environ, receive, send)
+                await self._send_answer(lane, environ, arrival, send)
                 await send(response_body(b""))
         return None
 
@@ -112,15 +112,15 @@ class Edge:
         return True
 
     async def _answer_without_body(
-        self, environ: WSGIEnvironment, arrival: Arrival, receive: Receive, send: Send
+        self, environ: WSGIEnvironment, arrival: Arrival, send: Send
     ) -> None:
         environ["wsgi.input"] = io.BytesIO()
-        await self._send_answer(self._lanes.plain, environ, receive, send)
+        await self._send_answer(self._lanes.plain, environ, arrival, send)
         await arrival.discard_rest()
         await send(response_body(b""))
 
     async def _send_answer(
-        self, lane: Executor | None, environ: WSGIEnvironment, receive: Receive, send: Send
+        self, lane: Executor | None, environ: WSGIEnvironment, arrival: Arrival, send: Send
     ) -> None:
         """All of it but the end. A slow reader holds no thread, and one that left gets no more."""
         loop = asyncio.get_running_loop()
@@ -130,7 +130,7 @@ class Edge:
         await send(response_body(answer.piece, more=True))
         if not answer.has_more:
             return
-        leaving = asyncio.ensure_future(_until_client_leaves(receive))
+        leaving = asyncio.ensure_future(arrival.until_client_leaves())
         try:
             while answer.has_more and not leaving.done():
                 await loop.run_in_executor(self._lanes.pieces, answer.advance)
@@ -138,8 +138,3 @@ class Edge:
         finally:
             leaving.cancel()
         answer.close()
-
-
-async def _until_client_leaves(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass

@@ -50,6 +50,11 @@ class Arrival:
                 while not self._is_whole:
                     self._is_whole = not (await self._receive()).get("more_body")
 
+    async def until_client_leaves(self) -> None:
+        """Discards what it meets of a body that nobody has collected."""
+        while (message := await self._receive())["type"] != "http.disconnect":
+            self._is_whole = not message["more_body"]
+
     async def _next_chunk(self, limit: BodyLimit) -> bytes:
         parts, size = [], 0
         while not self._is_whole and size <= IN_MEMORY_BYTES:
