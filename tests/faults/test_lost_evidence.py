@@ -40,9 +40,8 @@ def test_a_worker_killed_mid_fold_costs_one_attempt_and_changes_no_figure(site):
 
 @pytest.fixture
 def published(site):
-    worker = site.deployment.worker()
+    site.deployment.worker()
     job = train(site.api, site.dataset_id, method="c45")
-    worker.stop()
     return publish(site.api, "m", tree_id=job["recommended_tree_id"])
 
 

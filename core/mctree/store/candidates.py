@@ -28,6 +28,7 @@ from mctree.store.sql_tables import candidates, jobs, runs
 _ARRAY_CACHE_BYTES = 128 << 20
 _SCHEMAS_CACHED = 32
 _RECOMMENDED_CACHED = 4096
+_SUMMARIES_CACHED = 4096
 
 
 class Recommended(NamedTuple):
@@ -45,6 +46,8 @@ class Candidates:
         arrays: LRUCache[Any, Any] = LRUCache(_ARRAY_CACHE_BYTES, getsizeof=lambda a: a.nbytes)
         self._array = cached(arrays, lock=threading.Lock())(self._read_array)
         self._schema = cached(LRUCache(_SCHEMAS_CACHED), lock=threading.Lock())(self._read_schema)
+        self._listed: LRUCache[tuple[int, bool, int], Candidate] = LRUCache(_SUMMARIES_CACHED)
+        self._listing = threading.Lock()
         self._recommended = cached(
             LRUCache(_RECOMMENDED_CACHED),
             lambda job: (job.run, job.recommended_seq),
@@ -91,7 +94,15 @@ class Candidates:
         return Rows.from_bytes(blocks[0].packed) if blocks else None
 
     def _summaries(self, job: Job, seqs: Sequence[int]) -> list[Candidate]:
-        return [stored.summary for stored in self._trees(job, seqs)]
+        """Their metrics are derived from whole trees, and a page asks for the same ones again."""
+        keys = {seq: (job.run, job.has_statistics, seq) for seq in seqs}
+        with self._listing:
+            found = {seq: self._listed[key] for seq, key in keys.items() if key in self._listed}
+        if new := [seq for seq in seqs if seq not in found]:
+            found |= zip(new, (stored.summary for stored in self._trees(job, new)), strict=True)
+            with self._listing:
+                self._listed.update((keys[seq], found[seq]) for seq in new)
+        return [found[seq] for seq in seqs]
 
     def _trees(self, job: Job, seqs: Sequence[int]) -> list[StoredTree]:
         query = candidates.select().where(candidates.c.run == job.run, candidates.c.seq.in_(seqs))
