@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from mctree.errors import Invalid
+from mctree.model.schema import Feature, Schema
 from mctree.tables import Binder, ReadOptions, file_pieces
 from mctree.tables.formats import text as text_module
 from tests.tables.samples import (
@@ -151,6 +152,7 @@ def test_lists_are_not_decimals(cells, other):
     assert contents(table)["x"] == cells
     assert ("read_as_codes", "x") in warned(table.warnings)
     assert column(["1", "1,3", "2,4"], ";") == [1, 1.3, 2.4]
+    assert ("assumed_decimal", "x") in warned(read(with_labels(["1", "1,3"], "\t")).warnings)
 
 
 def test_codes_that_differ_in_a_last_zero_do_not_merge_in_silence():
@@ -194,6 +196,7 @@ def test_bounds_and_infinities_keep_their_order():
         Binder(schema).records([{"x": c} for c in cells], LIMITS).rows.values[0].tolist() == values
     )
     assert of_file(schema, with_labels(cells)).rows.values[0].tolist() == values
+    assert column(["Inf"] * 5 + ["1", "2"])[-3:] == [100, 1, 2]
     assert column(["<0,5"] * 9 + ["1,5", "2,25"], ";")[-3:] == [0.49, 1.5, 2.25]
     assert column(cells, missing_values=["<0.5", "inf"])[1::6] == [None, None]
 
@@ -299,6 +302,7 @@ BODY = "".join(
         ),
         ("Open-Ended Response,Response,Response\n", ""),
         ("# source: the ward book\n#updated in spring\n# a, b, c, d\n", "# 30 rows\n" + "#\n"),
+        ("Your age,Home ward,Outcome\n#20,east,a\n", ""),
         ("", "† Adjusted for age\n[1] Provisional figures only\n"),
         ("", "Figures for the last week are provisional, and may change\n"),
         ("", "\nExtracted by the ward office\n2024-03-31\n"),
@@ -311,6 +315,18 @@ def test_survey_headers_comments_and_footnotes_are_no_rows(above, below):
     assert contents(table) == contents(read("age,ward,y\n" + BODY))
     assert table.n_rows == 30
     assert ("skipped_rows", None) in warned(table.warnings)
+
+
+@pytest.mark.parametrize(
+    ("second", "rows"),
+    [
+        ("Smoking status,Home ward,Outcome", "yes,east,a\nno,west,b\n"),
+        ("Open-Ended Response,Cough,Response", "31,Cough,a\n45,,b\n"),
+    ],
+)
+def test_a_second_header_row_over_words_is_no_row(second, rows):
+    assert read(f"Q1,Q2,y\n{second}\n{rows * 20}").n_rows == 40
+    assert read(f"Q1,Q2,y\n{rows * 20}Source: ward office, May, 2024\n").n_rows == 40
 
 
 def test_the_rows_under_the_names_can_be_counted_out():
@@ -373,3 +389,19 @@ def test_the_pieces_of_a_long_file_are_read_as_the_whole_is(monkeypatch):
     assert codes(warning for piece in pieces for warning in piece.warnings) == ["skipped_rows"] * 2
     [only] = file_pieces(as_file(content), ReadOptions(), {"x": "date"}, 100)
     assert only.content == content
+
+
+def test_the_readings_that_the_first_release_stored_still_hold():
+    stored = {"style": ".", "unit": "", "gap_words": ["<0.5", "inf"], "merge_spellings": True}
+    features = (
+        Feature("crp", "numeric", reading=stored),
+        Feature("day", "date", reading={**stored, "style": "dmy"}),
+        Feature("stage", "categorical", ("'early'", "'late'"), reading={**stored, "style": None}),
+    )
+    schema = Schema("y", ("a", "b"), features)
+    bound = of_file(schema, "crp,day,stage\n<0.5,5/3/45,'late'\nInf,,'early'\n0.49,,'late'\n")
+    assert decoded(schema, bound.rows) == {
+        "crp": [None, None, 0.49],
+        "day": [seconds(2045, 3, 5), None, None],
+        "stage": ["'late'", "'early'", "'late'"],
+    }

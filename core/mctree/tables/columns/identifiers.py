@@ -31,9 +31,10 @@ def role_of_numbers(name: str, present: Floats, n_distinct: int) -> Role | None:
     if _ROW_NUMBERS.fullmatch(name) and n_distinct >= min(len(present), _ENOUGH_ROWS) > 0:
         return "identifier"
     if n_distinct >= max(_ENOUGH_ROWS, _UNIQUE * len(present)):
-        # Telephone and account numbers have one length. So have times, but those start with 1.
+        # Telephone and account numbers have one length. So have times, which start with 20 at most.
         low, high = (str(int(number)) for number in (present.min(), present.max()))
-        if len(low) == len(high) >= _LONG_NUMBER and low[0] != "-" and high[0] != "1":
+        may_be_times = high[:2] <= "20" and len(high) != _LONG_NUMBER + 1
+        if len(low) == len(high) >= _LONG_NUMBER and not may_be_times:
             return "identifier"
     if len(present) >= _ENOUGH_ROWS and n_distinct == len(present):
         steps = np.diff(present)

@@ -125,7 +125,7 @@ class _Judge:
         if not with_digits.any():
             return None
         if not with_digits.all():
-            as_numbers = replace(self.as_text, kind="numeric")
+            as_numbers = Reading("numeric", gap_words=(*self.as_text.gap_words, "inf", "-inf"))
             words = ~as_numbers.are_gaps(cells.entries.filter(~with_digits))
             if cells.weights[~with_digits][words].sum() >= cells.weights[with_digits].sum():
                 return None
@@ -256,15 +256,15 @@ class _Judge:
                 return True
         elif len(distinct) < len(texts):
             padded = texts.filter(as_mask(pc.ends_with(texts, "0")))
-            padded = padded.filter(matching(padded, r"^\d+\.\d*[1-9]0+$"))
-            twins = padded.filter(pc.is_in(pc.ascii_rtrim(padded, "0"), texts))
+            padded = padded.filter(matching(padded, r"^\d+\.\d+0$"))
+            twins = padded.filter(pc.is_in(pc.utf8_slice_codeunits(padded, 0, -1), texts))
             for text in twins[:1].to_pylist():
                 if _NAME_OF_CODES.search(self.name):
                     self._read_as_codes("codes that differ only in a last zero", text)
                     return True
                 self._warn(
                     "merged_spellings",
-                    f"has both {quote(text.rstrip('0'))} and {quote(text)}, which were read as one "
+                    f"has both {quote(text[:-1])} and {quote(text)}, which were read as one "
                     "number. If they are codes, set its kind to categorical in kinds.",
                 )
         return False

@@ -38,11 +38,13 @@ def find_dialect(text: Text, options: ReadOptions) -> Dialect:
         # Offered with the others, the space would win wherever cells hold several words.
         spaced = [" ".join(line.split()) + "\n" for line in lines]
         dialect, rows = _likeliest(spaced, " ", quotes)
-        widths = {len(row) for row in rows[1:]}
-        row_names = lines[0].startswith('"') if lines else False
-        if widths not in ({len(rows[0])}, {len(rows[0]) + row_names}) or widths == {1}:
+        width = len(rows[0])
+        if len(rows) < 2 or width < 2:
             return dialect._replace(delimiter=",")
-        if not row_names and not any(map(is_value, rows[1])):
+        is_quoted = lines[0].startswith('"')
+        has_row_names = is_quoted or rows[1][:1] == ["1"]  # as R writes them
+        is_regular = {len(row) for row in rows[1:]} in ({width}, {width + has_row_names})
+        if not is_regular or not (is_quoted or any(map(is_value, rows[1]))):
             return dialect._replace(delimiter=",")
     elif delimiter is None and len(rows[0]) == 1 and all(map(is_value, lines[1:])):
         return Dialect(";" if dialect.delimiter == "," else ",")  # one column of 1,5 and the like

@@ -76,7 +76,7 @@ def cells_of(name: str, series: Any) -> Cells:
         if values.dtype.kind == "c":
             raise Invalid(f"Complex data not supported: column {quote(name)}.")
         try:
-            cells = Cells.of_values(list(values) if values.dtype.kind == "M" else values.tolist())
+            cells = Cells.of_values(values.tolist())
         except NotACell as error:
             error.args = (f"Column {quote(name)}: {error}",)
             raise

@@ -84,13 +84,8 @@ def _likeliest_header(rows: Sequence[Row]) -> int:
         first, *following = rows[wide[0] :]
         if len(following) <= 5 or len(following[0].filled()) < len(first.filled()):
             return wide[0]
-        second = following[0]
-        # Questions and units stand under the names, and may repeat some of them.
-        both = first.filled() + second.filled()
-        is_under = len(set(both)) < len(both) or any(cell[-1] == "?" for cell in second.filled())
-        is_under = is_under or any(cell[0] in "([" for cell in second.filled())
-        is_under = is_under or _stands_out(following[1], following[2:], of_values=True)
-        return wide[0] + (not is_under and _stands_out(second, following[1:], of_values=True))
+        is_title = _stands_out(following[0], following[1:], of_values=True)
+        return wide[0] + (is_title and not _explains(first, following))
     best = wide[0]
     for index in wide[1:]:
         as_wide = len(rows[index].filled()) >= len(rows[best].filled())
@@ -99,6 +94,18 @@ def _likeliest_header(rows: Sequence[Row]) -> int:
             if not _may_be_a_title(rows, index, width):
                 break
     return best
+
+
+def _explains(names: Row, following: Sequence[Row]) -> bool:
+    """Whether the next row is questions or units, rather than the names under a title."""
+    cells = following[0].filled()
+    both = names.filled() + cells
+    return (
+        len(set(both)) < len(both)
+        or any(cell[-1] == "?" or cell[0] in "([" for cell in cells)
+        or (" " not in "".join(names.cells) and 2 * sum(" " in c for c in cells) > len(cells))
+        or _stands_out(following[1], following[2:], of_values=True)
+    )
 
 
 def _may_be_a_title(rows: Sequence[Row], index: int, width: int) -> bool:

@@ -112,33 +112,41 @@ def _comments(columns: list[Cells], rows: Indexes) -> Indexes:
     texts = first.entries.take(first.entry_of(marked))
     is_alone = ~np.any([_filled(cells.take(marked)) for cells in columns[1:]], axis=0)
     is_gap = np.isin(_texts(first, marked), list(GAPS_AMONG_NUMBERS))
-    return marked.compress((matching(texts, r"^#+\s+\D") | is_alone) & ~is_gap)
+    is_out_of_place = is_alone | mostly_values(
+        _texts(first, np.setdiff1d(rows[:HEAD_ROWS], marked))
+    )
+    return marked.compress((matching(texts, r"^#+\s+\D") | is_out_of_place) & ~is_gap)
 
 
 def _more_header_rows(columns: list[Cells], rows: Indexes, to_predict: bool) -> Indexes:
     """The first rows, while each is a ruled line or only words unlike the cells beneath them."""
     n_rows = 0
     while n_rows < min(_MORE_HEADER_ROWS, len(rows) - 3):
-        n_over_values = n_over_categories = n_over_others = 0
-        for cell, *below in (_texts(cells, rows[n_rows:HEAD_ROWS]) for cells in columns):
-            if cell in GAPS_AMONG_NUMBERS or _RULE.fullmatch(cell):
-                continue
-            if is_value(cell) or cell in below[_MORE_HEADER_ROWS - 1 :]:
-                return rows[:n_rows]
-            if mostly_values([text for text in below if text not in GAPS_AMONG_NUMBERS]):
-                n_over_values += 1
-            elif cell[0] not in "([":
-                is_phrase = cell.startswith("{") or cell.endswith(("?", "response"))
-                n_over_categories += is_phrase and 4 * len(set(below)) < len(below)
-                n_over_others += 1
-        # One word among numbers, in a row of names, may be a case with a gap.
-        needed = 1 + (to_predict or (n_over_others > 0 and len(rows) < _ENOUGH_ROWS))
-        first = [_texts(cells, rows[n_rows:][:1])[0] for cells in columns]
-        is_ruled = len(first) > 1 and all(map(_RULE.fullmatch, first))
-        if not is_ruled and n_over_values + n_over_categories < needed:
+        if not _is_more_header(columns, rows[n_rows:HEAD_ROWS], to_predict):
             break
         n_rows += 1
     return rows[:n_rows]
+
+
+def _is_more_header(columns: list[Cells], rows: Indexes, to_predict: bool) -> bool:
+    """Judges the first of `rows`."""
+    n_ruled = n_over_values = n_over_categories = n_words = 0
+    for cell, *below in (_texts(cells, rows) for cells in columns):
+        n_ruled += bool(_RULE.fullmatch(cell))
+        later = set(below[_MORE_HEADER_ROWS - 1 :])
+        # A survey's box has its own name in it wherever it is ticked.
+        if cell in GAPS_AMONG_NUMBERS or _RULE.fullmatch(cell) or later == {cell, ""}:
+            continue
+        if is_value(cell) or cell in later:
+            return False
+        if mostly_values([text for text in below if text not in GAPS_AMONG_NUMBERS]):
+            n_over_values += 1
+        elif cell[0] not in "([":
+            n_words += 1
+            n_over_categories += 4 * len(set(below)) < len(below)
+    if to_predict or len(rows) < _ENOUGH_ROWS:  # one word among numbers may be a case with a gap
+        n_over_values, n_over_categories = n_over_values - (to_predict or n_words > 0), 0
+    return 1 < n_ruled == len(columns) or n_over_values > 0 or 1 < n_words == n_over_categories
 
 
 def _footer(columns: list[Cells], rows: Indexes, numbers: Indexes, to_predict: bool) -> Indexes:
@@ -181,7 +189,7 @@ def _is_total_or_note(
     if not leads:
         return False
     if (_NOTE.match(word) or word.endswith(":")) and not _NOTE.match(above[0]):
-        return out_of_place or sparse
+        return out_of_place or sparse or ": " in word
     is_prose = len(word.split()) > 2 + max(len(text.split()) for text in above)
     if rest:  # a comma has cut the note into cells
         is_cut = is_prose and not to_predict and not any(map(is_value, rest))

@@ -151,6 +151,12 @@ def settle_style(
     kind, doubt, option = survey.kind, survey.doubt, STYLE_OPTIONS[survey.kind]
     if kind in conventions.told:
         return conventions.told[kind], []
+    if survey.lists and conventions.delimiter != ";" and min(map(len, survey.lists)) == 1:
+        message = (
+            f"Column {quote(name)} was read with decimal commas. If its cells are lists, such as "
+            "1,3, set its kind to categorical in kinds."
+        )
+        return survey.style, [notice("assumed_decimal", message, name)]
     if doubt is None or survey.firm:
         return survey.style or conventions.shown.get(kind), []
     example = f"Column {quote(name)} has {quote(doubt)}"
