@@ -6,12 +6,12 @@ import pty
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
-from click.testing import CliRunner
 
-from mctree_service.cli import main
+from mctree_service.commands import sending
+from mctree_service.commands.client import Api
 from tests.support.jobs import as_csv, patients
 from tests.support.processes import MCTREE, Service, environment, free_port, wait_for
 
@@ -29,18 +29,6 @@ def service(tmp_path_factory):
 @pytest.fixture(scope="module")
 def env(service):
     return {"MCTREE_URL": service.url, "MCTREE_API_KEY": KEY}
-
-
-@pytest.fixture(scope="module")
-def run(env):
-    def invoke(*arguments, code=0, input=None):
-        result = CliRunner().invoke(
-            main, list(map(str, arguments)), env=env, input=input, catch_exceptions=False
-        )
-        assert result.exit_code == code, result.output
-        return result
-
-    return invoke
 
 
 @pytest.fixture(scope="module")
@@ -138,6 +126,44 @@ def test_publish_predict_and_roll_back(run, service, trained, table, tmp_path):
     run("predict", table, "--version", 2, "-o", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open() as written:
         assert {row["model_version"] for row in csv.DictReader(written)} == {"2"}
+
+
+@pytest.mark.parametrize("key", [KEY, PREDICT_KEY])
+def test_a_long_file_gets_the_same_answer_in_pieces(run, trained, monkeypatch, key):
+    tree = "--tree", trained["recommended"]["id"], "--api-key", key
+    rows = as_csv([{'a "long"\nnote': "x,\ny", **row} for row in patients(100)])
+
+    def answers():
+        as_json = json.loads(run("predict", "-", *tree, "--json", input=rows).stdout)
+        as_table = run("predict", "-", *tree, input=rows).stdout
+        predictions, table = as_json.pop("predictions"), csv.DictReader(io.StringIO(as_table))
+        return as_json, [row | {"warnings": None} for row in (*predictions, *table)]
+
+    whole = answers()
+    monkeypatch.setattr(sending, "ROWS_A_PIECE", 30)
+    assert answers() == whole
+    assert len(whole[1]) == 200
+
+
+def test_one_version_answers_all_pieces(run, service, trained, monkeypatch):
+    small, large = (tree["id"] for tree in trained["frontier"][1:3])
+    run("publish", "pinned", small)
+    monkeypatch.setattr(sending, "ROWS_A_PIECE", 100)
+    file = io.BytesIO(as_csv(patients()))
+    with closing(Api(service.url, KEY)) as api:
+        replies = sending.send_in_pieces(api, ["models", "pinned"], file, {}, {}, "text/csv")
+        next(replies)
+        run("publish", "pinned", large)
+        wait_for(
+            lambda: ",2," in run("predict", "-", "--model", "pinned", input="age\n1\n").stdout, "it"
+        )
+        assert [reply.headers["X-Model-Version"] for reply in replies] == ["1"] * 3
+    service.client.delete("/models/pinned")
+
+
+def test_predict_says_that_a_column_is_absent(run, trained):
+    result = run("predict", "-", "--tree", trained["recommended"]["id"], input="ward\neast\n")
+    assert "'age'" in result.stderr
 
 
 def test_a_refused_prediction_keeps_the_old_output(run, trained, tmp_path):

@@ -2,9 +2,24 @@
 
 import click
 
+from mctree_service.commands.cross_validate import cross_validate
+from mctree_service.commands.edit import edit
+from mctree_service.commands.evaluate import evaluate
 from mctree_service.commands.predict import predict
 from mctree_service.commands.publish import publish
+from mctree_service.commands.report import report
+from mctree_service.commands.traffic import traffic
 from mctree_service.commands.train import train
 from mctree_service.commands.trees import trees
 
-CLIENT_COMMANDS: list[click.Command] = [train, trees, publish, predict]
+CLIENT_COMMANDS: list[click.Command] = [
+    train,
+    trees,
+    cross_validate,
+    edit,
+    evaluate,
+    report,
+    publish,
+    predict,
+    traffic,
+]

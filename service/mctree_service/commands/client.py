@@ -1,7 +1,9 @@
 """Calls to the service, with its failures turned into messages and exit codes."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, BinaryIO
 from urllib.parse import quote, urlsplit
 
@@ -83,8 +85,21 @@ class Api:
             raise self._failure(reply)
         return reply
 
-    def tree_text(self, tree_id: str, format: str = "text") -> str:
-        return self.call("GET", "trees", tree_id, "export", params={"format": format}).text
+    def export(self, tree_id: str, **query: str | None) -> "httpx.Response":
+        return self.call("GET", "trees", tree_id, "export", params=given(query))
+
+    @contextmanager
+    def uploaded(self, file: BinaryIO | None, reading: Json) -> Iterator[str | None]:
+        """The id of the file as a dataset, which is erased afterwards unless a job uses it."""
+        if file is None:
+            yield None
+            return
+        dataset_id = self.json("POST", "datasets", **form(file, reading))["id"]
+        try:
+            yield dataset_id
+        finally:
+            with suppress(Failure):
+                self.call("DELETE", "datasets", dataset_id)
 
     def job(self, job_id: str | None) -> Json:
         """The job of this id, or else the newest."""
@@ -122,5 +137,8 @@ def form(file: BinaryIO, fields: Mapping[str, Any]) -> Json:
     # A pipe has no length to announce.
     return {
         "files": {"file": (name, file if file.seekable() else file.read())},
-        "data": given(fields),
+        "data": {
+            field: json.dumps(value) if isinstance(value, dict) else value
+            for field, value in given(fields).items()
+        },
     }

@@ -1,17 +1,18 @@
 """What the commands print. Results go to standard output, and all else to standard error."""
 
 import json
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
-from mctree_service.commands.client import Json, printable
+from mctree_service.commands.client import Failure, Json, printable
 
 _UNWRAPPED = 10_000
-_FEATURES_SHOWN = 4
-_METRICS = {"accuracy": "accuracy", "balanced_accuracy": "bal. acc.", "cost": "cost"}
 
 
 def show(text: str) -> None:
@@ -53,29 +54,18 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, wra
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def show_candidates(job: Json, candidates: Sequence[Json]) -> None:
-    objective = job["options"]["objective"]
-    key = {"cost": "error_cost"}.get(objective, objective if objective in _METRICS else "f1_macro")
-    parts = [part for part, scores in candidates[0]["metrics"].items() if scores]
-    parts.sort(key=("train", "validation", "test").index)
-    headings = [f"{part} {_METRICS.get(objective, 'F1')}" for part in parts]
-    rows = (
-        [
-            f"{tree['n_leaves']}{' *' * (tree['id'] == job['recommended_tree_id'])}",
-            tree["depth"],
-            *(f"{tree['metrics'][part][key]:.3f}" for part in parts),
-            tree["id"],
-            _some(tree["features"]),
-        ]
-        for tree in candidates
-    )
-    show_table(["leaves", "depth", *headings, "tree", "features"], rows, wrap=False)
-    if any(tree["id"] == job["recommended_tree_id"] for tree in candidates):
-        show("* recommended")
-    if "test" in parts and len(candidates) > 1:
-        show("Test figures flatter a tree that you pick by them.")
-
-
-def _some(features: Sequence[str]) -> str:
-    more = len(features) - _FEATURES_SHOWN
-    return ", ".join(features[:_FEATURES_SHOWN]) + (f" +{more}" if more > 0 else "")
+def deliver(pieces: Iterable[bytes], output: Path | None) -> None:
+    """Write to a file, which changes only once every piece has come, or else to standard output."""
+    if output is None:
+        for piece in pieces:
+            click.echo(piece, nl=False)
+        return
+    try:
+        with tempfile.TemporaryFile() as whole:
+            whole.writelines(pieces)
+            whole.seek(0)
+            with output.open("wb") as file:
+                shutil.copyfileobj(whole, file)
+    except OSError as error:
+        raise Failure(f"Cannot write {output}: {error.strerror}.") from None
+    tell(f"Wrote {output}.")

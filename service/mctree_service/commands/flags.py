@@ -1,14 +1,16 @@
 """Options that several commands share."""
 
+import csv
 import functools
 import json
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import click
 
-from mctree_service.commands.client import Api, printable
+from mctree_service.commands.client import Api, Json, printable
 
 Command = Callable[..., None]
 
@@ -26,21 +28,40 @@ def pairs(_context: click.Context, _option: click.Parameter, given: Sequence[str
     return [tuple(pair.split("=", 1)) for pair in given]
 
 
-def _kinds(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> str | None:
+def json_file(_context: click.Context, _option: click.Parameter, file: BinaryIO | None) -> Any:
+    """A callback for a file that holds a JSON object."""
+    try:
+        found = None if file is None else json.load(file)
+        json.dumps(found, allow_nan=False)
+    except (ValueError, RecursionError) as error:
+        raise click.BadParameter(f"It is not JSON: {printable(error)}") from None
+    if file is not None and not isinstance(found, dict):
+        raise click.BadParameter("It must hold a JSON object.")
+    return found
+
+
+def listed(text: str) -> list[str]:
+    """Values parted by commas. One that holds a comma is in double quotes."""
+    return [value for row in csv.reader(text.splitlines(), skipinitialspace=True) for value in row]
+
+
+def _kinds(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> Any:
     kinds = {name: kind for name, _, kind in (pair.rpartition("=") for pair in given)}
     if "" in kinds:
         raise click.BadParameter("Write it as COLUMN=KIND.")
-    return json.dumps(kinds) if kinds else None
+    return kinds or None
 
 
-def _group(name: str, options: dict[str, Any]) -> Callable[[Command], Command]:
+def _group(
+    name: str, options: Json, merge: Callable[[Json], Json] = dict
+) -> Callable[[Command], Command]:
     """A decorator that adds `options`, and passes their values as one dictionary."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
             values = {field: arguments.pop(field) for field in options}
-            command(**arguments, **{name: values})
+            command(**arguments, **{name: merge(values)})
 
         for field, (flag, settings) in reversed(options.items()):
             click.option(flag, field, **settings)(run)
@@ -65,6 +86,14 @@ _READING: dict[str, Any] = {
     "footer_rows": ("--footer-rows", _count("Rows at the end that are not data.")),
     "sheet": ("--sheet", {"help": "A workbook's sheet, by name or number."}),
     "missing_values": ("--missing-values", _many("TEXT", "A spelling of a gap.")),
+    "missing_in": ("--missing-in", _many("COLUMN TEXT", "A gap in one column only.", nargs=2)),
+    "skip_rows": ("--skip-rows", _count("Rows under the column names that are not data.")),
+    "quote": ("--quote", {"metavar": "[double|single]", "help": "The mark around quoted cells."}),
+    "repeated_names": (
+        "--repeated-names",
+        {"metavar": "[refuse|number]", "help": "number reads dose, dose as dose, dose_2."},
+    ),
+    "latest_year": ("--latest-year", _count("The latest year that two digits can mean.")),
     "date_order": ("--date-order", {"metavar": "[dmy|mdy|ymd]", "help": "For 01/02/2024."}),
 }
 _JUDGEMENT: dict[str, Any] = {
@@ -78,8 +107,38 @@ _JUDGEMENT: dict[str, Any] = {
     ),
 }
 
-file_options = _group("reading", _READING)
-dataset_options = _group("reading", _READING | _JUDGEMENT)
+
+def _with_gaps_by_column(reading: Json) -> Json:
+    by_column = {"*": list(reading["missing_values"])}
+    for column, text in reading.pop("missing_in"):
+        by_column.setdefault(column, []).append(text)
+        reading["missing_values"] = by_column
+    return reading
+
+
+file_options = _group("reading", _READING, _with_gaps_by_column)
+dataset_options = _group("reading", _READING | _JUDGEMENT, _with_gaps_by_column)
+fold_options = _group(
+    "folding",
+    {
+        "folds": ("--folds", _count("Parts of the training rows; 5 unless given.")),
+        "repeats": ("--repeats", _count("Times to deal the folds anew; 1 unless given.")),
+    },
+)
+subject_options = _group(
+    "subject",
+    {
+        "model": ("--model", {"metavar": "NAME", "help": "A published model."}),
+        "version": ("--version", _count("An earlier version of the model.")),
+        "tree": ("--tree", {"metavar": "TREE", "help": "Any tree, instead of a model."}),
+    },
+)
+output_option = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Write to this file.",
+)
 filter_options = _group(
     "filters",
     {
@@ -96,13 +155,18 @@ filter_options = _group(
 
 def client_options(command: Command) -> Command:
     """Pass the command an `api`, and `as_json`."""
+    as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+    return connection_options(as_json(command))
+
+
+def connection_options(command: Command) -> Command:
+    """Pass the command an `api`."""
 
     @functools.wraps(command)
     def run(url: str, api_key: str | None, **arguments: Any) -> None:
         with closing(Api(url, api_key)) as api:
             command(api=api, **arguments)
 
-    click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")(run)
     click.option("--api-key", envvar="MCTREE_API_KEY", show_envvar=True, metavar="KEY")(run)
     click.option("--url", envvar="MCTREE_URL", show_envvar=True, default="http://127.0.0.1:8000")(
         run

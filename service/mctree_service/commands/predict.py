@@ -1,86 +1,88 @@
 """`mctree predict`."""
 
+import json
 import sys
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from mctree_service.commands.client import Api, Failure, Json, form
-from mctree_service.commands.display import show_json, show_table, tell, warn
-from mctree_service.commands.flags import EXIT_CODES, client_options, file_options
+from mctree_service.commands.choosing import subject_route
+from mctree_service.commands.client import Api, Json
+from mctree_service.commands.display import deliver, show_table, tell, warn
+from mctree_service.commands.flags import (
+    EXIT_CODES,
+    client_options,
+    file_options,
+    output_option,
+    subject_options,
+)
+from mctree_service.commands.sending import send_in_pieces
+
+if TYPE_CHECKING:
+    import httpx
 
 _ROWS_ON_SCREEN = 50
 
 
 @click.command(epilog=EXIT_CODES)
 @click.argument("file", type=click.File("rb"))
-@click.option("--model", metavar="NAME", help="A published model; not needed if there is only one.")
-@click.option("--version", type=int, metavar="N", help="An earlier version of the model.")
-@click.option("--tree", metavar="TREE", help="Any candidate tree, instead of a model.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    help="Write the answer to this file.",
-)
+@subject_options
+@output_option
 @click.option("--strict", is_flag=True, help="Refuse unknown columns, categories and new gaps.")
 @click.option("--counterfactuals", is_flag=True, help="Add what would change each label.")
+@click.option("--reasons-for", metavar="CLASS", help="Give reasons toward it, not the label.")
 @file_options
 @client_options
 def predict(
     api: Api,
     file: BinaryIO,
-    model: str | None,
-    version: int | None,
-    tree: str | None,
+    subject: Json,
     output: Path | None,
     reading: Json,
     as_json: bool,
-    **options: bool,
+    **options: bool | str,
 ) -> None:
-    """Predict and explain each row of a table.
+    """Predict and explain each row of a table, of any length.
 
     FILE has the training file's columns, in any order; - is standard input. A terminal gets a
-    table. A pipe or --output gets CSV: the input's columns, then the answers.
+    table. A pipe or --output gets CSV: the input's columns, then the answers. If only one model is
+    published, it needs no name.
 
     \b
     Example:
       mctree predict applicants.csv --model loans -o decisions.csv
     """
-    route = _route(api, model, version, tree)
+    route = subject_route(api, **subject)
     on_screen = output is None and not as_json and sys.stdout.isatty()
     accept = "application/json" if as_json or on_screen else "text/csv"
-    reply = api.call(
-        "POST", *route, "predict", headers={"Accept": accept}, **form(file, reading | options)
-    )
-    if output is not None:
-        try:
-            output.write_bytes(reply.content)
-        except OSError as error:
-            raise Failure(f"Cannot write {output}: {error.strerror}.") from None
-        tell(f"Wrote {output}.")
-    elif on_screen:
-        _show(reply.json()["predictions"])
-    elif as_json:
-        show_json(reply.json())
-    else:
-        click.echo(reply.content, nl=False)
+    with closing(send_in_pieces(api, route, file, reading, options, accept)) as replies:
+        if on_screen:
+            predictions = next(replies).json()["predictions"]
+        else:
+            return deliver(_joined_json(replies) if as_json else _joined_csv(replies), output)
+    return _show(predictions)
 
 
-def _route(api: Api, model: str | None, version: int | None, tree: str | None) -> list[object]:
-    if tree is not None:
-        if model is not None or version is not None:
-            raise click.UsageError("Give either --tree or --model.")
-        return ["trees", tree]
-    if model is None:
-        names = [item["name"] for item in api.get("models")["items"]]
-        if not names:
-            raise Failure("No model is published. Run `mctree publish NAME`, or give --tree.")
-        if len(names) > 1:
-            raise click.UsageError(f"Give --model, one of: {', '.join(names)}.")
-        model = names[0]
-    return ["models", model] + ([] if version is None else ["versions", version])
+def _joined_csv(replies: Iterator["httpx.Response"]) -> Iterator[bytes]:
+    yield next(replies).content
+    for reply in replies:
+        lines, n_quotes = iter(reply.content.split(b"\n")), 0
+        for line in lines:  # the header, whose names may hold line breaks
+            if (n_quotes := n_quotes + line.count(b'"')) % 2 == 0:
+                break
+        yield b"\n".join(lines)
+
+
+def _joined_json(replies: Iterator["httpx.Response"]) -> Iterator[bytes]:
+    for number, reply in enumerate(replies):
+        answer = reply.json()
+        lines = ",\n".join(map(json.dumps, answer.pop("predictions")))
+        opening = "," if number else f'{json.dumps(answer)[:-1]}, "predictions": ['
+        yield f"{opening}\n{lines}".encode()
+    yield b"\n]}\n"
 
 
 def _show(predictions: list[Json]) -> None:
@@ -93,4 +95,4 @@ def _show(predictions: list[Json]) -> None:
     show_table(["row", "label", "explanation"], rows, wrap=True)
     warn(warning for prediction in shown for warning in prediction["warnings"])
     if len(predictions) > len(shown):
-        tell(f"These are {len(shown)} of {len(predictions):,} rows. For all, add -o FILE.csv.")
+        tell(f"These are the first {len(shown)} rows. For all, add -o FILE.csv.")

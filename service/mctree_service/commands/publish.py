@@ -2,10 +2,10 @@
 
 import click
 
-from mctree_service.commands.client import Api, Failure, Json, given
-from mctree_service.commands.display import show, show_json
+from mctree_service.commands.choosing import best_tree
+from mctree_service.commands.client import Api, Json, given
+from mctree_service.commands.display import show, show_json, warn
 from mctree_service.commands.flags import EXIT_CODES, client_options, filter_options
-from mctree_service.commands.trees import no_tree
 
 
 @click.command(epilog=EXIT_CODES)
@@ -41,11 +41,12 @@ def publish(
     if sum(ways) > 1:
         raise click.UsageError("Give only one of: TREE, --version, or --job and filters.")
     if tree_id is None and version is None:
-        tree_id = _best_tree(api, job_id, filters)
+        tree_id = best_tree(api, job_id, filters)
     body = {"tree_id": tree_id, "version": version, "note": note}
     served = api.json(
         "PUT", "models", name, json=given(body) | {"allow_schema_change": allow_schema_change}
     )
+    warn(served["warnings"])
     if as_json:
         show_json(served)
         return
@@ -54,13 +55,3 @@ def publish(
         f"({served['n_leaves']} leaves, predicting {served['target']})."
     )
     show(f"To use it: mctree predict FILE --model {served['name']}")
-
-
-def _best_tree(api: Api, job_id: str | None, filters: Json) -> str:
-    job = api.job(job_id)
-    if job["status"] in ("queued", "running"):
-        raise Failure(f"Job {job['id']} is still {job['status']}. Wait for it, or name a tree.")
-    best = api.get("jobs", job["id"], "trees", limit=1, **filters)["items"]
-    if not best:
-        raise no_tree(job)
-    return str(best[0]["id"])

@@ -1,18 +1,28 @@
 """`mctree train`."""
 
-import time
-from contextlib import suppress
+import json
 from typing import Any, BinaryIO
 
 import click
 
-from mctree_service.commands.client import INTERRUPTED, UNREACHABLE, Api, Failure, Json, form
-from mctree_service.commands.display import show, show_candidates, show_json, tell, warn
-from mctree_service.commands.flags import EXIT_CODES, client_options, dataset_options, pairs
+from mctree_service.commands.client import Api, Failure, Json, form, given
+from mctree_service.commands.cross_validate import run_folds, show_folds
+from mctree_service.commands.display import show, show_json, warn
+from mctree_service.commands.figures import show_candidates
+from mctree_service.commands.flags import (
+    EXIT_CODES,
+    client_options,
+    dataset_options,
+    fold_options,
+    json_file,
+    listed,
+    pairs,
+)
+from mctree_service.commands.waiting import follow
 
-_POLL_S = 0.2
-_OUTAGE_S = 20  # a job outlives a restart of the service, so the command waits one out
-_LONG_QUEUE_S = 10
+
+def _of_columns(flag: str, metavar: str, help: str) -> Any:
+    return click.option(flag, multiple=True, metavar=metavar, callback=pairs, help=help)
 
 
 @click.command(epilog=EXIT_CODES)
@@ -20,6 +30,17 @@ _LONG_QUEUE_S = 10
 @click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
 @click.option("--method", help="frontier (the default), uct, greedy or c45.")
 @click.option("--objective", help="f1_macro (the default), accuracy, balanced_accuracy, log_loss.")
+@click.option("--positive-class", metavar="CLASS", help="The event; by default the rarer of two.")
+@click.option("--min-recall", type=float, metavar="SHARE", help="Find this share of the events.")
+@_of_columns("--monotone", "COLUMN=WAY", "Risk is increasing or decreasing in it. Repeatable.")
+@_of_columns("--levels", "COLUMN=A,B,C", "Its categories in order, lowest first. Repeatable.")
+@click.option("--weight-column", metavar="COLUMN", help="How much each row counts.")
+@click.option(
+    "--start-tree",
+    type=click.File("rb"),
+    callback=json_file,
+    help="A tree's JSON, whose tests every tree starts with.",
+)
 @click.option("--max-leaves", type=int, metavar="N", help="The largest tree to look for.")
 @click.option("--max-depth", type=int, metavar="N", help="The most tests on one path.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Use it in no tree. Repeatable.")
@@ -36,6 +57,9 @@ _LONG_QUEUE_S = 10
     callback=pairs,
     help="Any other job option of the API; a nested one is JSON. Repeatable.",
 )
+@click.option("--name", "job_name", help="A name for the job.")
+@click.option("--cross-validate", is_flag=True, help="Then score each size on held-out folds.")
+@fold_options
 @click.option("--no-wait", is_flag=True, help="Print the job's id, and leave it running.")
 @dataset_options
 @client_options
@@ -44,6 +68,10 @@ def train(
     file: BinaryIO,
     test_file: BinaryIO | None,
     others: list[tuple[str, str]],
+    monotone: list[tuple[str, str]],
+    levels: list[tuple[str, str]],
+    cross_validate: bool,
+    folding: Json,
     reading: Json,
     no_wait: bool,
     as_json: bool,
@@ -51,86 +79,70 @@ def train(
 ) -> None:
     """Learn trees from a table, and show the best of each size.
 
-    FILE is CSV, TSV, xlsx, JSON, JSON Lines or Parquet; - is standard input. Ctrl-C cancels the
-    job and keeps the trees found so far.
+    FILE is CSV, a workbook, JSON, Parquet, or a file of SPSS, Stata or SAS; - is standard input.
+    Ctrl-C cancels the job and keeps the trees found so far.
 
     \b
     Example:
       mctree train loans.csv --target repaid --max-leaves 16
     """
-    job = _submit(api, file, test_file, reading, options | dict(others))
+    cross_validate = cross_validate or bool(given(folding))
+    if no_wait and cross_validate:
+        raise click.UsageError("Folds start when the job ends. Run `mctree cross-validate` then.")
+    options |= dict(others)
+    if monotone or levels:
+        options["features"] = _features(options.get("features", "{}"), monotone, levels)
+    api.get("jobs", limit=1)  # a wrong key is better learned before a long upload
+    with api.uploaded(test_file, reading) as test_id:
+        fields = reading | options | given({"test_dataset_id": test_id})
+        job = api.json("POST", "jobs", **form(file, fields))
+    warn(job["warnings"])
     if no_wait:
-        warn(job["warnings"])
         return show_json({"job": job}) if as_json else show(job["id"])
-    early = job["warnings"]
-    warn(early)
+    job = _finish(api, job, as_json)
+    frontier = api.get("jobs", job["id"], "frontier")["items"]
+    best = api.get("trees", job["recommended_tree_id"])
+    if as_json:
+        held_out = {"cross_validation": run_folds(api, job, folding)} if cross_validate else {}
+        return show_json({"job": job, "frontier": frontier, "recommended": best, **held_out})
+    stopped = ", stopped by the time limit" if job["stop_reason"] == "time_limit" else ""
+    show(f"Job {job['id']}: {job['n_candidates']:,} trees{stopped}. The best of each size:\n")
+    show_candidates(api, job, frontier)
+    if cross_validate:
+        show("")
+        show_folds(api, job, run_folds(api, job, folding))
+    show(f"\nRecommended tree {best['id']}:\n\n{api.export(best['id']).text.rstrip()}")
+    told = {warning["code"] for warning in job["warnings"]}
+    warn(warning for warning in best["warnings"] if warning["code"] not in told)
+    return show(f"\nTo serve it: mctree publish NAME {best['id']}")
+
+
+def _features(as_set: str, monotone: list[tuple[str, str]], levels: list[tuple[str, str]]) -> Json:
+    """The option `features`: what --set gave of it, with the flags' parts added."""
     try:
-        job = _follow(api, job)
-    except KeyboardInterrupt:
-        with suppress(Failure):  # it may have just ended
-            api.call("POST", "jobs", job["id"], "cancel")
-        message = f"Interrupted. For the trees found so far, run `mctree trees {job['id']}`."
-        raise Failure(message, INTERRUPTED) from None
-    warn(warning for warning in job["warnings"] if warning not in early)
+        features: Json = json.loads(as_set)
+        for column, direction in monotone:
+            features.setdefault(column, {})["monotone"] = direction
+        for column, values in levels:
+            features.setdefault(column, {})["levels"] = listed(values)
+    except (ValueError, AttributeError, TypeError):
+        message = "features must be a JSON object that holds an object for each column."
+        raise click.BadParameter(message, param_hint="--set") from None
+    return features
+
+
+def _finish(api: Api, queued: Json, as_json: bool) -> Json:
+    hint = f"For the trees found so far, run `mctree trees {queued['id']}`."
+    job = follow(api, ["jobs", queued["id"]], queued, _progress, hint)
+    warn(warning for warning in job["warnings"] if warning not in queued["warnings"])
     if job["status"] != "succeeded":
         if as_json:
             show_json({"job": job})
         raise Failure(f"Job {job['id']} {job['status']}. {job['error'] or ''}".strip())
-    return _report(api, job, as_json)
-
-
-def _submit(
-    api: Api, file: BinaryIO, test_file: BinaryIO | None, reading: Json, options: Json
-) -> Json:
-    api.get("jobs", limit=1)  # a wrong key is better learned before a long upload
-    if test_file is None:
-        return api.json("POST", "jobs", **form(file, reading | options))
-    test_id = api.json("POST", "datasets", **form(test_file, reading))["id"]
-    try:
-        return _submit(api, file, None, reading, options | {"test_dataset_id": test_id})
-    except Failure:
-        with suppress(Failure):
-            api.call("DELETE", "datasets", test_id)
-        raise
-
-
-def _follow(api: Api, job: Json) -> Json:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
-    console = Console(stderr=True)
-    columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    started = answered = time.monotonic()
-    explained = False
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task("queued", total=1)
-        while job["status"] in ("queued", "running"):
-            time.sleep(_POLL_S)
-            try:
-                job, answered = api.job(job["id"]), time.monotonic()
-            except Failure as failure:
-                if failure.exit_code != UNREACHABLE or time.monotonic() - answered > _OUTAGE_S:
-                    tell(f"To look at the job later, run `mctree trees {job['id']}`.")
-                    raise
-            progress = job["progress"]
-            description = f"{progress['phase']}, {job['n_candidates']:,} trees"
-            bar.update(task, completed=progress["fraction"], description=description)
-            if job["status"] == "queued" and answered - started > _LONG_QUEUE_S and not explained:
-                explained = True
-                console.print("Waiting for a worker. A new one takes a minute to compile.")
     return job
 
 
-def _report(api: Api, job: Json, as_json: bool) -> None:
-    frontier = api.get("jobs", job["id"], "frontier")["items"]
-    best = job["recommended_tree_id"]
-    if as_json:
-        show_json({"job": job, "frontier": frontier, "recommended": api.get("trees", best)})
-        return
-    stopped = ", stopped by the time limit" if job["stop_reason"] == "time_limit" else ""
-    show(f"Job {job['id']}: {job['n_candidates']:,} trees{stopped}. The best of each size:\n")
-    show_candidates(job, frontier)
-    show(f"\nRecommended tree {best}:\n\n{api.tree_text(best).rstrip()}")
-    show(f"\nTo serve it: mctree publish NAME {best}")
+def _progress(job: Json) -> tuple[float, str]:
+    progress = job["progress"]
+    found = f", {job['n_candidates']:,} trees" if job["n_candidates"] else ""
+    return progress["fraction"], progress["phase"] + found

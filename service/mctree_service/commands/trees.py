@@ -4,8 +4,10 @@ import sys
 
 import click
 
+from mctree_service.commands.choosing import no_tree
 from mctree_service.commands.client import Api, Failure, Json, given
-from mctree_service.commands.display import show, show_candidates, show_json
+from mctree_service.commands.display import show, show_json, warn
+from mctree_service.commands.figures import show_candidates, show_risk_table
 from mctree_service.commands.flags import EXIT_CODES, client_options, filter_options
 
 
@@ -13,17 +15,24 @@ from mctree_service.commands.flags import EXIT_CODES, client_options, filter_opt
 @click.argument("job_id", metavar="[JOB]", required=False)
 @filter_options
 @click.option("--top", type=int, metavar="N", help="List the N best trees, whatever their size.")
+@click.option("--own", is_flag=True, help="List the trees that users made, newest first.")
 @click.option("--show", "tree_id", metavar="TREE", help="Print this tree instead.")
-@click.option("--format", help="With --show: text (the default), json, sql, python, dot or svg.")
+@click.option("--risk", is_flag=True, help="With --show: print its risk table.")
+@click.option("--format", help="With --show: text, json, sql, python, onnx, pmml, dot or svg.")
+@click.option("--dialect", help="Of SQL, such as postgres, sqlite, mysql or snowflake.")
+@click.option("--output", help="What the SQL gives: label (the default), probability or leaf_id.")
+@click.option("--class", "class", help="Whose probability the SQL gives; by default the event's.")
 @client_options
 def trees(
     api: Api,
     job_id: str | None,
     filters: Json,
     top: int | None,
+    own: bool,
     tree_id: str | None,
-    format: str | None,
+    risk: bool,
     as_json: bool,
+    **export: str | None,
 ) -> None:
     """List a job's best tree of each size, or print one tree.
 
@@ -32,36 +41,41 @@ def trees(
     \b
     Examples:
       mctree trees --max-leaves 8 --exclude age
-      mctree trees --show TREE --format sql
+      mctree trees --show TREE --format sql --dialect postgres --output probability
     """
     if tree_id is not None:
-        if job_id or top or given(filters) or (format and as_json):
-            raise click.UsageError("--show takes only one of --format and --json.")
-        return _show_tree(api, tree_id, format or "text", as_json)
-    if format is not None:
-        raise click.UsageError("--format needs --show TREE.")
+        if job_id or top or own or given(filters) or bool(given(export)) + risk + as_json > 1:
+            raise click.UsageError("--show takes only one of --format, --risk and --json.")
+        if as_json:
+            return show_json(api.get("trees", tree_id))
+        return _show_risks(api, tree_id) if risk else _show_export(api, tree_id, export)
+    if risk or given(export):
+        raise click.UsageError(f"--{next(iter(given(export)), 'risk')} needs --show TREE.")
     job = api.job(job_id)
-    listing = api.get(
-        "jobs", job["id"], "frontier" if top is None else "trees", limit=top, **filters
-    )
+    listed = "trees" if own or top is not None else "frontier"
+    origin = "user" if own else None
+    listing = api.get("jobs", job["id"], listed, limit=top, origin=origin, **filters)
     if as_json:
         return show_json({"job_id": job["id"], **listing})
     if not listing["items"]:
         raise no_tree(job)
     show(f"Job {job['id']} ({job['status']}), predicting {job['options']['target']}:\n")
-    return show_candidates(job, listing["items"])
+    return show_candidates(api, job, listing["items"])
 
 
-def no_tree(job: Json) -> Failure:
-    if job["n_candidates"]:
-        return Failure(f"No tree of job {job['id']} passes these filters.")
-    return Failure(f"Job {job['id']} ({job['status']}) has no trees. {job['error'] or ''}".strip())
+def _show_risks(api: Api, tree_id: str) -> None:
+    tree = api.get("trees", tree_id)
+    if tree["risk_table"] is None:
+        raise Failure("A risk table needs an event. Train with --positive-class.")
+    show_risk_table(tree)
+    warn(tree["warnings"])
 
 
-def _show_tree(api: Api, tree_id: str, format: str, as_json: bool) -> None:
-    if as_json:
-        show_json(api.get("trees", tree_id))
-    elif format == "text" or sys.stdout.isatty():
-        show(api.tree_text(tree_id, format).rstrip("\n"))
-    else:  # code on its way to a file must not be altered
-        click.echo(api.tree_text(tree_id, format).encode(), nl=False)
+def _show_export(api: Api, tree_id: str, options: dict[str, str | None]) -> None:
+    reply = api.export(tree_id, **options)
+    if options["format"] not in (None, "text") and not sys.stdout.isatty():
+        click.echo(reply.content, nl=False)  # code on its way to a file must not be altered
+    elif reply.headers["Content-Type"] == "application/octet-stream":
+        raise click.UsageError("This format is not text. Send it to a file with > FILE.")
+    else:
+        show(reply.text.rstrip("\n"))

@@ -1,0 +1,56 @@
+"""Which tree or model a command means."""
+
+import click
+
+from mctree_service.commands.client import Api, Failure, Json
+
+Route = list[object]
+
+
+def best_tree(api: Api, job_id: str | None = None, filters: Json | None = None) -> str:
+    """Of this job or the newest, among the trees that pass the filters."""
+    job = api.job(job_id)
+    if job["status"] in ("queued", "running"):
+        raise Failure(f"Job {job['id']} is still {job['status']}. Wait for it, or name a tree.")
+    best = api.get("jobs", job["id"], "trees", limit=1, **filters or {})["items"]
+    if not best:
+        raise no_tree(job)
+    return str(best[0]["id"])
+
+
+def no_tree(job: Json) -> Failure:
+    if job["n_candidates"]:
+        return Failure(f"No tree of job {job['id']} passes these filters.")
+    return Failure(f"Job {job['id']} ({job['status']}) has no trees. {job['error'] or ''}".strip())
+
+
+def only_model(api: Api) -> str:
+    names = [item["name"] for item in api.get("models")["items"]]
+    if not names:
+        raise Failure("No model is published. Run `mctree publish NAME`.")
+    if len(names) > 1:
+        raise click.UsageError(f"Give --model, one of: {', '.join(names)}.")
+    return str(names[0])
+
+
+def subject_route(api: Api, model: str | None, version: int | None, tree: str | None) -> Route:
+    """The route of the tree, or else of the model, which needs no name if it is the only one."""
+    if tree is not None:
+        if model is not None or version is not None:
+            raise click.UsageError("Give either --tree or --model.")
+        return ["trees", tree]
+    return ["models", model or only_model(api), *([] if version is None else ["versions", version])]
+
+
+def examined_route(api: Api, subject: Json) -> Route:
+    """The route of one fixed tree: by default, the newest job's recommended one."""
+    if all(value is None for value in subject.values()):
+        return ["trees", best_tree(api)]
+    return with_version(api, subject_route(api, **subject))
+
+
+def with_version(api: Api, route: Route) -> Route:
+    """A model's route leads on to the version that it serves now."""
+    if route[0] == "models" and "versions" not in route[2:]:
+        return [*route, "versions", api.get(*route)["version"]]
+    return route

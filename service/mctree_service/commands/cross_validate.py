@@ -1,0 +1,67 @@
+"""`mctree cross-validate`."""
+
+import click
+
+from mctree_service.commands.client import Api, Failure, Json, given
+from mctree_service.commands.display import show, show_json, show_table
+from mctree_service.commands.figures import figure, leading_metrics
+from mctree_service.commands.flags import EXIT_CODES, client_options, fold_options
+from mctree_service.commands.waiting import follow
+
+
+@click.command("cross-validate", epilog=EXIT_CODES)
+@click.argument("job_id", metavar="[JOB]", required=False)
+@fold_options
+@client_options
+def cross_validate(api: Api, job_id: str | None, folding: Json, as_json: bool) -> None:
+    """Repeat a job on parts of its training rows, and score each size on the rest.
+
+    JOB is the newest job unless given.
+    """
+    job = api.job(job_id)
+    result = run_folds(api, job, folding)
+    return show_json(result) if as_json else show_folds(api, job, result)
+
+
+def run_folds(api: Api, job: Json, folding: Json) -> Json:
+    route = ["jobs", job["id"], "cross-validation"]
+    hint = f"To go on, run `mctree cross-validate {job['id']}`."
+    result = follow(api, route, api.json("POST", *route, json=given(folding)), _progress, hint)
+    if result["status"] != "succeeded":
+        raise Failure(f"The cross-validation {result['status']}. {result['error'] or ''}".strip())
+    return result
+
+
+def _progress(work: Json) -> tuple[float, str]:
+    n_folds = work["folds"] * work["repeats"]
+    return work["n_done"] / n_folds, f"{work['n_done']} of {n_folds} folds"
+
+
+def show_folds(api: Api, job: Json, result: Json) -> None:
+    metrics = leading_metrics(api, job)
+    entries = {str(entry["n_leaves"]): entry for entry in result["by_leaves"]}
+    for name in "recommended", "baseline":
+        if entry := result[name]:
+            entries[f"{entry['n_leaves']} ({name})"] = entry
+    show(f"Held-out figures of {result['n_done']} folds, with 95% intervals:\n")
+    rows = (
+        [leaves, *(_estimate(entry["metrics"].get(key)) for key in metrics)]
+        for leaves, entry in entries.items()
+    )
+    show_table(["leaves", *metrics.values()], rows, wrap=False)
+    stability = result["stability"]
+    show(f"\nTwo folds' recommended trees give {stability['agreement']:.0%} of rows one label.\n")
+    rows = (
+        [
+            used["feature"],
+            f"{used['share']:.0%}",
+            f"{used['root_share']:.0%}",
+            "; ".join(f"{cut['text']} ({cut['share']:.0%})" for cut in used["cuts"]),
+        ]
+        for used in stability["features"]
+    )
+    show_table(["column", "in trees", "at the root", "commonest cuts"], rows, wrap=True)
+
+
+def _estimate(estimate: Json | None) -> str:
+    return figure(estimate["mean"], (estimate["low"], estimate["high"])) if estimate else "-"

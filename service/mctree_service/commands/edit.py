@@ -1,0 +1,120 @@
+"""`mctree edit`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from mctree_service.commands.changes import Sketch
+from mctree_service.commands.choosing import best_tree
+from mctree_service.commands.client import Api, Json, given
+from mctree_service.commands.display import show, show_json, show_table, warn
+from mctree_service.commands.figures import figures_of, show_metrics
+from mctree_service.commands.flags import EXIT_CODES, client_options, filter_options, json_file
+
+
+def _change(flag: str, metavar: str, help: str) -> Any:
+    n_values = len(metavar.split())
+    return click.option(flag, multiple=True, nargs=n_values, metavar=metavar, help=help)
+
+
+@click.command(epilog=EXIT_CODES)
+@click.argument("tree_id", metavar="[TREE]", required=False)
+@click.option("--job", "job_id", metavar="JOB", help="Take this job, not the newest.")
+@filter_options
+@click.option("--nodes", is_flag=True, help="List the tree's nodes, and change nothing.")
+@_change("--move", "NODE VALUE", "Give a test this threshold, or these categories: a,b.")
+@_change("--prune", "NODE", "Make a node a leaf.")
+@_change("--split", "LEAF COLUMN VALUE", "Split a leaf at a threshold, or by categories.")
+@_change("--label", "LEAF CLASS", "Give a leaf this label, whatever its rows.")
+@click.option("--threshold", type=float, help="Label positive the leaves of this risk or more.")
+@click.option("--from", "own", type=click.File("rb"), callback=json_file, help="A tree's JSON.")
+@click.option("--note", help="Why; kept with the tree.")
+@click.option("--dry-run", is_flag=True, help="Count the tree, but do not keep it.")
+@client_options
+def edit(
+    api: Api,
+    tree_id: str | None,
+    job_id: str | None,
+    filters: Json,
+    nodes: bool,
+    threshold: float | None,
+    own: Json | None,
+    note: str | None,
+    dry_run: bool,
+    as_json: bool,
+    **changes: Any,
+) -> None:
+    """Change a tree or bring your own, count it on a job's rows, and keep it.
+
+    Without TREE or --from, it is the newest job's best tree that passes the filters. A NODE is an
+    id, or a column that one node tests. Each change can be repeated.
+
+    \b
+    Examples:
+      mctree edit --leaves 6 --move credit_score 620 --threshold 0.3
+      mctree edit --from policy.json --note "The rule in use"
+    """
+    if tree_id is not None and (job_id or given(filters)):
+        raise click.UsageError("Give either TREE, or --job and filters.")
+    if own is not None and (nodes or given(changes) or given(filters)):
+        raise click.UsageError("--from gives the whole tree, so it takes no changes or filters.")
+    if own is None and threshold is None and not (nodes or given(changes)):
+        raise click.UsageError("Give a change, --threshold or --from. --nodes lists the nodes.")
+    parent = None
+    if own is None or tree_id is not None:
+        parent = api.get("trees", tree_id or best_tree(api, job_id, filters))
+    if parent and nodes:
+        return show_json(parent["tree"]) if as_json else _show_nodes(parent)
+    if parent and own is None:
+        own = _changed(api, parent, changes)
+        threshold = parent["threshold"] if threshold is None else threshold
+    if threshold is not None and changes["label"]:
+        raise click.UsageError("The cut-off labels every leaf, so --label would do nothing.")
+    body = {"tree": own, "parent_id": parent and parent["id"], "threshold": threshold, "note": note}
+    route = ["jobs", parent["job_id"] if parent else api.job(job_id)["id"], "trees"]
+    tree = api.json("POST", *route, *["count"] * dry_run, json=given(body))
+    return show_json(tree) if as_json else _show_outcome(api, tree, parent)
+
+
+def _changed(api: Api, parent: Json, changes: Json) -> Json:
+    features = api.get("jobs", parent["job_id"], "features")["items"]
+    kinds = {feature["name"]: feature["kind"] for feature in features}
+    sketch = Sketch(parent["tree"], kinds, keep_labels=parent["origin"] == "user")
+    for place, value in changes["move"]:
+        sketch.move(place, value)
+    for place in changes["prune"]:
+        sketch.prune(place)
+    for place, column, value in changes["split"]:
+        sketch.split(place, column, value)
+    for place, label in changes["label"]:
+        sketch.label(place, label)
+    return sketch.tree
+
+
+def _show_nodes(tree: Json) -> None:
+    def rows(node: Json, depth: int) -> Iterator[list[object]]:
+        reached_by = tree["branches"][str(node["id"])]["text"] if depth else "all rows"
+        n_rows = sum(node["counts"].values())
+        yield [node["id"], n_rows, node.get("label", ""), "  " * depth + reached_by]
+        for side in ("yes", "no") if "test" in node else ():
+            yield from rows(node[side], depth + 1)
+
+    show_table(["node", "rows", "label", "holds"], rows(tree["tree"]["root"], 0), wrap=False)
+
+
+def _show_outcome(api: Api, tree: Json, parent: Json | None) -> None:
+    _show_nodes(tree)
+    columns = {}
+    for part in "train", "test":
+        if tree["metrics"][part]:
+            columns[part] = figures_of(tree["metrics"][part])
+            if parent:
+                columns[f"parent's {part}"] = figures_of(parent["metrics"][part])
+    show("")
+    show_metrics(api, columns)
+    if "test" in columns:
+        show("Test figures flatter a tree that you edit by them.")
+    warn(tree["warnings"])
+    if tree["id"] is not None:
+        show(f"\nKept. To serve it: mctree publish NAME {tree['id']}")

@@ -1,0 +1,79 @@
+"""Sending a file to predict in pieces, each within the service's limits."""
+
+import io
+import json
+import shutil
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, BinaryIO
+
+from mctree.errors import MctreeError
+from mctree_service.commands.choosing import Route, with_version
+from mctree_service.commands.client import NOT_ALLOWED, REFUSED, Api, Failure, Json, form, given
+from mctree_service.commands.display import warn
+from mctree_service.commands.waiting import progress_bar
+
+if TYPE_CHECKING:
+    import httpx
+
+    from mctree.tables.binding.pieces import Piece
+
+ROWS_A_PIECE = 20_000
+
+
+def send_in_pieces(
+    api: Api, route: Route, file: BinaryIO, reading: Json, options: Json, accept: str
+) -> Generator["httpx.Response", None, None]:
+    """One version answers every piece, even if another is published meanwhile."""
+    warned: list[Json] = []
+    with _seekable(file) as whole, progress_bar() as update:
+        update(0, "reading")
+        for number, piece in enumerate(_pieces(whole, reading, _kinds(api, route)), 1):
+            is_whole = number == 1 and piece.share_done == 1
+            content = io.BytesIO(piece.content)
+            content.name = getattr(file, "name", "table") if is_whole else "piece.csv"
+            request = form(content, piece.options | options)
+            try:
+                reply = api.call("POST", *route, "predict", headers={"Accept": accept}, **request)
+            except Failure as failure:
+                if failure.exit_code == REFUSED and not is_whole:
+                    failure.message += f" Lines count from the start of the file's piece {number}."
+                raise
+            if route[0] == "models":
+                route = [*route[:2], "versions", reply.headers["X-Model-Version"]]
+            notices = [*piece.warnings, *json.loads(reply.headers.get("X-Warnings", "[]"))]
+            warn(notice for notice in notices if notice not in warned)
+            warned += notices
+            update(piece.share_done, f"{piece.share_done:.0%} predicted")
+            yield reply
+
+
+def _kinds(api: Api, route: Route) -> Json:
+    try:
+        columns = api.get(*with_version(api, route))["columns"]
+    except Failure as failure:
+        if failure.exit_code != NOT_ALLOWED:
+            raise
+        return {}  # a key that may only predict: each piece then shows its own styles
+    return {column["name"]: column["kind"] for column in columns}
+
+
+def _pieces(file: BinaryIO, reading: Json, kinds: Json) -> Iterator["Piece"]:
+    from mctree.tables import ReadOptions, file_pieces
+
+    try:
+        yield from file_pieces(file, ReadOptions.parse(given(reading)), kinds, ROWS_A_PIECE)
+    except MctreeError as error:
+        raise Failure(error.detail) from None
+
+
+@contextmanager
+def _seekable(file: BinaryIO) -> Iterator[BinaryIO]:
+    if file.seekable():
+        yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        yield copy

@@ -1,0 +1,155 @@
+"""The commands that train, examine and edit a risk tree show what the API answers."""
+
+import json
+
+import pytest
+
+from tests.support.jobs import as_csv, patients
+from tests.support.processes import wait_for
+
+LEVELS = ["north", "west", "east", "south"]
+
+
+def two_classes(n_rows=400, seed=0):
+    return [
+        row | {"outcome": "well" if row["outcome"] == "well" else "ill"}
+        for row in patients(n_rows, seed)
+    ]
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tables") / "patients.csv"
+    path.write_bytes(as_csv(two_classes()))
+    return path
+
+
+@pytest.fixture(scope="module")
+def answer(run):
+    return lambda *arguments, **more: json.loads(run(*arguments, "--json", **more).stdout)
+
+
+@pytest.fixture(scope="module")
+def trained(answer, table):
+    return answer(
+        *("train", table, "--target", "outcome", "--objective", "log_loss", "--max-leaves", 4),
+        *("--positive-class", "ill", "--levels", f"ward={','.join(LEVELS)}", "--name", "wards"),
+        *("--monotone", "age=increasing", "--set", 'features={"age": {"unit": "years"}}'),
+        *("--folds", 2),
+    )
+
+
+@pytest.fixture(scope="module")
+def stump(trained):
+    return trained["frontier"][1]["id"]
+
+
+def line_of(shown, start):
+    return next(line.split() for line in shown.splitlines() if line.startswith(start))
+
+
+def test_train_sends_the_risk_options(trained):
+    job = trained["job"]
+    age, ward = (job["options"]["features"][name] for name in ("age", "ward"))
+    assert (age["monotone"], age["unit"], ward["levels"]) == ("increasing", "years", LEVELS)
+    assert (job["name"], job["positive_class"]) == ("wards", "ill")
+
+
+def test_lists_show_the_figure_that_the_job_optimised(run, trained):
+    shown = run("trees", trained["job"]["id"]).stdout
+    train = trained["frontier"][1]["metrics"]["train"]
+    assert "train log loss" in shown
+    assert line_of(shown, "2 ")[2:4] == [f"{train['log_loss']:.3f}", f"{train['auc']:.3f}"]
+
+
+def test_cross_validation_is_printed_by_size_with_its_stability(run, trained):
+    held_out = trained["cross_validation"]
+    shown = run("cross-validate", trained["job"]["id"], "--folds", 2).stdout
+    assert (
+        line_of(shown, "2 ")[1] == f"{held_out['by_leaves'][1]['metrics']['log_loss']['mean']:.3f}"
+    )
+    assert f"{held_out['stability']['agreement']:.0%} of rows" in shown
+    assert "(baseline)" in shown
+
+
+def test_the_risk_table_and_sql_of_a_probability(run, service, trained):
+    tree = trained["recommended"]
+    riskiest = tree["risk_table"][0]
+    shown = run("trees", "--show", tree["id"], "--risk").stdout
+    assert line_of(shown, f"{riskiest['leaf_id']} ")[1] == f"{riskiest['probability']:.3f}"
+    query = {"format": "sql", "dialect": "mysql", "output": "probability", "class": "well"}
+    flags = [part for name, value in query.items() for part in (f"--{name}", value)]
+    sql = service.client.get(f"/trees/{tree['id']}/export", params=query).text
+    assert run("trees", "--show", tree["id"], *flags).stdout == sql
+
+
+def test_edit_moves_splits_prunes_and_labels(run, answer, trained, stump):
+    edited = answer(
+        *("edit", stump, "--move", "age", 50, "--split", 2, "ward", "north, west"),
+        *("--label", 1, "ill", "--note", "rounded"),
+    )
+    root = edited["tree"]["root"]
+    assert (root["test"]["threshold"], root["no"]["test"]["values"]) == (50, ["north", "west"])
+    assert (root["yes"]["label"], edited["parent_id"], edited["note"]) == ("ill", stump, "rounded")
+    pruned = answer("edit", edited["id"], "--prune", "ward", "--dry-run")
+    assert (pruned["id"], pruned["n_leaves"]) == (None, 2)
+    assert pruned["tree"]["root"]["yes"]["label"] == "ill"
+    listed = run("trees", trained["job"]["id"], "--own").stdout
+    assert line_of(listed, "3 ")[-2:] == [edited["id"], "rounded"]
+
+
+def test_a_cut_off_stays_through_later_edits(run, answer, stump):
+    flagged = answer("edit", stump, "--threshold", 0.01)
+    assert {rule["label"] for rule in flagged["rules"]} == {"ill"}
+    assert answer("edit", flagged["id"], "--move", 0, 40)["threshold"] == 0.01
+    shown = run("edit", stump, "--threshold", 0.01, "--dry-run").stdout
+    assert line_of(shown, "recall")[1] == "1.000" != line_of(shown, "recall")[2]
+
+
+def test_a_wrong_edit_names_its_cause(run, stump):
+    assert "no node '9'" in run("edit", stump, "--prune", 9, code=1).stderr
+    assert "is no leaf" in run("edit", stump, "--split", 0, "dose", 1, code=1).stderr
+    assert "must be a number, not '4,5'" in run("edit", stump, "--move", 0, "4,5", code=1).stderr
+    assert "Did you mean 'dose'" in run("edit", stump, "--split", 1, "dos", 1, code=1).stderr
+    assert "not JSON" in run("edit", "--from", "-", input="{", code=2).stderr
+
+
+def test_an_export_comes_back_as_a_tree_and_as_a_top(run, answer, trained, stump, table, tmp_path):
+    path = tmp_path / "tree.json"
+    path.write_text(run("trees", "--show", stump, "--format", "json").stdout)
+    own = answer("edit", "--job", trained["job"]["id"], "--from", path)
+    assert own["tree"]["root"] == json.loads(path.read_text())["root"]
+    grown = answer("train", table, "--target", "outcome", "--start-tree", path, "--max-leaves", 3)
+    assert grown["recommended"]["tree"]["root"]["test"] == own["tree"]["root"]["test"]
+
+
+def test_evaluate_compares_breaks_down_and_keeps_no_dataset(run, answer, service, trained, stump):
+    before, rows = service.client.get("/datasets").json(), as_csv(two_classes(300, seed=1))
+    asked = "evaluate", "-", "--tree", trained["recommended"]["id"], "--against", stump
+    found, shown = (
+        answer(*asked, "--by", "ward", input=rows),
+        run(*asked, "--by", "ward", input=rows),
+    )
+    assert found["n"] == 300
+    assert line_of(shown.stdout, "AUC")[1] == f"{found['metrics']['auc']:.3f}"
+    assert f"{found['difference']['auc']['value']:+.3f}" in line_of(shown.stdout, "AUC")
+    assert line_of(shown.stdout, "north")[1] == str(rows.count(b"north"))
+    assert "PSI" in run(*asked[:4], input="age,dose,ward,pulse,smoker\n30,1,east,70,no\n").stdout
+    assert service.client.get("/datasets").json() == before
+
+
+def test_a_models_report_and_traffic(run, answer, trained, table, tmp_path):
+    run("publish", "risk-work", trained["recommended"]["id"])
+    run("report", "--model", "risk-work", "--by", "smoker", "-o", tmp_path / "report.html")
+    assert "smoker" in (tmp_path / "report.html").read_text()
+    run("predict", table, "--model", "risk-work", "--reasons-for", "ill")
+    wait_for(lambda: answer("traffic", "--model", "risk-work")["n"], "the counts", pause_s=0.3)
+    assert "served 400 records" in run("traffic", "--model", "risk-work").stdout
+
+
+def test_a_gap_can_be_marked_in_one_column(answer, service):
+    rows = "glucose,births,y\n" + "0,0,a\n90,1,b\n?!,2,a\n" * 10
+    arguments = "train", "-", "--target", "y", "--method", "c45", "--missing-values", "?!"
+    job = answer(*arguments, "--missing-in", "glucose", 0, input=rows)["job"]
+    columns = service.client.get(f"/datasets/{job['dataset_id']}").json()["columns"]
+    assert [column["n_missing"] for column in columns] == [20, 0, 0]
