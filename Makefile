@@ -35,7 +35,7 @@ $(VENV)/bin/python:
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
 $(VENV)/has-run: pyproject.toml constraints.txt | $(VENV)/bin/python
-	$(INSTALL) .
+	$(INSTALL) '.[onnx]'
 	@touch $@
 
 $(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/bin/python
