@@ -1,8 +1,10 @@
-"""The README's calls run as printed, and the manual's links lead somewhere."""
+"""The README and the worked examples run as printed, and the manual's links lead somewhere."""
 
+import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,23 +14,50 @@ from tests.support.processes import environment
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), ROOT / "examples/README.md"]
-COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*\n)", re.MULTILINE)
-NUMBER = re.compile(r"\d+(?:\.\d+)?")
+COMMAND = re.compile(r"^\$ (.*\n(?:    .*\n)*)", re.MULTILINE)
+NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
+VARYING = re.compile(
+    r"(job|tree)_\w+|─{3,}|^(The learner is compiling|Waiting for).*", re.MULTILINE
+)
+LEFT_OUT = "…"
 
 
 def assert_alike(printed, shown):
-    assert NUMBER.sub("N", printed) == NUMBER.sub("N", shown)
+    printed, shown = (" ".join(VARYING.sub("", text).split()) for text in (printed, shown))
+    stretches = [NUMBER.split(stretch.strip()) for stretch in shown.split(LEFT_OUT)]
+    pattern = ".*?".join(f"({NUMBER.pattern})".join(map(re.escape, s)) for s in stretches)
+    found = re.fullmatch(pattern, printed)
+    assert found, f"Printed:\n{printed}\nShown:\n{shown}"
     # Another processor's rounding in the teacher may move a threshold by a row or two.
-    numbers = [[float(number) for number in NUMBER.findall(text)] for text in (printed, shown)]
-    assert numbers[0] == pytest.approx(numbers[1], rel=0.02)
+    expected = [float(number) for number in NUMBER.findall(shown)]
+    assert list(map(float, found.groups())) == pytest.approx(expected, rel=0.02, abs=0.01)
 
 
-def test_the_readmes_calls_print_what_it_shows(service):
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        pytest.param("docs/examples/lender.md", marks=pytest.mark.slow),
+        pytest.param("docs/examples/clinic.md", marks=pytest.mark.slow),
+    ],
+)
+def test_the_calls_print_what_the_page_shows(page, service, tmp_path):
     need(shutil.which("curl") and shutil.which("jq"), "curl or jq is not installed")
-    (session,) = re.findall(r"```console\n(.*?)```", PAGES[0].read_text(), re.DOTALL)
-    script = "".join(COMMAND.findall(session)).replace("http://127.0.0.1:8000", service.url)
-    printed = subprocess.check_output(["sh", "-ec", script], cwd=ROOT, env=environment({}))
-    assert_alike(printed.decode(), COMMAND.sub("", session))
+    session = "".join(re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+    _, *steps = COMMAND.split(session.replace("http://127.0.0.1:8000", service.url))
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    ran = subprocess.run(
+        ["sh", "-ec", "printf '\\0'\n".join(steps[::2])],
+        cwd=tmp_path,
+        env=environment({"MCTREE_URL": service.url, "PATH": path}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    assert ran.returncode == 0, ran.stdout
+    for printed, shown in zip(ran.stdout.split("\0"), steps[1::2], strict=True):
+        assert_alike(printed, shown)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -42,7 +42,8 @@ def show_candidates(api: Api, job: Json, candidates: Sequence[Json]) -> None:
         ]
         for tree in candidates
     )
-    show_table(["leaves", "depth", *headings, "tree", "about"], rows, wrap=False)
+    about = "note or features" if any(tree["note"] for tree in candidates) else "features"
+    show_table(["leaves", "depth", *headings, "tree", about], rows, wrap=False)
     if any(tree["id"] == job["recommended_tree_id"] for tree in candidates):
         show("* recommended")
     if "test" in parts and len(candidates) > 1:
