@@ -22,8 +22,10 @@ from mctree.model.routing import route, walk
 from mctree.model.schema import Label, Rows, Schema, label_key
 from mctree.model.tree import Tree
 
-# A piece of an answer holds about this many JSON values.
-_VALUES_A_PIECE = 50_000
+# A piece of an answer says about this many JSON values. As objects, they are written out fastest
+# while they fit the processor's cache.
+_VALUES_A_PIECE = 10_000
+_VALUES_A_PIECE_OF_SENTENCES = 100_000
 _VALUES_A_STEP = 10
 _MANY_ROWS = 5000
 
@@ -121,7 +123,7 @@ class Predictor:
         self._checked(rows, strict, reasons_for)
         return (
             self._sentences(piece, rows, explain, counterfactuals)
-            for piece in self._routed(rows, counterfactuals)
+            for piece in self._routed(rows, counterfactuals, _VALUES_A_PIECE_OF_SENTENCES)
         )
 
     def leaf(self, leaf_id: int, reasons_for: Label | None = None) -> Leaf:
@@ -154,16 +156,18 @@ class Predictor:
         detail = f"reasons_for: The tree has no class {key[:100]!r}.{advice}"
         raise Invalid(detail, field="reasons_for")
 
-    def _routed(self, rows: Rows, counterfactuals: bool) -> Iterable[Iterable[_Routed]]:
+    def _routed(
+        self, rows: Rows, counterfactuals: bool, n_values: int = _VALUES_A_PIECE
+    ) -> Iterable[Iterable[_Routed]]:
         if len(rows) != 1:
-            return self._routed_in_pieces(rows, counterfactuals)
+            n_rows = max(n_values // self._values_a_row(counterfactuals), 1)
+            return self._routed_in_pieces(rows, n_rows)
         row = rows.values[:, 0].tolist()
         leaf_id = walk(self._tree, row)
         return [[(leaf_id, row, self._warner.for_rows(rows)(leaf_id, row))]]
 
-    def _routed_in_pieces(self, rows: Rows, counterfactuals: bool) -> Iterator[Iterable[_Routed]]:
+    def _routed_in_pieces(self, rows: Rows, n_rows: int) -> Iterator[Iterable[_Routed]]:
         all_leaf_ids, warn = self.leaf_ids(rows), self._warner.for_rows(rows)
-        n_rows = self._rows_a_piece(counterfactuals)
         # Only the columns that an answer mentions become Python floats.
         columns: list[Iterable[float]] = [repeat(math.nan)] * len(self._schema.features)
         for start in range(0, len(rows), n_rows):
@@ -173,10 +177,10 @@ class Predictor:
             by_row = zip(leaf_ids, zip(*columns, repeat(math.nan)), strict=False)
             yield ((leaf_id, row, warn(leaf_id, row)) for leaf_id, row in by_row)
 
-    def _rows_a_piece(self, counterfactuals: bool) -> int:
+    def _values_a_row(self, counterfactuals: bool) -> int:
         n_classes, depth = len(self._schema.classes), max(map(len, self._paths.values()))
         n_paths = 1 + (self._finder.most_found if counterfactuals else 0)
-        return max(_VALUES_A_PIECE // (2 * n_classes + _VALUES_A_STEP * (depth + 1) * n_paths), 1)
+        return 2 * n_classes + _VALUES_A_STEP * (depth + 1) * n_paths
 
     def _predictions(
         self,

@@ -1,11 +1,11 @@
 """A record's coded values, as JSON and in words."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from mctree.model.explain import wording
-from mctree.model.schema import Label, Schema
+from mctree.model.schema import Feature, Label, Schema
 
 Unseen = Mapping[int, tuple[Label, ...]]  # as in Rows
 Fact = tuple[Label, str]  # a value in JSON, and "age is 31 years"
@@ -18,29 +18,41 @@ class Speller:
 
     def __init__(self, index: int, schema: Schema) -> None:
         self._index = index
-        self._feature = feature = schema.features[index]
-        self._before, self._after = wording.unit_affixes(feature)
+        feature = schema.features[index]
         self._head = f"{wording.spoken_name(feature)} is "
         # Values below this are spelled without the categories that only their batch has.
         self.first_unseen = len(feature.categories) if feature.kind == "categorical" else math.inf
-        self.known_fact = lru_cache(_FACTS_CACHED)(lambda value: self.fact(value, {}))
+        self._known = _spelling(feature, "")
+        self.known_fact = lru_cache(_FACTS_CACHED)(_spelling(feature, self._head))
+
+    def spell(self, value: float, unseen: Unseen) -> tuple[Label, str]:
+        """The value in JSON, and its words alone."""
+        if value < self.first_unseen:
+            return self._known(value)
+        category = unseen[self._index][int(value - self.first_unseen)]
+        return category, wording.spoken_category(category)
 
     def fact(self, value: float, unseen: Unseen) -> Fact:
         spelled, words = self.spell(value, unseen)
         return spelled, self._head + words
 
-    def spell(self, value: float, unseen: Unseen) -> tuple[Label, str]:
-        feature = self._feature
-        if feature.kind == "numeric":
-            if value.is_integer() and -1e15 < value < 1e15:
-                whole = int(value)
-                return whole, f"{self._before}{whole}{self._after}"
-            return value, f"{self._before}{wording.number_text(value)}{self._after}"
-        if feature.kind == "date":
-            text = wording.date_text(value)
-            return text, text
-        code, n_known = int(value), len(feature.categories)
-        category = (
-            feature.categories[code] if code < n_known else unseen[self._index][code - n_known]
-        )
-        return category, wording.spoken_category(category)
+
+def _spelling(feature: Feature, head: str) -> Callable[[float], Fact]:
+    before, after = wording.unit_affixes(feature)
+    before = head + before
+
+    def number(value: float) -> Fact:
+        if value.is_integer() and -1e15 < value < 1e15:
+            whole = int(value)
+            return whole, f"{before}{whole}{after}"
+        return value, f"{before}{wording.number_text(value)}{after}"
+
+    def date(value: float) -> Fact:
+        text = wording.date_text(value)
+        return text, head + text
+
+    def category(value: float) -> Fact:
+        spelled = feature.categories[int(value)]
+        return spelled, head + wording.spoken_category(spelled)
+
+    return {"numeric": number, "date": date, "categorical": category}[feature.kind]
