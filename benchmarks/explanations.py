@@ -11,9 +11,8 @@ import pandas as pd
 import psutil
 from sklearn.datasets import make_classification
 
-from tests.support import processes
 from tests.support.jobs import train, upload
-from tests.support.processes import Deployment, Endpoint
+from tests.support.processes import MCTREE, Deployment, Endpoint
 
 N_LEAVES, N_TRAINING_ROWS, ROUNDS = 32, 10_000, 3
 ANSWERS = {"CSV": "text/csv", "JSON": "application/json"}
@@ -58,8 +57,9 @@ def main(release: str | None, rows: int) -> None:
     # The release trains the tree, and this checkout then opens the same database.
     with tempfile.TemporaryDirectory() as folder:
         for turn, python in enumerate(filter(None, (release, sys.executable))):
-            processes.MCTREE = (python, *processes.MCTREE[1:])
-            with Deployment(Path(folder), {"MCTREE_DATA_DIR": folder}) as site:
+            with Deployment(
+                Path(folder), {"MCTREE_DATA_DIR": folder}, (python, *MCTREE[1:])
+            ) as site:
                 api, process = site.api()
                 if not turn:
                     publish(site, api, whole[:N_TRAINING_ROWS])
