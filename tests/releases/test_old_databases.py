@@ -94,3 +94,7 @@ def test_a_releases_database_opens_whole(request, tmp_path, release, backend):
             assert_has_todays_evidence(service, version)
         for job in get(service, "/jobs")["items"]:
             assert train(service, job["dataset_id"], **job["options"])["split"] == job["split"]
+        service.client.delete(
+            f"/jobs/{get(service, '/models/triage')['job_id']}"
+        ).raise_for_status()
+        assert "visits.csv" in service.client.get("/models/triage/versions/1/report").text

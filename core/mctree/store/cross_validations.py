@@ -132,6 +132,8 @@ def _state_of_folds(connection: sa.Connection, row: sa.Row[Any]) -> dict[str, An
     ends = [part.finished_at for part in parts]
     return {
         "n_done": sum(part.status == "succeeded" for part in parts),
-        "finished_at": None if None in ends else max(ends, default=None),
+        "finished_at": None
+        if row.status in UNFINISHED or None in ends
+        else max(ends, default=None),
         "error": next((part.error for part in parts if part.error), None),
     }

@@ -81,7 +81,11 @@ class Jobs:
             return as_job(find_job(connection, job_id))
 
     def page(
-        self, statuses: Sequence[Status], dataset_id: str | None, limit: int, cursor: str | None
+        self,
+        statuses: Sequence[Status],
+        limit: int,
+        cursor: str | None,
+        dataset_id: str | None = None,
     ) -> Page[Job]:
         query = jobs.select().where(jobs.c.status.in_(statuses)) if statuses else jobs.select()
         if dataset_id is not None:
@@ -112,7 +116,7 @@ class Jobs:
 
     def delete(self, job_id: str) -> None:
         with self._database.write(essential=True) as connection:
-            find_job(connection, job_id, lock=True)
+            _leave_history(connection, as_job(find_job(connection, job_id, lock=True)))
             connection.execute(jobs.delete().where(jobs.c.id == job_id))
             drop_unused_cross_validations(connection, [job_id])
         self.collect_garbage()
@@ -154,6 +158,15 @@ def drop_unused_cross_validations(connection: sa.Connection, job_ids: Collection
     connection.execute(
         cross_validations.delete().where(job_id.in_(job_ids), ~has_job, ~is_reported)
     )
+
+
+def _leave_history(connection: sa.Connection, job: Job) -> None:
+    """For the reports of its versions. One that was published early, or long ago, knows less."""
+    history = job.history()
+    for version in connection.execute(model_versions.select().filter_by(job_id=job.id)).all():
+        if version.content.get("history") != history:
+            update = model_versions.update().filter_by(name=version.name, version=version.version)
+            connection.execute(update.values(content={**version.content, "history": history}))
 
 
 def _admit(

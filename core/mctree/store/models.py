@@ -46,7 +46,7 @@ _WHOLE = _LISTED.add_columns(model_versions.c.content)
 class Models:
     def __init__(self, database: Database) -> None:
         self._database = database
-        # A version's content never changes, and its number is never reused.
+        # A version's tree never changes, and its number is never reused.
         self._derived = cached(LRUCache(_SUMMARIES_CACHED), lock=threading.Lock())(self._derive)
 
     def publish(
@@ -112,7 +112,7 @@ class Models:
                     live[name, None] = version
         return live
 
-    def page(self, limit: int, cursor: str | None, include_stopped: bool) -> Page[Version]:
+    def page(self, limit: int, cursor: str | None, include_stopped: bool = False) -> Page[Version]:
         """One version of each model, by name."""
         query = _LISTED.where(_IS_SHOWN if include_stopped else _IS_SERVED).order_by(models.c.name)
         if cursor is not None:

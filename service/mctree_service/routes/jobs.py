@@ -65,7 +65,7 @@ def submit_job() -> Response:
 @routes.add("GET", "/jobs", query=JobQuery, reply=shapes.JobPage)
 def list_jobs(query: JobQuery) -> Response:
     """List jobs, newest first."""
-    page = parts().store.jobs.page(query.status, query.dataset_id, query.limit, query.cursor)
+    page = parts().store.jobs.page(query.status, query.limit, query.cursor, query.dataset_id)
     return reply(shapes.JobPage(items=show_jobs(page.items), next_cursor=page.next_cursor))
 
 

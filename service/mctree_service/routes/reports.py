@@ -46,13 +46,12 @@ def report_model(name: str, version: int, query: RowsRequest) -> Response:
 def _provenance(
     subject: Subject, content: ModelContent, name: str | None, note: str | None
 ) -> Provenance:
-    # The job knows more than a version that was published while it ran.
     history = subject.job.history() if subject.job else content.get("history", {})
     return Provenance(
         options=content["options"],
         software_version=content["software_version"],
         name=name,
-        note=note,
+        note=None if note == content["description"].get("note") else note,  # else said twice
         job_id=content["description"]["job_id"],
         trained_at=timestamp(history.get("trained_at")),
         stop_reason=history.get("stop_reason"),
