@@ -1,6 +1,5 @@
-"""From a finished job to a served or exported tree."""
+"""From a finished job to one of its trees."""
 
-import csv
 import itertools
 
 import pytest
@@ -10,44 +9,27 @@ from tests.page.steps import (
     LOANS,
     button,
     click_point,
+    field,
+    numbers_in,
+    open_job,
     open_tab,
+    percent,
+    region,
     trained_job,
     tree_heading,
     unfold,
 )
-from tests.support.jobs import train
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def job_page(page, loans_job):
-    page.goto(f"/#/jobs/{loans_job['id']}")
-    expect(tree_heading(page)).to_be_visible()
-    return page
-
-
-@pytest.fixture
-def frontier(service, loans_job):
-    def fetch(**filters):
-        return service.client.get(f"/jobs/{loans_job['id']}/frontier", params=filters).json()[
-            "items"
-        ]
-
-    return fetch
-
-
-def percent(share):
-    return pytest.approx(100 * share, abs=0.051)
-
-
-def number_in(locator):
-    return float(locator.text_content().removesuffix("%"))
+def candidate_points(page):
+    return page.locator(".point:not(:has(.baseline))")
 
 
 def test_the_chart_shows_training_figures_only(job_page, frontier):
-    points = job_page.locator(".point:not([aria-label^=Greedy])").all()
-    charted = [float(p.get_attribute("aria-label").rsplit(" ", 1)[1][:-1]) for p in points]
+    labels = [point.get_attribute("aria-label") for point in candidate_points(job_page).all()]
+    charted = [float(label.rsplit(" ", 1)[1][:-1]) for label in labels]
     expected = [percent(tree["metrics"]["train"]["f1_macro"]) for tree in frontier()]
     assert sorted(charted) == sorted(expected, key=lambda figure: figure.expected)
 
@@ -58,11 +40,11 @@ def test_a_picked_tree_and_its_tab_are_in_the_address(job_page):
     open_tab(job_page, "Rules")
     job_page.reload()
     expect(tree_heading(job_page)).to_contain_text("Tree with 3 leaves")
-    expect(job_page.get_by_role("region", name="Rules").locator("tbody tr")).to_have_count(3)
+    expect(region(job_page, "Rules").locator("tbody tr")).to_have_count(3)
 
 
 def test_the_keyboard_walks_the_chart(job_page):
-    job_page.get_by_label("Figure to chart").focus()
+    field(job_page, "Figure to chart").focus()
     job_page.keyboard.press("Tab")
     expect(job_page.get_by_role("radio", name="Recommended")).to_be_focused()
     job_page.keyboard.press("Home")
@@ -72,31 +54,92 @@ def test_the_keyboard_walks_the_chart(job_page):
 
 
 def test_filters_narrow_the_chart_and_the_list(job_page, frontier):
-    job_page.get_by_label("Most leaves").fill("5")
+    field(job_page, "Most leaves").fill("5")
     unfold(job_page, "Do without features")
     job_page.get_by_role("checkbox", name="late_payments").check()
-    job_page.get_by_label("Catch at least").fill("57")
-    job_page.get_by_label("of the class").select_option("no")
-    job_page.wait_for_url("**min_recall=no%3A0.57*")
+    field(job_page, "Catch at least (%)").fill("57")
+    field(job_page, "of the class").select_option("no")
     passing = frontier(max_leaves=5, exclude_features="late_payments", min_recall="no:0.57")
     best = max(passing, key=lambda tree: tree["score"])
     for _ in ("as typed", "from the address"):
-        expect(job_page.locator(".point:not([aria-label^=Greedy])")).to_have_count(len(passing))
+        expect(candidate_points(job_page)).to_have_count(len(passing))
         expect(tree_heading(job_page)).to_have_text(
             f"Tree with {best['n_leaves']} leaves Best within your constraints"
         )
         job_page.reload()
 
     unfold(job_page, "All trees")
-    job_page.get_by_role("region", name="All trees").get_by_role("button").last.click()
+    region(job_page, "All trees").get_by_role("button").last.click()
     job_page.wait_for_url("**tree=*")
-    job_page.get_by_label("Fewest leaves").fill("5")
-    job_page.get_by_label("Catch at least").fill("100")
-    job_page.get_by_label("Most questions").fill("1")
+    field(job_page, "Fewest leaves").fill("5")
+    field(job_page, "Catch at least (%)").fill("100")
+    field(job_page, "Most questions").fill("1")
     expect(job_page.get_by_text("No tree meets these constraints")).to_be_visible()
     expect(tree_heading(job_page)).to_have_count(0)
     button(job_page, "Clear").click()
     expect(tree_heading(job_page)).to_contain_text("Recommended")
+
+
+def test_a_bad_field_leaves_the_other_filters_working(job_page):
+    field(job_page, "Catch at least (%)").fill("700")
+    field(job_page, "Most leaves").fill("3")
+    expect(job_page.get_by_text("Give at most 100.")).to_be_visible()
+    expect(tree_heading(job_page)).to_have_text(
+        "Tree with 3 leaves Best within your valid constraints"
+    )
+
+
+def test_a_failed_request_shows_no_tree_that_breaks_the_filters(job_page, refusals):
+    refusals.add(503)
+    outage = {"status": 503, "json": {"detail": "The database is unavailable."}}
+    job_page.route("**/frontier?*", lambda route: route.fulfill(**outage), times=1)
+    field(job_page, "Most leaves").fill("2")
+    expect(job_page.get_by_role("alert")).to_contain_text("unavailable")
+    expect(tree_heading(job_page)).to_have_count(0)
+    button(job_page, "Try again").click()
+    expect(tree_heading(job_page)).to_contain_text("Tree with 2 leaves")
+
+
+def test_a_floor_that_fails_on_test_rows_is_remarked(page, service, loans_job, frontier):
+    floor = frontier()[-1]["metrics"]["train"]["recall"] - 0.005
+    open_job(page, loans_job, f"min_recall=no:{floor:.3f}")
+    expect(page.get_by_text("Of the training rows.")).to_be_visible()
+    best = max(frontier(min_recall=f"no:{floor:.3f}"), key=lambda tree: tree["score"])
+    remark = page.get_by_text("On test rows this tree catches")
+    assert numbers_in(remark) == [percent(best["metrics"]["test"]["recall"]), percent(floor)]
+
+
+def test_a_runner_up_has_a_rank_and_takes_the_focus(job_page):
+    unfold(job_page, "All trees")
+    third = region(job_page, "All trees").locator("tbody tr").nth(2)
+    expect(third.get_by_role("cell").first).to_have_text("3")
+    assert numbers_in(third.locator("[data-title='From the first']"))[0] <= 0
+    third.get_by_role("button").press("Enter")
+    expect(region(job_page, "The picked tree")).to_be_focused()
+    expect(third).to_contain_text("shown")
+
+
+def test_a_picked_leaf_lights_its_path_and_shows_its_rule(job_page, service, frontier):
+    click_point(job_page, 4)
+    tree = service.client.get(f"/trees/{frontier()[3]['id']}").json()
+    rule = tree["rules"][-1]
+    job_page.locator(".box.leaf").last.click()
+    for _ in ("as picked", "from the address"):
+        conditions = [condition["text"] for condition in rule["conditions"]]
+        expect(job_page.locator(".picked-rule li")).to_have_text(conditions)
+        expect(job_page.locator(".box.lit").first).to_contain_text("All cases")
+        expect(job_page.locator(".leaf.lit .condition")).to_have_text(
+            tree["branches"][str(rule["leaf_id"])]["text"]
+        )
+        job_page.reload()
+
+
+def test_a_leaf_of_gaps_alone_says_so(page, service):
+    rows = "".join(f"{('a', 'b', '')[i % 3]},{'xxy'[i % 3]}\n" for i in range(90))
+    job = trained_job(service, f"kind,outcome\n{rows}".encode(), target="outcome", method="greedy")
+    open_job(page, job)
+    leaf = page.locator(".leaf", has=page.locator(".class-name", has_text="y"))
+    expect(leaf.locator(".condition")).to_contain_text("kind is missing")
 
 
 def test_test_figures_stand_beside_the_baselines(job_page, service, loans_job):
@@ -107,74 +150,35 @@ def test_test_figures_stand_beside_the_baselines(job_page, service, loans_job):
     open_tab(job_page, "Quality")
     cells = job_page.get_by_role("row", name="Macro F1").get_by_role("cell")
     for cell, figures in ((cells.nth(1), ours), (cells.nth(2), baseline)):
-        assert number_in(cell.locator("b")) == percent(figures["f1_macro"])
-        ends = cell.locator(".interval").text_content().strip("()").replace("%", "").split(" to ")
-        assert [float(end) for end in ends] == [
-            percent(x) for x in figures["intervals"]["f1_macro"]
-        ]
+        expected = [figures["f1_macro"], *figures["intervals"]["f1_macro"]]
+        assert numbers_in(cell) == [percent(share) for share in expected]
     expect(job_page.get_by_text("makes those figures optimistic")).to_be_visible()
     counts = [str(n) for row in ours["confusion"].values() for n in row.values()]
     expect(job_page.locator(".confusion .cell")).to_have_text(counts)
 
 
-def test_two_trees_are_compared(job_page):
-    click_point(job_page, 2)
-    job_page.get_by_role("link", name="Compare").click()
-    job_page.get_by_label("Tree B").select_option(label="Best with 4 leaves")
-    job_page.reload()
-    sizes = job_page.get_by_role("row", name="Leaves").get_by_role("cell")
-    expect(sizes).to_have_text(["Leaves", "2", "4"])
-    expect(job_page.locator(".outline .leaf")).to_have_count(2 + 4)
+def test_the_baseline_has_its_own_name(page, service):
+    job = trained_job(service, LOANS.read_bytes(), target="repaid", method="greedy", max_leaves=4)
+    open_job(page, job, f"tree={job['baseline_tree_id']}")
+    expect(tree_heading(page)).to_contain_text(job["baseline_name"])
+    expect(page.locator(".legend")).to_contain_text(job["baseline_name"])
 
 
-def test_a_model_is_published_and_rolled_back(page, service, loans_job, frontier):
-    first, second = frontier()[1:3]
-    for version, tree in enumerate((first, second), start=1):
-        page.goto(f"/#/trees/{tree['id']}")
-        open_tab(page, "Publish")
-        page.get_by_label("Model name").fill("page-loans")
-        button(page, "Publish").click()
-        expect(page.locator(".facts").first).to_contain_text(f"serving version {version}")
-
-    page.get_by_role("link", name="Models").click()
-    page.get_by_role("link", name="page-loans").click()
-    button(page, "Roll back to this").click()
-    expect(page.locator(".facts").first).to_contain_text("serving version 3")
-    assert service.client.get("/models/page-loans").json()["tree_id"] == first["id"]
-
-    open_tab(page, "Predict")
-    unfold(page, "Predict a whole file")
-    page.get_by_label("Cases").set_input_files(LOANS)
-    with page.expect_download() as download:
-        button(page, "Download predictions").click()
-    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
-        assert len(list(csv.DictReader(file))) == 1000
-
-
-def test_every_export_downloads_as_served(job_page, service, loans_job):
-    open_tab(job_page, "Export")
-    suffixes = {
-        "Text": "txt",
-        "SQL": "sql",
-        "Python": "py",
-        "JSON": "json",
-        "DOT": "dot",
-        "SVG": "svg",
-    }
-    for name, suffix in suffixes.items():
-        open_tab(job_page, name)
-        with job_page.expect_download() as download:
-            button(job_page, f"Download tree.{suffix}").click()
-        route = f"/trees/{loans_job['recommended_tree_id']}/export"
-        served = service.client.get(route, params={"format": name.lower()})
-        assert download.value.path().read_bytes() == served.content
+def test_on_a_phone_the_confusion_matrix_keeps_its_row_names(job_page):
+    job_page.set_viewport_size({"width": 340, "height": 700})
+    open_tab(job_page, "Quality")
+    matrix = region(job_page, "Confusion matrix")
+    assert matrix.evaluate("view => (view.scrollLeft = 1000) && view.scrollLeft") > 0
+    name = matrix.get_by_role("rowheader", name="yes").locator(".class-name").bounding_box()
+    assert name["x"] >= matrix.bounding_box()["x"]
+    assert name["width"] > 20
 
 
 def test_no_box_covers_another_in_the_largest_tree(page, frontier):
     largest = frontier()[-1]
     page.goto(f"/#/trees/{largest['id']}")
     open_tab(page, "Diagram")
-    expect(page.locator(".box").first).to_be_visible()
+    expect(page.locator(".lines path").first).to_be_attached()
     boxes = page.locator(".box").evaluate_all("all => all.map(b => b.getBoundingClientRect())")
     assert len(boxes) == 2 * largest["n_leaves"] - 1 > 60
     for a, b in itertools.combinations(boxes, 2):
@@ -182,33 +186,8 @@ def test_no_box_covers_another_in_the_largest_tree(page, frontier):
         assert beside or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
 
 
-def test_dates_and_numeric_classes_keep_their_meaning(page, service):
-    days = [f"2024-{1 + i % 12:02}-{1 + i % 27:02}" for i in range(120)]
-    records = [{"seen": day, "grade": 2.0 if day < "2024-07" else 0.5} for day in days]
-    table = "seen,grade\n" + "".join(f"{r['seen']},{r['grade']}\n" for r in records)
-    job = trained_job(service, table.encode(), target="grade", method="c45")
-    page.goto(f"/#/jobs/{job['id']}?tab=predict")
-    page.get_by_label("seen", exact=True).last.fill("2024-02-10")
-    button(page, "Predict").click()
-    expect(page.locator(".answer")).to_contain_text("grade: 2")
-    expect(page.locator(".leaf.lit")).to_contain_text("seen before 2024-0")
-    button(page, "Try it").click()
-    expect(page.locator(".answer")).to_have_text("grade: 0.5")
-
-
-def test_long_codes_keep_every_digit(page, service):
-    codes = {"a": 2**60 + 1, "b": 2**60 + 2}
-    records = [{"code": code, "outcome": label} for label, code in codes.items()] * 20
-    upload = {"records": records, "kinds": {"code": "categorical"}}
-    job = train(service, service.client.post("/datasets", json=upload).json()["id"], method="c45")
-    page.goto(f"/#/jobs/{job['id']}?tab=predict")
-    for label, code in codes.items():
-        page.get_by_role("combobox", name="code").select_option(label=str(code))
-        button(page, "Predict").click()
-        expect(page.locator(".answer")).to_have_text(f"outcome: {label}")
-
-
 def test_an_unknown_id_says_so(page, refusals):
     refusals.add(404)
     page.goto("/#/jobs/nothing")
     expect(page.get_by_role("alert")).to_contain_text("nothing")
+    expect(page.get_by_role("alert")).not_to_contain_text("/api")

@@ -1,34 +1,57 @@
-"""From a file to a job."""
+"""From a dataset to a job."""
 
 import itertools
+import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
 from mctree.options import JobOptions
-from tests.page.steps import LOANS, button, choose_file, last_segment, open_tab, train, unfold
+from tests.page.steps import (
+    LOANS,
+    button,
+    choose_file,
+    field,
+    job_shown,
+    keep_it_quick,
+    last_segment,
+    link,
+    open_example,
+    open_tab,
+    region,
+    train,
+    tree_heading,
+    unfold,
+)
 
 pytestmark = pytest.mark.slow
 
 
-def open_example(page):
-    page.goto("/")
-    button(page, "Try the example").click()
-    expect(page.get_by_role("heading", name="loans.csv")).to_be_visible()
+def options_in_curl(page):
+    options = json.loads(re.search(r"-d '(.*)'", page.locator(".curl pre").text_content())[1])
+    del options["dataset_id"]
+    return options
+
+
+def add_error_cost(page, cost):
+    button(page, "Add an error cost").click()
+    field(page, "When the truth is").select_option("no")
+    field(page, "and the tree says").select_option("yes")
+    field(page, "it costs").fill(cost)
 
 
 def test_an_uploaded_file_leads_to_an_explained_prediction(page):
     choose_file(page, LOANS.read_text(), "loans.csv")
-    expect(page.get_by_label("Read credit_score as")).to_have_value("numeric")
-    expect(page.get_by_label("Read employment as")).to_have_value("categorical")
-    page.get_by_label("Column to predict").select_option("repaid")
+    expect(field(page, "Read credit_score as")).to_have_value("numeric")
+    expect(field(page, "Read employment as")).to_have_value("categorical")
+    field(page, "Column to predict").select_option("repaid")
     train(page)
-    expect(page.get_by_role("heading", name="Tree with")).to_contain_text("Recommended")
+    expect(tree_heading(page)).to_contain_text("Recommended")
 
     open_tab(page, "Predict")
-    page.get_by_role("spinbutton", name="credit_score").fill("540")
-    page.get_by_role("spinbutton", name="income").fill("30000")
+    field(page, "credit_score").fill("540")
+    field(page, "income").fill("30000")
     button(page, "Predict").click()
     expect(page.locator(".answer")).to_have_text("repaid: no")
     expect(page.locator(".explanation > p").first).to_contain_text("credit_score is 540")
@@ -40,126 +63,205 @@ def test_an_uploaded_file_leads_to_an_explained_prediction(page):
     expect(page.locator(".leaf.lit .class-name")).to_have_text("yes")
 
 
-def test_a_dropped_file_is_read(page):
-    page.goto("/")
-    transfer = page.evaluate_handle(
-        """(text) => {
-            const transfer = new DataTransfer();
-            transfer.items.add(new File([text], "dropped.csv"));
-            return transfer;
-        }""",
-        "size,kind\n1,a\n2,b\n",
-    )
-    page.dispatch_event(".drop-zone", "drop", {"dataTransfer": transfer})
-    expect(page.get_by_role("heading", name="dropped.csv")).to_be_visible()
-
-
-def test_corrections_add_up_and_survive_a_reload(page, service):
-    rows = "".join(f"{i % 3},{-999 if i < 4 else i % 9},{'ab'[i % 2]}\n" for i in range(30))
-    table = f"ward,dose,outcome\n{rows}"
-    choose_file(page, table)
-    page.get_by_label("Read ward as").select_option("categorical")
-    with page.expect_navigation():
-        button(page, "Read the file again").click()
-
-    page.reload()
-    unfold(page, "Correct how the file is read")
-    page.get_by_label("Values that mean a gap").fill("-999; unknown")
-    file = {"name": "table.csv", "mimeType": "text/csv", "buffer": table.encode()}
-    page.get_by_label("The file").set_input_files(file)
-    with page.expect_navigation():
-        button(page, "Read the file again").click()
-
-    ward, dose, _ = service.client.get(f"/datasets/{last_segment(page)}").json()["columns"]
-    assert (ward["kind"], dose["n_missing"]) == ("categorical", 4)
-
-
-def test_an_ambiguous_file_is_asked_about(page, refusals):
-    refusals.add(422)
-    rows = "".join(f"0{1 + i % 9}/0{1 + i % 7}/2024,{'ab'[i % 2]}\n" for i in range(30))
-    choose_file(page, f"seen,outcome\n{rows}")
-    expect(page.get_by_role("alert")).to_contain_text("seen")
-    page.get_by_label("Order in dates").select_option("dmy")
-    button(page, "Read the file again").click()
-    expect(page.get_by_label("Read seen as")).to_have_value("date")
-
-
 def test_advanced_options_reach_the_job(page, service):
     open_example(page)
-    unfold(page, "Advanced options")
-    page.get_by_label("Group column").select_option("amount")
-    page.get_by_label("Most leaves").fill("8")
+    keep_it_quick(page)
+    unfold(page, "What you know about the columns")
+    field(page, "Group column").select_option("amount")
     page.get_by_label("Use housing").uncheck()
     page.get_by_label("Never suggest changing age").check()
-    page.get_by_label("Cost of credit_score").fill("2.5")
-    page.get_by_label("Label of credit_score").fill("Bureau score")
-    page.get_by_label("Most feature cost").fill("3")
-    button(page, "Add an error cost").click()
-    page.get_by_label("When the truth is").fill("no")
-    page.get_by_label("and the tree says").fill("yes")
-    page.get_by_label("it costs").fill("5")
+    field(page, "Cost of credit_score").fill("2,5")
+    expect(page.get_by_text("Read as 2.5")).to_be_visible()
+    field(page, "Label of credit_score").fill("Bureau score")
+    page.keyboard.press("Enter")
+    field(page, "Most feature cost").fill("3")
+    add_error_cost(page, "4,5")
     train(page)
 
-    options = service.client.get(f"/jobs/{last_segment(page)}").json()["options"]
-    assert options["error_costs"] == [{"actual": "no", "predicted": "yes", "cost": 5}]
+    options = job_shown(page, service)["options"]
+    assert options["error_costs"] == [{"actual": "no", "predicted": "yes", "cost": 4.5}]
     assert (options["group_column"], options["ignore"]) == ("amount", ["housing"])
     assert (options["max_leaves"], options["max_feature_cost"]) == (8, 3)
     assert options["features"]["age"]["fixed"]
+    assert options["features"]["credit_score"]["cost"] == 2.5
     expect(page.locator(".axes")).to_contain_text("Error cost")
     expect(page.locator(".condition", has_text="Bureau score").first).to_be_visible()
-    page.get_by_label("Most feature cost").fill("1")
+    field(page, "Most feature cost").fill("1")
     expect(page.locator(".condition", has_text="Bureau score")).to_have_count(0)
 
 
-def test_the_form_offers_only_what_each_method_takes(page):
+def test_a_risk_job_is_shown_and_run_again_with_changes(page, service, questions):
+    open_example(page)
+    keep_it_quick(page)
+    page.get_by_role("radio", name="Rank by risk").check()
+    field(page, "Name of the job").fill("First try")
+    field(page, "Event").select_option("yes")
+    field(page, "Weight column").select_option("amount")
+    unfold(page, "What you know about the columns")
+    field(page, "Direction of credit_score").select_option(label="Raises the risk")
+    button(page, "Set the order of housing").click()
+    levels = page.locator(".levels span")
+    expect(levels).to_have_count(3)
+    first, second, third = levels.all_text_contents()
+    button(page, f"Move {third} lower").click()
+    train(page)
+
+    job = job_shown(page, service)
+    options = job["options"]
+    assert (options["objective"], options["positive_class"]) == ("log_loss", "yes")
+    assert options["weight_column"] == "amount"
+    assert options["features"]["credit_score"]["monotone"] == "increasing"
+    assert options["features"]["housing"]["levels"] == [first, third, second]
+    expect(page.get_by_role("heading", name="First try")).to_be_visible()
+    expect(page.locator(".axes")).to_contain_text("AUC")
+    unfold(page, "Options")
+    expect(page.locator(".options")).to_contain_text(f"Order: {first} < {third} < {second}")
+
+    page.go_back()
+    expect(field(page, "Name of the job")).to_have_value("First try")
+    page.go_forward()
+    questions.text = "Renamed"
+    button(page, "Rename").click()
+    expect(page.get_by_role("heading", name="Renamed")).to_be_visible()
+
+    page.evaluate("sessionStorage.clear()")
+    page.reload()
+    button(page, "Run again with changes").click()
+    page.get_by_role("radio", name="Miss at most").check()
+    field(page, "Events to catch (%)").fill("92,5")
+    train(page)
+    again = job_shown(page, service)["options"]
+    assert again == {**options, "objective": "specificity", "min_recall": 0.925}
+    expect(page.locator(".axes")).to_contain_text("Specificity")
+
+    link(page, "Jobs").click()
+    rows = region(page, "Jobs").locator("tbody tr")
+    expect(rows.nth(0)).to_contain_text("Specificity, test rows")
+    loss = job["recommended"]["metrics"]["test"]["log_loss"]
+    expect(rows.nth(1)).to_contain_text(f"{loss:.3f} Log loss, test rows")
+
+
+def test_a_change_of_method_keeps_the_objective_and_the_costs(page, refusals):
+    refusals.add(422)
     open_example(page)
     unfold(page, "Advanced options")
-    page.get_by_label("Iterations").fill("10")
-    method, objective = page.get_by_label("Method"), page.get_by_label("Objective")
-    offered = set()
-    for method_index in range(method.locator("option").count()):
-        method.select_option(index=method_index)
-        for objective_index in range(objective.locator("option").count()):
-            objective.select_option(index=objective_index)
-            body = re.search(r"-d '(.*)'", page.locator(".curl pre").text_content())[1]
-            options = JobOptions.model_validate_json(re.sub(r'"dataset_id":"\w+",', "", body))
-            offered.add((options.method, options.resolved().objective))
+    field(page, "Objective").select_option("accuracy")
+    field(page, "Method").select_option("uct")
+    expect(field(page, "Objective")).to_have_value("accuracy")
 
-    def is_taken(name, aim):
+    field(page, "Objective").select_option("")
+    add_error_cost(page, "5")
+    expect(page.get_by_text("The UCT method does not take “Error costs”")).to_be_visible()
+    button(page, "Train").click()
+    expect(page.get_by_role("alert")).to_contain_text("“Error costs”: Method uct does not use it")
+    field(page, "Method").select_option("frontier")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(field(page, "it costs")).to_have_value("5")
+
+
+def test_the_form_warns_of_just_what_each_method_refuses(page):
+    open_example(page)
+    unfold(page, "Advanced options")
+    unfold(page, "The same with curl")
+    methods = JobOptions.model_json_schema()["properties"]["method"]["enum"]
+    verdicts = set()
+    for aim, iterations, method in itertools.product(("Label", "Rank", "Miss"), ("", "9"), methods):
+        page.get_by_role("radio", name=aim).check()
+        field(page, "Iterations").fill(iterations)
+        field(page, "Method").select_option(method)
+        expect(page.locator(".curl pre")).to_contain_text(f'"method":"{method}"')
         try:
-            return bool(JobOptions(target="repaid", method=name, objective=aim))
+            is_taken = bool(JobOptions(**options_in_curl(page)))
         except ValueError:
-            return False
+            is_taken = False
+        expect(page.get_by_text("does not take")).to_have_count(0 if is_taken else 1)
+        verdicts.add(is_taken)
+    assert verdicts == {True, False}
 
-    schema = JobOptions.model_json_schema()["properties"]
-    pairs = itertools.product(schema["method"]["enum"], schema["objective"]["anyOf"][0]["enum"])
-    assert offered == {pair for pair in pairs if is_taken(*pair)}
+
+@pytest.mark.parametrize(
+    ("label", "typed", "outcome"),
+    [
+        ("Time limit in seconds", "29,7", {"time_limit_s": 29.7}),
+        ("Time limit in seconds", "1,234.5", {"time_limit_s": 1234.5}),
+        ("Iterations", "20,000", {"iterations": 20_000}),
+        ("Rows kept for testing (%)", "29.7%", {"test_fraction": 0.297}),
+        ("Time limit in seconds", "1,500", "Write 1500 or 1.500."),
+        ("Iterations", "2,5", "Give a whole number."),
+        ("Seed", "1e", "This is not a number."),
+    ],
+)
+def test_a_number_is_read_as_typed_or_refused(page, loans_job, label, typed, outcome):
+    page.goto(f"/#/datasets/{loans_job['dataset_id']}?open=advanced&open=curl")
+    field(page, label).fill(typed)
+    if isinstance(outcome, str):
+        button(page, "Train").click()
+        expect(page.get_by_role("alert")).to_have_text(f"“{label}”: {outcome}")
+    else:
+        expect(page.get_by_text("Read as")).to_be_visible()
+        assert options_in_curl(page) == {"target": "repaid", **outcome}
 
 
-def test_a_refused_job_says_why_and_keeps_the_form(page, refusals):
+def test_a_refused_job_says_why_and_its_table_can_be_deleted(page, service, refusals):
     refusals.add(422)
     choose_file(page, "size,outcome\n" + "".join(f"{i % 7},same\n" for i in range(30)))
-    page.get_by_label("Column to predict").select_option("outcome")
+    field(page, "Column to predict").select_option("outcome")
     button(page, "Train").click()
     expect(page.get_by_role("alert")).to_contain_text("outcome")
-    expect(page.get_by_label("Column to predict")).to_have_value("outcome")
+    expect(field(page, "Column to predict")).to_have_value("outcome")
+    dataset_id = last_segment(page)
+    button(page, "Delete dataset").click()
+    expect(button(page, "Choose a file")).to_be_visible()
+    assert service.client.get(f"/datasets/{dataset_id}").status_code == 404
+
+
+def start_long_job(page):
+    open_example(page)
+    keep_it_quick(page)
+    field(page, "Most leaves").fill("64")
+    field(page, "Iterations").fill("2000000")
+    button(page, "Train").click()
+    expect(page.get_by_role("progressbar", name="Progress")).to_be_visible()
+    return last_segment(page)
 
 
 def test_a_running_job_shows_progress_and_can_be_cancelled(page):
-    open_example(page)
-    unfold(page, "Advanced options")
-    page.get_by_label("Iterations").fill("2000000")
-    button(page, "Train").click()
-    expect(page.get_by_role("progressbar")).to_be_visible()
+    job_id = start_long_job(page)
     expect(page.locator(".point").first).to_be_visible()
     button(page, "Cancel").click()
     expect(page.get_by_text("The job was cancelled")).to_be_visible()
-    expect(page.get_by_role("heading", name="Tree with")).to_be_visible()
+    expect(tree_heading(page)).to_be_visible()
 
-    address = page.url.split("/", 3)[3]
-    page.get_by_role("link", name="Jobs").click()
-    listed = page.locator(f"a[href='{address}']")
+    link(page, "Jobs").click()
+    listed = page.locator(f"a[href='#/jobs/{job_id}']")
     listed.click()
     button(page, "Delete job").click()
-    expect(page.get_by_role("heading", name="Jobs")).to_be_visible()
+    expect(region(page, "Jobs").or_(page.get_by_text("No jobs yet"))).to_be_visible()
     expect(listed).to_have_count(0)
+
+
+def test_the_list_follows_a_job_to_its_end(page, service):
+    job_id = start_long_job(page)
+    link(page, "Jobs").click()
+    status = page.locator(f"tr:has(a[href='#/jobs/{job_id}']) .badge")
+    expect(status).to_have_text("running")
+    service.client.post(f"/jobs/{job_id}/cancel")
+    expect(status).to_have_text("cancelled")
+
+
+@pytest.mark.parametrize(
+    ("state", "heading"),
+    [
+        ({"status": "running", "cancel_requested": True}, "Cancelling…"),
+        ({"status": "queued"}, "Compiling the learner"),
+    ],
+)
+def test_a_job_says_what_it_waits_for(page, loans_job, state, heading):
+    """These states pass too quickly to catch, so the job's reply is made up."""
+    progress = {"phase": "compiling", "fraction": 0.4, "iterations": 0}
+    waiting = {**loans_job, **state, "progress": progress}
+    page.route(f"**/jobs/{loans_job['id']}", lambda route: route.fulfill(json=waiting))
+    page.goto(f"/#/jobs/{loans_job['id']}")
+    expect(page.locator(".phase")).to_have_text(heading)
+    expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.4")
+    expect(button(page, "Cancel")).to_be_enabled(enabled=not waiting["cancel_requested"])

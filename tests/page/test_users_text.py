@@ -9,7 +9,17 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.steps import button, choose_file, last_segment, open_tab, train, unfold
+from tests.page.steps import (
+    button,
+    choose_file,
+    field,
+    keep_it_quick,
+    last_segment,
+    link,
+    open_tab,
+    train,
+    unfold,
+)
 from tests.support.processes import Service
 
 pytestmark = pytest.mark.slow
@@ -18,7 +28,7 @@ COLUMN = "<img src=x> it's $HOME `id` \\ " + "very_long_name" * 6
 CATEGORY = '<script>x</script> "it\'s" $(pwd)'
 LABEL = "<i>bad</i> & 'worse': " + "w" * 60
 TARGET = "<u>outcome</u>"
-TABS = ["Tree", "Rules", "Quality", "Predict", "Publish", "Export"]
+TABS = ["Tree", "Rules", "Quality", "Risk", "Check", "Predict", "Publish", "Export"]
 
 
 def awkward_table():
@@ -30,6 +40,7 @@ def awkward_table():
 
 def assert_sound(page, *texts):
     main = page.locator("main")
+    expect(main.locator("[aria-busy]")).to_have_count(0)
     for text in texts:
         expect(main).to_contain_text(text)
     expect(main.locator("img[src=x], script, i, u")).to_have_count(0)
@@ -37,9 +48,11 @@ def assert_sound(page, *texts):
 
 
 def run_last_snippet(page, **variables):
+    unfold(page, "The same with curl")
     command = page.locator(".curl pre").last.text_content()
     environment = {**os.environ, **variables}
     done = subprocess.run(["sh", "-c", command], capture_output=True, check=True, env=environment)
+    page.locator("[open] > summary", has_text="The same with curl").click()
     return json.loads(done.stdout)
 
 
@@ -47,7 +60,8 @@ def run_last_snippet(page, **variables):
 def test_markup_and_long_names_show_as_text_within_the_screen(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     choose_file(page, awkward_table(), "<u>file.csv")
-    unfold(page, "Advanced options")
+    keep_it_quick(page)
+    unfold(page, "What you know")
     assert_sound(page, "<u>file.csv", COLUMN, CATEGORY, TARGET)
     train(page)
     assert_sound(page, TARGET, COLUMN, LABEL, "__proto__")
@@ -56,18 +70,19 @@ def test_markup_and_long_names_show_as_text_within_the_screen(page, width):
         assert_sound(page)
 
     open_tab(page, "Predict")
-    page.get_by_role("combobox", name="very_long_name").select_option(label=CATEGORY)
+    page.get_by_role("combobox", name="very_long_name").fill(CATEGORY)
     button(page, "Predict").click()
     expect(page.locator(".answer")).to_have_text(f"{TARGET}: {LABEL}")
     assert_sound(page, CATEGORY)
     assert run_last_snippet(page)["predictions"][0]["label"] == LABEL
 
-    page.get_by_role("link", name="Compare").click()
-    assert_sound(page, "Compare two trees", LABEL)
-    page.go_back()
+    for action, title in (("Compare", "Compare two trees"), ("Edit", "Edit a tree")):
+        link(page, action).click()
+        assert_sound(page, title, LABEL)
+        page.go_back()
     open_tab(page, "Publish")
-    page.get_by_label("Model name").fill(f"awkward-{width}")
-    page.get_by_label("Note").fill(CATEGORY)
+    field(page, "Model name").fill(f"awkward-{width}")
+    field(page, "Note").fill(CATEGORY)
     assert run_last_snippet(page)["name"] == f"awkward-{width}"
     for section, text in (("Models", CATEGORY), ("Jobs", TARGET), ("Data", "<u>file.csv")):
         page.get_by_role("link", name=section, exact=True).click()
@@ -95,10 +110,17 @@ def test_the_page_asks_for_a_key_and_keeps_it_out_of_snippets(page, refusals, tm
 
         page.reload()
         expect(button(page, "Train")).to_be_visible()
-        assert full not in page.content()
+        unfold(page, "Advanced options")
         assert run_last_snippet(page, MCTREE_API_KEY=full)["dataset_id"] == last_segment(page)
+        unfold(page, "The same with curl")
+        expect(page.locator(".curl")).to_be_visible()
+        assert full not in page.content()
 
         button(page, "Forget key").click()
         expect(dialog).to_be_visible()
         page.keyboard.press("Escape")
         expect(page.get_by_role("alert")).to_contain_text("key")
+        button(page, "Enter a key").click()
+        dialog.get_by_label("API key").fill(full)
+        page.keyboard.press("Enter")
+        expect(button(page, "Train")).to_be_visible()

@@ -1,48 +1,74 @@
 // Shows the view that the address names.
 
-import { asyncSlot } from "./base/controls.js";
-import { el } from "./base/dom.js";
-import { currentPath } from "./base/route.js";
-import { compareView } from "./views/compare.js";
-import { datasetView } from "./views/dataset.js";
-import { jobView, treeView } from "./views/job.js";
-import { jobsView } from "./views/jobs.js";
-import { modelView } from "./views/model.js";
-import { modelsView } from "./views/models.js";
-import { startView } from "./views/start.js";
+import { currentKey, forgetKey } from "./base/key.js";
+import { html, render, useErrorBoundary, useLayoutEffect, useRef } from "./base/libraries.js";
+import { useLoaded } from "./base/loading.js";
+import { currentPath, useRedrawOnChange } from "./base/state.js";
+import { loadVocabulary } from "./base/vocabulary.js";
+import { Heading } from "./controls/layout.js";
+import { Failure, Loaded } from "./controls/notices.js";
+import { CompareView } from "./views/compare.js";
+import { DatasetView } from "./views/dataset.js";
+import { EditView } from "./views/edit.js";
+import { JobView, TreeView } from "./views/job.js";
+import { JobsView } from "./views/jobs.js";
+import { ModelView } from "./views/model.js";
+import { ModelsView } from "./views/models.js";
+import { StartView } from "./views/start.js";
 
+const SECTIONS = { Data: "#/", Jobs: "#/jobs", Models: "#/models", API: "docs" };
 const ROUTES = [
-  [/^\/?$/, "data", startView],
-  [/^\/datasets\/([^/]+)$/, "data", datasetView],
-  [/^\/jobs$/, "jobs", jobsView],
-  [/^\/jobs\/([^/]+)$/, "jobs", jobView],
-  [/^\/jobs\/([^/]+)\/compare$/, "jobs", compareView],
-  [/^\/trees\/([^/]+)$/, "jobs", treeView],
-  [/^\/models$/, "models", modelsView],
-  [/^\/models\/([^/]+)$/, "models", modelView],
-  [/^/, null, () => el("h1", {}, "There is nothing at this address")],
+  [/^\/?$/, "Data", StartView],
+  [/^\/datasets\/([^/]+)$/, "Data", DatasetView],
+  [/^\/jobs$/, "Jobs", JobsView],
+  [/^\/jobs\/([^/]+)$/, "Jobs", JobView],
+  [/^\/jobs\/([^/]+)\/compare$/, "Jobs", CompareView],
+  [/^\/jobs\/([^/]+)\/edit$/, "Jobs", EditView],
+  [/^\/trees\/([^/]+)$/, "Jobs", TreeView],
+  [/^\/models$/, "Models", ModelsView],
+  [/^\/models\/([^/]+)$/, "Models", ModelView],
+  [/^/, null, () => html`<${Heading} title="There is nothing at this address" />`],
 ];
 
-const main = document.querySelector("main");
-const slot = asyncSlot();
-let visit = new AbortController();
-
-async function showView() {
-  visit.abort();
-  visit = new AbortController();
-  const { signal } = visit;
-  const path = currentPath();
-  const [pattern, section, view] = ROUTES.find(([candidate]) => candidate.test(path));
-  for (const link of document.querySelectorAll("[data-section]")) {
-    link.ariaCurrent = link.dataset.section === section ? "page" : null;
-  }
-  await slot.show(() => view({ id: decodeURIComponent(path.match(pattern)[1] ?? ""), signal }));
-  if (signal.aborted) return;
-  document.title = [main.querySelector("h1")?.textContent, "mctree"].filter(Boolean).join(" · ");
-  main.focus({ preventScroll: true });
-  scrollTo(0, 0);
+function Masthead({ section }) {
+  const link = ([name, href]) =>
+    html`<a href=${href} aria-current=${name === section ? "page" : null}>${name}</a>`;
+  return html`
+    <header class="masthead">
+      <a class="brand" href="#/"><img src="page/icon.svg" alt="" width="26" height="26" />mctree</a>
+      <nav aria-label="Main">${Object.entries(SECTIONS).map(link)}</nav>
+      ${currentKey() && html`<button class="quiet" onClick=${forgetKey}>Forget key</button>`}
+    </header>`;
 }
 
-main.append(slot.element);
-addEventListener("hashchange", showView);
-showView();
+const Routed = ({ view, segment = "" }) => html`<${view} id=${decodeURIComponent(segment)} />`;
+
+/** One visit to a path. A fault in drawing it is shown, where it would leave a frozen view. */
+function Visit({ words, ...route }) {
+  const main = useRef();
+  const [fault, retry] = useErrorBoundary(console.error);
+  useLayoutEffect(() => {
+    main.current.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, []);
+  return html`
+    <main ref=${main} tabindex="-1">
+      ${
+        fault
+          ? html`<${Failure} error=${fault} retry=${retry} />`
+          : html`<${Loaded} from=${words}>${() => html`<${Routed} ...${route} />`}<//>`
+      }
+    </main>`;
+}
+
+function Page() {
+  useRedrawOnChange();
+  const words = useLoaded("vocabulary", loadVocabulary);
+  const path = currentPath();
+  const [pattern, section, view] = ROUTES.find(([candidate]) => candidate.test(path));
+  return html`
+    <${Masthead} section=${section} />
+    <${Visit} key=${path} words=${words} view=${view} segment=${path.match(pattern)[1]} />`;
+}
+
+render(html`<${Page} />`, document.querySelector("#app"));

@@ -2,7 +2,7 @@
 
 import { askForKey, currentKey } from "./key.js";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `status` is 0 when the service did not answer. */
   constructor(status, detail) {
     super(detail);
@@ -41,6 +41,7 @@ export async function request(method, route, content = {}) {
     const problem = await response.json().catch(() => ({}));
     const keyRefused = status === 401 || (status === 403 && key);
     if (keyRefused && (key !== currentKey() || (await askForKey(status)))) continue;
+    if (keyRefused) throw new ApiError(401, "This service needs a key with full access.");
     throw new ApiError(status, problem.detail ?? `The service answered with status ${status}.`);
   }
 }
@@ -50,10 +51,19 @@ function keepDigits(_name, value, { source = "" } = {}) {
   return !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? source : value;
 }
 
+export const parseJson = (text) => JSON.parse(text, keepDigits);
+
 const json = (method) => async (route, body) =>
-  JSON.parse(await (await request(method, route, { body })).text(), keepDigits);
+  parseJson(await (await request(method, route, { body })).text());
 
 export const get = json("GET");
 export const post = json("POST");
 export const put = json("PUT");
+export const patch = json("PATCH");
 export const remove = (route) => request("DELETE", route);
+
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,44 +1,39 @@
-// Numbers, times and the names of metrics, as the page words them.
+// Numbers and times, as the page writes them.
+
+import { metricNamed } from "./vocabulary.js";
 
 // The service's own sentences are English, so numbers beside them are too.
 const LOCALE = "en-US";
-const FOUR_DIGITS = { minimumSignificantDigits: 4, maximumSignificantDigits: 4 };
-
-export const METRICS = {
-  f1_macro: "Macro F1",
-  accuracy: "Accuracy",
-  balanced_accuracy: "Balanced accuracy",
-  error_cost: "Error cost a row",
-};
+const THREE_PLACES = { minimumFractionDigits: 3, maximumFractionDigits: 3 };
 
 export const ROW_SETS = { test: "test", validation: "validation", train: "training" };
 
-export const count = (n) => n.toLocaleString(LOCALE);
+export const count = (n) => n.toLocaleString(LOCALE, { maximumFractionDigits: 1 });
 
 export const counted = (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`;
 
 export const leaves = (n) => counted(n, "leaf", "leaves");
 
-export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+export const percent = (share, digits = 1) =>
+  Number.isFinite(share) ? `${(100 * share).toFixed(digits)}%` : "–";
 
 export const rounded = (x) => x.toLocaleString(LOCALE, { maximumSignificantDigits: 4 });
 
-export const isShare = (metric) => metric !== "error_cost" && metric !== "score";
+export const decimals = (x) => (Number.isFinite(x) ? x.toLocaleString(LOCALE, THREE_PLACES) : "–");
 
-export function figure(metric, value) {
-  if (value === null || value === undefined) return "–";
-  return isShare(metric) ? percent(value) : value.toLocaleString(LOCALE, FOUR_DIGITS);
+export const figure = (metric, value) => (metricNamed(metric).percent ? percent : decimals)(value);
+
+/** A difference between two figures, with its sign. That of percentages is in points. */
+export function signed(metric, difference) {
+  const size = figure(metric, Math.abs(difference)).replace("%", "");
+  return difference ? `${difference < 0 ? "−" : "+"}${size}` : size;
 }
 
-/** The metrics that a set of figures has. */
-export const metricsOf = (figures) =>
-  Object.keys(METRICS).filter((m) => Number.isFinite(figures[m]));
+export const listed = (items) => new Intl.ListFormat(LOCALE).format(items);
 
 export function moment(iso) {
   return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
-export function duration(fromIso, toIso) {
-  const seconds = (new Date(toIso) - new Date(fromIso)) / 1000;
-  return seconds < 100 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60)} min`;
-}
+export const duration = (seconds) =>
+  seconds < 100 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60)} min`;

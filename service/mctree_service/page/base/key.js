@@ -4,7 +4,6 @@ const STORAGE_NAME = "mctree-key";
 
 const dialog = document.querySelector("#key-dialog");
 const form = dialog.querySelector("form");
-const forgetButton = document.querySelector("#forget-key");
 let asking = null;
 
 export function currentKey() {
@@ -23,7 +22,6 @@ export function askForKey(status) {
     const finish = () => {
       const given = dialog.returnValue === "given";
       if (given) sessionStorage.setItem(STORAGE_NAME, form.elements.key.value.trim());
-      forgetButton.hidden = !currentKey();
       form.reset();
       asking = null;
       resolve(given);
@@ -36,8 +34,8 @@ export function askForKey(status) {
   return asking;
 }
 
-forgetButton.hidden = !currentKey();
-forgetButton.addEventListener("click", () => {
-  sessionStorage.removeItem(STORAGE_NAME);
+/** What was typed goes with the key: the next user of the tab may not be entitled to it. */
+export function forgetKey() {
+  sessionStorage.clear();
   location.reload();
-});
+}

@@ -1,42 +1,66 @@
-// Every stored tree that passes the filters, for those who want more than the best of each size.
+// The lists of a job's trees: all that pass the filters, and those that users made.
 
-import { asyncSlot, folded, pagedTable } from "../base/controls.js";
-import { el } from "../base/dom.js";
-import { figure, leaves, METRICS, ROW_SETS } from "../base/format.js";
-import { path } from "../base/route.js";
+import { figure, leaves, percent, ROW_SETS } from "../base/format.js";
+import { html } from "../base/libraries.js";
+import { path } from "../base/state.js";
+import { metricNamed } from "../base/vocabulary.js";
+import { Badge } from "../controls/layout.js";
+import { ListTable, useList } from "../controls/tables.js";
 
-/** `follow({filters, basis, metric})` says what to list. Nothing is fetched while it is folded. */
-export function candidateList(job, onPick) {
-  const slot = asyncSlot();
-  const element = folded("All trees, best first", slot.element);
-  let wanted;
+function pickColumn({ pickedId, onPick }) {
+  const cell = ({ id, n_leaves }) => html`
+    <button class="quiet" onClick=${() => onPick(id)}>${leaves(n_leaves)}</button>
+    ${id === pickedId && html`<${Badge} tone="good">shown<//>`}`;
+  return { title: "Tree", cell };
+}
 
-  function load() {
-    if (!element.open) return;
-    const { filters, basis, metric } = wanted;
-    const pickButton = (tree) =>
-      el("button.quiet", { onclick: () => onPick(tree.id) }, leaves(tree.n_leaves));
-    const columns = [
-      { title: "Tree", cell: pickButton },
-      { title: "Score", cell: (tree) => figure("score", tree.score), numeric: true },
-      {
-        title: `${METRICS[metric]}, ${ROW_SETS[basis]}`,
-        cell: (tree) => figure(metric, tree.metrics[basis][metric]),
-        numeric: true,
-      },
-      { title: "Features", cell: (tree) => el("span.examples", {}, tree.features.join(", ")) },
-    ];
-    const route = path`/jobs/${job.id}/trees`;
-    slot.show(() =>
-      pagedTable({ label: "All trees", route, query: filters, columns, empty: "None." }),
-    );
-  }
+const figureColumn = (metric, basis) => ({
+  title: `${metricNamed(metric).title}, ${ROW_SETS[basis]} rows`,
+  cell: ({ metrics }) => figure(metric, metrics[basis][metric]),
+  numeric: true,
+});
 
-  function follow(listing) {
-    wanted = listing;
-    load();
-  }
+function difference(tree, first) {
+  if (tree === first) return tree.features.join(", ");
+  const only = (a, b) => a.features.filter((name) => !b.features.includes(name)).join(", ");
+  const [added, dropped] = [only(tree, first), only(first, tree)];
+  const changes = [added && `adds ${added}`, dropped && `drops ${dropped}`].filter(Boolean);
+  return changes.join("; ") || "the same, with other cuts or in another order";
+}
 
-  element.addEventListener("toggle", load);
-  return { element, follow };
+export function AllTrees({ job, query, basis, ...picking }) {
+  const list = useList("shown", path`/jobs/${job.id}/trees`, query);
+  const first = list.value?.items[0];
+  const behind = (tree) =>
+    tree === first ? "" : (tree.score - first.score).toPrecision(2).replace("-", "−");
+  const columns = [
+    { title: "Rank", cell: (_, index) => index + 1 },
+    pickColumn(picking),
+    { title: "Score", cell: ({ score }) => score.toPrecision(5), numeric: true },
+    { title: "From the first", cell: behind, numeric: true },
+    figureColumn(job.metric, basis),
+    {
+      title: "Features",
+      cell: (tree) => html`<span class="examples">${difference(tree, first)}</span>`,
+    },
+  ];
+  return html`
+    <${ListTable} label="All trees" list=${list} columns=${columns} empty="None." tall
+      isCurrent=${({ id }) => id === picking.pickedId} />`;
+}
+
+export function OwnTrees({ job, list, ...picking }) {
+  const columns = [
+    pickColumn(picking),
+    { title: "Note", cell: ({ note }) => note },
+    { title: "Cut-off", cell: ({ threshold }) => percent(threshold), numeric: true },
+    figureColumn(job.metric, "train"),
+  ];
+  return html`
+    <${ListTable} label="Your own trees" list=${list} columns=${columns} tall
+      empty="Trees that you edit and save are listed here."
+      isCurrent=${({ id }) => id === picking.pickedId} />
+    <div class="row">
+      <a class="button" href=${path`#/jobs/${job.id}/edit?open=import`}>Write or bring in a tree</a>
+    </div>`;
 }

@@ -1,132 +1,130 @@
 // A finished job: the chart, the filters beside it, and the tree that is picked.
 
 import { get } from "../base/api.js";
-import { asyncSlot, badge, card, hint, select } from "../base/controls.js";
-import { curlSnippet } from "../base/curl.js";
-import { el } from "../base/dom.js";
-import { leaves, METRICS, metricsOf } from "../base/format.js";
-import { currentQuery, path, rememberInQuery, withQuery } from "../base/route.js";
-import { treePanel } from "../tree/panel.js";
-import { readableTree } from "../tree/readable.js";
-import { candidateList } from "./candidates.js";
-import { frontierChart, preferredMetric } from "./chart.js";
-import { anySet, currentFilters, filtersForm } from "./filters.js";
+import { d3, html, useRef } from "../base/libraries.js";
+import { useLoaded } from "../base/loading.js";
+import { asked, askedAmong, path, remember, withQuery } from "../base/state.js";
+import { metricNamed, metricsOf } from "../base/vocabulary.js";
+import { chartedMetric, FrontierChart } from "../charts/frontier.js";
+import { Curl } from "../controls/code.js";
+import { Select } from "../controls/fields.js";
+import { Card, Folded, Hint } from "../controls/layout.js";
+import { Loaded, Notice } from "../controls/notices.js";
+import { useList } from "../controls/tables.js";
+import { fetchTree } from "../tree/readable.js";
+import { AllTrees, OwnTrees } from "./candidates.js";
+import {
+  CrossValidationStatus,
+  heldOutSummary,
+  Stability,
+  useCrossValidation,
+} from "./cross-validation.js";
+import { bestName, currentFilters, Filters } from "./filters.js";
+import { PickedTree } from "./picked.js";
 
-const { d3 } = globalThis;
-
-function featureNames({ options }, dataset) {
-  const others = [options.target, options.group_column, ...options.ignore];
-  return dataset.columns.filter((c) => !c.left_out && !others.includes(c.name)).map((c) => c.name);
-}
-
-function pickedTree(job, tree, best, baseline) {
-  const standing = {
-    [best?.id]: badge(best?.name, "good"),
-    [baseline?.id]: badge("Greedy baseline"),
-  };
-  const compareAddress = withQuery(path`#/jobs/${job.id}/compare`, { a: tree.id });
-  return treePanel(tree, {
-    title: [`Tree with ${leaves(tree.n_leaves)} `, standing[tree.id]],
-    action: el("a.button", { href: compareAddress }, "Compare"),
-    baseline: tree.id === baseline?.id ? null : baseline,
-    route: path`/trees/${tree.id}`,
-    publishable: true,
+/** The best tree of each size that passes the filters in the address, with those filters. */
+export function useFrontier(job) {
+  const filters = currentFilters();
+  const route = withQuery(path`/jobs/${job.id}/frontier`, filters.query);
+  return useLoaded([route, filters.typed], async () => {
+    const { items, basis } = await get(route);
+    const top = d3.greatest(items, (tree) => tree.score);
+    return { items, basis, route, filters, best: top && { id: top.id, name: bestName(filters) } };
   });
 }
 
-export async function explorer(job, signal) {
-  const fetchTree = async (id) => readableTree(await get(path`/trees/${id}`));
-  const [dataset, recommended, baseline] = await Promise.all([
-    get(path`/datasets/${job.dataset_id}`),
-    fetchTree(job.recommended_tree_id),
-    job.baseline_tree_id && fetchTree(job.baseline_tree_id),
-  ]);
+const pick = (id) => remember({ tree: id, node: null, folded: null });
 
-  const metrics = metricsOf(recommended.metrics.train).map((name) => [name, METRICS[name]]);
-  const metricPicker = select(
-    [...metrics, ["score", "Score"]],
-    currentQuery().get("metric") ?? preferredMetric(job),
-    { "aria-label": "Figure to chart", onchange: changeMetric },
-  );
-  const chart = frontierChart(pick);
-  const candidates = candidateList(job, (id) =>
-    pick(id).then(() => panel.element.scrollIntoView()),
-  );
-  const curl = curlSnippet();
-  const outcome = asyncSlot();
-  const panel = asyncSlot();
-  let frontier;
-  let latestFilters;
-
-  function showTree(id) {
-    chart.select(id);
-    return panel.show(async () => {
-      if (!id) return null;
-      const tree = id === recommended.id ? recommended : await fetchTree(id);
-      return pickedTree(job, tree, frontier.best, baseline);
-    });
+function TradeOff({ frontier, metric, baseline, run, pickedId }) {
+  const { items, basis, filters } = frontier;
+  if (!items.length) {
+    return html`<${Notice}>No tree meets these constraints. Loosen one, or train again with it set.<//>`;
   }
-
-  function pick(id) {
-    rememberInQuery({ tree: id });
-    return showTree(id);
-  }
-
-  function drawFrontier() {
-    const metric = metricPicker.value;
-    chart.show({ ...frontier, metric, baseline: anySet(latestFilters) ? null : baseline });
-    const listed = metric === "score" ? preferredMetric(job) : metric;
-    candidates.follow({ filters: latestFilters, basis: frontier.basis, metric: listed });
-  }
-
-  function changeMetric() {
-    rememberInQuery({ metric: metricPicker.value });
-    drawFrontier();
-  }
-
-  async function applyFilters() {
-    const filters = currentFilters();
-    latestFilters = filters;
-    const route = withQuery(path`/jobs/${job.id}/frontier`, filters);
-    const { items, basis } = await get(route);
-    if (filters !== latestFilters || signal.aborted) return null;
-    const top = d3.greatest(items, (tree) => tree.score);
-    const name = anySet(filters) ? "Best within your constraints" : "Recommended";
-    frontier = { items, basis, best: top && { id: top.id, name } };
-    curl.show("GET", route);
-    drawFrontier();
-    await showTree(currentQuery().get("tree") ?? top?.id);
-    if (top)
-      return hint(
-        "Pick a point to see its tree. No test row is used here",
-        basis === "train"
-          ? ", so large trees look better than they are; the star allows for that."
-          : ".",
-      );
-    return el(
-      "p.notice",
-      { role: "status" },
-      "No tree meets these constraints. Loosen one, or train again with it set.",
-    );
-  }
-
-  const choices = {
-    features: featureNames(job, dataset),
-    classKeys: recommended.classKeys,
-    hasCosts: Object.values(job.options.features).some(({ cost }) => cost),
-  };
-  const filters = filtersForm(choices, () => outcome.show(applyFilters));
-  await outcome.show(applyFilters);
-
-  const title = el("div.spread", {}, el("h2", {}, "What each leaf buys"), metricPicker);
-  const tradeOff = el(
-    "div.trade-off",
-    {},
-    el("div.stack", {}, title, chart.element, outcome.element),
-    filters,
-  );
-  return [
-    card(null, tradeOff, el("div.extras", {}, candidates.element, curl.element)),
-    panel.element,
+  const isMeasured = Boolean(run?.by_leaves[0].metrics[metric]);
+  // The folds searched without the constraints, so their figures say nothing of these trees.
+  const heldOut = isMeasured && filters.areOnlySizes ? run : null;
+  const remarks = [
+    "Pick a point to see its tree. No test row is used here",
+    heldOut || basis !== "train"
+      ? ". "
+      : ", so large trees look better than they are; the star allows for that. ",
+    isMeasured && !heldOut && "Held-out figures are known only without these constraints.",
   ];
+  return html`
+    <${FrontierChart} ...${frontier} metric=${metric} heldOut=${heldOut} pickedId=${pickedId}
+      baseline=${filters.areSet ? null : baseline} onPick=${pick} />
+    ${heldOut && !filters.areSet && html`<p>${heldOutSummary(run, metric)}</p>`}
+    <${Hint}>${remarks}<//>`;
+}
+
+function Trees({ job, features, recommended, baseline }) {
+  const frontier = useFrontier(job);
+  const folds = useCrossValidation(job);
+  const own = useList("own", path`/jobs/${job.id}/trees`, { origin: "user" });
+  const pickedId = frontier.value && (asked("tree") ?? frontier.value.best?.id);
+  const picked = useLoaded(pickedId, () =>
+    pickedId === recommended.id ? Promise.resolve(recommended) : fetchTree(pickedId, job),
+  );
+  const panel = useRef();
+
+  function pickAndFollow(id) {
+    pick(id);
+    panel.current.focus({ preventScroll: true });
+    panel.current.scrollIntoView();
+  }
+
+  function forgetPicked() {
+    pick(null);
+    own.reload();
+  }
+
+  const metrics = [...metricsOf(recommended.metrics.train), "score"];
+  const metric = askedAmong("metric", [chartedMetric(job), ...metrics]);
+  const run = folds.value?.status === "succeeded" ? folds.value : null;
+  const { basis, filters, route } = frontier.value ?? {};
+  const picking = { job, pickedId, onPick: pickAndFollow };
+  const nOwn = own.value?.items.length;
+  const chart = (frontier) =>
+    html`<${TradeOff} frontier=${frontier} metric=${metric} baseline=${baseline} run=${run} pickedId=${pickedId} />`;
+  const tree = (tree) =>
+    html`<${PickedTree} job=${job} tree=${tree} frontier=${frontier.value} baseline=${baseline} onDeleted=${forgetPicked} />`;
+  return html`
+    <${Card}>
+      <div class="trade-off">
+        <div class="stack">
+          <div class="spread">
+            <h2>What each leaf buys</h2>
+            <${Select} aria-label="Figure to chart" value=${metric} onChange=${(metric) => remember({ metric })}
+              choices=${metrics.map((name) => [name, metricNamed(name).title])} />
+          </div>
+          <${Loaded} from=${frontier}>${chart}<//>
+          <${CrossValidationStatus} job=${job} loading=${folds} />
+        </div>
+        <${Filters} features=${features} basis=${basis} classKeys=${recommended.class_keys}
+          eventKey=${recommended.eventKey} />
+      </div>
+      <div class="extras">
+        ${run && html`<${Folded} name="stability" title="Stability"><${Stability} job=${job} run=${run} reload=${folds.reload} /><//>`}
+        ${basis && html`<${Folded} name="all" title="All trees, best first"><${AllTrees} query=${filters.query} basis=${basis} ...${picking} /><//>`}
+        <${Folded} name="own" title="Your own trees${nOwn ? ` (${nOwn}${own.value.hasMore ? "+" : ""})` : ""}">
+          <${OwnTrees} list=${own} ...${picking} />
+        <//>
+        ${route && html`<${Curl} name="frontier-curl" route=${route} />`}
+      </div>
+    <//>
+    <div ref=${panel} tabindex="-1" role="region" aria-label="The picked tree">
+      <${Loaded} from=${{ ...picked, busy: picked.busy || frontier.busy }}>${tree}<//>
+    </div>`;
+}
+
+export function Explorer({ job }) {
+  const loading = useLoaded(job.id, async () => {
+    const [{ items: features }, recommended, tree] = await Promise.all([
+      get(path`/jobs/${job.id}/features`),
+      fetchTree(job.recommended_tree_id, job),
+      job.baseline_tree_id && fetchTree(job.baseline_tree_id, job),
+    ]);
+    return { features, recommended, baseline: tree && { tree, name: job.baseline_name } };
+  });
+  return html`<${Loaded} from=${loading}>${(loaded) => html`<${Trees} job=${job} ...${loaded} />`}<//>`;
 }

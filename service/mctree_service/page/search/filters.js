@@ -1,99 +1,100 @@
-// The constraints that narrow a job's trees. They live in the address, under the API's own names.
+// The constraints that narrow a job's trees. They are in the address as typed, under the API's names.
 
-import { checkbox, field, folded, numberInput, select } from "../base/controls.js";
-import { el } from "../base/dom.js";
-import { currentQuery, rememberInQuery } from "../base/route.js";
+import { ROW_SETS } from "../base/format.js";
+import { LABELS } from "../base/labels.js";
+import { html } from "../base/libraries.js";
+import { asPercent, readNumber } from "../base/numbers.js";
+import { asked, askedAll, remember } from "../base/state.js";
+import { asChoices, Checkbox, NumberField, SelectField } from "../controls/fields.js";
+import { Folded, Hint } from "../controls/layout.js";
 
-const NAMES = [
-  "min_leaves",
-  "max_leaves",
-  "max_depth",
-  "max_feature_cost",
-  "min_recall",
-  "exclude_features",
-];
-const TYPING_PAUSE_MS = 250;
+const COUNT = { whole: true, min: 1, max: 1e6 };
+const LIMITS = {
+  min_leaves: COUNT,
+  max_leaves: COUNT,
+  max_depth: COUNT,
+  max_feature_cost: { min: 0 },
+};
+const PERCENTAGE = { percent: true, min: 0, max: 100 };
+const NAMES = [...Object.keys(LIMITS), "min_recall", "exclude_features"];
 
-export function currentFilters() {
-  const query = currentQuery();
-  return Object.fromEntries(NAMES.map((name) => [name, query.getAll(name)]));
+/** The address has `CLASS:57%` for what was typed, and may have the API's `CLASS:0.57`. */
+function typedRecall() {
+  const [, key, text = "", sign] = /^(.*):([^:]*?)(%?)$/s.exec(asked("min_recall") ?? "") ?? [];
+  return { key, text: sign || !text ? text : asPercent(text) };
 }
 
-export const anySet = (filters) => Object.values(filters).some((values) => values.length);
-
-function recallFields(classKeys, [current = ""]) {
-  const colon = current.lastIndexOf(":");
-  const share = colon < 0 ? null : Number((100 * current.slice(colon + 1)).toPrecision(12));
-  const label = select(
-    classKeys.map((key) => [key, key]),
-    current.slice(0, colon),
+/** `query` has the constraints that can be read, for the API; `typed` has all, for an address. */
+export function currentFilters() {
+  const { key, text } = typedRecall();
+  const floor = readNumber(text, PERCENTAGE);
+  const limits = Object.entries(LIMITS).map(([name, rules]) => [
+    name,
+    readNumber(asked(name) ?? "", rules),
+  ]);
+  const recall = floor.value === undefined ? null : { key, share: floor.value };
+  const query = Object.fromEntries(
+    [
+      ...limits.map(([name, { value }]) => [name, value]),
+      ["min_recall", recall ? `${key}:${recall.share}` : undefined],
+      ["exclude_features", asked("exclude_features") ? askedAll("exclude_features") : undefined],
+    ].filter(([, value]) => value !== undefined),
   );
-  const least = numberInput({ min: 0, max: 100, step: "any", placeholder: "Any", value: share });
+  const names = Object.keys(query);
   return {
-    fields: [field("Catch at least (%)", least), field("of the class", label)],
-    read: () => least.value && `${label.value}:${Number((least.value / 100).toPrecision(12))}`,
+    query,
+    recall,
+    typed: Object.fromEntries(NAMES.map((name) => [name, askedAll(name)])),
+    areSet: names.length > 0,
+    areOnlySizes: names.every((name) => name.endsWith("_leaves")),
+    haveProblems: [floor, ...limits.map(([, read]) => read)].some(({ problem }) => problem),
   };
 }
 
-export function filtersForm({ features, classKeys, hasCosts }, onChange) {
-  const filters = currentFilters();
-  const limit = (label, name, attributes) =>
-    field(
-      label,
-      numberInput({ name, min: 1, placeholder: "Any", value: filters[name][0], ...attributes }),
-    );
-  const recall = recallFields(classKeys, filters.min_recall);
-  const exclusion = (name) =>
-    checkbox(name, {
-      name: "exclude_features",
-      value: name,
-      checked: filters.exclude_features.includes(name),
-    });
-  const exclusions = folded("Do without features", el("div.choices", {}, features.map(exclusion)));
-  exclusions.open = filters.exclude_features.length > 0;
-  const clearButton = el(
-    "button.quiet",
-    { type: "button", onclick: clear, disabled: !anySet(filters) },
-    "Clear",
-  );
-  const form = el(
-    "form.filters.stack",
-    { "aria-label": "Filters" },
-    el("div.spread", {}, el("h3", {}, "Your constraints"), clearButton),
-    el(
-      "div.pairs",
-      {},
-      limit("Fewest leaves", "min_leaves"),
-      limit("Most leaves", "max_leaves"),
-      recall.fields,
-      limit("Most questions", "max_depth"),
-      hasCosts && limit("Most feature cost", "max_feature_cost", { min: 0, step: "any" }),
-    ),
-    exclusions,
-  );
-  let typing;
+export function bestName({ areSet, haveProblems }) {
+  if (!areSet) return "Recommended";
+  return haveProblems ? "Best within your valid constraints" : "Best within your constraints";
+}
 
-  function apply() {
-    if (!form.isConnected || !form.checkValidity()) return;
-    const entered = new FormData(form);
-    const named = Object.fromEntries(NAMES.map((name) => [name, entered.getAll(name)]));
-    rememberInQuery({ ...named, min_recall: recall.read(), tree: null });
-    clearButton.disabled = !anySet(currentFilters());
-    onChange();
+const change = (values) => remember({ ...values, tree: null, node: null, folded: null });
+
+export function Filters({ features, classKeys, eventKey, basis = "train" }) {
+  const { areSet, haveProblems } = currentFilters();
+  const limit = (name) => html`
+    <${NumberField} label=${LABELS[name]} rules=${LIMITS[name]} placeholder="Any"
+      value=${asked(name) ?? ""} onChange=${(text) => change({ [name]: text })} />`;
+  const { key = eventKey ?? classKeys[0], text } = typedRecall();
+  const setRecall = (key, text) => change({ min_recall: `${key}:${text.replaceAll(":", "")}%` });
+  const excluded = askedAll("exclude_features");
+  const exclusion = ({ name }) => {
+    const others = excluded.filter((other) => other !== name);
+    const toggle = (isOut) => change({ exclude_features: isOut ? [...others, name] : others });
+    return html`<${Checkbox} label=${name} value=${excluded.includes(name)} onChange=${toggle} />`;
+  };
+
+  function clear({ target }) {
+    target.form.querySelector("input").focus();
+    change(Object.fromEntries(NAMES.map((name) => [name, null])));
   }
 
-  function clear() {
-    for (const input of form.querySelectorAll("input")) {
-      if (input.type === "checkbox") input.checked = false;
-      else input.value = "";
-    }
-    form.querySelector("input").focus();
-    apply();
-  }
-
-  form.addEventListener("input", () => {
-    clearTimeout(typing);
-    typing = setTimeout(apply, TYPING_PAUSE_MS);
-  });
-  return form;
+  const title = `${LABELS.exclude_features}${excluded.length ? ` (${excluded.length})` : ""}`;
+  return html`
+    <form class="filters stack" aria-label="Filters" onSubmit=${(event) => event.preventDefault()}>
+      <div class="spread">
+        <h3>Your constraints</h3>
+        ${(areSet || haveProblems) && html`<button type="button" class="quiet" onClick=${clear}>Clear</button>`}
+      </div>
+      <div class="pairs">
+        ${limit("min_leaves")}${limit("max_leaves")}${limit("max_depth")}
+        ${features.some(({ cost }) => cost) ? limit("max_feature_cost") : html`<span />`}
+        <${NumberField} label="Catch at least (%)" rules=${PERCENTAGE} placeholder="Any" value=${text}
+          onChange=${(text) => setRecall(key, text)} help="Of the ${ROW_SETS[basis]} rows." />
+        <${SelectField} label="of the class" choices=${asChoices(classKeys)} value=${key}
+          onChange=${(key) => setRecall(key, text)} />
+      </div>
+      ${haveProblems && html`<${Hint}>A marked field is not applied.<//>`}
+      <${Folded} name="without" title=${title}>
+        <div class="choices">${features.map(exclusion)}</div>
+      <//>
+    </form>`;
 }

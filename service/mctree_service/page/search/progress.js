@@ -1,65 +1,42 @@
 // A job that is queued or running.
 
 import { get, post } from "../base/api.js";
-import { actionButton, badge, card, failure } from "../base/controls.js";
-import { el, fill } from "../base/dom.js";
 import { counted } from "../base/format.js";
-import { path, reloadView } from "../base/route.js";
-import { frontierChart, preferredMetric } from "./chart.js";
+import { html } from "../base/libraries.js";
+import { useLoaded } from "../base/loading.js";
+import { path } from "../base/state.js";
+import { chartedMetric, FrontierChart } from "../charts/frontier.js";
+import { ActionButton } from "../controls/actions.js";
+import { Card, Hint } from "../controls/layout.js";
 
-const POLL_MS = 500;
-const QUEUED_HINT =
-  "Earlier jobs go first. On its very first start, a worker also needs a minute or so to get ready.";
-const TONES = { succeeded: "good", failed: "bad", cancelled: "warning" };
-
-export const isUnderway = (job) => job.status === "queued" || job.status === "running";
-
-export const statusBadge = (job) => badge(job.status, TONES[job.status]);
-
-/** Follows the job until it ends, and then loads the view again. */
-export function progressCard(firstSeen, signal) {
-  const route = path`/jobs/${firstSeen.id}`;
-  const phase = el("h2.phase", { role: "status" });
-  const bar = el("progress", { max: 1, "aria-label": "Progress" });
-  const tally = el("p.hint");
-  const trouble = el("div.error-place");
-  const chart = frontierChart();
-  let nCharted = 0;
-
-  function showProgress({ status, progress, n_candidates }) {
-    const wording = status === "queued" ? "Waiting for a worker" : progress.phase;
-    if (phase.textContent !== wording) phase.textContent = wording;
-    if (progress.fraction) bar.value = progress.fraction;
-    else bar.removeAttribute("value");
-    tally.textContent =
-      status === "queued" ? QUEUED_HINT : `${counted(n_candidates, "tree")} so far`;
+function standing({ status, progress, cancel_requested, n_candidates }) {
+  if (cancel_requested) return ["Cancelling…", "The trees found so far will be kept."];
+  if (progress.phase === "compiling") {
+    return ["Compiling the learner", "This happens once, after an installation or an upgrade."];
   }
+  if (status === "queued") return ["Waiting for a worker", "Earlier jobs go first."];
+  return [progress.phase, `${counted(n_candidates, "tree")} so far`];
+}
 
-  async function chartNewTrees(job) {
-    if (job.n_candidates === nCharted) return;
-    const { items, basis } = await get(`${route}/frontier`);
-    chart.show({ items, basis, metric: preferredMetric(job) });
-    nCharted = job.n_candidates;
-  }
+/** Without a fraction, the bar only shows that work goes on. */
+export const ProgressBar = ({ label, fraction }) =>
+  fraction
+    ? html`<progress key="known" aria-label=${label} value=${fraction} />`
+    : html`<progress key="unknown" aria-label=${label} />`;
 
-  async function poll() {
-    if (signal.aborted) return;
-    try {
-      const job = await get(route);
-      if (!isUnderway(job)) return signal.aborted || reloadView();
-      showProgress(job);
-      await chartNewTrees(job);
-      fill(trouble);
-    } catch (error) {
-      if (trouble.textContent !== error.message) fill(trouble, failure(error.message));
-      // A restart of the service passes; a deleted job or a refused key does not.
-      if (error.status >= 400 && error.status < 500) return;
-    }
-    setTimeout(poll, POLL_MS);
-  }
-
-  showProgress(firstSeen);
-  poll();
-  const cancel = actionButton("Cancel", () => post(`${route}/cancel`));
-  return card(null, el("div.spread", {}, phase, cancel), bar, tally, trouble, chart.element);
+export function Progress({ job, reload }) {
+  const route = path`/jobs/${job.id}`;
+  const { value: frontier } = useLoaded(job.n_candidates || null, () => get(`${route}/frontier`));
+  const [phase, remark] = standing(job);
+  return html`
+    <${Card}>
+      <div class="spread">
+        <h2 class="phase" role="status">${phase}</h2>
+        <${ActionButton} disabled=${job.cancel_requested} work=${() => post(`${route}/cancel`)}
+          then=${reload}>Cancel<//>
+      </div>
+      <${ProgressBar} label="Progress" fraction=${job.progress.fraction} />
+      <${Hint}>${remark}<//>
+      ${frontier && html`<${FrontierChart} ...${frontier} metric=${chartedMetric(job)} />`}
+    <//>`;
 }

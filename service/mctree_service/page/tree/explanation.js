@@ -1,74 +1,49 @@
 // One prediction: the answer, the reasons for it, and what would change it.
 
-import { folded, hint, warnings } from "../base/controls.js";
-import { el } from "../base/dom.js";
 import { counted, percent } from "../base/format.js";
-import { className, colourOf, shareBar } from "./classes.js";
-
-const { d3 } = globalThis;
+import { d3, html } from "../base/libraries.js";
+import { Folded, Hint, ShareBar } from "../controls/layout.js";
+import { Warnings } from "../controls/notices.js";
+import { ClassName, colourOf } from "./classes.js";
 
 const MOST_PROBABILITIES = 4;
 const LEAST_PROBABILITY = 0.005;
 const UNFOLDED_CHANGES = 3;
 
-function probabilities(tree, rates) {
-  const likeliest = d3
-    .sort(
-      tree.classKeys.filter((key) => rates[key] >= LEAST_PROBABILITY),
-      (key) => -rates[key],
-    )
-    .slice(0, MOST_PROBABILITIES);
-  const line = (key) => [
-    el("span", {}, key),
-    el("span.bar", {}, shareBar(rates[key], colourOf(tree, key))),
-    el("span.numeric", {}, percent(rates[key], 0)),
-  ];
-  return el("div.probabilities", {}, likeliest.map(line));
+function Probabilities({ tree, rates }) {
+  const likely = tree.class_keys.filter((key) => rates[key] >= LEAST_PROBABILITY);
+  const line = (key) => html`
+    <span>${key}</span><${ShareBar} share=${rates[key]} colour=${colourOf(tree, key)} />
+    <span class="numeric">${percent(rates[key])}</span>`;
+  const likeliest = d3.sort(likely, (key) => -rates[key]).slice(0, MOST_PROBABILITIES);
+  return html`<div class="shares">${likeliest.map(line)}</div>`;
 }
 
-function counterfactuals(options, onTry) {
-  if (!options.length) return hint("No allowed change gives another answer.");
-  const option = ({ text, changes }) => {
-    const changed = Object.fromEntries(changes.map(({ feature, to }) => [feature, to]));
-    return el(
-      "li.spread",
-      {},
-      el("span", {}, text),
-      el("button", { onclick: () => onTry(changed) }, "Try it"),
-    );
-  };
-  const list = (some) => el("ul.counterfactuals", {}, some.map(option));
+function Counterfactuals({ options, onTry }) {
+  if (!options.length) return html`<${Hint}>No allowed change gives another answer.<//>`;
+  const option = ({ text, changes }) => html`
+    <li class="spread"><span>${text}</span><button onClick=${() => onTry(changes)}>Try it</button></li>`;
+  const list = (some) => html`<ul class="counterfactuals">${some.map(option)}</ul>`;
   const rest = options.slice(UNFOLDED_CHANGES);
-  return [
-    list(options.slice(0, UNFOLDED_CHANGES)),
-    rest.length > 0 && folded(counted(rest.length, "more way"), list(rest)),
-  ];
+  return html`
+    ${list(options.slice(0, UNFOLDED_CHANGES))}
+    ${rest.length > 0 && html`<${Folded} name="ways" title=${counted(rest.length, "more way")}>${list(rest)}<//>`}`;
 }
 
-/** `onTry(values)` is called with the changed fields of a counterfactual. */
-export function explanationOf(tree, prediction, onTry) {
-  const { text, reasons } = prediction.explanation;
-  return el(
-    "div.explanation.stack",
-    {},
-    el(
-      "h3.answer",
-      {},
-      el("span", {}, `${tree.target}: `),
-      className(tree, tree.keyOf(prediction.label)),
-    ),
-    el("p", {}, text),
-    probabilities(tree, prediction.probabilities),
-    warnings(prediction.warnings),
-    reasons.length > 0 && [
-      el("h3", {}, "Main reasons"),
-      el(
-        "ol.reasons",
-        {},
-        reasons.map((reason) => el("li", {}, reason.text)),
-      ),
-    ],
-    el("h3", {}, "What would change it"),
-    counterfactuals(prediction.explanation.counterfactuals, onTry),
-  );
+/** `onTry(changes)` is called with the changes of a counterfactual. */
+export function Explanation({ tree, prediction, reasonsFor, onTry }) {
+  const { text, reasons, counterfactuals } = prediction.explanation;
+  const reasonList = html`
+    <h3>Main reasons${reasonsFor && ` for “${reasonsFor}”`}</h3>
+    <ol class="reasons">${reasons.map((reason) => html`<li>${reason.text}</li>`)}</ol>`;
+  return html`
+    <div class="explanation stack">
+      <h3 class="answer">${tree.target}: <${ClassName} tree=${tree} name=${tree.keyOf(prediction.label)} /></h3>
+      <p>${text}</p>
+      <${Probabilities} tree=${tree} rates=${prediction.probabilities} />
+      <${Warnings} name="case-warnings" notices=${prediction.warnings} />
+      ${reasons.length > 0 && reasonList}
+      <h3>What would change it</h3>
+      <${Counterfactuals} options=${counterfactuals} onTry=${onTry} />
+    </div>`;
 }

@@ -1,57 +1,67 @@
-// Take a tree away as code, text or a picture.
+// Take a tree away as code, text, a picture or a model file.
 
-import { request } from "../base/api.js";
-import { asyncSlot, scrollable, switcher } from "../base/controls.js";
-import { copyableCode, curlSnippet } from "../base/curl.js";
-import { download, el } from "../base/dom.js";
-import { currentQuery, rememberInQuery, withQuery } from "../base/route.js";
+import { download, request } from "../base/api.js";
+import { html } from "../base/libraries.js";
+import { useLoaded } from "../base/loading.js";
+import { askedAmong, remember, withQuery } from "../base/state.js";
+import { vocabulary } from "../base/vocabulary.js";
+import { Code, Curl } from "../controls/code.js";
+import { asChoices, SelectField, Switcher } from "../controls/fields.js";
+import { Hint, Scrollable } from "../controls/layout.js";
+import { Loaded } from "../controls/notices.js";
 
-const FORMATS = new Map([
-  ["text", { name: "Text", suffix: "txt" }],
-  ["sql", { name: "SQL", suffix: "sql" }],
-  ["python", { name: "Python", suffix: "py" }],
-  ["json", { name: "JSON", suffix: "json" }],
-  ["dot", { name: "DOT", suffix: "dot" }],
-  ["svg", { name: "SVG", suffix: "svg" }],
-]);
+const OPTION_LABELS = { output: "Output", dialect: "Dialect", class: "Class" };
 
-function picture(source) {
-  const src = `data:image/svg+xml,${encodeURIComponent(source)}`;
-  return scrollable("Preview", el("img.preview", { src, alt: "The tree as a picture" }));
+function Preview({ kind: { format, suffix, binary }, blob, text }) {
+  const name = `tree${suffix}`;
+  const picture = () => html`
+    <${Scrollable} label="Preview">
+      <img class="preview" src="data:image/svg+xml,${encodeURIComponent(text)}" alt="The tree as a picture" />
+    <//>`;
+  const source = binary
+    ? html`<${Hint}>This is a binary file.<//>`
+    : html`<${Code} text=${text} />`;
+  return html`
+    ${format === "svg" ? picture() : source}
+    <div class="row"><button class="primary" onClick=${() => download(blob, name)}>Download ${name}</button></div>`;
 }
 
-export function exportTab(treeRoute) {
-  const preview = asyncSlot();
-  const curl = curlSnippet();
+/** The choices of each option that the format takes, the default first. */
+function optionChoices(tree, { output, dialect }) {
+  const wantsClass = output && askedAmong("output", output) === "probability";
+  const classes = [...new Set([tree.eventKey ?? tree.class_keys[0], ...tree.class_keys])];
+  return Object.entries({
+    output: output && asChoices(output),
+    dialect: dialect && [["", "standard"], ...asChoices(dialect)],
+    class: wantsClass && asChoices(classes),
+  }).filter(([, choices]) => choices);
+}
 
-  function show(format) {
-    const route = withQuery(`${treeRoute}/export`, { format });
-    curl.show("GET", route);
-    preview.show(async () => {
-      const blob = await (await request("GET", route)).blob();
-      const source = await blob.text();
-      const name = `tree.${FORMATS.get(format).suffix}`;
-      const button = el(
-        "button.primary",
-        { onclick: () => download(blob, name) },
-        `Download ${name}`,
-      );
-      return [format === "svg" ? picture(source) : copyableCode(source), el("div.row", {}, button)];
-    });
-  }
-
-  function choose(format) {
-    rememberInQuery({ format });
-    show(format);
-  }
-
-  const asked = currentQuery().get("format");
-  const first = FORMATS.has(asked) ? asked : "text";
-  show(first);
-  const choices = [...FORMATS].map(([format, { name }]) => [format, name]);
-  return [
-    el("div.row", {}, switcher("Format", choices, first, choose)),
-    preview.element,
-    curl.element,
-  ];
+export function ExportTab({ tree, route: treeRoute }) {
+  const formats = vocabulary.exports.map(({ format, title }) => [format, title]);
+  const chosen = (name, choices) =>
+    askedAmong(
+      name,
+      choices.map(([value]) => value),
+    );
+  const kind = vocabulary.exports.find(({ format }) => format === chosen("format", formats));
+  const options = optionChoices(tree, kind.options);
+  const route = withQuery(`${treeRoute}/export`, {
+    format: kind.format,
+    ...Object.fromEntries(options.map(([name, choices]) => [name, chosen(name, choices)])),
+  });
+  const file = useLoaded(route, async () => {
+    const blob = await (await request("GET", route)).blob();
+    return { kind, blob, text: await blob.text() };
+  });
+  const option = ([name, choices]) => html`
+    <${SelectField} label=${OPTION_LABELS[name]} choices=${choices} value=${chosen(name, choices)}
+      onChange=${(value) => remember({ [name]: value })} />`;
+  return html`
+    <div class="row">
+      <${Switcher} label="Format" choices=${formats} value=${kind.format} onChange=${(format) => remember({ format })} />
+    </div>
+    ${options.length > 0 && html`<div class="fields">${options.map(option)}</div>`}
+    <${Loaded} from=${file}>${(loaded) => html`<${Preview} ...${loaded} />`}<//>
+    <${Curl} route=${route} />`;
 }

@@ -1,39 +1,51 @@
 // What the diagram and the outline say about a node.
 
-import { el } from "../base/dom.js";
-import { counted } from "../base/format.js";
-import { classBar, className, rightOf, total } from "./classes.js";
+import { counted, percent } from "../base/format.js";
+import { html } from "../base/libraries.js";
+import { ClassBar, ClassName, rightOf, total } from "./classes.js";
 
-export function conditionText({ condition }) {
-  if (!condition) return el("span.condition", {}, el("b", {}, "All cases"));
-  const { feature, claim, takesGaps } = condition;
+export function Condition({ tree, node }) {
+  const branch = tree.branches[node.data.id];
+  if (!branch) return html`<span class="condition"><b>All cases</b></span>`;
   // A break is allowed after each underscore, where a long column name reads best.
-  const name = feature.split(/(?<=_)/).map((word) => [word, el("wbr")]);
-  return el(
-    "span.condition",
-    { title: `${feature} ${claim}${takesGaps ? " or missing" : ""}` },
-    el("b", {}, name),
-    " ",
-    el("span.claim", {}, claim),
-    takesGaps && [" ", el("span.gaps", {}, "or missing")],
-  );
+  const subject = branch.subject.split(/(?<=_)/).map((word) => html`${word}<wbr />`);
+  return html`<span class="condition" title=${branch.text}><b>${subject}</b> ${branch.claim}</span>`;
 }
 
-/** A leaf's answer and how often it was right, or the rows that pass through any other node. */
-export function nodeOutcome(tree, { data: { test, label, counts } }) {
-  if (test)
-    return el(
-      "span.outcome",
-      {},
-      classBar(tree, counts),
-      el("span.rows", {}, counted(total(counts), "row")),
-    );
-  const key = tree.keyOf(label);
-  const rows = el("span.rows", {}, rightOf(counts, key));
-  return el("span.outcome", {}, className(tree, key), classBar(tree, counts, key), rows);
+/** A leaf's answer, and its rows. A risk tree gives the risk; any other, how often it was right. */
+export function Outcome({ tree, node: { data, rowsBefore } }) {
+  const key = data.test ? undefined : tree.keyOf(data.label);
+  const risk =
+    tree.isRiskTree &&
+    html`<span class="risk">${percent(data.probabilities[tree.eventKey])} risk</span>`;
+  const rows = data.test || risk ? counted(total(data.counts), "row") : rightOf(data.counts, key);
+  return html`
+    <span class="outcome">
+      ${!data.test && html`<span class="verdict"><${ClassName} tree=${tree} name=${key} />${risk}</span>`}
+      <${ClassBar} tree=${tree} of=${data} name=${key} />
+      <span class="rows">${rows}</span>
+      ${rowsBefore >= 0 && html`<span class="rows before">was ${counted(rowsBefore, "row")}</span>`}
+    </span>`;
 }
 
-/** The nodes from a leaf up to the root; none if there is no such leaf. */
-export function pathTo(tree, leafId) {
-  return new Set(tree.root.find((node) => node.data.id === leafId)?.ancestors());
+/** A node's condition and outcome: a button where nodes can be picked. */
+export function NodeFace({ tree, node, look, lit, onPick, ...attributes }) {
+  const classes = [look, !node.children && "leaf", lit?.ancestors().includes(node) && "lit"];
+  const picking = onPick && {
+    type: "button",
+    "aria-pressed": node === lit,
+    onClick: () => onPick(node),
+  };
+  return html`
+    <${onPick ? "button" : "div"} class=${classes.filter(Boolean).join(" ")} ...${picking} ...${attributes}>
+      <${Condition} tree=${tree} node=${node} /><${Outcome} tree=${tree} node=${node} />
+    <//>`;
 }
+
+export function Conditions({ texts }) {
+  if (!texts.length) return "always";
+  return html`<ul class="conditions">${texts.map((text) => html`<li>${text}</li>`)}</ul>`;
+}
+
+export const RuleConditions = ({ rule }) =>
+  html`<${Conditions} texts=${rule.conditions.map(({ text }) => text)} />`;

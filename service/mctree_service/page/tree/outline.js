@@ -1,31 +1,39 @@
 // The tree as a nested list, which stays readable at any size and on any screen.
 
-import { scrollable } from "../base/controls.js";
-import { el } from "../base/dom.js";
 import { leaves } from "../base/format.js";
-import { conditionText, nodeOutcome, pathTo } from "./nodes.js";
+import { html } from "../base/libraries.js";
+import { askedAll, rememberAmong } from "../base/state.js";
+import { Badge, Scrollable } from "../controls/layout.js";
+import { NodeFace } from "./nodes.js";
 
-/** Branches fold. Those off a lit path start folded, so that the whole path is in sight. */
-export function outline(tree, litLeafId) {
-  const lit = pathTo(tree, litLeafId);
+/**
+ * Branches fold; those that the user has turned are in the address, under `name`. With `onlyLit`,
+ * the branches off a lit path start folded, so that the whole path is in sight.
+ */
+export function Outline({ tree, lit, onPick, onlyLit, name = onlyLit ? "unfolded" : "folded" }) {
+  const turned = askedAll(name);
+  const above = lit?.ancestors() ?? [];
 
   function item(node) {
-    const marks = { class: lit.has(node) && "lit" };
-    const [condition, outcome] = [conditionText(node), nodeOutcome(tree, node)];
-    if (!node.children) return el("li", {}, el("div.line.leaf", marks, condition, outcome));
-    condition.append(" ", el("span.badge.folded", {}, `+ ${leaves(node.leaves().length)}`));
-    const branch = el(
-      "details",
-      { open: !lit.size || lit.has(node) },
-      el("summary.line", marks, condition, outcome),
-      el("ul", {}, node.children.map(item)),
-    );
-    return el("li", {}, branch);
+    const face = html`<${NodeFace} look="line" tree=${tree} node=${node} lit=${lit} onPick=${onPick} />`;
+    if (!node.children) return html`<li><div class="entry">${face}</div></li>`;
+    const id = String(node.data.id);
+    const isTurned = turned.includes(id);
+    const open = onlyLit && lit ? above.includes(node) || isTurned : !isTurned;
+    return html`
+      <li>
+        <div class="entry">
+          <button type="button" class="fold" aria-expanded=${open}
+            aria-label="Branches of ${tree.branches[id]?.text ?? "all cases"}"
+            onClick=${() => rememberAmong(name, id, !isTurned)} />
+          ${face}${!open && html`<${Badge}>+ ${leaves(node.leaves().length)}<//>`}
+        </div>
+        ${open && html`<ul>${node.children.map(item)}</ul>`}
+      </li>`;
   }
 
-  return el(
-    "div.outline",
-    {},
-    scrollable(`Outline of ${leaves(tree.n_leaves)}`, el("ul", {}, item(tree.root))),
-  );
+  return html`
+    <div class="outline">
+      <${Scrollable} label="Outline of ${leaves(tree.n_leaves)}"><ul>${item(tree.root)}</ul><//>
+    </div>`;
 }

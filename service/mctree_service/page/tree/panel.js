@@ -1,53 +1,56 @@
 // Everything about one tree, under tabs.
 
-import { card, factsLine, switcher } from "../base/controls.js";
-import { el, fill } from "../base/dom.js";
-import { counted, rounded } from "../base/format.js";
-import { currentQuery, rememberInQuery } from "../base/route.js";
-import { treeDrawing } from "./drawing.js";
-import { exportTab } from "./export.js";
-import { predictTab } from "./predict.js";
-import { publishTab } from "./publish.js";
-import { qualityTab } from "./quality.js";
-import { rulesTab } from "./rules.js";
+import { counted, percent, rounded } from "../base/format.js";
+import { html } from "../base/libraries.js";
+import { askedAmong, path, remember } from "../base/state.js";
+import { Switcher } from "../controls/fields.js";
+import { Card, Facts } from "../controls/layout.js";
+import { Warnings } from "../controls/notices.js";
+import { CheckTab } from "./check.js";
+import { TreeTab } from "./drawing.js";
+import { ExportTab } from "./export.js";
+import { PredictTab } from "./predict.js";
+import { PublishTab } from "./publish.js";
+import { QualityTab } from "./quality.js";
+import { ReportButton } from "./report.js";
+import { RiskTab } from "./risk.js";
+import { RulesTab } from "./rules.js";
 
 /** `route` is where the API has the tree: among a job's trees, or among a model's versions. */
-export function treePanel(
-  tree,
-  { route, predictRoute = route, title, action, baseline, publishable },
-) {
-  const tabs = new Map(
-    Object.entries({
-      tree: ["Tree", () => treeDrawing(tree).element],
-      rules: ["Rules", () => rulesTab(tree)],
-      quality: ["Quality", () => qualityTab(tree, baseline)],
-      predict: ["Predict", () => predictTab(tree, `${predictRoute}/predict`)],
-      ...(publishable && { publish: ["Publish", () => publishTab(tree)] }),
-      export: ["Export", () => exportTab(route)],
-    }),
-  );
-  const content = el("div.stack.tab-content");
-  const show = (name) => fill(content, tabs.get(name)[1]());
-
-  function choose(name) {
-    rememberInQuery({ tab: name });
-    show(name);
-  }
-
-  const asked = currentQuery().get("tab");
-  const first = tabs.has(asked) ? asked : "tree";
-  show(first);
+export function TreePanel({ title, actions, publishable, children, ...about }) {
+  const { tree, route, job } = about;
+  const tabs = {
+    tree: ["Tree", TreeTab],
+    rules: ["Rules", RulesTab],
+    quality: ["Quality", QualityTab],
+    ...(tree.risk_table && { risk: ["Risk", RiskTab] }),
+    check: ["Check", CheckTab],
+    predict: ["Predict", PredictTab],
+    ...(publishable && { publish: ["Publish", PublishTab] }),
+    export: ["Export", ExportTab],
+  };
+  const tab = askedAmong("tab", Object.keys(tabs));
   const facts = [
     `at most ${counted(tree.depth, "question")}`,
     counted(tree.features.length, "feature"),
     tree.max_feature_cost > 0 && `feature cost up to ${rounded(tree.max_feature_cost)}`,
+    tree.threshold !== null && `cut-off at a risk of ${percent(tree.threshold)}`,
+    job &&
+      tree.origin === "user" &&
+      tree.parent_id &&
+      html`<a href=${path`#/trees/${tree.parent_id}`}>its parent</a>`,
+    tree.note && `“${tree.note}”`,
   ];
-  const summary = el("div", {}, el("h2", {}, title), factsLine(facts));
-  const choices = [...tabs].map(([name, [text]]) => [name, text]);
-  return card(
-    null,
-    el("div.spread", {}, summary, action),
-    switcher("Tab", choices, first, choose, "tabs"),
-    content,
-  );
+  return html`
+    <${Card}>
+      <div class="spread">
+        <div><h2>${title}</h2><${Facts} facts=${facts} /></div>
+        <div class="row">${actions}<${ReportButton} route=${route}>Report<//></div>
+      </div>
+      ${children}
+      <${Warnings} name="tree-warnings" notices=${tree.warnings} />
+      <${Switcher} label="Tab" look="tabs" value=${tab} onChange=${(tab) => remember({ tab })}
+        choices=${Object.entries(tabs).map(([name, [text]]) => [name, text])} />
+      <div class="stack tab-content"><${tabs[tab][1]} ...${about} /></div>
+    <//>`;
 }

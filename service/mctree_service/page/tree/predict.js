@@ -1,86 +1,105 @@
-// Ask a tree about one case, or about a file of them.
+// Ask a tree about one case. The case follows the user from tree to tree of a job, in the tab: it
+// stays out of the address, which browsers record.
 
-import { post, request } from "../base/api.js";
-import { actionForm, asyncSlot, field, folded, hint } from "../base/controls.js";
-import { curlSnippet } from "../base/curl.js";
-import { download, el } from "../base/dom.js";
-import { fileForm } from "../data/upload.js";
-import { caseFields } from "./case-fields.js";
-import { treeDrawing } from "./drawing.js";
-import { explanationOf } from "./explanation.js";
+import { post } from "../base/api.js";
+import { LABELS } from "../base/labels.js";
+import { html, useRef } from "../base/libraries.js";
+import { useLoaded } from "../base/loading.js";
+import { asked, named, remember, tabState } from "../base/state.js";
+import { Curl } from "../controls/code.js";
+import { asChoices, SelectField, TextField } from "../controls/fields.js";
+import { Folded, Hint } from "../controls/layout.js";
+import { Loaded } from "../controls/notices.js";
+import { Drawing } from "./drawing.js";
+import { Explanation } from "./explanation.js";
+import { PredictFile } from "./predict-file.js";
+import { columnTitle, nodeWithId } from "./readable.js";
 
-// The case follows the user from tree to tree. It stays out of the address, which browsers record.
-let lastCase = { jobId: null, record: {} };
-
-function wholeFile(route) {
-  const chooser = el("input", { type: "file", required: true });
-
-  async function predictFile() {
-    const response = await request("POST", route, {
-      body: fileForm(chooser.files[0]),
-      accept: "text/csv",
-    });
-    download(await response.blob(), "predictions.csv");
-  }
-
-  const help = "You get its rows back as CSV, each with an answer and an explanation.";
-  return folded(
-    "Predict a whole file",
-    actionForm("Download predictions", predictFile, field("Cases", chooser, help)),
-  );
+/** Each field as it was typed, for the service to read as it read the training cells. */
+function recordOf(tree, typed) {
+  const value = ({ name, categories }) => {
+    const text = named(typed, name) ?? "";
+    return text.trim() ? (categories.find((category) => String(category) === text) ?? text) : null;
+  };
+  return Object.fromEntries(tree.columns.map((column) => [column.name, value(column)]));
 }
 
-export function predictTab(tree, route) {
-  if (!tree.columns.length)
-    return hint("This tree asks no questions, so every case gets the same answer.");
-  const fields = caseFields(tree.columns);
-  const drawing = treeDrawing(tree);
-  const curl = curlSnippet();
-  const result = asyncSlot();
-  Object.assign(result.element, { ariaLive: "polite", tabIndex: -1 });
-  const body = () => ({ records: [fields.read()], counterfactuals: true });
+export const seenRange = ({ low, high, unit }) =>
+  low === null ? null : `Seen: ${low} to ${high}${unit ? ` (${unit})` : ""}`;
 
-  function predict() {
-    const asked = body();
-    Object.assign(lastCase.record, asked.records[0]);
-    result.element.classList.remove("stale");
-    curl.show("POST", route, asked);
-    return result.show(async () => {
-      let prediction;
-      try {
-        [prediction] = (await post(route, asked)).predictions;
-        return explanationOf(tree, prediction, tryChanges);
-      } finally {
-        drawing.light(prediction?.leaf_id);
-      }
-    });
-  }
+/** `step` is one on the answer's path that tested this column. */
+function CaseField({ column, step, value = "", onChange }) {
+  const reading = step && value.trim() && String(step.value ?? "missing");
+  const help = reading && reading !== value ? html`<b>Read as ${reading}</b>` : seenRange(column);
+  const suggestions = column.kind === "categorical" ? column.categories.map(String) : undefined;
+  return html`
+    <${TextField} label=${columnTitle(column)} help=${help} suggestions=${suggestions}
+      type=${column.kind === "date" && column.whole ? "date" : "text"} placeholder=${suggestions && "Pick or type"}
+      value=${value} onChange=${onChange} />`;
+}
 
-  function tryChanges(values) {
-    fields.write(values);
-    result.element.focus({ preventScroll: true });
-    predict();
-  }
-
-  if (lastCase.jobId !== tree.job_id)
-    lastCase = { jobId: tree.job_id, record: Object.create(null) };
-  fields.write(lastCase.record);
-  const form = actionForm("Predict", predict, fields.element);
-  form.addEventListener("input", () => {
-    result.element.classList.add("stale");
-    curl.show("POST", route, body());
+export function PredictTab({ tree, route: treeRoute }) {
+  const route = `${treeRoute}/predict`;
+  const [{ typed, sent }, keep] = tabState(`case:${tree.job_id}`, { typed: {} });
+  const reasonsFor = asked("reasons_for") ?? undefined;
+  const bodyOf = (case_) => ({
+    records: [recordOf(tree, case_)],
+    counterfactuals: true,
+    reasons_for: reasonsFor,
   });
-  curl.show("POST", route, body());
-  result.show(() =>
-    el(
-      "p.placeholder",
-      {},
-      "Describe a case to see its answer and the reasons. An empty field counts as missing.",
-    ),
-  );
-  return [
-    el("div.halves", {}, form, result.element),
-    el("div.extras", {}, wholeFile(route), curl.element),
-    drawing.element,
-  ];
+  const body = bodyOf(typed);
+  const isCurrent = Boolean(sent) && JSON.stringify(bodyOf(sent)) === JSON.stringify(body);
+  const answer = useLoaded(sent && tree.columns.length ? [route, bodyOf(sent)] : null, async () => {
+    const { predictions } = await post(route, bodyOf(sent));
+    return { tree, reasonsFor, prediction: predictions[0] };
+  });
+  const result = useRef();
+  if (!tree.columns.length) {
+    return html`<${Hint}>This tree asks no questions, so every case gets the same answer.<//>`;
+  }
+
+  function predict(event) {
+    event.preventDefault();
+    if (isCurrent) answer.reload();
+    keep({ sent: typed });
+  }
+
+  function tryChanges(changes) {
+    const tried = {
+      ...typed,
+      ...Object.fromEntries(changes.map(({ feature, to }) => [feature, String(to)])),
+    };
+    keep({ typed: tried, sent: tried });
+    result.current.focus({ preventScroll: true });
+  }
+
+  const prediction = isCurrent && !answer.busy ? answer.value?.prediction : undefined;
+  const field = (column) => html`
+    <${CaseField} key=${column.name} column=${column} value=${named(typed, column.name)}
+      step=${prediction?.explanation.path.find(({ feature }) => feature === column.name)}
+      onChange=${(text) => keep({ typed: { ...typed, [column.name]: text } })} />`;
+  const outcome =
+    sent && (isCurrent || !answer.error)
+      ? html`<${Loaded} from=${answer}>${(loaded) => html`<${Explanation} ...${loaded} onTry=${tryChanges} />`}<//>`
+      : html`<p class="placeholder">Describe a case to see its answer and the reasons. An empty field counts as missing.</p>`;
+  return html`
+    <div class="halves">
+      <form class="stack" onSubmit=${predict}>
+        <div class="fields">${tree.columns.map(field)}</div>
+        <div class="row bottom">
+          <button class="primary">Predict</button>
+          <${SelectField} label=${LABELS.reasons_for} value=${reasonsFor ?? ""}
+            choices=${[["", "The answer"], ...asChoices(tree.class_keys)]}
+            onChange=${(reasons_for) => remember({ reasons_for })} />
+        </div>
+      </form>
+      <div ref=${result} class=${isCurrent ? null : "stale"} aria-live="polite" tabindex="-1">${outcome}</div>
+    </div>
+    <div class="extras">
+      <${Folded} name="file" title="Predict a whole file">
+        <${PredictFile} key=${route} jobId=${tree.job_id} route=${route} reasonsFor=${reasonsFor} />
+      <//>
+      <${Curl} method="POST" route=${route} body=${body} />
+    </div>
+    <${Drawing} tree=${tree} lit=${nodeWithId(tree, prediction?.leaf_id)} onlyLit />`;
 }

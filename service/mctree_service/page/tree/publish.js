@@ -1,52 +1,64 @@
 // Serve a tree under a name.
 
 import { put } from "../base/api.js";
-import { actionForm, field, hint } from "../base/controls.js";
-import { curlSnippet } from "../base/curl.js";
-import { el } from "../base/dom.js";
-import { path } from "../base/route.js";
+import { listed } from "../base/format.js";
+import { html } from "../base/libraries.js";
+import { useLoaded } from "../base/loading.js";
+import { go, path, tabState } from "../base/state.js";
+import { ActionForm } from "../controls/actions.js";
+import { Curl } from "../controls/code.js";
+import { TextField } from "../controls/fields.js";
+import { Hint } from "../controls/layout.js";
+import { firstItems } from "../controls/tables.js";
 
 const SCHEMA_CHANGE = 409;
 
-/** Resolves to the version now served, or to null if the user backs out of a change of schema. */
-export async function serve(name, choice) {
+const servedModels = async () => (await firstItems("/models", {}, Infinity)).items;
+
+/**
+ * Serves `choice`, whose tree tests `features`. Resolves to the version now served, or to null if
+ * the user backs out of a change that could break the model's callers.
+ */
+export async function serve(name, choice, features) {
+  const agrees = (risk) =>
+    confirm(`${risk}\n\nServe it anyway? Programs that call ${name} may break.`);
+  const live = (await servedModels()).find((model) => model.name === name);
+  const added = features.filter((column) => live && !live.features.includes(column));
+  const need = `This tree needs ${listed(added)}, which version ${live?.version} does not. Where callers leave that out, it counts as missing.`;
+  if (added.length && !agrees(need)) return null;
   const route = path`/models/${name}`;
   try {
     return await put(route, choice);
   } catch (error) {
     if (error.status !== SCHEMA_CHANGE) throw error;
-    if (!confirm(`${error.message}\n\nServe it anyway? Programs that call ${name} may break.`))
-      return null;
+    if (!agrees(error.message.replace(/ Set allow_schema_change.*/, ""))) return null;
     return put(route, { ...choice, allow_schema_change: true });
   }
 }
 
-export function publishTab(tree) {
-  const name = el("input", { required: true, pattern: "[A-Za-z0-9][\\w.\\-]*" });
-  const note = el("input");
-  const choice = () => ({ tree_id: tree.id, ...(note.value && { note: note.value }) });
-  const curl = curlSnippet();
-  const showCurl = () => curl.show("PUT", path`/models/${name.value || "NAME"}`, choice());
-
-  async function publish() {
-    const model = await serve(name.value, choice());
-    if (model) location.hash = path`#/models/${model.name}`;
-  }
-
-  const form = actionForm(
-    "Publish",
-    publish,
-    hint(
-      "Programs call a model by its name. Publishing under a name in use adds a version and serves it at once; you can roll back.",
-    ),
-    el(
-      "div.fields",
-      {},
-      field("Model name", name, "Letters, digits, and . _ -"),
-      field("Note", note, "Optional: why this tree?"),
-    ),
-  );
-  form.addEventListener("input", showCurl);
-  showCurl();
-  return [form, curl.element];
+export function PublishTab({ tree }) {
+  const [{ name = "" }, keepName] = tabState(`model-name:${tree.job_id}`);
+  const [{ note = "" }, keepNote] = tabState(`model-note:${tree.id}`);
+  const models = useLoaded("models", servedModels).value ?? [];
+  const live = models.find((model) => model.name === name);
+  const choice = { tree_id: tree.id, note: note || undefined };
+  const effect =
+    live?.tree_id === tree.id
+      ? `It serves this tree already, as version ${live.version}. A new note replaces the old.`
+      : `This replaces version ${live?.version}, which is being served.`;
+  return html`
+    <${ActionForm} submit="Publish" work=${() => serve(name, choice, tree.features)}
+      then=${(model) => model && go(path`#/models/${model.name}`)}>
+      <${Hint}>
+        Programs call a model by its name. Publishing under a name in use adds a version and serves it at once; you can roll back.
+      <//>
+      <div class="fields wide">
+        <${TextField} label="Model name" required pattern="[A-Za-z0-9][\\w.\\-]*"
+          help=${live ? effect : "Letters, digits, and . _ -"} suggestions=${models.map((model) => model.name)}
+          value=${name} onChange=${(name) => keepName({ name })} />
+        <${TextField} label="Note" help="Optional: why this tree?" placeholder=${tree.note}
+          value=${note} onChange=${(note) => keepNote({ note })} />
+      </div>
+    <//>
+    <${Curl} method="PUT" route=${path`/models/${name || "NAME"}`} body=${choice} />`;
 }

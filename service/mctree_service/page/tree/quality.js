@@ -1,115 +1,100 @@
-// How good a tree is: its figures beside the baseline's, and its confusion matrix.
+// How good a tree is: its figures beside the baseline's, its confusion matrix, and what it rests on.
 
-import { hint, scrollable, switcher, table } from "../base/controls.js";
-import { el, fill } from "../base/dom.js";
-import { count, figure, leaves, METRICS, metricsOf, percent, ROW_SETS } from "../base/format.js";
-import { className, total } from "./classes.js";
+import { count, leaves, percent, ROW_SETS } from "../base/format.js";
+import { html } from "../base/libraries.js";
+import { Hint, Scrollable, ShareBar } from "../controls/layout.js";
+import { ClassName, total } from "./classes.js";
+import {
+  askedRows,
+  FiguresTable,
+  figuresColumn,
+  OptimismNote,
+  RowsSwitcher,
+  rowSetsOf,
+} from "./figures.js";
+import { columnTitle } from "./readable.js";
 
 const MOST_NAMED_COLUMNS = 5;
 
-export function figureWithInterval(figures, metric) {
-  const interval = figures?.intervals?.[metric]?.map((end) => figure(metric, end)).join(" to ");
-  return [
-    el("b", {}, figure(metric, figures?.[metric])),
-    interval && [" ", el("span.interval", {}, `(${interval})`)],
-  ];
-}
-
-export const optimismNote = () =>
-  hint(
-    "Brackets give 95% intervals. Shopping among many trees by their test figures makes those figures optimistic: ",
-    "they hold only for a tree that you chose without looking at them.",
-  );
-
-function figuresTable(tree, baseline, sets) {
-  const column = (title, figures) => ({
-    title,
-    cell: (metric) => figureWithInterval(figures, metric),
-  });
-  const [main, ...others] = sets;
-  const columns = [
-    { title: "", cell: (metric) => METRICS[metric] },
-    column(`This tree, ${ROW_SETS[main]} rows`, tree.metrics[main]),
-    baseline &&
-      column(
-        `Greedy baseline (${leaves(baseline.n_leaves)}), ${ROW_SETS[main]} rows`,
-        baseline.metrics[main],
-      ),
-    ...others.map((set) => column(`This tree, ${ROW_SETS[set]} rows`, tree.metrics[set])),
-  ];
-  return table("Figures", columns.filter(Boolean), metricsOf(tree.metrics.train));
-}
-
-function confusionMatrix(tree, { confusion, per_class }) {
-  const keys = tree.classKeys;
+function ConfusionMatrix({ tree, figures: { confusion, per_class } }) {
+  const keys = tree.class_keys;
   const numbered = keys.length > MOST_NAMED_COLUMNS;
-  const head = (key, index) => el("th", { scope: "col", title: key }, numbered ? index + 1 : key);
+  const head = (key, index) =>
+    html`<th scope="col" title=${key}>${numbered ? index + 1 : key}</th>`;
   const cell = (actual, predicted) => {
     const n = confusion[actual][predicted];
-    const style = { "--share": n && n / total(confusion[actual]) };
-    const attributes = { class: n ? (actual === predicted ? "right" : "wrong") : "none", style };
-    return el("td.cell", attributes, count(n));
+    const look = n ? (actual === predicted ? "right" : "wrong") : "none";
+    const style = { "--share": String(n && n / total(confusion[actual])) };
+    return html`<td class="cell ${look}" style=${style}>${count(n)}</td>`;
   };
-  const rate = (value, hasRows) => el("td.numeric", {}, hasRows ? percent(value) : "–");
-  const row = (actual, index) =>
-    el(
-      "tr",
-      {},
-      el(
-        "th",
-        { scope: "row" },
-        numbered && el("span.index", {}, index + 1),
-        className(tree, actual),
-      ),
-      keys.map((predicted) => cell(actual, predicted)),
-      rate(per_class[actual].recall, per_class[actual].n > 0),
-      rate(
-        per_class[actual].precision,
+  const rate = (key, name, hasRows) => {
+    const interval = per_class[key].intervals?.[name]?.map((end) => percent(end, 0)).join(" to ");
+    const shown = html`${percent(per_class[key][name])} ${interval && html`<span class="interval">(${interval})</span>`}`;
+    return html`<td class="numeric">${hasRows ? shown : "–"}</td>`;
+  };
+  const row = (actual, index) => html`
+    <tr>
+      <th scope="row">
+        ${numbered && html`<span class="index">${index + 1}</span>`}
+        <${ClassName} tree=${tree} name=${actual} />
+      </th>
+      ${keys.map((predicted) => cell(actual, predicted))}
+      ${rate(actual, "recall", per_class[actual].n > 0)}
+      ${rate(
+        actual,
+        "precision",
         keys.some((key) => confusion[key][actual]),
-      ),
-    );
-  const tall = (selector, title) => el(selector, { scope: "col", rowspan: 2 }, title);
-  const heads = el(
-    "thead",
-    {},
-    el(
-      "tr",
-      {},
-      tall("th", "Actual"),
-      el("th.predicted", { scope: "colgroup", colspan: keys.length }, "Predicted"),
-      tall("th.numeric", "Recall"),
-      tall("th.numeric", "Precision"),
-    ),
-    el("tr.predicted", {}, keys.map(head)),
-  );
-  const matrix = el(
-    "table.confusion",
-    { class: numbered && "dense" },
-    heads,
-    el("tbody", {}, keys.map(row)),
-  );
-  return scrollable("Confusion matrix", matrix);
+      )}
+    </tr>`;
+  return html`
+    <${Scrollable} label="Confusion matrix">
+      <table class="confusion ${numbered ? "dense" : ""}">
+        <thead>
+          <tr>
+            <th scope="col" rowspan="2" class="corner">Actual</th>
+            <th scope="colgroup" colspan=${keys.length} class="predicted">Predicted</th>
+            <th scope="col" rowspan="2" class="numeric">Recall</th>
+            <th scope="col" rowspan="2" class="numeric">Precision</th>
+          </tr>
+          <tr class="predicted">${keys.map(head)}</tr>
+        </thead>
+        <tbody>${keys.map(row)}</tbody>
+      </table>
+    <//>`;
 }
 
-export function qualityTab(tree, baseline) {
-  const sets = Object.keys(ROW_SETS).filter((set) => tree.metrics[set]);
-  const matrix = el("div");
-  const showMatrix = (set) => fill(matrix, confusionMatrix(tree, tree.metrics[set]));
-  showMatrix(sets[0]);
-  const choices = sets.map((set) => [set, `${ROW_SETS[set]} rows`]);
-  return [
-    figuresTable(tree, baseline, sets),
-    tree.metrics.test
-      ? optimismNote()
-      : hint(
-          "No rows were kept for testing, so these figures flatter the tree: expect worse on new cases.",
-        ),
-    el(
-      "div.spread",
-      {},
-      el("h3", {}, "Confusion matrix"),
-      sets.length > 1 && switcher("Rows", choices, sets[0], showMatrix),
-    ),
-    matrix,
-  ];
+function Importances({ tree }) {
+  const line = ([name, share]) => html`
+    <span>${columnTitle(tree.columns.find((column) => column.name === name))}</span>
+    <${ShareBar} share=${share} /><span class="numeric">${percent(share, 0)}</span>`;
+  const shares = Object.entries(tree.importances)
+    .filter(([name]) => tree.features.includes(name))
+    .sort(([, a], [, b]) => b - a);
+  return (
+    shares.length > 0 &&
+    html`<h3>Importance of each feature</h3><div class="shares">${shares.map(line)}</div>`
+  );
+}
+
+export function QualityTab({ tree, baseline }) {
+  const sets = rowSetsOf(tree.metrics);
+  const [main, ...others] = sets;
+  const ours = (set) => figuresColumn(`This tree, ${ROW_SETS[set]} rows`, tree.metrics[set]);
+  const theirs =
+    baseline &&
+    figuresColumn(
+      `${baseline.name} (${leaves(baseline.tree.n_leaves)}), ${ROW_SETS[main]} rows`,
+      baseline.tree.metrics[main],
+    );
+  const flattery = html`
+    <${Hint}>No rows were kept for testing, so these figures flatter the tree: expect worse on new cases.<//>`;
+  const figures = tree.metrics[askedRows(sets)];
+  return html`
+    <${FiguresTable} like=${tree.metrics.train} leading=${tree.metric}
+      columns=${[ours(main), theirs, ...others.map(ours)]} />
+    ${tree.metrics.test ? html`<${OptimismNote} />` : flattery}
+    <div class="spread"><h3>Confusion matrix</h3><${RowsSwitcher} sets=${sets} /></div>
+    <${ConfusionMatrix} tree=${tree} figures=${figures} />
+    ${figures.weighted_confusion && html`<${Hint}>The cells count rows; the rates use their weights.<//>`}
+    <${Importances} tree=${tree} />`;
 }

@@ -1,42 +1,42 @@
 // The tree as one rule for each leaf.
 
-import { hint, table } from "../base/controls.js";
-import { el } from "../base/dom.js";
-import { count } from "../base/format.js";
-import { classBar, className, rightOf } from "./classes.js";
+import { count, percent } from "../base/format.js";
+import { d3, html } from "../base/libraries.js";
+import { Hint } from "../controls/layout.js";
+import { Table } from "../controls/tables.js";
+import { ClassBar, ClassName, rightOf } from "./classes.js";
+import { RuleConditions } from "./nodes.js";
 
-const { d3 } = globalThis;
-
-export function rulesTab(tree) {
+export function RulesTab({ tree }) {
   const keyOf = (rule) => tree.keyOf(rule.label);
   const mix = (rule) => {
     const present = d3.sort(
-      tree.classKeys.filter((key) => rule.counts[key]),
+      tree.class_keys.filter((key) => rule.counts[key]),
       (key) => -rule.counts[key],
     );
     const tally = present.map((key) => `${key}:\u00a0${count(rule.counts[key])}`).join(" · ");
-    return el("div.mix", {}, classBar(tree, rule.counts, keyOf(rule)), el("span.hint", {}, tally));
+    return html`
+      <div class="mix">
+        <${ClassBar} tree=${tree} of=${rule} name=${keyOf(rule)} /><span class="hint">${tally}</span>
+      </div>`;
   };
-  const conditions = (rule) =>
-    rule.conditions.length
-      ? el(
-          "ul.conditions",
-          {},
-          rule.conditions.map(({ text }) => el("li", {}, text)),
-        )
-      : "always";
   const columns = [
-    { title: "If", cell: conditions },
-    { title: "Then", cell: (rule) => className(tree, keyOf(rule)) },
+    { title: "If", cell: (rule) => html`<${RuleConditions} rule=${rule} />` },
+    { title: "Then", cell: (rule) => html`<${ClassName} tree=${tree} name=${keyOf(rule)} />` },
+    tree.isRiskTree && {
+      title: "Risk",
+      cell: (rule) => percent(rule.probabilities[tree.eventKey]),
+      numeric: true,
+    },
     { title: "Training rows", cell: mix },
     tree.metrics.test && {
       title: "Right in test",
       cell: (rule) => rightOf(rule.test_counts, keyOf(rule)),
       numeric: true,
     },
+    { title: "Leaf", cell: (rule) => rule.leaf_id, numeric: true },
   ];
-  return [
-    hint("Every case fits exactly one rule."),
-    table("Rules", columns.filter(Boolean), tree.rules),
-  ];
+  return html`
+    <${Hint}>Every case fits exactly one rule.<//>
+    <${Table} label="Rules" columns=${columns} items=${tree.rules} />`;
 }

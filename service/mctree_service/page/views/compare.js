@@ -1,111 +1,109 @@
 // Two trees of one job, side by side.
 
-import { get } from "../base/api.js";
-import { asyncSlot, card, field, heading, select, table } from "../base/controls.js";
-import { el } from "../base/dom.js";
-import { leaves, METRICS, metricsOf, ROW_SETS, rounded } from "../base/format.js";
-import { currentQuery, path, rememberInQuery } from "../base/route.js";
-import { outline } from "../tree/outline.js";
-import { figureWithInterval, optimismNote } from "../tree/quality.js";
-import { readableTree } from "../tree/readable.js";
+import { leaves, rounded } from "../base/format.js";
+import { d3, html, useLayoutEffect } from "../base/libraries.js";
+import { useFetched, useLoaded } from "../base/loading.js";
+import { asked, path, remember, withQuery } from "../base/state.js";
+import { metricNamed } from "../base/vocabulary.js";
+import { SelectField } from "../controls/fields.js";
+import { Card, Heading } from "../controls/layout.js";
+import { Loaded, Notice } from "../controls/notices.js";
+import { Table, useList } from "../controls/tables.js";
+import { useFrontier } from "../search/explorer.js";
+import { jobTitle } from "../search/jobs.js";
+import { Verdict } from "../search/verdict.js";
+import { Figure } from "../tree/figures.js";
+import { Outline } from "../tree/outline.js";
+import { fetchTree } from "../tree/readable.js";
 
 const SIDES = ["a", "b"];
 
 const sideName = (index) => `Tree ${SIDES[index].toUpperCase()}`;
 
-function differences(trees) {
-  const onlyHere = (tree) => {
-    const other = trees.find((candidate) => candidate !== tree);
-    return tree.features.filter((name) => !other.features.includes(name)).join(", ") || "–";
-  };
-  const figures = Object.keys(ROW_SETS)
-    .filter((set) => trees.some((tree) => tree.metrics[set]))
-    .flatMap((set) =>
-      metricsOf(trees[0].metrics.train).map((metric) => [
-        `${METRICS[metric]}, ${ROW_SETS[set]} rows`,
-        (tree) => figureWithInterval(tree.metrics[set], metric),
-      ]),
-    );
+function Shapes({ trees }) {
+  const onlyHere = (tree, other) =>
+    tree.features.filter((name) => !other.features.includes(name)).join(", ") || "–";
   const costs = [
     ["Feature cost, at most", (tree) => rounded(tree.max_feature_cost)],
     ["Feature cost, on average", (tree) => rounded(tree.mean_feature_cost)],
   ];
+  const { metric } = trees[0];
   const rows = [
     ["Leaves", (tree) => tree.n_leaves],
     ["Most questions in a row", (tree) => tree.depth],
     ["Features", (tree) => tree.features.length],
     ["Features that only this tree uses", onlyHere],
     ...(trees.some((tree) => tree.max_feature_cost) ? costs : []),
-    ...figures,
+    [
+      `${metricNamed(metric).title}, training rows`,
+      (tree) => html`<${Figure} figures=${tree.metrics.train} metric=${metric} />`,
+    ],
   ];
   const sides = trees.map((tree, index) => ({
     title: sideName(index),
-    cell: ([, of]) => of(tree),
+    cell: ([, of]) => of(tree, trees[1 - index]),
   }));
-  return table("Differences", [{ title: "", cell: ([title]) => title }, ...sides], rows);
+  const columns = [{ title: "", cell: ([title]) => title }, ...sides];
+  return html`<div class="differences"><${Table} label="Differences" columns=${columns} items=${rows} /></div>`;
 }
 
-function comparison(trees) {
-  const drawn = (tree, index) =>
-    card(
-      [`${sideName(index)}: `, el("a", { href: path`#/trees/${tree.id}` }, leaves(tree.n_leaves))],
-      outline(readableTree(tree)),
-    );
-  return [
-    card(
-      null,
-      el("div.differences", {}, differences(trees)),
-      trees[0].metrics.test && optimismNote(),
-    ),
-    el("div.halves", {}, trees.map(drawn)),
+function Comparison({ job, trees, filters }) {
+  const drawn = (tree, index) => {
+    const address = withQuery(path`#/jobs/${job.id}`, { ...filters.typed, tree: tree.id });
+    return html`
+      <${Card} title=${html`${sideName(index)}: <a href=${address}>${leaves(tree.n_leaves)}</a>`}>
+        <${Outline} tree=${tree} name="folded_${SIDES[index]}" />
+      <//>`;
+  };
+  const isOneTree = trees[0].id === trees[1].id;
+  return html`
+    ${isOneTree ? html`<${Notice}>A and B are the same tree.<//>` : html`<${Verdict} trees=${trees} />`}
+    <${Card}><${Shapes} trees=${trees} /><//>
+    <div class="halves">${trees.map(drawn)}</div>`;
+}
+
+/** The best tree, then the baseline, then the nearest in size: whichever is not `first`. */
+function usualRival(first, job, { items, best, filters }) {
+  const size = items.find(({ id }) => id === first)?.n_leaves ?? 0;
+  const byNearness = d3.sort(items, (tree) => Math.abs(tree.n_leaves - size)).map(({ id }) => id);
+  const rivals = [best?.id, !filters.areSet && job.baseline_tree_id, ...byNearness];
+  return rivals.find((id) => id && id !== first) ?? first;
+}
+
+function Pair({ job, frontier }) {
+  const { items, best, filters } = frontier;
+  const a = asked("a") ?? best?.id ?? job.recommended_tree_id;
+  const b = asked("b") ?? usualRival(a, job, frontier);
+  // A choice that the page made goes in the address too, or a reload could make another.
+  useLayoutEffect(() => remember({ a, b }), [asked("a"), asked("b")]);
+  const trees = useLoaded([a, b], () => Promise.all([a, b].map((id) => fetchTree(id, job))));
+  const own = useList("own", path`/jobs/${job.id}/trees`, { origin: "user" }).value?.items ?? [];
+
+  const bySize = ({ id, n_leaves }) => [
+    id,
+    `Best with ${leaves(n_leaves)}${id === best.id ? ` (${best.name.toLowerCase()})` : ""}`,
   ];
-}
-
-export async function compareView({ id }) {
-  const [job, frontier] = await Promise.all([
-    get(path`/jobs/${id}`),
-    get(path`/jobs/${id}/frontier`),
-  ]);
-  const choices = new Map(
-    frontier.items.map((tree) => [tree.id, `Best with ${leaves(tree.n_leaves)}`]),
-  );
-  const recommended = job.recommended_tree_id;
-  if (choices.has(recommended))
-    choices.set(recommended, `${choices.get(recommended)} (recommended)`);
-  if (job.baseline_tree_id) choices.set(job.baseline_tree_id, "Greedy baseline");
-
-  const query = currentQuery();
-  const first = query.get("a") ?? recommended;
-  const second =
-    query.get("b") ?? (first === recommended ? job.baseline_tree_id : null) ?? recommended;
-  const pickers = [first, second].map((treeId) => {
-    const offered = choices.has(treeId)
-      ? [...choices]
-      : [[treeId, "The tree you picked"], ...choices];
-    return select(offered, treeId, { onchange: compare });
-  });
-  const result = asyncSlot();
-
-  function compare() {
-    const ids = pickers.map(({ value }) => value);
-    return result.show(async () =>
-      comparison(await Promise.all(ids.map((treeId) => get(path`/trees/${treeId}`)))),
-    );
-  }
-
-  pickers.forEach((picker, index) => {
-    picker.addEventListener("change", () => rememberInQuery({ [SIDES[index]]: picker.value }));
-  });
-  await compare();
-  return [
-    heading("Compare two trees", [
-      el("a", { href: path`#/jobs/${id}` }, `Predicting ${job.options.target}`),
+  const choices = [
+    ...items.map(bySize),
+    ...own.map(({ id, n_leaves, note }) => [
+      id,
+      `Your own, ${leaves(n_leaves)}${note ? `: ${note}` : ""}`,
     ]),
-    el(
-      "div.halves",
-      {},
-      pickers.map((picker, index) => field(sideName(index), picker)),
-    ),
-    result.element,
+    ...(job.baseline_tree_id && !filters.areSet ? [[job.baseline_tree_id, job.baseline_name]] : []),
   ];
+  const picker = (id, index) => html`
+    <${SelectField} label=${sideName(index)} value=${id}
+      choices=${choices.some(([choice]) => choice === id) ? choices : [[id, "The tree you picked"], ...choices]}
+      onChange=${(id) => remember({ [SIDES[index]]: id, [`folded_${SIDES[index]}`]: null })} />`;
+  const back = html`<a href=${withQuery(path`#/jobs/${job.id}`, filters.typed)}>${jobTitle(job)}</a>`;
+  return html`
+    <${Heading} title="Compare two trees" facts=${[back, filters.areSet && "within your constraints"]} />
+    <div class="halves">${[a, b].map(picker)}</div>
+    <${Loaded} from=${trees}>${(trees) => html`<${Comparison} job=${job} trees=${trees} filters=${filters} />`}<//>`;
 }
+
+const Choices = ({ job }) =>
+  html`<${Loaded} from=${useFrontier(job)}>${(frontier) => html`<${Pair} job=${job} frontier=${frontier} />`}<//>`;
+
+export const CompareView = ({ id }) =>
+  html`<${Loaded} from=${useFetched(path`/jobs/${id}`)}>${(job) => html`<${Choices} job=${job} />`}<//>`;

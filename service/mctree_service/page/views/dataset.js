@@ -1,27 +1,44 @@
 // A dataset: check how it was read, then train on it.
 
-import { get } from "../base/api.js";
-import { card, heading, warnings } from "../base/controls.js";
-import { el } from "../base/dom.js";
 import { counted } from "../base/format.js";
-import { path } from "../base/route.js";
-import { columnsEditor } from "../data/columns.js";
-import { trainingForm } from "../data/training-form.js";
+import { html } from "../base/libraries.js";
+import { useFetched } from "../base/loading.js";
+import { path } from "../base/state.js";
+import { RenameButton } from "../controls/actions.js";
+import { Card, Heading } from "../controls/layout.js";
+import { Loaded, Warnings } from "../controls/notices.js";
+import { Corrections, useCorrections } from "../data/corrections.js";
+import { DeleteDataset } from "../data/datasets.js";
+import { correctionsText } from "../data/reading.js";
+import { JobsTable, useJobs } from "../search/jobs.js";
+import { TrainingForm } from "../training/form.js";
 
-export async function datasetView({ id }) {
-  const dataset = await get(path`/datasets/${id}`);
-  const pending = el(
-    "p.notice.warning",
-    { hidden: true },
-    "Your corrections take effect only when you read the file again.",
-  );
-  const editor = columnsEditor(dataset, () => (pending.hidden = false));
-  return [
-    heading(dataset.name ?? "Dataset", [
-      counted(dataset.n_rows, "row"),
-      counted(dataset.columns.length, "column"),
-    ]),
-    card("Check the columns", warnings(dataset.warnings), editor),
-    card("Train", pending, trainingForm(dataset)),
+function Dataset({ dataset, reload }) {
+  const corrections = useCorrections(dataset);
+  const jobs = useJobs({ dataset_id: dataset.id });
+  const corrected = correctionsText(dataset.overrides);
+  const facts = [
+    counted(dataset.n_rows, "row"),
+    counted(dataset.columns.length, "column"),
+    corrected && `Corrected. ${corrected}`,
+    dataset.original_id &&
+      html`<a href=${path`#/datasets/${dataset.original_id}`}>First upload</a>`,
   ];
+  return html`
+    <${Heading} title=${dataset.name ?? "Dataset"} facts=${facts}>
+      <${RenameButton} route=${path`/datasets/${dataset.id}`} name=${dataset.name} then=${reload} />
+      <${DeleteDataset} dataset=${dataset} then=${() => location.replace("#/")}>Delete dataset<//>
+    <//>
+    <${Card} title="Check the columns">
+      <${Warnings} notices=${dataset.warnings} />
+      <${Corrections} dataset=${dataset} corrections=${corrections} />
+    <//>
+    <${Card} title="Train"><${TrainingForm} dataset=${dataset} corrections=${corrections} /><//>
+    ${jobs.value?.items.length > 0 && html`<${Card} title="Its jobs"><${JobsTable} list=${jobs} /><//>`}`;
+}
+
+export function DatasetView({ id }) {
+  const loading = useFetched(path`/datasets/${id}`);
+  const show = (dataset) => html`<${Dataset} dataset=${dataset} reload=${loading.reload} />`;
+  return html`<${Loaded} from=${loading}>${show}<//>`;
 }

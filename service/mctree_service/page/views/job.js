@@ -1,57 +1,69 @@
 // A job: its progress while it runs, then its trees.
 
-import { get, remove } from "../base/api.js";
-import { dangerButton, failure, heading, warnings } from "../base/controls.js";
-import { el } from "../base/dom.js";
+import { remove } from "../base/api.js";
 import { counted, duration } from "../base/format.js";
-import { path, withQuery } from "../base/route.js";
-import { explorer } from "../search/explorer.js";
-import { isUnderway, progressCard, statusBadge } from "../search/progress.js";
+import { html, useLayoutEffect } from "../base/libraries.js";
+import { useFetched } from "../base/loading.js";
+import { path, withQuery } from "../base/state.js";
+import { methodNamed } from "../base/vocabulary.js";
+import { ActionButton, RenameButton } from "../controls/actions.js";
+import { Folded, Heading } from "../controls/layout.js";
+import { Loaded, Notice, Warnings } from "../controls/notices.js";
+import { Explorer } from "../search/explorer.js";
+import { DatasetLink, isUnderway, jobTitle, StatusBadge, secondsTaken } from "../search/jobs.js";
+import { JobOptions } from "../search/options.js";
+import { Progress } from "../search/progress.js";
+import { runAgain } from "../training/state.js";
 
 const EARLY_STOPS = {
   time_limit: "The search stopped at its time limit. A longer one may find better trees.",
   cancelled: "The job was cancelled. Any trees that it had found are kept.",
 };
 
-function jobHeading(job) {
-  const deleteButton = () =>
-    dangerButton(
-      "Delete job",
-      "Delete this job and its trees? Published models stay.",
-      async () => {
-        await remove(path`/jobs/${job.id}`);
-        location.replace("#/jobs");
-      },
-    );
-  const source = [
-    el("a", { href: path`#/datasets/${job.dataset_id}` }, job.dataset_name ?? "Dataset"),
-    `${job.options.method} method`,
+function JobHeading({ job, reload }) {
+  const route = path`/jobs/${job.id}`;
+  const hasEnded = !isUnderway(job);
+  const time = hasEnded && job.started_at ? ` in ${duration(secondsTaken(job))}` : "";
+  const facts = [
+    job.name && `Predicting ${job.options.target}`,
+    html`<${DatasetLink} job=${job} />`,
+    `${methodNamed(job.options.method).title} method`,
+    hasEnded && counted(job.n_candidates, "tree") + time,
+    hasEnded && job.status !== "succeeded" && html`<${StatusBadge} job=${job} />`,
   ];
-  const title = `Predicting ${job.options.target}`;
-  if (isUnderway(job)) return heading(title, source);
-  const time = job.started_at ? ` in ${duration(job.started_at, job.finished_at)}` : "";
-  const outcome = [
-    counted(job.n_candidates, "tree") + time,
-    job.status !== "succeeded" && statusBadge(job),
-  ];
-  return heading(title, [...source, ...outcome], deleteButton());
+  const deletion = html`
+    <${ActionButton} class="quiet danger" work=${() => remove(route)}
+      question="Delete this job and its trees? Published models stay."
+      then=${() => location.replace("#/jobs")}>Delete job<//>`;
+  return html`
+    <${Heading} title=${jobTitle(job)} facts=${facts}>
+      <${RenameButton} route=${route} name=${job.name} then=${reload} />
+      <button class="quiet" onClick=${() => runAgain(job)}>Run again with changes</button>
+      ${hasEnded && deletion}
+    <//>
+    <${Folded} name="options" title="Options"><${JobOptions} job=${job} /><//>`;
 }
 
-export async function jobView({ id, signal }) {
-  const job = await get(path`/jobs/${id}`);
-  if (isUnderway(job)) return [jobHeading(job), progressCard(job, signal)];
-  const earlyStop = EARLY_STOPS[job.stop_reason];
-  return [
-    jobHeading(job),
-    job.error && failure(job.error),
-    earlyStop && el("p.notice", {}, earlyStop),
-    warnings(job.warnings),
-    job.recommended_tree_id && (await explorer(job, signal)),
-  ];
+const Outcome = ({ job }) => html`
+  ${job.error && html`<${Notice} tone="failure">${job.error}<//>`}
+  ${job.stop_reason in EARLY_STOPS && html`<${Notice}>${EARLY_STOPS[job.stop_reason]}<//>`}
+  <${Warnings} notices=${job.warnings} />
+  ${job.recommended_tree_id && html`<${Explorer} job=${job} />`}`;
+
+export function JobView({ id }) {
+  const loading = useFetched(path`/jobs/${id}`, { again: isUnderway });
+  const show = (job) => html`
+    <${JobHeading} job=${job} reload=${loading.reload} />
+    <${isUnderway(job) ? Progress : Outcome} job=${job} reload=${loading.reload} />`;
+  return html`<${Loaded} from=${loading}>${show}<//>`;
 }
 
 /** A tree's id alone leads to the tree within its job. */
-export async function treeView({ id, signal }) {
-  const tree = await get(path`/trees/${id}`);
-  if (!signal.aborted) location.replace(withQuery(path`#/jobs/${tree.job_id}`, { tree: id }));
+export function TreeView({ id }) {
+  const loading = useFetched(path`/trees/${id}`);
+  const jobId = loading.value?.job_id;
+  useLayoutEffect(() => {
+    if (jobId) location.replace(withQuery(path`#/jobs/${jobId}`, { tree: id }));
+  }, [jobId]);
+  return html`<${Loaded} from=${loading}>${() => null}<//>`;
 }

@@ -1,72 +1,104 @@
-// A model: its versions, and the tree of one of them.
+// A model: its versions, and the tree and the traffic of one of them.
 
 import { get, remove } from "../base/api.js";
-import { actionButton, badge, card, dangerButton, heading, hint, table } from "../base/controls.js";
-import { el } from "../base/dom.js";
 import { leaves, moment } from "../base/format.js";
-import { currentQuery, go, path, withQuery } from "../base/route.js";
-import { treePanel } from "../tree/panel.js";
+import { html, useLayoutEffect } from "../base/libraries.js";
+import { useFetched, useLoaded } from "../base/loading.js";
+import { asked, path, remember, withQuery } from "../base/state.js";
+import { ActionButton } from "../controls/actions.js";
+import { Badge, Card, Heading, Hint } from "../controls/layout.js";
+import { Loaded, Notice } from "../controls/notices.js";
+import { Table } from "../controls/tables.js";
+import { OptimisedFigure } from "../tree/figures.js";
+import { TreePanel } from "../tree/panel.js";
 import { serve } from "../tree/publish.js";
 import { readableTree } from "../tree/readable.js";
+import { Traffic } from "../tree/traffic.js";
 
-function versionsTable(model, shownVersion) {
-  const address = path`#/models/${model.name}`;
-  const link = ({ version }) => {
-    const attributes = {
-      href: withQuery(address, { version }),
-      "aria-current": version === shownVersion && "true",
-    };
-    return el("a.version", attributes, `Version ${version}`);
+const POLL_MS = 3000;
+
+function Versions({ model, shown, reload }) {
+  const link = ({ version }) => html`
+    <a class="version" href=${withQuery(path`#/models/${model.name}`, { version, tab: asked("tab") })}>Version ${version}</a>`;
+  const showServed = (served) => {
+    if (served) remember({ version: served.version, node: null, folded: null });
+    reload();
   };
-  const state = ({ version, tree_id }) => {
-    if (version === model.version) return badge("serving", "good");
-    if (tree_id === model.tree_id) return badge("same tree");
-    const rollBack = async () =>
-      confirm(`Serve the tree of version ${version} as ${model.name}?`) &&
-      (await serve(model.name, { version })) &&
-      go(address);
-    return actionButton("Roll back to this", rollBack);
+  const state = ({ version, tree_id, features }) => {
+    if (model.served && version === model.version) return html`<${Badge} tone="good">serving<//>`;
+    if (model.served && tree_id === model.tree_id) return html`<${Badge}>same tree<//>`;
+    return html`
+      <${ActionButton} question="Serve the tree of version ${version} as ${model.name}?"
+        work=${() => serve(model.name, { version }, features)} then=${showServed}>
+        ${model.served ? "Roll back to this" : "Serve this again"}
+      <//>`;
   };
-  return table(
-    "Versions",
-    [
-      { title: "Version", cell: link },
-      { title: "", cell: state },
-      { title: "Tree", cell: (version) => leaves(version.n_leaves) },
-      { title: "Note", cell: (version) => version.note },
-      { title: "Published", cell: (version) => moment(version.created_at) },
-    ],
-    model.versions.toSorted((a, b) => b.version - a.version),
-  );
+  const notes = ({ note, earlier_notes }) => [
+    note,
+    earlier_notes.map((earlier) => earlier.note && html`<${Hint}>Earlier: ${earlier.note}<//>`),
+  ];
+  const columns = [
+    { title: "Version", cell: link },
+    { title: "", cell: state },
+    {
+      title: "Tree",
+      cell: ({ n_leaves, origin }) => leaves(n_leaves) + (origin === "user" ? ", edited" : ""),
+    },
+    {
+      title: "Its figure",
+      cell: ({ metric, metrics }) =>
+        html`<${OptimisedFigure} metric=${metric} metrics=${metrics} />`,
+    },
+    { title: "Note", cell: notes },
+    { title: "Published", cell: (version) => moment(version.created_at) },
+  ];
+  return html`
+    <${Table} label="Versions" columns=${columns} items=${model.versions.toReversed()} tall
+      isCurrent=${({ version }) => String(version) === shown} />
+    <${Hint}>A version’s tree never changes. Serving an earlier one adds a new version with that tree.<//>`;
 }
 
-export async function modelView({ id: name }) {
-  const route = path`/models/${name}`;
-  const model = await get(route);
-  const version = Number(currentQuery().get("version") ?? model.version);
-  const versionRoute = route + path`/versions/${version}`;
-  const tree = readableTree(await get(versionRoute));
-  const stop = dangerButton(
-    "Stop serving",
-    `Stop serving ${name}? Its versions are kept.`,
-    async () => {
-      await remove(route);
-      location.replace("#/models");
-    },
-  );
-  return [
-    heading(name, [`Predicting ${tree.target}`, `serving version ${model.version}`], stop),
-    card(
-      "Versions",
-      versionsTable(model, version),
-      hint("A version never changes. Rolling back adds a new one with the earlier tree."),
-    ),
-    treePanel(tree, {
-      title: `Version ${version}: ${leaves(tree.n_leaves)}`,
-      action: el("a.button", { href: path`#/trees/${tree.tree_id}` }, "Open in its job"),
-      route: versionRoute,
-      // Programs call the served version by the name alone, so the curl snippet does too.
-      predictRoute: version === model.version ? route : versionRoute,
-    }),
+/** A version outlives its job. */
+async function fetchVersion(route) {
+  const described = await get(route);
+  const job = await get(path`/jobs/${described.job_id}`).catch((error) => {
+    if (error.status !== 404) throw error;
+  });
+  return { route, job, tree: readableTree(described, described.metric) };
+}
+
+const Version = ({ tree, route, job }) => html`
+  <${TreePanel} tree=${tree} route=${route} job=${job} title="Version ${tree.version}: ${leaves(tree.n_leaves)}"
+    actions=${job && html`<a class="button" href=${path`#/trees/${tree.tree_id}`}>Open in its job</a>`} />
+  <${Traffic} tree=${tree} />`;
+
+function Model({ model, reload }) {
+  // The version goes in the address, so that it stays on screen when someone publishes another.
+  const shown = asked("version") ?? String(model.version);
+  useLayoutEffect(() => remember({ version: shown }), [asked("version")]);
+  const route = path`/models/${model.name}`;
+  const versionRoute = route + path`/versions/${shown}`;
+  const version = useLoaded(versionRoute, () => fetchVersion(versionRoute));
+  const stop = html`
+    <${ActionButton} class="quiet danger" question="Stop serving ${model.name}? Its versions are kept."
+      work=${() => remove(route)} then=${reload}>Stop serving<//>`;
+  const erase = html`
+    <${ActionButton} class="quiet danger" question="Erase ${model.name} and all its versions for good?"
+      work=${() => remove(`${route}?purge=true`)} then=${() => location.replace("#/models")}>Erase model<//>`;
+  const facts = [
+    `Predicting ${model.target}`,
+    model.served ? `serving version ${model.version}` : "stopped",
   ];
+  const isBehind = model.served && Number(shown) < model.version;
+  return html`
+    <${Heading} title=${model.name} facts=${facts}>${model.served ? stop : erase}<//>
+    <${Card} title="Versions"><${Versions} model=${model} shown=${shown} reload=${reload} /><//>
+    ${isBehind && html`<${Notice}>This is version ${shown}. Programs that call the model by its name get version ${model.version}.<//>`}
+    <${Loaded} from=${version}>${(loaded) => html`<${Version} ...${loaded} />`}<//>`;
+}
+
+export function ModelView({ id: name }) {
+  const route = path`/models/${name}?include_stopped=true`;
+  const loading = useFetched(route, { again: () => true, everyMs: POLL_MS });
+  return html`<${Loaded} from=${loading}>${(model) => html`<${Model} model=${model} reload=${loading.reload} />`}<//>`;
 }

@@ -1,23 +1,37 @@
-// The list of models being served.
+// The list of models, served or stopped.
 
-import { card, heading, pagedTable } from "../base/controls.js";
-import { el } from "../base/dom.js";
 import { leaves, moment } from "../base/format.js";
-import { path } from "../base/route.js";
+import { html } from "../base/libraries.js";
+import { path } from "../base/state.js";
+import { Badge, Card, Heading } from "../controls/layout.js";
+import { ListTable, useList } from "../controls/tables.js";
+import { OptimisedFigure } from "../tree/figures.js";
 
-export async function modelsView() {
-  const models = await pagedTable({
-    label: "Models",
-    route: "/models",
-    empty: "No models yet. Open a job, pick a tree and publish it under a name.",
-    columns: [
-      { title: "Name", cell: ({ name }) => el("a.name", { href: path`#/models/${name}` }, name) },
-      { title: "Version", cell: (model) => model.version, numeric: true },
-      { title: "Predicting", cell: (model) => model.target },
-      { title: "Tree", cell: (model) => leaves(model.n_leaves) },
-      { title: "Note", cell: (model) => model.note },
-      { title: "Published", cell: (model) => moment(model.created_at) },
-    ],
-  });
-  return [heading("Models"), card(null, models)];
-}
+const COLUMNS = [
+  {
+    title: "Name",
+    cell: ({ name }) => html`<a class="name" href=${path`#/models/${name}`}>${name}</a>`,
+  },
+  {
+    title: "Status",
+    cell: ({ served, version }) =>
+      served
+        ? html`<${Badge} tone="good">serving version ${version}<//>`
+        : html`<${Badge}>stopped<//>`,
+  },
+  { title: "Predicting", cell: (model) => model.target },
+  { title: "Tree", cell: (model) => leaves(model.n_leaves) },
+  {
+    title: "Its figure",
+    cell: (model) => html`<${OptimisedFigure} metric=${model.metric} metrics=${model.metrics} />`,
+  },
+  { title: "Note", cell: (model) => model.note },
+  { title: "Published", cell: (model) => moment(model.created_at) },
+];
+
+export const ModelsView = () => html`
+  <${Heading} title="Models" />
+  <${Card}>
+    <${ListTable} label="Models" list=${useList("shown", "/models", { include_stopped: true })} columns=${COLUMNS}
+      empty="No models yet. Open a job, pick a tree and publish it under a name." />
+  <//>`;

@@ -1,18 +1,18 @@
 // The first view: bring a table, or open one that is already there.
 
-import { remove } from "../base/api.js";
-import { actionForm, card, dangerButton, guarded, hint, pagedTable } from "../base/controls.js";
-import { el, fill } from "../base/dom.js";
 import { count, moment } from "../base/format.js";
-import { path, reloadView } from "../base/route.js";
-import { readingFields, upload } from "../data/upload.js";
+import { html, useLayoutEffect, useRef, useState } from "../base/libraries.js";
+import { useAction } from "../base/loading.js";
+import { go, path } from "../base/state.js";
+import { ActionFailure, ActionForm } from "../controls/actions.js";
+import { Card, Hint, useTitle } from "../controls/layout.js";
+import { Failure } from "../controls/notices.js";
+import { ListTable, useList } from "../controls/tables.js";
+import { DeleteDataset } from "../data/datasets.js";
+import { correctionsText, overridesOf, ReadingFields } from "../data/reading.js";
+import { isUnreadable, upload } from "../data/upload.js";
 
-const UNREADABLE = [400, 422];
-
-async function open(file, overrides) {
-  const dataset = await upload(file, overrides);
-  location.hash = path`#/datasets/${dataset.id}`;
-}
+const open = ({ id }) => go(path`#/datasets/${id}`);
 
 async function exampleFile() {
   const response = await fetch("page/example.csv");
@@ -20,101 +20,107 @@ async function exampleFile() {
   return new File([await response.blob()], "loans.csv", { type: "text/csv" });
 }
 
-function secondTry(file) {
-  const reading = readingFields();
-  const form = actionForm("Read the file again", () => open(file, reading.read()), reading.element);
-  return card(`Say how to read ${file.name}`, form);
-}
-
-function dropZone(signal) {
-  const zone = el("div.drop-zone");
-  const errorPlace = el("div.error-place");
-  const retryPlace = el("div.error-place");
-  const status = el("p.hint.busy-note", { role: "status" });
-
-  const take = guarded(zone, errorPlace, async (pending) => {
-    const file = await pending;
-    status.textContent = `Reading ${file.name}…`;
-    fill(retryPlace);
-    try {
-      await open(file);
-    } catch (error) {
-      if (UNREADABLE.includes(error.status)) fill(retryPlace, secondTry(file));
-      throw error;
-    } finally {
-      status.textContent = chooser.value = "";
-    }
-  });
-  const takeFirst = ([file]) => file && take(file);
-  const chooser = el("input", {
-    type: "file",
-    hidden: true,
-    onchange: () => takeFirst(chooser.files),
-  });
-
-  // The whole window takes the drop: a near miss would make the browser leave for the file.
-  for (const type of ["dragover", "dragleave", "drop"]) {
+/** The whole window takes the drop: a near miss would make the browser leave for the file. */
+function useDrop(onFile) {
+  const [isHovered, setHovered] = useState(false);
+  useLayoutEffect(() => {
+    const listening = new AbortController();
     const follow = (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
-      zone.classList.toggle("hovered", type === "dragover");
-      if (type === "drop") takeFirst(event.dataTransfer.files);
+      setHovered(event.type === "dragover");
+      if (event.type === "drop") onFile(event.dataTransfer.files[0]);
     };
-    addEventListener(type, follow, { signal });
+    for (const type of ["dragover", "dragleave", "drop"]) {
+      addEventListener(type, follow, { signal: listening.signal });
+    }
+    return () => listening.abort();
+  }, []);
+  return isHovered;
+}
+
+function DropZone() {
+  const chooser = useRef();
+  const [{ file, reading, refusal }, setAttempt] = useState({});
+
+  const first = useAction(
+    async (pending) => {
+      const file = await pending;
+      setAttempt({ file });
+      return upload(file).catch((error) => {
+        if (!isUnreadable(error)) throw error;
+        setAttempt({ file, reading: {}, refusal: error });
+      });
+    },
+    (dataset) => dataset && open(dataset),
+  );
+  const isHovered = useDrop(first.run);
+
+  function takeChosen({ target }) {
+    if (target.files.length) first.run(target.files[0]);
+    target.value = "";
   }
 
-  fill(
-    zone,
-    el("h2", {}, "Drop a table here"),
-    hint("One row for each case, and a column with the outcome. CSV, TSV, Excel, JSON or Parquet."),
-    el(
-      "div.row",
-      {},
-      el("button.primary", { onclick: () => chooser.click() }, "Choose a file"),
-      el("button", { onclick: () => take(exampleFile()) }, "Try the example"),
-    ),
-    hint("The example is 1,000 synthetic loans."),
-    chooser,
-    status,
-  );
-  return [zone, errorPlace, retryPlace];
+  function readAgain() {
+    setAttempt({ file, reading });
+    return upload(file, overridesOf(reading));
+  }
+
+  const correct = (fields) => setAttempt({ file, refusal, reading: { ...reading, ...fields } });
+  const secondTry = () => html`
+    <${Card} title="Say how to read ${file.name}">
+      <${Failure} error=${refusal} />
+      <${ActionForm} submit="Read the file again" work=${readAgain} then=${open}>
+        <${ReadingFields} reading=${reading} onChange=${correct} />
+      <//>
+    <//>`;
+  return html`
+    <div class="drop-zone ${isHovered ? "hovered" : ""}" aria-busy=${first.busy}>
+      <h2>Drop a table here</h2>
+      <${Hint}>
+        One row for each case, and a column with the outcome.<br />
+        CSV, TSV, Excel, OpenDocument, JSON, Parquet, SPSS, Stata, SAS or ARFF.
+      <//>
+      <div class="row">
+        <button class="primary" onClick=${() => chooser.current.click()}>Choose a file</button>
+        <button onClick=${() => first.run(exampleFile())}>Try the example</button>
+      </div>
+      <input ref=${chooser} type="file" hidden onChange=${takeChosen} />
+      <p class="hint" role="status">
+        ${first.busy && file ? `Reading ${file.name}…` : "The example is 1,000 synthetic loans."}
+      </p>
+    </div>
+    <${ActionFailure} action=${first} />
+    ${reading && secondTry()}`;
 }
 
-function datasetsTable() {
-  const deleteButton = ({ id, name }) =>
-    dangerButton("Delete", `Delete the dataset ${name}?`, () =>
-      remove(path`/datasets/${id}`).then(reloadView),
-    );
-  return pagedTable({
-    label: "Datasets",
-    route: "/datasets",
-    empty: "Tables that you upload will be listed here.",
-    columns: [
-      {
-        title: "Name",
-        cell: ({ id, name }) => el("a.name", { href: path`#/datasets/${id}` }, name ?? id),
-      },
-      { title: "Rows", cell: (dataset) => count(dataset.n_rows), numeric: true },
-      { title: "Uploaded", cell: (dataset) => moment(dataset.created_at) },
-      { title: "", cell: deleteButton, numeric: true },
-    ],
-  });
-}
-
-export async function startView({ signal }) {
-  const datasets = await datasetsTable();
-  return [
-    el(
-      "header.welcome",
-      {},
-      el("h1", {}, "Find a decision tree that people can read"),
-      el(
-        "p",
-        {},
-        "Search thousands of trees, see what each extra leaf buys, and serve the one you choose with a reason for every answer.",
-      ),
-    ),
-    dropZone(signal),
-    card("Datasets", datasets),
+function Datasets() {
+  const list = useList("shown", "/datasets");
+  const name = ({ id, name, overrides }) => html`
+    <a class="name" href=${path`#/datasets/${id}`}>${name ?? id}</a>
+    ${correctionsText(overrides) && html`<${Hint}>Corrected. ${correctionsText(overrides)}<//>`}`;
+  const deletion = (dataset) =>
+    html`<${DeleteDataset} dataset=${dataset} then=${list.reload}>Delete<//>`;
+  const columns = [
+    { title: "Name", cell: name },
+    { title: "Rows", cell: (dataset) => count(dataset.n_rows), numeric: true },
+    { title: "Uploaded", cell: (dataset) => moment(dataset.created_at) },
+    { title: "", cell: deletion, numeric: true },
   ];
+  return html`
+    <${ListTable} label="Datasets" list=${list} columns=${columns}
+      empty="Tables that you upload will be listed here." />`;
+}
+
+export function StartView() {
+  useTitle("Data");
+  return html`
+    <header class="welcome">
+      <h1>Find a decision tree that people can read</h1>
+      <p>
+        Search thousands of trees, see what each extra leaf buys, and serve the one you choose with a reason for every answer.
+      </p>
+    </header>
+    <${DropZone} />
+    <${Card} title="Datasets"><${Datasets} /><//>`;
 }

@@ -1,0 +1,88 @@
+// What the page calls each of the API's options: on its field, in a job's summary, and in messages.
+
+export const LABELS = {
+  target: "Column to predict",
+  positive_class: "Event",
+  min_recall: "Events to catch (%)",
+  job_name: "Name of the job",
+  method: "Method",
+  objective: "Objective",
+  weight_column: "Weight column",
+  group_column: "Group column",
+  test_fraction: "Rows kept for testing (%)",
+  test_dataset_id: "Test on",
+  max_leaves: "Most leaves",
+  min_leaves: "Fewest leaves",
+  max_depth: "Most questions",
+  min_leaf_rows: "Fewest rows in a leaf",
+  iterations: "Iterations",
+  time_limit_s: "Time limit in seconds",
+  seed: "Seed",
+  teacher: "Teacher",
+  uct: "Settings of uct",
+  ignore: "Unused columns",
+  error_costs: "Error costs",
+  max_feature_cost: "Most feature cost",
+  exclude_features: "Do without features",
+  start_tree: "Fixed top",
+  monotone: "Direction",
+  levels: "Order",
+  fixed: "Fixed",
+  cost: "Cost",
+  label: "Label",
+  unit: "Unit",
+  reason_code: "Reason code",
+  dataset_id: "Rows",
+  by: "Break down by",
+  folds: "Folds",
+  repeats: "Repeats",
+  reasons_for: "Give reasons for",
+  kinds: "Kind",
+  delimiter: "Column separator",
+  decimal: "Decimal mark",
+  date_order: "Order in dates",
+  quote: "Quotes",
+  latest_year: "Latest year",
+  skip_rows: "Rows to drop under the header",
+  repeated_names: "Repeated column names",
+  header_row: "Header row",
+  footer_rows: "Rows to drop at the end",
+  encoding: "Encoding",
+  sheet: "Sheet",
+  missing_values: "Values that mean a gap",
+  merge_spellings: "Spellings that differ in case",
+};
+
+/** The wording of the values of those options that have only a few. */
+export const CHOICES = {
+  kinds: { numeric: "Number", categorical: "Category", date: "Date" },
+  delimiter: { ",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space" },
+  quote: { double: 'Double: "a, b"', single: "Single: 'a, b'" },
+  decimal: { ".": "Point: 1,234.5", ",": "Comma: 1.234,5" },
+  date_order: { dmy: "Day, month, year", mdy: "Month, day, year", ymd: "Year, month, day" },
+  repeated_names: { number: "Are numbered" },
+  merge_spellings: { false: "Stay apart" },
+};
+
+const MENTION = new RegExp(
+  [
+    /(?<!\w)(?<mark>['"]).*?\k<mark>(?!\w)/, // a user's own text, which stays
+    /(?<=^|\. )(?:features\.(?<column>[^:]+)\.)?(?<field>\w+)(?=: )/, // "features.age.cost: ..."
+    // A plain word is an option only where it is to be set, or where something is to go in it.
+    /(?<option>\w+_\w+|(?<=\b[Ss]et )\w+|(?<= (?:in|out of) )(?:kinds|levels|ignore)\b)(?<values> to \w+(?: or \w+)*)?/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "g",
+);
+
+/** A message of the service's, with the page's labels in place of the API's names. */
+export function inPageWords(message) {
+  return message.replace(MENTION, (mention, ...found) => {
+    const { column, field, option = field, values = "" } = found.at(-1);
+    if (!Object.hasOwn(LABELS, option)) return mention;
+    const choices = CHOICES[option] ?? {};
+    const worded = (value) => (Object.hasOwn(choices, value) ? `“${choices[value]}”` : value);
+    return `“${LABELS[option]}”${column ? ` of ${column}` : ""}${values.replace(/\w+/g, worded)}`;
+  });
+}

@@ -1,0 +1,19 @@
+// The service's own names for metrics, methods and exports, loaded before any view is shown.
+
+import { get } from "./api.js";
+
+export const vocabulary = {};
+
+export const loadVocabulary = async () => Object.assign(vocabulary, await get("/vocabulary"));
+
+const SCORE = { name: "score", title: "Score", percent: false, higher_is_better: true };
+
+export const metricNamed = (name) => [...vocabulary.metrics, SCORE].find((m) => m.name === name);
+
+export const methodNamed = (name) => vocabulary.methods.find((method) => method.name === name);
+
+export const objectiveNamed = (name) => vocabulary.objectives.find((o) => o.name === name);
+
+/** The names of the metrics that a set of figures has. */
+export const metricsOf = (figures) =>
+  vocabulary.metrics.map(({ name }) => name).filter((name) => Number.isFinite(figures[name]));

@@ -1,0 +1,41 @@
+// Naming, choosing and deleting datasets.
+
+import { remove } from "../base/api.js";
+import { count, moment } from "../base/format.js";
+import { html } from "../base/libraries.js";
+import { useLoaded } from "../base/loading.js";
+import { path } from "../base/state.js";
+import { ActionButton } from "../controls/actions.js";
+import { SelectField } from "../controls/fields.js";
+import { Badge } from "../controls/layout.js";
+import { firstItems } from "../controls/tables.js";
+import { correctionsText } from "./reading.js";
+
+const MOST_OFFERED = 200;
+
+export function CorrectedBadge({ overrides }) {
+  const text = correctionsText(overrides);
+  return text && html` <span title=${text}><${Badge}>corrected<//></span>`;
+}
+
+export const DeleteDataset = ({ dataset: { id, name }, then, children }) => html`
+  <${ActionButton} class="quiet danger" question="Delete the dataset ${name ?? id}?"
+    work=${() => remove(path`/datasets/${id}`)} then=${then}>${children}<//>`;
+
+/** The newest datasets, after the choice of `none`. */
+export function DatasetField({ none, ...field }) {
+  const { value, error } = useLoaded("datasets", () => firstItems("/datasets", {}, MOST_OFFERED));
+  const choice = ({ id, name, n_rows, overrides, created_at }) => {
+    const facts = [
+      `${count(n_rows)} rows`,
+      correctionsText(overrides) && "corrected",
+      moment(created_at),
+    ];
+    return [id, `${name ?? id} (${facts.filter(Boolean).join(", ")})`];
+  };
+  const choices = [["", none], ...(value?.items ?? []).map(choice)];
+  return html`<${SelectField} choices=${choices} help=${error?.message} ...${field} />`;
+}
+
+export const valuesRoute = (datasetId, column) =>
+  `${path`/datasets/${datasetId}/values`}?${new URLSearchParams({ column })}`;

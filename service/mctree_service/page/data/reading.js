@@ -1,0 +1,83 @@
+// How a file is read. A `reading` holds the text of each field, and `overrides` are the API's form.
+
+import { CHOICES, LABELS } from "../base/labels.js";
+import { html } from "../base/libraries.js";
+import { binder, SelectField, TextField } from "../controls/fields.js";
+
+const EVERY_COLUMN = "*";
+
+// `unset` words the choice of no override, where that is not to detect it.
+const FIELDS = {
+  delimiter: {},
+  quote: {},
+  decimal: {},
+  date_order: {},
+  latest_year: { help: "That a year of two digits can mean." },
+  header_row: { help: "0 if the columns have no names." },
+  skip_rows: { help: "Such as units, or a survey’s questions." },
+  footer_rows: {},
+  encoding: {},
+  sheet: {},
+  missing_values: { help: "In every column. Separate them with semicolons." },
+  repeated_names: { unset: "Are refused" },
+  merge_spellings: { unset: "Are one value" },
+};
+
+const splitList = (text) =>
+  text
+    .split(";")
+    .map((item) => item.trim())
+    .filter(Boolean);
+
+const mapValues = (record, change) =>
+  Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
+
+const withoutEmpty = (record) =>
+  Object.fromEntries(
+    Object.entries(record)
+      .filter(([, value]) => Object.keys(value).length)
+      .sort(([a], [b]) => a.localeCompare(b)),
+  );
+
+const byColumn = (gapValues) =>
+  Array.isArray(gapValues) ? { [EVERY_COLUMN]: gapValues } : gapValues;
+
+export function readingOf({ kinds = {}, missing_values = [], ...overrides }) {
+  const { [EVERY_COLUMN]: shared = "", ...gaps } = mapValues(byColumn(missing_values), (values) =>
+    values.join("; "),
+  );
+  return { ...mapValues(overrides, String), missing_values: shared, kinds, gaps };
+}
+
+export function overridesOf({ kinds = {}, gaps = {}, missing_values = "", ...fields }) {
+  const gapValues = withoutEmpty(mapValues({ ...gaps, [EVERY_COLUMN]: missing_values }, splitList));
+  return withoutEmpty({ ...fields, kinds: withoutEmpty(kinds), missing_values: gapValues });
+}
+
+export function ReadingFields({ reading, onChange }) {
+  const bind = binder(reading, onChange);
+  const field = ([name, { help, unset = "Detect" }]) => {
+    const control = CHOICES[name]
+      ? { choices: Object.entries({ "": unset, ...CHOICES[name] }) }
+      : { placeholder: unset };
+    return html`
+      <${control.choices ? SelectField : TextField} label=${LABELS[name]} help=${help} ...${control}
+        ...${bind(name)} />`;
+  };
+  return html`<div class="fields">${Object.entries(FIELDS).map(field)}</div>`;
+}
+
+/** What tells a corrected dataset from its original, or nothing if it was read as it came. */
+export function correctionsText(overrides) {
+  const { kinds, gaps, ...fields } = readingOf(overrides);
+  const worded = (name, text) => CHOICES[name]?.[text] ?? text;
+  return [
+    ...Object.entries(withoutEmpty(fields)).map(
+      ([name, text]) => `${LABELS[name]}: ${worded(name, text)}`,
+    ),
+    ...Object.entries(kinds).map(
+      ([column, kind]) => `${column} is a ${CHOICES.kinds[kind].toLowerCase()}`,
+    ),
+    ...Object.entries(gaps).map(([column, text]) => `${text} in ${column} is a gap`),
+  ].join("; ");
+}

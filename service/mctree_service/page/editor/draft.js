@@ -1,0 +1,63 @@
+// A draft is `{root, threshold}`: a tree's tests, in the form that the API takes, and its cut-off.
+// Edits make new drafts, and the tab keeps their history.
+
+import { tabState } from "../base/state.js";
+
+const MOST_UNDONE_STEPS = 50;
+
+/** A tree's tests alone, or with its leaves' labels too. */
+export function outlineOf({ test, yes, no, label }, withLabels = false) {
+  if (test) return { test, yes: outlineOf(yes, withLabels), no: outlineOf(no, withLabels) };
+  return withLabels && label !== undefined ? { label } : {};
+}
+
+export function countTests(given) {
+  const node = given.tree?.root ?? given.root ?? given.tree ?? given;
+  return node.test ? 1 + countTests(node.yes) + countTests(node.no) : 0;
+}
+
+/** The answers of a user's tree may be their own choice, so they stay. The search's follow the counts. */
+export const draftOf = ({ tree, origin, threshold }) => ({
+  root: outlineOf(tree.root, origin === "user" && threshold === null),
+  threshold,
+});
+
+/** The branches that lead to a node of a drawn tree, such as `["yes", "no"]`. */
+export const stepsTo = (node) =>
+  node.parent ? [...stepsTo(node.parent), node.parent.data.yes === node.data ? "yes" : "no"] : [];
+
+export const nodeAt = (root, steps) => steps.reduce((node, step) => node?.[step], root);
+
+export const replaced = (root, [step, ...rest], node) =>
+  step ? { ...root, [step]: replaced(root[step], rest, node) } : node;
+
+/** The tests on the way to a node, and its own. */
+export function topDownTo({ test, ...branches }, [step, ...rest]) {
+  if (!test) return {};
+  return { test, yes: {}, no: {}, ...(step && { [step]: topDownTo(branches[step], rest) }) };
+}
+
+export function draftHistory(key, first) {
+  const [{ drafts, at, note }, keep] = tabState(`draft:${key}`, {
+    drafts: [first],
+    at: 0,
+    note: "",
+  });
+
+  function push(changes) {
+    const kept = [...drafts.slice(0, at + 1), { ...drafts[at], ...changes }].slice(
+      -MOST_UNDONE_STEPS - 1,
+    );
+    keep({ drafts: kept, at: kept.length - 1 });
+  }
+
+  return {
+    draft: drafts[at],
+    push,
+    undo: at > 0 ? () => keep({ at: at - 1 }) : null,
+    redo: at < drafts.length - 1 ? () => keep({ at: at + 1 }) : null,
+    note,
+    setNote: (note) => keep({ note }),
+    clear: () => keep({ drafts: [first], at: 0, note: "" }),
+  };
+}

@@ -1,0 +1,45 @@
+// What can be done to the node that is picked.
+
+import { html } from "../base/libraries.js";
+import { SelectField } from "../controls/fields.js";
+import { Hint } from "../controls/layout.js";
+import { NodeRule } from "../tree/drawing.js";
+import { nodeAt, replaced, stepsTo, topDownTo } from "./draft.js";
+import { TestForm } from "./test-form.js";
+
+/** `tree` is `draft` as it was counted, and `node` one of its nodes. */
+export function NodeEditor({ tree, node, draft, features, push, searchBelow, onPick }) {
+  const steps = stepsTo(node);
+  const drafted = nodeAt(draft.root, steps);
+  const replace = (other) => push({ root: replaced(draft.root, steps, other) });
+  const form = (submit, onApply) => html`
+    <${TestForm} key=${JSON.stringify([steps, drafted.test])} features=${features} test=${drafted.test}
+      submit=${submit} onApply=${onApply} />`;
+  const upward = html`
+    <button onClick=${() => onPick(node.parent)}>Change the test that leads here</button>`;
+  const rule = html`
+    <div class="stack aside"><${NodeRule} tree=${tree} node=${node} /></div>
+    ${node.parent && upward}`;
+  if (drafted.test) {
+    return html`
+      ${rule}
+      <h3>The test that splits it</h3>
+      ${form("Apply", (test) => replace({ ...drafted, test }))}
+      <button onClick=${() => replace({})}>Prune to a leaf</button>
+      <button onClick=${() => searchBelow(topDownTo(draft.root, steps))}>
+        Keep to here, search the rest
+      </button>`;
+  }
+  const answers = [
+    ["", "As the counts decide"],
+    ...tree.classes.map((label) => [label, tree.keyOf(label)]),
+  ];
+  const answer = html`
+    <${SelectField} label="Answer" choices=${answers} value=${drafted.label ?? ""}
+      onChange=${(label) => replace(label === "" ? {} : { label })} />`;
+  return html`
+    ${rule}
+    ${draft.threshold === null ? answer : html`<${Hint}>The cut-off decides this leaf’s answer.<//>`}
+    <h3>Split it</h3>
+    ${form("Split", (test) => replace({ test, yes: {}, no: {} }))}`;
+}

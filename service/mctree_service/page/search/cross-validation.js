@@ -1,0 +1,120 @@
+// A job's cross-validation: starting it, following it, and what it says of stability.
+
+import { get, post } from "../base/api.js";
+import { duration, figure, percent } from "../base/format.js";
+import { html } from "../base/libraries.js";
+import { useLoaded } from "../base/loading.js";
+import { readNumber } from "../base/numbers.js";
+import { path, tabState } from "../base/state.js";
+import { metricNamed } from "../base/vocabulary.js";
+import { ActionButton, ActionForm } from "../controls/actions.js";
+import { binder, NumberField } from "../controls/fields.js";
+import { Hint, ShareBar } from "../controls/layout.js";
+import { Failure, Notice } from "../controls/notices.js";
+import { Table } from "../controls/tables.js";
+import { isUnderway, secondsTaken } from "./jobs.js";
+import { ProgressBar } from "./progress.js";
+
+const QUICK_JOB_S = 10;
+const USUAL_FOLDS = 5;
+const FIELDS = {
+  folds: { label: "Folds", rules: { whole: true, min: 2, max: 20 } },
+  repeats: { label: "Repeats", rules: { whole: true, min: 1, max: 10 } },
+};
+
+const routeOf = (job) => path`/jobs/${job.id}/cross-validation`;
+
+/** Follows the latest one. A quick job that has had none gets one, once in this tab. */
+export function useCrossValidation(job) {
+  const [, keep] = tabState(`folds:${job.id}`);
+
+  async function latest() {
+    // The job in hand is from before any that this view has started.
+    const { cross_validation } = job.cross_validation ? job : await get(path`/jobs/${job.id}`);
+    if (cross_validation) return get(routeOf(job));
+    const [{ wasTried }] = tabState(`folds:${job.id}`);
+    if (wasTried || secondsTaken(job) >= QUICK_JOB_S) return { status: null };
+    keep({ wasTried: true });
+    return post(routeOf(job), {});
+  }
+
+  return useLoaded(job.status === "succeeded" ? job.id : null, latest, { again: isUnderway });
+}
+
+export function CrossValidationStatus({ job, loading: { value: run, error, reload } }) {
+  if (error?.status === 422) return html`<${Hint}>No cross-validation: ${error.message}<//>`;
+  if (error) return html`<${Failure} error=${error} retry=${reload} />`;
+  if (!run || run.status === "succeeded") return null;
+  if (isUnderway(run)) {
+    const total = run.folds * run.repeats;
+    return html`
+      <div class="row aside">
+        <span role="status">Cross-validating: ${run.n_done} of ${total} folds done</span>
+        <${ProgressBar} label="Cross-validation" fraction=${run.n_done / total} />
+        <${ActionButton} class="quiet" work=${() => post(`${routeOf(job)}/cancel`)} then=${reload}>Stop<//>
+      </div>`;
+  }
+  return html`
+    ${run.error && html`<${Notice} tone="failure">The cross-validation failed. ${run.error}<//>`}
+    <div class="spread aside">
+      <span>
+        See how each size does on rows that it did not learn from. This takes about ${duration(
+          USUAL_FOLDS * secondsTaken(job),
+        )}.
+      </span>
+      <${ActionButton} work=${() => post(routeOf(job), {})} then=${reload}>Cross-validate<//>
+    </div>`;
+}
+
+function Again({ job, run, reload }) {
+  const usual = { folds: String(run.folds), repeats: String(run.repeats) };
+  const [typed, change] = tabState(`folds:${job.id}`, usual);
+  const bind = binder(typed, change);
+
+  function start() {
+    const read = ([name, { label, rules }]) => {
+      const { value, problem } = readNumber(typed[name], rules);
+      if (problem) throw new Error(`${label}: ${problem}`);
+      return [name, value];
+    };
+    return post(routeOf(job), Object.fromEntries(Object.entries(FIELDS).map(read)));
+  }
+
+  const field = ([name, about]) =>
+    html`<${NumberField} class="short" ...${about} ...${bind(name)} />`;
+  return html`
+    <${ActionForm} submit="Cross-validate again" work=${start} then=${reload}>
+      <div class="row top">${Object.entries(FIELDS).map(field)}</div>
+    <//>`;
+}
+
+/** The figure to quote: each fold chose its own size, as the job did. */
+export function heldOutSummary({ recommended, baseline }, metric) {
+  const ours = recommended.metrics[metric];
+  if (!ours) return null;
+  const [mean, low, high] = [ours.mean, ours.low, ours.high].map((x) => figure(metric, x));
+  const theirs = baseline?.metrics[metric];
+  const beside = theirs ? `, against the baseline’s ${figure(metric, theirs.mean)}` : "";
+  return `${metricNamed(metric).title} to expect of the recommended tree: ${mean} (${low} to ${high})${beside}.`;
+}
+
+export function Stability({ job, run, reload }) {
+  const { agreement, features } = run.stability;
+  const share = (value) =>
+    html`<div class="share"><${ShareBar} share=${value} />${percent(value, 0)}</div>`;
+  const cuts = ({ cuts }) =>
+    cuts.map(({ text, share }) => `${text} (${percent(share, 0)})`).join("; ");
+  const columns = [
+    { title: "Feature", cell: ({ feature }) => html`<span class="name">${feature}</span>` },
+    { title: "Trees that use it", cell: (row) => share(row.share) },
+    { title: "Trees that start with it", cell: (row) => share(row.root_share) },
+    { title: "Commonest cuts", cell: (row) => html`<span class="examples">${cuts(row)}</span>` },
+  ];
+  return html`
+    <p>
+      Each of ${run.folds * run.repeats} folds repeated the whole job on part of the training rows. Two of their recommended trees give the same answer to <b>${percent(agreement, 0)}</b> of the rows.
+    </p>
+    <${Table} label="Stability" columns=${columns} items=${features} tall />
+    <${Hint}>${run.note}<//>
+    <${Again} job=${job} run=${run} reload=${reload} />`;
+}

@@ -1,0 +1,47 @@
+// How jobs are named and listed.
+
+import { leaves, moment } from "../base/format.js";
+import { html } from "../base/libraries.js";
+import { path } from "../base/state.js";
+import { methodNamed } from "../base/vocabulary.js";
+import { Badge } from "../controls/layout.js";
+import { ListTable, useList } from "../controls/tables.js";
+import { CorrectedBadge } from "../data/datasets.js";
+import { OptimisedFigure } from "../tree/figures.js";
+
+const TONES = { succeeded: "good", failed: "bad", cancelled: "warning" };
+const LIST_POLL_MS = 1000;
+
+export const isUnderway = (work) => work.status === "queued" || work.status === "running";
+
+export const secondsTaken = (job) => (new Date(job.finished_at) - new Date(job.started_at)) / 1000;
+
+export const jobTitle = (job) => job.name ?? `Predicting ${job.options.target}`;
+
+export const StatusBadge = ({ job }) => html`<${Badge} tone=${TONES[job.status]}>${job.status}<//>`;
+
+export const DatasetLink = ({ job }) => html`
+  <a href=${path`#/datasets/${job.dataset_id}`}>${job.dataset_name ?? "Dataset"}</a>
+  <${CorrectedBadge} overrides=${job.dataset_overrides} />`;
+
+export const useJobs = (query) =>
+  useList("shown", "/jobs", query, {
+    again: ({ items }) => items.some(isUnderway),
+    everyMs: LIST_POLL_MS,
+  });
+
+export function JobsTable({ list, empty }) {
+  const link = (job) => html`<a class="name" href=${path`#/jobs/${job.id}`}>${jobTitle(job)}</a>`;
+  const optimised = ({ metric, recommended }) =>
+    recommended && html`<${OptimisedFigure} metric=${metric} metrics=${recommended.metrics} />`;
+  const columns = [
+    { title: "Job", cell: link },
+    { title: "Dataset", cell: (job) => html`<${DatasetLink} job=${job} />` },
+    { title: "Status", cell: (job) => html`<${StatusBadge} job=${job} />` },
+    { title: "Method", cell: (job) => methodNamed(job.options.method).title },
+    { title: "Recommended", cell: (job) => job.recommended && leaves(job.recommended.n_leaves) },
+    { title: "Its figure", cell: optimised },
+    { title: "Created", cell: (job) => moment(job.created_at) },
+  ];
+  return html`<${ListTable} label="Jobs" list=${list} columns=${columns} empty=${empty} />`;
+}

@@ -1,0 +1,53 @@
+// The options that a job ran with.
+
+import { count, counted } from "../base/format.js";
+import { LABELS } from "../base/labels.js";
+import { html } from "../base/libraries.js";
+import { asPercent } from "../base/numbers.js";
+import { path } from "../base/state.js";
+import { methodNamed, objectiveNamed } from "../base/vocabulary.js";
+import { countTests } from "../editor/draft.js";
+
+const isSet = (value) => value !== null && value !== false && value.length !== 0;
+
+const WORDING = {
+  method: (name) => methodNamed(name).title,
+  objective: (name) => objectiveNamed(name).title,
+  min_recall: asPercent,
+  test_fraction: asPercent,
+  test_dataset_id: (id) => html`<a href=${path`#/datasets/${id}`}>another dataset</a>`,
+  ignore: (names) => names.join(", "),
+  levels: (levels) => levels.join(" < "),
+  fixed: () => "yes",
+  uct: JSON.stringify,
+  start_tree: (tree) => counted(countTests(tree), "test"),
+  error_costs: (costs) =>
+    costs.map((row) => `${row.actual} taken for ${row.predicted}: ${row.cost}`).join("; "),
+};
+
+const worded = (options) =>
+  Object.entries(options)
+    .filter(([name, value]) => isSet(value) && !(name === "cost" && !value))
+    .map(([name, value]) => [LABELS[name] ?? name, (WORDING[name] ?? String)(value)]);
+
+export function JobOptions({ job: { options, split, software_version } }) {
+  const { features, ...general } = options;
+  const settings = Object.entries(features).map(([name, given]) => [
+    `Column ${name}`,
+    worded(given)
+      .map((pair) => pair.join(": "))
+      .join("; "),
+  ]);
+  const entries = [
+    ...worded(general),
+    ...settings,
+    [
+      "Rows",
+      split &&
+        `${count(split.n_train + split.n_validation)} to learn from, ${count(split.n_test)} to test on`,
+    ],
+    ["Release", software_version],
+  ];
+  const entry = ([term, text]) => text && html`<div><dt>${term}</dt><dd>${text}</dd></div>`;
+  return html`<dl class="options card">${entries.map(entry)}</dl>`;
+}

@@ -1,0 +1,38 @@
+// What the user wants of the tree, and which class is the event.
+
+import { count } from "../base/format.js";
+import { LABELS } from "../base/labels.js";
+import { html } from "../base/libraries.js";
+import { NumberField, SelectField, Switcher } from "../controls/fields.js";
+import { NUMBERS } from "./state.js";
+
+const AIMS = [
+  ["label", "Label each case", "The right answer, as often as can be."],
+  ["risk", "Rank by risk", "Groups from safest to riskiest, each with a rate to quote."],
+  ["recall", "Miss at most so many", "Catch a share of the events, with the fewest false alarms."],
+];
+
+export function EventField({ classes, ...field }) {
+  const [rarer, commoner] = classes.toSorted((a, b) => a.n - b.n);
+  const usual = rarer?.n < commoner?.n ? `${rarer.value} (the rarer)` : "The rarer class";
+  const choices = classes.map(({ value, n }) => [value, `${value} (${count(n)} rows)`]);
+  return html`
+    <${SelectField} label=${LABELS.positive_class} help="The class whose risk the tree gives."
+      choices=${[["", classes.length > 2 ? "None" : usual], ...choices]} ...${field} />`;
+}
+
+export function Aim({ form, bind }) {
+  const choices = AIMS.map(([aim, title, about]) => [
+    aim,
+    html`<b>${title}</b> <small>${about}</small>`,
+  ]);
+  const recall = html`
+    <${NumberField} label=${LABELS.min_recall} rules=${NUMBERS.min_recall} ...${bind("min_recall")}
+      help="Of new cases: 90 misses at most one event in ten." />`;
+  return html`
+    <div class="field">
+      <span>Your aim</span>
+      <${Switcher} label="Your aim" look="cards" choices=${choices} ...${bind("aim")} />
+    </div>
+    ${form.aim === "recall" && html`<div class="fields">${recall}</div>`}`;
+}

@@ -1,0 +1,136 @@
+// The form that starts a job.
+
+import { post } from "../base/api.js";
+import { counted, listed } from "../base/format.js";
+import { LABELS } from "../base/labels.js";
+import { html, useLayoutEffect, useRef } from "../base/libraries.js";
+import { useFetched } from "../base/loading.js";
+import { asked, go, path } from "../base/state.js";
+import { methodNamed, objectiveNamed, vocabulary } from "../base/vocabulary.js";
+import { ActionForm } from "../controls/actions.js";
+import { Curl } from "../controls/code.js";
+import { asChoices, binder, NumberField, SelectField, TextField } from "../controls/fields.js";
+import { Folded, Hint } from "../controls/layout.js";
+import { Notice } from "../controls/notices.js";
+import { DatasetField, valuesRoute } from "../data/datasets.js";
+import { countTests } from "../editor/draft.js";
+import { Aim, EventField } from "./aim.js";
+import { ErrorCosts } from "./error-costs.js";
+import { Features } from "./features.js";
+import { NUMBERS, optionsOf, trainingForm } from "./state.js";
+
+// The aim, or an error cost, chooses these.
+const IMPLIED_OBJECTIVES = ["log_loss", "specificity", "cost"];
+
+/** Says what the chosen method cannot do. The user decides which of the two gives way. */
+function MethodConflict({ options }) {
+  const method = methodNamed(options.method);
+  if (!method) return null;
+  const given = [options, ...Object.values(options.features ?? {})].flatMap(Object.keys);
+  const special = vocabulary.methods.flatMap((other) => other.options);
+  const lacking = [...new Set(given)]
+    .filter((name) => special.includes(name) && !method.options.includes(name))
+    .map((name) => `“${LABELS[name]}”`);
+  if (options.objective && !method.objectives.includes(options.objective)) {
+    lacking.push(`the objective “${objectiveNamed(options.objective).title}”`);
+  }
+  const text = `The ${method.title} method does not take ${listed(lacking)}. Choose another method, or do without.`;
+  return lacking.length > 0 && html`<${Notice} tone="warning">${text}<//>`;
+}
+
+/** An option that came with an earlier job, and has no field. */
+const Carried = ({ onDrop, children }) => html`
+  <div class="row aside">
+    <span>${children}</span>
+    <button type="button" class="quiet" onClick=${onDrop}>Remove</button>
+  </div>`;
+
+function Advanced({ dataset, form, bind, classes }) {
+  const select = (name, choices, help) =>
+    html`<${SelectField} label=${LABELS[name]} choices=${choices} help=${help} ...${bind(name)} />`;
+  const number = (name, placeholder, help) => html`
+    <${NumberField} label=${LABELS[name]} rules=${NUMBERS[name]} placeholder=${placeholder}
+      help=${help} ...${bind(name)} />`;
+  const columns = [["", "None"], ...asChoices(dataset.columns.map(({ name }) => name))];
+  const methods = vocabulary.methods.map(({ name, title }) => [name, title]);
+  const objectives = vocabulary.objectives
+    .filter(({ name }) => !IMPLIED_OBJECTIVES.includes(name))
+    .map(({ name, title }) => [name, title]);
+  const method = methodNamed(form.method) ?? vocabulary.methods[0];
+  const labelling = form.aim === "label";
+  return html`
+    <div class="fields">
+      <${SelectField} label=${LABELS.method} choices=${methods} ...${bind("method")}
+        value=${method.name} help=${method.about} />
+      ${labelling && select("objective", [["", "Default"], ...objectives])}
+      ${select("weight_column", columns, "How many cases each row stands for.")}
+      ${select("group_column", columns, "Keeps one person’s rows on one side of every split.")}
+      <${DatasetField} label=${LABELS.test_dataset_id} none="Rows of this dataset"
+        ...${bind("test_dataset_id")} />
+      ${number("test_fraction", "20", "0 trains on every row.")}
+      ${number("max_leaves", "64")}
+      ${number("max_depth", "Default", "In a row, for any one case.")}
+      ${number("min_leaf_rows", "Default")}
+      ${number("max_feature_cost", "No cap", "For any one case.")}
+      ${number("iterations", "Default")}
+      ${number("time_limit_s", "300")}
+      ${number("seed", "0")}
+      ${select("teacher", [
+        ["", "Default"],
+        ["auto", "Where it helps"],
+        ["off", "Off"],
+      ])}
+    </div>
+    ${labelling && html`<${ErrorCosts} classes=${classes} ...${bind("error_costs")} />`}`;
+}
+
+export function TrainingForm({ dataset, corrections }) {
+  const [form, change] = trainingForm(dataset);
+  const bind = binder(form, change);
+  const { options, problems } = optionsOf(form, dataset);
+  const hasTarget = dataset.columns.some(({ name }) => name === form.target);
+  const classes =
+    useFetched(hasTarget ? valuesRoute(dataset.id, form.target) : null).value?.items ?? [];
+  const origin = useRef();
+  useLayoutEffect(() => origin.current?.scrollIntoView({ block: "center" }), []);
+
+  async function train() {
+    if (problems.length) throw new Error(problems.join(" "));
+    // A corrected kind can bring back a column that was left out, with its settings.
+    return post("/jobs", optionsOf(form, await corrections.corrected()).options);
+  }
+
+  const targets = [["", "Choose a column"], ...asChoices(dataset.columns.map(({ name }) => name))];
+  const earlier = html`<a ref=${origin} href=${path`#/jobs/${asked("from")}`}>an earlier job</a>`;
+  return html`
+    <${ActionForm} submit="Train" deliberate work=${train} then=${({ id }) => go(path`#/jobs/${id}`)}>
+      ${asked("from") && html`<${Hint}>The form was filled in from ${earlier}.<//>`}
+      <div class="fields">
+        <${SelectField} label=${LABELS.target} choices=${targets} required value=${form.target}
+          onChange=${(target) => change({ target, positive_class: "" })} />
+        <${EventField} classes=${classes} ...${bind("positive_class")} />
+        <${TextField} label=${LABELS.job_name} placeholder="Optional" ...${bind("job_name")} />
+      </div>
+      <${Aim} form=${form} bind=${bind} />
+      ${
+        form.start_tree &&
+        html`<${Carried} onDrop=${() => change({ start_tree: null })}>
+          Every tree starts with the ${counted(countTests(form.start_tree), "test")} that you fixed.
+        <//>`
+      }
+      ${
+        form.uct &&
+        html`<${Carried} onDrop=${() => change({ uct: null })}>
+          ${LABELS.uct}: ${JSON.stringify(form.uct)}
+        <//>`
+      }
+      <${Folded} name="features" title="What you know about the columns">
+        <${Features} dataset=${dataset} form=${form} onChange=${bind("features").onChange} />
+      <//>
+      <${Folded} name="advanced" title="Advanced options">
+        <${Advanced} dataset=${dataset} form=${form} bind=${bind} classes=${classes} />
+        <${Curl} method="POST" route="/jobs" body=${options} />
+      <//>
+      <${MethodConflict} options=${options} />
+    <//>`;
+}

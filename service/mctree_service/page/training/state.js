@@ -1,0 +1,126 @@
+// The training form of one dataset, kept in the tab, and the job's options that it stands for.
+
+import { LABELS } from "../base/labels.js";
+import { asPercent, readNumber } from "../base/numbers.js";
+import { go, named, path, tabState, withQuery } from "../base/state.js";
+
+const MOST_CLASSES_GUESSED = 20;
+
+export const AMOUNT = { min: 0 };
+const COUNT = { whole: true, min: 1 };
+
+/** The options that are typed as numbers, with the rules for reading each. */
+export const NUMBERS = {
+  min_recall: { percent: true, min: 1, max: 100 },
+  test_fraction: { percent: true, min: 0, max: 99 },
+  max_leaves: COUNT,
+  max_depth: COUNT,
+  min_leaf_rows: COUNT,
+  iterations: COUNT,
+  time_limit_s: AMOUNT,
+  seed: { whole: true, min: 0 },
+  max_feature_cost: AMOUNT,
+};
+
+const BLANK = { aim: "label", min_recall: "90", error_costs: [], features: {} };
+
+const stateOf = (datasetId, initial) => tabState(`form:${datasetId}`, initial);
+
+/** Tables usually end with their outcome. */
+function likelyTarget(columns) {
+  const last = columns.at(-1);
+  return last.n_distinct >= 2 && last.n_distinct <= MOST_CLASSES_GUESSED ? last.name : "";
+}
+
+export function trainingForm({ id, columns }) {
+  const [{ form }, keep] = stateOf(id, { form: { ...BLANK, target: likelyTarget(columns) } });
+  return [form, (fields) => keep({ form: { ...form, ...fields } })];
+}
+
+export function carryForm(fromId, toId) {
+  stateOf(toId)[1](stateOf(fromId)[0]);
+}
+
+/** The columns that a tree could test, whether or not the user has set them aside. */
+export function featureColumns(columns, { target, group_column, weight_column }) {
+  const others = [target, group_column, weight_column];
+  return columns.filter(({ name, left_out }) => !left_out && !others.includes(name));
+}
+
+const isSet = (value) => ![undefined, null, ""].includes(value) && value.length !== 0;
+
+const whatIsSet = (record) =>
+  Object.fromEntries(Object.entries(record).filter(([, v]) => isSet(v)));
+
+/** Gives `{options, problems}`. A number that cannot be read is a problem, and is left out. */
+export function optionsOf({ aim, features, error_costs, ...form }, dataset) {
+  const problems = [];
+
+  function number(text, rules, label, isNeeded = false) {
+    const { value, problem } = readNumber(text, rules);
+    if (problem || (isNeeded && value === undefined)) {
+      problems.push(`${label}: ${problem ?? "Give a number."}`);
+    }
+    return value;
+  }
+
+  const typed = { ...form, min_recall: aim === "recall" ? form.min_recall : "" };
+  const numbers = Object.entries(NUMBERS).map(([name, rules]) => [
+    name,
+    number(typed[name], rules, `“${LABELS[name]}”`, name === "min_recall" && aim === "recall"),
+  ]);
+  const offered = featureColumns(dataset.columns, form).map(({ name }) => [
+    name,
+    named(features, name) ?? {},
+  ]);
+  const settings = offered
+    .filter(([, { unused }]) => !unused)
+    .map(([name, { unused, cost, fixed, ...others }]) => [
+      name,
+      whatIsSet({ ...others, fixed: fixed || null, cost: number(cost, AMOUNT, `Cost of ${name}`) }),
+    ])
+    .filter(([, given]) => Object.keys(given).length);
+  const costs = () =>
+    error_costs.map((row) => ({ ...row, cost: number(row.cost, AMOUNT, "An error cost", true) }));
+  const options = whatIsSet({
+    dataset_id: dataset.id,
+    ...form,
+    ...Object.fromEntries(numbers),
+    objective: { label: form.objective, risk: "log_loss" }[aim],
+    error_costs: aim === "label" ? costs() : null,
+    ignore: offered.filter(([, { unused }]) => unused).map(([name]) => name),
+    features: settings.length ? Object.fromEntries(settings) : null,
+  });
+  return { options, problems };
+}
+
+function formOf({ ignore = [], features = {}, error_costs, objective, ...options }) {
+  const aim = options.min_recall ? "recall" : objective === "log_loss" ? "risk" : "label";
+  const numbers = Object.entries(NUMBERS)
+    .filter(([name]) => isSet(options[name]))
+    .map(([name, { percent }]) => [name, (percent ? asPercent : String)(options[name])]);
+  const settings = new Map(
+    Object.entries(features).map(([name, { cost, ...others }]) => [
+      name,
+      { ...whatIsSet(others), cost: String(cost || "") },
+    ]),
+  );
+  for (const name of ignore) settings.set(name, { ...settings.get(name), unused: true });
+  return {
+    ...BLANK,
+    ...whatIsSet(options),
+    ...Object.fromEntries(numbers),
+    aim,
+    objective: aim === "label" && !error_costs ? objective : "",
+    error_costs: (error_costs ?? []).map((row) => ({ ...row, cost: String(row.cost) })),
+    features: Object.fromEntries(settings),
+  };
+}
+
+/** Opens the form, filled in as for `job`. Release 0.1.0 kept only the resolved options. */
+export function runAgain(job, changes = {}) {
+  stateOf(job.dataset_id)[1]({
+    form: formOf({ ...(job.given_options ?? job.options), ...changes }),
+  });
+  go(withQuery(path`#/datasets/${job.dataset_id}`, { from: job.id }));
+}

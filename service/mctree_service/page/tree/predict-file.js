@@ -1,0 +1,56 @@
+// Ask a tree about a file of cases.
+
+import { download, request } from "../base/api.js";
+import { counted } from "../base/format.js";
+import { d3, html, useState } from "../base/libraries.js";
+import { rememberAmong, tabState } from "../base/state.js";
+import { ActionForm } from "../controls/actions.js";
+import { FileField } from "../controls/fields.js";
+import { Folded } from "../controls/layout.js";
+import { Notice, Warnings } from "../controls/notices.js";
+import { overridesOf, ReadingFields } from "../data/reading.js";
+import { fileForm, isUnreadable } from "../data/upload.js";
+
+async function summarise(response, blob) {
+  const [header, ...rows] = d3.csvParseRows(await blob.text());
+  const column = header.findLastIndex((name) => /^(predicted_)*warnings$/.test(name));
+  return {
+    nRows: rows.length,
+    nWarned: rows.filter((row) => row[column]).length,
+    notices: JSON.parse(response.headers.get("X-Warnings") ?? "[]"),
+  };
+}
+
+export function PredictFile({ jobId, route, reasonsFor }) {
+  const [reading, correct] = tabState(`cases-reading:${jobId}`);
+  const [{ file, summary }, setAttempt] = useState({});
+
+  async function predict() {
+    setAttempt({ file });
+    const fields = { ...overridesOf(reading), ...(reasonsFor && { reasons_for: reasonsFor }) };
+    const content = { body: fileForm(file, fields), accept: "text/csv" };
+    const response = await request("POST", route, content).catch((error) => {
+      if (isUnreadable(error)) rememberAmong("open", "reading", true);
+      throw error;
+    });
+    const blob = await response.blob();
+    setAttempt({ file, summary: await summarise(response, blob) });
+    download(blob, "predictions.csv");
+  }
+
+  const outcome = ({ nRows, nWarned, notices }) => html`
+    <${Notice}>
+      Downloaded the answers for ${counted(nRows, "row")}.
+      ${nWarned > 0 && ` See the warnings column of ${counted(nWarned, "row")}.`}
+    <//>
+    <${Warnings} name="file-warnings" notices=${notices} />`;
+  return html`
+    <${ActionForm} submit="Download predictions" work=${predict}>
+      <${FileField} label="Cases" required onChange=${(file) => setAttempt({ file })}
+        help="You get its rows back as CSV, each with an answer and an explanation." />
+      <${Folded} name="reading" title="Correct how the file is read">
+        <${ReadingFields} reading=${reading} onChange=${correct} />
+      <//>
+    <//>
+    ${summary && outcome(summary)}`;
+}
