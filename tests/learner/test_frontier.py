@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from mctree.learner.teacher import teaching
+from mctree.learner.tuning import SEARCH
 from tests.learner import naive
-from tests.learner.problems import mixed_problem, paths, predict, problem_of, run
+from tests.learner.problems import mixed_problem, paths, predict, problem_of, retune, run
 
 
 def recommended(collector):
@@ -71,6 +72,17 @@ def test_a_table_with_nothing_more_to_try_ends_the_search():
     collector = run(problem_of([[0] * 20 + [1] * 20], [0] * 20 + [1] * 20))
     assert collector.outcome.stop_reason == "exhausted"
     assert recommended(collector).n_leaves == 2
+
+
+def test_a_taught_search_ends_once_its_frontier_stands_still(monkeypatch):
+    retune(monkeypatch, SEARCH, least_round=50)
+    problem = mixed_problem(0)
+    early = run(problem, iterations=600, max_leaves=8)
+    retune(monkeypatch, SEARCH, least_movement=-1.0)
+    whole = run(problem, iterations=600, max_leaves=8)
+    assert (early.outcome.stop_reason, whole.outcome.stop_reason) == ("exhausted", "iterations")
+    assert early.outcome.iterations < 600
+    assert early.score.max() == pytest.approx(whole.score.max(), abs=0.003)
 
 
 @pytest.mark.parametrize("teacher", ["auto", "off"])

@@ -39,16 +39,26 @@ def test_every_candidate_is_labelled_by_a_cutoff_that_meets_the_floor(floor, n_c
         assert labels == {leaf: tree.nodes[leaf].label for leaf in labels}
 
 
-def test_the_floor_holds_on_new_rows_with_specificity_to_show():
+@pytest.mark.parametrize(("teacher", "slack"), [("auto", 0.015), ("off", 0.03)])
+def test_the_floor_holds_on_new_rows_with_specificity_to_show(teacher, slack):
     values, events = rare_events(99, 20_000)
     schema = {"objective": "specificity", "min_recall": 0.9, "positive_class": 1}
     flagged = []
     for seed in range(5):
         problem = problem_of(*rare_events(seed, 1500), **schema)
-        collector = run(problem, min_recall=0.9, iterations=300)
+        collector = run(problem, min_recall=0.9, iterations=300, teacher=teacher)
         flagged.append(predict(collector.tree(collector.best()), values))
-    assert np.mean(flagged, axis=0)[events].mean() > 0.87
+    assert np.mean(flagged, axis=0)[events].mean() > 0.9 - slack
     assert np.mean(flagged, axis=0)[~events].mean() < 0.6
+
+
+@pytest.mark.parametrize("floor", [0.9, 1.0])
+def test_the_margin_flags_no_leaf_of_a_clean_rule_with_few_events(floor):
+    a, b = np.tile([0, 0, 1, 1], 12), np.tile([0, 1, 0, 1], 12)
+    schema = {"objective": "specificity", "min_recall": floor, "positive_class": 1}
+    problem = problem_of([a, b], a & b, **schema)
+    collector = run(problem, min_recall=floor, iterations=50)
+    assert (predict(collector.tree(collector.best()), problem.train.values) == a & b).all()
 
 
 @pytest.mark.parametrize(

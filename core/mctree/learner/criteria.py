@@ -20,8 +20,17 @@ def blended(task: Task, gini_share: float) -> Criterion:
 
 def log_loss(task: Task, *, is_taught: bool) -> Criterion:
     """Made rows may be of a class that a leaf's real rows lack, so its rates are then smoothed."""
-    return _by_gini(task, LOGARITHMIC)._replace(
-        smoothing=float(is_taught), labels_matter=False, gain_power=SEARCH.gain_power
+    return _by_gini(task, LOGARITHMIC)._replace(smoothing=float(is_taught), labels_matter=False)
+
+
+def around_cutoff(task: Task, cutoff: float) -> Criterion:
+    """Blended, at the cost of a missed event that makes this risk the point of indifference."""
+    is_event = np.arange(task.n_classes) == task.event
+    weights = np.where(is_event, 1 - cutoff, cutoff)
+    weights *= task.n_rows / (weights @ task.root.class_weights)
+    costs = weights[:, None] * (is_event[:, None] != is_event)
+    return blended(task, SEARCH.gini_share)._replace(
+        costs=costs, class_weights=weights, split_weights=weights, labels_matter=False
     )
 
 

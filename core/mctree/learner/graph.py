@@ -146,7 +146,11 @@ def best_trees(graph: Graph, sizes: list[int]) -> Trees:
 def best_leaves(graph: Graph, n_leaves: int) -> list[int]:
     """The regions that are the leaves of the best tree of that size."""
     nodes = best_trees(graph, [n_leaves]).nodes[: 2 * n_leaves - 1]
-    inner = nodes[nodes != LEAF]
+    return leaves_of(graph, nodes[nodes != LEAF])
+
+
+def leaves_of(graph: Graph, inner: Ints) -> list[int]:
+    """The regions that are the leaves of the tree with these splits."""
     yes, no, split = (graph.splits[field][inner].tolist() for field in ("yes", "no", "region"))
     return sorted({ROOT, *yes, *no}.difference(split))
 

@@ -138,7 +138,7 @@ class Publisher:
         task, cutoffs = self._task, np.full(trees.written[0]["trees"], np.nan)
         if task.schema.min_recall is not None:
             allowance = recall_allowance(task.root, task.event, task.schema.min_recall)
-            find_cutoffs(graph, trees, *allowance, cutoffs)
+            find_cutoffs(graph, trees, allowance, cutoffs)
         return cutoffs
 
     def _count_test_rows(self, first_part: int) -> None:

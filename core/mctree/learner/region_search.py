@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mctree.learner.graph import is_full, new_trees, with_room
-from mctree.learner.kernels.arrays import MAX_DEPTH, Graph
+from mctree.learner.kernels.arrays import MAX_DEPTH, ROOT, Floats, Graph
 from mctree.learner.kernels.search.directions import NODE
 from mctree.learner.kernels.search.frontier import (
     PROGRESS,
@@ -31,7 +31,11 @@ class RegionSearch:
     ) -> None:
         max_leaves = graph.limits.max_leaves
         self.graph, self.trees = graph, new_trees(max_leaves)
-        self._iterations = iterations
+        self._iterations = self._round = iterations
+        # Without made rows a search is quick, and a clean rule may turn up late.
+        if graph.regions[ROOT]["n_learned"] > graph.regions[ROOT]["n_real"]:
+            self._round = max(iterations // SEARCH.n_rounds, SEARCH.least_round // n_shards)
+        self._round_end, self._shed, self._is_still = self._round, 0.0, False
         policy = Policy(
             SEARCH.exploration,
             SEARCH.widening,
@@ -64,17 +68,31 @@ class RegionSearch:
     @property
     def is_finished(self) -> bool:
         is_idle = self._search.progress[0]["idle"] >= SEARCH.max_idle
-        return self.iterations_done >= self._iterations or is_idle or is_full(self.graph)
+        is_done = self.iterations_done >= self._iterations
+        return is_done or is_idle or self._is_still or is_full(self.graph)
 
     def run_slice(self) -> None:
         """Search on, overwriting `trees`."""
         room = room_for_iteration(self.graph.limits.max_leaves)
         self.graph = with_room(self.graph, *(_ITERATIONS_OF_ROOM * n for n in room))
         self.trees.written[0] = (0, 0)
-        self._run()
+        self._run(min(self._round_end, self._iterations))
+        if self.iterations_done == self._round_end:
+            self._end_round()
 
-    def _run(self) -> None:
-        run_frontier(self.graph, self._search, self.trees, self._iterations, SEARCH.slice_work)
+    def _end_round(self) -> None:
+        losses = self._best_losses()
+        least = np.minimum.accumulate(losses[np.isfinite(losses).argmax() :])
+        # Sizes count as often as budgets are drawn for them.
+        shed = np.average(least[0] - least, weights=1 / np.arange(1, len(least) + 1))
+        self._is_still = shed - self._shed <= SEARCH.least_movement * shed
+        self._round_end, self._shed = self._round_end + self._round, shed
+
+    def _best_losses(self) -> Floats:
+        return self._search.reported
+
+    def _run(self, iterations: int) -> None:
+        run_frontier(self.graph, self._search, self.trees, iterations, SEARCH.slice_work)
 
 
 class MonotoneSearch(RegionSearch):
@@ -93,6 +111,9 @@ class MonotoneSearch(RegionSearch):
             **asdict(MONOTONE),
         )
 
-    def _run(self) -> None:
-        limits = self._iterations, SEARCH.slice_work
+    def _best_losses(self) -> Floats:
+        return self._best.losses
+
+    def _run(self, iterations: int) -> None:
+        limits = iterations, SEARCH.slice_work
         run_monotone(self.graph, self._search, self._best, self.trees, *limits)

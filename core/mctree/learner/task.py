@@ -9,7 +9,7 @@ import numpy as np
 
 from mctree.learner.binning import bin_test_rows, bin_training_rows, labels_of
 from mctree.learner.kernels.arrays import MAX_DEPTH, Floats, Limits
-from mctree.learner.tuning import SEARCH
+from mctree.learner.tuning import RISK
 from mctree.model.candidates import Observer, Progress, StopReason
 from mctree.model.counting import counted
 from mctree.model.labels import decision_costs
@@ -79,8 +79,8 @@ class Task:
     def _limits(self) -> Limits:
         options, cap, leaf_rows = self.options, self.options.max_feature_cost, 1
         if self.objective in RISK_OBJECTIVES:
-            of_a_class = int(SEARCH.risk_leaf_share * self.n_rows / self.n_classes)
-            leaf_rows = min(max(of_a_class, 1), SEARCH.risk_leaf_rows)
+            of_a_class = int(RISK.leaf_share * self.n_rows / self.n_classes)
+            leaf_rows = min(max(of_a_class, 1), RISK.leaf_rows)
         return Limits(
             max_leaves=options.max_leaves,
             max_depth=options.max_depth or MAX_DEPTH,

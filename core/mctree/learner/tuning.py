@@ -22,11 +22,6 @@ class SearchTuning:
     least_real_share: float = 0.1
     most_real_share: float = 0.35
 
-    # A risk tree's leaves have this many rows, or on a small table this share of a class's mean.
-    risk_leaf_rows: int = 20
-    risk_leaf_share: float = 1 / 8
-    gain_power: float = 1.0
-
     # The ranking of a feature's cuts, where its best has a priority of 1.
     quarter_best_priority: float = 0.6  # the best in each other quarter of its range
     other_cut_priority: float = 0.2
@@ -42,12 +37,34 @@ class SearchTuning:
 
     # Effort. Counting work, not time, keeps a run's slices the same on every machine.
     slice_work: int = 100_000_000  # roughly nanoseconds
-    two_shard_cells: int = 1_000_000  # a table this large is searched in two shards
+    two_shard_cells: int = 500_000  # with the made rows; so large a table is searched in two shards
+    # Beside a teacher, a search stops after a round that hardly moves its frontier.
+    n_rounds: int = 8
+    least_round: int = 250  # iterations
+    least_movement: float = 0.002  # of the loss that the frontier has shed
+
+
+@dataclass(frozen=True)
+class RiskTuning:
+    """Of log_loss and min_recall."""
+
+    # Leaves have this many rows, or on a small table this share of the mean rows of a class.
+    leaf_rows: int = 20
+    leaf_share: float = 1 / 8
+    # Beside a teacher, a leaf's price in log loss a row is the greater of these two.
+    entropy_share: float = 7e-4  # of the entropy of the classes
+    nats_a_leaf: float = 0.2  # over the number of rows
+    specificity_price: float = 0.001  # and its price under min_recall
+    pilot_leaves: int = 32  # of the greedy tree that finds the cost of a miss
+    shortfall_penalty: float = 10.0  # for recall under the floor, once made rows are counted
+    # Without a teacher, a score gains this times the logarithm of specificity, or of the least.
+    untaught_metric_share: float = 0.002
+    least_specificity: float = 0.005
 
 
 @dataclass(frozen=True)
 class MonotoneTuning:
-    root_chance: float = 0.3  # that a proposal replaces the whole tree
+    root_chance: float = 0.1  # that a proposal replaces the whole tree
     simulation_chance: float = 0.5  # that it is a new subtree,
     front_chance: float = 0.2  # or a known one; otherwise it is a single split
     repeat_chance: float = 0.25  # that another single split follows before the order is checked
@@ -152,6 +169,7 @@ class TeacherTuning:
 
 BINS = BinTuning()
 SEARCH = SearchTuning()
+RISK = RiskTuning()
 MONOTONE = MonotoneTuning()
 SIZING = SizingTuning()
 CLASSIC = ClassicTuning()

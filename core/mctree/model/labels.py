@@ -1,6 +1,7 @@
 """Which class a leaf predicts. The learner's kernels follow the same rules."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,17 @@ from mctree.model.tree import Tree, TreeNode
 _RARITY_EXPONENTS = {"f1_macro": 0.6, "balanced_accuracy": 1.0}
 _COST_TIE = 1e-12
 # A search picks the leaves that look safest, so new rows bring them more events than training did.
-# Under `min_recall`, each negative leaf is taken to miss this many more.
-UNSEEN_EVENTS_PER_LEAF = 0.5
+# Under `min_recall`, each negative leaf is taken to miss this many more,
+_UNSEEN_EVENTS_A_LEAF = 2.0
+_MAX_MARGIN_SHARE = 2 / 3  # but all together no more than this share of what may be missed
+
+
+class RecallAllowance(NamedTuple):
+    """In weight of events."""
+
+    misses: float  # with the margin
+    leaf_margin: float
+    max_margin: float
 
 
 def decision_costs(
@@ -67,19 +77,21 @@ def _likeliest_other(weights: Sequence[float], event: int) -> int:
     return max((c for c in range(len(weights)) if c != event), key=weights.__getitem__)
 
 
-def recall_allowance(root: TreeNode, event: int, min_recall: float) -> tuple[float, float]:
-    """The weight of events that a tree may miss, and what each negative leaf adds to its own."""
+def recall_allowance(root: TreeNode, event: int, min_recall: float) -> RecallAllowance:
     events = root.class_weights[event]
     typical_weight = (root.squared_weights or root.counts)[event] / (events or 1.0)
-    return (1 - min_recall) * events, UNSEEN_EVENTS_PER_LEAF * typical_weight
+    misses = (1 - min_recall) * events
+    return RecallAllowance(
+        misses, _UNSEEN_EVENTS_A_LEAF * typical_weight, _MAX_MARGIN_SHARE * misses
+    )
 
 
 def _recall_cutoff(tree: Tree, risks: dict[int, float], event: int, min_recall: float) -> float:
     """The highest risk at which the safer leaves together miss few enough events."""
-    allowed, leaf_margin = recall_allowance(tree.nodes[0], event, min_recall)
+    allowed, leaf_margin, max_margin = recall_allowance(tree.nodes[0], event, min_recall)
     missed = 0.0
-    for leaf in sorted(risks, key=risks.__getitem__):
-        missed += tree.nodes[leaf].class_weights[event] + leaf_margin
-        if missed > allowed:
+    for n_leaves, leaf in enumerate(sorted(risks, key=risks.__getitem__), start=1):
+        missed += tree.nodes[leaf].class_weights[event]
+        if missed + min(n_leaves * leaf_margin, max_margin) > allowed:
             return risks[leaf]
     return 0.0

@@ -160,7 +160,6 @@ class Criterion(NamedTuple):
     prior: Floats  # [class]: the one row that smooths a leaf's rates
     event: int  # the positive class
     labels_matter: bool = True  # so two leaves with one label are no better than a single leaf
-    gain_power: float = 0.0
     gini_share: float = 0.0
     smoothing: float = 0.0  # how much of `prior` the log loss adds to a leaf
     confidence: float = 0.5

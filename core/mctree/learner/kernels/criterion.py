@@ -75,19 +75,6 @@ def marginal_losses(criterion: Criterion, sums: Floats, label: int, losses: Floa
 
 
 @inner
-def gain_scale(criterion: Criterion, total: Floats) -> float:
-    """Makes gains of different regions comparable.
-
-    To second order, log loss falls by the gain in Gini purity over the region's Gini impurity.
-    """
-    mass = squares = _TINY
-    for c in range(len(total)):
-        mass += total[c]
-        squares += total[c] * total[c]
-    return float(max(1 - squares / (mass * mass), 1e-3) ** -criterion.gain_power)
-
-
-@inner
 def loss_if_merged(criterion: Criterion, one: Floats, other: Floats) -> float:
     """What the blended loss would gain if two leaves with one label were a single leaf."""
     total_a = total_b = _TINY

@@ -3,12 +3,11 @@
 from mctree.learner.kernels.arrays import LEAF, ROOT, WEIGHT, Floats, Graph, Trees
 from mctree.learner.kernels.compiler import kernel
 from mctree.learner.kernels.primitives import sort_together
+from mctree.model.labels import RecallAllowance
 
 
 @kernel
-def find_cutoffs(
-    graph: Graph, trees: Trees, allowed_misses: float, leaf_margin: float, cutoffs: Floats
-) -> None:
+def find_cutoffs(graph: Graph, trees: Trees, allowance: RecallAllowance, cutoffs: Floats) -> None:
     """For each tree, the highest risk at which the safer leaves miss few enough events."""
     stack, risks, leaves = graph.scratch.stack, graph.scratch.keys, graph.scratch.order
     start = 0
@@ -27,8 +26,9 @@ def find_cutoffs(
         sort_together(risks, leaves, n_leaves)
         missed = cutoffs[tree] = 0.0
         for place in range(n_leaves):
-            missed += graph.sums[leaves[place], WEIGHT, graph.criterion.event] + leaf_margin
-            if missed > allowed_misses:
+            missed += graph.sums[leaves[place], WEIGHT, graph.criterion.event]
+            margin = min((place + 1) * allowance.leaf_margin, allowance.max_margin)
+            if missed + margin > allowance.misses:
                 cutoffs[tree] = risks[place]
                 break
         start = trees.ends[tree]

@@ -27,7 +27,7 @@ from mctree.learner.kernels.arrays import (
     Trees,
     record,
 )
-from mctree.learner.kernels.compiler import as_int, inner, kernel
+from mctree.learner.kernels.compiler import inner, kernel
 from mctree.learner.kernels.graph.rows import answer, partition
 from mctree.learner.kernels.primitives import EMPTY, KEY, VALUE, find_slot, mix
 from mctree.learner.kernels.references import by_reference
@@ -64,9 +64,9 @@ def register(graph: Graph, trees: Trees, cutoffs: Floats, parts: Parts) -> None:
     A tree whose cut-off is not NaN is labelled by it.
     """
     written, stack = trees.written[0], parts.stack
-    parts.branches[ROOT_BRANCH].label = _label(
-        graph, as_int(ROOT), 0.0 if cutoffs[0] >= 0 else math.nan
-    )
+    root = parts.branches[ROOT_BRANCH]
+    # A single leaf meets a floor on recall only as the event.
+    root.label = graph.regions[ROOT].label if math.isnan(cutoffs[0]) else graph.criterion.event
     n_kept = kept_nodes = start = 0
     for tree in range(written.trees):
         end, key = trees.ends[tree], 1

@@ -12,7 +12,7 @@ from mctree.learner.kernels.arrays import (
     Records,
 )
 from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
-from mctree.learner.kernels.criterion import gain_scale, purity
+from mctree.learner.kernels.criterion import purity
 from mctree.learner.kernels.splits.cuts import describe_cut, scan, start_scan
 from mctree.learner.kernels.splits.histograms import histogram_slot
 
@@ -43,7 +43,6 @@ def rank(graph: Graph, number: int, n_wanted: int) -> None:
         if can_afford(graph, number, feature):
             scan(graph, region, feature, unsplit, cuts)
         _prioritise(graph.criterion, cuts, unsplit, _NO_GAIN if only_best else -math.inf)
-    scale = gain_scale(graph.criterion, scratch.total_mass)
     for _ in range(n_wanted):
         best, best_feature = scratch.cuts[0, 0], as_int(0)
         for feature in range(len(scratch.cuts)):
@@ -53,7 +52,6 @@ def rank(graph: Graph, number: int, n_wanted: int) -> None:
         if best.priority < 0:
             break
         best.priority = -1.0
-        best.gain *= scale
         _list_cut(graph, number, best_feature, best)
     region.n_ranked = n_wanted
     region.is_terminal = region.first_split == NONE
