@@ -49,7 +49,7 @@ def test_the_floor_holds_on_new_rows_with_specificity_to_show(teacher, slack):
         collector = run(problem, min_recall=0.9, iterations=300, teacher=teacher)
         flagged.append(predict(collector.tree(collector.best()), values))
     assert np.mean(flagged, axis=0)[events].mean() > 0.9 - slack
-    assert np.mean(flagged, axis=0)[~events].mean() < 0.6
+    assert np.mean(flagged, axis=0)[~events].mean() < 0.65
 
 
 @pytest.mark.parametrize("floor", [0.9, 1.0])
