@@ -57,7 +57,7 @@ def test_it_uploads_trains_lists_publishes_predicts_and_exports(service, generat
     assert job_id in [job.id for job in call("jobs.list_jobs").items]
     assert call("trees.list_trees", job_id, max_leaves=3).items[0].n_leaves <= 3
     assert call("trees.get_tree", tree_id).metrics.test.n == 80
-    assert call("trees.evaluate_tree", tree_id, body=models.EvaluateRequest()).metrics.n == 80
+    assert call("evaluation.evaluate_tree", tree_id, body=models.EvaluateRequest()).metrics.n == 80
     call("models.publish_model", "fresh", body=models.PublishRequest(tree_id=tree_id))
 
     expected = service.client.post("/models/fresh/predict", json={"records": CASES}).json()
