@@ -5,6 +5,7 @@ import logging
 import sys
 import traceback
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 import orjson
@@ -13,14 +14,13 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 
 _LIBRARY_LEVEL = logging.WARNING
 
+_log = structlog.get_logger()
+
 
 def configure_logs(level: str) -> None:
     threshold = logging.getLevelNamesMapping()[level.upper()]
-    render: Processor = (
-        structlog.dev.ConsoleRenderer(pad_event_to=0)
-        if sys.stderr.isatty()
-        else structlog.processors.JSONRenderer(_to_json)
-    )
+    is_terminal = sys.stderr.isatty()
+    render: Processor = structlog.dev.ConsoleRenderer(pad_event_to=0) if is_terminal else _to_json
     annotate: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
@@ -30,9 +30,10 @@ def configure_logs(level: str) -> None:
     structlog.configure(
         processors=[*annotate, render],
         wrapper_class=structlog.make_filtering_bound_logger(threshold),
-        logger_factory=lambda *_: _Writer(),
+        logger_factory=lambda *_: _WRITER,
         cache_logger_on_first_use=True,
     )
+    _WRITER.takes_json_info = threshold <= logging.INFO and not is_terminal
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(foreign_pre_chain=annotate, processor=render)
@@ -41,8 +42,19 @@ def configure_logs(level: str) -> None:
     logging.captureWarnings(True)
 
 
+def log_quickly(event: dict[str, Any]) -> None:
+    """`log.info(**event)` at a quarter of the cost, which is a large part of a prediction's."""
+    if _WRITER.takes_json_info:
+        event["level"], event["timestamp"] = "info", datetime.now(UTC)
+        _WRITER.info(_to_json(None, "info", event))
+    else:
+        _log.info(**event)
+
+
 class _Writer:
     """Drops a line that cannot be written: a full disk under the log must fail no request."""
+
+    takes_json_info = False
 
     def info(self, line: str) -> None:
         with suppress(OSError):
@@ -52,11 +64,18 @@ class _Writer:
     debug = warning = error = exception = critical = info
 
 
-def _to_json(event: EventDict, **_: Any) -> str:
+_WRITER = _Writer()
+
+
+def _to_json(_logger: WrappedLogger, _method: str, event: EventDict) -> str:
     try:
-        return orjson.dumps(event, default=repr).decode()
+        return orjson.dumps(event, default=repr, option=orjson.OPT_UTC_Z).decode()
     except orjson.JSONEncodeError:  # a number in a URL may be past its 64 bits
-        return json.dumps(event, default=repr)
+        return json.dumps(event, default=_spelled)
+
+
+def _spelled(value: object) -> str:
+    return f"{value:%Y-%m-%dT%H:%M:%S.%fZ}" if isinstance(value, datetime) else repr(value)
 
 
 def _describe_exception(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:

@@ -8,18 +8,18 @@ from flask import request_started
 from mctree.settings import Settings
 from mctree_service.app import create_app
 from mctree_service.edge.application import Edge
+from tests.service.calls import publish
 from tests.support.jobs import patients, train, upload
+
+AGES = {"name": "age", "datatype": "FP64"}
+PREDICT, INFER = "/api/v1/models/quick/predict", "/v2/models/quick/infer"
 
 
 @pytest.fixture(scope="module")
 def app(service):
-    return create_app(Settings(data_dir=service.folder / "data"))
-
-
-@pytest.fixture(scope="module")
-def path(service):
     job = train(service, upload(service, patients()), method="c45")
-    return f"/api/v1/trees/{job['recommended_tree_id']}/predict"
+    publish(service, "quick", tree_id=job["recommended_tree_id"])
+    return create_app(Settings(data_dir=service.folder / "data"))
 
 
 def through_the_edge(app, path, body, headers):
@@ -35,19 +35,20 @@ def through_the_edge(app, path, body, headers):
 
 
 @pytest.mark.parametrize(
-    ("n_records", "options", "is_quick"),
+    ("path", "asked", "is_quick"),
     [
-        (5, {}, True),
-        (5, {"explain": False}, True),
-        (5, {"counterfactuals": True}, False),
-        (100, {}, False),
-        (5, {"explian": False}, False),
+        (PREDICT, {"records": patients(5)}, True),
+        (PREDICT, {"records": patients(5), "explain": False}, True),
+        (PREDICT, {"records": patients(5), "reasons_for": "ill"}, True),
+        (PREDICT, {"records": patients(5), "counterfactuals": True}, False),
+        (PREDICT, {"records": patients(100)}, False),
+        (PREDICT, {"records": patients(5), "explian": False}, False),
+        (INFER, {"inputs": [{**AGES, "shape": [2], "data": [30, 80]}]}, True),
+        (INFER, {"inputs": [{**AGES, "shape": [100], "data": [30] * 100}]}, False),
     ],
 )
-def test_the_shortcut_takes_small_requests_and_answers_as_flask_does(
-    app, path, n_records, options, is_quick
-):
-    body = json.dumps({"records": patients(n_records, seed=1), **options})
+def test_the_shortcut_takes_small_requests_and_answers_as_flask_does(app, path, asked, is_quick):
+    body = json.dumps(asked)
     headers = {"Content-Type": "application/json", "X-Request-Id": "r"}
     usual = app.test_client().post(path, data=body, headers=headers)
     reply, reached_flask = through_the_edge(app, path, body, headers)

@@ -55,7 +55,7 @@ class Edge:
         environ = environ_of(scope)
         observation = environ[OBSERVATION] = Observation(environ)
         route = self._route(scope["method"], scope["path"])
-        arrival = Arrival(receive, self._parts.settings.client_timeout_s)
+        arrival = Arrival(scope, receive, self._parts.settings.client_timeout_s)
         if route is None or isinstance(
             self._parts.gate.admit(environ, route.operation.access), Denial
         ):
@@ -102,7 +102,7 @@ class Edge:
         if not (isinstance(body, io.BytesIO) and shortcut.applies(route.operation, environ)):
             return False
         observation: Observation = environ[OBSERVATION]
-        answer = shortcut.answer(self._parts, route.arguments, body.getvalue(), observation)
+        answer = shortcut.answer(self._parts, *route, body.getvalue(), observation)
         if answer is None:
             return False
         headers = [("Content-Type", "application/json"), ("Content-Length", str(len(answer)))]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from mctree.errors import TooSlow
-from mctree_service.edge.bridge import Receive
+from mctree_service.edge.bridge import HAS_ARRIVED, Message, Receive
 from mctree_service.http.spooling import IN_MEMORY_BYTES, BodyLimit, new_spool
 
 LEAST_BYTES_A_SECOND = 1000
@@ -19,7 +19,8 @@ class ClientLeft(Exception):
 
 
 class Arrival:
-    def __init__(self, receive: Receive, patience_s: float) -> None:
+    def __init__(self, scope: Message, receive: Receive, patience_s: float) -> None:
+        self._scope = scope
         self._receive = receive
         self._patience_s = patience_s
         self._allowed_until = time.monotonic() + patience_s
@@ -28,7 +29,9 @@ class Arrival:
 
     async def collect(self, limit: BodyLimit, disk: Executor) -> BinaryIO:
         """The whole body, or else `ClientLeft`, `TooSlow`, `OverLimit` or the disk's error."""
-        chunk = await self._next_chunk(limit)
+        chunk = await self._next_part(limit)
+        if not self._is_whole:
+            chunk += await self._next_chunk(limit)
         if self._is_whole and len(chunk) <= IN_MEMORY_BYTES:
             return io.BytesIO(chunk)
         spool, loop = new_spool(), asyncio.get_running_loop()
@@ -58,25 +61,29 @@ class Arrival:
     async def _next_chunk(self, limit: BodyLimit) -> bytes:
         parts, size = [], 0
         while not self._is_whole and size <= IN_MEMORY_BYTES:
-            parts.append(await self._next_part())
+            parts.append(await self._next_part(limit))
             size += len(parts[-1])
-            limit.check(self.size)
         return b"".join(parts)
 
-    async def _next_part(self) -> bytes:
+    async def _next_part(self, limit: BodyLimit) -> bytes:
+        # Setting a timer costs a twentieth of a small request.
+        message = await (self._receive() if HAS_ARRIVED in self._scope else self._receive_in_time())
+        if message["type"] == "http.disconnect":
+            raise ClientLeft
+        part: bytes = message["body"]
+        self._is_whole = not message["more_body"]
+        self.size += len(part)
+        limit.check(self.size)
+        return part
+
+    async def _receive_in_time(self) -> Message:
         left_s = self._allowed_until + self.size / LEAST_BYTES_A_SECOND - time.monotonic()
         try:
             async with asyncio.timeout(min(left_s, self._patience_s)):
-                message = await self._receive()
+                return await self._receive()
         except TimeoutError:
             self._is_whole = True  # there is no use in waiting for the rest
             raise TooSlow(
                 f"The body paused for {self._patience_s:g} s (MCTREE_CLIENT_TIMEOUT_S), or came at "
                 f"under {LEAST_BYTES_A_SECOND:,} bytes a second. Nothing was done; send it again."
             ) from None
-        if message["type"] == "http.disconnect":
-            raise ClientLeft
-        part: bytes = message["body"]
-        self._is_whole = not message["more_body"]
-        self.size += len(part)
-        return part

@@ -1,5 +1,6 @@
 """Between ASGI and WSGI. A library's adapter would read the body in a thread, and use one pool."""
 
+import functools
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any
@@ -9,8 +10,10 @@ Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
+HAS_ARRIVED = "mctree.has_arrived"  # in the scope, once the server has all of the body
+
 _PIECE_BYTES = 256 << 10
-_UNPREFIXED = {b"content-type": "CONTENT_TYPE", b"content-length": "CONTENT_LENGTH"}
+_NAMES_CACHED = 64
 _CONSTANT = {
     "SCRIPT_NAME": "",
     "SERVER_PROTOCOL": "HTTP/1.1",
@@ -33,10 +36,15 @@ def environ_of(scope: Message) -> WSGIEnvironment:
         "SERVER_PORT": str(scope["server"][1]),
     }
     for name, value in scope["headers"]:
-        key = _UNPREFIXED.get(name) or f"HTTP_{name.decode('latin-1').upper().replace('-', '_')}"
-        text = value.decode("latin-1")
+        key, text = _key(name), value.decode("latin-1")
         environ[key] = f"{environ[key]},{text}" if key in environ else text
     return environ
+
+
+@functools.lru_cache(_NAMES_CACHED)
+def _key(header: bytes) -> str:
+    name = header.decode("latin-1").upper().replace("-", "_")
+    return name if header in (b"content-type", b"content-length") else f"HTTP_{name}"
 
 
 def response_start(status: int, headers: Iterable[tuple[str, str]]) -> Message:

@@ -3,9 +3,12 @@
 import asyncio
 import re
 import time
+from typing import Any, cast
 from urllib.parse import quote_from_bytes
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from mctree_service.edge.bridge import HAS_ARRIVED
 
 LARGEST_HEAD = 512 << 10
 
@@ -31,7 +34,6 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
         if self._head_size is not None:
             self._head_size += len(data)
         if self._held is not None:
@@ -52,14 +54,20 @@ class Connection(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._head_size = None
         super().on_headers_complete()
+        if not self.expect_100_continue and self.scope["method"] != "HEAD":
+            self.cycle.transport = cast(asyncio.Transport, _HeadWithBody(self.transport))
 
     def on_message_complete(self) -> None:
         self._held, self._head_size = b"", 0
+        cast(dict[str, Any], self.scope)[HAS_ARRIVED] = True
         super().on_message_complete()
 
     def on_response_complete(self) -> None:
         self._waited_since = time.monotonic()
-        super().on_response_complete()
+        if self.pipeline:
+            super().on_response_complete()
+        elif not self.transport.is_closing():
+            self.flow.resume_reading()  # without uvicorn's timer, since `_watch` does its work
 
     def resume_writing(self) -> None:
         self._waited_since = time.monotonic()
@@ -76,6 +84,24 @@ class Connection(HttpToolsProtocol):
         else:
             pause_s = self.timeout_keep_alive / _CHECKS_A_TIMEOUT
             self._next_check = self.loop.call_later(pause_s, self._watch)
+
+
+class _HeadWithBody:
+    """Writes a reply's head with the start of its body. A write costs as much as a prediction."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is None:
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
 
 
 def _tolerable(head: bytes) -> bytes:

@@ -11,6 +11,7 @@ from wsgiref.types import WSGIEnvironment
 import structlog
 from flask import Flask, Response, g, request
 
+from mctree.logs import log_quickly
 from mctree_service import metrics
 
 OBSERVATION = "mctree.observation"  # the edge begins it, so that waiting is timed too
@@ -26,7 +27,9 @@ class Observation:
         self._started = time.perf_counter()
         self._method = method if (method := environ["REQUEST_METHOD"]) in _METHODS else "OTHER"
         given = environ.get("HTTP_X_REQUEST_ID", "")
-        self.request_id = given if _GIVEN_ID.fullmatch(given) else random.randbytes(8).hex()
+        self.request_id = (
+            given if given and _GIVEN_ID.fullmatch(given) else random.randbytes(8).hex()
+        )
         self.model: Mapping[str, Any] = {}  # the name and version that answered
 
     def headers(self) -> list[tuple[str, str]]:
@@ -41,16 +44,20 @@ class Observation:
         count, duration = _instruments(self._method, route, status)
         count.inc()
         duration.observe(elapsed)
-        is_routine = self._method == "GET" and status < 400  # polls and probes would drown the rest
-        (log.debug if is_routine else log.info)(
-            "request",
-            request_id=self.request_id,
-            method=self._method,
-            route=route,
-            status=status,
-            ms=round(elapsed * 1000, 2),
-            **{**arguments, **self.model},
-        )
+        event = {
+            "request_id": self.request_id,
+            "method": self._method,
+            "route": route,
+            "status": status,
+            "ms": int(elapsed * 100_000) / 100,
+            **arguments,
+            **self.model,
+            "event": "request",
+        }
+        if self._method == "GET" and status < 400:  # polls and probes would drown the rest
+            log.debug(**event)
+        else:
+            log_quickly(event)
 
 
 def observe(app: Flask) -> None:

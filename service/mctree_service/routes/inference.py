@@ -1,39 +1,23 @@
 """The Open Inference Protocol (KServe v2) over HTTP, serving the same models."""
 
-from dataclasses import replace
-from typing import Annotated, Any
+from typing import Any
 
 from flask import Response, g, request
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel
 
-from mctree.errors import Invalid, Malformed, OverLimit, StoreUnavailable, suggest
-from mctree.model.schema import Schema
-from mctree.validation import as_invalid
+from mctree.errors import Malformed, StoreUnavailable
 from mctree.version import __version__
-from mctree_service.http.bodies import as_object, body_bytes, parsed_json
+from mctree_service.http.bodies import body_bytes, parsed_json
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply, reply_in_pieces
-from mctree_service.serving import tensors
-from mctree_service.serving.handler import Batch, PredictOptions
+from mctree_service.serving import inference, tensors
+from mctree_service.serving.inference import InferRequest
 from mctree_service.serving.tensors import Parameters, Tensor, TensorMetadata
 from mctree_service.wiring import parts
 
 routes = Routes("open-inference", prefix="/v2")
 
 _SERVING: dict[str, Any] = {"access": "predict", "lane": "serving"}
-
-
-class RequestedOutput(BaseModel):
-    name: str
-
-
-class InferRequest(BaseModel):
-    id: str | None = None
-    parameters: Parameters | None = Field(None, description="`strict` is the one that is read.")
-    inputs: list[Tensor] = Field(min_length=1, fail_fast=True)
-    outputs: Annotated[list[RequestedOutput], Field(max_length=10_000, fail_fast=True)] | None = (
-        None
-    )
 
 
 class InferReply(BaseModel):
@@ -122,42 +106,11 @@ def model_ready(name: str, version: int | None = None) -> Response:
 @routes.add("POST", "/models/<name>/infer", **_SERVING, json=InferRequest, reply=InferReply)
 def infer(name: str, version: int | None = None) -> Response:
     """Predict. Null, or NaN in binary data, is a missing value."""
-    tree, limits = parts().trees.model(name, version), parts().settings
-    asked, binary = _read_request()
-    outputs = _wanted_outputs(asked, tree.schema)
-    options = PredictOptions(
-        explain=any(output["name"] == "explanation" for output in outputs),
-        strict=(asked.parameters or {}).get("strict") is True,
-    )
-    records = tensors.as_records(asked.inputs, binary, limits)
-    bound = tree.binder.records(records, limits, strict=options.strict)
-    batch = Batch(tree, replace(bound, source=()), options, parts(), g.observation)
-    request_id = g.request_id if asked.id is None else asked.id
-    return reply_in_pieces(tensors.answer(batch, outputs, request_id), "application/json")
-
-
-def _wanted_outputs(asked: InferRequest, schema: Schema) -> list[dict[str, Any]]:
-    """Their metadata, each once."""
-    offered = {output["name"]: output for output in tensors.output_metadata(schema)}
-    wanted = dict.fromkeys(output.name for output in asked.outputs or ()) or offered
-    for name in wanted:
-        if name not in offered:
-            advice = suggest(name, offered) or f" The outputs are {', '.join(offered)}."
-            raise Invalid(f"There is no output {name!r}.{advice}", field="outputs")
-    return [offered[name] for name in wanted]
-
-
-def _read_request() -> tuple[InferRequest, bytes]:
-    """Clients often send no Content-Type, and Triton's sends binary data after the JSON."""
-    body = body_bytes()
+    # Clients often send no Content-Type, and Triton's sends binary data after the JSON.
+    tree, body = parts().trees.model(name, version), body_bytes()
     json_length = request.headers.get("Inference-Header-Content-Length", str(len(body)))
     if not (json_length.isascii() and json_length.isdigit() and len(json_length) < 20):
         raise Malformed("Inference-Header-Content-Length must be the JSON's length in bytes.")
-    given = as_object(parsed_json(body[: int(json_length)]))
-    inputs, most = given.get("inputs"), parts().settings.max_columns
-    if isinstance(inputs, list) and len(inputs) > most:
-        raise OverLimit(f"The request has more than {most:,} inputs (MCTREE_MAX_COLUMNS).")
-    try:
-        return InferRequest.model_validate(given), body[int(json_length) :]
-    except ValidationError as error:
-        raise as_invalid(error) from None
+    asked = inference.read_request(parsed_json(body[: int(json_length)]), parts().settings)
+    pieces = inference.answer(tree, asked, body[int(json_length) :], parts(), g.observation)
+    return reply_in_pieces(pieces, "application/json")

@@ -1,17 +1,19 @@
-"""Answers the commonest request, a few JSON records to predict, without Flask or a thread.
+"""Answers the commonest request, a few rows of JSON to predict, without Flask or a thread.
 
 Those cost more than the prediction does. Whatever is unusual, slow or wrong is left to Flask, so
 every error is still worded in one place.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 from wsgiref.types import WSGIEnvironment
 
 from mctree.tables import parse_json
 from mctree_service.http.observation import Observation
 from mctree_service.http.operations import Operation
-from mctree_service.serving import handler
+from mctree_service.serving import handler, inference
+from mctree_service.serving.tree_cache import LoadedTree
 from mctree_service.wiring import Parts
 
 _JSON = "application/json"
@@ -20,31 +22,58 @@ _TYPES = frozenset(
 )
 # Every other request waits meanwhile.
 _LARGEST_BODY = 64 << 10
-_MOST_RECORDS = 32
+_MOST_ROWS = 32
+
+_Pieces = Iterator[bytes] | None
 
 
 def applies(operation: Operation, environ: WSGIEnvironment) -> bool:
     return (
-        operation.json is handler.PredictRequest
+        operation.json in _ANSWERS
         and environ.get("CONTENT_TYPE") in _TYPES
         and environ.get("HTTP_ACCEPT", "*/*") in ("*/*", _JSON)
         and not environ["QUERY_STRING"]
         and "HTTP_CONTENT_ENCODING" not in environ
+        and "HTTP_INFERENCE_HEADER_CONTENT_LENGTH" not in environ
         and environ["REQUEST_METHOD"] == "POST"
     )
 
 
 def answer(
-    parts: Parts, place: Mapping[str, Any], body: bytes, observation: Observation
+    parts: Parts,
+    operation: Operation,
+    place: Mapping[str, Any],
+    body: bytes,
+    observation: Observation,
 ) -> bytes | None:
-    tree, limits = parts.trees.loaded(**place), parts.settings
+    tree = parts.trees.loaded(**place)
     if tree is None or len(body) > _LARGEST_BODY:
         return None
     try:
-        records, options = handler.read_request(parse_json(body, limits))
-        if len(records) > _MOST_RECORDS or options.counterfactuals:
-            return None
-        bound = tree.binder.records(records, limits, strict=options.strict)
-        return b"".join(handler.Batch(tree, bound, options, parts, observation).as_json())
+        pieces = _ANSWERS[operation.json](
+            tree, parse_json(body, parts.settings), parts, observation
+        )
+        return None if pieces is None else b"".join(pieces)
     except Exception:
         return None
+
+
+def _predict(tree: LoadedTree, body: Any, parts: Parts, observation: Observation) -> _Pieces:
+    records, options = handler.read_request(body)
+    if len(records) > _MOST_ROWS or options.counterfactuals:
+        return None
+    bound = tree.binder.records(records, parts.settings, strict=options.strict)
+    return handler.Batch(tree, bound, options, parts, observation).as_json()
+
+
+def _infer(tree: LoadedTree, body: Any, parts: Parts, observation: Observation) -> _Pieces:
+    asked = inference.read_request(body, parts.settings)
+    if math.prod(asked.inputs[0].shape[:1]) > _MOST_ROWS:
+        return None
+    return inference.answer(tree, asked, b"", parts, observation)
+
+
+_ANSWERS: dict[Any, Callable[[LoadedTree, Any, Parts, Observation], _Pieces]] = {
+    handler.PredictRequest: _predict,
+    inference.InferRequest: _infer,
+}

@@ -1,7 +1,6 @@
 """Converts between the Open Inference Protocol's tensors and records."""
 
 import itertools
-import json
 import math
 import struct
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,10 +12,7 @@ from pydantic import BaseModel, Field, NonNegativeInt
 
 from mctree.errors import Invalid, Malformed, OverLimit
 from mctree.limits import Limits
-from mctree.model.predictor import Predictor
-from mctree.model.schema import Schema, label_key
-from mctree_service.http.replies import array_items, encode
-from mctree_service.serving.handler import Batch
+from mctree.model.schema import Schema
 
 Datatype = Literal[
     "BOOL", "UINT8", "UINT16", "UINT32", "UINT64", "INT8", "INT16", "INT32", "INT64",
@@ -26,7 +22,6 @@ Parameters = dict[str, Any]
 Values = list[Any] | NDArray[Any]
 
 _CELLS_A_PIECE = 50_000
-_ROWS_A_PIECE = 1000
 
 
 class TensorMetadata(BaseModel):
@@ -110,48 +105,6 @@ def as_records(inputs: Sequence[Tensor], binary: bytes, limits: Limits) -> Seque
             raise _refusal(tensor, f"has {n_rows} rows, but the first input has {first_rows}")
         columns[tensor.name] = values, tensor.datatype
     return _Records(columns, first_rows)
-
-
-def answer(batch: Batch, outputs: Sequence[dict[str, Any]], request_id: str) -> Iterator[bytes]:
-    """The reply's JSON, in pieces."""
-    tree, model = batch.tree, batch.tree.model or {}
-    about = {"model_name": model["name"], "model_version": str(model["version"]), "id": request_id}
-    yield encode({**about, "parameters": {"tree_id": tree.tree_id}}).removesuffix(b"}}\n")
-    leaf_ids: list[int] = []
-    texts: list[str] = []
-    is_warned = False
-    for piece in batch.as_sentences():
-        leaf_ids += piece.leaf_ids
-        texts += piece.texts
-        if piece.warnings:  # parameters cannot nest, so they are JSON within a string
-            members = encode({str(row): found for row, found in piece.warnings.items()})[1:-2]
-            yield (b"," if is_warned else b',"warnings":"{') + encode(members.decode())[1:-2]
-            is_warned = True
-    yield b'}"},"outputs":[' if is_warned else b'},"outputs":['
-    for place, metadata in enumerate(outputs):
-        tensor = {**metadata, "shape": [len(leaf_ids), *metadata["shape"][1:]]}
-        if metadata["name"] == "probabilities":
-            tensor["parameters"] = {"classes": json.dumps(tree.schema.classes)}
-        yield (b"," if place else b"") + encode({**tensor, "data": []}).removesuffix(b"]}\n")
-        yield from array_items(_data(tensor, tree.predictor, leaf_ids, texts))
-        yield b"]}"
-    yield b"]}\n"
-
-
-def _data(
-    tensor: dict[str, Any], predictor: Predictor, leaf_ids: list[int], texts: list[str]
-) -> Iterator[list[Any]]:
-    leaves = {leaf_id: predictor.leaf(leaf_id) for leaf_id in set(leaf_ids)}
-    for start in range(0, len(leaf_ids), _ROWS_A_PIECE):
-        reached = [leaves[leaf_id] for leaf_id in leaf_ids[start : start + _ROWS_A_PIECE]]
-        if tensor["name"] == "explanation":
-            yield texts[start : start + _ROWS_A_PIECE]
-        elif tensor["name"] == "probabilities":
-            yield [rate for leaf in reached for rate in leaf.probabilities.values()]
-        elif tensor["datatype"] == "BYTES":
-            yield [label_key(leaf.label) for leaf in reached]
-        else:
-            yield [leaf.label for leaf in reached]
 
 
 def _label_datatype(schema: Schema) -> Datatype:
