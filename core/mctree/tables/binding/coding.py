@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from mctree.tables.sheet.cells import (
     TEXT,
     Cells,
     Floats,
-    Mask,
     as_given,
     as_number,
     spell,
@@ -24,29 +22,12 @@ from mctree.tables.sheet.cells import (
 from mctree.tables.values.numbers import parse_number
 from mctree.tables.values.reading import Reading
 from mctree.tables.values.spelling import fold, tidy
-from mctree.tables.values.styles import (
-    STYLE_OPTIONS,
-    STYLE_WORDS,
-    STYLES,
-    Conventions,
-    Survey,
-    settle_style,
-)
 
 Unseen = dict[str, tuple[int, Label]]  # by key: its code, and its first spelling
 
 
 class Unreadable(Exception):
     """A value is not of its feature's kind."""
-
-
-class Coded(NamedTuple):
-    """For each entry of a numeric or date column."""
-
-    values: Floats
-    unreadable: Mask
-    warning: Notice | None = None  # that the column is not written as it was in training
-    affected: Mask | None = None  # the entries that the warning bears on
 
 
 class FeatureCoder:
@@ -58,10 +39,10 @@ class FeatureCoder:
         texts = [spell(category)[0] for category in feature.categories]
         self.by_spelling = {text: float(code) for code, text in enumerate(texts)}
         # Release 0.1.0 kept the single quotes around a cell.
-        self._by_key = {
-            self.reading.key(t[1:-1]): c for c, t in enumerate(texts) if t[:1] == t[-1:] == "'"
-        }
-        self._by_key |= {self.reading.key(text): code for code, text in enumerate(texts)}
+        bare = [
+            (code, text[1:-1]) for code, text in enumerate(texts) if text[:1] == "'" == text[-1:]
+        ]
+        self._by_key = {self.reading.key(text): code for code, text in (*bare, *enumerate(texts))}
         by_number: dict[float, list[int]] = {}
         for code, text in enumerate(texts):
             if not math.isnan(number := _plain_number(text)):
@@ -73,26 +54,14 @@ class FeatureCoder:
         text, tag = spell(value)
         if self.feature.kind == "categorical":
             return self._category(text, tag, unseen)
-        reading, name = self.reading, self.feature.name
-        if reading.kind == "numeric" and tag in (INTEGER, REAL) and text:
-            number = float(text) if math.isfinite(float(text)) else reading.parse_end(text)
-        elif math.isnan(number := reading.parse(text)):
+        reading = self.reading
+        is_typed = reading.kind == "numeric" and tag in (INTEGER, REAL) and text
+        number = float(text) if is_typed else reading.parse(text)
+        if not math.isfinite(number):
             if fold(text) in reading.gaps:
                 return math.nan
-            number = reading.parse_end(text)
-            # Whatever the training file's habits, 1.5 and 1,5 can only mean one and a half.
-            if math.isnan(number) and reading.kind == "numeric":
-                mark = "." if reading.style == "," else ","
-                number = parse_number(text, mark, reading.unit)
-                if mark == "," and not math.isnan(number):
-                    if warnings is None:
-                        raise Unreadable
-                    message = (
-                        f"{quote(name)} is {quote(text)}, which was read as {as_number(number)}."
-                    )
-                    warnings.append(notice("other_style", message, name))
-        if math.isnan(number):
-            raise Unreadable
+            if math.isnan(number := reading.parse_end(text)):
+                number = self._in_other_style(text, warnings)
         return math.nan if number in reading.gap_values else number
 
     def categories(self, cells: Cells, gap_words: Sequence[str], unseen: Unseen) -> Floats:
@@ -104,63 +73,16 @@ class FeatureCoder:
         ]
         return cells.spread(np.array(codes, dtype=np.float64))
 
-    def measure(
-        self,
-        cells: Cells,
-        gap_words: Sequence[str],
-        survey: Survey,
-        conventions: Conventions,
-        expected: str | None,
-        latest_year: int | None = None,
-    ) -> Coded:
-        """Read in the `expected` style, unless the file firmly shows another."""
-        name, kind, trained = self.feature.name, self.feature.kind, self.reading.style
-        told = conventions.told.get(kind)
-        style = told or (survey.style if survey.firm else expected)
-        if style is None and survey.doubt:
-            style = settle_style(name, survey, conventions)[0]
-        style = style or survey.style or trained
-        by_style = {
-            s: self._restyled(s, gap_words, latest_year) for s in {*STYLES[kind], style, trained}
-        }
-        values, unreadable, _ = by_style[style].measure(cells)
-        as_trained = style == (trained or style) and (survey.doubt is None or style == expected)
-        if cells.is_numbers or (
-            as_trained and survey.style in (None, style) and not unreadable.any()
-        ):
-            return Coded(values, unreadable)
-        others = {s: reading.measure(cells).values for s, reading in by_style.items()}
-        differ = [~np.isnan(others[s]) & (others[s] != values) for s in STYLES[kind][:2]]
-        affected = np.logical_or.reduce(differ) & (unreadable | ~np.isnan(values))
-        if told is None:  # an odd cell is read in the one way that it can be
-            odd = np.fmax(*(others[s] for s in STYLES[kind][:2]))
-            values = np.where(unreadable, odd, values)
-            unreadable &= np.isnan(odd)
-        affected |= ~np.isnan(values) & (others[trained] != values)
-        if style is None or not affected.any() or (told and trained in (None, told)):
-            return Coded(values, unreadable)
-        how = f"was read with {STYLE_WORDS[style]}"
-        if trained == style:
-            how += ", as in training, wherever its cells allow, but may be written otherwise"
-        else:
-            how += f", but training's had {STYLE_WORDS[trained] if trained else 'no such cells'}"
-        message = f"Column {quote(name)} {how}. If that is wrong, set {STYLE_OPTIONS[kind]}."
-        return Coded(
-            values, unreadable, notice("other_style", message, name), None if told else affected
-        )
-
-    def _restyled(
-        self, style: str | None, gap_words: Sequence[str], latest_year: int | None
-    ) -> Reading:
-        trained = self.reading
-        reading = replace(trained, style=style, latest_year=latest_year or trained.latest_year)
-        # A word that was a stray in the training file's style may be a value in this one.
-        words = [
-            word
-            for word in trained.gap_words
-            if math.isnan(reading.parse(word)) or not math.isnan(trained.parse(word))
-        ]
-        return replace(reading, gap_words=(*words, *gap_words))
+    def _in_other_style(self, text: str, warnings: list[Notice] | None) -> float:
+        """Whatever the training file's habits, 1.5 and 1,5 can only mean one and a half."""
+        name, mark = self.feature.name, "." if self.reading.style == "," else ","
+        number = parse_number(text, mark, self.reading.unit)
+        if math.isnan(number) or self.feature.kind == "date" or (mark == "," and warnings is None):
+            raise Unreadable
+        if mark == "," and warnings is not None:
+            message = f"{quote(name)} is {quote(text)}, which was read as {as_number(number)}."
+            warnings.append(notice("other_style", message, name))
+        return number
 
     def _category(self, text: str, tag: int, unseen: Unseen) -> float:
         key = self.reading.key(text)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +10,13 @@ import numpy as np
 from mctree.errors import Invalid, Notice, suggest
 from mctree.model.schema import Rows, Schema
 from mctree.tables.binding.coding import FeatureCoder, Unseen, unseen_spellings
+from mctree.tables.binding.restyling import expected_style, read_column
 from mctree.tables.columns.inference import NOUNS, strays_of
 from mctree.tables.messages import quote, quote_all
 from mctree.tables.sheet.cells import Cells, Indexes
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import Conventions, Survey, survey_column
-
-_USUAL_MARK = {",": ".", ";": ","}  # by delimiter
 
 
 class Source(NamedTuple):
@@ -25,7 +25,7 @@ class Source(NamedTuple):
     load_cells: Callable[[int], Cells]
     n_rows: int
     conventions: Conventions
-    gap_words: Sequence[Sequence[str]]  # by column
+    gap_words: Sequence[tuple[str, ...]]  # by column
     places: Places
     surveys: Mapping[int, Survey]  # by column: those that have been made already
     latest_year: int | None = None
@@ -65,11 +65,6 @@ def code_columns(
     unseen: dict[int, Unseen] = defaultdict(dict)
     strays, restyled = [], dict[int, tuple[Notice, Indexes]]()
     conventions = source.conventions
-    trained = {feature.reading.get("style") for feature in schema.features}
-    # Other columns count against training only if they firmly show a style that it never had.
-    new = {
-        k: s for k, s in conventions.shown.items() if k not in conventions.thin and s not in trained
-    }
     for index, coder in coders.items():
         name, kind = coder.feature.name, coder.feature.kind
         if name not in found:
@@ -80,10 +75,11 @@ def code_columns(
             values[index] = coder.categories(cells, gap_words, unseen[index])
             continue
         survey = source.surveys.get(found[name]) or survey_column(cells, kind)
-        expected = _expected_style(coder, conventions.delimiter, schema.reading.get("delimiter"))
-        if new.get(kind, expected) != expected:
-            survey, expected = survey._replace(style=survey.style or new[kind]), None
-        coded = coder.measure(cells, gap_words, survey, conventions, expected, source.latest_year)
+        trained = replace(
+            coder.reading, latest_year=source.latest_year or coder.reading.latest_year
+        )
+        expected = expected_style(coder.feature, schema, conventions)
+        coded = read_column(name, cells, trained, gap_words, expected, survey, conventions)
         values[index] = cells.spread(coded.values)
         if coded.warning:
             affected = () if coded.affected is None else cells.spread(coded.affected)
@@ -95,18 +91,6 @@ def code_columns(
             finding = f"Column {quote(name)} held {NOUNS[kind]}s in training, but has {examples}"
             strays.append(Strays(name, share, finding))
     return Columns(Rows(values, unseen=unseen_spellings(unseen)), strays, restyled)
-
-
-def _expected_style(
-    coder: FeatureCoder, delimiter: str | None, trained_on: str | None
-) -> str | None:
-    """Training's, unless the file's delimiter is that of another country."""
-    style = coder.reading.style
-    if coder.feature.kind == "date":
-        return style
-    style = style or (None if coder.feature.whole else ".")  # typed fractions have no style
-    usual = _USUAL_MARK.get(delimiter or "", style)
-    return style if delimiter == trained_on or style == usual else None
 
 
 def no_column(schema: Schema, what: str, names: Sequence[str], field: str | None = None) -> Invalid:

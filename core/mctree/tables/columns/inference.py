@@ -225,6 +225,8 @@ class _Judge:
         return bool(n_years > 90 or _NAME_OF_BIRTHS.search(self.name))
 
     def _mostly_readable(self, measured: Measured, kind: Kind) -> bool:
+        if not measured.unreadable.any():
+            return True
         weights = self.cells.weights
         n_read = int(weights[~np.isnan(measured.values)].sum())
         n_strays = int(weights[measured.unreadable].sum())

@@ -52,8 +52,7 @@ def count_rows(
     """The rows of each block, unparsed, so that a giant is refused quickly and in little memory."""
     longest = guard.limits.max_cell_length
     n_quotes = 0
-    for block in blocks:
-        starts, numbers, n_more = _filled_lines(block)
+    for block, (starts, numbers, n_more) in map_ahead(lambda b: (b, _filled_lines(b)), blocks):
         lengths = np.diff(starts, append=len(block))
         for line in np.flatnonzero(lengths > longest).tolist():
             text = block[starts[line] :][: lengths[line]].decode().replace('"', "")
@@ -158,18 +157,27 @@ def _parse(
             pa.chunked_array(a.chunks + b.chunks).take(order)
             for a, b in zip(columns, others, strict=True)
         ]
+    is_quoted = dialect.quote.encode() in text
+    if dialect.padded and not is_quoted:
+        columns = [pc.ascii_ltrim(c, " ") if c.type == pa.string() else c for c in columns]
+    arrays = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in columns]
+    n_feeds = np.count_nonzero(np.frombuffer(text, np.uint8) == _LF)
+    if is_quoted or dialect.escape or n_feeds != n_rows or b"\r" in text:
+        return _located(text, arrays, widths)
+    return Block(arrays, np.arange(n_rows), widths, {}, n_rows, b"")
+
+
+def _located(text: bytes, columns: list[pa.Array], widths: Indexes) -> Block:
+    """Arrow counts rows. Their lines follow from the empty ones, and the line ends in cells."""
     starts, numbers, n_lines = _filled_lines(text)
-    spans = np.ones(n_rows, dtype=np.int64)
-    if len(starts) > n_rows:
+    spans = np.ones(len(widths), dtype=np.int64)
+    if len(starts) > len(spans):
         for column in (column for column in columns if column.type == pa.string()):
             spans += pc.count_substring_regex(column, r"[\r\n]+").to_numpy()
     firsts = np.append(0, np.cumsum(spans)).clip(max=len(starts))
     starts, numbers = np.append(starts, len(text))[firsts], np.append(numbers, n_lines)[firsts]
     spanning = {numbers[r]: text[starts[r] : starts[r + 1]] for r in np.flatnonzero(spans > 1)}
-    if dialect.padded and dialect.quote.encode() not in text:
-        columns = [pc.ascii_ltrim(c, " ") if c.type == pa.string() else c for c in columns]
-    arrays = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in columns]
-    return Block(arrays, numbers[:-1], widths, spanning, numbers[-1], text[starts[-1] :])
+    return Block(columns, numbers[:-1], widths, spanning, numbers[-1], text[starts[-1] :])
 
 
 def _as_arrow_reads(text: bytes, dialect: Dialect) -> bytes:

@@ -15,7 +15,7 @@ from mctree.tables.formats.dialect import DECLARATION, find_dialect
 from mctree.tables.formats.text import Text
 from mctree.tables.messages import notice, quote
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import TEXT, Cells, Floats, Indexes, as_mask
+from mctree.tables.sheet.cells import TEXT, Cells, Indexes, as_mask
 from mctree.tables.sheet.header import HEAD_ROWS, Row, find_header
 from mctree.tables.sheet.margins import lay_out
 from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, column_name
@@ -147,12 +147,11 @@ class Delimited:
 def _joined(pieces: list[pa.Array]) -> Cells:
     if any(piece.type == pa.float64() for piece in pieces):
         with suppress(pa.ArrowInvalid):
-            numbers = np.concatenate([_as_numbers(piece) for piece in pieces])
-            return Cells.of_numbers(numbers, TEXT)
+            return Cells.of_numbers(pa.chunked_array(map(_as_numbers, pieces)).to_numpy(), TEXT)
     return Cells.of_texts(pa.chunked_array([p.cast(pa.string()) for p in pieces], pa.string()))
 
 
-def _as_numbers(piece: pa.Array) -> Floats:
+def _as_numbers(piece: pa.Array) -> pa.Array:
     if piece.type == pa.string():
-        piece = pc.if_else(pc.equal(piece, ""), None, piece)
-    return np.asarray(piece.cast(pa.float64()).to_numpy(zero_copy_only=False))
+        return pc.if_else(pc.equal(piece, ""), None, piece).cast(pa.float64())
+    return piece

@@ -23,19 +23,19 @@ class Text:
     """It can be read many times over, and is never held whole."""
 
     def __init__(self, file: BinaryIO, encoding: str | None) -> None:
-        self._file, self._head = file, b""
+        self._file, self._head, self._is_ascii = file, b"", False
         self.warnings: list[Notice] = []
         self._encoding = encoding or self._detect()
 
     def chunks(self) -> Iterator[bytes]:
         """Valid UTF-8 without a byte-order mark. No character is cut in two."""
+        if self._is_ascii:
+            yield from chunks_of(self._file)
+            return
         decoder, index, chunk = codecs.getincrementaldecoder(self._encoding)(), 0, b""
         try:
             for index, chunk in enumerate(chunks_of(self._file)):
-                if self._encoding == "cp1252" and chunk.isascii():  # UTF-8 already
-                    yield chunk
-                else:
-                    yield decoder.decode(chunk).removeprefix("" if index else "\ufeff").encode()
+                yield decoder.decode(chunk).removeprefix("" if index else "\ufeff").encode()
             decoder.decode(b"", final=True)
         except UnicodeError as error:
             line = chunk[: getattr(error, "start", 0)].count(b"\n") + 1
@@ -71,6 +71,7 @@ class Text:
                 "The file is not a table in a format that is read, such as CSV, xlsx, JSON, "
                 "Parquet, SPSS, Stata or SAS. If it is text, set encoding."
             )
+        self._is_ascii = encoding == "cp1252" and sample.isascii()
         if not encoding.startswith("utf") and not sample.isascii():
             words = _FOREIGN_WORD.findall(sample[: 8 * _PAGE_BYTES].decode(encoding, "replace"))
             message = (
