@@ -11,9 +11,9 @@ OPTIONS = JobOptions(target="outcome", method="uct", iterations=12_000).resolved
 EXPIRED = -1
 
 
-def queue(store):
+def queue(store, options=OPTIONS):
     dataset = store.datasets.add(TABLE, None, "", {})
-    return store.jobs.submit(dataset.id, OPTIONS, [], None, 100)
+    return store.jobs.submit(dataset.id, options, [], None, 100)
 
 
 def row_counts(store):
