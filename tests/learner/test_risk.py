@@ -72,6 +72,18 @@ def test_leaves_are_large_enough_to_quote_unless_the_user_says(n_rows, given, fl
     assert min(sum(leaf.counts) for t in all_trees(collector) for leaf, _ in paths(t)) == floor
 
 
+def test_a_teacher_that_a_tree_outdoes_in_log_loss_is_left_out():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(8, 900))
+    odds = np.where(values[0] > 0.3, np.where(values[1] > 0, -3, 3), np.where(values[2] > 1, 2, -3))
+    problem = problem_of(values, rng.logistic(size=900) < odds)
+    auto, off = (
+        run(problem, objective="log_loss", iterations=400, teacher=t) for t in ("auto", "off")
+    )
+    assert auto.shapes == off.shapes
+    assert auto.n_leaves[auto.best()] <= 7
+
+
 def test_the_baseline_ranks_risk_where_no_split_changes_a_label():
     problem = problem_of(*rare_events(0, 3000))
     baseline = run(problem, objective="log_loss", iterations=1, teacher="off").baseline_tree()

@@ -12,7 +12,8 @@ from mctree.learner.kernels.criterion import LOGARITHMIC
 from mctree.learner.region_search import RegionSearch
 from mctree.learner.start_tree import with_fixed_top
 from mctree.learner.task import Task
-from mctree.learner.tuning import SIZING
+from mctree.learner.tuning import RISK, SIZING
+from mctree.model.schema import RISK_OBJECTIVES
 
 _PRICES = SIZING.least_price * 2 ** np.arange(0, 5.6, 0.25)
 
@@ -23,6 +24,7 @@ class Trial(NamedTuple):
     price: float
     error: float  # a held-out row's, in the job's decision costs
     looks_like_noise: bool = False
+    fold_losses: tuple[float, ...] = ()  # summed over each fold's held-out rows
 
 
 UNTRIED = Trial(SIZING.untried_price, math.inf)
@@ -49,28 +51,28 @@ def cross_validate(task: Task, criterion: Criterion) -> Trial:
         if task.must_stop(SIZING.time_share):
             return UNTRIED
         list(task.pool.map(RegionSearch.run_slice, unfinished))
+    return _judge(task, [search.graph for search in searches])
+
+
+def _judge(task: Task, graphs: list[Graph]) -> Trial:
     rows_per_weight = task.root.effective_rows / task.n_rows
-    n_held = sum(search.graph.sums[ROOT, HELD_OUT_WEIGHT].sum() for search in searches)
-    loss, error, n_leaves = (
-        np.sum([_judge_prices(search.graph, rows_per_weight) for search in searches], axis=0)
-        / n_held
-    )
-    regret = loss + SIZING.least_price * math.sqrt(n_held / rows_per_weight) * n_leaves / len(
-        searches
-    )
+    held_weight = sum(graph.sums[ROOT, HELD_OUT_WEIGHT].sum() for graph in graphs)
+    by_fold = np.array([_judge_prices(graph, rows_per_weight) for graph in graphs])
+    loss, error = by_fold[:, :2].sum(axis=0) / held_weight
+    n_held = held_weight * rows_per_weight
+    regret = loss + SIZING.least_price / math.sqrt(n_held) * by_fold[:, 2].mean(axis=0)
     # The middle of equally good prices is the safest.
     tied = np.flatnonzero(regret[:-1] == regret[:-1].min())
     best = tied[len(tied) // 2]
-    if regret[-1] - regret[best] < SIZING.convincing_gain * math.sqrt(
-        loss[-1] / (n_held * rows_per_weight)
-    ):
-        return Trial(
-            min(_PRICES[-1], SIZING.dearest_leaf * math.sqrt(task.root.effective_rows)),
-            error[-1],
-            True,
-        )
+    if regret[-1] - regret[best] < SIZING.convincing_gain * math.sqrt(loss[-1] / n_held):
+        dearest = SIZING.dearest_leaf * math.sqrt(task.root.effective_rows)
+        return Trial(min(_PRICES[-1], dearest), error[-1], True)
     # Three folds estimate the price noisily and too high, so it is averaged with a default.
-    return Trial(math.sqrt(_PRICES[best] * SIZING.usual_price), error[best])
+    usual = SIZING.usual_price
+    if task.objective in RISK_OBJECTIVES:
+        usual = max(usual, RISK.untaught_nats / math.sqrt(task.root.effective_rows))
+    price = math.sqrt(_PRICES[best] * usual)
+    return Trial(price, error[best], False, tuple(by_fold[:, 0, best]))
 
 
 def taught_price(trial: Trial) -> float:

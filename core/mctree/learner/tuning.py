@@ -51,14 +51,16 @@ class RiskTuning:
     # Leaves have this many rows, or on a small table this share of the mean rows of a class.
     leaf_rows: int = 20
     leaf_share: float = 1 / 8
+    least_real_share: float = 0.25  # under log_loss, which a blurred threshold costs more
     # Beside a teacher, a leaf's price in log loss a row is the greater of these two.
-    entropy_share: float = 7e-4  # of the entropy of the classes
+    entropy_share: float = 8e-4  # of the entropy of the classes
     nats_a_leaf: float = 0.2  # over the number of rows
     specificity_price: float = 0.001  # and its price under min_recall
+    untaught_nats: float = 7.0  # the usual price without a teacher, over the number of rows
     pilot_leaves: int = 32  # of the greedy tree that finds the cost of a miss
     shortfall_penalty: float = 10.0  # for recall under the floor, once made rows are counted
     # Without a teacher, a score gains this times the logarithm of specificity, or of the least.
-    untaught_metric_share: float = 0.002
+    untaught_metric_share: float = 0.007
     least_specificity: float = 0.005
 
 

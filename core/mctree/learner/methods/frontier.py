@@ -14,7 +14,7 @@ from mctree.learner.sizing import UNTRIED, cross_validate
 from mctree.learner.start_tree import with_fixed_top
 from mctree.learner.task import Task
 from mctree.learner.teacher import TOO_SLOW_NOTICE, Lesson, OutOfTime, teach
-from mctree.learner.tuning import SEARCH, SIZING
+from mctree.learner.tuning import RISK, SEARCH, SIZING
 from mctree.model.baseline import has_risk_baseline
 from mctree.model.candidates import Outcome, StopReason
 
@@ -46,6 +46,8 @@ def _new_shards(task: Task, lesson: Lesson | None) -> list[RegionSearch]:
     if lesson is not None:
         share = task.n_rows / SEARCH.real_share_rows
         share = min(max(share, SEARCH.least_real_share), SEARCH.most_real_share)
+        if task.objective == "log_loss":
+            share = max(share, RISK.least_real_share)
         table = with_made_rows(table, lesson, share)
     criterion = search_criterion(task, table)
     real, made = np.split(np.arange(len(table.statistics)), [task.n_rows])

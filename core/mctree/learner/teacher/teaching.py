@@ -101,7 +101,9 @@ def _convincing_blend(
     if gain < TEACHER.convincing_nats * (2 if untaught.looks_like_noise else 1):
         return None
     if task.objective in RISK_OBJECTIVES:  # where labels are not what is asked for
-        return blend
+        loss = -weights @ blend.log_rates(odds)[labels, np.arange(len(rows))]
+        is_outdone = 0 < sum(untaught.fold_losses[: len(folds)]) < loss
+        return None if is_outdone else blend
     decisions = (task.costs.T @ np.exp(blend.log_rates(odds))).argmin(axis=0)
     error = np.average(task.costs[labels, decisions], weights=weights)
     return None if untaught.error < TEACHER.outdone_share * error else blend
