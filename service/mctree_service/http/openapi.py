@@ -20,6 +20,8 @@ _PATH_PARAMETER = re.compile(r"<(int:)?(\w+)>")
 _REFERENCE = "#/components/schemas/{model}"
 _JSON = "application/json"
 _FILE = {"type": "string", "format": "binary"}
+# openapi-python-client makes a parameter of this name hide a function that it calls.
+_ONLY_IN_FORMS = ("quote",)
 _ABOUT = (
     "Learns small decision trees by Monte Carlo tree search, and explains every prediction. "
     "Enums may grow, replies may gain fields and `text` may be reworded; a stored tree's label, "
@@ -165,6 +167,7 @@ def _parameters(operation: Operation, schemas: _Schemas) -> list[Json]:
     parameters += [
         {"name": name, "in": "query", "required": name in required, "schema": schema}
         for name, schema in schemas.flat_fields(*in_query).items()
+        if name not in _ONLY_IN_FORMS
     ]
     return parameters
 
