@@ -54,6 +54,7 @@ def own_trees(service, job):
 def test_a_tree_is_edited_saved_published_and_asked(page, service, risk_job, editor):
     n_stored = len(own_trees(service, risk_job))
     field(page, "Threshold").fill("620,5")
+    expect(page.get_by_text("not applied yet")).to_be_visible()
     button(page, "Apply").click()
     expect(node(page, "credit_score < 620.5")).to_contain_text("was 228")
     node(page, "credit_score < 620.5").click()

@@ -48,7 +48,7 @@ def test_a_case_is_sent_as_typed_and_shown_as_read(page, bmi_job, refusals):
     for typed, read in (("29,7", "29.7"), ("29.7%", "0.297")):
         field(page, "bmi").fill(typed)
         button(page, "Predict").click()
-        expect(page.get_by_text(f"Read as {read}")).to_be_visible()
+        expect(page.get_by_text(f"Read as {read}", exact=True)).to_be_visible()
         expect(page.locator(".answer")).to_have_text("risk: low")
     page.reload()
     expect(page.locator(".answer")).to_have_text("risk: low")

@@ -68,7 +68,7 @@ def test_advanced_options_reach_the_job(page, service):
     keep_it_quick(page)
     unfold(page, "What you know about the columns")
     field(page, "Group column").select_option("amount")
-    page.get_by_label("Use housing").uncheck()
+    page.get_by_label("Ignore housing").check()
     page.get_by_label("Never suggest changing age").check()
     field(page, "Cost of credit_score").fill("2,5")
     expect(page.get_by_text("Read as 2.5")).to_be_visible()

@@ -20,7 +20,7 @@ export const LABELS = {
   seed: "Seed",
   teacher: "Teacher",
   uct: "Settings of uct",
-  ignore: "Unused columns",
+  ignore: "Ignore",
   error_costs: "Error costs",
   max_feature_cost: "Most feature cost",
   exclude_features: "Do without features",

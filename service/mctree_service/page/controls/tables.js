@@ -11,14 +11,14 @@ const PAGE_SIZE = 20;
 const LARGEST_PAGE = 1000;
 
 /** Each column is `{title, cell(item, index), numeric}`; a false one is left out. */
-export function Table({ label, columns, items, isCurrent, tall }) {
+export function Table({ label, columns, items, isCurrent, tall, look = "records" }) {
   const shown = columns.filter(Boolean);
   const alignment = (column) => (column.numeric ? "numeric" : null);
   const head = (column) =>
     column.title
       ? html`<th scope="col" class=${alignment(column)}>${column.title}</th>`
       : html`<td />`;
-  // On a narrow screen the header goes, and each cell shows its own title.
+  // On a narrow screen the header of `records` goes, and each cell shows its own title.
   const row = (item, index) => html`
     <tr key=${item.id ?? index} aria-current=${isCurrent?.(item) ? "true" : null}>
       ${shown.map(
@@ -30,7 +30,7 @@ export function Table({ label, columns, items, isCurrent, tall }) {
     </tr>`;
   return html`
     <${Scrollable} label=${label} tall=${tall}>
-      <table class="records">
+      <table class=${look}>
         <thead><tr>${shown.map(head)}</tr></thead>
         <tbody>${items.map(row)}</tbody>
       </table>

@@ -1,12 +1,13 @@
 // The risk from which a draft answers with the event.
 
-import { html, useState } from "../base/libraries.js";
+import { html } from "../base/libraries.js";
 import { asPercent, readNumber } from "../base/numbers.js";
 import { ActionForm } from "../controls/actions.js";
 import { NumberField } from "../controls/fields.js";
 import { Card, Hint } from "../controls/layout.js";
 import { RiskTable } from "../tree/risk.js";
 import { outlineOf } from "./draft.js";
+import { useUnapplied } from "./unapplied.js";
 
 const PERCENTAGE = { percent: true, min: 0, max: 100 };
 const MOST_DIGITS = 12;
@@ -21,7 +22,7 @@ function roundCut(probability, lower = 0) {
 }
 
 function TypedCut({ threshold, set }) {
-  const [text, setText] = useState(threshold === null ? "" : asPercent(threshold));
+  const [text, setText, reminder] = useUnapplied(threshold === null ? "" : asPercent(threshold));
 
   async function apply() {
     const { value = null, problem } = readNumber(text, PERCENTAGE);
@@ -31,7 +32,7 @@ function TypedCut({ threshold, set }) {
 
   const drop = html`<button type="button" class="quiet" onClick=${() => set(null)}>Remove the cut-off</button>`;
   return html`
-    <${ActionForm} submit="Set the cut-off" work=${apply} beside=${threshold !== null && drop}>
+    <${ActionForm} submit="Set the cut-off" work=${apply} beside=${[reminder, threshold !== null && drop]}>
       <${NumberField} label="Cut-off (%)" class="short" rules=${PERCENTAGE} placeholder="None"
         value=${text} onChange=${setText} />
     <//>`;
@@ -48,7 +49,7 @@ export function CutOff({ tree, draft: { root, threshold }, push }) {
   return html`
     <${Card} title="Cut-off">
       <${Hint}>Leaves with at least this risk answer “${tree.eventKey}”, and no others. Type it, or pick the last such leaf.<//>
-      <div class="inline-form"><${TypedCut} key=${threshold} threshold=${threshold} set=${set} /></div>
+      <div class="inline-form"><${TypedCut} threshold=${threshold} set=${set} /></div>
       <${RiskTable} tree=${tree} set="train" last=${{ title: "Cut under", cell: radio, numeric: true }} tall />
     <//>`;
 }

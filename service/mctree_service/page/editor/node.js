@@ -7,13 +7,14 @@ import { NodeRule } from "../tree/drawing.js";
 import { nodeAt, replaced, stepsTo, topDownTo } from "./draft.js";
 import { TestForm } from "./test-form.js";
 
-/** `tree` is `draft` as it was counted, and `node` one of its nodes. */
+/** `node` is of `tree`, the last count, which may lag an edit behind `draft`. */
 export function NodeEditor({ tree, node, draft, features, push, searchBelow, onPick }) {
   const steps = stepsTo(node);
   const drafted = nodeAt(draft.root, steps);
+  if (!drafted) return null;
   const replace = (other) => push({ root: replaced(draft.root, steps, other) });
   const form = (submit, onApply) => html`
-    <${TestForm} key=${JSON.stringify([steps, drafted.test])} features=${features} test=${drafted.test}
+    <${TestForm} key=${steps.join()} features=${features} test=${drafted.test}
       submit=${submit} onApply=${onApply} />`;
   const upward = html`
     <button onClick=${() => onPick(node.parent)}>Change the test that leads here</button>`;

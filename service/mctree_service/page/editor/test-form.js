@@ -1,6 +1,6 @@
 // The form for one test: a new split, or a change to one.
 
-import { html, useState } from "../base/libraries.js";
+import { html } from "../base/libraries.js";
 import { readNumber } from "../base/numbers.js";
 import { ActionForm } from "../controls/actions.js";
 import {
@@ -13,6 +13,7 @@ import {
 } from "../controls/fields.js";
 import { seenRange } from "../tree/predict.js";
 import { columnTitle } from "../tree/readable.js";
+import { useUnapplied } from "./unapplied.js";
 
 const GAP_CHOICES = [
   ["", "With most rows"],
@@ -78,7 +79,7 @@ export function TestForm({ features, test, submit, onApply }) {
   const first = test
     ? { values: [], ...test, threshold: String(test.threshold ?? "") }
     : blankTest(features[0]);
-  const [typed, setTyped] = useState(first);
+  const [typed, setTyped, reminder] = useUnapplied(first);
   const bind = binder(typed, (fields) => setTyped({ ...typed, ...fields }));
   const columnNamed = (name) => features.find((feature) => feature.name === name);
   const column = columnNamed(typed.feature);
@@ -87,7 +88,7 @@ export function TestForm({ features, test, submit, onApply }) {
     <${Operand} column=${column} op=${typed.op} bind=${bind} />
     <${SelectField} label="Missing values go" choices=${GAP_CHOICES} ...${bind("missing")} />`;
   return html`
-    <${ActionForm} submit=${submit} work=${async () => onApply(testOf(typed, column))}>
+    <${ActionForm} submit=${submit} beside=${reminder} work=${async () => onApply(testOf(typed, column))}>
       <${SelectField} label="Column" choices=${features.map((feature) => [feature.name, columnTitle(feature)])}
         value=${typed.feature} onChange=${(name) => setTyped(blankTest(columnNamed(name)))} />
       <${SelectField} label="First branch, if it" ...${bind("op")}

@@ -88,14 +88,18 @@ function Again({ job, run, reload }) {
     <//>`;
 }
 
-/** The figure to quote: each fold chose its own size, as the job did. */
-export function heldOutSummary({ recommended, baseline }, metric) {
-  const ours = recommended.metrics[metric];
-  if (!ours) return null;
-  const [mean, low, high] = [ours.mean, ours.low, ours.high].map((x) => figure(metric, x));
-  const theirs = baseline?.metrics[metric];
-  const beside = theirs ? `, against the baseline’s ${figure(metric, theirs.mean)}` : "";
-  return `${metricNamed(metric).title} to expect of the recommended tree: ${mean} (${low} to ${high})${beside}.`;
+/** The figures to quote: each fold chose its own size, as the job did. */
+export function HeldOutSummary({ run: { recommended, baseline }, metric }) {
+  function sentence(name) {
+    const [ours, theirs] = [recommended, baseline].map((tree) => tree?.metrics[name]);
+    if (!ours) return null;
+    const [mean, low, high] = [ours.mean, ours.low, ours.high].map((x) => figure(name, x));
+    const beside = theirs ? `, against the baseline’s ${figure(name, theirs.mean)}` : "";
+    return html`
+      <p>${metricNamed(name).title} to expect of the recommended tree: <b>${mean}</b> (${low} to ${high})${beside}.</p>`;
+  }
+  // Specificity says little without the recall at which it is reached.
+  return html`<div>${sentence(metric)}${metric === "specificity" && sentence("recall")}</div>`;
 }
 
 export function Stability({ job, run, reload }) {

@@ -15,11 +15,12 @@ import { fetchTree } from "../tree/readable.js";
 import { AllTrees, OwnTrees } from "./candidates.js";
 import {
   CrossValidationStatus,
-  heldOutSummary,
+  HeldOutSummary,
   Stability,
   useCrossValidation,
 } from "./cross-validation.js";
 import { bestName, currentFilters, Filters } from "./filters.js";
+import { baselineName } from "./jobs.js";
 import { PickedTree } from "./picked.js";
 
 /** The best tree of each size that passes the filters in the address, with those filters. */
@@ -53,7 +54,7 @@ function TradeOff({ frontier, metric, baseline, run, pickedId }) {
   return html`
     <${FrontierChart} ...${frontier} metric=${metric} heldOut=${heldOut} pickedId=${pickedId}
       baseline=${filters.areSet ? null : baseline} onPick=${pick} />
-    ${heldOut && !filters.areSet && html`<p>${heldOutSummary(run, metric)}</p>`}
+    ${heldOut && !filters.areSet && html`<${HeldOutSummary} run=${run} metric=${metric} />`}
     <${Hint}>${remarks}<//>`;
 }
 
@@ -124,7 +125,7 @@ export function Explorer({ job }) {
       fetchTree(job.recommended_tree_id, job),
       job.baseline_tree_id && fetchTree(job.baseline_tree_id, job),
     ]);
-    return { features, recommended, baseline: tree && { tree, name: job.baseline_name } };
+    return { features, recommended, baseline: tree && { tree, name: baselineName(job) } };
   });
   return html`<${Loaded} from=${loading}>${(loaded) => html`<${Trees} job=${job} ...${loaded} />`}<//>`;
 }

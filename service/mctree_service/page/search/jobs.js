@@ -16,6 +16,8 @@ export const isUnderway = (work) => work.status === "queued" || work.status === 
 
 export const secondsTaken = (job) => (new Date(job.finished_at) - new Date(job.started_at)) / 1000;
 
+export const baselineName = (job) => `${job.baseline_name} baseline`;
+
 export const jobTitle = (job) => job.name ?? `Predicting ${job.options.target}`;
 
 export const StatusBadge = ({ job }) => html`<${Badge} tone=${TONES[job.status]}>${job.status}<//>`;

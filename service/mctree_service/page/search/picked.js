@@ -8,6 +8,7 @@ import { ActionButton } from "../controls/actions.js";
 import { Badge } from "../controls/layout.js";
 import { Notice } from "../controls/notices.js";
 import { TreePanel } from "../tree/panel.js";
+import { baselineName } from "./jobs.js";
 
 /** A floor on recall is met on the rows that the trees were fitted to, and may not be on others. */
 function RecallRemark({ tree, recall, basis }) {
@@ -20,7 +21,7 @@ function RecallRemark({ tree, recall, basis }) {
 export function PickedTree({ job, tree, frontier: { best, basis, filters }, baseline, onDeleted }) {
   const standing = {
     search: tree.id === best?.id && html`<${Badge} tone="good">${best.name}<//>`,
-    baseline: html`<${Badge}>${job.baseline_name}<//>`,
+    baseline: html`<${Badge}>${baselineName(job)}<//>`,
     user: html`<${Badge}>Your own<//>`,
   }[tree.origin];
   const route = path`/trees/${tree.id}`;

@@ -37,10 +37,10 @@ function Differences({ ours: { metrics, difference, verdict, warnings }, theirs 
       ? html`<${Badge} tone="good">${WINNERS[verdict.by_metric[metric]]}<//>`
       : html`<span class="hint">not sure</span>`;
   const columns = [
+    { title: "Better", cell: winner },
+    { title: "A less B", cell: estimate },
     figuresColumn("Tree A", metrics),
     figuresColumn("Tree B", theirs.metrics),
-    { title: "A less B", cell: estimate },
-    { title: "Better", cell: winner },
   ];
   return html`
     <${Notice} tone="finding"><b>${claim}</b> ${evidence}<//>

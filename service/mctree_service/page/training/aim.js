@@ -28,7 +28,7 @@ export function Aim({ form, bind }) {
   ]);
   const recall = html`
     <${NumberField} label=${LABELS.min_recall} rules=${NUMBERS.min_recall} ...${bind("min_recall")}
-      help="Of new cases: 90 misses at most one event in ten." />`;
+      help="90 aims to miss one new event in ten." />`;
   return html`
     <div class="field">
       <span>Your aim</span>

@@ -11,6 +11,7 @@ import { Table } from "../controls/tables.js";
 import { valuesRoute } from "../data/datasets.js";
 import { AMOUNT, featureColumns } from "./state.js";
 
+const NATURAL_ORDER = new Intl.Collator(undefined, { numeric: true });
 const DIRECTIONS = [
   ["", "Any"],
   ["increasing", "Raises the risk"],
@@ -48,15 +49,15 @@ export function Features({ dataset, form, onChange }) {
     return { name, kind, settings, change, bind };
   });
 
-  const use = ({ name, settings, change }) => html`
-    <${Checkbox} aria-label="Use ${name}" value=${!settings.unused}
-      onChange=${(used) => change({ unused: !used })} />`;
   const order = ({ name, kind, settings, change }) => {
     if (settings.levels) {
       const drop = () => change({ levels: null });
       return html`<button type="button" class="quiet" aria-label="Drop the order of ${name}" onClick=${drop}>Drop</button>`;
     }
-    const start = ({ items }) => change({ levels: items.map(({ value }) => value) });
+    const start = ({ items, ordered }) => {
+      const values = items.map(({ value }) => value);
+      change({ levels: ordered ? values : values.sort(NATURAL_ORDER.compare) });
+    };
     return (
       kind === "categorical" &&
       html`<${ActionButton} class="quiet" aria-label="Set the order of ${name}"
@@ -72,7 +73,10 @@ export function Features({ dataset, form, onChange }) {
   });
   const columns = [
     { title: "Column", cell: ({ name }) => html`<span class="name">${name}</span>` },
-    { title: "Use", cell: use },
+    {
+      title: LABELS.ignore,
+      cell: ({ bind }) => html`<${Checkbox} ...${bind("ignored", "Ignore")} />`,
+    },
     { title: LABELS.levels, cell: order },
     { title: LABELS.monotone, cell: direction },
     {

@@ -74,8 +74,8 @@ export function optionsOf({ aim, features, error_costs, ...form }, dataset) {
     named(features, name) ?? {},
   ]);
   const settings = offered
-    .filter(([, { unused }]) => !unused)
-    .map(([name, { unused, cost, fixed, ...others }]) => [
+    .filter(([, { ignored }]) => !ignored)
+    .map(([name, { ignored, cost, fixed, ...others }]) => [
       name,
       whatIsSet({ ...others, fixed: fixed || null, cost: number(cost, AMOUNT, `Cost of ${name}`) }),
     ])
@@ -88,7 +88,7 @@ export function optionsOf({ aim, features, error_costs, ...form }, dataset) {
     ...Object.fromEntries(numbers),
     objective: { label: form.objective, risk: "log_loss" }[aim],
     error_costs: aim === "label" ? costs() : null,
-    ignore: offered.filter(([, { unused }]) => unused).map(([name]) => name),
+    ignore: offered.filter(([, { ignored }]) => ignored).map(([name]) => name),
     features: settings.length ? Object.fromEntries(settings) : null,
   });
   return { options, problems };
@@ -105,7 +105,7 @@ function formOf({ ignore = [], features = {}, error_costs, objective, ...options
       { ...whatIsSet(others), cost: String(cost || "") },
     ]),
   );
-  for (const name of ignore) settings.set(name, { ...settings.get(name), unused: true });
+  for (const name of ignore) settings.set(name, { ...settings.get(name), ignored: true });
   return {
     ...BLANK,
     ...whatIsSet(options),

@@ -46,7 +46,7 @@ function Groups({ tree, groups, by }) {
   const note = `A ratio sets a group’s rate against the highest, small groups aside: first of the answer “${tree.eventKey}”, then of any other. `;
   return html`
     <h3>By ${by}</h3>
-    <div class="stacked-intervals"><${Table} label="Groups" columns=${columns} items=${groups} tall /></div>
+    <${Table} label="Groups" look="records groups" columns=${columns} items=${groups} tall />
     <${Hint}>${hasEvent && note}Brackets give 95% intervals, which are wide for small groups.<//>`;
 }
 

@@ -32,7 +32,7 @@ export const figuresColumn = (title, figures) => ({
 export function FiguresTable({ label = "Figures", like, leading, columns }) {
   const metrics = metricsOf(like).sort((a, b) => (b === leading) - (a === leading));
   const titles = { title: "", cell: (metric) => html`<${MetricTitle} metric=${metric} />` };
-  return html`<${Table} label=${label} columns=${[titles, ...columns]} items=${metrics} />`;
+  return html`<${Table} label=${label} look="figures" columns=${[titles, ...columns]} items=${metrics} />`;
 }
 
 export const OptimismNote = () => html`

@@ -10,7 +10,7 @@ import { Card, Heading } from "../controls/layout.js";
 import { Loaded, Notice } from "../controls/notices.js";
 import { Table, useList } from "../controls/tables.js";
 import { useFrontier } from "../search/explorer.js";
-import { jobTitle } from "../search/jobs.js";
+import { baselineName, jobTitle } from "../search/jobs.js";
 import { Verdict } from "../search/verdict.js";
 import { Figure } from "../tree/figures.js";
 import { Outline } from "../tree/outline.js";
@@ -44,7 +44,7 @@ function Shapes({ trees }) {
     cell: ([, of]) => of(tree, trees[1 - index]),
   }));
   const columns = [{ title: "", cell: ([title]) => title }, ...sides];
-  return html`<div class="differences"><${Table} label="Differences" columns=${columns} items=${rows} /></div>`;
+  return html`<${Table} label="Differences" look="differences" columns=${columns} items=${rows} />`;
 }
 
 function Comparison({ job, trees, filters }) {
@@ -89,7 +89,7 @@ function Pair({ job, frontier }) {
       id,
       `Your own, ${leaves(n_leaves)}${note ? `: ${note}` : ""}`,
     ]),
-    ...(job.baseline_tree_id && !filters.areSet ? [[job.baseline_tree_id, job.baseline_name]] : []),
+    ...(job.baseline_tree_id && !filters.areSet ? [[job.baseline_tree_id, baselineName(job)]] : []),
   ];
   const picker = (id, index) => html`
     <${SelectField} label=${sideName(index)} value=${id}

@@ -24,13 +24,13 @@ function Workbench({ tree, draft, ...editing }) {
   const onPick = ({ data }) => remember({ node: data.id });
   return html`
     <${Card}>
+      <${Warnings} notices=${tree.warnings} />
       <div class="workbench">
         <${Drawing} tree=${tree} prompt="Pick a node to change it." lit=${node} onPick=${onPick} />
         <div class="stack side" role="region" aria-label="The picked node">
           <${NodeEditor} tree=${tree} node=${node} draft=${draft} onPick=${onPick} ...${editing} />
         </div>
       </div>
-      <${Warnings} notices=${tree.warnings} />
     <//>
     ${tree.risk_table && html`<${CutOff} tree=${tree} draft=${draft} push=${editing.push} />`}`;
 }
@@ -43,10 +43,9 @@ function Editor({ job, features, parent, other }) {
   );
   const route = path`/jobs/${job.id}/trees`;
   const body = { tree: draft.root, parent_id: parent?.id, threshold: draft.threshold ?? undefined };
-  const counted = useLoaded(body, async () => ({
-    draft,
-    tree: besideParent(readableTree(await post(`${route}/count`, body), job.metric), parent),
-  }));
+  const counted = useLoaded(body, async () =>
+    besideParent(readableTree(await post(`${route}/count`, body), job.metric), parent),
+  );
   const searchBelow = (root) => runAgain(job, { start_tree: outlineOf(root) });
   const saving = { ...body, note: note || undefined };
 
@@ -61,14 +60,14 @@ function Editor({ job, features, parent, other }) {
   }
 
   const back = html`<a href=${withQuery(path`#/jobs/${job.id}`, { tree: parent?.id })}>${jobTitle(job)}</a>`;
-  const bench = (loaded) =>
-    html`<${Workbench} ...${loaded} features=${features} push=${push} searchBelow=${searchBelow} />`;
+  const bench = (tree) =>
+    html`<${Workbench} tree=${tree} draft=${draft} features=${features} push=${push} searchBelow=${searchBelow} />`;
   const grow = html`<button type="button" onClick=${() => searchBelow(draft.root)}>Keep all its tests, search below them</button>`;
   return html`
     <${Heading} title=${parent ? "Edit a tree" : "Your own tree"}
       facts=${[back, "a draft in this tab, until you save it"]} />
     <${Folded} name="import" title="Bring in a tree’s JSON"><${Card}><${ImportForm} job=${job} then=${takeImported} /><//><//>
-    <${Effects} tree=${counted.value?.tree} other=${other}>
+    <${Effects} tree=${counted.value} other=${other}>
       <button disabled=${!undo} onClick=${undo}>Undo</button>
       <button disabled=${!redo} onClick=${redo}>Redo</button>
     <//>
