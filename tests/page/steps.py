@@ -31,6 +31,12 @@ def open_job(page, job, query=""):
     return page
 
 
+def settle(page):
+    """Waits until nothing is left to load."""
+    expect(page.locator("h1")).to_be_visible()
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+
+
 def open_example(page):
     page.goto("/")
     button(page, "Try the example").click()

@@ -1,17 +1,15 @@
 """A reload restores what was on screen, in every view."""
 
 import pytest
-from playwright.sync_api import expect
 
-from tests.page.steps import button, field, link, open_tab, unfold
+from tests.page.steps import button, field, link, open_tab, settle, unfold
 
 pytestmark = pytest.mark.slow
 
 
 def on_screen(page):
     """Every role, name, value and state, once nothing is left to load."""
-    expect(page.locator("h1")).to_be_visible()
-    expect(page.locator("[aria-busy]")).to_have_count(0)
+    settle(page)
     page.mouse.move(0, 0)
     return page.locator("main").aria_snapshot()
 

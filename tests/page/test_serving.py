@@ -15,6 +15,7 @@ from tests.page.steps import (
     open_job,
     open_tab,
     region,
+    settle,
     trained_job,
     tree_heading,
     unfold,
@@ -207,7 +208,7 @@ def test_every_export_downloads_as_served(page, service, loans_job):
     route = f"/trees/{loans_job['recommended_tree_id']}/export"
 
     def assert_downloads(suffix, **query):
-        expect(page.locator("[aria-busy]")).to_have_count(0)
+        settle(page)
         with page.expect_download() as download:
             button(page, f"Download tree{suffix}").click()
         assert download.value.path().read_bytes() == service.client.get(route, params=query).content

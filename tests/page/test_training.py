@@ -20,6 +20,7 @@ from tests.page.steps import (
     open_example,
     open_tab,
     region,
+    settle,
     train,
     tree_heading,
     unfold,
@@ -235,6 +236,8 @@ def test_a_running_job_shows_progress_and_can_be_cancelled(page):
     link(page, "Jobs").click()
     listed = page.locator(f"a[href='#/jobs/{job_id}']")
     listed.click()
+    expect(tree_heading(page)).to_be_visible()
+    settle(page)
     button(page, "Delete job").click()
     expect(region(page, "Jobs").or_(page.get_by_text("No jobs yet"))).to_be_visible()
     expect(listed).to_have_count(0)

@@ -17,6 +17,7 @@ from tests.page.steps import (
     last_segment,
     link,
     open_tab,
+    settle,
     train,
     unfold,
 )
@@ -40,7 +41,7 @@ def awkward_table():
 
 def assert_sound(page, *texts):
     main = page.locator("main")
-    expect(main.locator("[aria-busy]")).to_have_count(0)
+    settle(page)
     for text in texts:
         expect(main).to_contain_text(text)
     expect(main.locator("img[src=x], script, i, u")).to_have_count(0)
