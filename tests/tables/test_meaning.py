@@ -353,12 +353,17 @@ def test_the_row_names_of_r_are_no_feature(delimiter):
         (["east\\, upper", "west"], ["east, upper", "west"]),
         (["'early'", "'late, very'", "'it\\'s'"], ["early", "late, very", "it's"]),
         (['"C:\\temp\\"', '"D:\\"'], ["C:\\temp\\", "D:\\"]),
+        (['"{""a"": ""x\\""y""}"', "b"], ['{"a": "x\\"y"}', "b"]),
         (["'90s", "rock 'n'", "O'Neil"], ["'90s", "rock 'n'", "O'Neil"]),
     ],
 )
 def test_escapes_and_single_quotes_are_no_part_of_a_value(written, cells):
     rows = "".join(f"{cell},{'ab'[index % 2]}\n" for index, cell in enumerate(written))
     assert contents(read("x,y\n" + rows))["x"] == cells
+
+
+def test_a_path_may_end_the_last_line():
+    assert contents(read('y,x\na,"D:"\nb,"C:\\temp\\"\n'))["x"] == ["D:", "C:\\temp\\"]
 
 
 def test_an_escape_far_into_the_file_is_seen_and_the_quote_can_be_stated(monkeypatch):

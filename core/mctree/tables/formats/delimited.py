@@ -82,12 +82,10 @@ class Delimited:
             for extra in block.columns[width:]:
                 filled = as_mask(pc.not_equal(pc.utf8_trim_whitespace(extra), ""))
                 long |= zip(block.lines[filled].tolist(), block.widths[filled], strict=True)
-            joined += [
-                line
-                for line, row in block.spanning.items()
-                if {part.count(delimiter.encode()) for part in row.splitlines()}
-                == {width - 1 or -1}
-            ]
+            for line, row in block.spanning.items():
+                counts = {part.count(delimiter.encode()) for part in row.splitlines()}
+                if width > 1 and counts == {width - 1}:
+                    joined.append(line)
         join = map_ahead if len(lines) > 2 else map
         # Each column's pieces are freed as soon as they are joined.
         columns = list(join(_joined, (pieces.pop(0) for _ in names)))

@@ -29,11 +29,12 @@ def find_dialect(text: Text, options: ReadOptions) -> Dialect:
     if declared := DECLARATION.match(head):
         delimiter = delimiter or declared[1].decode()
     lines = _sample(head.decode())
-    escaped = _escaped_lines(text)
     single = re.search(rb"(?m)(^|[,;|\t ])'.*'([,;|\t\r]|$)", head[:_SAMPLE_LENGTH])
     quotes = "\"'" if single and not re.search(rb'(?m)(^|[,;|\t])"', head) else '"'
     quotes = {"double": '"', "single": "'", None: quotes}[options.quote]
-    dialect, rows = _likeliest(lines + escaped, delimiter or _USUAL, quotes)
+    dialect, rows = _likeliest(
+        lines[:1] + _escaped_lines(text) + lines[1:], delimiter or _USUAL, quotes
+    )
     if delimiter is None and 5 * sum(len(row) > 1 for row in rows) <= len(rows):
         # Offered with the others, the space would win wherever cells hold several words.
         spaced = [" ".join(line.split()) + "\n" for line in lines]
@@ -59,9 +60,11 @@ def _likeliest(lines: list[str], delimiters: str, quotes: str) -> tuple[Dialect,
 
     sample = "".join(lines).replace("\0", "")
     present = [delimiter for delimiter in delimiters if delimiter in sample] or delimiters[-1]
+    # Where quotes are doubled, a backslash is only a backslash.
+    escapes = [""] if re.search(r'""[^,;|\t \n]', sample) else ["\\", ""]
     offered = [
         SimpleDialect(delimiter, quote, escape)
-        for delimiter, quote, escape in itertools.product(present, quotes, ("\\", ""))
+        for delimiter, quote, escape in itertools.product(present, quotes, escapes)
         if not escape or escape + quote in sample or escape + delimiter in sample
     ]
     best = offered[0]

@@ -112,10 +112,9 @@ def _comments(columns: list[Cells], rows: Indexes) -> Indexes:
     texts = first.entries.take(first.entry_of(marked))
     is_alone = ~np.any([_filled(cells.take(marked)) for cells in columns[1:]], axis=0)
     is_gap = np.isin(_texts(first, marked), list(GAPS_AMONG_NUMBERS))
-    is_out_of_place = is_alone | mostly_values(
-        _texts(first, np.setdiff1d(rows[:HEAD_ROWS], marked))
-    )
-    return marked.compress((matching(texts, r"^#+\s+\D") | is_out_of_place) & ~is_gap)
+    among_values = mostly_values(_texts(first, np.setdiff1d(rows[:HEAD_ROWS], marked)))
+    is_comment = matching(texts, r"^#+(\s|\d)" if among_values else r"^#+\s+\D")
+    return marked.compress((is_comment | is_alone) & ~is_gap)
 
 
 def _more_header_rows(columns: list[Cells], rows: Indexes, to_predict: bool) -> Indexes:
