@@ -72,7 +72,7 @@ def workers(n_jobs: int) -> None:
             queue = [submit(api, dataset_id, seed=seed) for seed in range(n_jobs)]
             seconds.append(_seconds([_patiently_finished(api, job_id) for job_id in queue]))
             print(f"{count} working: {n_jobs} jobs in {seconds[-1]:.1f} s")
-        print(f"two are {seconds[0] / seconds[1]:.2f} times as fast as one")
+        print(f"two take {seconds[1] / seconds[0]:.2f} of the time")
 
 
 def _patiently_finished(api: Endpoint, job_id: str) -> Job:

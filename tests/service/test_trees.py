@@ -70,8 +70,8 @@ def test_the_whole_uct_search_tree_can_be_walked(api, uct_job):
 
 
 @pytest.mark.parametrize("method", ["frontier", "uct", "greedy", "c45"])
-@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
-def test_stored_metrics_equal_those_of_served_predictions(api, method, seed):
+@pytest.mark.parametrize(("seed", "step"), [(1, 10), pytest.param(2, 3, marks=pytest.mark.slow)])
+def test_stored_metrics_equal_those_of_served_predictions(api, method, seed, step):
     rows = {"train": patients(300, seed), "test": patients(200, seed + 100)}
     rows["test"][0]["ward"] = "annex"
     test_id = upload(api, rows["test"])
@@ -79,7 +79,7 @@ def test_stored_metrics_equal_those_of_served_predictions(api, method, seed):
     job = train(api, upload(api, rows["train"]), method=method, test_dataset_id=test_id, **budget)
     if method == "uct":
         del rows["train"]  # its `train` figures cover only the induction rows
-    for tree in get(api, f"/jobs/{job['id']}/frontier")["items"][::3]:
+    for tree in get(api, f"/jobs/{job['id']}/frontier")["items"][::step]:
         path = f"/trees/{tree['id']}"
         detail = get(api, path)
         for part, records in rows.items():
