@@ -18,7 +18,7 @@ from llvmlite import binding
 from numba.core import event
 from numba.core.caching import UserProvidedCacheLocator
 
-from mctree.learner.kernels.linking import IntermediateCompiler
+from mctree.learner.kernels.pipelines import InnerCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -61,11 +61,13 @@ class Kernel:
         theirs = config.CACHE_LOCATOR_CLASSES
         config.CACHE_LOCATOR_CLASSES = f"{__name__}.BuildLocator"
         try:
-            self._compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
+            self._compiled: Any = numba.njit(cache=True, pipeline_class=KernelCompiler, **_OPTIONS)(
+                function
+            )
         finally:
             config.CACHE_LOCATOR_CLASSES = theirs
-        self._linked: Any = inner(function)
-        self._numba_type_ = self._linked._numba_type_
+        self._linked = inner(function)  # its type holds it only weakly
+        self._numba_type_ = cast(Any, self._linked)._numba_type_
 
     def __call__(self, *arguments: Any) -> Any:
         return self._compiled(*arguments)
@@ -85,7 +87,7 @@ def inner(function: Function, **more: bool) -> Function:
     """Compile a function that only kernels call. It is cached as part of them."""
     _declared.add(function)
     options = {**_OPTIONS, **more, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(pipeline_class=IntermediateCompiler, **options)(function))
+    return cast(Function, numba.njit(pipeline_class=InnerCompiler, **options)(function))
 
 
 def inlined(function: Function) -> Function:
