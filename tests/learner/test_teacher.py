@@ -14,8 +14,6 @@ from mctree.learner.teacher.mixing import mix_neighbours
 from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
 from mctree.options import JobOptions
 
-EVERY_MEMBER = [members.linear, members.kernel_ridge, members.forest, members.boosted_trees]
-
 
 def examples_of(inputs, labels, weights=None, directions=None):
     """Rows beyond the labelled ones are asked about."""
@@ -47,7 +45,7 @@ def lesson_of(values, labels, weights=None, monotone=None, positive_class=None):
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
-@pytest.mark.parametrize("member", EVERY_MEMBER)
+@pytest.mark.parametrize("member", members.members_for(examples_of(np.ones((1, 2)), np.arange(2))))
 def test_each_member_learns(member, n_classes):
     inputs = np.random.default_rng(1).normal(size=(6, 1200))
     labels = inputs[:n_classes].argmax(axis=0)

@@ -76,7 +76,8 @@ def _judge(task: Task, graphs: list[Graph]) -> Trial:
 
 
 def taught_price(trial: Trial) -> float:
-    return SIZING.taught_base + SIZING.taught_share * min(trial.price, SIZING.taught_cap)
+    """Little noise is left to fit, and hardly any where the rule is clean."""
+    return SIZING.taught_price * math.sqrt(min(trial.error, 0.5))
 
 
 def _judge_prices(graph: Graph, rows_per_weight: float) -> Floats:

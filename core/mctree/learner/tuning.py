@@ -19,7 +19,7 @@ class SearchTuning:
     metric_share: float = 0.5  # of a tree's score; the rest is the search's loss
     # Beside a teacher, real rows have n_rows / `real_share_rows` of the mass, within these bounds.
     real_share_rows: int = 15_000
-    least_real_share: float = 0.1
+    least_real_share: float = 0.25
     most_real_share: float = 0.35
 
     # The ranking of a feature's cuts, where its best has a priority of 1.
@@ -51,7 +51,7 @@ class RiskTuning:
     # Leaves have this many rows, or on a small table this share of the mean rows of a class.
     leaf_rows: int = 20
     leaf_share: float = 1 / 8
-    least_real_share: float = 0.25  # under log_loss, which a blurred threshold costs more
+    least_real_share: float = 0.1  # under min_recall, in place of the search's
     # Beside a teacher, a leaf's price in log loss a row is the greater of these two.
     entropy_share: float = 8e-4  # of the entropy of the classes
     nats_a_leaf: float = 0.2  # over the number of rows
@@ -80,10 +80,7 @@ class SizingTuning:
     usual_price: float = 0.05
     untried_price: float = 0.08  # where no folds are run
     dearest_leaf: float = 0.1  # in loss a row, however few the rows
-    # Beside a teacher little noise is left to fit: base + share * min(price, cap).
-    taught_base: float = 0.01
-    taught_share: float = 0.15
-    taught_cap: float = 0.2
+    taught_price: float = 0.07  # beside a teacher, times the root of a tree's held-out error
 
     # The folds.
     few_leaves: int = 16  # a plain optimiser with a cap this low needs no folds
@@ -160,6 +157,7 @@ class TeacherTuning:
         50, 4, 4, 0.7, 4, 32, max_judged_rows=2000, ridge=3.0, total_step=15.0
     )
     forest: TreesTuning = TreesTuning(30, 24, 2, 0.33, 2, 24, leaf_share=0.001)
+    greedy_trees: TreesTuning = TreesTuning(8, 8, 5, 4.0, 16, 64, max_judged_rows=1000)
     forest_rate_floor: float = 0.02
     linear_ridge: float = 1.0
     linear_rate_floor: float = 0.002

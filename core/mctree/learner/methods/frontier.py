@@ -45,9 +45,8 @@ def _new_shards(task: Task, lesson: Lesson | None) -> list[RegionSearch]:
     table = task.table
     if lesson is not None:
         share = task.n_rows / SEARCH.real_share_rows
-        share = min(max(share, SEARCH.least_real_share), SEARCH.most_real_share)
-        if task.objective == "log_loss":
-            share = max(share, RISK.least_real_share)
+        least = (RISK if task.objective == "specificity" else SEARCH).least_real_share
+        share = min(max(share, least), SEARCH.most_real_share)
         table = with_made_rows(table, lesson, share)
     criterion = search_criterion(task, table)
     real, made = np.split(np.arange(len(table.statistics)), [task.n_rows])

@@ -8,7 +8,7 @@ from scipy.optimize import Bounds, minimize
 from mctree.learner.kernels.arrays import Floats
 from mctree.learner.teacher.inputs import Examples, Matrix
 from mctree.learner.teacher.random_trees import grow_trees
-from mctree.learner.tuning import TEACHER
+from mctree.learner.tuning import TEACHER, TreesTuning
 
 Member = Callable[[Examples, np.random.Generator], Floats]
 
@@ -20,7 +20,8 @@ _ODDS_A_RATE = 4  # the slope of log odds at a rate of a half
 
 def members_for(examples: Examples) -> list[Member]:
     """Those that can obey the examples' directions."""
-    return [boosted_trees, forest, *([] if examples.directions.any() else [kernel_ridge]), linear]
+    smooth = [linear] if examples.directions.any() else [kernel_ridge, linear]
+    return [boosted_trees, forest, greedy_trees, *smooth]
 
 
 def log_rates(odds: Floats) -> Floats:
@@ -92,15 +93,24 @@ def kernel_ridge(examples: Examples, rng: np.random.Generator) -> Floats:
 
 
 def forest(examples: Examples, rng: np.random.Generator) -> Floats:
-    rates, _ = grow_trees(examples, TEACHER.forest, None, rng)
-    rates = np.vstack([1 - rates, rates]) if len(rates) == 1 else rates
-    return _floored_log(rates, TEACHER.forest_rate_floor)
+    return _averaged_trees(examples, TEACHER.forest, rng)
+
+
+def greedy_trees(examples: Examples, rng: np.random.Generator) -> Floats:
+    """A few trees that try many cuts, and so keep the sharp edges that the others blur."""
+    return _averaged_trees(examples, TEACHER.greedy_trees, rng)
 
 
 def boosted_trees(examples: Examples, rng: np.random.Generator) -> Floats:
     prior = _prior_odds(examples)
     start = (prior - prior[0])[-examples.n_outputs :]
     return _every_class(grow_trees(examples, TEACHER.boosting, start, rng)[0])
+
+
+def _averaged_trees(examples: Examples, tuning: TreesTuning, rng: np.random.Generator) -> Floats:
+    rates, _ = grow_trees(examples, tuning, None, rng)
+    rates = np.vstack([1 - rates, rates]) if len(rates) == 1 else rates
+    return _floored_log(rates, TEACHER.forest_rate_floor)
 
 
 def _prior_odds(examples: Examples) -> Floats:
