@@ -94,6 +94,14 @@ def test_each_size_gets_the_best_tree_that_obeys(seed):
     assert found == pytest.approx([min(map(loss_if_obedient, trees)) for trees in every])
 
 
+def test_labels_keep_the_order_where_smoothing_alone_puts_probabilities_in_it():
+    values = np.repeat([0, 1, 2], [100, 10, 400])
+    labels = np.repeat([1, 0, 1, 0, 1], [51, 49, 5, 5, 400])
+    problem = constrained(problem_of([values], labels), {0: 1})
+    collector = run(problem, objective="log_loss", min_leaf_rows=1, teacher="off", iterations=50)
+    assert collector.n_leaves.max() == 2  # the third leaf would be a tie, labelled 0
+
+
 def test_threads_change_no_monotone_tree(monkeypatch):
     retune(monkeypatch, SEARCH, two_shard_cells=1, slice_work=300_000)
     problem = constrained(unruly_problem(0), {0: 1, 1: -1})

@@ -62,7 +62,7 @@ def lay_out(graph: Graph, splits: Ints, nodes: Records) -> None:
         node, region = nodes[place], graph.regions[nodes[place].region]
         if node.split == LEAF:
             node.loss, node.least_risk, node.most_risk = region.loss, region.risk, region.risk
-            node.n_events = graph.criterion.labels_matter and region.label == graph.criterion.event
+            node.n_events = region.label == graph.criterion.event
         else:
             yes, no = nodes[place + 1], nodes[node.no]
             node.loss, node.n_events = yes.loss + no.loss, yes.n_events + no.n_events
