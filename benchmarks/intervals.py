@@ -13,12 +13,13 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from mctree.evidence.comparison import Rival
+from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
 from mctree.evidence.evaluation import evaluate
 from mctree.model.counting import counted
 from mctree.model.evaluate.sample import Sample
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.labels import leaf_labels
-from mctree.model.schema import Feature, Rows, Schema, relative_weights
+from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
 from mctree.model.tree import SplitTest, Tree, TreeNode
 
 _EFFECTS = np.array([1.2, 0.8, -0.5, 0.0])
@@ -126,6 +127,26 @@ def simulate(world: World, n_trees: int, n_samples: int) -> Findings:
     return Findings(*({name: fmean(hits) for name, hits in each.items()} for each in outcomes))
 
 
+def simulate_folds(world: World, n_datasets: int, folds: int = 5) -> dict[str, float]:
+    """By metric, how often cross-validation covers the mean true score of such folds' trees."""
+    rng, schema = np.random.default_rng(0), schema_of(world)
+    population = draw(world, _ROWS_FOR_THE_TRUTH // 8, rng)
+    truths, estimates = [], []
+    for _ in range(n_datasets):
+        problem, results = Problem(schema, draw(world, world.n_rows, rng)), []
+        for index in range(folds):
+            fold = fold_problem(problem, folds, 0, index)
+            tree = cart(fold.train, schema, 12, fold.test)
+            results.append(score_fold(problem, fold, [tree], tree, None))
+        truths.append(true_scores(tree, schema, population))
+        estimates.append(summarise_folds(results, schema, folds)["recommended"]["metrics"])
+    means = {name: fmean(truth[name] for truth in truths) for name in truths[0]}
+    return {
+        name: fmean(found[name]["low"] <= mean <= found[name]["high"] for found in estimates)
+        for name, mean in means.items()
+    }
+
+
 def _span(shares: dict[str, float]) -> str:
     least, most = (pick(shares, key=shares.__getitem__) for pick in (min, max))
     return f"{shares[least]:.1%} (`{least}`) to {shares[most]:.1%} (`{most}`)"
@@ -142,6 +163,8 @@ def main() -> None:
         covered, differences, warned = simulate(world, asked.trees, asked.samples)
         alarms = " | ".join(f"{warned[code]:.1%}" for code in _WARNINGS)
         print(f"| {name} | {_span(covered)} | {_span(differences)} | {alarms} |", flush=True)
+    folded = simulate_folds(World(1000, (1,)), asked.trees * asked.samples)
+    print(f"\nFive folds of 1,000 rows: {_span(folded)}")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from mctree.evidence.evaluation import evaluate
 from mctree.evidence.traffic import summarise_traffic
 from mctree.model.counting import counted
 from mctree.model.evaluate.description import describe_tree
-from mctree.model.schema import Feature
+from mctree.model.predictor import Predictor
+from mctree.model.schema import Feature, relative_weights
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree
 
@@ -247,3 +248,16 @@ def test_a_breakdown_too_large_to_resample_keeps_the_intervals_of_rates():
     by = Breakdown(feature, np.arange(len(rows), dtype=float))
     intervals = evaluate(tree, schema, rows, by=by)["groups"][0]["metrics"]["intervals"]
     assert list(intervals) == ["recall", "specificity", "precision", "npv"]
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(800) // 4])
+def test_a_class_and_a_leaf_that_weigh_nothing_leave_every_figure_finite(groups):
+    rows = rows_of(TRAINING)
+    weights = relative_weights(((rows.labels == 1) & (rows.values[0] > 20)).astype(float))
+    rows = replace(rows, weights=weights, groups=groups)
+    tree = counted(LOAN_TREE, rows, None, rows, 2)
+    by = Breakdown(LOANS.features[0], rows.values[0])
+    found = evaluate(tree, LOANS, rows, by=by, against=Rival(LOAN_TREE, LOANS, rows))
+    assert found["metrics"]["auc"] is None
+    json.dumps([found, describe_tree(tree, LOANS, rows)], allow_nan=False)
+    json.dumps(Predictor(tree, LOANS).predict(rows), allow_nan=False)

@@ -50,7 +50,7 @@ def groups(tree: Tree, schema: Schema, rows: Rows, by: Breakdown) -> list[Group]
     intervals: Literal["all", "rates"] = "all" if n_cells <= _CELLS_RESAMPLED else "rates"
     for place, value in enumerate(values):
         members = rows.take(place_of_row == place)
-        if len(members) and (members.weights is None or members.weights.any()):
+        if len(members):
             sample = Sample.routed(tree, members)
             metrics = None
             if rows.labels is not None:

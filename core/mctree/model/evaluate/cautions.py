@@ -49,8 +49,8 @@ def _doubts_of_test(schema: Schema, positive: int, test: Metrics) -> Iterator[No
     if n_events < _FEW_EVENTS:
         yield {
             "code": "few_test_events",
-            "message": f"{wording.class_text(schema, positive)} occurs in {n_events} of the "
-            f"{wording.counted(test['n'], 'test row')}, too few for firm test figures. "
+            "message": f"The test figures are rough, as {wording.class_text(schema, positive)} "
+            f"occurs in {n_events} of the {wording.counted(test['n'], 'test row')}. "
             "Cross-validation uses more.",
         }
     if n_events and schema.min_recall and test["intervals"]["recall"][1] < schema.min_recall:
