@@ -6,12 +6,11 @@ python -m benchmarks.held_out FOLDER     # a folder of two-class sets, as for th
 import argparse
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from benchmarks.learning.datasets import load_folder
+from benchmarks.learning.datasets import Part, load_folder
 from mctree.evidence.cross_validation import Summary, fold_problem, score_fold, summarise_folds
 from mctree.learner import learn
 from mctree.learner.collect import Collector
@@ -52,23 +51,24 @@ def on_noise(n_rows: int = 2000, seed: int = 0) -> tuple[list[float], list[float
     return [sets["train"]["auc"] or 0.0 for sets in fitted], held_out
 
 
+def estimated_and_tested(train: Part, test: Part) -> tuple[float, float]:
+    """The recommended tree's cross-validated AUC, and its AUC on the test rows."""
+    problem = problem_of(*train)
+    test_rows, _ = Binder(problem.schema).labelled(read_frame(*test))
+    [sets] = score_sets([search(replace(problem, test=test_rows))[1]], problem.schema)
+    assert sets["test"] and sets["test"]["auc"]
+    return cross_validate(problem)["recommended"]["metrics"]["auc"]["mean"], sets["test"]["auc"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    print("| dataset | cross-validated AUC | 95% interval | test AUC |\n|---|---|---|---|")
-    pairs = []
+    print("| dataset | cross-validated AUC | test AUC |\n|---|---|---|")
+    means = []
     for dataset in load_folder(parser.parse_args().folder):
-        train, test = next(dataset.splits())
-        problem = problem_of(*train)
-        test_rows, _ = Binder(problem.schema).labelled(read_frame(*test))
-        [sets] = score_sets([search(replace(problem, test=test_rows))[1]], problem.schema)
-        on_test = sets["test"] and sets["test"]["auc"]
-        assert isinstance(on_test, float)
-        auc = cross_validate(problem)["recommended"]["metrics"]["auc"]
-        pairs.append((auc["mean"], on_test))
-        interval = f"{auc['low']:.3f} to {auc['high']:.3f}"
-        print(f"| {dataset.name} | {auc['mean']:.3f} | {interval} | {on_test:.3f} |", flush=True)
-    print("| mean | {:.3f} | | {:.3f} |".format(*map(fmean, zip(*pairs, strict=True))))
+        means.append(np.mean([estimated_and_tested(*split) for split in dataset.splits()], axis=0))
+        print("| {} | {:.3f} | {:.3f} |".format(dataset.name, *means[-1]), flush=True)
+    print("| mean | {:.3f} | {:.3f} |".format(*np.mean(means, axis=0)))
     fitted, held_out = on_noise()
     print(
         f"\nOn noise, the training AUC climbs to {max(fitted):.3f}, and the held-out AUC stays "

@@ -30,7 +30,7 @@ def claims(tree, schema):
 
 def test_a_schema_without_a_positive_class_gets_the_rarer_of_two():
     assert describe_tree(LOAN_TREE, LOANS)["positive_class"] == "bad"
-    assert describe_tree(stump((5, 1), (5, 1)), LOANS)["positive_class"] == "good"
+    assert describe_tree(stump((5, 1), (1, 5)), LOANS)["positive_class"] == "good"
     assert describe_tree(LOAN_TREE, replace(LOANS, positive_class=1))["positive_class"] == "good"
     three = describe_tree(Tree((TreeNode(0, (3, 2, 1)),)), replace(LOANS, classes=(1, 2, 3)))
     assert three["positive_class"] is three["risk_table"] is three["curves"] is None
