@@ -72,9 +72,6 @@ services:
     <<: *mctree
     command: [worker]
     stop_grace_period: 30s
-    volumes:
-      - compiled:/cache
 
 volumes:
   database:
-  compiled:

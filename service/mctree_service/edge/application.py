@@ -91,7 +91,9 @@ class Edge:
         lanes, kind = self._lanes, route.operation.lane
         if size > LARGE_BODY:
             return lanes.large
-        if kind == "serving" and size <= SMALL_BODY and not is_compressed:
+        if kind == "serving" and (size > SMALL_BODY or is_compressed):
+            return lanes.batches
+        if kind == "serving":
             is_loaded = self._parts.trees.loaded(**route.arguments) is not None
             return lanes.serving if is_loaded else lanes.loading
         return {"instant": None, "health": lanes.health}.get(kind, lanes.general)

@@ -14,6 +14,7 @@ class Lanes:
         self.health = ThreadPoolExecutor(4, "health")
         self.serving = ThreadPoolExecutor(4, "serving")  # small requests to a tree that is loaded
         self.loading = ThreadPoolExecutor(2, "loading")  # the same, to one that is not
+        self.batches = ThreadPoolExecutor(2, "batches")  # predictions between small and large
         self.general = ThreadPoolExecutor(8, "general")
         self.large = ThreadPoolExecutor(2, "large")
         self.pieces = ThreadPoolExecutor(1, "pieces")  # of long answers, which take turns

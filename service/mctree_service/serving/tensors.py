@@ -72,11 +72,7 @@ class _Records(Sequence[dict[str, Any]]):
             yield from self._between(start, start + step)
 
     def _between(self, start: int, stop: int) -> Iterator[dict[str, Any]]:
-        columns = []
-        for values, datatype in self._columns.values():
-            some = values[start:stop]
-            listed = some.tolist() if isinstance(some, np.ndarray) else some
-            columns.append([_as_written(value, datatype) for value in listed])
+        columns = [_cells(values[start:stop], kind) for values, kind in self._columns.values()]
         return (dict(zip(self._columns, row, strict=True)) for row in zip(*columns, strict=True))
 
 
@@ -113,6 +109,13 @@ def _label_datatype(schema: Schema) -> Datatype:
     if all(type(label) is int and abs(label) < 2**63 for label in schema.classes):
         return "INT64"
     return "FP64" if all(type(label) is float for label in schema.classes) else "BYTES"
+
+
+def _cells(values: Values, datatype: Datatype) -> list[Any]:
+    listed = values.tolist() if isinstance(values, np.ndarray) else values
+    if {float, list}.isdisjoint(map(type, listed)):
+        return listed
+    return [_as_written(value, datatype) for value in listed]
 
 
 def _as_written(value: Any, datatype: Datatype) -> Any:
