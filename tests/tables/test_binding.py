@@ -240,7 +240,7 @@ def test_an_answer_in_pieces_is_the_whole_answer(last):
     built, collector = problem(table)[0], Collector()
     learn(built, job(method="c45"), collector)
     predictor = Predictor(collector.tree(collector.frontier()[-1]), schema)
-    text = "w,ward\n" + '1,w0\n2,"a, ""b"""\n' * 2000 + f"2,{last}\n"
+    text = "w,ward\n" + '1,w0\n2,"a, ""b"""\n' * 10_000 + f"2,{last}\n"
     bound, about = of_file(text, schema), {"tree_id": "t", "model": None}
     pieces = list(csv_answer(bound, predictor, schema, **about))
     whole = predictions_csv(bound, predictor.predict(bound.rows), schema, **about)

@@ -300,3 +300,13 @@ def test_a_field_that_first_appears_late_is_a_gap_before():
     records = [{"x": 1, "y": "a"}] * 5000 + [{"x": "2", "late": "here", "y": "b"}]
     found = contents(read(records))
     assert (found["late"][0], found["late"][-1], found["x"][-2:]) == (None, "here", [1, 2])
+
+
+def test_a_wide_file_is_read_like_a_narrow_one():
+    names = [f"x{index}" for index in range(80)]
+    rows = [
+        [*names, "y"],
+        *([*[cell] * 80, "ab"[i % 2]] for i, cell in enumerate(["NA", "", "EU"])),
+    ]
+    text = "".join(",".join(row) + "\n" for row in rows) + '"two\nlines",' * 80 + "b\n"
+    assert contents(read(text))["x79"] == ["NA", None, "EU", "two\nlines"]

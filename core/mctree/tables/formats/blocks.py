@@ -17,6 +17,7 @@ from mctree.tables.threads import map_ahead
 
 _LF, _CR = b"\n\r"
 _BYTES_A_CHARACTER = 4
+_MANY_COLUMNS = 40
 _GAPS = ["", "?", "NA", "N/A", "NULL", "null"]
 _END = "\ufdd0"  # a noncharacter
 
@@ -209,6 +210,12 @@ def _arrow(
         return "skip"
 
     names = [str(index) for index in range(len(types))]
+    schema = pa.schema(zip(names, types, strict=True))
+    # For each column of plain text, Arrow first reserves as much memory as the whole block has.
+    text_type = (
+        pa.dictionary(pa.int32(), pa.string()) if len(types) > _MANY_COLUMNS else pa.string()
+    )
+    asked = {field.name: text_type if field.type == pa.string() else field.type for field in schema}
     table = pyarrow.csv.read_csv(
         pa.BufferReader(text),
         pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
@@ -218,11 +225,9 @@ def _arrow(
             escape_char=dialect.escape or False,
             invalid_row_handler=set_aside,
         ),
-        pyarrow.csv.ConvertOptions(
-            check_utf8=False, column_types=dict(zip(names, types, strict=True)), null_values=_GAPS
-        ),
+        pyarrow.csv.ConvertOptions(check_utf8=False, column_types=asked, null_values=_GAPS),
     )
-    return table, ragged
+    return table.cast(schema), ragged
 
 
 def _unclosed_quote(line: int) -> Malformed:
