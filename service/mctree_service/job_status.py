@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from mctree.model.baseline import baseline_name
-from mctree.model.candidates import Progress
 from mctree.model.evaluate.metrics import OBJECTIVES
 from mctree.store.ids import BASELINE_SEQ, tree_id
 from mctree.store.records import Job, Status
@@ -25,10 +24,9 @@ def show_jobs(jobs: Sequence[Job]) -> list[shapes.Job]:
 
 
 def _progress(job: Job, compiled: float | None) -> shapes.Progress:
-    waits = job.status == "queued" and compiled is not None
-    phase, fraction, iterations = (
-        Progress("compiling", compiled or 0.0, 0) if waits else job.progress
-    )
+    if job.status == "queued" and compiled is not None:
+        return {"phase": "compiling", "fraction": compiled, "iterations": 0}
+    phase, fraction, iterations = job.progress
     return {"phase": phase, "fraction": fraction, "iterations": iterations}
 
 

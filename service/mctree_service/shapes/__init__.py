@@ -1,7 +1,7 @@
 """The shapes of replies, for mypy and the OpenAPI document. Tests hold real replies to them."""
 
 from mctree_service.shapes.common import Problem
-from mctree_service.shapes.datasets import Column, Dataset, DatasetPage
+from mctree_service.shapes.datasets import Dataset, DatasetPage
 from mctree_service.shapes.evidence import CrossValidation, VersionTraffic
 from mctree_service.shapes.health import About, Health
 from mctree_service.shapes.jobs import Job, JobPage, Progress
@@ -28,7 +28,6 @@ __all__ = [
     "About",
     "Basis",
     "CandidatePage",
-    "Column",
     "CrossValidation",
     "Dataset",
     "DatasetPage",
