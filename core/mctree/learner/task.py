@@ -35,7 +35,6 @@ class Task:
         self.n_rows, self.n_classes = len(problem.train), len(problem.schema.classes)
         self.n_test = 0 if problem.test is None else len(problem.test)
         self.event = problem.schema.positive_class or 0
-        self.class_rows = np.bincount(self.labels, minlength=self.n_classes)
         stump = counted(Tree((TreeNode(0, ()),)), problem.train, None, None, self.n_classes)
         self.root, self.prior = stump.nodes[0], np.array(added_row(stump))
         # Labels minimise costs[actual, predicted], in a unit that makes a row's worst 1 on average.
