@@ -21,6 +21,14 @@ def only_minimises_errors(task: Task) -> bool:
     return task.objective == "accuracy" and task.options.teacher == "off"
 
 
+def real_share(task: Task) -> float:
+    """Of the mass, beside a teacher's made rows."""
+    if task.objective == "log_loss":
+        return RISK.log_loss_real_share
+    least = (RISK if task.objective == "specificity" else SEARCH).least_real_share
+    return min(max(task.n_rows / SEARCH.real_share_rows, least), SEARCH.most_real_share)
+
+
 def search_criterion(task: Task, table: Table) -> Criterion:
     """For the task's table, or that table with made rows."""
     if task.objective not in RISK_OBJECTIVES:

@@ -7,14 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Notice
-from mctree.learner.kernels.arrays import (
-    ROOT,
-    WEIGHT,
-    Floats,
-    Graph,
-    Ints,
-    Trees,
-)
+from mctree.learner.kernels.arrays import ROOT, WEIGHT, Floats, Graph, Ints, Trees
 from mctree.learner.kernels.output.cutoffs import find_cutoffs
 from mctree.learner.kernels.output.measures import N_SETS, SUMMARY, TRAIN, Measures, measure
 from mctree.learner.kernels.output.metrics import ACCURACY, N_TALLIES, PREDICTED

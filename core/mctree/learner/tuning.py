@@ -51,9 +51,12 @@ class RiskTuning:
     # Leaves have this many rows, or on a small table this share of the mean rows of a class.
     leaf_rows: int = 20
     leaf_share: float = 1 / 8
-    least_real_share: float = 0.1  # under min_recall, in place of the search's
+    # Rates of small leaves are noisier than their labels, so risk trees lean more on the teacher.
+    least_made_rows: int = 24_000
+    log_loss_real_share: float = 0.12
+    least_real_share: float = 0.1  # under min_recall
     # Beside a teacher, a leaf's price in log loss a row is the greater of these two.
-    entropy_share: float = 8e-4  # of the entropy of the classes
+    entropy_share: float = 6.5e-4  # of the entropy of the classes
     nats_a_leaf: float = 0.2  # over the number of rows
     specificity_price: float = 0.001  # and its price under min_recall
     untaught_nats: float = 7.0  # the usual price without a teacher, over the number of rows

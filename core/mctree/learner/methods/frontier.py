@@ -7,14 +7,14 @@ import numpy as np
 from mctree.learner.graph import MEMORY_NOTICE, is_full, new_graph
 from mctree.learner.made_rows import with_made_rows
 from mctree.learner.methods import c45, greedy
-from mctree.learner.objectives import only_minimises_errors, scorer, search_criterion
+from mctree.learner.objectives import only_minimises_errors, real_share, scorer, search_criterion
 from mctree.learner.publishing import Publisher
 from mctree.learner.region_search import MonotoneSearch, RegionSearch
 from mctree.learner.sizing import UNTRIED, cross_validate
 from mctree.learner.start_tree import with_fixed_top
 from mctree.learner.task import Task
 from mctree.learner.teacher import TOO_SLOW_NOTICE, Lesson, OutOfTime, teach
-from mctree.learner.tuning import RISK, SEARCH, SIZING
+from mctree.learner.tuning import SEARCH, SIZING
 from mctree.model.baseline import has_risk_baseline
 from mctree.model.candidates import Outcome, StopReason
 
@@ -42,12 +42,7 @@ def run(task: Task) -> Outcome:
 
 
 def _new_shards(task: Task, lesson: Lesson | None) -> list[RegionSearch]:
-    table = task.table
-    if lesson is not None:
-        share = task.n_rows / SEARCH.real_share_rows
-        least = (RISK if task.objective == "specificity" else SEARCH).least_real_share
-        share = min(max(share, least), SEARCH.most_real_share)
-        table = with_made_rows(table, lesson, share)
+    table = task.table if lesson is None else with_made_rows(task.table, lesson, real_share(task))
     criterion = search_criterion(task, table)
     real, made = np.split(np.arange(len(table.statistics)), [task.n_rows])
     n_shards = min(2 if table.values.size >= SEARCH.two_shard_cells else 1, task.iterations)

@@ -18,7 +18,7 @@ from mctree.learner.teacher.blend import Blend, fit_blend
 from mctree.learner.teacher.inputs import Examples, count_inputs, examples_of
 from mctree.learner.teacher.members import members_for
 from mctree.learner.teacher.mixing import mix_neighbours
-from mctree.learner.tuning import TEACHER
+from mctree.learner.tuning import RISK, TEACHER
 from mctree.model.schema import RISK_OBJECTIVES
 
 _POLL_S = 0.05
@@ -116,7 +116,8 @@ def _lesson(
     known, labels, weights = examples.known, examples.labels, examples.weights
     is_rare = np.bincount(labels[known])[labels[known]] < TEACHER.min_rows_a_class
     wanted = TEACHER.made_rows_a_row * task.n_rows
-    n_made_rows = min(max(wanted, TEACHER.least_made_rows), TEACHER.most_made_rows)
+    least = (RISK if task.objective in RISK_OBJECTIVES else TEACHER).least_made_rows
+    n_made_rows = min(max(wanted, least), TEACHER.most_made_rows)
     n_copies = np.ceil(weights[known[is_rare]] * n_made_rows / weights.sum()).astype(np.int64)
     copies = np.repeat(known[is_rare], n_copies)
     if is_rare.all() or len(copies) >= n_made_rows:
