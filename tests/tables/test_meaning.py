@@ -18,6 +18,7 @@ from tests.tables.samples import (
     contents,
     decoded,
     kinds,
+    parquet,
     problem,
     read,
     warned,
@@ -394,6 +395,19 @@ def test_the_pieces_of_a_long_file_are_read_as_the_whole_is(monkeypatch):
     assert codes(warning for piece in pieces for warning in piece.warnings) == ["skipped_rows"] * 2
     [only] = file_pieces(as_file(content), ReadOptions(), {"x": "date"}, 100)
     assert only.content == content
+
+
+def test_a_typed_file_is_cut_into_pieces_that_keep_its_numbers():
+    schema = schema_of(["1.234,5", "7,25"] * 10)
+    values = [1.234, None, 3.0, 1e300] * 5
+    content = parquet(x=values, flag=[True, None] * 10, note=["Köln", ""] * 10)
+    pieces = list(file_pieces(as_file(content), ReadOptions(), {"x": "numeric"}, 8))
+    parts = [of_file(schema, piece.content, **piece.options) for piece in pieces]
+    assert [piece.n_before for piece in pieces] == [0, 8, 16]
+    assert [x for part in parts for x in decoded(schema, part.rows)["x"]] == values
+    assert [row for part in parts for row in part.echo()[1]] == list(
+        of_file(schema, content).echo()[1]
+    )
 
 
 def test_the_readings_that_the_first_release_stored_still_hold():

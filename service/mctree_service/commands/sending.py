@@ -29,20 +29,22 @@ def send_in_pieces(
     warned: list[Json] = []
     with _seekable(file) as whole, progress_bar() as update:
         update(0, "reading")
-        for number, piece in enumerate(_pieces(whole, reading, _kinds(api, route)), 1):
-            is_whole = number == 1 and piece.share_done == 1
+        for piece in _pieces(whole, reading, _kinds(api, route)):
+            is_whole = (piece.n_before, piece.share_done) == (0, 1)
             content = io.BytesIO(piece.content)
-            content.name = getattr(file, "name", "table") if is_whole else "piece.csv"
+            content.name = getattr(file, "name", "table") if is_whole else "piece"
             request = form(content, piece.options | options)
             try:
                 reply = api.call("POST", *route, "predict", headers={"Accept": accept}, **request)
             except Failure as failure:
-                if failure.exit_code == REFUSED and not is_whole:
-                    failure.message += f" Lines count from the start of the file's piece {number}."
-                raise
+                if failure.exit_code != REFUSED or not piece.n_before:
+                    raise
+                place = f"This is in the piece that starts after row {piece.n_before:,}."
+                raise Failure(f"{failure.message} {place}") from None
             if route[0] == "models":
                 route = [*route[:2], "versions", reply.headers["X-Model-Version"]]
-            notices = [*piece.warnings, *json.loads(reply.headers.get("X-Warnings", "[]"))]
+            notices = list(map(dict, piece.warnings))
+            notices += json.loads(reply.headers.get("X-Warnings", "[]"))
             warn(notice for notice in notices if notice not in warned)
             warned += notices
             update(piece.share_done, f"{piece.share_done:.0%} predicted")

@@ -2,7 +2,9 @@
 
 import io
 import itertools
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
@@ -10,18 +12,20 @@ import pyarrow.csv
 
 from mctree.errors import Notice
 from mctree.limits import Limits
-from mctree.model.schema import Kind
+from mctree.model.schema import Kind, Label
 from mctree.tables.binding.columns import match_columns
 from mctree.tables.formats.delimited import Delimited
 from mctree.tables.formats.files import open_content, unpacked
 from mctree.tables.formats.frames import NO_LIMITS
 from mctree.tables.read_options import ReadOptions
+from mctree.tables.sheet.cells import as_given
 from mctree.tables.sheet.sheet import Sheet, SizeGuard, name_columns
 from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import STYLE_OPTIONS, survey_column
 
 # A quote that is never closed must still be refused before it has swallowed the file.
 _ANY_LENGTH = SizeGuard(NO_LIMITS.model_copy(update={"max_cell_length": Limits().max_cell_length}))
+_ABOUT_VALUES = {"decimal", "date_order", "latest_year", "missing_values"}
 _LAYOUT = {
     "encoding": "utf-8",
     "quote": "double",
@@ -35,36 +39,64 @@ class Piece(NamedTuple):
     content: bytes
     options: dict[str, Any]  # the read options to send it with
     warnings: list[Notice]  # about the file's layout, which the service no longer sees
+    n_before: int  # rows in earlier pieces
     share_done: float  # of the file, with this piece
 
 
 def file_pieces(
     file: BinaryIO, options: ReadOptions, kinds: Mapping[str, Kind], n_rows: int
 ) -> Iterator[Piece]:
-    """`kinds` is the tree's columns. Only delimited text of more than `n_rows` rows is cut."""
-    given = options.model_dump(exclude_defaults=True)
+    """`kinds` is the tree's columns. Only delimited text is cut without being loaded whole."""
     with unpacked(file, _ANY_LENGTH) as content:
-        text = open_content(content, options, _ANY_LENGTH, known=set(map(fold, kinds)))
-        if not isinstance(text, Delimited) or (n_all := text.count_rows()) <= n_rows:
+        opened = open_content(content, options, _ANY_LENGTH, known=set(map(fold, kinds)))
+        n_all = opened.count_rows() if isinstance(opened, Delimited) else opened.n_rows
+        if n_all <= n_rows:
             file.seek(0)
-            yield Piece(file.read(), given, [], 1.0)
+            yield Piece(file.read(), options.model_dump(exclude_defaults=True), [], 0, 1.0)
             return
-        # Every piece has every column, even one that is empty there.
-        text.header = text.header._replace(names=name_columns(text.header.names, options)[0])
-        delimiter = text.dialect.delimiter.replace(" ", "\t")
-        styles = _styles(_sheets(text, options, n_rows), kinds)
-        sent, n_done = styles | given | _LAYOUT | {"delimiter": delimiter}, 0
-        for sheet in _sheets(text, options, n_rows):
-            written = io.BytesIO()
-            table = pa.table([cells.row_texts() for cells in sheet.columns], sheet.names)
-            pyarrow.csv.write_csv(table, written, pyarrow.csv.WriteOptions(delimiter=delimiter))
+        if isinstance(opened, Delimited):
+            # Every piece has every column, even one that is empty there.
+            names = name_columns(opened.header.names, options)[0]
+            opened.header = opened.header._replace(names=names)
+            delimiter = opened.dialect.delimiter.replace(" ", "\t")
+            sheets = partial(_sheets, opened, options, n_rows)
+            write: Callable[[Sheet], bytes] = partial(_as_csv, delimiter=delimiter)
+            layout = _LAYOUT | {"delimiter": delimiter}
+        else:
+            sheets, write, layout = partial(_sliced, opened, n_rows), _as_json_lines, {}
+        given = options.model_dump(exclude_defaults=True, include=_ABOUT_VALUES)
+        sent, n_done, warned = _styles(sheets(), kinds) | given | layout, 0, list[Notice]()
+        for sheet in sheets():
+            new = [warning for warning in sheet.warnings if warning not in warned]
+            warned += new
+            yield Piece(write(sheet), sent, new, n_done, min(1.0, (n_done + sheet.n_rows) / n_all))
             n_done += sheet.n_rows
-            yield Piece(written.getvalue(), sent, sheet.warnings, min(1.0, n_done / n_all))
+
+
+def _as_csv(sheet: Sheet, delimiter: str) -> bytes:
+    written = io.BytesIO()
+    table = pa.table([cells.row_texts() for cells in sheet.columns], sheet.names)
+    pyarrow.csv.write_csv(table, written, pyarrow.csv.WriteOptions(delimiter=delimiter))
+    return written.getvalue()
+
+
+def _as_json_lines(sheet: Sheet) -> bytes:
+    """Numbers stay numbers, so that no decimal mark is in doubt."""
+    columns = [
+        map(_value, cells.row_texts().to_pylist(), cells.spread(cells.tags).tolist())
+        for cells in sheet.columns
+    ]
+    records = (dict(zip(sheet.names, row, strict=True)) for row in zip(*columns, strict=True))
+    return "\n".join(map(json.dumps, records)).encode()
+
+
+def _value(text: str, tag: int) -> Label | None:
+    return as_given(text, tag) if text else None
 
 
 def _sheets(text: Delimited, options: ReadOptions, n_rows: int) -> Iterator[Sheet]:
     blocks = text.body([pa.string()] * len(text.header.names))
-    ahead, warned = list(itertools.islice(blocks, 2)), list[Notice]()
+    ahead = list(itertools.islice(blocks, 2))
     while ahead:
         ahead += itertools.islice(blocks, 1)
         # The last two blocks go together, so that a footer is judged beside the rows above it.
@@ -73,11 +105,13 @@ def _sheets(text: Delimited, options: ReadOptions, n_rows: int) -> Iterator[Shee
         else:
             sheet, ahead = text.sheet(ahead, options), []
         options = options.model_copy(update={"skip_rows": 0})
-        for start in range(0, sheet.n_rows, n_rows):
-            columns = [cells.take(slice(start, start + n_rows)) for cells in sheet.columns]
-            new = [warning for warning in sheet.warnings if warning not in warned]
-            warned += new
-            yield Sheet(sheet.names, columns, warnings=new)
+        yield from _sliced(sheet, n_rows)
+
+
+def _sliced(sheet: Sheet, n_rows: int) -> Iterator[Sheet]:
+    for start in range(0, sheet.n_rows, n_rows):
+        columns = [cells.take(slice(start, start + n_rows)) for cells in sheet.columns]
+        yield Sheet(sheet.names, columns, warnings=sheet.warnings)
 
 
 def _styles(sheets: Iterator[Sheet], kinds: Mapping[str, Kind]) -> dict[str, str]:
