@@ -95,8 +95,8 @@ class Attempts:
                     progress=Progress("loading", 0.0, 0)._asdict(),
                 )
                 work = connection.execute(claimed.filter_by(number=number).returning(queue)).one()
-                begin = _begin_job if queue is jobs else _begin_fold
-                return Claim(*begin(connection, work), number, work.attempts, lease_end)
+                job, fold = (_begin_job if queue is jobs else _begin_fold)(connection, work)
+                return Claim(job, fold, number, work.attempts, lease_end)
         return None
 
     def renew(self, claim: Claim, progress: Progress) -> Orders:

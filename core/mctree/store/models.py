@@ -3,7 +3,7 @@
 import re
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, cast
 
 import sqlalchemy as sa
@@ -120,7 +120,7 @@ class Models:
                 raise bad_cursor()
             query = query.where(models.c.name > cursor)
         with self._database.read() as connection:
-            rows = connection.execute(query.limit(limit + 1)).all()
+            rows: Sequence[Any] = connection.execute(query.limit(limit + 1)).all()
         return page_of(rows, limit, "name", self._version)
 
     def delete(self, name: str, purge: bool) -> None:

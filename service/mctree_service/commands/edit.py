@@ -10,10 +10,16 @@ from mctree_service.commands.choosing import best_tree
 from mctree_service.commands.client import Api, Json, given
 from mctree_service.commands.display import show, show_json, show_table, warn
 from mctree_service.commands.figures import figures_of, show_metrics
-from mctree_service.commands.flags import EXIT_CODES, client_options, filter_options, json_file
+from mctree_service.commands.flags import (
+    EXIT_CODES,
+    Decorator,
+    client_options,
+    filter_options,
+    json_file,
+)
 
 
-def _change(flag: str, metavar: str, help: str) -> Any:
+def _change(flag: str, metavar: str, help: str) -> Decorator:
     n_values = len(metavar.split())
     return click.option(flag, multiple=True, nargs=n_values, metavar=metavar, help=help)
 

@@ -13,6 +13,7 @@ import click
 from mctree_service.commands.client import Api, Json, printable
 
 Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 
 EXIT_CODES = (
     "Exit codes: 0 done; 1 refused, or the job failed; 2 wrong usage; 3 no service, or it is "
@@ -52,9 +53,7 @@ def _kinds(_context: click.Context, _option: click.Parameter, given: Sequence[st
     return kinds or None
 
 
-def _group(
-    name: str, options: Json, merge: Callable[[Json], Json] = dict
-) -> Callable[[Command], Command]:
+def _group(name: str, options: Json, merge: Callable[[Json], Json] = dict) -> Decorator:
     """A decorator that adds `options`, and passes their values as one dictionary."""
 
     def decorate(command: Command) -> Command:

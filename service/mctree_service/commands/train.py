@@ -11,6 +11,7 @@ from mctree_service.commands.display import show, show_json, warn
 from mctree_service.commands.figures import show_candidates
 from mctree_service.commands.flags import (
     EXIT_CODES,
+    Decorator,
     client_options,
     dataset_options,
     fold_options,
@@ -21,7 +22,7 @@ from mctree_service.commands.flags import (
 from mctree_service.commands.waiting import follow
 
 
-def _of_columns(flag: str, metavar: str, help: str) -> Any:
+def _of_columns(flag: str, metavar: str, help: str) -> Decorator:
     return click.option(flag, multiple=True, metavar=metavar, callback=pairs, help=help)
 
 
