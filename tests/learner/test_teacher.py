@@ -33,15 +33,15 @@ def rates(member, examples):
     return np.exp(members.log_rates(member(examples, np.random.default_rng(0))))
 
 
-def lesson_of(values, labels, weights=None, monotone=None, positive_class=None):
+def lesson_of(values, labels, weights=None, monotone=None, positive_class=None, **options):
     features = [Feature(f"x{i}", "numeric") for i in range(len(values))]
     features[0] = replace(features[0], monotone=monotone)
     classes = tuple(range(int(labels.max()) + 1))
     schema = Schema("y", classes, tuple(features), positive_class=positive_class)
     rows = Rows(values, labels.astype(np.int32), weights=relative_weights(weights))
     with ThreadPoolExecutor(1) as pool:
-        options = JobOptions(target="y").resolved()
-        return teach(Task(Problem(schema, rows), options, Collector(), pool), UNTRIED)
+        resolved = JobOptions(target="y", **options).resolved()
+        return teach(Task(Problem(schema, rows), resolved, Collector(), pool), UNTRIED)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -123,11 +123,8 @@ def test_made_rows_keep_what_matters_and_shuffle_the_rest():
     assert (labels[sources[0]] == labels[sources[1]]).mean() > 0.7
 
 
-def test_a_class_of_few_rows_keeps_its_rows_and_its_share():
+@pytest.mark.parametrize(("objective", "is_taught"), [("f1_macro", False), ("accuracy", True)])
+def test_the_teacher_stands_down_where_a_class_of_few_rows_counts(objective, is_taught):
     values = np.random.default_rng(0).normal(size=(4, 200))
     labels = np.where(values[3] >= np.sort(values[3])[-3], 2, values[:3].sum(axis=0) > 0)
-    sources, made_rates, _ = lesson_of(values, labels)
-    copies = (labels[sources] == 2).any(axis=0)
-    assert (sources[:, copies] == sources[0, copies]).all()
-    assert (made_rates[copies, 2] == 1).all()
-    assert copies.mean() == pytest.approx(3 / 200, rel=0.05)
+    assert (lesson_of(values, labels, objective=objective) is not None) == is_taught

@@ -83,7 +83,7 @@ class SizingTuning:
     usual_price: float = 0.05
     untried_price: float = 0.08  # where no folds are run
     dearest_leaf: float = 0.1  # in loss a row, however few the rows
-    taught_price: float = 0.07  # beside a teacher, times the root of a tree's held-out error
+    taught_price: float = 0.076  # beside a teacher, times the root of a tree's held-out error
 
     # The folds.
     few_leaves: int = 16  # a plain optimiser with a cap this low needs no folds

@@ -67,10 +67,18 @@ def _fits(task: Task) -> bool:
     least_rows = max(TEACHER.min_rows, TEACHER.min_rows_a_class * task.n_classes)
     return (
         least_rows <= task.n_rows <= TEACHER.max_rows
+        and not _would_lose_a_class(task)
         and 0 < n_inputs <= TEACHER.max_inputs
         and task.n_rows * n_inputs <= TEACHER.max_cells
         and _work(task) <= TEACHER.max_steps
     )
+
+
+def _would_lose_a_class(task: Task) -> bool:
+    """No ensemble learns a class from a few rows, and its made rows would outvote them."""
+    class_rows = np.bincount(task.labels)
+    rarest = int(class_rows[class_rows > 0].min())
+    return task.objective not in ("accuracy", "log_loss") and rarest < TEACHER.min_rows_a_class
 
 
 def _work(task: Task) -> int:
@@ -98,7 +106,8 @@ def _convincing_blend(
     labels, weights = examples.labels[rows], examples.weights[rows]
     blend, gain = fit_blend(odds, labels, weights)
     # Where trees alone found nothing, it takes more to believe that there is something.
-    if gain < TEACHER.convincing_nats * (2 if untaught.looks_like_noise else 1):
+    least_gain = TEACHER.convincing_nats * (2 if untaught.looks_like_noise else 1)
+    if gain < least_gain or not blend.shares.any():
         return None
     if task.objective in RISK_OBJECTIVES:  # where labels are not what is asked for
         loss = -weights @ blend.log_rates(odds)[labels, np.arange(len(rows))]
@@ -109,32 +118,15 @@ def _convincing_blend(
     return None if untaught.error < TEACHER.outdone_share * error else blend
 
 
-def _lesson(
-    task: Task, examples: Examples, blend: Blend, rng: np.random.Generator
-) -> Lesson | None:
-    # No ensemble learns a class from a few rows, so those are copied with their own label.
-    known, labels, weights = examples.known, examples.labels, examples.weights
-    is_rare = np.bincount(labels[known])[labels[known]] < TEACHER.min_rows_a_class
+def _lesson(task: Task, examples: Examples, blend: Blend, rng: np.random.Generator) -> Lesson:
     wanted = TEACHER.made_rows_a_row * task.n_rows
     least = (RISK if task.objective in RISK_OBJECTIVES else TEACHER).least_made_rows
-    n_made_rows = min(max(wanted, least), TEACHER.most_made_rows)
-    n_copies = np.ceil(weights[known[is_rare]] * n_made_rows / weights.sum()).astype(np.int64)
-    copies = np.repeat(known[is_rare], n_copies)
-    if is_rare.all() or len(copies) >= n_made_rows:
-        return None
-    sources = mix_neighbours(
-        examples._replace(known=known[~is_rare]), n_made_rows - len(copies), rng
-    )
-
+    sources = mix_neighbours(examples, min(max(wanted, least), TEACHER.most_made_rows), rng)
     members, used = members_for(examples), np.flatnonzero(blend.shares)
     asking = examples.asking_about_made_rows(sources)
     odds = _run_in_time(task, [partial(members[place], asking, *rng.spawn(1)) for place in used])
-    rates = np.exp(blend._replace(shares=blend.shares[used]).log_rates(np.array(odds)))
-    return Lesson(
-        np.hstack([sources, np.tile(copies, (len(sources), 1))]),
-        np.vstack([rates.T, np.eye(task.n_classes)[labels[copies]]]),
-        rng,
-    )
+    log_rates = blend._replace(shares=blend.shares[used]).log_rates(np.array(odds))
+    return Lesson(sources, np.exp(log_rates).T, rng)
 
 
 @cache
