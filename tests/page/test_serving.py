@@ -65,6 +65,19 @@ def test_a_case_is_sent_as_typed_and_shown_as_read(page, bmi_job, refusals):
     expect(page.locator(".explanation .warning")).to_contain_text("elsewhere")
 
 
+def test_a_change_that_is_tried_is_not_read_again_as_text(page, service):
+    rows = "".join(f"1,{200 + i}5;{'ab'[i >= 34]}\n" for i in range(60))
+    job = trained_job(service, f"dose;outcome\n{rows}".encode(), target="outcome", method="c45")
+    open_job(page, job, "tab=predict")
+    field(page, "dose").fill("1,25")
+    button(page, "Predict").click()
+    expect(page.locator(".answer")).to_have_text("outcome: b")
+    with page.expect_request("**/predict") as tried:
+        button(page, "Try it").click()
+    assert 1.2 < tried.value.post_data_json["records"][0]["dose"] < 1.234
+    expect(page.locator(".answer")).to_have_text("outcome: a")
+
+
 def test_a_file_that_lacks_a_column_downloads_with_a_notice(page, bmi_job):
     open_job(page, bmi_job, "tab=predict&open=file")
     file = {"name": "cases.csv", "mimeType": "text/csv", "buffer": b"site\na\nb\n"}

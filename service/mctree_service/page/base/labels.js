@@ -69,7 +69,8 @@ const MENTION = new RegExp(
     /(?<!\w)(?<mark>['"]).*?\k<mark>(?!\w)/, // a user's own text, which stays
     /(?<=^|\. )(?:features\.(?<column>[^:]+)\.)?(?<field>\w+)(?=: )/, // "features.age.cost: ..."
     // A plain word is an option only where it is to be set, or where something is to go in it.
-    /(?<option>\w+_\w+|(?<=\b[Ss]et )\w+|(?<= (?:in|out of) )(?:kinds|levels|ignore)\b)(?<values> to \w+(?: or \w+)*)?/,
+    /(?<option>\w+_\w+|(?<=\b[Ss]et )\w+)(?<values> to \w+(?: or \w+)*)?/,
+    /(?<= (?:in|out of) )(?<list>kinds|levels|ignore)\b/,
   ]
     .map(({ source }) => source)
     .join("|"),
@@ -79,7 +80,7 @@ const MENTION = new RegExp(
 /** A message of the service's, with the page's labels in place of the API's names. */
 export function inPageWords(message) {
   return message.replace(MENTION, (mention, ...found) => {
-    const { column, field, option = field, values = "" } = found.at(-1);
+    const { column, field, list, option = field ?? list, values = "" } = found.at(-1);
     if (!Object.hasOwn(LABELS, option)) return mention;
     const choices = CHOICES[option] ?? {};
     const worded = (value) => (Object.hasOwn(choices, value) ? `“${choices[value]}”` : value);

@@ -54,10 +54,10 @@ export function RocChart({ roc, labels }) {
 export function CalibrationChart({ calibration }) {
   const draw = (x, y) =>
     calibration.map(({ n, expected, observed, low, high }) => {
-      const text = `${counted(n, "row")}: predicted ${percent(expected)}, observed ${percent(observed)}`;
+      const rates = `predicted ${percent(expected)}, observed ${percent(observed)}`;
       return [
         html`<${Line} look="whisker" points=${[low, high].map((end) => [x(expected), y(end)])} />`,
-        dot([x(expected), y(observed)], "plain", text),
+        dot([x(expected), y(observed)], "plain", `${counted(n, "row")}: ${rates}`),
       ];
     });
   const legend = [

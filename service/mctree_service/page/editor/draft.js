@@ -16,7 +16,7 @@ export function countTests(given) {
   return node.test ? 1 + countTests(node.yes) + countTests(node.no) : 0;
 }
 
-/** The answers of a user's tree may be their own choice, so they stay. The search's follow the counts. */
+/** A user may have chosen their tree's answers, so those stay. Others follow the counts. */
 export const draftOf = ({ tree, origin, threshold }) => ({
   root: outlineOf(tree.root, origin === "user" && threshold === null),
   threshold,

@@ -25,7 +25,7 @@ export function ImportForm({ job, then }) {
   const open = async (file) => file && keep({ text: await file.slice(0, MOST_BYTES).text() });
   return html`
     <${ActionForm} submit="Bring it in" work=${bringIn} then=${then}>
-      <${Field} label="The tree’s JSON" help="As the JSON export or mctree.from_sklearn gives it. It replaces the draft.">
+      <${Field} label="The tree’s JSON" help="As the JSON export or mctree.from_sklearn gives it.">
         <textarea required rows="6" spellcheck=${false} value=${text} onInput=${({ target }) => keep({ text: target.value })} />
       <//>
       <${FileField} label="Or a file of it" accept=".json" onChange=${open} />

@@ -11,8 +11,7 @@ import {
   SelectField,
   TextField,
 } from "../controls/fields.js";
-import { seenRange } from "../tree/predict.js";
-import { columnTitle } from "../tree/readable.js";
+import { columnTitle, seenRange } from "../tree/readable.js";
 import { useUnapplied } from "./unapplied.js";
 
 const GAP_CHOICES = [

@@ -1,9 +1,9 @@
 // A finished job: the chart, the filters beside it, and the tree that is picked.
 
 import { get } from "../base/api.js";
-import { d3, html, useRef } from "../base/libraries.js";
+import { html, useRef } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
-import { asked, askedAmong, path, remember, withQuery } from "../base/state.js";
+import { asked, askedAmong, path, remember } from "../base/state.js";
 import { metricNamed, metricsOf } from "../base/vocabulary.js";
 import { chartedMetric, FrontierChart } from "../charts/frontier.js";
 import { Curl } from "../controls/code.js";
@@ -19,20 +19,10 @@ import {
   Stability,
   useCrossValidation,
 } from "./cross-validation.js";
-import { bestName, currentFilters, Filters } from "./filters.js";
+import { Filters } from "./filters.js";
+import { useFrontier } from "./frontier.js";
 import { baselineName } from "./jobs.js";
 import { PickedTree } from "./picked.js";
-
-/** The best tree of each size that passes the filters in the address, with those filters. */
-export function useFrontier(job) {
-  const filters = currentFilters();
-  const route = withQuery(path`/jobs/${job.id}/frontier`, filters.query);
-  return useLoaded([route, filters.typed], async () => {
-    const { items, basis } = await get(route);
-    const top = d3.greatest(items, (tree) => tree.score);
-    return { items, basis, route, filters, best: top && { id: top.id, name: bestName(filters) } };
-  });
-}
 
 const pick = (id) => remember({ tree: id, node: null, folded: null });
 

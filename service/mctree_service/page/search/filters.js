@@ -51,11 +51,6 @@ export function currentFilters() {
   };
 }
 
-export function bestName({ areSet, haveProblems }) {
-  if (!areSet) return "Recommended";
-  return haveProblems ? "Best within your valid constraints" : "Best within your constraints";
-}
-
 const change = (values) => remember({ ...values, tree: null, node: null, folded: null });
 
 export function Filters({ features, classKeys, eventKey, basis = "train" }) {

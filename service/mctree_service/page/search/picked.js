@@ -14,8 +14,11 @@ import { baselineName } from "./jobs.js";
 function RecallRemark({ tree, recall, basis }) {
   const found = recall && tree.metrics.test?.per_class[recall.key];
   if (!found?.n || found.recall >= recall.share) return null;
-  const text = `On test rows this tree catches ${percent(found.recall)} of “${recall.key}”. Your ${percent(recall.share)} applies to ${ROW_SETS[basis]} rows.`;
-  return html`<${Notice} tone="warning">${text}<//>`;
+  return html`
+    <${Notice} tone="warning">
+      On test rows this tree catches ${percent(found.recall)} of “${recall.key}”. The floor that
+      you set, ${percent(recall.share)}, applies to ${ROW_SETS[basis]} rows.
+    <//>`;
 }
 
 export function PickedTree({ job, tree, frontier: { best, basis, filters }, baseline, onDeleted }) {

@@ -24,7 +24,9 @@ function Differences({ ours: { metrics, difference, verdict, warnings }, theirs 
   const claim = verdict.better
     ? `${WINNERS[verdict.better]} is better.`
     : "These rows cannot tell the trees apart.";
-  const evidence = `${title}, A less B: ${gap}${percent ? " points" : ""}, with a 95% interval of ${ends.join(" to ")}.`;
+  const evidence =
+    `${title}, A less B: ${gap}${percent ? " points" : ""}, ` +
+    `with a 95% interval of ${ends.join(" to ")}.`;
   const estimate = (metric) => {
     const { value, low, high } = difference[metric] ?? {};
     return (

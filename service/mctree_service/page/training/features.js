@@ -97,12 +97,10 @@ export function Features({ dataset, form, onChange }) {
     html`<${Levels} key=${name} name=${name} levels=${levels} onChange=${(levels) => change({ levels })} />`;
   return html`
     <${Hint}>
-      ${[
-        "A direction says what a higher value does to the risk of the event, and every tree obeys it. ",
-        "An order makes categories a scale, such as mild, moderate, severe. ",
-        "Explanations use your labels, units and reason codes, and never suggest changing a fixed column. ",
-        "A cost is what it takes to learn a value, such as the price of a blood test.",
-      ]}
+      A direction says what a higher value does to the risk of the event, and every tree obeys it.
+      An order makes categories a scale, such as mild, moderate, severe. Explanations use your
+      labels, units and reason codes, and never suggest changing a fixed column. A cost is what it
+      takes to learn a value, such as the price of a blood test.
     <//>
     <${Table} label="Features" columns=${columns} items=${rows} tall />
     ${rows.map(scale)}`;

@@ -34,8 +34,12 @@ function MethodConflict({ options }) {
   if (options.objective && !method.objectives.includes(options.objective)) {
     lacking.push(`the objective “${objectiveNamed(options.objective).title}”`);
   }
-  const text = `The ${method.title} method does not take ${listed(lacking)}. Choose another method, or do without.`;
-  return lacking.length > 0 && html`<${Notice} tone="warning">${text}<//>`;
+  if (!lacking.length) return null;
+  return html`
+    <${Notice} tone="warning">
+      The ${method.title} method does not take ${listed(lacking)}. Choose another method, or do
+      without.
+    <//>`;
 }
 
 /** An option that came with an earlier job, and has no field. */

@@ -43,7 +43,9 @@ function Groups({ tree, groups, by }) {
       cell: (group) => html`<${Figure} figures=${group.metrics} metric=${metric} />`,
     })),
   ];
-  const note = `A ratio sets a group’s rate against the highest, small groups aside: first of the answer “${tree.eventKey}”, then of any other. `;
+  const note =
+    `A ratio sets a group’s rate against the highest, small groups aside: ` +
+    `first of the answer “${tree.eventKey}”, then of any other. `;
   return html`
     <h3>By ${by}</h3>
     <${Table} label="Groups" look="records groups" columns=${columns} items=${groups} tall />
@@ -57,13 +59,15 @@ function Evaluation({ tree, by, evaluation }) {
     html`Rate of “${tree.eventKey}”: predicted <b>${percent(calibration.expected)}</b>${
       metrics && html`, observed <b>${percent(calibration.observed)}</b>`
     }`;
+  const rows = metrics ? counted(metrics.n, "row") : "These rows have no outcomes";
+  const training = figuresColumn("Training rows", tree.metrics.train);
   const figures = () => html`
     <h3>Figures</h3>
     <${FiguresTable} like=${metrics} leading=${tree.metric}
-      columns=${[figuresColumn("These rows", metrics), figuresColumn("Training rows", tree.metrics.train)]} />`;
+      columns=${[figuresColumn("These rows", metrics), training]} />`;
   return html`
     <${Warnings} name="drift" notices=${warnings} />
-    <${Facts} facts=${[metrics ? counted(metrics.n, "row") : "These rows have no outcomes", html`<${Psi} psi=${psi} />`, rates]} />
+    <${Facts} facts=${[rows, html`<${Psi} psi=${psi} />`, rates]} />
     ${groups && html`<${Groups} tree=${tree} groups=${groups} by=${by} />`}
     ${metrics && figures()}
     <h3>Where the rows fall</h3>

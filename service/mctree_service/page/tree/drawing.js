@@ -41,7 +41,7 @@ export function Drawing({ tree, prompt = "", ...marks }) {
 }
 
 /** The picked node is in the address. Picking it again lets it go. */
-export function nodePicking(tree) {
+function nodePicking(tree) {
   const lit = nodeWithId(tree, asked("node"));
   return { lit, onPick: (node) => remember({ node: node === lit ? null : node.data.id }) };
 }
@@ -54,8 +54,9 @@ export function NodeRule({ tree, node }) {
   const facts = (...all) => html`<${Hint}>${all.filter(Boolean).join(" · ")}<//>`;
   if (node.children) {
     const steps = node.ancestors().slice(0, -1).reverse();
+    const texts = steps.map(({ data }) => tree.branches[data.id].text);
     return html`
-      ${node.parent ? html`<${Conditions} texts=${steps.map(({ data }) => tree.branches[data.id].text)} />` : html`<p>All cases</p>`}
+      ${node.parent ? html`<${Conditions} texts=${texts} />` : html`<p>All cases</p>`}
       ${facts(counted(total(counts), "training row"), risk)}`;
   }
   const [rule, key] = [ruleOf(tree, id), tree.keyOf(label)];

@@ -18,7 +18,7 @@ export const Figure = ({ figures, metric }) => html`
   <${Estimate} value=${figures?.[metric]} interval=${figures?.intervals?.[metric]}
     write=${(value) => figure(metric, value)} />`;
 
-export function MetricTitle({ metric }) {
+function MetricTitle({ metric }) {
   const { title, about } = metricNamed(metric);
   return html`<abbr title=${about}>${title}</abbr>`;
 }

@@ -4,7 +4,7 @@ import { counted, percent } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { ClassBar, ClassName, rightOf, total } from "./classes.js";
 
-export function Condition({ tree, node }) {
+function Condition({ tree, node }) {
   const branch = tree.branches[node.data.id];
   if (!branch) return html`<span class="condition"><b>All cases</b></span>`;
   // A break is allowed after each underscore, where a long column name reads best.

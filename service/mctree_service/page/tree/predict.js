@@ -13,22 +13,23 @@ import { Loaded } from "../controls/notices.js";
 import { Drawing } from "./drawing.js";
 import { Explanation } from "./explanation.js";
 import { PredictFile } from "./predict-file.js";
-import { columnTitle, nodeWithId } from "./readable.js";
+import { columnTitle, nodeWithId, seenRange } from "./readable.js";
 
-/** Each field as it was typed, for the service to read as it read the training cells. */
+/**
+ * Each field as it was typed, for the service to read as it read the training cells. A value that
+ * came from the service stays as it came: as text, 1.234 could be read as 1234.
+ */
 function recordOf(tree, typed) {
   const value = ({ name, categories }) => {
-    const text = named(typed, name) ?? "";
-    return text.trim() ? (categories.find((category) => String(category) === text) ?? text) : null;
+    const given = named(typed, name) ?? "";
+    if (typeof given !== "string") return given;
+    return given.trim() ? (categories.find((known) => String(known) === given) ?? given) : null;
   };
   return Object.fromEntries(tree.columns.map((column) => [column.name, value(column)]));
 }
 
-export const seenRange = ({ low, high, unit }) =>
-  low === null ? null : `Seen: ${low} to ${high}${unit ? ` (${unit})` : ""}`;
-
 /** `step` is one on the answer's path that tested this column. */
-function CaseField({ column, step, value = "", onChange }) {
+function CaseField({ column, step, value, onChange }) {
   const reading = step && value.trim() && String(step.value ?? "missing");
   const help = reading && reading !== value ? html`<b>Read as ${reading}</b>` : seenRange(column);
   const suggestions = column.kind === "categorical" ? column.categories.map(String) : undefined;
@@ -67,7 +68,7 @@ export function PredictTab({ tree, route: treeRoute }) {
   function tryChanges(changes) {
     const tried = {
       ...typed,
-      ...Object.fromEntries(changes.map(({ feature, to }) => [feature, String(to)])),
+      ...Object.fromEntries(changes.map(({ feature, to }) => [feature, to])),
     };
     keep({ typed: tried, sent: tried });
     result.current.focus({ preventScroll: true });
@@ -75,7 +76,7 @@ export function PredictTab({ tree, route: treeRoute }) {
 
   const prediction = isCurrent && !answer.busy ? answer.value?.prediction : undefined;
   const field = (column) => html`
-    <${CaseField} key=${column.name} column=${column} value=${named(typed, column.name)}
+    <${CaseField} key=${column.name} column=${column} value=${String(named(typed, column.name) ?? "")}
       step=${prediction?.explanation.path.find(({ feature }) => feature === column.name)}
       onChange=${(text) => keep({ typed: { ...typed, [column.name]: text } })} />`;
   const outcome =

@@ -24,7 +24,9 @@ export async function serve(name, choice, features) {
     confirm(`${risk}\n\nServe it anyway? Programs that call ${name} may break.`);
   const live = (await servedModels()).find((model) => model.name === name);
   const added = features.filter((column) => live && !live.features.includes(column));
-  const need = `This tree needs ${listed(added)}, which version ${live?.version} does not. Where callers leave that out, it counts as missing.`;
+  const need =
+    `This tree needs ${listed(added)}, which version ${live?.version} does not. ` +
+    "Where callers leave that out, it counts as missing.";
   if (added.length && !agrees(need)) return null;
   const route = path`/models/${name}`;
   try {

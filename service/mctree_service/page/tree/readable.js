@@ -4,12 +4,13 @@ import { get } from "../base/api.js";
 import { d3 } from "../base/libraries.js";
 import { path } from "../base/state.js";
 
-export const hierarchyOf = (root) => d3.hierarchy(root, (node) => node.test && [node.yes, node.no]);
-
 /** The order in which the API numbers nodes. */
 export const inPreorder = (node) => [node, ...(node.children ?? []).flatMap(inPreorder)];
 
 export const columnTitle = (column) => column.label || column.name;
+
+export const seenRange = ({ low, high, unit }) =>
+  low === null ? null : `Seen: ${low} to ${high}${unit ? ` (${unit})` : ""}`;
 
 /** `metric` is the one that its job optimised. */
 export function readableTree(described, metric) {
@@ -22,7 +23,7 @@ export function readableTree(described, metric) {
     metric,
     keyOf,
     eventKey,
-    root: hierarchyOf(described.tree.root),
+    root: d3.hierarchy(described.tree.root, (node) => node.test && [node.yes, node.no]),
     isRiskTree:
       eventKey !== undefined &&
       (["log_loss", "specificity"].includes(metric) || described.threshold !== null),

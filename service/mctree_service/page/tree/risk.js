@@ -5,14 +5,11 @@ import { html } from "../base/libraries.js";
 import { CalibrationChart, RocChart } from "../charts/risk.js";
 import { Hint } from "../controls/layout.js";
 import { Table } from "../controls/tables.js";
-import { ClassName } from "./classes.js";
 import { askedRows, Estimate, RowsSwitcher, rowSetsOf } from "./figures.js";
-import { RuleConditions } from "./nodes.js";
-import { ruleOf } from "./readable.js";
+import { leafColumns } from "./rules.js";
 
 /** The leaves, riskiest first, with what the rows of `set` show. `last` is a further column. */
 export function RiskTable({ tree, set, last, tall }) {
-  const rule = ({ leaf_id }) => ruleOf(tree, leaf_id);
   const observed = (title, cell) => ({
     title,
     cell: (leaf) => (leaf[set] ? cell(leaf[set]) : "–"),
@@ -21,11 +18,7 @@ export function RiskTable({ tree, set, last, tall }) {
   const rate = ({ rate, low, high }) =>
     html`<${Estimate} value=${rate} interval=${[low, high]} write=${percent} />`;
   const columns = [
-    { title: "If", cell: (leaf) => html`<${RuleConditions} rule=${rule(leaf)} />` },
-    {
-      title: "Answer",
-      cell: (leaf) => html`<${ClassName} tree=${tree} name=${tree.keyOf(rule(leaf).label)} />`,
-    },
+    ...leafColumns(tree),
     {
       title: "Risk",
       cell: ({ probability }) => html`<b>${percent(probability)}</b>`,
@@ -40,7 +33,7 @@ export function RiskTable({ tree, set, last, tall }) {
   return html`<${Table} label="Risk table" columns=${columns} items=${tree.risk_table} tall=${tall} />`;
 }
 
-export const RiskCharts = ({ curves, figures }) => html`
+const RiskCharts = ({ curves, figures }) => html`
   <div class="halves">
     <div class="stack">
       <h3>ROC curve <span class="hint">AUC ${figure("auc", figures.auc)}</span></h3>

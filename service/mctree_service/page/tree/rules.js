@@ -6,6 +6,7 @@ import { Hint } from "../controls/layout.js";
 import { Table } from "../controls/tables.js";
 import { ClassBar, ClassName, rightOf } from "./classes.js";
 import { RuleConditions } from "./nodes.js";
+import { ruleOf } from "./readable.js";
 
 export function RulesTab({ tree }) {
   const keyOf = (rule) => tree.keyOf(rule.label);
@@ -21,8 +22,7 @@ export function RulesTab({ tree }) {
       </div>`;
   };
   const columns = [
-    { title: "If", cell: (rule) => html`<${RuleConditions} rule=${rule} />` },
-    { title: "Then", cell: (rule) => html`<${ClassName} tree=${tree} name=${keyOf(rule)} />` },
+    ...leafColumns(tree),
     tree.isRiskTree && {
       title: "Risk",
       cell: (rule) => percent(rule.probabilities[tree.eventKey]),
@@ -39,4 +39,14 @@ export function RulesTab({ tree }) {
   return html`
     <${Hint}>Every case fits exactly one rule.<//>
     <${Table} label="Rules" columns=${columns} items=${tree.rules} />`;
+}
+
+/** The conditions and the answer, for a table whose items have a `leaf_id`. */
+export function leafColumns(tree) {
+  const rule = ({ leaf_id }) => ruleOf(tree, leaf_id);
+  const answer = (leaf) => html`<${ClassName} tree=${tree} name=${tree.keyOf(rule(leaf).label)} />`;
+  return [
+    { title: "If", cell: (leaf) => html`<${RuleConditions} rule=${rule(leaf)} />` },
+    { title: "Answer", cell: answer },
+  ];
 }

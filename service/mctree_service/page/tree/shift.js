@@ -4,24 +4,19 @@ import { decimals, percent } from "../base/format.js";
 import { d3, html } from "../base/libraries.js";
 import { ShareBar } from "../controls/layout.js";
 import { Table } from "../controls/tables.js";
-import { ClassName } from "./classes.js";
-import { RuleConditions } from "./nodes.js";
-import { ruleOf } from "./readable.js";
+import { leafColumns } from "./rules.js";
 
-export const Psi = ({ psi }) => html`
-  <abbr title="Population stability index. Under 0.1 is commonly read as stable, and over 0.25 as a large shift.">PSI</abbr> <b>${decimals(psi)}</b>`;
+const PSI =
+  "Population stability index. Under 0.1 is commonly read as stable, over 0.25 as shifted.";
+
+export const Psi = ({ psi }) => html`<abbr title=${PSI}>PSI</abbr> <b>${decimals(psi)}</b>`;
 
 export function LeafShares({ tree, leaves, title }) {
   const most = d3.max(leaves, ({ share, train_share }) => Math.max(share, train_share));
   const bar = (share, colour) =>
     html`<div class="share"><${ShareBar} share=${share / most} colour=${colour} />${percent(share)}</div>`;
-  const rule = ({ leaf_id }) => ruleOf(tree, leaf_id);
   const columns = [
-    { title: "If", cell: (leaf) => html`<${RuleConditions} rule=${rule(leaf)} />` },
-    {
-      title: "Answer",
-      cell: (leaf) => html`<${ClassName} tree=${tree} name=${tree.keyOf(rule(leaf).label)} />`,
-    },
+    ...leafColumns(tree),
     { title, cell: ({ share }) => bar(share) },
     { title: "Training rows", cell: ({ train_share }) => bar(train_share, "var(--edge)") },
     { title: "Leaf", cell: ({ leaf_id }) => leaf_id, numeric: true },

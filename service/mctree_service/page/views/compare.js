@@ -9,7 +9,7 @@ import { SelectField } from "../controls/fields.js";
 import { Card, Heading } from "../controls/layout.js";
 import { Loaded, Notice } from "../controls/notices.js";
 import { Table, useList } from "../controls/tables.js";
-import { useFrontier } from "../search/explorer.js";
+import { useFrontier } from "../search/frontier.js";
 import { baselineName, jobTitle } from "../search/jobs.js";
 import { Verdict } from "../search/verdict.js";
 import { Figure } from "../tree/figures.js";
@@ -91,9 +91,11 @@ function Pair({ job, frontier }) {
     ]),
     ...(job.baseline_tree_id && !filters.areSet ? [[job.baseline_tree_id, baselineName(job)]] : []),
   ];
+  const offering = (id) =>
+    choices.some(([choice]) => choice === id) ? choices : [[id, "The tree you picked"], ...choices];
   const picker = (id, index) => html`
     <${SelectField} label=${sideName(index)} value=${id}
-      choices=${choices.some(([choice]) => choice === id) ? choices : [[id, "The tree you picked"], ...choices]}
+      choices=${offering(id)}
       onChange=${(id) => remember({ [SIDES[index]]: id, [`folded_${SIDES[index]}`]: null })} />`;
   const back = html`<a href=${withQuery(path`#/jobs/${job.id}`, filters.typed)}>${jobTitle(job)}</a>`;
   return html`
@@ -102,8 +104,12 @@ function Pair({ job, frontier }) {
     <${Loaded} from=${trees}>${(trees) => html`<${Comparison} job=${job} trees=${trees} filters=${filters} />`}<//>`;
 }
 
-const Choices = ({ job }) =>
-  html`<${Loaded} from=${useFrontier(job)}>${(frontier) => html`<${Pair} job=${job} frontier=${frontier} />`}<//>`;
+function Choices({ job }) {
+  const pair = (frontier) => html`<${Pair} job=${job} frontier=${frontier} />`;
+  return html`<${Loaded} from=${useFrontier(job)}>${pair}<//>`;
+}
 
-export const CompareView = ({ id }) =>
-  html`<${Loaded} from=${useFetched(path`/jobs/${id}`)}>${(job) => html`<${Choices} job=${job} />`}<//>`;
+export function CompareView({ id }) {
+  const choices = (job) => html`<${Choices} job=${job} />`;
+  return html`<${Loaded} from=${useFetched(path`/jobs/${id}`)}>${choices}<//>`;
+}
