@@ -9,8 +9,8 @@ const POLL_MS = 500;
 const mayPass = (error) => error.status === 0 || error.status >= 500;
 
 /**
- * Gives `{value, error, busy, reload}` for `load()`, which runs whenever `key` changes and not while
- * that is null. The last value stays until the next one comes, and only the latest request lands.
+ * Gives `{value, error, busy, reload}` for `load()`, which runs whenever `key` changes, unless
+ * to null. The last value stays until the next one comes, and only the latest request lands.
  * It runs again every `everyMs` for as long as `again(value)` holds.
  */
 export function useLoaded(key, load, { again, everyMs = POLL_MS } = {}) {
@@ -49,8 +49,8 @@ export function useLoaded(key, load, { again, everyMs = POLL_MS } = {}) {
 export const useFetched = (route, polling) => useLoaded(route, () => get(route), polling);
 
 /**
- * Gives `{run, busy, error, dismiss}`. `work` runs once at a time. `then(result)` follows unless the
- * user has moved on, so that slow work never pulls them from another view.
+ * Gives `{run, busy, error, dismiss}`. `work` runs once at a time. `then(result)` follows unless
+ * the user has moved on, so that slow work never pulls them from another view.
  */
 export function useAction(work, then) {
   const [state, setState] = useState({});

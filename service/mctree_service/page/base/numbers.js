@@ -20,7 +20,7 @@ function parse(digits, whole) {
 
 /**
  * Gives `{value, reading}`, `{problem}`, or `{}` for an empty text. `reading` spells the number as
- * it was understood. With `percent`, the text and its bounds are percentages and `value` is a share.
+ * it was understood. With `percent`, the text and its bounds are percentages and `value` a share.
  */
 export function readNumber(text = "", { whole, percent, min = -Infinity, max = Infinity } = {}) {
   const typed = text.replaceAll(/\s/g, "").replace("−", "-");

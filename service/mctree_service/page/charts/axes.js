@@ -16,7 +16,9 @@ export function Axes({ x, y, height }) {
     <g class="axes" aria-hidden="true">
       ${y.ticks.map(level)}${x.ticks.map(step)}
       <text class="title" x="0" y="13">${y.title}</text>
-      <text class="title" x=${(left + right) / 2} y=${height - 4} text-anchor="middle">${x.title}</text>
+      <text class="title" x=${(left + right) / 2} y=${height - 4} text-anchor="middle">
+        ${x.title}
+      </text>
     </g>`;
 }
 

@@ -20,7 +20,7 @@ const STEPS = {
   End: Infinity,
 };
 
-/** The figure of the job's aim. A ranking is judged by its AUC, though log loss is what finds it. */
+/** The figure of the job's aim. A ranking is judged by its AUC, though log loss finds it. */
 export const chartedMetric = (job) => (job.metric === "log_loss" ? "auc" : job.metric);
 
 function Mark({ kind, crowded }) {

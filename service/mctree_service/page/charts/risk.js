@@ -20,11 +20,15 @@ function SquareChart({ label, xTitle, yTitle, most = 1, legend, children: draw }
       <${Line} look="diagonal" points=${x.domain().map((end) => [x(end), y(end)])} />
       ${draw(x, y)}
     </svg>`;
-  return html`<div ref=${ref} class="chart">${room > 0 && plot}<${Legend} entries=${legend} /></div>`;
+  return html`
+    <div ref=${ref} class="chart">${room > 0 && plot}<${Legend} entries=${legend} /></div>`;
 }
 
 const dot = (at, kind, text) =>
-  html`<circle class="mark ${kind}" cx=${at[0]} cy=${at[1]} r=${kind === "best" ? 6 : 3.5}><title>${text}</title></circle>`;
+  html`
+    <circle class="mark ${kind}" cx=${at[0]} cy=${at[1]} r=${kind === "best" ? 6 : 3.5}>
+      <title>${text}</title>
+    </circle>`;
 
 /** `labels` has the recall and specificity of the tree's own answers. */
 export function RocChart({ roc, labels }) {
@@ -65,6 +69,7 @@ export function CalibrationChart({ calibration }) {
     [lineIcon("diagonal"), "As predicted"],
   ];
   return html`
-    <${SquareChart} label="Calibration" legend=${legend} xTitle="Predicted risk" yTitle="Observed rate"
+    <${SquareChart} label="Calibration" legend=${legend} xTitle="Predicted risk"
+      yTitle="Observed rate"
       most=${d3.max(calibration, ({ expected, high }) => Math.max(expected, high))}>${draw}<//>`;
 }

@@ -39,7 +39,7 @@ export function ActionButton({ work, then, question, children, ...attributes }) 
     </div>`;
 }
 
-/** With `deliberate`, only the button submits it: Enter in one of many fields is seldom meant to. */
+/** With `deliberate`, only the button submits it: Enter in a long form is seldom meant to. */
 export function ActionForm({ submit, work, then, deliberate, beside, children }) {
   const action = useAction(work, then);
   const onSubmit = (event) => {

@@ -74,7 +74,9 @@ export function Switcher({ label, choices, value, onChange, look = "segments" })
       <span>${text}</span>
     </label>`;
   return html`
-    <div class="switcher ${look}" role="radiogroup" aria-label=${label}>${choices.map(radio)}</div>`;
+    <div class="switcher ${look}" role="radiogroup" aria-label=${label}>
+      ${choices.map(radio)}
+    </div>`;
 }
 
 /** `bind(name)` gives the properties that tie a control to one field of `state`. */

@@ -29,11 +29,14 @@ export function ColumnsTable({ dataset, reading, onChange, withGapValues }) {
       warned.has(column.name) && html`<${Badge} tone="warning">see warning<//>`
     }`;
   const kind = (column) =>
-    html`<${KindSelect} column=${column} dataset=${dataset} kinds=${reading.kinds} onChange=${onChange} />`;
+    html`
+      <${KindSelect} column=${column} dataset=${dataset} kinds=${reading.kinds}
+        onChange=${onChange} />`;
   const gaps = ({ n_missing }) =>
     n_missing ? `${count(n_missing)} (${percent(n_missing / dataset.n_rows)})` : "–";
   const gapValues = ({ name }) => html`
-    <${TextInput} class="short" aria-label="Also a gap in ${name}" value=${named(reading.gaps, name)}
+    <${TextInput} class="short" aria-label="Also a gap in ${name}"
+      value=${named(reading.gaps, name)}
       onChange=${(text) => onChange({ gaps: { ...reading.gaps, [name]: text } })} />`;
   const examples = (column) => html`<span class="examples">${column.examples.join(" · ")}</span>`;
   const columns = [

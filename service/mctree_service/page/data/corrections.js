@@ -10,7 +10,7 @@ import { ColumnsTable } from "./columns.js";
 import { overridesOf, ReadingFields, readingOf } from "./reading.js";
 import { upload, uploadedFiles } from "./upload.js";
 
-/** `corrected()` resolves to the dataset as the screen describes it, reading the file if need be. */
+/** `corrected()` resolves to the dataset that the screen shows, reading the file if need be. */
 export function useCorrections(dataset) {
   const asRead = readingOf(dataset.overrides);
   const [{ reading }, keep] = tabState(`corrections:${dataset.id}`, { reading: asRead });

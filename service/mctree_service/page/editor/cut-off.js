@@ -30,9 +30,11 @@ function TypedCut({ threshold, set }) {
     set(value);
   }
 
-  const drop = html`<button type="button" class="quiet" onClick=${() => set(null)}>Remove the cut-off</button>`;
+  const drop = html`
+    <button type="button" class="quiet" onClick=${() => set(null)}>Remove the cut-off</button>`;
   return html`
-    <${ActionForm} submit="Set the cut-off" work=${apply} beside=${[reminder, threshold !== null && drop]}>
+    <${ActionForm} submit="Set the cut-off" work=${apply}
+      beside=${[reminder, threshold !== null && drop]}>
       <${NumberField} label="Cut-off (%)" class="short" rules=${PERCENTAGE} placeholder="None"
         value=${text} onChange=${setText} />
     <//>`;
@@ -48,8 +50,12 @@ export function CutOff({ tree, draft: { root, threshold }, push }) {
       onChange=${() => set(roundCut(probability, risks[index + 1]))} />`;
   return html`
     <${Card} title="Cut-off">
-      <${Hint}>Leaves with at least this risk answer “${tree.eventKey}”, and no others. Type it, or pick the last such leaf.<//>
+      <${Hint}>
+        Leaves with at least this risk answer “${tree.eventKey}”, and no others. Type it, or pick
+        the last such leaf.
+      <//>
       <div class="inline-form"><${TypedCut} threshold=${threshold} set=${set} /></div>
-      <${RiskTable} tree=${tree} set="train" last=${{ title: "Cut under", cell: radio, numeric: true }} tall />
+      <${RiskTable} tree=${tree} set="train"
+        last=${{ title: "Cut under", cell: radio, numeric: true }} tall />
     <//>`;
 }

@@ -12,8 +12,9 @@ function Change({ metric, now, before }) {
   const change =
     Number.isFinite(now) && Number.isFinite(before) ? signed(metric, now - before) : "";
   const isBetter = now > before === metricNamed(metric).higher_is_better;
+  const look = isBetter ? "better" : "worse";
   const remark = /[1-9]/.test(change)
-    ? html`<span class="change ${isBetter ? "better" : "worse"}">${change}</span> from ${figure(metric, before)}`
+    ? html`<span class="change ${look}">${change}</span> from ${figure(metric, before)}`
     : change && "the same";
   return html`<b>${figure(metric, now)}</b> <span class="interval">${remark}</span>`;
 }

@@ -26,7 +26,8 @@ export function ImportForm({ job, then }) {
   return html`
     <${ActionForm} submit="Bring it in" work=${bringIn} then=${then}>
       <${Field} label="The tree’s JSON" help="As the JSON export or mctree.from_sklearn gives it.">
-        <textarea required rows="6" spellcheck=${false} value=${text} onInput=${({ target }) => keep({ text: target.value })} />
+        <textarea required rows="6" spellcheck=${false} value=${text}
+          onInput=${({ target }) => keep({ text: target.value })} />
       <//>
       <${FileField} label="Or a file of it" accept=".json" onChange=${open} />
     <//>`;

@@ -40,7 +40,9 @@ export function NodeEditor({ tree, node, draft, features, push, searchBelow, onP
       onChange=${(label) => replace(label === "" ? {} : { label })} />`;
   return html`
     ${rule}
-    ${draft.threshold === null ? answer : html`<${Hint}>The cut-off decides this leaf’s answer.<//>`}
+    ${
+      draft.threshold === null ? answer : html`<${Hint}>The cut-off decides this leaf’s answer.<//>`
+    }
     <h3>Split it</h3>
     ${form("Split", (test) => replace({ test, yes: {}, no: {} }))}`;
 }

@@ -52,7 +52,8 @@ function LevelCut({ column: { categories }, value: values, onChange }) {
   const inOrder = categories.filter((level) => values.includes(level));
   const offered = asChoices(isUpper ? categories.slice(1) : categories.slice(0, -1));
   return html`
-    <${SelectField} label=${isUpper ? "At least" : "At most"} value=${inOrder.at(isUpper ? 0 : -1) ?? ""}
+    <${SelectField} label=${isUpper ? "At least" : "At most"}
+      value=${inOrder.at(isUpper ? 0 : -1) ?? ""}
       choices=${values.length ? offered : [["", "Choose a level"], ...offered]} onChange=${cut} />`;
 }
 
@@ -63,12 +64,14 @@ function Categories({ column, value: values, onChange }) {
       <${Checkbox} label=${String(category)} value=${values.includes(category)}
         onChange=${(isIn) => onChange(isIn ? [...others, category] : others)} />`;
   };
-  return html`<fieldset class="choices" aria-label="Categories">${column.categories.map(box)}</fieldset>`;
+  return html`
+    <fieldset class="choices" aria-label="Categories">${column.categories.map(box)}</fieldset>`;
 }
 
 function Operand({ column, op, bind }) {
   if (op === "in")
-    return html`<${column.ordered ? LevelCut : Categories} column=${column} ...${bind("values")} />`;
+    return html`
+      <${column.ordered ? LevelCut : Categories} column=${column} ...${bind("values")} />`;
   const control = column.kind === "date" ? TextField : NumberField;
   return html`<${control} label="Threshold" help=${seenRange(column)} ...${bind("threshold")} />`;
 }
@@ -87,8 +90,10 @@ export function TestForm({ features, test, submit, onApply }) {
     <${Operand} column=${column} op=${typed.op} bind=${bind} />
     <${SelectField} label="Missing values go" choices=${GAP_CHOICES} ...${bind("missing")} />`;
   return html`
-    <${ActionForm} submit=${submit} beside=${reminder} work=${async () => onApply(testOf(typed, column))}>
-      <${SelectField} label="Column" choices=${features.map((feature) => [feature.name, columnTitle(feature)])}
+    <${ActionForm} submit=${submit} beside=${reminder}
+      work=${async () => onApply(testOf(typed, column))}>
+      <${SelectField} label="Column"
+        choices=${features.map((feature) => [feature.name, columnTitle(feature)])}
         value=${typed.feature} onChange=${(name) => setTyped(blankTest(columnNamed(name)))} />
       <${SelectField} label="First branch, if it" ...${bind("op")}
         choices=${[[valueTest(column), claim], ["missing", "is missing"]]} />

@@ -51,7 +51,9 @@ export function CrossValidationStatus({ job, loading: { value: run, error, reloa
       <div class="row aside">
         <span role="status">Cross-validating: ${run.n_done} of ${total} folds done</span>
         <${ProgressBar} label="Cross-validation" fraction=${run.n_done / total} />
-        <${ActionButton} class="quiet" work=${() => post(`${routeOf(job)}/cancel`)} then=${reload}>Stop<//>
+        <${ActionButton} class="quiet" work=${() => post(`${routeOf(job)}/cancel`)} then=${reload}>
+          Stop
+        <//>
       </div>`;
   }
   return html`
@@ -96,7 +98,10 @@ export function HeldOutSummary({ run: { recommended, baseline }, metric }) {
     const [mean, low, high] = [ours.mean, ours.low, ours.high].map((x) => figure(name, x));
     const beside = theirs ? `, against the baseline’s ${figure(name, theirs.mean)}` : "";
     return html`
-      <p>${metricNamed(name).title} to expect of the recommended tree: <b>${mean}</b> (${low} to ${high})${beside}.</p>`;
+      <p>
+        ${metricNamed(name).title} to expect of the recommended
+        tree: <b>${mean}</b> (${low} to ${high})${beside}.
+      </p>`;
   }
   // Specificity says little without the recall at which it is reached.
   return html`<div>${sentence(metric)}${metric === "specificity" && sentence("recall")}</div>`;
@@ -116,7 +121,9 @@ export function Stability({ job, run, reload }) {
   ];
   return html`
     <p>
-      Each of ${run.folds * run.repeats} folds repeated the whole job on part of the training rows. Two of their recommended trees give the same answer to <b>${percent(agreement, 0)}</b> of the rows.
+      Each of ${run.folds * run.repeats} folds repeated the whole job on part of the training rows.
+      Two of their recommended trees give the same answer to <b>${percent(agreement, 0)}</b> of the
+      rows.
     </p>
     <${Table} label="Stability" columns=${columns} items=${features} tall />
     <${Hint}>${run.note}<//>

@@ -29,7 +29,8 @@ const pick = (id) => remember({ tree: id, node: null, folded: null });
 function TradeOff({ frontier, metric, baseline, run, pickedId }) {
   const { items, basis, filters } = frontier;
   if (!items.length) {
-    return html`<${Notice}>No tree meets these constraints. Loosen one, or train again with it set.<//>`;
+    return html`
+      <${Notice}>No tree meets these constraints. Loosen one, or train again with it set.<//>`;
   }
   const isMeasured = Boolean(run?.by_leaves[0].metrics[metric]);
   // The folds searched without the constraints, so their figures say nothing of these trees.
@@ -76,16 +77,21 @@ function Trees({ job, features, recommended, baseline }) {
   const picking = { job, pickedId, onPick: pickAndFollow };
   const nOwn = own.value?.items.length;
   const chart = (frontier) =>
-    html`<${TradeOff} frontier=${frontier} metric=${metric} baseline=${baseline} run=${run} pickedId=${pickedId} />`;
+    html`
+      <${TradeOff} frontier=${frontier} metric=${metric} baseline=${baseline} run=${run}
+        pickedId=${pickedId} />`;
   const tree = (tree) =>
-    html`<${PickedTree} job=${job} tree=${tree} frontier=${frontier.value} baseline=${baseline} onDeleted=${forgetPicked} />`;
+    html`
+      <${PickedTree} job=${job} tree=${tree} frontier=${frontier.value} baseline=${baseline}
+        onDeleted=${forgetPicked} />`;
   return html`
     <${Card}>
       <div class="trade-off">
         <div class="stack">
           <div class="spread">
             <h2>What each leaf buys</h2>
-            <${Select} aria-label="Figure to chart" value=${metric} onChange=${(metric) => remember({ metric })}
+            <${Select} aria-label="Figure to chart" value=${metric}
+              onChange=${(metric) => remember({ metric })}
               choices=${metrics.map((name) => [name, metricNamed(name).title])} />
           </div>
           <${Loaded} from=${frontier}>${chart}<//>
@@ -95,9 +101,22 @@ function Trees({ job, features, recommended, baseline }) {
           eventKey=${recommended.eventKey} />
       </div>
       <div class="extras">
-        ${run && html`<${Folded} name="stability" title="Stability"><${Stability} job=${job} run=${run} reload=${folds.reload} /><//>`}
-        ${basis && html`<${Folded} name="all" title="All trees, best first"><${AllTrees} query=${filters.query} basis=${basis} ...${picking} /><//>`}
-        <${Folded} name="own" title="Your own trees${nOwn ? ` (${nOwn}${own.value.hasMore ? "+" : ""})` : ""}">
+        ${
+          run &&
+          html`
+            <${Folded} name="stability" title="Stability">
+              <${Stability} job=${job} run=${run} reload=${folds.reload} />
+            <//>`
+        }
+        ${
+          basis &&
+          html`
+            <${Folded} name="all" title="All trees, best first">
+              <${AllTrees} query=${filters.query} basis=${basis} ...${picking} />
+            <//>`
+        }
+        <${Folded} name="own"
+          title="Your own trees${nOwn ? ` (${nOwn}${own.value.hasMore ? "+" : ""})` : ""}">
           <${OwnTrees} list=${own} ...${picking} />
         <//>
         ${route && html`<${Curl} name="frontier-curl" route=${route} />`}
@@ -117,5 +136,6 @@ export function Explorer({ job }) {
     ]);
     return { features, recommended, baseline: tree && { tree, name: baselineName(job) } };
   });
-  return html`<${Loaded} from=${loading}>${(loaded) => html`<${Trees} job=${job} ...${loaded} />`}<//>`;
+  return html`
+    <${Loaded} from=${loading}>${(loaded) => html`<${Trees} job=${job} ...${loaded} />`}<//>`;
 }

@@ -1,4 +1,4 @@
-// The constraints that narrow a job's trees. They are in the address as typed, under the API's names.
+// The constraints that narrow a job's trees: in the address as typed, under the API's names.
 
 import { ROW_SETS } from "../base/format.js";
 import { LABELS } from "../base/labels.js";
@@ -77,12 +77,16 @@ export function Filters({ features, classKeys, eventKey, basis = "train" }) {
     <form class="filters stack" aria-label="Filters" onSubmit=${(event) => event.preventDefault()}>
       <div class="spread">
         <h3>Your constraints</h3>
-        ${(areSet || haveProblems) && html`<button type="button" class="quiet" onClick=${clear}>Clear</button>`}
+        ${
+          (areSet || haveProblems) &&
+          html`<button type="button" class="quiet" onClick=${clear}>Clear</button>`
+        }
       </div>
       <div class="pairs">
         ${limit("min_leaves")}${limit("max_leaves")}${limit("max_depth")}
         ${features.some(({ cost }) => cost) ? limit("max_feature_cost") : html`<span />`}
-        <${NumberField} label="Catch at least (%)" rules=${PERCENTAGE} placeholder="Any" value=${text}
+        <${NumberField} label="Catch at least (%)" rules=${PERCENTAGE} placeholder="Any"
+          value=${text}
           onChange=${(text) => setRecall(key, text)} help="Of the ${ROW_SETS[basis]} rows." />
         <${SelectField} label="of the class" choices=${asChoices(classKeys)} value=${key}
           onChange=${(key) => setRecall(key, text)} />

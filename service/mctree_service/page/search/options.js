@@ -43,8 +43,7 @@ export function JobOptions({ job: { options, split, software_version } }) {
     ...settings,
     [
       "Rows",
-      split &&
-        `${count(split.n_train + split.n_validation)} to learn from, ${count(split.n_test)} to test on`,
+      split && `${count(split.n_train + split.n_validation)} training, ${count(split.n_test)} test`,
     ],
     ["Release", software_version],
   ];

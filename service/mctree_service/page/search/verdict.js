@@ -47,8 +47,11 @@ function Differences({ ours: { metrics, difference, verdict, warnings }, theirs 
   return html`
     <${Notice} tone="finding"><b>${claim}</b> ${evidence}<//>
     <${Warnings} notices=${warnings} />
-    <${FiguresTable} label="Paired figures" like=${metrics} leading=${verdict.metric} columns=${columns} />
-    <${Hint}>Differences are paired row by row, so they can be sure where the two intervals overlap.<//>
+    <${FiguresTable} label="Paired figures" like=${metrics} leading=${verdict.metric}
+      columns=${columns} />
+    <${Hint}>
+      Differences are paired row by row, so they can be sure where the two intervals overlap.
+    <//>
     <${OptimismNote} />`;
 }
 
@@ -64,10 +67,17 @@ export function Verdict({ trees: [a, b] }) {
     <${Card}>
       <div class="spread bottom">
         <h2>Which is better</h2>
-        <${DatasetField} label=${LABELS.dataset_id} none=${a.metrics.test ? "The test rows" : "Choose a dataset"}
+        <${DatasetField} label=${LABELS.dataset_id}
+          none=${a.metrics.test ? "The test rows" : "Choose a dataset"}
           value=${dataset_id ?? ""} onChange=${(dataset_id) => remember({ dataset_id })} />
       </div>
-      ${!hasRows && html`<${Hint}>No rows were kept for testing. Choose a dataset that neither tree learned from.<//>`}
+      ${
+        !hasRows &&
+        html`
+          <${Hint}>
+            No rows were kept for testing. Choose a dataset that neither tree learned from.
+          <//>`
+      }
       <${Loaded} from=${paired}>${(loaded) => html`<${Differences} ...${loaded} />`}<//>
     <//>`;
 }

@@ -11,8 +11,10 @@ export function ErrorCosts({ classes, value: rows, onChange }) {
     const bind = binder(row, (fields) => onChange(rows.with(index, { ...row, ...fields })));
     return html`
       <div class="fields error-cost">
-        <${SelectField} label="When the truth is" choices=${asChoices(labels)} ...${bind("actual")} />
-        <${SelectField} label="and the tree says" choices=${asChoices(labels)} ...${bind("predicted")} />
+        <${SelectField} label="When the truth is" choices=${asChoices(labels)}
+          ...${bind("actual")} />
+        <${SelectField} label="and the tree says" choices=${asChoices(labels)}
+          ...${bind("predicted")} />
         <${NumberField} label="it costs" rules=${AMOUNT} ...${bind("cost")} />
         <button type="button" class="quiet" onClick=${() => onChange(rows.toSpliced(index, 1))}>
           Remove
@@ -23,10 +25,14 @@ export function ErrorCosts({ classes, value: rows, onChange }) {
   return html`
     <fieldset class="stack">
       <legend>Error costs</legend>
-      <${Hint}>Say which mistakes matter more, and the search minimises their cost. Others cost 1.<//>
+      <${Hint}>
+        Say which mistakes matter more, and the search minimises their cost. Others cost 1.
+      <//>
       ${rows.map(line)}
       <div class="row">
-        <button type="button" disabled=${labels.length < 2} onClick=${add}>Add an error cost</button>
+        <button type="button" disabled=${labels.length < 2} onClick=${add}>
+          Add an error cost
+        </button>
       </div>
     </fieldset>`;
 }

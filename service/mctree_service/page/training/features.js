@@ -52,7 +52,10 @@ export function Features({ dataset, form, onChange }) {
   const order = ({ name, kind, settings, change }) => {
     if (settings.levels) {
       const drop = () => change({ levels: null });
-      return html`<button type="button" class="quiet" aria-label="Drop the order of ${name}" onClick=${drop}>Drop</button>`;
+      return html`
+        <button type="button" class="quiet" aria-label="Drop the order of ${name}" onClick=${drop}>
+          Drop
+        </button>`;
     }
     const start = ({ items, ordered }) => {
       const values = items.map(({ value }) => value);
@@ -94,7 +97,9 @@ export function Features({ dataset, form, onChange }) {
   ];
   const scale = ({ name, settings: { levels }, change }) =>
     levels &&
-    html`<${Levels} key=${name} name=${name} levels=${levels} onChange=${(levels) => change({ levels })} />`;
+    html`
+      <${Levels} key=${name} name=${name} levels=${levels}
+        onChange=${(levels) => change({ levels })} />`;
   return html`
     <${Hint}>
       A direction says what a higher value does to the risk of the event, and every tree obeys it.

@@ -107,7 +107,8 @@ export function TrainingForm({ dataset, corrections }) {
   const targets = [["", "Choose a column"], ...asChoices(dataset.columns.map(({ name }) => name))];
   const earlier = html`<a ref=${origin} href=${path`#/jobs/${asked("from")}`}>an earlier job</a>`;
   return html`
-    <${ActionForm} submit="Train" deliberate work=${train} then=${({ id }) => go(path`#/jobs/${id}`)}>
+    <${ActionForm} submit="Train" deliberate work=${train}
+      then=${({ id }) => go(path`#/jobs/${id}`)}>
       ${asked("from") && html`<${Hint}>The form was filled in from ${earlier}.<//>`}
       <div class="fields">
         <${SelectField} label=${LABELS.target} choices=${targets} required value=${form.target}

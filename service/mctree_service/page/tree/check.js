@@ -24,7 +24,8 @@ function Groups({ tree, groups, by }) {
     ? [...new Set([tree.metric, ...usual])]
     : [];
   const rate = ({ positive_rate, positive_rate_interval }) =>
-    html`<${Estimate} value=${positive_rate} interval=${positive_rate_interval} write=${percent} />`;
+    html`
+      <${Estimate} value=${positive_rate} interval=${positive_rate_interval} write=${percent} />`;
   const columns = [
     {
       title: by,
@@ -86,22 +87,31 @@ export function CheckTab({ tree, route, job }) {
     evaluation: await post(`${route}/evaluate`, query),
   }));
   const flattery = html`
-    <${Notice} tone="warning">This dataset holds the training rows, so its figures flatter the tree.<//>`;
+    <${Notice} tone="warning">
+      This dataset holds the training rows, so its figures flatter the tree.
+    <//>`;
   const columns = asChoices(dataset.value?.columns.map(({ name }) => name) ?? []);
   return html`
     <div class="fields wide">
-      <${DatasetField} label=${LABELS.dataset_id} none=${testDatasetId ? "The test rows" : "Choose a dataset"}
+      <${DatasetField} label=${LABELS.dataset_id}
+        none=${testDatasetId ? "The test rows" : "Choose a dataset"}
         value=${query.dataset_id ?? ""} onChange=${(dataset_id) => remember({ dataset_id })} />
-      <${SelectField} label=${LABELS.by} choices=${[["", "Nothing"], ...columns]} value=${query.by ?? ""}
+      <${SelectField} label=${LABELS.by} choices=${[["", "Nothing"], ...columns]}
+        value=${query.by ?? ""}
         onChange=${(by) => remember({ by })} />
     </div>
-    <${Hint}>To look for drift, <a href="#/">upload</a> newer rows, with or without outcomes, and choose them here.<//>
+    <${Hint}>
+      To look for drift, <a href="#/">upload</a> newer rows, with or without outcomes, and choose
+      them here.
+    <//>
     ${job && query.dataset_id === job.dataset_id && flattery}
     <${Loaded} from=${evaluation}>${(loaded) => html`<${Evaluation} ...${loaded} />`}<//>
     ${
       evaluation.value &&
       html`
-        <div class="row"><${ReportButton} route=${route} query=${query}>Report with these figures<//></div>
+        <div class="row">
+          <${ReportButton} route=${route} query=${query}>Report with these figures<//>
+        </div>
         <${Curl} method="POST" route="${route}/evaluate" body=${query} />`
     }`;
 }

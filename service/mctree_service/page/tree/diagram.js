@@ -62,7 +62,9 @@ export function Diagram({ tree, lit, onPick }) {
       <${Scrollable} label="Tree diagram">
         <div class="sheet" style=${size ?? {}}>
           <div class="canvas" style=${{ scale: String(layout?.scale ?? 1) }}>
-            <svg class="lines" aria-hidden="true">${layout && d3.sort(nodes.slice(1), isLit).map(joint)}</svg>
+            <svg class="lines" aria-hidden="true">
+              ${layout && d3.sort(nodes.slice(1), isLit).map(joint)}
+            </svg>
             ${nodes.map(box)}
           </div>
         </div>

@@ -79,7 +79,8 @@ export function TreeTab({ tree }) {
   useLayoutEffect(() => {
     document.querySelector("[aria-pressed=true]:focus")?.scrollIntoView({ block: "nearest" });
   }, [picking.lit]);
-  const rule = html`<div class="stack aside picked-rule"><${NodeRule} tree=${tree} node=${picking.lit} /></div>`;
+  const rule = html`
+    <div class="stack aside picked-rule"><${NodeRule} tree=${tree} node=${picking.lit} /></div>`;
   return html`
     <${Drawing} tree=${tree} prompt="Pick one to see its rule." ...${picking} />
     <div class="floating" role="status">${picking.lit && rule}</div>`;

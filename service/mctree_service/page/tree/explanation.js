@@ -22,12 +22,17 @@ function Probabilities({ tree, rates }) {
 function Counterfactuals({ options, onTry }) {
   if (!options.length) return html`<${Hint}>No allowed change gives another answer.<//>`;
   const option = ({ text, changes }) => html`
-    <li class="spread"><span>${text}</span><button onClick=${() => onTry(changes)}>Try it</button></li>`;
+    <li class="spread">
+      <span>${text}</span><button onClick=${() => onTry(changes)}>Try it</button>
+    </li>`;
   const list = (some) => html`<ul class="counterfactuals">${some.map(option)}</ul>`;
   const rest = options.slice(UNFOLDED_CHANGES);
   return html`
     ${list(options.slice(0, UNFOLDED_CHANGES))}
-    ${rest.length > 0 && html`<${Folded} name="ways" title=${counted(rest.length, "more way")}>${list(rest)}<//>`}`;
+    ${
+      rest.length > 0 &&
+      html`<${Folded} name="ways" title=${counted(rest.length, "more way")}>${list(rest)}<//>`
+    }`;
 }
 
 /** `onTry(changes)` is called with the changes of a counterfactual. */
@@ -38,7 +43,9 @@ export function Explanation({ tree, prediction, reasonsFor, onTry }) {
     <ol class="reasons">${reasons.map((reason) => html`<li>${reason.text}</li>`)}</ol>`;
   return html`
     <div class="explanation stack">
-      <h3 class="answer">${tree.target}: <${ClassName} tree=${tree} name=${tree.keyOf(prediction.label)} /></h3>
+      <h3 class="answer">
+        ${tree.target}: <${ClassName} tree=${tree} name=${tree.keyOf(prediction.label)} />
+      </h3>
       <p>${text}</p>
       <${Probabilities} tree=${tree} rates=${prediction.probabilities} />
       <${Warnings} name="case-warnings" notices=${prediction.warnings} />

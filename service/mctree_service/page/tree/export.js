@@ -16,14 +16,17 @@ function Preview({ kind: { format, suffix, binary }, blob, text }) {
   const name = `tree${suffix}`;
   const picture = () => html`
     <${Scrollable} label="Preview">
-      <img class="preview" src="data:image/svg+xml,${encodeURIComponent(text)}" alt="The tree as a picture" />
+      <img class="preview" src="data:image/svg+xml,${encodeURIComponent(text)}"
+        alt="The tree as a picture" />
     <//>`;
   const source = binary
     ? html`<${Hint}>This is a binary file.<//>`
     : html`<${Code} text=${text} />`;
   return html`
     ${format === "svg" ? picture() : source}
-    <div class="row"><button class="primary" onClick=${() => download(blob, name)}>Download ${name}</button></div>`;
+    <div class="row">
+      <button class="primary" onClick=${() => download(blob, name)}>Download ${name}</button>
+    </div>`;
 }
 
 /** The choices of each option that the format takes, the default first. */
@@ -59,7 +62,8 @@ export function ExportTab({ tree, route: treeRoute }) {
       onChange=${(value) => remember({ [name]: value })} />`;
   return html`
     <div class="row">
-      <${Switcher} label="Format" choices=${formats} value=${kind.format} onChange=${(format) => remember({ format })} />
+      <${Switcher} label="Format" choices=${formats} value=${kind.format}
+        onChange=${(format) => remember({ format })} />
     </div>
     ${options.length > 0 && html`<div class="fields">${options.map(option)}</div>`}
     <${Loaded} from=${file}>${(loaded) => html`<${Preview} ...${loaded} />`}<//>

@@ -32,12 +32,14 @@ export const figuresColumn = (title, figures) => ({
 export function FiguresTable({ label = "Figures", like, leading, columns }) {
   const metrics = metricsOf(like).sort((a, b) => (b === leading) - (a === leading));
   const titles = { title: "", cell: (metric) => html`<${MetricTitle} metric=${metric} />` };
-  return html`<${Table} label=${label} look="figures" columns=${[titles, ...columns]} items=${metrics} />`;
+  return html`
+    <${Table} label=${label} look="figures" columns=${[titles, ...columns]} items=${metrics} />`;
 }
 
 export const OptimismNote = () => html`
   <${Hint}>
-    Brackets give 95% intervals. Shopping among many trees by their test figures makes those figures optimistic: they hold only for a tree that you chose without looking at them.
+    Brackets give 95% intervals. Shopping among many trees by their test figures makes those figures
+    optimistic: they hold only for a tree that you chose without looking at them.
   <//>`;
 
 /** The sets of rows that `record` has an entry for, test rows first. */

@@ -9,7 +9,8 @@ function Condition({ tree, node }) {
   if (!branch) return html`<span class="condition"><b>All cases</b></span>`;
   // A break is allowed after each underscore, where a long column name reads best.
   const subject = branch.subject.split(/(?<=_)/).map((word) => html`${word}<wbr />`);
-  return html`<span class="condition" title=${branch.text}><b>${subject}</b> ${branch.claim}</span>`;
+  return html`
+    <span class="condition" title=${branch.text}><b>${subject}</b> ${branch.claim}</span>`;
 }
 
 /** A leaf's answer, and its rows. A risk tree gives the risk; any other, how often it was right. */
@@ -21,7 +22,10 @@ export function Outcome({ tree, node: { data, rowsBefore } }) {
   const rows = data.test || risk ? counted(total(data.counts), "row") : rightOf(data.counts, key);
   return html`
     <span class="outcome">
-      ${!data.test && html`<span class="verdict"><${ClassName} tree=${tree} name=${key} />${risk}</span>`}
+      ${
+        !data.test &&
+        html`<span class="verdict"><${ClassName} tree=${tree} name=${key} />${risk}</span>`
+      }
       <${ClassBar} tree=${tree} of=${data} name=${key} />
       <span class="rows">${rows}</span>
       ${rowsBefore >= 0 && html`<span class="rows before">was ${counted(rowsBefore, "row")}</span>`}
@@ -37,7 +41,8 @@ export function NodeFace({ tree, node, look, lit, onPick, ...attributes }) {
     onClick: () => onPick(node),
   };
   return html`
-    <${onPick ? "button" : "div"} class=${classes.filter(Boolean).join(" ")} ...${picking} ...${attributes}>
+    <${onPick ? "button" : "div"} class=${classes.filter(Boolean).join(" ")} ...${picking}
+      ...${attributes}>
       <${Condition} tree=${tree} node=${node} /><${Outcome} tree=${tree} node=${node} />
     <//>`;
 }

@@ -15,7 +15,8 @@ export function Outline({ tree, lit, onPick, onlyLit, name = onlyLit ? "unfolded
   const above = lit?.ancestors() ?? [];
 
   function item(node) {
-    const face = html`<${NodeFace} look="line" tree=${tree} node=${node} lit=${lit} onPick=${onPick} />`;
+    const face = html`
+      <${NodeFace} look="line" tree=${tree} node=${node} lit=${lit} onPick=${onPick} />`;
     if (!node.children) return html`<li><div class="entry">${face}</div></li>`;
     const id = String(node.data.id);
     const isTurned = turned.includes(id);

@@ -35,7 +35,8 @@ function CaseField({ column, step, value, onChange }) {
   const suggestions = column.kind === "categorical" ? column.categories.map(String) : undefined;
   return html`
     <${TextField} label=${columnTitle(column)} help=${help} suggestions=${suggestions}
-      type=${column.kind === "date" && column.whole ? "date" : "text"} placeholder=${suggestions && "Pick or type"}
+      type=${column.kind === "date" && column.whole ? "date" : "text"}
+      placeholder=${suggestions && "Pick or type"}
       value=${value} onChange=${onChange} />`;
 }
 
@@ -76,13 +77,20 @@ export function PredictTab({ tree, route: treeRoute }) {
 
   const prediction = isCurrent && !answer.busy ? answer.value?.prediction : undefined;
   const field = (column) => html`
-    <${CaseField} key=${column.name} column=${column} value=${String(named(typed, column.name) ?? "")}
+    <${CaseField} key=${column.name} column=${column}
+      value=${String(named(typed, column.name) ?? "")}
       step=${prediction?.explanation.path.find(({ feature }) => feature === column.name)}
       onChange=${(text) => keep({ typed: { ...typed, [column.name]: text } })} />`;
   const outcome =
     sent && (isCurrent || !answer.error)
-      ? html`<${Loaded} from=${answer}>${(loaded) => html`<${Explanation} ...${loaded} onTry=${tryChanges} />`}<//>`
-      : html`<p class="placeholder">Describe a case to see its answer and the reasons. An empty field counts as missing.</p>`;
+      ? html`
+          <${Loaded} from=${answer}>
+            ${(loaded) => html`<${Explanation} ...${loaded} onTry=${tryChanges} />`}
+          <//>`
+      : html`
+        <p class="placeholder">
+          Describe a case to see its answer and the reasons. An empty field counts as missing.
+        </p>`;
   return html`
     <div class="halves">
       <form class="stack" onSubmit=${predict}>
@@ -94,7 +102,9 @@ export function PredictTab({ tree, route: treeRoute }) {
             onChange=${(reasons_for) => remember({ reasons_for })} />
         </div>
       </form>
-      <div ref=${result} class=${isCurrent ? null : "stale"} aria-live="polite" tabindex="-1">${outcome}</div>
+      <div ref=${result} class=${isCurrent ? null : "stale"} aria-live="polite" tabindex="-1">
+        ${outcome}
+      </div>
     </div>
     <div class="extras">
       <${Folded} name="file" title="Predict a whole file">

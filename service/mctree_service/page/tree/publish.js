@@ -52,11 +52,13 @@ export function PublishTab({ tree }) {
     <${ActionForm} submit="Publish" work=${() => serve(name, choice, tree.features)}
       then=${(model) => model && go(path`#/models/${model.name}`)}>
       <${Hint}>
-        Programs call a model by its name. Publishing under a name in use adds a version and serves it at once; you can roll back.
+        Programs call a model by its name. Publishing under a name in use adds a version and serves
+        it at once; you can roll back.
       <//>
       <div class="fields wide">
         <${TextField} label="Model name" required pattern="[A-Za-z0-9][\\w.\\-]*"
-          help=${live ? effect : "Letters, digits, and . _ -"} suggestions=${models.map((model) => model.name)}
+          help=${live ? effect : "Letters, digits, and . _ -"}
+          suggestions=${models.map((model) => model.name)}
           value=${name} onChange=${(name) => keepName({ name })} />
         <${TextField} label="Note" help="Optional: why this tree?" placeholder=${tree.note}
           value=${note} onChange=${(note) => keepNote({ note })} />

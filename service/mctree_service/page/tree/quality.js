@@ -1,4 +1,4 @@
-// How good a tree is: its figures beside the baseline's, its confusion matrix, and what it rests on.
+// How good a tree is: its figures beside the baseline's, its confusion matrix and importances.
 
 import { count, leaves, percent, ROW_SETS } from "../base/format.js";
 import { html } from "../base/libraries.js";
@@ -29,8 +29,8 @@ function ConfusionMatrix({ tree, figures: { confusion, per_class } }) {
   };
   const rate = (key, name, hasRows) => {
     const interval = per_class[key].intervals?.[name]?.map((end) => percent(end, 0)).join(" to ");
-    const shown = html`${percent(per_class[key][name])} ${interval && html`<span class="interval">(${interval})</span>`}`;
-    return html`<td class="numeric">${hasRows ? shown : "–"}</td>`;
+    const ends = interval && html` <span class="interval">(${interval})</span>`;
+    return html`<td class="numeric">${hasRows ? [percent(per_class[key][name]), ends] : "–"}</td>`;
   };
   const row = (actual, index) => html`
     <tr>
@@ -87,7 +87,9 @@ export function QualityTab({ tree, baseline }) {
       baseline.tree.metrics[main],
     );
   const flattery = html`
-    <${Hint}>No rows were kept for testing, so these figures flatter the tree: expect worse on new cases.<//>`;
+    <${Hint}>
+      No rows were kept for testing, so these figures flatter the tree: expect worse on new cases.
+    <//>`;
   const figures = tree.metrics[askedRows(sets)];
   return html`
     <${FiguresTable} like=${tree.metrics.train} leading=${tree.metric}
@@ -95,6 +97,9 @@ export function QualityTab({ tree, baseline }) {
     ${tree.metrics.test ? html`<${OptimismNote} />` : flattery}
     <div class="spread"><h3>Confusion matrix</h3><${RowsSwitcher} sets=${sets} /></div>
     <${ConfusionMatrix} tree=${tree} figures=${figures} />
-    ${figures.weighted_confusion && html`<${Hint}>The cells count rows; the rates use their weights.<//>`}
+    ${
+      figures.weighted_confusion &&
+      html`<${Hint}>The cells count rows; the rates use their weights.<//>`
+    }
     <${Importances} tree=${tree} />`;
 }

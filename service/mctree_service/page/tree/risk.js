@@ -30,7 +30,8 @@ export function RiskTable({ tree, set, last, tall }) {
     observed("Specificity to here", ({ specificity }) => percent(specificity)),
     last,
   ];
-  return html`<${Table} label="Risk table" columns=${columns} items=${tree.risk_table} tall=${tall} />`;
+  return html`
+    <${Table} label="Risk table" columns=${columns} items=${tree.risk_table} tall=${tall} />`;
 }
 
 const RiskCharts = ({ curves, figures }) => html`
@@ -39,7 +40,9 @@ const RiskCharts = ({ curves, figures }) => html`
       <h3>ROC curve <span class="hint">AUC ${figure("auc", figures.auc)}</span></h3>
       <${RocChart} roc=${curves.roc} labels=${figures} />
     </div>
-    <div class="stack"><h3>Calibration</h3><${CalibrationChart} calibration=${curves.calibration} /></div>
+    <div class="stack">
+      <h3>Calibration</h3><${CalibrationChart} calibration=${curves.calibration} />
+    </div>
   </div>`;
 
 export function RiskTab({ tree }) {
@@ -48,7 +51,8 @@ export function RiskTab({ tree }) {
   return html`
     <div class="spread">
       <${Hint}>
-        The risk of “${tree.eventKey}” in each leaf, highest first. “To here” is what a cut-off just under that leaf gives. Brackets give 95% intervals.
+        The risk of “${tree.eventKey}” in each leaf, highest first. “To here” is what a cut-off just
+        under that leaf gives. Brackets give 95% intervals.
       <//>
       <${RowsSwitcher} sets=${sets} />
     </div>

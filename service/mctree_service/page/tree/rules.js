@@ -18,7 +18,8 @@ export function RulesTab({ tree }) {
     const tally = present.map((key) => `${key}:\u00a0${count(rule.counts[key])}`).join(" · ");
     return html`
       <div class="mix">
-        <${ClassBar} tree=${tree} of=${rule} name=${keyOf(rule)} /><span class="hint">${tally}</span>
+        <${ClassBar} tree=${tree} of=${rule} name=${keyOf(rule)} />
+        <span class="hint">${tally}</span>
       </div>`;
   };
   const columns = [

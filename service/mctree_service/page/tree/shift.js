@@ -14,7 +14,10 @@ export const Psi = ({ psi }) => html`<abbr title=${PSI}>PSI</abbr> <b>${decimals
 export function LeafShares({ tree, leaves, title }) {
   const most = d3.max(leaves, ({ share, train_share }) => Math.max(share, train_share));
   const bar = (share, colour) =>
-    html`<div class="share"><${ShareBar} share=${share / most} colour=${colour} />${percent(share)}</div>`;
+    html`
+      <div class="share">
+        <${ShareBar} share=${share / most} colour=${colour} />${percent(share)}
+      </div>`;
   const columns = [
     ...leafColumns(tree),
     { title, cell: ({ share }) => bar(share) },

@@ -28,7 +28,10 @@ function Days({ days }) {
 
 function Counts({ tree, traffic: { n, psi, leaves, days, warnings } }) {
   if (!n)
-    return html`<${Hint}>No record has been served. Counts show here within 10 seconds; no record is kept.<//>`;
+    return html`
+      <${Hint}>
+        No record has been served. Counts show here within 10 seconds; no record is kept.
+      <//>`;
   return html`
     <${Warnings} name="traffic-warnings" notices=${warnings} />
     <${Facts} facts=${[`${counted(n, "record")} served`, html`<${Psi} psi=${psi} />`]} />
@@ -47,7 +50,8 @@ export function Traffic({ tree }) {
     <${Card}>
       <div class="spread bottom">
         <h2>Traffic of version ${tree.version}</h2>
-        <${TextField} label="Since" type="date" max="9999-12-31" value=${since} onChange=${(since) => remember({ since })} />
+        <${TextField} label="Since" type="date" max="9999-12-31" value=${since}
+          onChange=${(since) => remember({ since })} />
       </div>
       <${Loaded} from=${traffic}>${(loaded) => html`<${Counts} ...${loaded} />`}<//>
     <//>`;

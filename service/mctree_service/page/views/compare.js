@@ -57,7 +57,11 @@ function Comparison({ job, trees, filters }) {
   };
   const isOneTree = trees[0].id === trees[1].id;
   return html`
-    ${isOneTree ? html`<${Notice}>A and B are the same tree.<//>` : html`<${Verdict} trees=${trees} />`}
+    ${
+      isOneTree
+        ? html`<${Notice}>A and B are the same tree.<//>`
+        : html`<${Verdict} trees=${trees} />`
+    }
     <${Card}><${Shapes} trees=${trees} /><//>
     <div class="halves">${trees.map(drawn)}</div>`;
 }
@@ -97,11 +101,15 @@ function Pair({ job, frontier }) {
     <${SelectField} label=${sideName(index)} value=${id}
       choices=${offering(id)}
       onChange=${(id) => remember({ [SIDES[index]]: id, [`folded_${SIDES[index]}`]: null })} />`;
-  const back = html`<a href=${withQuery(path`#/jobs/${job.id}`, filters.typed)}>${jobTitle(job)}</a>`;
+  const back = html`
+    <a href=${withQuery(path`#/jobs/${job.id}`, filters.typed)}>${jobTitle(job)}</a>`;
   return html`
-    <${Heading} title="Compare two trees" facts=${[back, filters.areSet && "within your constraints"]} />
+    <${Heading} title="Compare two trees"
+      facts=${[back, filters.areSet && "within your constraints"]} />
     <div class="halves">${[a, b].map(picker)}</div>
-    <${Loaded} from=${trees}>${(trees) => html`<${Comparison} job=${job} trees=${trees} filters=${filters} />`}<//>`;
+    <${Loaded} from=${trees}>
+      ${(trees) => html`<${Comparison} job=${job} trees=${trees} filters=${filters} />`}
+    <//>`;
 }
 
 function Choices({ job }) {

@@ -34,7 +34,10 @@ function Dataset({ dataset, reload }) {
       <${Corrections} dataset=${dataset} corrections=${corrections} />
     <//>
     <${Card} title="Train"><${TrainingForm} dataset=${dataset} corrections=${corrections} /><//>
-    ${jobs.value?.items.length > 0 && html`<${Card} title="Its jobs"><${JobsTable} list=${jobs} /><//>`}`;
+    ${
+      jobs.value?.items.length > 0 &&
+      html`<${Card} title="Its jobs"><${JobsTable} list=${jobs} /><//>`
+    }`;
 }
 
 export function DatasetView({ id }) {

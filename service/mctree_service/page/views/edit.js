@@ -59,22 +59,32 @@ function Editor({ job, features, parent, other }) {
     rememberAmong("open", "import", false);
   }
 
-  const back = html`<a href=${withQuery(path`#/jobs/${job.id}`, { tree: parent?.id })}>${jobTitle(job)}</a>`;
+  const back = html`
+    <a href=${withQuery(path`#/jobs/${job.id}`, { tree: parent?.id })}>${jobTitle(job)}</a>`;
   const bench = (tree) =>
-    html`<${Workbench} tree=${tree} draft=${draft} features=${features} push=${push} searchBelow=${searchBelow} />`;
-  const grow = html`<button type="button" onClick=${() => searchBelow(draft.root)}>Keep all its tests, search below them</button>`;
+    html`
+      <${Workbench} tree=${tree} draft=${draft} features=${features} push=${push}
+        searchBelow=${searchBelow} />`;
+  const grow = html`
+    <button type="button" onClick=${() => searchBelow(draft.root)}>
+      Keep all its tests, search below them
+    </button>`;
   return html`
     <${Heading} title=${parent ? "Edit a tree" : "Your own tree"}
       facts=${[back, "a draft in this tab, until you save it"]} />
-    <${Folded} name="import" title="Bring in a tree’s JSON"><${Card}><${ImportForm} job=${job} then=${takeImported} /><//><//>
+    <${Folded} name="import" title="Bring in a tree’s JSON">
+      <${Card}><${ImportForm} job=${job} then=${takeImported} /><//>
+    <//>
     <${Effects} tree=${counted.value} other=${other}>
       <button disabled=${!undo} onClick=${undo}>Undo</button>
       <button disabled=${!redo} onClick=${redo}>Redo</button>
     <//>
     <${Loaded} from=${counted}>${bench}<//>
     <${Card} title="Save">
-      <${ActionForm} submit="Save" work=${() => post(route, saving)} then=${showSaved} beside=${draft.root.test && grow}>
-        <${TextField} label="Note" placeholder="Why this change?" value=${note} onChange=${setNote} />
+      <${ActionForm} submit="Save" work=${() => post(route, saving)} then=${showSaved}
+        beside=${draft.root.test && grow}>
+        <${TextField} label="Note" placeholder="Why this change?" value=${note}
+          onChange=${setNote} />
       <//>
       <${Curl} method="POST" route=${route} body=${saving} />
     <//>`;

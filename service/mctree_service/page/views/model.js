@@ -19,7 +19,10 @@ const POLL_MS = 3000;
 
 function Versions({ model, shown, reload }) {
   const link = ({ version }) => html`
-    <a class="version" href=${withQuery(path`#/models/${model.name}`, { version, tab: asked("tab") })}>Version ${version}</a>`;
+    <a class="version"
+      href=${withQuery(path`#/models/${model.name}`, { version, tab: asked("tab") })}>
+      Version ${version}
+    </a>`;
   const showServed = (served) => {
     if (served) remember({ version: served.version, node: null, folded: null });
     reload();
@@ -55,7 +58,9 @@ function Versions({ model, shown, reload }) {
   return html`
     <${Table} label="Versions" columns=${columns} items=${model.versions.toReversed()} tall
       isCurrent=${({ version }) => String(version) === shown} />
-    <${Hint}>A version’s tree never changes. Serving an earlier one adds a new version with that tree.<//>`;
+    <${Hint}>
+      A version’s tree never changes. Serving an earlier one adds a new version with that tree.
+    <//>`;
 }
 
 /** A version outlives its job. */
@@ -68,8 +73,11 @@ async function fetchVersion(route) {
 }
 
 const Version = ({ tree, route, job }) => html`
-  <${TreePanel} tree=${tree} route=${route} job=${job} title="Version ${tree.version}: ${leaves(tree.n_leaves)}"
-    actions=${job && html`<a class="button" href=${path`#/trees/${tree.tree_id}`}>Open in its job</a>`} />
+  <${TreePanel} tree=${tree} route=${route} job=${job}
+    title="Version ${tree.version}: ${leaves(tree.n_leaves)}"
+    actions=${
+      job && html`<a class="button" href=${path`#/trees/${tree.tree_id}`}>Open in its job</a>`
+    } />
   <${Traffic} tree=${tree} />`;
 
 function Model({ model, reload }) {
@@ -80,11 +88,15 @@ function Model({ model, reload }) {
   const versionRoute = route + path`/versions/${shown}`;
   const version = useLoaded(versionRoute, () => fetchVersion(versionRoute));
   const stop = html`
-    <${ActionButton} class="quiet danger" question="Stop serving ${model.name}? Its versions are kept."
+    <${ActionButton} class="quiet danger"
+      question="Stop serving ${model.name}? Its versions are kept."
       work=${() => remove(route)} then=${reload}>Stop serving<//>`;
   const erase = html`
-    <${ActionButton} class="quiet danger" question="Erase ${model.name} and all its versions for good?"
-      work=${() => remove(`${route}?purge=true`)} then=${() => location.replace("#/models")}>Erase model<//>`;
+    <${ActionButton} class="quiet danger"
+      question="Erase ${model.name} and all its versions for good?"
+      work=${() => remove(`${route}?purge=true`)} then=${() => location.replace("#/models")}>
+      Erase model
+    <//>`;
   const facts = [
     `Predicting ${model.target}`,
     model.served ? `serving version ${model.version}` : "stopped",
@@ -93,12 +105,22 @@ function Model({ model, reload }) {
   return html`
     <${Heading} title=${model.name} facts=${facts}>${model.served ? stop : erase}<//>
     <${Card} title="Versions"><${Versions} model=${model} shown=${shown} reload=${reload} /><//>
-    ${isBehind && html`<${Notice}>This is version ${shown}. Programs that call the model by its name get version ${model.version}.<//>`}
+    ${
+      isBehind &&
+      html`
+        <${Notice}>
+          This is version ${shown}. Programs that call the model by its name get
+          version ${model.version}.
+        <//>`
+    }
     <${Loaded} from=${version}>${(loaded) => html`<${Version} ...${loaded} />`}<//>`;
 }
 
 export function ModelView({ id: name }) {
   const route = path`/models/${name}?include_stopped=true`;
   const loading = useFetched(route, { again: () => true, everyMs: POLL_MS });
-  return html`<${Loaded} from=${loading}>${(model) => html`<${Model} model=${model} reload=${loading.reload} />`}<//>`;
+  return html`
+    <${Loaded} from=${loading}>
+      ${(model) => html`<${Model} model=${model} reload=${loading.reload} />`}
+    <//>`;
 }

@@ -32,6 +32,7 @@ const COLUMNS = [
 export const ModelsView = () => html`
   <${Heading} title="Models" />
   <${Card}>
-    <${ListTable} label="Models" list=${useList("shown", "/models", { include_stopped: true })} columns=${COLUMNS}
+    <${ListTable} label="Models" list=${useList("shown", "/models", { include_stopped: true })}
+      columns=${COLUMNS}
       empty="No models yet. Open a job, pick a tree and publish it under a name." />
   <//>`;

@@ -118,7 +118,8 @@ export function StartView() {
     <header class="welcome">
       <h1>Find a decision tree that people can read</h1>
       <p>
-        Search thousands of trees, see what each extra leaf buys, and serve the one you choose with a reason for every answer.
+        Search thousands of trees, see what each extra leaf buys, and serve the one you choose with
+        a reason for every answer.
       </p>
     </header>
     <${DropZone} />
