@@ -39,6 +39,7 @@ def test_every_candidate_is_labelled_by_a_cutoff_that_meets_the_floor(floor, n_c
         assert labels == {leaf: tree.nodes[leaf].label for leaf in labels}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("teacher", "slack"), [("auto", 0.015), ("off", 0.03)])
 def test_the_floor_holds_on_new_rows_with_specificity_to_show(teacher, slack):
     values, events = rare_events(99, 20_000)
