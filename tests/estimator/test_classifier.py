@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -71,6 +73,15 @@ def test_dicts_bind_by_name(fitted):
     records = X.to_dict("records")
     assert fitted.predict(records).tolist() == fitted.predict(X).tolist()
     assert MCTreeClassifier(**QUICK).fit(records, Y).export() == fitted.export()
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas], ids=["polars", "arrow"])
+def test_other_frames_keep_their_names(fitted, convert):
+    frame = convert(X)
+    model = MCTreeClassifier(**QUICK).fit(frame, Y.to_numpy())
+    assert model.export() == fitted.export().replace("outcome", "target")
+    assert model.predict(frame).tolist() == fitted.predict(frame).tolist()
+    assert model.evaluate(frame, Y)["metrics"] == fitted.evaluate(X, Y)["metrics"]
 
 
 def test_named_and_unnamed_columns_mix_by_position(fitted):

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from mctree.errors import Invalid, Notice
+from mctree.estimator.arguments import plain
 from mctree.model.evaluate.figures import describe_metrics
 from mctree.model.explain.conditions import leaf_paths, tested_features
 from mctree.model.predictor import Predictor
@@ -110,7 +111,7 @@ def from_format_1(attributes: Mapping[str, Any]) -> dict[str, Any]:
     options = {name: kept[name] for name in JobOptions.model_fields if kept.get(name) is not None}
     kept["_fitted"] = {
         "schema": schema,
-        "options": {**options, "target": schema["target"], "objective": schema["objective"]},
+        "options": {**plain(options), "target": schema["target"], "objective": schema["objective"]},
         "trees": kept.pop("_trees"),
         "figures": [{name: tree[name] for name in FIGURES} for tree in kept.pop("frontier_")],
         "n_leaves": kept.pop("n_leaves_"),

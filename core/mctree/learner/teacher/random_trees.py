@@ -22,6 +22,7 @@ _Rows = NDArray[np.uint32]  # unsigned indexes spare numba's test for negative o
 _SLOPE, _CURVATURE = range(2)
 _DRAWS_A_TRY = 4  # an input that is constant in a node is drawn in vain
 _LEAST_CURVATURE = 1e-9
+_MAX_VALUE = 20.0  # of a leaf, so that no sum of boosted steps overflows its exponential
 
 # A node has a stretch of the known rows and one of the asked rows, and bounds on its values.
 
@@ -97,7 +98,7 @@ def _grow_all(growth: _Growth, n_trees: int) -> None:
         root = growth.stack[0]
         root.start = root.asked_start = root.depth = 0
         root.end, root.asked_end = len(growth.known), len(growth.asked)
-        root.low, root.high = -math.inf, math.inf
+        root.low, root.high = -_MAX_VALUE, _MAX_VALUE
         top = 0
         while top >= 0:
             node = growth.stack[top]

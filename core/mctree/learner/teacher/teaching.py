@@ -66,7 +66,8 @@ def _fits(task: Task) -> bool:
     n_inputs = count_inputs(task.table)
     least_rows = max(TEACHER.min_rows, TEACHER.min_rows_a_class * task.n_classes)
     return (
-        least_rows <= task.n_rows <= TEACHER.max_rows
+        least_rows <= task.root.effective_rows
+        and task.n_rows <= TEACHER.max_rows
         and not _would_lose_a_class(task)
         and 0 < n_inputs <= TEACHER.max_inputs
         and task.n_rows * n_inputs <= TEACHER.max_cells
