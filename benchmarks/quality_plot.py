@@ -1,4 +1,7 @@
-"""Plot test macro F1 against leaves, from the figures that benchmarks.quality kept."""
+"""Plot test macro F1 against leaves, from the figures that benchmarks.quality kept.
+
+A peer that has none there is quoted from baselines.csv.
+"""
 
 import argparse
 from pathlib import Path
@@ -10,6 +13,7 @@ from matplotlib.figure import Figure
 from benchmarks.learning import markdown, quoted, results
 from benchmarks.learning.datasets import load_folder
 from benchmarks.learning.fitting import SIZES
+from benchmarks.learning.peers import PEERS
 
 _OURS, _CART, _OTHERS = "#0072b2", "#d55e00", "#52606d"
 _CURVES = {"frontier": ("mctree, best tree of each size", _OURS), "cart": ("CART", _CART)}
@@ -55,7 +59,8 @@ def main() -> None:
         datasets, name = load_folder(folder), folder.resolve().name
         figures = results.load(arguments.results / name, datasets)
         if baselines := quoted.find(folder, "baselines.csv"):
-            figures = pd.concat([figures, quoted.baselines(baselines, datasets)])
+            unmeasured = set(PEERS) - set(figures.learner)
+            figures = pd.concat([figures, quoted.baselines(baselines, datasets, unmeasured)])
         draw(axes, markdown.complete_means(figures, len(datasets)))
         axes.set_title(f"{len(datasets)} datasets ({name})", loc="left", fontweight="bold")
     figure.savefig(arguments.output, dpi=130)

@@ -1,6 +1,6 @@
 """Figures that others measured, in the shape of our own results."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -22,9 +22,10 @@ def find(folder: Path, name: str) -> Path | None:
     return next((path for path in places if path.is_file()), None)
 
 
-def baselines(path: Path, datasets: Sequence[Dataset]) -> pd.DataFrame:
+def baselines(path: Path, datasets: Sequence[Dataset], more: Collection[str] = ()) -> pd.DataFrame:
+    """`more` names peers to quote under their own names, in place of measuring them."""
     table = pd.read_csv(path)
-    table["learner"] = table.learner.map(_QUOTED_PEERS)
+    table["learner"] = table.learner.map(_QUOTED_PEERS | {name: name for name in more})
     wanted = table.learner.notna() & table.dataset.isin([d.name for d in datasets])
     return table.loc[wanted, ["learner", "dataset", "f1_macro", "accuracy", "leaves"]]
 
