@@ -125,10 +125,12 @@ def main(n_jobs: int, seed: int, embedded_broker: bool) -> None:
 
         ended = [saboteur.api.finished(job_id) for job_id in job_ids]
         succeeded = sum(job["status"] == "succeeded" for job in ended)
-        exact = sum(
-            candidates_digest(url, job_id) == expected[i % len(RECIPES)]
-            for i, job_id in enumerate(job_ids)
-        )
+        differing = [
+            (RECIPES[i % len(RECIPES)], job["attempts"], job["stop_reason"])
+            for i, job in enumerate(ended)
+            if candidates_digest(url, job["id"]) != expected[i % len(RECIPES)]
+        ]
+        exact = n_jobs - len(differing)
         finishes = [line for line in site.log().splitlines() if '"job finished"' in line]
         twice = sum(sum(job_id in line for line in finishes) > 1 for job_id in job_ids)
         partial = len(saboteur.api.client.get("/datasets").json()["items"]) - 1
@@ -136,6 +138,8 @@ def main(n_jobs: int, seed: int, embedded_broker: bool) -> None:
     print(f"jobs by attempts: {dict(sorted(Counter(job['attempts'] for job in ended).items()))}")
     print(f"of {n_jobs} jobs, {succeeded} succeeded, {twice} finished twice, and")
     print(f"{exact} hold exactly the candidates of an undisturbed run")
+    for recipe, attempts, stop_reason in differing:
+        print(f"  differs: {recipe}, at attempt {attempts}, stopped by {stop_reason}")
     print(f"{partial} partial datasets were stored")
     if twice or partial or min(succeeded, exact) < n_jobs:
         raise SystemExit(1)
