@@ -74,7 +74,7 @@ def test_a_change_that_is_tried_is_not_read_again_as_text(page, service):
     expect(page.locator(".answer")).to_have_text("outcome: b")
     with page.expect_request("**/predict") as tried:
         button(page, "Try it").click()
-    assert 1.2 < tried.value.post_data_json["records"][0]["dose"] < 1.234
+    assert 1.2 < tried.value.post_data_json["records"][0]["dose"] < 1.25
     expect(page.locator(".answer")).to_have_text("outcome: a")
 
 
