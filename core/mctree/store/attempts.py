@@ -59,6 +59,8 @@ class Claim:
 
         Every write renews the lease: on SQLite, a run of them can keep the heartbeat waiting.
         """
+        if self.fold is not None:  # every writer locks the job before its folds, so none deadlock
+            connection.execute(sa.select(jobs.c.id).filter_by(id=self.job.id).with_for_update())
         still_ours = self.queue.update().filter_by(
             number=self.number, attempts=self.attempt, status="running"
         )

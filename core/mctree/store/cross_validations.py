@@ -33,7 +33,7 @@ class CrossValidations:
     def start(self, job_id: str, n_folds: int, repeats: int) -> CrossValidation:
         """Queue the folds, unless the same ones are under way. Others under way are dropped."""
         with self._database.write() as connection:
-            self._take_turn(connection, find_job(connection, job_id, lock=True).id)
+            find_job(connection, job_id, lock=True)
             current = _newest(connection, job_id)
             is_under_way = current is not None and current.status in UNFINISHED
             if current and is_under_way and (current.folds, current.repeats) == (n_folds, repeats):
@@ -71,7 +71,7 @@ class CrossValidations:
 
     def cancel(self, job_id: str) -> CrossValidation:
         with self._database.write(essential=True) as connection:
-            self._take_turn(connection, find_job(connection, job_id, lock=True).id)
+            find_job(connection, job_id, lock=True)
             status = _find(connection, job_id).status
             if status in ("succeeded", "failed"):
                 raise Conflict(
@@ -85,7 +85,7 @@ class CrossValidations:
     ) -> None:
         """Store a fold's figures, and with the last of them the summary."""
         with self._database.write() as connection:
-            self._take_turn(connection, claim.job.id)
+            # This locks the job, or two folds that end at once would each leave out the summary.
             fold = claim.update(connection, result=result)
             status: Status = "cancelled" if fold.cancel_requested else "succeeded"
             claim.update(connection, **ended(self._database, fold, status))
@@ -101,10 +101,6 @@ class CrossValidations:
             connection.execute(
                 cross_validations.delete().filter_by(job_id=fold.job_id).where(~this)
             )
-
-    def _take_turn(self, connection: sa.Connection, job_id: str) -> None:
-        """Else two folds that end at once would each leave the summary to the other."""
-        self._database.lock(connection, f"cross-validation {job_id}")
 
 
 def _find(connection: sa.Connection, job_id: str) -> CrossValidation:
