@@ -310,3 +310,7 @@ def test_a_wide_file_is_read_like_a_narrow_one():
     ]
     text = "".join(",".join(row) + "\n" for row in rows) + '"two\nlines",' * 80 + "b\n"
     assert contents(read(text))["x79"] == ["NA", None, "EU", "two\nlines"]
+
+
+def test_text_with_a_terminals_control_characters_is_still_text():
+    assert contents(read("x,y\n" + "\x1b[1mA\x07,a\nB\x08,b\n" * 5))["y"] == ["a", "b"] * 5

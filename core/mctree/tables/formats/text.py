@@ -61,8 +61,9 @@ class Text:
             if not chunk[at : at + _PAGE_BYTES].isascii()
         )
         sample = next(pages, b"") or next(chunks_of(self._file, _PAGE_BYTES))
-        # chardet would take a first column BMI for a bitmap's signature, and \x1a for binary.
-        shown = re.sub(rb"\A[A-Z]", b"x", sample.removesuffix(b"\x1a"))
+        # chardet would take a first column BMI for a bitmap's signature, and a few of a
+        # terminal's control characters (bell, backspace, end of file, escape) for binary data.
+        shown = re.sub(rb"\A[A-Z]|[\a\x08\x1a]|\x1b(?![$(])", b"x", sample)
         era = chardet.EncodingEra.MODERN_WEB
         found = chardet.detect(shown, encoding_era=era, prefer_superset=True, compat_names=False)
         encoding = found["encoding"]
