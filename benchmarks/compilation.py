@@ -22,9 +22,9 @@ mctree.MCTreeClassifier().fit(X, y)
 
 def first_job(python: str, cache: Path) -> float:
     """From starting `mctree serve`."""
-    in_place_of_ours = ("sh", "-c", 'shift; exec "$0" "$@"', python)
+    program = python, "-m", "mctree_service"
     with tempfile.TemporaryDirectory() as folder:
-        service = Service(Path(folder), {"NUMBA_CACHE_DIR": str(cache)}, in_place_of_ours)
+        service = Service(Path(folder), {"NUMBA_CACHE_DIR": str(cache)}, program)
         _, starting, _ = timed(service.__enter__)
         try:
             return starting + timed(_train, service)[1]
