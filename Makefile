@@ -9,7 +9,9 @@ PYTEST = $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 run: $(VENV)/has-run
 	@exec $(VENV)/bin/mctree serve $(ARGS)
 
+# Compiled first, or each process of the tests would do it.
 test: $(VENV)/has-test
+	$(VENV)/bin/python -m mctree.learner
 	$(PYTEST) -m "not slow" $(ARGS)
 
 # Faults, the browser, generated requests and other servers; .ci/run lists the programs they need.
