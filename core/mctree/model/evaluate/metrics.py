@@ -140,8 +140,3 @@ def catalogue() -> Catalogue:
             for name, aim in OBJECTIVES.items()
         ],
     }
-
-
-def figure_text(name: str, value: float) -> str:
-    """A metric's value in a sentence or a table."""
-    return f"{value:.1%}" if METRICS[name].percent else f"{value:.3f}"
