@@ -1,6 +1,6 @@
 """Which class is the event, and whether a tree is read for that event's risk."""
 
-from mctree.model.schema import Schema
+from mctree.model.schema import RISK_OBJECTIVES, Schema
 from mctree.model.tree import Tree
 
 
@@ -15,6 +15,5 @@ def positive_class(tree: Tree, schema: Schema) -> int | None:
 def is_risk_tree(tree: Tree, schema: Schema) -> bool:
     """It was grown to rank cases by risk or to find the events, or under a direction of risk."""
     return positive_class(tree, schema) is not None and (
-        schema.objective in ("log_loss", "specificity")
-        or any(feature.monotone for feature in schema.features)
+        schema.objective in RISK_OBJECTIVES or any(feature.monotone for feature in schema.features)
     )

@@ -11,13 +11,13 @@ import numpy as np
 
 from mctree.errors import Invalid, Malformed
 from mctree.limits import Limits
+from mctree.options import MAX_DEPTH
 from mctree.tables.formats.text import Text
 from mctree.tables.messages import over_limit, quote
 from mctree.tables.sheet.sheet import SizeGuard
 
 _PIECE_BYTES = 1 << 21
 _SPARE_OBJECTS = 5000  # those of a request's options
-_TREE_DEPTH = 64  # a tree nests once for each test on a path
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -29,7 +29,8 @@ def parse_json(data: bytes, limits: Limits, *, max_records: int | None = None) -
     if len(data) > _PIECE_BYTES or data.count(b"[") + data.count(b"{") > limits.max_json_depth:
         pieces = (data[at : at + _PIECE_BYTES] for at in range(0, len(data), _PIECE_BYTES))
         if max_records is None:
-            _refuse_oversize(pieces, limits, "max_rows", _TREE_DEPTH * (b'tree"' in data))
+            # A tree nests once for each test on a path.
+            _refuse_oversize(pieces, limits, "max_rows", MAX_DEPTH * (b'tree"' in data))
         else:
             capped = limits.model_copy(update={"max_records": max_records})
             _refuse_oversize(pieces, capped, "max_records")
