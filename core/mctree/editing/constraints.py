@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Notice
-from mctree.model.explain.conditions import Condition, leaf_paths, merged_conditions
+from mctree.model.explain.conditions import Condition, merged_conditions
 from mctree.model.rates import node_rates
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
@@ -29,7 +29,7 @@ def broken_constraints(tree: Tree, schema: Schema, options: JobOptions) -> list[
 
 def broken_by_tests(tree: Tree, schema: Schema, options: JobOptions) -> list[Notice]:
     """Those that the tests break whatever the rows."""
-    paths = [path for _, path in leaf_paths(tree)]
+    paths = tree.paths().values()
     features = ({step.test.feature for step in path} for path in paths)
     cost = max(sum(schema.features[index].cost for index in tested) for tested in features)
     sizes = {
@@ -46,7 +46,7 @@ def broken_by_tests(tree: Tree, schema: Schema, options: JobOptions) -> list[Not
 
 def _jumbled_levels(tree: Tree, schema: Schema) -> Iterator[Notice]:
     jumbled = {}
-    for _, path in leaf_paths(tree):
+    for path in tree.paths().values():
         node_id, before = 0, dict[int, Condition]()
         for test, yes, child in path:
             feature = schema.features[test.feature]
@@ -63,7 +63,7 @@ def _jumbled_levels(tree: Tree, schema: Schema) -> Iterator[Notice]:
 
 def _thin_leaves(tree: Tree, options: JobOptions) -> Iterator[Notice]:
     floor = options.min_leaf_rows or 0
-    rows = {leaf: sum(tree.nodes[leaf].counts) for leaf, _ in leaf_paths(tree)}
+    rows = {leaf: sum(tree.nodes[leaf].counts) for leaf in tree.leaf_ids}
     thinnest = min(rows, key=rows.__getitem__)
     if floor > 1 and rows[thinnest] < floor:
         finding = f"Leaf {thinnest} has {rows[thinnest]} of the training rows"
@@ -84,16 +84,16 @@ def _missed_recall(tree: Tree, schema: Schema) -> Iterator[Notice]:
 
 def reversed_directions(tree: Tree, schema: Schema) -> Iterator[Notice]:
     """Two leaves are ordered by a feature if a record can move between them by that one alone."""
-    tested = sorted({node.test.feature for node in tree.nodes if node.test})
+    tested = tree.tested_features
     positive = schema.positive_class
     if positive is None or not any(schema.features[index].monotone for index in tested):
         return
-    leaves, paths = zip(*leaf_paths(tree), strict=True)
+    leaves, paths = tree.leaf_ids, tree.paths().values()
     regions = [{c.index: c for c in merged_conditions(path, schema)} for path in paths]
     admitted = {index: _admitted(tree, schema, index, regions) for index in tested}
     apart = {index: ~(admits @ admits.T) for index, admits in admitted.items()}
     n_apart = np.sum(list(apart.values()), axis=0)
-    risks = node_rates(tree)[list(leaves), positive]
+    risks = node_rates(tree)[leaves, positive]
     flagged = np.array([tree.nodes[leaf].label == positive for leaf in leaves])
     falls = (risks[:, None] > risks) | (flagged[:, None] > flagged)
     for index in tested:

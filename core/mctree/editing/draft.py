@@ -26,7 +26,7 @@ class Draft:
 
     @classmethod
     def of(cls, tree: Tree) -> Self:
-        return cls(tree, {i: node.label for i, node in enumerate(tree.nodes) if node.test is None})
+        return cls(tree, {leaf: tree.nodes[leaf].label for leaf in tree.leaf_ids})
 
 
 def read_draft(given: Any, schema: Schema, option: str = "tree") -> Draft:

@@ -8,7 +8,6 @@ from mctree.estimator.fitted import Fitted
 from mctree.evidence import evaluation
 from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.comparison import Rival
-from mctree.model.explain.conditions import tested_features
 from mctree.tables import Binder, frame_names
 from mctree.tables.binding.labelled import Selection
 
@@ -25,7 +24,7 @@ def evaluate(
         weight_column = fitted.schema.weight_column
 
     def select(of: Fitted, by: str | None = None) -> Selection:
-        tested = tested_features(of.tree)
+        tested = of.tree.tested_features
         others = (*of.schema.other_columns, *([weight_column] if weight_column else []))
         schema = replace(
             of.schema, target=target, weight_column=weight_column, other_columns=others

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 from mctree.errors import Invalid, Notice
 from mctree.estimator.arguments import plain
 from mctree.model.evaluate.figures import describe_metrics
-from mctree.model.explain.conditions import leaf_paths, tested_features
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
@@ -51,8 +50,8 @@ class Fitted:
         return [
             {
                 "n_leaves": tree.n_leaves,
-                "depth": max(len(path) for _, path in leaf_paths(tree)),
-                "features": [self.schema.features[index].name for index in tested_features(tree)],
+                "depth": tree.depth,
+                "features": [feature.name for feature in self.schema.tested_by(tree)],
                 **figures,
                 "metrics": describe_metrics(tree, self.schema),
             }
@@ -66,7 +65,7 @@ class Fitted:
     @cached_property
     def binder(self) -> Binder:
         """Of the tested columns."""
-        return Binder(self.schema, tested_features(self.tree))
+        return Binder(self.schema, self.tree.tested_features)
 
     @cached_property
     def whole_binder(self) -> Binder:

@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from typing_extensions import TypedDict
 
 from mctree.errors import Notice
-from mctree.model.evaluate.sample import Floats, Sample, leaf_ids, share
+from mctree.model.evaluate.sample import Floats, Sample, share
 from mctree.model.explain import wording
 from mctree.model.rates import node_rates
 from mctree.model.tree import Tree
@@ -40,7 +40,7 @@ class Spread(NamedTuple):
 
     @classmethod
     def of_training(cls, tree: Tree) -> Self:
-        weights = np.array([sum(tree.nodes[leaf].class_weights) for leaf in leaf_ids(tree)])
+        weights = np.array([sum(tree.nodes[leaf].class_weights) for leaf in tree.leaf_ids])
         return cls(share(weights, weights.sum()), tree.nodes[0].effective_rows)
 
     @classmethod
@@ -79,7 +79,7 @@ def drift_warnings(
     has_drifted = moved >= _NOTABLE_SHARE_MOVED and _shares_differ(shifts, pooled, n_rows, fewest)
     change = ""
     if positive is not None:
-        risks = node_rates(tree)[leaf_ids(tree), positive]
+        risks = node_rates(tree)[tree.leaf_ids, positive]
         before, now = float(risks @ training.shares), float(risks @ new.shares)
         variance = float(pooled @ (risks - risks @ pooled) ** 2) / n_rows
         is_notable = abs(now - before) >= _NOTABLE_CHANGE_IN_RISK * before
@@ -90,7 +90,7 @@ def drift_warnings(
         most = int(np.abs(shifts).argmax())
         message = (
             f"These rows are spread over the leaves unlike the training rows: {moved:.0%} have "
-            f"moved (PSI {psi(new, training):.2f}). Leaf {leaf_ids(tree)[most]} changed most, from "
+            f"moved (PSI {psi(new, training):.2f}). Leaf {tree.leaf_ids[most]} changed most, from "
             f"{training.shares[most]:.0%} of the rows to {new.shares[most]:.0%}.{change}"
         )
         yield {"code": "leaf_shift", "message": message}

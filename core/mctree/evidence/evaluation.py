@@ -13,10 +13,9 @@ from mctree.evidence.comparison import Difference, Rival, Verdict
 from mctree.evidence.drift import Calibration, Spread
 from mctree.model.evaluate.figures import Metrics, describe_sample
 from mctree.model.evaluate.risk_table import Curves, curves
-from mctree.model.evaluate.sample import Sample, leaf_ids
+from mctree.model.evaluate.sample import Sample
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.explain import wording
-from mctree.model.explain.conditions import tested_features
 from mctree.model.explain.record_warnings import usual_range
 from mctree.model.rates import by_class
 from mctree.model.schema import Label, Rows, Schema
@@ -96,7 +95,7 @@ def evaluate(
 def _leaves(
     tree: Tree, schema: Schema, sample: Sample, has_outcomes: bool, new: Spread, training: Spread
 ) -> list[LeafShift]:
-    by_leaf = leaf_ids(tree), sample.counts().T.tolist(), new.shares, training.shares
+    by_leaf = tree.leaf_ids, sample.counts().T.tolist(), new.shares, training.shares
     return [
         {
             "leaf_id": leaf_id,
@@ -112,7 +111,7 @@ def _leaves(
 
 
 def _novelty_warnings(tree: Tree, schema: Schema, rows: Rows) -> Iterator[Notice]:
-    for index in tested_features(tree):
+    for index in tree.tested_features:
         feature, column = schema.features[index], rows.values[index]
         novelties = []
         if feature.kind == "categorical":

@@ -7,7 +7,6 @@ from typing_extensions import TypedDict
 
 from mctree.errors import Notice
 from mctree.evidence.drift import Spread, drift_warnings, psi
-from mctree.model.evaluate.sample import leaf_ids
 from mctree.model.risk import positive_class
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
@@ -38,7 +37,7 @@ def summarise_traffic(
     tree: Tree, schema: Schema, by_day: Mapping[str, Mapping[int, int]]
 ) -> Traffic:
     """`by_day` is the number of records by ISO date and leaf id."""
-    leaves, days, training = leaf_ids(tree), sorted(by_day), Spread.of_training(tree)
+    leaves, days, training = tree.leaf_ids, sorted(by_day), Spread.of_training(tree)
     counts = np.array([[by_day[day].get(leaf, 0) for leaf in leaves] for day in days], np.float64)
     totals = counts.reshape(-1, len(leaves)).sum(axis=0)
     served = Spread.of_counts(totals)

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Invalid, Notice, suggest
-from mctree.model.explain.conditions import leaf_paths, tested_features
 from mctree.model.explain.counterfactuals import CounterfactualFinder
 from mctree.model.explain.explanation import LeafExplainer
 from mctree.model.explain.record_warnings import RecordWarner
@@ -61,8 +60,8 @@ class Predictor:
     def __init__(self, tree: Tree, schema: Schema) -> None:
         self._tree = tree
         self._schema = schema
-        self._paths = dict(leaf_paths(tree))
-        self._spellers = {index: Speller(index, schema) for index in tested_features(tree)}
+        self._paths = tree.paths()
+        self._spellers = {index: Speller(index, schema) for index in tree.tested_features}
         self._warner = RecordWarner(tree, schema, self._paths)
         self._leaves: dict[int, _Prepared] = {}
 

@@ -75,6 +75,9 @@ class Schema:
     min_recall: float | None = None
     weight_column: str | None = None
 
+    def tested_by(self, tree: Tree) -> list[Feature]:
+        return [self.features[index] for index in tree.tested_features]
+
     def to_json(self) -> dict[str, Any]:
         return {"format": SCHEMA_FORMAT, **asdict(self)}
 

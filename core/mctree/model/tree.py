@@ -1,7 +1,7 @@
 """The immutable decision tree that is stored and served."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 NO_CHILD = -1
 
@@ -51,6 +51,12 @@ class TreeNode:
         return weight * weight / squares if squares else 0.0
 
 
+class Step(NamedTuple):
+    test: SplitTest
+    yes: bool
+    child: int  # the node that the step leads to
+
+
 @dataclass(frozen=True)
 class Tree:
     """Nodes in preorder, yes before no. A node's id is its index, so the root is 0."""
@@ -60,3 +66,26 @@ class Tree:
     @property
     def n_leaves(self) -> int:
         return (len(self.nodes) + 1) // 2
+
+    @property
+    def leaf_ids(self) -> list[int]:
+        return [node_id for node_id, node in enumerate(self.nodes) if node.test is None]
+
+    @property
+    def tested_features(self) -> list[int]:
+        """Indexes into `Schema.features`, in order."""
+        return sorted({node.test.feature for node in self.nodes if node.test is not None})
+
+    @property
+    def depth(self) -> int:
+        return max(map(len, self.paths().values()))
+
+    def paths(self) -> dict[int, tuple[Step, ...]]:
+        """By leaf id, in order: the steps from the root."""
+        reaching: dict[int, tuple[Step, ...]] = {0: ()}
+        for node_id, node in enumerate(self.nodes):
+            if node.test is not None:
+                path = reaching.pop(node_id)
+                reaching[node.yes] = (*path, Step(node.test, True, node.yes))
+                reaching[node.no] = (*path, Step(node.test, False, node.no))
+        return dict(sorted(reaching.items()))

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from mctree.errors import Conflict
 from mctree.model.evaluate.figures import describe_metrics, score_sets
-from mctree.model.explain.conditions import leaf_paths, tested_features
 from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Tree
@@ -65,7 +64,7 @@ class UserTrees:
 
 def draft(job: Job, schema: Schema, tree: Tree, edit: Edit, tree_id: str = "") -> StoredTree:
     """A user's tree as it is shown. Until it is kept, it has no id."""
-    paths = dict(leaf_paths(tree))
+    paths = tree.paths()
     costs = [
         sum(schema.features[index].cost for index in {step.test.feature for step in path})
         for path in paths.values()
@@ -77,7 +76,7 @@ def draft(job: Job, schema: Schema, tree: Tree, edit: Edit, tree_id: str = "") -
         **edit,
         "n_leaves": tree.n_leaves,
         "depth": max(map(len, paths.values())),
-        "features": [schema.features[index].name for index in sorted(tested_features(tree))],
+        "features": [feature.name for feature in schema.tested_by(tree)],
         "score": None,
         "metrics": score_sets([tree], schema)[0],
         # The bound holds for the learner's own thresholds, not for any that a user may choose.

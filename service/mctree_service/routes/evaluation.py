@@ -10,7 +10,6 @@ from mctree.errors import Invalid, NotFound, Notice
 from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.comparison import Rival
 from mctree.evidence.evaluation import Evaluation, evaluate
-from mctree.model.explain.conditions import tested_features
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.store.models import open_version
@@ -95,7 +94,7 @@ def _source(subject: Subject, dataset_id: str | None) -> Source:
 
 
 def _select(subject: Subject, source: Source, by: str | None = None) -> Selection:
-    tested = tested_features(subject.tree)
+    tested = subject.tree.tested_features
     needed = [subject.schema.features[index].name for index in tested]
     return Binder(subject.schema, tested).select(source.table, needed, rows=source.rows, by=by)
 

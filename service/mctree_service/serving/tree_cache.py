@@ -12,7 +12,6 @@ import structlog
 from cachetools import LRUCache
 
 from mctree.errors import NotFound, StoreUnavailable
-from mctree.model.explain.conditions import tested_features
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
@@ -37,7 +36,7 @@ class LoadedTree:
         self.tree_id = tree_id
         self.schema = schema
         self.model = model
-        self.binder = Binder(schema, tested_features(tree))
+        self.binder = Binder(schema, tree.tested_features)
         self.predictor = Predictor(tree, schema)
         empty = encode({"tree_id": tree_id, "model": model, "predictions": []})
         self.json_opening = empty.removesuffix(b"]}\n")

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from mctree.errors import Notice
 from mctree.model.evaluate.figures import Metrics, MetricSets
-from mctree.model.evaluate.sample import leaf_ids
 from mctree.model.explain import wording
 from mctree.model.explain.record_warnings import SMALL_LEAF_ROWS
 from mctree.model.risk import is_risk_tree, positive_class
@@ -23,7 +22,7 @@ def tree_warnings(tree: Tree, schema: Schema, metrics: MetricSets) -> list[Notic
 
 
 def _one_label(tree: Tree, schema: Schema) -> Iterator[Notice]:
-    label, *others = {tree.nodes[leaf].label for leaf in leaf_ids(tree)}
+    label, *others = {tree.nodes[leaf].label for leaf in tree.leaf_ids}
     if not others:
         message = f"This tree labels every record {wording.class_text(schema, label)}."
         if tree.n_leaves > 1 and is_risk_tree(tree, schema):
@@ -32,7 +31,7 @@ def _one_label(tree: Tree, schema: Schema) -> Iterator[Notice]:
 
 
 def _thin_leaves(tree: Tree) -> Iterator[Notice]:
-    rows = {leaf: sum(tree.nodes[leaf].counts) for leaf in leaf_ids(tree)}
+    rows = {leaf: sum(tree.nodes[leaf].counts) for leaf in tree.leaf_ids}
     if empty := [leaf for leaf, n_rows in rows.items() if not n_rows]:
         yield {"code": "empty_leaf", "message": f"No training row reaches {_named(empty)}."}
     if small := [leaf for leaf, n_rows in rows.items() if 0 < n_rows < SMALL_LEAF_ROWS]:

@@ -9,17 +9,15 @@ from mctree.model.evaluate.cautions import tree_warnings
 from mctree.model.evaluate.figures import MetricSets, describe_metrics, describe_sample
 from mctree.model.evaluate.importances import importances
 from mctree.model.evaluate.risk_table import Curves, RiskRow, curves, risk_table
-from mctree.model.evaluate.sample import Sample, leaf_ids
+from mctree.model.evaluate.sample import Sample
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.explain import appearance, wording
 from mctree.model.explain.conditions import (
     Condition,
     ConditionJson,
     Operands,
-    leaf_paths,
     merged_conditions,
     rule_text,
-    tested_features,
 )
 from mctree.model.rates import by_class, smoothed_rates
 from mctree.model.schema import Direction, Feature, Kind, Label, Rows, Schema, label_key
@@ -131,7 +129,7 @@ def describe_tree(tree: Tree, schema: Schema, test_rows: Rows | None = None) -> 
     if (positive := scorer.positive) is not None:
         risks = scorer.rates[positive]
         described["positive_class"] = schema.classes[positive]
-        described["risk_table"] = risk_table(leaf_ids(tree), risks, positive, train, test)
+        described["risk_table"] = risk_table(tree.leaf_ids, risks, positive, train, test)
         on_train, on_test = (curves(s, risks, positive) if s else None for s in (train, test))
         described["curves"] = {"train": on_train, "test": on_test}
     return described
@@ -157,7 +155,7 @@ def tree_json(tree: Tree, schema: Schema) -> Nodes:
 
 
 def describe_columns(tree: Tree, schema: Schema) -> list[TreeColumn]:
-    return [describe_column(schema.features[index]) for index in tested_features(tree)]
+    return [describe_column(feature) for feature in schema.tested_by(tree)]
 
 
 def describe_column(feature: Feature) -> TreeColumn:
@@ -200,7 +198,7 @@ def _counted(tree: Tree, schema: Schema, node_id: int) -> _Counted:
 
 def _rules(tree: Tree, schema: Schema) -> list[Rule]:
     rules: list[Rule] = []
-    for leaf_id, path in leaf_paths(tree):
+    for leaf_id, path in tree.paths().items():
         leaf, conditions = tree.nodes[leaf_id], merged_conditions(path, schema)
         test_counts = leaf.test_counts
         rules.append(

@@ -26,12 +26,8 @@ _FIELDS: dict[RowSet, tuple[str, str, str]] = {
 }
 
 
-def leaf_ids(tree: Tree) -> list[int]:
-    """Here a leaf is known by its place in this list."""
-    return [node_id for node_id, node in enumerate(tree.nodes) if node.test is None]
-
-
 def leaf_places(tree: Tree, rows: Rows) -> Indexes:
+    """Here a leaf is known by its place in `Tree.leaf_ids`."""
     places: Indexes = np.cumsum([node.test is None for node in tree.nodes]) - 1
     return places[route(tree, rows.values)]
 

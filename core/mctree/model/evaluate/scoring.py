@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mctree.model.evaluate.sample import Floats, Indexes, leaf_ids, share
+from mctree.model.evaluate.sample import Floats, Indexes, share
 from mctree.model.rates import node_rates
 from mctree.model.risk import positive_class
 from mctree.model.schema import Schema
@@ -29,7 +29,7 @@ class Scorer:
 
     @classmethod
     def of(cls, tree: Tree, schema: Schema) -> Self:
-        leaves = leaf_ids(tree)
+        leaves = tree.leaf_ids
         labels = np.array([tree.nodes[leaf].label for leaf in leaves])
         rates = node_rates(tree)[leaves].T
         return cls(labels, rates, positive_class(tree, schema), schema.error_costs)

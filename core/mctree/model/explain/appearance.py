@@ -3,7 +3,7 @@
 from typing_extensions import TypedDict
 
 from mctree.model.explain import wording
-from mctree.model.explain.conditions import Condition, tested_features
+from mctree.model.explain.conditions import Condition
 from mctree.model.risk import positive_class
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
@@ -50,7 +50,7 @@ def branches(tree: Tree, schema: Schema) -> dict[int, Branch]:
 
 def gaps_note(tree: Tree, schema: Schema) -> str | None:
     """What `branches` leaves unsaid."""
-    features = [schema.features[index] for index in tested_features(tree)]
+    features = schema.tested_by(tree)
     if all(feature.had_gaps for feature in features):
         return None
     return (

@@ -1,15 +1,15 @@
 """What the tests on the way to a leaf demand of each feature."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, NotRequired, Self
+from typing import NotRequired, Self
 
 from typing_extensions import TypedDict
 
 from mctree.model.explain import wording
 from mctree.model.schema import Feature, Label, Schema
-from mctree.model.tree import SplitTest, Tree
+from mctree.model.tree import SplitTest, Step
 
 _CATEGORIES_IN_A_SENTENCE = 5
 
@@ -26,12 +26,6 @@ class ConditionJson(Operands):
     op: str
     or_missing: bool
     text: str
-
-
-class Step(NamedTuple):
-    test: SplitTest
-    yes: bool
-    child: int  # the node that the step leads to
 
 
 @dataclass(frozen=True)
@@ -201,19 +195,6 @@ class Condition:
         }
 
 
-def leaf_paths(tree: Tree) -> Iterator[tuple[int, tuple[Step, ...]]]:
-    """Each leaf's id, in order, with the steps from the root."""
-    pending: list[tuple[int, tuple[Step, ...]]] = [(0, ())]
-    while pending:
-        node_id, path = pending.pop()
-        node = tree.nodes[node_id]
-        if node.test is None:
-            yield node_id, path
-        else:
-            pending.append((node.no, (*path, Step(node.test, False, node.no))))
-            pending.append((node.yes, (*path, Step(node.test, True, node.yes))))
-
-
 def merged_conditions(path: Sequence[Step], schema: Schema) -> list[Condition]:
     """One condition a feature, in the order that the path first tests them."""
     merged: dict[int, Condition] = {}
@@ -229,7 +210,3 @@ def rule_text(conditions: Sequence[Condition]) -> str:
     if len(conditions) < 2:
         return conditions[0].formula() if conditions else "always"
     return " and ".join(f"({c.formula()})" if c.or_missing else c.formula() for c in conditions)
-
-
-def tested_features(tree: Tree) -> list[int]:
-    return sorted({node.test.feature for node in tree.nodes if node.test is not None})

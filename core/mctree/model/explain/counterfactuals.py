@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from mctree.model.explain import wording
-from mctree.model.explain.conditions import Condition, leaf_paths, merged_conditions
+from mctree.model.explain.conditions import Condition, merged_conditions
 from mctree.model.explain.spelling import Speller, Unseen
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
@@ -58,7 +58,7 @@ class CounterfactualFinder:
     def __init__(self, tree: Tree, schema: Schema, spellers: Mapping[int, Speller]) -> None:
         self._tree, self._schema, self._spellers = tree, schema, spellers
         self._leaves: list[tuple[int, list[_Goal]]] = []
-        for leaf_id, path in leaf_paths(tree):
+        for leaf_id, path in tree.paths().items():
             label = tree.nodes[leaf_id].label
             risk_moves = 1 if label == schema.positive_class else -1
             goals = [

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mctree.model.explain import support, wording
-from mctree.model.explain.conditions import Condition, Step, merged_conditions, rule_text
+from mctree.model.explain.conditions import Condition, merged_conditions, rule_text
 from mctree.model.explain.spelling import Fact, Speller, Unseen
 from mctree.model.rates import by_class
 from mctree.model.schema import Schema
-from mctree.model.tree import Tree
+from mctree.model.tree import Step, Tree
 
 _NEGLIGIBLE_CONTRIBUTION = 1e-12
 

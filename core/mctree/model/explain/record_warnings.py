@@ -9,10 +9,9 @@ import numpy as np
 
 from mctree.errors import Invalid, Notice, suggest
 from mctree.model.explain import wording
-from mctree.model.explain.conditions import Step
 from mctree.model.routing import route
 from mctree.model.schema import Feature, Label, Rows, Schema
-from mctree.model.tree import Tree
+from mctree.model.tree import Step, Tree
 
 SMALL_LEAF_ROWS = 10
 

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from mctree.model.evaluate.description import describe_columns, tree_json
-from mctree.model.explain.conditions import tested_features
 from mctree.model.export import values
 from mctree.model.risk import positive_class
 from mctree.model.schema import Feature, Schema
@@ -20,8 +19,8 @@ def to_json(tree: Tree, schema: Schema) -> str:
         "classes": schema.classes,
         "positive_class": None if positive is None else schema.classes[positive],
         "columns": [
-            {**column, **_other_spellings(schema.features[index])}
-            for index, column in zip(tested_features(tree), columns, strict=True)
+            {**column, **_other_spellings(feature)}
+            for feature, column in zip(schema.tested_by(tree), columns, strict=True)
         ],
         "note": values.CLEANING,
         "root": nodes["root"],

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Invalid
-from mctree.model.explain.conditions import tested_features
 from mctree.model.export import values
 from mctree.model.rates import node_rates
 from mctree.model.schema import Feature, Label, Schema, label_key
@@ -40,7 +39,7 @@ def to_onnx(tree: Tree, schema: Schema) -> bytes:
             field="format",
         ) from None
 
-    features = [schema.features[index] for index in tested_features(tree)]
+    features = schema.tested_by(tree)
     graph = _Graph([feature.name for feature in features])
     leaf_id = _find_leaf(graph, tree, schema)
     classes = values.of_one_type(schema.classes)

@@ -4,7 +4,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mctree.errors import Invalid
 from mctree.model.explain import wording
-from mctree.model.explain.conditions import tested_features
 from mctree.model.export import values
 from mctree.model.rates import smoothed_rates
 from mctree.model.schema import Feature, Label, Schema, label_key
@@ -20,7 +19,7 @@ _OPERATORS = {  # for yes, and for no
 
 
 def to_pmml(tree: Tree, schema: Schema) -> str:
-    features = [schema.features[index] for index in tested_features(tree)]
+    features = schema.tested_by(tree)
     document = Element("PMML", xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
     header = _add(document, "Header", description=_NOTE)
     _add(header, "Application", name="mctree", version=__version__)

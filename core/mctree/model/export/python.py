@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from mctree.model.explain import wording
-from mctree.model.explain.conditions import Condition, tested_features
+from mctree.model.explain.conditions import Condition
 from mctree.model.export import values
 from mctree.model.rates import smoothed_rates
 from mctree.model.schema import Schema
@@ -71,7 +71,7 @@ def _date(record, name):
 
 
 def to_python(tree: Tree, schema: Schema) -> str:
-    features = [schema.features[index] for index in tested_features(tree)]
+    features = schema.tested_by(tree)
     gaps = {f.name: tuple(values.with_twins(f, values.gap_values(f))) for f in features}
     module = _MODULE.format(
         note=textwrap.fill(_NOTE, 100),

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Collection, Iterable
 
 from mctree.errors import Invalid, suggest
-from mctree.model.explain.conditions import Condition, leaf_paths, merged_conditions
+from mctree.model.explain.conditions import Condition, merged_conditions
 from mctree.model.export import values
 from mctree.model.export.sql_dialects import DIALECTS, STANDARD, Dialect
 from mctree.model.rates import smoothed_rates
@@ -32,7 +32,7 @@ def to_sql(
     lines = ["/*", *textwrap.wrap(note, 100), "*/", "CASE"]
     if sql.guard:
         lines.append(f"  {sql.guard}")
-    for leaf_id, path in leaf_paths(tree):
+    for leaf_id, path in tree.paths().items():
         tests = [_predicate(condition, sql) for condition in merged_conditions(path, schema)]
         lines.append("  WHEN " + ("\n   AND ".join(tests) or "1 = 1"))
         lines.append(f"  THEN {result(leaf_id)}")
