@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mctree.errors import Notice
 from mctree.model.explain.conditions import Condition, merged_conditions
+from mctree.model.feature_costs import lenient_cap, path_costs
 from mctree.model.rates import node_rates
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
@@ -29,18 +30,17 @@ def broken_constraints(tree: Tree, schema: Schema, options: JobOptions) -> list[
 
 def broken_by_tests(tree: Tree, schema: Schema, options: JobOptions) -> list[Notice]:
     """Those that the tests break whatever the rows."""
-    paths = tree.paths().values()
-    features = ({step.test.feature for step in path} for path in paths)
-    cost = max(sum(schema.features[index].cost for index in tested) for tested in features)
-    sizes = {
-        "max_leaves": (tree.n_leaves, "The tree has {} leaves"),
-        "max_depth": (max(map(len, paths)), "The longest path has {} tests"),
-        "max_feature_cost": (cost, "The dearest path costs {:g}"),
-    }
+    cost, cap = max(path_costs(tree, schema)), options.max_feature_cost
+    excesses = {}
+    if tree.n_leaves > options.max_leaves:
+        excesses["max_leaves"] = f"The tree has {tree.n_leaves} leaves"
+    if options.max_depth is not None and tree.depth > options.max_depth:
+        excesses["max_depth"] = f"The longest path has {tree.depth} tests"
+    if cap is not None and cost > lenient_cap(cap):
+        excesses["max_feature_cost"] = f"The dearest path costs {cost:g}"
     return [
-        _broken(name, f"{finding.format(size)}, but {name} is {limit:g}.")
-        for name, (size, finding) in sizes.items()
-        if (limit := getattr(options, name)) is not None and size > limit
+        _broken(name, f"{finding}, but {name} is {getattr(options, name):g}.")
+        for name, finding in excesses.items()
     ] + list(_jumbled_levels(tree, schema))
 
 

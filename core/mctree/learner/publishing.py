@@ -14,6 +14,7 @@ from mctree.learner.kernels.output.metrics import ACCURACY, N_TALLIES, PREDICTED
 from mctree.learner.shared_parts import SharedParts
 from mctree.learner.task import Task
 from mctree.model.candidates import METRICS, NO_PARENT, ROW_SETS, Block, CandidateBatch
+from mctree.model.feature_costs import rounded_cost
 from mctree.model.labels import recall_allowance
 from mctree.model.ranking import best_first
 from mctree.model.schema import label_key
@@ -123,8 +124,7 @@ class Publisher:
         )
 
     def _rounded_costs(self, costs: Floats) -> Floats:
-        """Without rounding error, so that costs of 0.1 and 0.2 pass a filter at 0.3."""
         distinct, inverse = np.unique(costs, return_inverse=True)
-        rounded = np.array([float(f"{cost:.14g}") for cost in distinct], dtype=np.float64)
+        rounded = np.array([rounded_cost(cost) for cost in distinct], dtype=np.float64)
         cap = self._task.options.max_feature_cost
         return np.minimum(rounded, math.inf if cap is None else cap)[inverse]

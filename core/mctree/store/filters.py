@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.model import ranking
+from mctree.model.feature_costs import lenient_cap
 from mctree.store.blocks import Series
 
 Seqs = NDArray[np.intp]
@@ -40,8 +41,7 @@ def matching(filters: Filters, load: Callable[[Series], NDArray[Any]]) -> Seqs:
     if filters.parent_seq is not None:
         keep &= ranks["parent_seq"] == filters.parent_seq
     if filters.max_feature_cost is not None:
-        # Costs of 0.1 and 0.2 must pass a cap of 0.3, though their float sum is above it.
-        keep &= ranks["max_feature_cost"] <= filters.max_feature_cost * (1 + 1e-12)
+        keep &= ranks["max_feature_cost"] <= lenient_cap(filters.max_feature_cost)
     for feature in filters.exclude_features:
         keep &= (load("features")[:, feature // 8] & (0x80 >> feature % 8)) == 0
     for class_index, least in filters.min_recall.items():

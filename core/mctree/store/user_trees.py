@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mctree.errors import Conflict
 from mctree.model.evaluate.figures import describe_metrics, score_sets
+from mctree.model.feature_costs import path_costs
 from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Tree
@@ -64,18 +65,14 @@ class UserTrees:
 
 def draft(job: Job, schema: Schema, tree: Tree, edit: Edit, tree_id: str = "") -> StoredTree:
     """A user's tree as it is shown. Until it is kept, it has no id."""
-    paths = tree.paths()
-    costs = [
-        sum(schema.features[index].cost for index in {step.test.feature for step in path})
-        for path in paths.values()
-    ]
+    costs = path_costs(tree, schema)
     summary: Candidate = {
         "id": tree_id,
         "job_id": job.id,
         "origin": "user",
         **edit,
         "n_leaves": tree.n_leaves,
-        "depth": max(map(len, paths.values())),
+        "depth": tree.depth,
         "features": [feature.name for feature in schema.tested_by(tree)],
         "score": None,
         "metrics": score_sets([tree], schema)[0],
@@ -84,7 +81,7 @@ def draft(job: Job, schema: Schema, tree: Tree, edit: Edit, tree_id: str = "") -
         "error_bound": None,
         "max_feature_cost": max(costs),
         "mean_feature_cost": float(
-            np.average(costs, weights=[sum(tree.nodes[leaf].counts) for leaf in paths])
+            np.average(costs, weights=[sum(tree.nodes[leaf].counts) for leaf in tree.leaf_ids])
         ),
         "search": None,
     }
