@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from mctree.errors import Invalid, Notice, suggest
 from mctree.model.schema import Feature, Label, Rows, Schema
-from mctree.options import FeatureOptions
-from mctree.tables.binding.coding import FeatureCoder
+from mctree.tables.binding.coding import FeatureCoder, Unseen
 from mctree.tables.binding.columns import Source, code_columns, match_columns, no_column
 from mctree.tables.columns.table import Table
 from mctree.tables.messages import counted, notice, quote, quote_all
 from mctree.tables.sheet.cells import Floats, Indexes
 from mctree.tables.sheet.sheet import Places
-from mctree.tables.training.features import code_feature
+from mctree.tables.training.features import code_alone
 from mctree.tables.training.groups import read_groups
 from mctree.tables.training.labels import ClassFinder, unlabelled_rows
 from mctree.tables.training.weights import read_weights
@@ -96,9 +95,19 @@ def select_rows(
         warnings.append(notice("unweighted_rows", message, schema.weight_column))
     if by is not None:
         index = found[by] if by in found else table.find(by, "by")
-        feature, values, unseen, _ = code_feature(table, index, FeatureOptions(), rows)
-        by_column = ByColumn(feature, values[rows], unseen)
+        scale = next((f for f in schema.features if f.ordered and found.get(f.name) == index), None)
+        by_column = _by_column(table, index, rows, scale)
     return Selection(Rows(coded.values, labels, groups, coded.unseen, weights), warnings, by_column)
+
+
+def _by_column(table: Table, index: int, rows: Indexes, scale: Feature | None) -> ByColumn:
+    """A scale keeps the order that it was trained with."""
+    if scale is None:
+        feature, values, unseen, _ = code_alone(table, index, rows)
+        return ByColumn(feature, values[rows], unseen)
+    cells, new = table.load_cells(index).take(rows), Unseen()
+    values = FeatureCoder(scale).categories(cells, table.missing_values_of(index), new)
+    return ByColumn(scale, values, tuple(label for _, label in new.values()))
 
 
 def _labels(

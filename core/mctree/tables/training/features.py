@@ -8,7 +8,7 @@ import numpy as np
 
 from mctree.errors import Notice, suggest
 from mctree.model.schema import Feature, Label, label_key
-from mctree.options import FeatureOptions
+from mctree.options import MAX_LEVELS, FeatureOptions
 from mctree.tables.binding.coding import FeatureCoder, Unseen
 from mctree.tables.columns.table import Column, Table
 from mctree.tables.messages import notice, quote, quote_all
@@ -25,6 +25,18 @@ class Coded(NamedTuple):
     values: Floats  # for every row of the table
     unseen: tuple[Label, ...] = ()  # categories that no training row has
     warnings: Sequence[Notice] = ()
+
+
+def with_own_levels(column: Column, about: FeatureOptions) -> FeatureOptions:
+    """The file's order of the categories stands in for levels that are not given."""
+    if about.levels or not 2 <= len(column.levels) <= MAX_LEVELS:
+        return about
+    return about.model_copy(update={"levels": list(column.levels)})
+
+
+def code_alone(table: Table, index: int, rows: Indexes) -> Coded:
+    """A column outside any job, as its file and these rows describe it."""
+    return code_feature(table, index, with_own_levels(table.columns[index], FeatureOptions()), rows)
 
 
 def bare_feature(column: Column, about: FeatureOptions) -> Feature:

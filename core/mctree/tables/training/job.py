@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
 from mctree.model.evaluate.splitting import holdout
-from mctree.options import MAX_LEVELS, FeatureOptions, JobOptions
+from mctree.options import FeatureOptions, JobOptions
 from mctree.tables.columns.table import Column, Table
 from mctree.tables.messages import counted, listing, notice, quote
 from mctree.tables.sheet.cells import Floats, Indexes
 from mctree.tables.training.classes import NamedClasses
+from mctree.tables.training.features import with_own_levels
 from mctree.tables.training.groups import read_groups
 from mctree.tables.training.labels import Target, read_target, unlabelled_rows
 from mctree.tables.training.refusals import refused
@@ -138,11 +139,9 @@ def _features(
     # Ties between features go by their order, which must not depend on the file's.
     usable.sort(key=lambda index: natural_order(table.columns[index].name))
     features = {index: given.get(index, FeatureOptions()) for index in usable}
-    for index, about in features.items():
-        own_levels = list(table.columns[index].levels)
-        if options.method == "frontier" and not about.levels and 2 <= len(own_levels) <= MAX_LEVELS:
-            features[index] = about.model_copy(update={"levels": own_levels})
-    return features
+    if options.method != "frontier":  # no other takes levels
+        return features
+    return {i: with_own_levels(table.columns[i], about) for i, about in features.items()}
 
 
 def _dataset_warnings(table: Table, ignored: set[int], special: set[int | None]) -> list[Notice]:

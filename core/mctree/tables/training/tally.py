@@ -5,9 +5,8 @@ from typing_extensions import TypedDict
 
 from mctree.model.explain.wording import ordered_value
 from mctree.model.schema import Label
-from mctree.options import FeatureOptions
 from mctree.tables.columns.table import Table
-from mctree.tables.training.features import code_feature
+from mctree.tables.training.features import code_alone
 
 MAX_VALUES = 250
 
@@ -26,9 +25,7 @@ class ColumnValues(TypedDict):
 
 
 def column_values(table: Table, name: str) -> ColumnValues:
-    coded = code_feature(
-        table, table.find(name, "column"), FeatureOptions(), np.arange(table.n_rows)
-    )
+    coded = code_alone(table, table.find(name, "column"), np.arange(table.n_rows))
     feature = coded.feature
     values, counts = np.unique(coded.values[~np.isnan(coded.values)], return_counts=True)
     shown = np.argsort(-counts, kind="stable")[:MAX_VALUES]
