@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, PositiveInt
 
+from mctree.errors import OverLimit
+
 
 class Limits(BaseModel):
     max_upload_bytes: PositiveInt = 1 << 30
@@ -13,3 +15,10 @@ class Limits(BaseModel):
     max_cell_length: PositiveInt = 32_767
     max_json_depth: PositiveInt = 16
     max_records: PositiveInt = 100_000
+
+
+def over_limit(limits: Limits, name: str, what: str) -> OverLimit:
+    return OverLimit(
+        f"{what}: the limit {name} is {getattr(limits, name)}. "
+        f"Send less, or raise MCTREE_{name.upper()}."
+    )

@@ -8,7 +8,8 @@ import numpy as np
 from cachetools import TTLCache, cached
 from numpy.typing import NDArray
 
-from mctree.errors import Conflict, Invalid
+from mctree.errors import Conflict
+from mctree.messages import refused
 from mctree.model.schema import Problem, Rows, Schema
 from mctree.store.records import Job
 from mctree.tables import Table, build_problem, held_out_rows
@@ -68,8 +69,8 @@ def held_out(job: Job) -> Source:
     table = stored_table(job.dataset_id)
     rows = held_out_rows(table, job.options, parts().settings)
     if not len(rows):
-        detail = "dataset_id: The job held out no test rows, so name a dataset to evaluate on."
-        raise Invalid(detail, field="dataset_id")
+        finding = "The job held out no test rows, so name a dataset to evaluate on."
+        raise refused("dataset_id", finding)
     return Source(job.dataset_id, table, rows)
 
 

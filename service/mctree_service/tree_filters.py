@@ -7,7 +7,8 @@ from typing import Annotated
 from pydantic import Field
 
 from mctree.errors import Invalid, suggest
-from mctree.model.schema import Schema, label_key
+from mctree.messages import quote, refused
+from mctree.model.schema import Schema
 from mctree.store.filters import Filters
 from mctree.store.ids import parse_tree_id
 from mctree.store.records import Job
@@ -59,15 +60,12 @@ def _feature_indexes(names: Sequence[str], schema: Schema) -> list[int]:
     for name in names:
         # A misspelt name must not pass for a feature that was excluded.
         if name not in indexes and name not in (schema.target, *schema.other_columns):
-            raise Invalid(
-                f"exclude_features: the dataset has no column {name!r}.{suggest(name, indexes)}",
-                field="exclude_features",
-            )
+            finding = f"The dataset has no column {quote(name)}.{suggest(name, indexes)}"
+            raise refused("exclude_features", finding)
     return [indexes[name] for name in names if name in indexes]
 
 
 def _recall_floors(demands: Sequence[str], schema: Schema) -> dict[int, float]:
-    indexes = {label_key(label): index for index, label in enumerate(schema.classes)}
     floors: dict[int, float] = {}
     for demand in demands:
         name, _, number = demand.rpartition(":")
@@ -78,8 +76,6 @@ def _recall_floors(demands: Sequence[str], schema: Schema) -> dict[int, float]:
         if not name or not 0 <= floor <= 1:
             message = f"min_recall {demand!r} must be a class, a colon and a number from 0 to 1."
             raise Invalid(message, field="min_recall")
-        if name not in indexes:
-            advice = suggest(name, indexes) or f" The classes are {', '.join(indexes)}."
-            raise Invalid(f"min_recall: there is no class {name!r}.{advice}", field="min_recall")
-        floors[indexes[name]] = max(floor, floors.get(indexes[name], 0))
+        index = schema.class_index(name, "min_recall")
+        floors[index] = max(floor, floors.get(index, 0))
     return floors

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Notice
+from mctree.messages import notice
 from mctree.model.explain.conditions import Condition, merged_conditions
 from mctree.model.feature_costs import lenient_cap, path_costs
 from mctree.model.rates import node_rates
@@ -132,7 +133,4 @@ def _admitted(
 
 
 def _broken(constraint: str, message: str, column: str | None = None) -> Notice:
-    notice: Notice = {"code": f"breaks_{constraint}", "message": message}
-    if column is not None:
-        notice["column"] = column
-    return notice
+    return notice(f"breaks_{constraint}", message, column)

@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from mctree.errors import Invalid, suggest
+from mctree.messages import quote, refused
 from mctree.model.evaluate.description import TREE_JSON_FORMAT
 from mctree.model.schema import Feature, Label, Schema, label_key
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from mctree.options import MAX_DEPTH, MAX_LEAVES
 
 _OPS = {"numeric": ("<", "missing"), "date": ("<", "missing"), "categorical": ("in", "missing")}
-_SHOWN_LENGTH = 60
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,7 @@ def _root(given: Any, place: str) -> tuple[Any, str]:
     if not isinstance(given, Mapping) or "root" not in given:
         return given, place
     if given.get("format", TREE_JSON_FORMAT) != TREE_JSON_FORMAT:
-        detail = f"{place}.format: This release of mctree reads format {TREE_JSON_FORMAT}."
-        raise Invalid(detail, field=f"{place}.format")
+        raise refused(f"{place}.format", f"This release of mctree reads format {TREE_JSON_FORMAT}.")
     return given["root"], f"{place}.root"
 
 
@@ -106,7 +105,7 @@ class _Reader:
         feature, op, gaps = self._schema.features[index], given.get("op"), given.get("missing")
         if op not in _OPS[feature.kind]:
             ops = " or ".join(map(repr, _OPS[feature.kind]))
-            raise _Fault(f"{feature.name!r} is {feature.kind}, so op is {ops}, not {_shown(op)}.")
+            raise _Fault(f"{feature.name!r} is {feature.kind}, so op is {ops}, not {quote(op)}.")
         if gaps not in (None, "yes", "no") or (op, gaps) == ("missing", "no"):
             raise _Fault("missing names the branch of a gap: yes or no, and yes if op is missing.")
         if op == "missing":
@@ -132,7 +131,7 @@ class _Reader:
                 f"Column {name!r} is no feature of this job: it is the target, ignored, left out, "
                 "or gives the groups or weights."
             )
-        raise _Fault(f"No column is named {_shown(name)}.{suggest(name, self._features)}")
+        raise _Fault(f"No column is named {quote(name)}.{suggest(name, self._features)}")
 
 
 def _threshold(given: Any, feature: Feature) -> float:
@@ -145,7 +144,7 @@ def _threshold(given: Any, feature: Feature) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     wanted = "a date, such as 2024-03-31" if feature.kind == "date" else "a number"
-    raise _Fault(f"The threshold of {feature.name!r} must be {wanted}, not {_shown(given)}.")
+    raise _Fault(f"The threshold of {feature.name!r} must be {wanted}, not {quote(given)}.")
 
 
 def _find(given: Sequence[Any], known: Sequence[Label], noun: str) -> list[int]:
@@ -153,14 +152,9 @@ def _find(given: Sequence[Any], known: Sequence[Label], noun: str) -> list[int]:
     index_of = {_key(label): index for index, label in enumerate(known)}
     for value in given:
         if _key(value) not in index_of:
-            raise _Fault(f"{_shown(value)} is no {noun}.{suggest(_key(value), index_of)}")
+            raise _Fault(f"{quote(value)} is no {noun}.{suggest(_key(value), index_of)}")
     return [index_of[_key(value)] for value in given]
 
 
 def _key(value: Any) -> str:
     return label_key(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _shown(value: Any) -> str:
-    text = repr(value)
-    return text if len(text) <= _SHOWN_LENGTH else f"{text[:_SHOWN_LENGTH]}…"

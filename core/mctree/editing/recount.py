@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mctree.editing.draft import Draft, read_draft
-from mctree.errors import Invalid
+from mctree.messages import refused
 from mctree.model.counting import counted
 from mctree.model.evaluate.splitting import validation_rows
 from mctree.model.labels import leaf_labels
@@ -39,10 +39,10 @@ def with_cut_off(tree: Tree, schema: Schema, threshold: float) -> Tree:
     """The leaves whose risk is at least `threshold` are labelled positive, and no others."""
     event = positive_class(tree, schema)
     if event is None:
-        detail = "threshold: A cut-off needs an event. Train the job with positive_class."
-        raise Invalid(detail, field="threshold")
+        finding = "A cut-off needs an event. Train the job with positive_class."
+        raise refused("threshold", finding)
     if not 0 <= threshold <= 1:
-        raise Invalid("threshold: It is a probability, from 0 to 1.", field="threshold")
+        raise refused("threshold", "It is a probability, from 0 to 1.")
     rates = node_rates(tree)
     flagged = rates[:, event] >= threshold
     rates[:, event] = -1

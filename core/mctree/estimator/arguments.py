@@ -9,6 +9,7 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from mctree.errors import Invalid
+from mctree.messages import refused
 from mctree.model.schema import Kind, Label
 from mctree.tables import ReadOptions, Table, frame_names, read_frame
 from mctree.tables.formats.frames import has_names
@@ -80,7 +81,7 @@ def _checked_weights(sample_weight: Any) -> NDArray[np.float64]:
         finding = "Every weight is zero, so the rows count for nothing."
     else:
         return weights
-    raise Invalid(f"sample_weight: {finding}", field="sample_weight")
+    raise refused("sample_weight", finding)
 
 
 def unused_name(name: str, names: Sequence[str]) -> str:

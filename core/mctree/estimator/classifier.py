@@ -16,6 +16,7 @@ from mctree.estimator import evaluating
 from mctree.estimator.arguments import as_in_y, is_list_of_dicts, plain
 from mctree.estimator.fitted import PICKLE_FORMAT, Fitted, Own, from_format_1
 from mctree.estimator.job import Job
+from mctree.messages import refused
 from mctree.model.evaluate.description import describe_tree
 from mctree.model.evaluate.importances import importances
 from mctree.model.export import export
@@ -179,7 +180,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         `by` names a column of X to break them down by; `against` is a classifier to compare with.
         """
         if not isinstance(against, MCTreeClassifier | None):
-            raise Invalid("against: It must be a fitted MCTreeClassifier.", field="against")
+            raise refused("against", "It must be a fitted MCTreeClassifier.")
         rival = None if against is None else against._checked()
         return evaluating.evaluate(self._checked(), self._by_name(X), y, sample_weight, by, rival)
 

@@ -11,12 +11,13 @@ from pydantic import Field
 from sklearn.utils import check_random_state
 
 from mctree.editing import broken_constraints, own_tree
-from mctree.errors import Invalid, Notice
+from mctree.errors import Notice
 from mctree.estimator.arguments import checked_labels, plain, read_table, target_name
 from mctree.estimator.fitted import FIGURES, Fitted, Own
 from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
 from mctree.learner import learn
 from mctree.learner.collect import Collector
+from mctree.messages import refused
 from mctree.model.candidates import Outcome
 from mctree.model.schema import Problem
 from mctree.options import JobOptions
@@ -99,4 +100,4 @@ def _refuse_unusable_weights(options: JobOptions) -> None:
         finding = "weight_column gives the weights too. Drop one of them."
     else:
         return
-    raise Invalid(f"sample_weight: {finding}", field="sample_weight")
+    raise refused("sample_weight", finding)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from typing_extensions import TypedDict
 
-from mctree.errors import Invalid
+from mctree.messages import refused
 from mctree.model.evaluate import bootstrap
 from mctree.model.evaluate.bootstrap import Draws, Units
 from mctree.model.evaluate.metrics import METRICS, OBJECTIVES
@@ -100,8 +100,8 @@ def _judged_like(ours: Scorer, schema: Schema, rival: Rival) -> Scorer:
     keys, its_keys = ([label_key(label) for label in s.classes] for s in (schema, rival.schema))
     if sorted(keys) != sorted(its_keys):
         odd = min(set(keys) ^ set(its_keys))
-        detail = f"against: The trees have different classes: only one of them knows {odd!r}."
-        raise Invalid(detail, field="against")
+        finding = f"The trees have different classes: only one of them knows {odd!r}."
+        raise refused("against", finding)
     its, order = Scorer.of(rival.tree, rival.schema), [its_keys.index(key) for key in keys]
     return replace(ours, labels=np.argsort(order)[its.labels], rates=its.rates[order])
 

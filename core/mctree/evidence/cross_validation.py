@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import stdtrit
 from typing_extensions import TypedDict
 
-from mctree.errors import Invalid
 from mctree.evidence.methods import INTERVAL_NOTES
 from mctree.evidence.stability import Stability, Structure, stability, structure
+from mctree.messages import refused
 from mctree.model.evaluate import splitting
 from mctree.model.evaluate.figures import score_sets
 from mctree.model.evaluate.metrics import METRICS
@@ -61,8 +61,8 @@ def check_folds(problem: Problem, folds: int) -> None:
     n_units = len(train) if train.groups is None else len(np.unique(train.groups))
     if n_units < folds:
         units = "rows" if train.groups is None else "groups"
-        detail = f"folds: The job has {n_units} training {units}, too few for {folds} folds."
-        raise Invalid(detail, field="folds")
+        finding = f"The job has {n_units} training {units}, too few for {folds} folds."
+        raise refused("folds", finding)
 
 
 def fold_problem(problem: Problem, folds: int, seed: int, index: int) -> Problem:

@@ -11,6 +11,7 @@ from mctree.evidence import breakdown, comparison, drift
 from mctree.evidence.breakdown import Breakdown, Group
 from mctree.evidence.comparison import Difference, Rival, Verdict
 from mctree.evidence.drift import Calibration, Spread
+from mctree.messages import notice
 from mctree.model.evaluate.figures import Metrics, describe_sample
 from mctree.model.evaluate.risk_table import Curves, curves
 from mctree.model.evaluate.sample import Sample
@@ -127,4 +128,4 @@ def _novelty_warnings(tree: Tree, schema: Schema, rows: Rows) -> Iterator[Notice
             if n_affected := int(affected.sum()):
                 share = f"{n_affected:,} of {wording.counted(len(rows), 'row')}"
                 message = f"{feature.name!r} {what} in {share}."
-                yield {"code": code, "message": message, "column": feature.name}
+                yield notice(code, message, feature.name)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctree.errors import Invalid
 from mctree.learner.kernels.arrays import (
     COLUMN,
     GAP_BIN,
@@ -21,6 +20,7 @@ from mctree.learner.kernels.arrays import (
     Table,
 )
 from mctree.learner.tuning import BINS
+from mctree.messages import refused
 from mctree.model.counting import summable_weights
 from mctree.model.schema import Feature, Problem, Rows
 
@@ -174,8 +174,8 @@ def _bin_categories(
         )[1]
     n_own = _CATEGORY_BINS - int(group.max(initial=0)) - 1
     if n_own < 0:
-        detail = f"start_tree: It parts the categories of {feature.name!r} into more than"
-        raise Invalid(f"{detail} {_CATEGORY_BINS} sets.", field="start_tree")
+        finding = f"It parts the categories of {feature.name!r} into more than"
+        raise refused("start_tree", f"{finding} {_CATEGORY_BINS} sets.")
     place = np.argsort(np.argsort(-counts, kind="stable"))
     is_known = counts > 0
     is_known[list(frozenset().union(*fixed))] = True

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctree.errors import Invalid, Notice, suggest
+from mctree.errors import Notice
 from mctree.model.explain.counterfactuals import CounterfactualFinder
 from mctree.model.explain.explanation import LeafExplainer
 from mctree.model.explain.record_warnings import RecordWarner
 from mctree.model.explain.spelling import Speller
 from mctree.model.rates import by_class, node_rates, smoothed_rates
 from mctree.model.routing import route, walk
-from mctree.model.schema import Label, Rows, Schema, label_key
+from mctree.model.schema import Label, Rows, Schema
 from mctree.model.tree import Tree
 
 # A piece of an answer says about this many JSON values. As objects, they are written out fastest
@@ -127,8 +127,7 @@ class Predictor:
 
     def leaf(self, leaf_id: int, reasons_for: Label | None = None) -> Leaf:
         label, probabilities, explainer = self._leaves.get(leaf_id) or self._prepare(leaf_id)
-        toward = None if reasons_for is None else self._class_index(reasons_for)
-        return Leaf(label, probabilities.copy(), explainer.reason_codes(toward))
+        return Leaf(label, probabilities.copy(), explainer.reason_codes(self._toward(reasons_for)))
 
     @cached_property
     def _rates(self) -> NDArray[np.float64]:
@@ -142,18 +141,10 @@ class Predictor:
         """Refuse what must be refused, and return the class that reasons argue toward."""
         if strict:
             self._warner.refuse_novelties(rows)
-        return None if reasons_for is None else self._class_index(reasons_for)
+        return self._toward(reasons_for)
 
-    def _class_index(self, label: Label) -> int:
-        """A query or a form can only spell a class, so "1" finds 1."""
-        keys, key = list(map(label_key, self._schema.classes)), label_key(label)
-        if key in keys:
-            return keys.index(key)
-        if label in self._schema.classes:
-            return self._schema.classes.index(label)
-        advice = suggest(key, keys) or f" Its classes are {', '.join(keys[:20])}."
-        detail = f"reasons_for: The tree has no class {key[:100]!r}.{advice}"
-        raise Invalid(detail, field="reasons_for")
+    def _toward(self, reasons_for: Label | None) -> int | None:
+        return None if reasons_for is None else self._schema.class_index(reasons_for, "reasons_for")
 
     def _routed(
         self, rows: Rows, counterfactuals: bool, n_values: int = _VALUES_A_PIECE

@@ -9,7 +9,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mctree.errors import UnsupportedFormat
+from mctree.errors import UnsupportedFormat, suggest
+from mctree.messages import quote, quote_all, refused
 from mctree.model.tree import Tree
 
 Label = str | bool | int | float
@@ -74,6 +75,16 @@ class Schema:
     positive_class: int | None = None  # index into `classes`; format 1 has none
     min_recall: float | None = None
     weight_column: str | None = None
+
+    def class_index(self, label: Label, option: str) -> int:
+        """Of the class that `option` names. A query or a form can only spell it, so "1" finds 1."""
+        keys, key = list(map(label_key, self.classes)), label_key(label)
+        if key in keys:
+            return keys.index(key)
+        if label in self.classes:
+            return self.classes.index(label)
+        advice = suggest(key, keys) or f" The classes are {quote_all(keys, 20)}."
+        raise refused(option, f"There is no class {quote(key)}.{advice}")
 
     def tested_by(self, tree: Tree) -> list[Feature]:
         return [self.features[index] for index in tree.tested_features]

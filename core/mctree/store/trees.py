@@ -5,6 +5,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from mctree.errors import Conflict, NotFound
+from mctree.messages import refused
 from mctree.store.candidates import Candidates
 from mctree.store.database import Database
 from mctree.store.ids import parse_tree_id
@@ -25,6 +26,13 @@ class Trees:
         if found is None:
             raise NotFound(f"No tree has the id {tree_id!r}.")
         return found
+
+    def named_by(self, field: str, tree_id: str) -> StoredTree:
+        """For an id in a request's body, where an unknown one is that field's fault."""
+        try:
+            return self.get(tree_id)
+        except NotFound as error:
+            raise refused(field, error.detail) from None
 
     def delete(self, tree_id: str) -> None:
         key = parse_tree_id(self.get(tree_id).summary["id"])

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from werkzeug.datastructures import MultiDict
 
 from mctree.errors import Invalid, Malformed, suggest
+from mctree.messages import refused
 from mctree.tables import parse_json
 from mctree.validation import StrictModel
 from mctree_service.wiring import parts
@@ -42,7 +43,7 @@ def refuse_unknown(names: typing.Iterable[str], *models: type[BaseModel]) -> Non
     for name in names:
         if name not in known:
             advice = suggest(name, known) or f" Known names: {', '.join(known)}."
-            raise Invalid(f"{name}: Unknown name.{advice}", field=name)
+            raise refused(name, f"Unknown name.{advice}")
 
 
 def _value(name: str, texts: list[str], shape: Shape) -> Any:

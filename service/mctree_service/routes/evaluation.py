@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 from flask import Response
 from pydantic import Field
 
-from mctree.errors import Invalid, NotFound, Notice
+from mctree.errors import Notice
 from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.comparison import Rival
 from mctree.evidence.evaluation import Evaluation, evaluate
+from mctree.messages import refused
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.store.models import open_version
@@ -88,8 +89,8 @@ def _source(subject: Subject, dataset_id: str | None) -> Source:
     if dataset_id is not None:
         return Source(dataset_id, stored_table(dataset_id))
     if subject.job is None:
-        detail = "dataset_id: This version's job is gone, and its test rows too. Name a dataset."
-        raise Invalid(detail, field="dataset_id")
+        finding = "This version's job is gone, and its test rows too. Name a dataset."
+        raise refused("dataset_id", finding)
     return held_out(subject.job)
 
 
@@ -100,13 +101,10 @@ def _select(subject: Subject, source: Source, by: str | None = None) -> Selectio
 
 
 def _rival(tree_id: str, schema: Schema) -> StoredTree:
-    try:
-        other = parts().store.trees.get(tree_id)
-    except NotFound as error:
-        raise Invalid(f"against: {error.detail}", field="against") from None
+    other = parts().store.trees.named_by("against", tree_id)
     if other.schema.target != schema.target:
-        detail = f"against: That tree predicts {other.schema.target!r}, not {schema.target!r}."
-        raise Invalid(detail, field="against")
+        finding = f"That tree predicts {other.schema.target!r}, not {schema.target!r}."
+        raise refused("against", finding)
     return other
 
 

@@ -6,8 +6,9 @@ from datetime import UTC, date, datetime
 from flask import Response
 from pydantic import Field
 
-from mctree.errors import Invalid, StoreUnavailable
+from mctree.errors import StoreUnavailable
 from mctree.evidence.traffic import summarise_traffic
+from mctree.messages import refused
 from mctree.store.models import open_version
 from mctree.validation import StrictModel
 from mctree_service import shapes
@@ -39,5 +40,5 @@ def _day(given: str) -> date:
         moment = datetime.fromisoformat(given)
         return (moment.astimezone(UTC) if moment.tzinfo else moment).date()
     except (ValueError, OverflowError):
-        detail = "since: Give a date, such as 2026-01-31, or a time, such as 2026-01-31T09:00:00Z."
-        raise Invalid(detail, field="since") from None
+        finding = "Give a date, such as 2026-01-31, or a time, such as 2026-01-31T09:00:00Z."
+        raise refused("since", finding) from None

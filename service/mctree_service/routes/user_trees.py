@@ -6,7 +6,6 @@ from flask import Response
 from pydantic import Field, model_validator
 
 from mctree.editing import own_tree
-from mctree.errors import Invalid, NotFound
 from mctree.model.evaluate.description import describe_column, tree_json
 from mctree.store.records import Edit, StoredTree
 from mctree.store.user_trees import draft
@@ -72,16 +71,9 @@ def _counted(job_id: str) -> tuple[StoredTree, Edit]:
     job, asked = store.jobs.get(job_id), TreeRequest.parse(json_object(), strict=True)
     schema, given = store.candidates.schema(job), asked.tree
     if asked.parent_id is not None:
-        parent = _parent(asked.parent_id)
+        parent = store.trees.named_by("parent_id", asked.parent_id)
         if given is None:  # by way of its JSON, since another job numbers its columns otherwise
             given = dict(tree_json(parent.tree, parent.schema))
     tree = own_tree(given or {}, job_problem(job), job.options, threshold=asked.threshold)
     edit = Edit(parent_id=asked.parent_id, threshold=asked.threshold, note=asked.note)
     return draft(job, schema, tree, edit), edit
-
-
-def _parent(tree_id: str) -> StoredTree:
-    try:
-        return parts().store.trees.get(tree_id)
-    except NotFound as error:
-        raise Invalid(f"parent_id: {error.detail}", field="parent_id") from None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mctree.errors import Invalid, Notice, suggest
+from mctree.messages import notice
 from mctree.model.explain import wording
 from mctree.model.routing import route
 from mctree.model.schema import Feature, Label, Rows, Schema
@@ -84,7 +85,7 @@ class RecordWarner:
                 if index in self._on_path[leaf_id]:
                     effect = "The record followed the branch for all other values."
                 warnings.append(
-                    _notice("unseen_category", f"{by_code[int(code)]} {effect}", feature)
+                    notice("unseen_category", f"{by_code[int(code)]} {effect}", feature.name)
                 )
         return warnings
 
@@ -120,13 +121,13 @@ def _of_value(feature: Feature, value: float) -> Notice:
         if not feature.had_gaps:
             care = "The record followed the default branch, so treat it with care."
             message = f"{_new_gap(feature)} {care}"
-        return _notice("missing_value", message, feature)
+        return notice("missing_value", message, feature.name)
     given, low, high = (
         wording.with_unit(feature, number or 0.0) for number in (value, feature.low, feature.high)
     )
     advice = "" if feature.kind == "date" else " Check its unit and scale."
     message = f"{feature.name!r} is {given}, well outside the {low} to {high} of training.{advice}"
-    return _notice("out_of_range", message, feature)
+    return notice("out_of_range", message, feature.name)
 
 
 def _thin(n_rows: int) -> Notice | None:
@@ -152,10 +153,6 @@ def _unseen_messages(feature: Feature, spellings: Sequence[Label]) -> list[str]:
         + (suggest(str(spelling), known) if known else "")
         for spelling in spellings
     ]
-
-
-def _notice(code: str, message: str, feature: Feature) -> Notice:
-    return {"code": code, "message": message, "column": feature.name}
 
 
 def _refusal(record: int, feature: Feature, message: str) -> Invalid:

@@ -64,12 +64,13 @@ def _result(
 
 
 def _class_index(tree: Tree, schema: Schema, class_: Label | None) -> int:
-    keys = [label_key(label) for label in schema.classes]
     if class_ is not None:
-        return keys.index(_one_of(keys, label_key(class_), "class"))
+        return schema.class_index(class_, "class")
     if (positive := positive_class(tree, schema)) is None:
         finding = "This tree has no positive class, so name the class whose probability you want"
-        raise Invalid(f"{finding}: one of {', '.join(keys)}.", field="class")
+        raise Invalid(
+            f"{finding}: one of {', '.join(map(label_key, schema.classes))}.", field="class"
+        )
     return positive
 
 

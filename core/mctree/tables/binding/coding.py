@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mctree.errors import Notice
+from mctree.messages import notice, quote
 from mctree.model.schema import Feature, Label
-from mctree.tables.messages import notice, quote
 from mctree.tables.sheet.cells import (
     INTEGER,
     REAL,

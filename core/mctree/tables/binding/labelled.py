@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Invalid, Notice, suggest
+from mctree.messages import notice, quote, quote_all
+from mctree.model.explain.wording import counted
 from mctree.model.schema import Feature, Label, Rows, Schema
 from mctree.tables.binding.coding import FeatureCoder, Unseen
 from mctree.tables.binding.columns import Source, code_columns, match_columns, no_column
 from mctree.tables.columns.table import Table
-from mctree.tables.messages import counted, notice, quote, quote_all
 from mctree.tables.sheet.cells import Floats, Indexes
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.training.features import code_alone

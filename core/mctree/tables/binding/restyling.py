@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mctree.errors import Notice
+from mctree.messages import notice, quote
 from mctree.model.schema import Feature, Schema
-from mctree.tables.messages import notice, quote
 from mctree.tables.sheet.cells import Cells, Floats, Mask
 from mctree.tables.values.reading import Reading
 from mctree.tables.values.styles import (

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from mctree.errors import Invalid, Notice
+from mctree.errors import Notice
+from mctree.messages import listing, notice, quote, refused
 from mctree.model.schema import Kind
 from mctree.tables.columns import identifiers, remarks
 from mctree.tables.columns.table import Column, Table, find_column
-from mctree.tables.messages import listing, notice, quote
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import (
     LARGEST_EXACT_INTEGER,
@@ -234,8 +234,8 @@ class _Judge:
             return True
         noun, strays = NOUNS[kind], strays_of(self.cells, measured.unreadable, self.places)
         if self.told:
-            detail = f"kinds: Column {quote(self.name)} holds no {noun}s, but {strays}."
-            raise Invalid(detail, field="kinds")
+            finding = f"Column {quote(self.name)} holds no {noun}s, but {strays}."
+            raise refused("kinds", finding)
         if n_read > n_strays:
             self._warn(
                 "mixed_column",

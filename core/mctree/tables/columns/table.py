@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from mctree.errors import Invalid, Notice, suggest
+from mctree.errors import Notice, suggest
+from mctree.messages import quote, quote_all, refused
 from mctree.model.schema import Label
-from mctree.tables.messages import quote, quote_all
 from mctree.tables.sheet.cells import Cells
 from mctree.tables.sheet.sheet import column_name
 from mctree.tables.values.reading import Reading
@@ -103,5 +103,4 @@ def find_column(names: list[str], name: str, field: str) -> int:
         advice = suggest(name, names) or f" The columns are {quote_all(names, 20)}."
         if len(names) == 1:
             advice += " If the file has more columns than one, set delimiter."
-        detail = f"{field}: No column is named {quote(name)}.{advice}"
-        raise Invalid(detail, field=field) from None
+        raise refused(field, f"No column is named {quote(name)}.{advice}") from None

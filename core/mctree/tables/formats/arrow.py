@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mctree.errors import Invalid
-from mctree.tables.messages import quote
+from mctree.messages import quote
 from mctree.tables.sheet.cells import BOOLEAN, INTEGER, LARGEST_EXACT_INTEGER, Cells
 
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}

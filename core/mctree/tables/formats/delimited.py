@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mctree.errors import Invalid
+from mctree.messages import notice, quote
 from mctree.tables.formats.blocks import Block, blocks_of, count_rows, parse_blocks, past_lines
 from mctree.tables.formats.dialect import DECLARATION, find_dialect
 from mctree.tables.formats.text import Text
-from mctree.tables.messages import notice, quote
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import TEXT, Cells, Indexes, as_mask
 from mctree.tables.sheet.header import HEAD_ROWS, Row, find_header

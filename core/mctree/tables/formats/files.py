@@ -13,6 +13,7 @@ from typing import BinaryIO, cast
 from isal import igzip, isal_zlib
 
 from mctree.errors import Invalid, Malformed, UnsupportedFormat
+from mctree.limits import over_limit
 from mctree.tables.formats.arff import ARFF_START, Arff
 from mctree.tables.formats.delimited import Delimited
 from mctree.tables.formats.json_text import JsonFile
@@ -21,7 +22,6 @@ from mctree.tables.formats.records import sheet_of_records
 from mctree.tables.formats.statistical import read_statistical
 from mctree.tables.formats.text import CHUNK_BYTES, Text, chunks_of
 from mctree.tables.formats.workbook import read_workbook
-from mctree.tables.messages import over_limit
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.sheet import Sheet, SizeGuard
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from mctree.errors import Invalid
 from mctree.limits import Limits
+from mctree.messages import quote
 from mctree.tables.formats.arrow import cells_of_arrow
 from mctree.tables.formats.records import sheet_of_records
-from mctree.tables.messages import quote
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, NotACell
 from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, name_columns

@@ -10,10 +10,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from mctree.errors import Invalid, Malformed
-from mctree.limits import Limits
+from mctree.limits import Limits, over_limit
+from mctree.messages import quote
 from mctree.options import MAX_DEPTH
 from mctree.tables.formats.text import Text
-from mctree.tables.messages import over_limit, quote
 from mctree.tables.sheet.sheet import SizeGuard
 
 _PIECE_BYTES = 1 << 21

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mctree.errors import Invalid
-from mctree.tables.messages import quote
+from mctree.messages import quote
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, NotACell
 from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, name_columns

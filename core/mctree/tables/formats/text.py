@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from mctree.errors import Malformed, Notice, UnsupportedFormat
-from mctree.tables.messages import notice, quote_all
+from mctree.messages import notice, quote_all
 
 CHUNK_BYTES = 1 << 21
 

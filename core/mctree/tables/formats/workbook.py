@@ -8,8 +8,8 @@ import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mctree.errors import Invalid, Malformed, MctreeError, Notice, suggest
+from mctree.messages import notice, quote, quote_all, refused
 from mctree.tables.formats.extents import Merged, inspect_workbook
-from mctree.tables.messages import notice, quote, quote_all
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, spell
 from mctree.tables.sheet.header import HEAD_ROWS, Row, find_header
@@ -59,7 +59,7 @@ def _choose(
         name = str(wanted) if str(wanted) in names else by_number.get(str(wanted))
         if name is None:
             advice = suggest(str(wanted), names) or f" The sheets are {quote_all(names, 20)}."
-            raise Invalid(f"sheet: There is no sheet {quote(wanted)}.{advice}", field="sheet")
+            raise refused("sheet", f"There is no sheet {quote(wanted)}.{advice}")
         return workbook.get_sheet_by_name(name), []
     largest, filled = None, []
     for about in workbook.sheets_metadata:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from mctree.errors import Invalid, Notice
-from mctree.tables.messages import counted, notice, quote
+from mctree.messages import notice, quote, refused
+from mctree.model.explain.wording import counted
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.sheet import column_name
 from mctree.tables.values.dates import parse_date
@@ -47,8 +48,8 @@ def find_header(
         for row in rows:
             if row.number == options.header_row:
                 return Header(row.cells, row.number, [], bool(known))
-        detail = f"header_row: There are no column names at {word} {options.header_row}."
-        raise Invalid(detail, field="header_row")
+        finding = f"There are no column names at {word} {options.header_row}."
+        raise refused("header_row", finding)
     top = rows[:_TITLE_ROWS] if known else []
     matches = [sum(fold(column_name(cell)) in known for cell in row.cells) for row in top]
     index = matches.index(max(matches)) if any(matches) else _likeliest_header(rows)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from mctree.tables.messages import notice
+from mctree.messages import notice
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, Indexes, Mask, as_mask, matching
 from mctree.tables.sheet.header import HEAD_ROWS, Header, is_value, mostly_values

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import pyarrow.compute as pc
 
 from mctree.errors import Invalid, Notice, OverLimit
-from mctree.limits import Limits
-from mctree.tables.messages import listing, notice, over_limit, quote
+from mctree.limits import Limits, over_limit
+from mctree.messages import listing, notice, quote
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, Indexes
 from mctree.tables.values.spelling import tidy

@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import suggest
+from mctree.messages import quote, quote_all, refused
 from mctree.model.schema import Label, label_key
 from mctree.options import JobOptions
-from mctree.tables.messages import quote, quote_all
 from mctree.tables.training.labels import ClassFinder
-from mctree.tables.training.refusals import refused
 from mctree.tables.values.reading import GAP, Reading
 
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from mctree.errors import Notice
+from mctree.messages import notice, quote
 from mctree.model.schema import Problem, Rows
-from mctree.tables.messages import notice, quote
 from mctree.tables.sheet.cells import Floats, Indexes
 
 _ENOUGH_ROWS = 20

@@ -9,17 +9,17 @@ from mctree.editing.draft import named_columns, read_draft
 from mctree.editing.recount import counted_draft
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
+from mctree.messages import notice, quote, refused
+from mctree.model.explain.wording import counted
 from mctree.model.schema import Feature, Problem, Rows, Schema
 from mctree.options import JobOptions
 from mctree.tables.binding.binder import Binder
 from mctree.tables.columns.table import Table
-from mctree.tables.messages import counted, notice, quote
 from mctree.tables.sheet.cells import Floats, Indexes
 from mctree.tables.training.features import bare_feature, code_feature
 from mctree.tables.training.groups import group_keys
 from mctree.tables.training.job import Part, Plan, plan_job
 from mctree.tables.training.leaks import giveaway_columns, repeated_test_rows
-from mctree.tables.training.refusals import refused
 
 
 def check_job(
@@ -125,7 +125,7 @@ def _own_test_rows(
     try:
         rows, warnings = Binder(schema).labelled(test_table, [f.name for f in schema.features])
     except Invalid as error:
-        raise Invalid(f"test_dataset_id: {error.detail}", field="test_dataset_id") from None
+        raise refused("test_dataset_id", error.detail) from None
     name = schema.group_column
     if plan.group_column is None or name is None:
         return rows, warnings

@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from mctree.messages import quote, quote_all, refused
 from mctree.model.schema import relative_weights
 from mctree.tables.columns.table import Table
-from mctree.tables.messages import quote, quote_all
 from mctree.tables.sheet.cells import Floats, Indexes
 from mctree.tables.sheet.sheet import Places
-from mctree.tables.training.refusals import refused
 
 
 def read_weights(table: Table, index: int, rows: Indexes) -> Floats | None:

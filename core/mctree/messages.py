@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mctree.errors import Notice, OverLimit
-from mctree.limits import Limits
+from mctree.errors import Invalid, Notice
 
 _QUOTED_LENGTH = 60
 
 
 def quote(value: Any) -> str:
     """A user's value, short enough for a message and with control characters escaped."""
-    if isinstance(value, str) and len(value) > _QUOTED_LENGTH:
-        value = value[:_QUOTED_LENGTH] + "…"
-    return repr(value)
+    text = value if isinstance(value, str) else repr(value)
+    if len(text) > _QUOTED_LENGTH:
+        text = text[:_QUOTED_LENGTH] + "…"
+    return repr(text) if isinstance(value, str) else text
 
 
 def listing(items: Sequence[str], total: int | None = None, shown: int = 5) -> str:
@@ -26,18 +26,11 @@ def quote_all(values: Sequence[Any], shown: int = 5) -> str:
     return listing([quote(value) for value in values[:shown]], len(values), shown)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def notice(code: str, message: str, column: str | None = None) -> Notice:
     if column is None:
         return {"code": code, "message": message}
     return {"code": code, "message": message, "column": column}
 
 
-def over_limit(limits: Limits, name: str, what: str) -> OverLimit:
-    return OverLimit(
-        f"{what}: the limit {name} is {getattr(limits, name)}. "
-        f"Send less, or raise MCTREE_{name.upper()}."
-    )
+def refused(field: str, finding: str) -> Invalid:
+    return Invalid(f"{field}: {finding}", field=field)
