@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mctree.errors import Invalid, Notice
+from mctree.errors import Invalid, Notice, UnsupportedFormat
 
 _QUOTED_LENGTH = 60
 
@@ -30,6 +30,14 @@ def notice(code: str, message: str, column: str | None = None) -> Notice:
     if column is None:
         return {"code": code, "message": message}
     return {"code": code, "message": message, "column": column}
+
+
+def refuse_later_format(what: str, stored: int, newest: int) -> None:
+    if stored > newest:
+        raise UnsupportedFormat(
+            f"A later release of mctree stored this {what}, in format {stored}. This one reads "
+            f"formats up to {newest}. Upgrade mctree."
+        )
 
 
 def refused(field: str, finding: str) -> Invalid:

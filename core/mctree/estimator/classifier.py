@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mctree.editing import broken_constraints, with_cut_off
-from mctree.errors import Invalid, Notice, UnsupportedFormat
+from mctree.errors import Invalid, Notice
 from mctree.estimator import evaluating
 from mctree.estimator.arguments import as_in_y, is_list_of_dicts, plain
 from mctree.estimator.fitted import PICKLE_FORMAT, Fitted, Own, from_format_1
 from mctree.estimator.job import Job
-from mctree.messages import refused
+from mctree.messages import refuse_later_format, refused
 from mctree.model.evaluate.description import describe_tree
 from mctree.model.evaluate.importances import importances
 from mctree.model.export import export
@@ -280,8 +280,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {"format": PICKLE_FORMAT, "attributes": attributes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["format"] > PICKLE_FORMAT:
-            raise UnsupportedFormat("A later release of mctree pickled this. Upgrade mctree.")
+        refuse_later_format("classifier", state["format"], PICKLE_FORMAT)
         attributes = state["attributes"]
         if state["format"] == 1 and "_schema" in attributes:
             attributes = from_format_1(attributes)

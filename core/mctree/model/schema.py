@@ -9,8 +9,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mctree.errors import UnsupportedFormat, suggest
-from mctree.messages import quote, quote_all, refused
+from mctree.errors import suggest
+from mctree.messages import quote, quote_all, refuse_later_format, refused
 from mctree.model.tree import Tree
 
 Label = str | bool | int | float
@@ -94,11 +94,7 @@ class Schema:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        if stored["format"] not in range(1, SCHEMA_FORMAT + 1):
-            raise UnsupportedFormat(
-                f"This tree's schema is stored in format {stored['format']}, and this release of "
-                f"mctree reads formats 1 to {SCHEMA_FORMAT}. Upgrade mctree."
-            )
+        refuse_later_format("schema", stored["format"], SCHEMA_FORMAT)
         fields = {name: value for name, value in stored.items() if name != "format"}
         fields["classes"] = tuple(stored["classes"])
         fields["other_columns"] = tuple(stored["other_columns"])

@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mctree.messages import refuse_later_format
 from mctree.model.candidates import ROW_SETS, Block
 from mctree.model.tree import NO_CHILD, SplitTest, Tree, TreeNode
 
@@ -106,7 +107,7 @@ def unpack_trees(shapes: Sequence[bytes], load_blocks: BlockLoader) -> list[Tree
 
 
 def _part_numbers(shape: bytes) -> list[int]:
-    _check_format(shape[0])
+    refuse_later_format("tree", shape[0], PACKED_FORMAT)
     digits = np.frombuffer(shape, np.uint8, offset=2).reshape(-1, shape[1])
     return list((digits @ 256 ** np.arange(shape[1])).tolist())
 
@@ -128,7 +129,7 @@ def _assemble(numbers: Sequence[int], parts: Mapping[int, _Part]) -> Tree:
 
 
 def _read_parts(block: Block, wanted: NDArray[np.int64]) -> Iterator[tuple[int, _Part]]:
-    _check_format(block.packed[0])
+    refuse_later_format("tree", block.packed[0], PACKED_FORMAT)
     _, present, n_classes, n_parts = _BLOCK_HEADER.unpack_from(block.packed)
     numbers = wanted[slice(*wanted.searchsorted([block.first, block.first + n_parts]))]
     flags = [bool(present >> place & 1) for place in range(2 * len(ROW_SETS))]
@@ -163,8 +164,3 @@ def _side(contents: Contents, label: int, counts: list[Any], weights: list[Any])
             tail += tuple(map(tuple, weighed[name])) if name in weighed else (None, None)
     no_split: tuple[Any, ...] = (None, NO_CHILD, NO_CHILD)
     return _Side(head, tail, TreeNode(*head + no_split + tail))
-
-
-def _check_format(stored: int) -> None:
-    if stored > PACKED_FORMAT:
-        raise ValueError(f"This tree is packed in format {stored}, from a later release of mctree.")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mctree.errors import UnsupportedFormat
+from mctree.messages import refuse_later_format
 from mctree.model.tree import SplitTest, Tree, TreeNode
 
 STORED_FORMAT = 2  # format 1 has no weights
@@ -17,11 +17,7 @@ def tree_to_stored(tree: Tree) -> dict[str, Any]:
 
 
 def tree_from_stored(stored: Mapping[str, Any]) -> Tree:
-    if stored["format"] not in range(1, STORED_FORMAT + 1):
-        raise UnsupportedFormat(
-            f"This tree is stored in format {stored['format']}, and this release of mctree reads "
-            f"formats 1 to {STORED_FORMAT}. Upgrade mctree."
-        )
+    refuse_later_format("tree", stored["format"], STORED_FORMAT)
     return Tree(tuple(_node_from_stored(node) for node in stored["nodes"]))
 
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mctree.messages import refuse_later_format
 from mctree.model.schema import Kind, Label
 
 Floats = NDArray[np.float64]
@@ -27,7 +28,8 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 TEXT, INTEGER, REAL, BOOLEAN = 0, 1, 2, 3
 
 LARGEST_EXACT_INTEGER = 2**53
-_MAGIC = b"MCC1"
+_PACKED_FORMAT = 1
+_MAGIC = b"MCC%d" % _PACKED_FORMAT
 _SAMPLE = 20_000
 
 
@@ -174,8 +176,7 @@ class Cells:
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        if packed[: len(_MAGIC)] != _MAGIC:
-            raise ValueError("The column was stored by a newer release of mctree.")
+        refuse_later_format("column", int(packed[len(_MAGIC) - 1 : len(_MAGIC)]), _PACKED_FORMAT)
         options = pa.ipc.IpcReadOptions(use_threads=False)
         stream = pa.ipc.open_stream(pa.py_buffer(packed)[len(_MAGIC) :], options=options)
         entries, tags, codes = (column.values for column in stream.read_next_batch().columns)
