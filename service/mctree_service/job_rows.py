@@ -2,14 +2,14 @@
 
 import threading
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import TTLCache, cached
-from numpy.typing import NDArray
 
 from mctree.errors import Conflict
 from mctree.messages import refused
+from mctree.model.arrays import Indexes
 from mctree.model.schema import Problem, Rows, Schema
 from mctree.store.records import Job
 from mctree.tables import Table, build_problem, held_out_rows
@@ -26,7 +26,7 @@ class Source(NamedTuple):
 
     dataset_id: str
     table: Table
-    rows: NDArray[np.integer[Any]] | None = None  # all, by default
+    rows: Indexes | None = None  # all, by default
 
 
 def _size(problem: Problem) -> int:

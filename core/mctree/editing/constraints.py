@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mctree.errors import Notice
 from mctree.messages import notice
+from mctree.model.arrays import Mask
 from mctree.model.explain.conditions import Condition, merged_conditions
 from mctree.model.feature_costs import lenient_cap, path_costs
 from mctree.model.rates import node_rates
@@ -113,9 +113,7 @@ def reversed_directions(tree: Tree, schema: Schema) -> Iterator[Notice]:
             yield _broken("monotone", message, feature.name)
 
 
-def _admitted(
-    tree: Tree, schema: Schema, index: int, regions: Sequence[Region]
-) -> NDArray[np.bool_]:
+def _admitted(tree: Tree, schema: Schema, index: int, regions: Sequence[Region]) -> Mask:
     """[leaf, value], for a value of each kind that the tests tell apart.
 
     The values rise, but for the last two: an unseen category, and a gap.

@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from mctree.errors import Invalid
 from mctree.messages import refused
+from mctree.model.arrays import Floats
 from mctree.model.schema import Kind, Label
 from mctree.tables import ReadOptions, Table, frame_names, read_frame
 from mctree.tables.formats.frames import has_names
@@ -69,8 +70,8 @@ def read_table(
     return table, named[0] if named else None
 
 
-def _checked_weights(sample_weight: Any) -> NDArray[np.float64]:
-    weights: NDArray[np.float64] = check_array(
+def _checked_weights(sample_weight: Any) -> Floats:
+    weights: Floats = check_array(
         sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
     )
     if weights.ndim != 1:

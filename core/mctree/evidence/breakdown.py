@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from typing_extensions import TypedDict
 
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.evaluate.figures import Metrics, describe_sample
 from mctree.model.evaluate.intervals import rates_by
-from mctree.model.evaluate.sample import Floats, Indexes, Sample
+from mctree.model.evaluate.sample import Sample
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition

@@ -9,10 +9,11 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from mctree.messages import refused
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.evaluate import bootstrap
 from mctree.model.evaluate.bootstrap import Draws, Units
 from mctree.model.evaluate.metrics import METRICS, OBJECTIVES
-from mctree.model.evaluate.sample import Floats, Indexes, Sample, leaf_places, share
+from mctree.model.evaluate.sample import Sample, leaf_places, share
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.schema import Rows, Schema, label_key
 from mctree.model.tree import Tree

@@ -9,7 +9,8 @@ from scipy.special import chdtrc
 from typing_extensions import TypedDict
 
 from mctree.errors import Notice
-from mctree.model.evaluate.sample import Floats, Sample, share
+from mctree.model.arrays import Floats
+from mctree.model.evaluate.sample import Sample, share
 from mctree.model.explain import wording
 from mctree.model.rates import node_rates
 from mctree.model.tree import Tree

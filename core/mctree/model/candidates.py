@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Notice
+from mctree.model.arrays import Floats, Mask
 
 ROW_SETS = ("train", "validation", "test")
 METRICS = ("accuracy", "f1_macro", "balanced_accuracy", "error_cost")
@@ -32,15 +33,15 @@ class CandidateBatch:
     shapes: Sequence[bytes]  # see mctree.model.storage.packed
     n_leaves: NDArray[np.int32]
     depth: NDArray[np.int32]
-    score: NDArray[np.float64]  # finite; higher is better
+    score: Floats  # finite; higher is better
     parent_seq: NDArray[np.int32]  # NO_PARENT outside uct, and for its root
-    metrics: NDArray[np.float64]  # [candidate, ROW_SETS, METRICS]; NaN where there is none
-    recall: NDArray[np.float64]  # [candidate, class], on validation rows if any, else training
-    features: NDArray[np.bool_]  # [candidate, feature]: tested anywhere in the tree
-    size_bits: NDArray[np.float64]
-    error_bound: NDArray[np.float64]
-    max_feature_cost: NDArray[np.float64]  # of the dearest path
-    mean_feature_cost: NDArray[np.float64]  # over training rows
+    metrics: Floats  # [candidate, ROW_SETS, METRICS]; NaN where there is none
+    recall: Floats  # [candidate, class], on validation rows if any, else training
+    features: Mask  # [candidate, feature]: tested anywhere in the tree
+    size_bits: Floats
+    error_bound: Floats
+    max_feature_cost: Floats  # of the dearest path
+    mean_feature_cost: Floats  # over training rows
 
 
 class Progress(NamedTuple):
@@ -70,8 +71,8 @@ class SearchStatistics(NamedTuple):
     """The final state of the uct search tree, indexed by candidate."""
 
     visits: NDArray[np.int32]
-    value: NDArray[np.float64]  # mean reward
-    pruned: NDArray[np.bool_]
+    value: Floats  # mean reward
+    pruned: Mask
 
 
 @dataclass(frozen=True)

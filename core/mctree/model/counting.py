@@ -4,13 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mctree.model.arrays import Floats
 from mctree.model.routing import route
 from mctree.model.schema import Rows
 from mctree.model.tree import Tree, TreeNode
-
-Floats = NDArray[np.float64]
 
 _SUM_BITS = 52
 

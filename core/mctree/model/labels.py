@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mctree.model.arrays import Floats
 from mctree.model.rates import smoothed_rates
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree, TreeNode
@@ -27,9 +27,7 @@ class RecallAllowance(NamedTuple):
     max_margin: float
 
 
-def decision_costs(
-    class_weights: Sequence[float] | NDArray[np.float64], schema: Schema, method: str
-) -> NDArray[np.float64]:
+def decision_costs(class_weights: Sequence[float] | Floats, schema: Schema, method: str) -> Floats:
     """[actual, predicted]: what labels minimise, given the training rows' weight in each class."""
     if schema.objective == "cost":
         costs = np.array(schema.error_costs, dtype=np.float64)
@@ -66,7 +64,7 @@ def leaf_labels(tree: Tree, schema: Schema, method: str) -> dict[int, int]:
     }
 
 
-def _cheapest(weights: Sequence[float], costs: NDArray[np.float64]) -> int:
+def _cheapest(weights: Sequence[float], costs: Floats) -> int:
     """Of labels that cost the same, the commonest class."""
     by_label = np.array(weights) @ costs
     is_cheapest = by_label - by_label.min() <= _COST_TIE * by_label

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Notice
+from mctree.model.arrays import Floats
 from mctree.model.explain.counterfactuals import CounterfactualFinder
 from mctree.model.explain.explanation import LeafExplainer
 from mctree.model.explain.record_warnings import RecordWarner
@@ -72,7 +73,7 @@ class Predictor:
         labels = np.array([node.label for node in self._tree.nodes], dtype=np.intp)
         return labels[self.leaf_ids(rows)]
 
-    def probabilities(self, rows: Rows) -> NDArray[np.float64]:
+    def probabilities(self, rows: Rows) -> Floats:
         """[row, class], with classes in the schema's order."""
         return self._rates[self.leaf_ids(rows)]
 
@@ -130,7 +131,7 @@ class Predictor:
         return Leaf(label, probabilities.copy(), explainer.reason_codes(self._toward(reasons_for)))
 
     @cached_property
-    def _rates(self) -> NDArray[np.float64]:
+    def _rates(self) -> Floats:
         return node_rates(self._tree)
 
     @cached_property

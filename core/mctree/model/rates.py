@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mctree.model.arrays import Floats
 from mctree.model.schema import Schema, label_key
 from mctree.model.tree import Tree, TreeNode
 
@@ -19,7 +19,7 @@ def smoothed_rates(tree: Tree, node_id: int) -> list[float]:
     return [(n + added) / n_rows for n, added in zip(counts, added_row(tree), strict=True)]
 
 
-def node_rates(tree: Tree) -> NDArray[np.float64]:
+def node_rates(tree: Tree) -> Floats:
     """[node, class]: `smoothed_rates` of every node."""
     counts = [_effective_counts(node) for node in tree.nodes]
     n_rows = np.array([sum(of_node) + 1 for of_node in counts])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from mctree.model.arrays import Floats, Mask
 from mctree.model.tree import SplitTest, Tree
 
 # Below this many rows, a walk in Python beats NumPy's cost per call.
@@ -27,7 +28,7 @@ def walk(tree: Tree, row: Sequence[float]) -> int:
     return node_id
 
 
-def route(tree: Tree, values: NDArray[np.float64]) -> NDArray[np.intp]:
+def route(tree: Tree, values: Floats) -> NDArray[np.intp]:
     """The leaf id of each row of `values[feature, row]`."""
     n_rows = values.shape[1]
     if n_rows < _VECTORISE_FROM:
@@ -45,7 +46,7 @@ def route(tree: Tree, values: NDArray[np.float64]) -> NDArray[np.intp]:
     return leaf_ids
 
 
-def goes_yes(test: SplitTest, column: NDArray[np.float64]) -> NDArray[np.bool_]:
+def goes_yes(test: SplitTest, column: Floats) -> Mask:
     if test.op == "missing":
         return np.isnan(column)
     yes = column < test.threshold if test.op == "<" else np.isin(column, list(test.categories))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mctree.errors import suggest
 from mctree.messages import quote, quote_all, refuse_later_format, refused
+from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.tree import Tree
 
 Label = str | bool | int | float
@@ -29,7 +30,7 @@ def label_key(label: Label) -> str:
     return label if isinstance(label, str) else json.dumps(label)
 
 
-def relative_weights(weights: NDArray[np.float64] | None) -> NDArray[np.float64] | None:
+def relative_weights(weights: Floats | None) -> Floats | None:
     """The weights with a mean of 1, or None if they are all alike."""
     if weights is None or not len(weights) or weights.min() == weights.max():
         return None
@@ -116,16 +117,16 @@ class Rows:
     saw, spelled `unseen[feature][index - len(categories)]`.
     """
 
-    values: NDArray[np.float64]
+    values: Floats
     labels: NDArray[np.int32] | None = None  # indexes into Schema.classes
     groups: NDArray[np.int32] | None = None  # rows of one person share a number
     unseen: Mapping[int, tuple[Label, ...]] = field(default_factory=dict)
-    weights: NDArray[np.float64] | None = None  # see `relative_weights`
+    weights: Floats | None = None  # see `relative_weights`
 
     def __len__(self) -> int:
         return int(self.values.shape[1])
 
-    def take(self, rows: NDArray[np.integer[Any]] | NDArray[np.bool_]) -> "Rows":
+    def take(self, rows: Indexes | Mask) -> "Rows":
         """Some of the rows, by index or by mask."""
         return Rows(
             np.ascontiguousarray(self.values[:, rows]),

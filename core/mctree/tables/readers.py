@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 from mctree.errors import Invalid
 from mctree.limits import Limits
 from mctree.messages import notice, quote
+from mctree.model.arrays import Floats
 from mctree.tables.columns.inference import infer_table
 from mctree.tables.columns.table import Table
 from mctree.tables.formats.files import read_sheet, unpacked
@@ -15,7 +16,7 @@ from mctree.tables.formats.json_text import JsonFile
 from mctree.tables.formats.records import sheet_of_records
 from mctree.tables.formats.text import Text
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import TEXT, Floats
+from mctree.tables.sheet.cells import TEXT
 from mctree.tables.sheet.sheet import SizeGuard
 
 

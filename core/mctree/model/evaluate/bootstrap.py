@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from mctree.model.evaluate.sample import Floats, Indexes, Sample, share
+from mctree.model.arrays import Floats, Indexes
+from mctree.model.evaluate.sample import Sample, share
 
 Draws = dict[str, Floats]  # by metric, a value for each resample
 

@@ -8,9 +8,10 @@ from typing import Any, Literal, NotRequired, cast
 import numpy as np
 from typing_extensions import TypedDict
 
+from mctree.model.arrays import Floats
 from mctree.model.evaluate.intervals import metric_intervals, recall_and_precision
 from mctree.model.evaluate.metrics import METRICS, Scores
-from mctree.model.evaluate.sample import Floats, RowSet, Sample, stored_sums
+from mctree.model.evaluate.sample import RowSet, Sample, stored_sums
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.rates import by_class
 from mctree.model.schema import Schema, label_key

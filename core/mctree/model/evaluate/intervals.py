@@ -5,12 +5,12 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.evaluate import bootstrap
 from mctree.model.evaluate.bootstrap import Units
 from mctree.model.evaluate.metrics import METRICS
-from mctree.model.evaluate.sample import Floats, Indexes, Sample, share, sum_by
+from mctree.model.evaluate.sample import Sample, share, sum_by
 from mctree.model.evaluate.scoring import Scorer, label_scores
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -25,7 +25,7 @@ class Rates(NamedTuple):
         return [float(self.low[key]), float(self.high[key])]
 
 
-def rates_by(sample: Sample, key: Indexes, n_keys: int, hit: NDArray[np.bool_]) -> Rates:
+def rates_by(sample: Sample, key: Indexes, n_keys: int, hit: Mask) -> Rates:
     """For each key, the share of its cells' weight that is `hit`, with Wilson's interval."""
     total = sum_by(key, sample.weight, n_keys)
     rate = share(sum_by(key, sample.weight * hit, n_keys), total)

@@ -3,8 +3,9 @@
 import numpy as np
 from typing_extensions import TypedDict
 
+from mctree.model.arrays import Floats
 from mctree.model.evaluate.intervals import rates_by
-from mctree.model.evaluate.sample import Floats, Sample, share, sum_by
+from mctree.model.evaluate.sample import Sample, share, sum_by
 from mctree.model.evaluate.scoring import roc_points
 
 _CALIBRATION_BINS = 10

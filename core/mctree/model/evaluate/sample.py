@@ -8,12 +8,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.routing import route
 from mctree.model.schema import Rows
 from mctree.model.tree import Tree
 
-Floats = NDArray[np.float64]
-Indexes = NDArray[np.integer[Any]]
 RowSet = Literal["train", "validation", "test"]
 
 # More groups than this are pooled at random. Pools are as independent as groups, and far fewer.

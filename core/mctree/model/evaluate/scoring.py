@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mctree.model.evaluate.sample import Floats, Indexes, share
+from mctree.model.arrays import Floats, Indexes
+from mctree.model.evaluate.sample import share
 from mctree.model.rates import node_rates
 from mctree.model.risk import positive_class
 from mctree.model.schema import Schema

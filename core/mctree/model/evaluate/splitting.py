@@ -1,26 +1,25 @@
 """Stratified splits that keep each group's rows together."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctree.model.arrays import Indexes, Mask
 from mctree.model.schema import Rows
-
-Integers = NDArray[np.integer[Any]]
 
 
 class _Units(NamedTuple):
     """What a split moves as a whole: a group, or a single row where there are no groups."""
 
-    of_row: Integers
-    sizes: Integers
-    strata: Integers  # a unit's rarest class, since rare classes are the easiest to split badly
+    of_row: Indexes
+    sizes: Indexes
+    strata: Indexes  # a unit's rarest class, since rare classes are the easiest to split badly
 
 
 def holdout(
-    labels: Integers, groups: Integers | None, fraction: float, rng: np.random.Generator
-) -> NDArray[np.bool_]:
+    labels: Indexes, groups: Indexes | None, fraction: float, rng: np.random.Generator
+) -> Mask:
     """Mark about `fraction` of each class as held out. Every class keeps a row that is not."""
     if fraction <= 0 or not len(labels):
         return np.zeros(len(labels), dtype=np.bool_)
@@ -42,14 +41,14 @@ def holdout(
     return held[units.of_row]
 
 
-def validation_rows(train: Rows, fraction: float, seed: int) -> NDArray[np.bool_]:
+def validation_rows(train: Rows, fraction: float, seed: int) -> Mask:
     """Mark the labelled training rows that a `uct` job keeps for its reward."""
     assert train.labels is not None
     return holdout(train.labels, train.groups, fraction, np.random.default_rng([seed, 1]))
 
 
 def folds(
-    labels: Integers, groups: Integers | None, k: int, rng: np.random.Generator
+    labels: Indexes, groups: Indexes | None, k: int, rng: np.random.Generator
 ) -> NDArray[np.int32]:
     """Give each row a fold from 0 to k - 1. A fold is empty only with fewer than k groups."""
     if not len(labels):
@@ -63,7 +62,7 @@ def folds(
     return fold[units.of_row]
 
 
-def _units(labels: Integers, groups: Integers | None) -> _Units:
+def _units(labels: Indexes, groups: Indexes | None) -> _Units:
     if groups is None:
         return _Units(np.arange(len(labels)), np.ones(len(labels), dtype=np.int64), labels)
     _, of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)

@@ -11,6 +11,7 @@ import numpy as np
 from mctree.errors import Invalid, Notice, suggest
 from mctree.limits import Limits, over_limit
 from mctree.messages import notice, quote, quote_all
+from mctree.model.arrays import Indexes
 from mctree.model.schema import Rows, Schema
 from mctree.tables.binding.coding import FeatureCoder, Unreadable, Unseen, unseen_spellings
 from mctree.tables.binding.columns import Source, code_columns, match_columns, no_column
@@ -21,7 +22,7 @@ from mctree.tables.formats.files import read_sheet
 from mctree.tables.formats.frames import sheet_of_frame
 from mctree.tables.formats.records import not_a_record, not_a_value
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import Indexes, NotACell, spell
+from mctree.tables.sheet.cells import NotACell, spell
 from mctree.tables.sheet.sheet import Sheet, SizeGuard, column_name
 from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import conventions_of, survey_column

@@ -8,17 +8,9 @@ import numpy as np
 
 from mctree.errors import Notice
 from mctree.messages import notice, quote
+from mctree.model.arrays import Floats
 from mctree.model.schema import Feature, Label
-from mctree.tables.sheet.cells import (
-    INTEGER,
-    REAL,
-    TEXT,
-    Cells,
-    Floats,
-    as_given,
-    as_number,
-    spell,
-)
+from mctree.tables.sheet.cells import INTEGER, REAL, TEXT, Cells, as_given, as_number, spell
 from mctree.tables.values.numbers import parse_number
 from mctree.tables.values.reading import Reading
 from mctree.tables.values.spelling import fold, tidy

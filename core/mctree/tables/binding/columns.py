@@ -9,11 +9,12 @@ import numpy as np
 
 from mctree.errors import Invalid, Notice, suggest
 from mctree.messages import quote, quote_all
+from mctree.model.arrays import Indexes
 from mctree.model.schema import Rows, Schema
 from mctree.tables.binding.coding import FeatureCoder, Unseen, unseen_spellings
 from mctree.tables.binding.restyling import expected_style, read_column
 from mctree.tables.columns.inference import NOUNS, strays_of
-from mctree.tables.sheet.cells import Cells, Indexes
+from mctree.tables.sheet.cells import Cells
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import Conventions, Survey, survey_column

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from mctree.errors import Invalid, Notice, suggest
 from mctree.messages import notice, quote, quote_all
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.explain.wording import counted
 from mctree.model.schema import Feature, Label, Rows, Schema
 from mctree.tables.binding.coding import FeatureCoder, Unseen
 from mctree.tables.binding.columns import Source, code_columns, match_columns, no_column
 from mctree.tables.columns.table import Table
-from mctree.tables.sheet.cells import Floats, Indexes
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.training.features import code_alone
 from mctree.tables.training.groups import read_groups

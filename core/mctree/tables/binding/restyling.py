@@ -8,8 +8,9 @@ import numpy as np
 
 from mctree.errors import Notice
 from mctree.messages import notice, quote
+from mctree.model.arrays import Floats, Mask
 from mctree.model.schema import Feature, Schema
-from mctree.tables.sheet.cells import Cells, Floats, Mask
+from mctree.tables.sheet.cells import Cells
 from mctree.tables.values.reading import Reading
 from mctree.tables.values.styles import (
     STYLE_OPTIONS,

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from mctree.tables.sheet.cells import Floats
+from mctree.model.arrays import Floats
 
 Role = Literal["identifier", "repeating_identifier", "free_text"]
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from mctree.errors import Notice
 from mctree.messages import listing, notice, quote, refused
+from mctree.model.arrays import Floats, Mask
 from mctree.model.schema import Kind
 from mctree.tables.columns import identifiers, remarks
 from mctree.tables.columns.table import Column, Table, find_column
@@ -18,8 +19,6 @@ from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import (
     LARGEST_EXACT_INTEGER,
     Cells,
-    Floats,
-    Mask,
     as_given,
     as_mask,
     as_number,

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from mctree.messages import listing, quote, quote_all
+from mctree.model.arrays import Floats
 from mctree.model.explain.wording import counted
-from mctree.tables.sheet.cells import Cells, Floats, as_number
+from mctree.tables.sheet.cells import Cells, as_number
 from mctree.tables.values.dates import has_short_year
 from mctree.tables.values.numbers import scale_of
 from mctree.tables.values.reading import GAP, Categorised, Measured, Reading

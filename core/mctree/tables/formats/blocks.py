@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mctree.errors import Malformed
+from mctree.model.arrays import Indexes
 from mctree.tables.formats.dialect import Dialect
-from mctree.tables.sheet.cells import Indexes
 from mctree.tables.sheet.sheet import SizeGuard
 from mctree.tables.threads import map_ahead
 

@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 
 from mctree.errors import Invalid
 from mctree.messages import notice, quote
+from mctree.model.arrays import Indexes
 from mctree.tables.formats.blocks import Block, blocks_of, count_rows, parse_blocks, past_lines
 from mctree.tables.formats.dialect import DECLARATION, find_dialect
 from mctree.tables.formats.text import Text
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import TEXT, Cells, Indexes, as_mask
+from mctree.tables.sheet.cells import TEXT, Cells, as_mask
 from mctree.tables.sheet.header import HEAD_ROWS, Row, find_header
 from mctree.tables.sheet.margins import lay_out
 from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, column_name

@@ -17,11 +17,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mctree.messages import refuse_later_format
+from mctree.model.arrays import Indexes, Mask
 from mctree.model.schema import Kind, Label
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-Indexes = NDArray[np.integer[Any]]
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 # What the file's format said that a cell was. The numbers are stored.

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mctree.messages import notice
+from mctree.model.arrays import Indexes, Mask
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import Cells, Indexes, Mask, as_mask, matching
+from mctree.tables.sheet.cells import Cells, as_mask, matching
 from mctree.tables.sheet.header import HEAD_ROWS, Header, is_value, mostly_values
 from mctree.tables.sheet.sheet import Places, Sheet, name_columns
 from mctree.tables.values.spelling import GAPS_AMONG_NUMBERS, fold

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from mctree.errors import Invalid, Notice, OverLimit
 from mctree.limits import Limits, over_limit
 from mctree.messages import listing, notice, quote
+from mctree.model.arrays import Indexes
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import Cells, Indexes
+from mctree.tables.sheet.cells import Cells
 from mctree.tables.values.spelling import tidy
 
 _MARGIN_ROWS = 2000  # more than titles and footers can take up

@@ -8,11 +8,12 @@ import numpy as np
 
 from mctree.errors import Notice, suggest
 from mctree.messages import notice, quote, quote_all, refused
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.schema import Feature, Label, label_key
 from mctree.options import MAX_LEVELS, FeatureOptions
 from mctree.tables.binding.coding import FeatureCoder, Unseen
 from mctree.tables.columns.table import Column, Table
-from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, Floats, Indexes, as_given
+from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, as_given
 from mctree.tables.training.spellings import category_spellings, gap_numbers
 from mctree.tables.values.dates import DAY_S
 from mctree.tables.values.reading import GAP, Reading, commonest_entries

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
 from mctree.messages import listing, notice, quote, refused
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.evaluate.splitting import holdout
 from mctree.model.explain.wording import counted
 from mctree.options import FeatureOptions, JobOptions
 from mctree.tables.columns.table import Column, Table
-from mctree.tables.sheet.cells import Floats, Indexes
 from mctree.tables.training.classes import NamedClasses
 from mctree.tables.training.features import with_own_levels
 from mctree.tables.training.groups import read_groups

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits, over_limit
 from mctree.messages import notice, quote, quote_all
+from mctree.model.arrays import Indexes
 from mctree.model.explain.wording import counted
 from mctree.model.schema import Label, label_key
 from mctree.tables.columns.table import Column, Table
-from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, Indexes, as_given, as_number
+from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, as_given, as_number
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.values.reading import GAP, Categorised, Reading, commonest_entries
 from mctree.tables.values.spelling import natural_order, tidy

@@ -6,8 +6,8 @@ import numpy as np
 
 from mctree.errors import Notice
 from mctree.messages import notice, quote
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.schema import Problem, Rows
-from mctree.tables.sheet.cells import Floats, Indexes
 
 _ENOUGH_ROWS = 20
 _SAMPLE_ROWS = 20_000

@@ -10,12 +10,12 @@ from mctree.editing.recount import counted_draft
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
 from mctree.messages import notice, quote, refused
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.explain.wording import counted
 from mctree.model.schema import Feature, Problem, Rows, Schema
 from mctree.options import JobOptions
 from mctree.tables.binding.binder import Binder
 from mctree.tables.columns.table import Table
-from mctree.tables.sheet.cells import Floats, Indexes
 from mctree.tables.training.features import bare_feature, code_feature
 from mctree.tables.training.groups import group_keys
 from mctree.tables.training.job import Part, Plan, plan_job

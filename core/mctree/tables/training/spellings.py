@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.schema import Feature, label_key
-from mctree.tables.sheet.cells import Cells, Floats, Indexes
+from mctree.tables.sheet.cells import Cells
 from mctree.tables.values.reading import Reading
 
 MAX_SPELLINGS = 1000  # of one column; the commonest are kept

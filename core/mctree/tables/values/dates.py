@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mctree.tables.sheet.cells import Floats, matching
+from mctree.model.arrays import Floats
+from mctree.tables.sheet.cells import matching
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DAY_S = 86_400

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mctree.tables.sheet.cells import Floats, matching
+from mctree.model.arrays import Floats
+from mctree.tables.sheet.cells import matching
 
 DECIMAL_MARKS = (".", ",")
 BOUND = re.compile(r"^\s*([<>]=?|[≤≥])")

@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.schema import Kind
-from mctree.tables.sheet.cells import INTEGER, REAL, Cells, Floats, Indexes, Mask, as_list, as_mask
+from mctree.tables.sheet.cells import INTEGER, REAL, Cells, as_list, as_mask
 from mctree.tables.values.dates import LATEST_YEAR, parse_date, parse_dates
 from mctree.tables.values.numbers import parse_bound, parse_number, parse_numbers
 from mctree.tables.values.spelling import ALWAYS_GAPS, GAPS_AMONG_NUMBERS, fold, fold_all, tidy_all

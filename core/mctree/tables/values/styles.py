@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 
 from mctree.errors import Invalid, Notice
 from mctree.messages import notice, quote
+from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.schema import Kind
-from mctree.tables.sheet.cells import TEXT, Cells, Floats, Indexes, Mask, matching
+from mctree.tables.sheet.cells import TEXT, Cells, matching
 from mctree.tables.values.dates import DATE_ORDERS
 from mctree.tables.values.numbers import BOUND, DECIMAL_MARKS, unit_of
 from mctree.tables.values.reading import Reading
