@@ -8,8 +8,8 @@ from pydantic_core import PydanticCustomError
 
 from mctree.errors import FieldError, Invalid, suggest
 
+MAX_FAULTS = 20  # that one refusal lists
 _ERRORS_IN_DETAIL = 5
-_ERRORS_LISTED = 20
 _NAME_LENGTH = 200
 
 
@@ -49,7 +49,7 @@ def refusal(field: str, message: str) -> PydanticCustomError:
 
 def as_invalid(error: ValidationError) -> Invalid:
     errors = []
-    for item in error.errors(include_url=False, include_input=False)[:_ERRORS_LISTED]:
+    for item in error.errors(include_url=False, include_input=False)[:MAX_FAULTS]:
         place = [str(part) for part in item["loc"]]
         if item["type"] == "refused":
             place.append(item["ctx"]["field"])

@@ -5,7 +5,6 @@ import os
 import secrets
 import socket
 import sys
-from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +13,10 @@ import click
 from mctree.errors import MctreeError
 from mctree.version import __version__
 from mctree_service.commands import CLIENT_COMMANDS
+from mctree_service.commands.flags import Command
 
 if TYPE_CHECKING:
     from mctree.settings import Settings
-
-Command = Callable[..., None]
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

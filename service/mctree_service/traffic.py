@@ -10,11 +10,11 @@ from datetime import date, timedelta
 import structlog
 
 from mctree.errors import StoreUnavailable
+from mctree.model.explain.wording import SECONDS_A_DAY
 from mctree.store import Store
 from mctree.store.traffic import VersionDay
 
 _SAVE_EVERY_S = 2
-_DAY_S = 86_400
 
 Totals = dict[VersionDay, Counter[int]]
 
@@ -37,7 +37,7 @@ class TrafficCounter:
 
     def count(self, name: str, version: int, leaf_ids: Iterable[int]) -> None:
         with self._counting:
-            counts = self._fresh[name, version, time.time() // _DAY_S]
+            counts = self._fresh[name, version, time.time() // SECONDS_A_DAY]
             for leaf_id in leaf_ids:
                 counts[leaf_id] += 1
 

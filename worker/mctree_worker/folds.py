@@ -21,8 +21,7 @@ def run_fold(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Ou
     part = fold_problem(whole, fold.folds, job.options.seed, fold.place)
     found = _FoldTrees(lease)
     outcome = learn(part, job.options, found, threads=settings.threads)
-    frontier = [found.tree(seq) for seq in found.frontier()]
-    result = score_fold(whole, part, frontier, found.tree(found.best()), found.baseline_tree())
+    result = score_fold(whole, part, *found.choices())
     summarise = partial(summarise_folds, schema=whole.schema, folds=fold.folds)
     lease.patiently(store.cross_validations.finish_fold, claim, result, summarise)
     return outcome

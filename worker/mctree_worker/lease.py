@@ -7,8 +7,8 @@ from types import TracebackType
 from typing import ParamSpec, Self, TypeVar
 
 from mctree.errors import DiskFull, StoreUnavailable
-from mctree.model.candidates import Progress
 from mctree.store.attempts import Attempts, Claim, LeaseLost, Orders
+from mctree.store.work import LOADING
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -25,7 +25,7 @@ class Lease:
     def __init__(
         self, attempts: Attempts, claim: Claim, lease_s: float, is_stopping: Callable[[], bool]
     ) -> None:
-        self.progress = Progress("loading", 0.0, 0)
+        self.progress = LOADING
         self.orders = Orders()
         self._attempts = attempts
         self._claim = claim

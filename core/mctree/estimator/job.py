@@ -80,9 +80,7 @@ class Job:
         for index in range(asked.folds * asked.repeats):
             fold = fold_problem(self.problem, asked.folds, self.options.seed, index)
             found, _ = self._learn(fold)
-            trees = [found.tree(seq) for seq in found.frontier()]
-            best, baseline = found.tree(found.best()), found.baseline_tree()
-            results.append(score_fold(self.problem, fold, trees, best, baseline))
+            results.append(score_fold(self.problem, fold, *found.choices()))
         return {**asked.model_dump(), **summarise_folds(results, self.problem.schema, asked.folds)}
 
     def _learn(self, problem: Problem) -> tuple[Collector, Outcome]:

@@ -27,7 +27,6 @@ from mctree.model.schema import Feature, Problem, Rows
 Bins = NDArray[np.uint8]
 
 _CATEGORY_BINS = 254
-_DIRECTIONS = {None: 0, "increasing": 1, "decreasing": -1}
 
 
 class _Column(NamedTuple):
@@ -56,7 +55,7 @@ def bin_training_rows(problem: Problem, pool: Executor) -> Binned:
     columns = np.zeros(len(binned), COLUMN)
     columns["is_ordered"] = [feature.ordered for feature in schema.features]
     columns["is_categorical"] = [f.kind == "categorical" and not f.ordered for f in schema.features]
-    columns["direction"] = [_DIRECTIONS[feature.monotone] for feature in schema.features]
+    columns["direction"] = [feature.direction for feature in schema.features]
     columns["is_date"] = [feature.kind == "date" for feature in schema.features]
     columns["cost"] = [feature.cost for feature in schema.features]
     columns["n_bins"] = [len(column.low) for column in binned]

@@ -89,6 +89,11 @@ class Collector:
     def baseline_tree(self) -> Tree:
         return unpack_tree(self._baseline_shape, self._load_blocks)
 
+    def choices(self) -> tuple[list[Tree], Tree, Tree]:
+        """The best tree of each size, the recommended one, and the baseline."""
+        frontier = [self.tree(seq) for seq in self.frontier()]
+        return frontier, self.tree(self.best()), self.baseline_tree()
+
     def _load_blocks(self, parts: Sequence[int]) -> list[Block]:
         places = {bisect_right(self.blocks, part, key=attrgetter("first")) - 1 for part in parts}
         return [self.blocks[place] for place in places]

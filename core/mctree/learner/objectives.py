@@ -13,7 +13,7 @@ from mctree.learner.publishing import Scorer
 from mctree.learner.sizing import Trial, taught_price
 from mctree.learner.task import Task
 from mctree.learner.tuning import RISK, SEARCH
-from mctree.model.candidates import METRICS
+from mctree.model.candidates import SEARCH_METRICS
 from mctree.model.schema import RISK_OBJECTIVES
 
 
@@ -79,8 +79,8 @@ def _higher_is_better(task: Task, measures: Measures) -> Floats:
         shortfall = np.maximum(floor - tally[RIGHT] / np.maximum(tally[ACTUAL], 1e-300), 0)
         return np.asarray(1 - false_alarms - RISK.shortfall_penalty * shortfall)
     if task.objective == "cost":
-        return 1 - measures.metrics[:, LEARNED, METRICS.index("error_cost")] / task.cost_unit
-    return measures.metrics[:, LEARNED, METRICS.index(task.objective)]
+        return 1 - measures.metrics[:, LEARNED, SEARCH_METRICS.index("error_cost")] / task.cost_unit
+    return measures.metrics[:, LEARNED, SEARCH_METRICS.index(task.objective)]
 
 
 def _pilot_cutoff(task: Task, table: Table, criterion: Criterion, floor: float) -> float:

@@ -13,7 +13,7 @@ from mctree.learner.kernels.output.measures import N_SETS, SUMMARY, TRAIN, Measu
 from mctree.learner.kernels.output.metrics import ACCURACY, N_TALLIES, PREDICTED
 from mctree.learner.shared_parts import SharedParts
 from mctree.learner.task import Task
-from mctree.model.candidates import METRICS, NO_PARENT, ROW_SETS, Block, CandidateBatch
+from mctree.model.candidates import NO_PARENT, ROW_SETS, SEARCH_METRICS, Block, CandidateBatch
 from mctree.model.feature_costs import rounded_cost
 from mctree.model.labels import recall_allowance
 from mctree.model.ranking import best_first
@@ -80,7 +80,7 @@ class Publisher:
         task, n_trees = self._task, int(trees.written[0]["trees"])
         measures = Measures(
             np.zeros(n_trees, SUMMARY),
-            np.empty((n_trees, N_SETS, len(METRICS))),
+            np.empty((n_trees, N_SETS, len(SEARCH_METRICS))),
             np.empty((n_trees, task.n_classes)),
             np.empty((n_trees, N_TALLIES, task.n_classes)),
             np.zeros((n_trees, len(task.schema.features)), np.bool_),

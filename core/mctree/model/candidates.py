@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from mctree.errors import Notice
 from mctree.model.arrays import Floats, Mask
 
-ROW_SETS = ("train", "validation", "test")
-METRICS = ("accuracy", "f1_macro", "balanced_accuracy", "error_cost")
+RowSet = Literal["train", "validation", "test"]
+ROW_SETS: tuple[RowSet, ...] = ("train", "validation", "test")
+# Those that a search works out for every tree. The rest are derived when a tree is read.
+SEARCH_METRICS = ("accuracy", "f1_macro", "balanced_accuracy", "error_cost")
 NO_PARENT = -1
 
 StopReason = Literal["iterations", "time_limit", "exhausted", "cancelled"]
@@ -35,7 +37,7 @@ class CandidateBatch:
     depth: NDArray[np.int32]
     score: Floats  # finite; higher is better
     parent_seq: NDArray[np.int32]  # NO_PARENT outside uct, and for its root
-    metrics: Floats  # [candidate, ROW_SETS, METRICS]; NaN where there is none
+    metrics: Floats  # [candidate, ROW_SETS, SEARCH_METRICS]; NaN where there is none
     recall: Floats  # [candidate, class], on validation rows if any, else training
     features: Mask  # [candidate, feature]: tested anywhere in the tree
     size_bits: Floats

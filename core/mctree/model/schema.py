@@ -62,6 +62,11 @@ class Feature:
     # Other spellings in training, each with its index into `categories`, or None for a gap.
     spellings: Mapping[str, int | None] = field(default_factory=dict)
 
+    @property
+    def direction(self) -> int:
+        """`monotone` as a sign, or 0."""
+        return {"increasing": 1, "decreasing": -1, None: 0}[self.monotone]
+
 
 @dataclass(frozen=True)
 class Schema:

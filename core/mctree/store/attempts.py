@@ -14,7 +14,7 @@ from mctree.store.database import Database
 from mctree.store.jobs import as_job, find_job
 from mctree.store.records import Job
 from mctree.store.sql_tables import cross_validations, folds, jobs, runs
-from mctree.store.work import WAITING, cancel_work, ended
+from mctree.store.work import LOADING, WAITING, cancel_work, ended
 from mctree.version import __version__
 
 MAX_LOSSES = 3
@@ -94,7 +94,7 @@ class Attempts:
                     worker_pid=pid,
                     lease_ends_at=lease_end(),
                     started_at=sa.func.coalesce(queue.c.started_at, self._database.now()),
-                    progress=Progress("loading", 0.0, 0)._asdict(),
+                    progress=LOADING._asdict(),
                 )
                 work = connection.execute(claimed.filter_by(number=number).returning(queue)).one()
                 job, fold = (_begin_job if queue is jobs else _begin_fold)(connection, work)

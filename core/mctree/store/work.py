@@ -9,6 +9,7 @@ from mctree.store.database import Database
 from mctree.store.records import Status
 
 WAITING = Progress("queued", 0.0, 0)
+LOADING = Progress("loading", 0.0, 0)
 UNFINISHED = ("queued", "running")
 
 

@@ -7,7 +7,7 @@ import click
 from mctree_service.commands.choosing import examined_route
 from mctree_service.commands.client import Api, Json, given
 from mctree_service.commands.display import show, show_json, show_table, warn
-from mctree_service.commands.figures import figure, figures_of, show_metrics
+from mctree_service.commands.figures import figure, figures_of, metric_names, show_metrics
 from mctree_service.commands.flags import EXIT_CODES, client_options, file_options, subject_options
 
 
@@ -44,7 +44,7 @@ def evaluate(
     if result["metrics"]:
         _show_figures(api, result)
     if "groups" in result:
-        _show_groups(asked["by"], result["groups"])
+        _show_groups(api, asked["by"], result["groups"])
     return warn(result["warnings"])
 
 
@@ -61,9 +61,10 @@ def _show_figures(api: Api, result: Json) -> None:
         show(verdict["text"])
 
 
-def _show_groups(column: str, groups: list[Json]) -> None:
+def _show_groups(api: Api, column: str, groups: list[Json]) -> None:
     rates = {"positive_rate": "labelled positive", "ratio": "ratio to highest"}
-    metrics = {"accuracy": "accuracy", "auc": "AUC", "recall": "recall", "specificity": "spec."}
+    names = metric_names(api)
+    metrics = {key: names[key] for key in ("accuracy", "auc", "recall", "specificity")}
     found = [group | (group["metrics"] or {}) for group in groups]
     shown = {k: name for k, name in (rates | metrics).items() if any(g.get(k) for g in found)}
     rows = (

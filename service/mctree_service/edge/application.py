@@ -22,11 +22,11 @@ from mctree_service.edge.bridge import (
     response_body,
     response_start,
 )
-from mctree_service.edge.lanes import LARGE_BODY, SMALL_BODY, Lanes
+from mctree_service.edge.lanes import LARGE_BODY, Lanes
 from mctree_service.http.gates import Denial
 from mctree_service.http.observation import OBSERVATION, Observation
 from mctree_service.http.operations import Operation
-from mctree_service.http.spooling import BODY_FAULT, WHOLE_BODY
+from mctree_service.http.spooling import BODY_FAULT, SMALL_BODY, WHOLE_BODY
 from mctree_service.routes import ALL_OPERATIONS
 from mctree_service.serving import shortcut
 from mctree_service.wiring import Parts

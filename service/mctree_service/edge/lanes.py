@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-SMALL_BODY = 64 << 10
 LARGE_BODY = 1 << 20
 
 

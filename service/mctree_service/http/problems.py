@@ -10,11 +10,11 @@ from flask import Flask, Response, g, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from mctree import errors
+from mctree.validation import MAX_FAULTS
 from mctree_service.http.replies import reply
 
 # An error may quote the request, and must not grow with it.
 _LONGEST_TEXT = 4000
-_MOST_FAULTS = 20
 
 _STATUSES = {
     errors.Malformed: 400,
@@ -53,7 +53,7 @@ def problem(
     if faults:
         body["errors"] = [
             {"field": _cut(field), "message": _cut(message)}
-            for field, message in faults[:_MOST_FAULTS]
+            for field, message in faults[:MAX_FAULTS]
         ]
     if _is_open_inference(request.path):
         body["error"] = body["detail"]  # where its clients look

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 WHOLE_BODY = "mctree.whole_body"
 BODY_FAULT = "mctree.body_fault"
 
+SMALL_BODY = 64 << 10  # a prediction this small waits behind no large request
 IN_MEMORY_BYTES = 256 << 10
 FORM_FIELDS_BYTES = 8 << 20
 

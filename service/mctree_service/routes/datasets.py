@@ -39,8 +39,8 @@ class ValuesQuery(StrictModel):
 def upload_dataset() -> Response:
     """Upload a table.
 
-    CSV, TSV, xlsx, JSON, JSON Lines or Parquet, gzipped or not. The reply says how each column
-    was read; upload again with overrides to correct it.
+    Delimited text, a workbook, JSON, Parquet, ARFF, or a file of SPSS, Stata or SAS, gzipped or
+    not. The reply says how each column was read; upload again with overrides to correct it.
     """
     with sent_table() as upload:
         return _created(upload)

@@ -12,6 +12,7 @@ from wsgiref.types import WSGIEnvironment
 from mctree.tables import parse_json
 from mctree_service.http.observation import Observation
 from mctree_service.http.operations import Operation
+from mctree_service.http.spooling import SMALL_BODY
 from mctree_service.serving import handler, inference
 from mctree_service.serving.tree_cache import LoadedTree
 from mctree_service.wiring import Parts
@@ -21,7 +22,6 @@ _TYPES = frozenset(
     _JSON + rest for rest in ("", ";charset=utf-8", "; charset=utf-8", "; charset=UTF-8")
 )
 # Every other request waits meanwhile.
-_LARGEST_BODY = 64 << 10
 _MOST_ROWS = 32
 
 _Pieces = Iterator[bytes] | None
@@ -47,7 +47,7 @@ def answer(
     observation: Observation,
 ) -> bytes | None:
     tree = parts.trees.loaded(**place)
-    if tree is None or len(body) > _LARGEST_BODY:
+    if tree is None or len(body) > SMALL_BODY:
         return None
     try:
         pieces = _ANSWERS[operation.json](

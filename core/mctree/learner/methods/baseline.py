@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from mctree.learner.kernels.arrays import Floats, Graph, Table, Trees
+from mctree.learner.criteria import information
+from mctree.learner.graph import grow_greedily, new_graph
+from mctree.learner.kernels.arrays import Floats, Graph, Ints, Trees
 from mctree.learner.kernels.output.measures import Measures
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
@@ -19,7 +21,12 @@ def publish_baseline(task: Task, graph: Graph, tree: Trees, *, has_validation: b
     return publisher.next_part
 
 
-def without_directions(table: Table) -> Table:
-    columns = table.columns.copy()
+def grow_by_information(
+    task: Task, rows: Ints, held_out: Ints, n_leaves: int
+) -> tuple[Graph, Ints]:
+    """Greedily, and whatever the features' directions."""
+    columns = task.table.columns.copy()
     columns["direction"] = 0
-    return table._replace(columns=columns)
+    table = task.table._replace(columns=columns)
+    graph = new_graph(table, task.limits, information(task), rows, held_out=held_out)
+    return grow_greedily(graph, n_leaves)

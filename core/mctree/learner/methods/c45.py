@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mctree.learner.criteria import information, pessimistic
+from mctree.learner.criteria import pessimistic
 from mctree.learner.folds import cross_validation
 from mctree.learner.graph import (
     NO_ROWS,
     best_leaves,
     best_trees,
-    grow_greedily,
-    new_graph,
     root_front,
     with_room,
 )
@@ -19,7 +17,7 @@ from mctree.learner.kernels.arrays import HELD_OUT_WEIGHT, MAX_GROWTH, Floats, G
 from mctree.learner.kernels.graph.fronts import back_up_grown
 from mctree.learner.kernels.graph.regions import reset_fronts
 from mctree.learner.kernels.output.measures import Measures
-from mctree.learner.methods.baseline import publish_baseline, without_directions
+from mctree.learner.methods.baseline import grow_by_information, publish_baseline
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC
@@ -95,10 +93,7 @@ def _merit(task: Task, confusion: Floats) -> float:
 
 
 def _grow(task: Task, rows: Ints, held_out: Ints) -> tuple[Graph, Ints]:
-    graph = new_graph(
-        without_directions(task.table), task.limits, information(task), rows, held_out=held_out
-    )
-    return grow_greedily(graph, MAX_GROWTH * task.options.max_leaves)
+    return grow_by_information(task, rows, held_out, MAX_GROWTH * task.options.max_leaves)
 
 
 def _prune(graph: Graph, grown: Ints, confidence: float) -> Graph:

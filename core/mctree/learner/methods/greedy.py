@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from mctree.learner.criteria import information
 from mctree.learner.folds import cross_validation, held_out_log_losses
-from mctree.learner.graph import NO_ROWS, grow_greedily, new_graph
+from mctree.learner.graph import NO_ROWS
 from mctree.learner.kernels.arrays import LEAF, ROOT, WRITTEN, Floats, Graph, Ints, Trees
 from mctree.learner.kernels.output.measures import Measures
 from mctree.learner.methods import c45
-from mctree.learner.methods.baseline import publish_baseline, without_directions
+from mctree.learner.methods.baseline import grow_by_information, publish_baseline
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC
@@ -42,10 +41,7 @@ def publish_as_baseline(task: Task) -> int:
 
 def _grow(task: Task, rows: Ints, held_out: Ints) -> tuple[Graph, Ints]:
     """Every split costs the same bits, so λ decides where growth stops but not its order."""
-    graph = new_graph(
-        without_directions(task.table), task.limits, information(task), rows, held_out=held_out
-    )
-    return grow_greedily(graph, task.options.max_leaves)
+    return grow_by_information(task, rows, held_out, task.options.max_leaves)
 
 
 def _gains(graph: Graph, grown: Ints, losses: Floats) -> Floats:

@@ -22,7 +22,7 @@ from mctree.learner.methods import c45
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC, SEARCH
-from mctree.model.candidates import METRICS, Outcome, SearchStatistics, StopReason
+from mctree.model.candidates import SEARCH_METRICS, Outcome, SearchStatistics, StopReason
 from mctree.model.evaluate.splitting import validation_rows
 from mctree.options import UctOptions
 
@@ -69,8 +69,8 @@ def _new_search(task: Task, options: UctOptions) -> Uct:
         losses=np.empty(n_tree_nodes),
         pending=np.empty(MAX_DEPTH + 1, np.int64),
         tally=np.empty((N_TALLIES, task.n_classes)),
-        metrics=np.empty(len(METRICS)),
-        reward_metric=METRICS.index(task.objective),
+        metrics=np.empty(len(SEARCH_METRICS)),
+        reward_metric=SEARCH_METRICS.index(task.objective),
         exploration=float(options.exploration),
         top_k=options.top_k,
         prune_every=0 if pruning is None else pruning.every,

@@ -11,7 +11,6 @@ from mctree.learner.tuning import TEACHER
 
 Matrix = NDArray[np.float32]
 
-_SIGNS = {None: 0, "increasing": 1, "decreasing": -1}
 _MAX_DEVIATIONS = 5
 _TWO_CATEGORIES_APART = 1.5  # about as far as two one-hot categories
 
@@ -52,7 +51,7 @@ def examples_of(task: Task) -> Examples:
     encoded = [_encode(task.table, feature) for feature in range(len(task.table.columns))]
     widths = np.array([len(inputs) for inputs in encoded])
     directions = np.zeros(widths.sum())
-    directions[np.cumsum(widths) - widths] = [_SIGNS[f.monotone] for f in task.schema.features]
+    directions[np.cumsum(widths) - widths] = [f.direction for f in task.schema.features]
     weights = np.ones(task.n_rows) if task.weights is None else task.weights.copy()
     return Examples(
         inputs=np.ascontiguousarray(np.vstack(encoded), np.float32),

@@ -9,15 +9,15 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from mctree.model.arrays import Floats
+from mctree.model.candidates import ROW_SETS
 from mctree.model.evaluate.intervals import metric_intervals, recall_and_precision
 from mctree.model.evaluate.metrics import METRICS, Scores
-from mctree.model.evaluate.sample import RowSet, Sample, stored_sums
+from mctree.model.evaluate.sample import Sample, stored_sums
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.rates import by_class
 from mctree.model.schema import Schema, label_key
 from mctree.model.tree import Tree
 
-_ROW_SETS: tuple[RowSet, ...] = ("train", "validation", "test")
 _CELLS_AT_ONCE = 100_000
 
 
@@ -68,7 +68,7 @@ def score_sets(trees: Sequence[Tree], schema: Schema) -> list[ScoreSets]:
 def describe_metrics(tree: Tree, schema: Schema) -> MetricSets:
     """Without intervals."""
     scorer = Scorer.of(tree, schema)
-    samples = {rows: Sample.stored(tree, rows) for rows in _ROW_SETS}
+    samples = {rows: Sample.stored(tree, rows) for rows in ROW_SETS}
     return cast(
         MetricSets,
         {
@@ -121,8 +121,8 @@ def _score_together(trees: Sequence[Tree], schema: Schema) -> list[ScoreSets]:
     each = [Scorer.of(tree, schema) for tree in trees]
     labels, rates = np.array([s.labels for s in each]), np.array([s.rates for s in each])
     scorer = Scorer(labels, rates, each[0].positive, schema.error_costs)
-    sets: list[dict[str, Scores | None]] = [dict.fromkeys(_ROW_SETS) for _ in trees]
-    for rows in _ROW_SETS:
+    sets: list[dict[str, Scores | None]] = [dict.fromkeys(ROW_SETS) for _ in trees]
+    for rows in ROW_SETS:
         if stored_sums(trees[0], rows) is not None:
             tables = np.array([stored_sums(tree, rows) for tree in trees], dtype=np.float64)
             scores = scorer.scores(tables.swapaxes(1, 2))

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mctree.model.arrays import Floats, Indexes
+from mctree.model.candidates import RowSet
 from mctree.model.routing import route
 from mctree.model.schema import Rows
 from mctree.model.tree import Tree
-
-RowSet = Literal["train", "validation", "test"]
 
 # More groups than this are pooled at random. Pools are as independent as groups, and far fewer.
 _MAX_POOLS = 1000

@@ -16,7 +16,6 @@ _PER_LABEL = 3
 _CATEGORIES_OFFERED = 4
 # The size of a change that has no distance (a category, a filled gap): that of the whole range.
 _FULL_CHANGE = 1.0
-_SIGNS = {"increasing": 1, "decreasing": -1, None: 0}
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class CounterfactualFinder:
             label = tree.nodes[leaf_id].label
             risk_moves = 1 if label == schema.positive_class else -1
             goals = [
-                _Goal(c, _proposable(c), risk_moves * _SIGNS[c.feature.monotone])
+                _Goal(c, _proposable(c), risk_moves * c.feature.direction)
                 for c in merged_conditions(path, schema)
             ]
             self._leaves.append((label, goals))

@@ -9,9 +9,9 @@ from decimal import Decimal
 from mctree.model.schema import Feature, Label, Schema, label_key
 
 SECONDS_A_DAY = 86_400
+LARGEST_EXACT_INTEGER = 2**53
 
 _EPOCH = datetime(1970, 1, 1)
-_EXACT_INTEGERS = 2**53
 _LEADING_UNITS = frozenset("$£€¥₹₩")
 _ATTACHED_UNITS = frozenset(["%", "‰", "°", "°C", "°F"])
 _BARE_ANSWERS = frozenset(["yes", "no", "y", "n", "true", "false", "t", "f"])
@@ -20,7 +20,7 @@ _RULE_SYNTAX = re.compile(r'["<>=!{}]|\s(and|or|in|is|not)\s|^[\s(\d-]|\s$')
 
 
 def json_number(number: float) -> int | float:
-    whole = float(number).is_integer() and -_EXACT_INTEGERS < number < _EXACT_INTEGERS
+    whole = float(number).is_integer() and abs(number) <= LARGEST_EXACT_INTEGER
     return int(number) if whole else number
 
 

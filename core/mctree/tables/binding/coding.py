@@ -9,8 +9,9 @@ import numpy as np
 from mctree.errors import Notice
 from mctree.messages import notice, quote
 from mctree.model.arrays import Floats
+from mctree.model.explain.wording import json_number
 from mctree.model.schema import Feature, Label
-from mctree.tables.sheet.cells import INTEGER, REAL, TEXT, Cells, as_given, as_number, spell
+from mctree.tables.sheet.cells import INTEGER, REAL, TEXT, Cells, as_given, spell
 from mctree.tables.values.numbers import parse_number
 from mctree.tables.values.reading import Reading
 from mctree.tables.values.spelling import fold, tidy
@@ -72,7 +73,7 @@ class FeatureCoder:
         if math.isnan(number) or self.feature.kind == "date" or (mark == "," and warnings is None):
             raise Unreadable
         if mark == "," and warnings is not None:
-            message = f"{quote(name)} is {quote(text)}, which was read as {as_number(number)}."
+            message = f"{quote(name)} is {quote(text)}, which was read as {json_number(number)}."
             warnings.append(notice("other_style", message, name))
         return number
 

@@ -12,18 +12,12 @@ import pyarrow.compute as pc
 from mctree.errors import Notice
 from mctree.messages import listing, notice, quote, refused
 from mctree.model.arrays import Floats, Mask
+from mctree.model.explain.wording import LARGEST_EXACT_INTEGER, json_number
 from mctree.model.schema import Kind
 from mctree.tables.columns import identifiers, remarks
 from mctree.tables.columns.table import Column, Table, find_column
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import (
-    LARGEST_EXACT_INTEGER,
-    Cells,
-    as_given,
-    as_mask,
-    as_number,
-    matching,
-)
+from mctree.tables.sheet.cells import Cells, as_given, as_mask, matching
 from mctree.tables.sheet.sheet import Places, Sheet
 from mctree.tables.threads import map_ahead
 from mctree.tables.values.dates import has_short_year, iso_date
@@ -160,7 +154,7 @@ class _Judge:
         if measured.unreadable.any():
             reading = self._with_strays_as_gaps(reading, measured.unreadable)
         first = list(dict.fromkeys(levels[:1000].tolist()))[:_EXAMPLES]
-        examples = [iso_date(value) if kind == "date" else as_number(value) for value in first]
+        examples = [iso_date(value) if kind == "date" else json_number(value) for value in first]
         n_missing = int(cells.weights[np.isnan(measured.values)].sum())
         role = None
         if whole:

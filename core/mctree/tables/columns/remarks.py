@@ -7,8 +7,8 @@ import numpy as np
 
 from mctree.messages import listing, quote, quote_all
 from mctree.model.arrays import Floats
-from mctree.model.explain.wording import counted
-from mctree.tables.sheet.cells import Cells, as_number
+from mctree.model.explain.wording import counted, json_number
+from mctree.tables.sheet.cells import Cells
 from mctree.tables.values.dates import has_short_year
 from mctree.tables.values.numbers import scale_of
 from mctree.tables.values.reading import GAP, Categorised, Measured, Reading
@@ -25,7 +25,9 @@ def on_measurements(cells: Cells, reading: Reading, measured: Measured) -> Itera
     values = measured.values
     if len(ends := measured.ends):
         pairs = dict(zip(cells.texts_of(ends[:1000]), values[ends[:1000]].tolist(), strict=True))
-        read_as = listing([f"{quote(text)} as {as_number(value)}" for text, value in pairs.items()])
+        read_as = listing(
+            [f"{quote(text)} as {json_number(value)}" for text, value in pairs.items()]
+        )
         yield (
             "bounded_values",
             f"has values that give only a bound. To keep their order, they were read as numbers "
@@ -61,7 +63,7 @@ def on_measurements(cells: Cells, reading: Reading, measured: Measured) -> Itera
 def on_gap_codes(distinct: Floats) -> Iterator[Remark]:
     """`distinct` is a column's numbers, in order."""
     ends = np.unique(np.append(distinct[: _ENDS + 1], distinct[-_ENDS - 1 :])).tolist()
-    codes = [value for value in ends if _GAP_CODE.fullmatch(str(as_number(value)))]
+    codes = [value for value in ends if _GAP_CODE.fullmatch(str(json_number(value)))]
     others = [value for value in ends if value not in codes]
     if len(others) < 2:
         return
@@ -70,8 +72,8 @@ def on_gap_codes(distinct: Floats) -> Iterator[Remark]:
     if far:
         yield (
             "possible_gaps",
-            f"has {quote_all(list(map(as_number, far)))}, far from its other values "
-            f"({as_number(low)} to {as_number(high)}). If that marks a gap, add it to "
+            f"has {quote_all(list(map(json_number, far)))}, far from its other values "
+            f"({json_number(low)} to {json_number(high)}). If that marks a gap, add it to "
             "missing_values for this column.",
         )
 

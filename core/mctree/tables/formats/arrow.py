@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from mctree.errors import Invalid
 from mctree.messages import quote
-from mctree.tables.sheet.cells import BOOLEAN, INTEGER, LARGEST_EXACT_INTEGER, Cells
+from mctree.model.explain.wording import LARGEST_EXACT_INTEGER
+from mctree.tables.sheet.cells import BOOLEAN, INTEGER, Cells
 
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "s": "s"}

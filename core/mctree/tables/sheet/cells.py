@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from mctree.messages import refuse_later_format
 from mctree.model.arrays import Indexes, Mask
+from mctree.model.explain.wording import LARGEST_EXACT_INTEGER, json_number
 from mctree.model.schema import Kind, Label
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
@@ -25,7 +26,6 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 # What the file's format said that a cell was. The numbers are stored.
 TEXT, INTEGER, REAL, BOOLEAN = 0, 1, 2, 3
 
-LARGEST_EXACT_INTEGER = 2**53
 _PACKED_FORMAT = 1
 _MAGIC = b"MCC%d" % _PACKED_FORMAT
 _SAMPLE = 20_000
@@ -190,10 +190,6 @@ def matching(texts: pa.Array, pattern: str) -> Mask:
     return as_mask(pc.match_substring_regex(texts, pattern))
 
 
-def as_number(number: float) -> int | float:
-    return int(number) if number.is_integer() and abs(number) <= LARGEST_EXACT_INTEGER else number
-
-
 def as_list(texts: pa.Array) -> list[str]:
     """In slices, between which other threads can run."""
     slices = (texts[start : start + _SAMPLE] for start in range(0, len(texts), _SAMPLE))
@@ -211,7 +207,7 @@ def spell(value: Any, row: int = 0) -> tuple[str, int]:
     if isinstance(value, decimal.Decimal) and value.is_finite() and value == round(value):
         return str(int(value)), INTEGER
     if isinstance(value, float | np.floating | decimal.Decimal):
-        return ("" if math.isnan(value) else repr(as_number(float(value)))), REAL
+        return ("" if math.isnan(value) else repr(json_number(float(value)))), REAL
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return "", TEXT
     if isinstance(value, datetime.date | datetime.time):

@@ -9,13 +9,13 @@ import numpy as np
 from mctree.errors import Notice, suggest
 from mctree.messages import notice, quote, quote_all, refused
 from mctree.model.arrays import Floats, Indexes
+from mctree.model.explain.wording import SECONDS_A_DAY
 from mctree.model.schema import Feature, Label, label_key
 from mctree.options import MAX_LEVELS, FeatureOptions
 from mctree.tables.binding.coding import FeatureCoder, Unseen
 from mctree.tables.columns.table import Column, Table
 from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, as_given
 from mctree.tables.training.spellings import category_spellings, gap_numbers
-from mctree.tables.values.dates import DAY_S
 from mctree.tables.values.reading import GAP, Reading, commonest_entries
 from mctree.tables.values.spelling import natural_order
 
@@ -130,6 +130,6 @@ def _with_range(feature: Feature, values: Floats) -> Feature:
     feature = replace(feature, had_gaps=len(present) < len(values))
     if feature.kind == "categorical" or not len(present):
         return feature
-    steps = present / DAY_S if feature.kind == "date" else present
+    steps = present / SECONDS_A_DAY if feature.kind == "date" else present
     whole = bool((steps == np.floor(steps)).all())
     return replace(feature, low=float(present.min()), high=float(present.max()), whole=whole)

@@ -12,10 +12,10 @@ from mctree.errors import Invalid, Notice
 from mctree.limits import Limits, over_limit
 from mctree.messages import notice, quote, quote_all
 from mctree.model.arrays import Indexes
-from mctree.model.explain.wording import counted
+from mctree.model.explain.wording import counted, json_number
 from mctree.model.schema import Label, label_key
 from mctree.tables.columns.table import Column, Table
-from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, as_given, as_number
+from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, as_given
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.values.reading import GAP, Categorised, Reading, commonest_entries
 from mctree.tables.values.spelling import natural_order, tidy
@@ -132,7 +132,7 @@ def _label(text: str, tag: int, *, typed: bool) -> Label:
 def _as_number(label: Label, reading: Reading) -> Label:
     """So that -1 and +1, or 0 and 0.5, are labels of one type."""
     number = reading.parse(label) if isinstance(label, str) else math.nan
-    return label if math.isnan(number) else as_number(number)
+    return label if math.isnan(number) else json_number(number)
 
 
 def _class_order(label: Label) -> tuple[float, object]:

@@ -103,7 +103,6 @@ def _schema(table: Table, options: JobOptions, plan: Plan, features: list[Featur
         group_column=None if plan.group_column is None else names[plan.group_column],
         reading={
             "target": target.reading.to_json(),
-            "merge_spellings": target.reading.merge_spellings,
             "delimiter": table.conventions.delimiter,
         },
         positive_class=plan.positive_class,

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mctree.model.arrays import Floats
+from mctree.model.explain.wording import SECONDS_A_DAY
 from mctree.tables.sheet.cells import matching
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-DAY_S = 86_400
 LATEST_YEAR = 2049  # a two-digit year falls in the century that ends here
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -100,7 +100,7 @@ def has_short_year(text: str) -> bool:
 
 def iso_date(seconds: float) -> str:
     moment = _EPOCH + timedelta(seconds=seconds)
-    if seconds % DAY_S == 0:
+    if seconds % SECONDS_A_DAY == 0:
         return moment.date().isoformat()
     return moment.isoformat().replace("+00:00", "Z")
 
