@@ -10,7 +10,6 @@ from mctree.learner.kernels.arrays import (
     CUT,
     FRONT,
     LEAF,
-    MAX_DEPTH,
     MAX_GROWTH,
     N_BINS,
     N_SEGMENTS,
@@ -34,6 +33,7 @@ from mctree.learner.kernels.graph.regions import grow, plant
 from mctree.learner.kernels.output.trees import write_best
 from mctree.learner.kernels.primitives import copy_index
 from mctree.learner.kernels.splits.ranking import rank
+from mctree.options import MAX_DEPTH
 
 NO_ROWS = np.empty(0, np.int64)
 MAX_BATCH = 5000

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mctree.learner.graph import is_full, new_trees, with_room
-from mctree.learner.kernels.arrays import MAX_DEPTH, ROOT, Floats, Graph
+from mctree.learner.kernels.arrays import ROOT, Floats, Graph
 from mctree.learner.kernels.search.directions import NODE
 from mctree.learner.kernels.search.frontier import (
     PROGRESS,
@@ -19,6 +19,7 @@ from mctree.learner.kernels.search.monotone import Obedient, run_monotone
 from mctree.learner.kernels.search.refit import PLANNED, RefitScratch
 from mctree.learner.kernels.search.selection import STEP, Policy
 from mctree.learner.tuning import MONOTONE, SEARCH
+from mctree.options import MAX_DEPTH
 
 _ITERATIONS_OF_ROOM = 2
 

@@ -10,7 +10,6 @@ from mctree.learner.kernels.arrays import (
     BELOW,
     HELD_OUT_WEIGHT,
     LEAF,
-    MAX_DEPTH,
     NONE,
     ROWS,
     SQUARED_WEIGHT,
@@ -34,6 +33,7 @@ from mctree.learner.kernels.output.parts import (
 from mctree.learner.task import Task
 from mctree.model.candidates import Block
 from mctree.model.storage.packed import Contents, pack_blocks, pack_shapes
+from mctree.options import MAX_DEPTH
 
 
 class SharedParts:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from mctree.learner.binning import bin_test_rows, bin_training_rows, labels_of
-from mctree.learner.kernels.arrays import MAX_DEPTH, Floats, Limits
+from mctree.learner.kernels.arrays import Floats, Limits
 from mctree.learner.tuning import RISK
 from mctree.model.candidates import Observer, Progress, StopReason
 from mctree.model.counting import counted
@@ -16,7 +16,7 @@ from mctree.model.labels import decision_costs
 from mctree.model.rates import added_row
 from mctree.model.schema import RISK_OBJECTIVES, Problem
 from mctree.model.tree import Tree, TreeNode
-from mctree.options import JobOptions
+from mctree.options import MAX_DEPTH, JobOptions
 
 _STREAMS = {"folds": 0, "teacher": 2, "search": 3}  # 1 is that of `validation_rows`
 

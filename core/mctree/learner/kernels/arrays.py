@@ -21,7 +21,6 @@ Record = Any
 NONE = -1
 ROOT = 0
 LEAF = -1  # in a tree written as its splits in preorder
-MAX_DEPTH = 64
 MAX_GROWTH = 8  # a tree grown for pruning has at most this many times the leaves allowed
 
 GAP_BIN = 0

@@ -14,7 +14,7 @@ from mctree.learner.graph import (
     widened,
     with_room,
 )
-from mctree.learner.kernels.arrays import MAX_DEPTH, Floats, Graph, Records
+from mctree.learner.kernels.arrays import Floats, Graph, Records
 from mctree.learner.kernels.output.measures import TRAIN, VALIDATION, Measures
 from mctree.learner.kernels.output.metrics import N_TALLIES
 from mctree.learner.kernels.search.uct import SEARCH_NODE, SEARCH_ROOT, Uct, run_uct
@@ -24,7 +24,7 @@ from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC, SEARCH
 from mctree.model.candidates import SEARCH_METRICS, Outcome, SearchStatistics, StopReason
 from mctree.model.evaluate.splitting import validation_rows
-from mctree.options import UctOptions
+from mctree.options import MAX_DEPTH, UctOptions
 
 _REGIONS_A_SLICE = 20_000
 

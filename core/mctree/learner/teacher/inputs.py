@@ -3,13 +3,11 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mctree.learner.kernels.arrays import GAP_BIN, Floats, Ints, Table
+from mctree.learner.kernels.random_trees import Matrix
 from mctree.learner.task import Task
 from mctree.learner.tuning import TEACHER
-
-Matrix = NDArray[np.float32]
 
 _MAX_DEVIATIONS = 5
 _TWO_CATEGORIES_APART = 1.5  # about as far as two one-hot categories

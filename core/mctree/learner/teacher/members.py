@@ -6,7 +6,8 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from mctree.learner.kernels.arrays import Floats
-from mctree.learner.teacher.inputs import Examples, Matrix
+from mctree.learner.kernels.random_trees import Matrix
+from mctree.learner.teacher.inputs import Examples
 from mctree.learner.teacher.random_trees import grow_trees
 from mctree.learner.tuning import TEACHER, TreesTuning
 

@@ -8,7 +8,6 @@ import numpy as np
 from mctree.learner.kernels.arrays import (
     HELD_OUT_WEIGHT,
     LEAF,
-    MAX_DEPTH,
     NONE,
     ROOT,
     WEIGHT,
@@ -97,7 +96,7 @@ def run_uct(graph: Graph, search: Uct, trees: Trees, iterations: int, work: int)
 
 @inner
 def _may_go_on(graph: Graph, search: Uct, work: int) -> bool:
-    n_spare = search.top_k * (graph.limits.max_leaves + MAX_DEPTH)
+    n_spare = search.top_k * (graph.limits.max_leaves + graph.limits.max_depth)
     return graph.used[0].work < work and has_room(graph, n_spare, n_spare, n_spare)
 
 
