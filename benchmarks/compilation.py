@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.learning import markdown
 from benchmarks.learning.fitting import add_release_argument, timed
-from tests.support.processes import Service, environment
+from tests.support.processes import Service, environment, mctree_of
 
 _LOANS = Path(__file__).parents[1] / "examples" / "loans.csv"
 _FIT = f"""
@@ -22,9 +22,8 @@ mctree.MCTreeClassifier().fit(X, y)
 
 def first_job(python: str, cache: Path) -> float:
     """From starting `mctree serve`."""
-    program = python, "-m", "mctree_service"
     with tempfile.TemporaryDirectory() as folder:
-        service = Service(Path(folder), {"NUMBA_CACHE_DIR": str(cache)}, program)
+        service = Service(Path(folder), {"NUMBA_CACHE_DIR": str(cache)}, mctree_of(python))
         _, starting, _ = timed(service.__enter__)
         try:
             return starting + timed(_train, service)[1]

@@ -1,7 +1,6 @@
 """Sends requests that could be dear to an API whose address space is capped at 2 GB. Linux only."""
 
 import re
-import tempfile
 from pathlib import Path
 
 import click
@@ -12,7 +11,7 @@ from tests.support.costly import REQUESTS, capped_site, send
 @click.command(help=__doc__)
 @click.argument("words", nargs=-1)
 def main(words: tuple[str, ...]) -> None:
-    with tempfile.TemporaryDirectory() as folder, capped_site(Path(folder)) as site:
+    with capped_site() as site:
         api, supervisor = site.api()
         (process,) = supervisor.descendants()
         about = Path(f"/proc/{process.pid}")

@@ -1,26 +1,27 @@
 """Through a real service: folds on a second worker, a recount, and the cost of counting traffic."""
 
 import statistics
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import click
 
 from benchmarks.serving import Target, load
 from mctree.store import Database, Store
 from mctree_service.traffic import TrafficCounter
-from tests.support.jobs import patients, submit, train, upload
+from tests.support.jobs import (
+    FOLD_FIGURES,
+    Json,
+    largest_tree,
+    patients,
+    serve_quick_tree,
+    submit,
+    upload,
+)
 from tests.support.processes import Deployment, Endpoint, wait_for
-from tests.support.servers import production_site
-
-Json = dict[str, Any]
-
-_FIGURES = ("by_leaves", "recommended", "baseline", "stability")
+from tests.support.servers import production_site, sqlite_site
 
 
 @click.group(help=__doc__)
@@ -43,7 +44,7 @@ def folds(rows: int, n_folds: int) -> None:
             jobs = [api.finished(i) for i in [submit(api, dataset_id) for _ in range(count)]]
             runs.append(_cross_validated(api, jobs[0]["id"], n_folds))
             print(f"{count} working: {n_folds} folds in {_seconds(runs[-1]):.1f} s")
-    if any(runs[0][name] != runs[1][name] for name in _FIGURES):
+    if any(runs[0][name] != runs[1][name] for name in FOLD_FIGURES):
         raise click.ClickException("The two runs gave different figures.")
     print(f"two take {_seconds(runs[1]) / _seconds(runs[0]):.2f} of the time, with equal figures")
 
@@ -52,12 +53,12 @@ def folds(rows: int, n_folds: int) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def recount(file: Path) -> None:
     """Count edits of the largest tree of a default job on FILE, which has a `class` column."""
-    with _sqlite_site() as site:
+    with sqlite_site() as site:
         (api, _), worker = site.api(), site.worker()
         sent = api.client.post("/jobs", files={"file": file.read_bytes()}, data={"target": "class"})
         job = api.finished(sent.raise_for_status().json()["id"], pause_s=0.5)
         worker.stop()
-        largest = api.client.get(f"/jobs/{job['id']}/frontier").json()["items"][-1]
+        largest = largest_tree(api, job)
         body = {"tree": api.client.get(f"/trees/{largest['id']}").json()["tree"]}
         print(f"{sum(job['split'].values()):,} rows, {largest['n_leaves']} leaves")
         for name, path in (("a draft", "trees/count"), ("saving", "trees")):
@@ -71,10 +72,9 @@ def recount(file: Path) -> None:
 @click.option("--rounds", default=7)
 def traffic(seconds: int, rounds: int) -> None:
     """Single predictions by a model, which are counted, and by its tree, which are not."""
-    with _sqlite_site() as site:
+    with sqlite_site() as site:
         (api, _), worker = site.api(), site.worker()
-        tree_id = train(api, upload(api, patients()), method="c45")["recommended_tree_id"]
-        api.client.put("/models/m", json={"tree_id": tree_id}).raise_for_status()
+        tree_id = serve_quick_tree(api, "m")["recommended_tree_id"]
         worker.stop()
         body = {"records": patients(1)}
         targets = [
@@ -86,15 +86,6 @@ def traffic(seconds: int, rounds: int) -> None:
         print(f"counted {counted:,.0f} a second, not counted {uncounted:,.0f}")
         call_s = _counting_seconds(site)
     print(f"a count takes {call_s * 1e6:.1f} µs, {call_s * counted:.1%} of a prediction's time")
-
-
-@contextmanager
-def _sqlite_site() -> Iterator[Deployment]:
-    with (
-        tempfile.TemporaryDirectory() as data,
-        Deployment(Path(data), {"MCTREE_DATA_DIR": data}) as site,
-    ):
-        yield site
 
 
 def _counting_seconds(site: Deployment, calls: int = 200_000, calls_a_save: int = 5000) -> float:

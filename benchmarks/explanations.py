@@ -11,8 +11,8 @@ import pandas as pd
 import psutil
 from sklearn.datasets import make_classification
 
-from tests.support.jobs import train, upload
-from tests.support.processes import MCTREE, Deployment, Endpoint
+from tests.support.jobs import serve_greedy_tree
+from tests.support.processes import Deployment, Endpoint, mctree_of
 
 N_LEAVES, N_TRAINING_ROWS, ROUNDS = 32, 10_000, 3
 ANSWERS = {"CSV": "text/csv", "JSON": "application/json"}
@@ -26,14 +26,6 @@ def table(n_rows: int) -> pd.DataFrame:
     names = ["north", "east", "south", "west", "central", "abroad"]
     columns |= {f"kind_{i}": pd.qcut(x[:, i], 6, names).astype(str) for i in range(10, 14)}
     return pd.DataFrame({**columns, "outcome": y})
-
-
-def publish(site: Deployment, api: Endpoint, rows: pd.DataFrame) -> None:
-    worker = site.worker()
-    job = train(api, upload(api, rows.to_dict("records")), method="greedy", max_leaves=N_LEAVES)
-    largest = api.client.get(f"/jobs/{job['id']}/frontier").json()["items"][-1]
-    api.client.put("/models/tree", json={"tree_id": largest["id"]}).raise_for_status()
-    worker.stop()
 
 
 def answer(api: Endpoint, server: list[psutil.Process], file: bytes, accept: str) -> list[float]:
@@ -57,12 +49,12 @@ def main(release: str | None, rows: int) -> None:
     # The release trains the tree, and this checkout then opens the same database.
     with tempfile.TemporaryDirectory() as folder:
         for turn, python in enumerate(filter(None, (release, sys.executable))):
-            with Deployment(
-                Path(folder), {"MCTREE_DATA_DIR": folder}, (python, *MCTREE[1:])
-            ) as site:
+            with Deployment(Path(folder), {"MCTREE_DATA_DIR": folder}, mctree_of(python)) as site:
                 api, process = site.api()
                 if not turn:
-                    publish(site, api, whole[:N_TRAINING_ROWS])
+                    worker, records = site.worker(), whole[:N_TRAINING_ROWS].to_dict("records")
+                    serve_greedy_tree(api, "tree", records, N_LEAVES)
+                    worker.stop()
                 server = [psutil.Process(process.pid), *process.descendants()]
                 for name, accept in ANSWERS.items():
                     seconds, processor = answer(api, server, file, accept)

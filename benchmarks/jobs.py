@@ -1,7 +1,6 @@
 """Whole jobs through a real service: their time and memory, list speed, and a second worker."""
 
 import statistics
-import tempfile
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
@@ -11,11 +10,9 @@ import click
 import psutil
 
 from benchmarks.sampling import sampling
-from tests.support.jobs import patients, submit, upload
-from tests.support.processes import Deployment, Endpoint, Process
-from tests.support.servers import production_site
-
-Job = dict[str, Any]
+from tests.support.jobs import Json, patients, submit, upload
+from tests.support.processes import Endpoint, Process
+from tests.support.servers import production_site, sqlite_site
 
 
 @click.group(help=__doc__)
@@ -30,11 +27,7 @@ def main() -> None:
 def whole(folder: Path, method: str, postgres: bool) -> None:
     """Train on each table of FOLDER with a `class` column, then page through the largest job."""
     with ExitStack() as stack:
-        if postgres:
-            site = production_site(stack, {})[0]
-        else:
-            data = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            site = stack.enter_context(Deployment(data, {"MCTREE_DATA_DIR": str(data)}))
+        site = production_site(stack, {})[0] if postgres else stack.enter_context(sqlite_site())
         (api, _), worker = site.api(), site.worker()
         finished, peaks = [], []
         for file in sorted(folder.glob("*.csv")):
@@ -75,7 +68,7 @@ def workers(n_jobs: int) -> None:
         print(f"two take {seconds[1] / seconds[0]:.2f} of the time")
 
 
-def _patiently_finished(api: Endpoint, job_id: str) -> Job:
+def _patiently_finished(api: Endpoint, job_id: str) -> Json:
     """Polls slowly, so as not to take the workers' cores."""
     job = api.finished(job_id, pause_s=0.5)
     if job["status"] != "succeeded":
@@ -83,7 +76,7 @@ def _patiently_finished(api: Endpoint, job_id: str) -> Job:
     return job
 
 
-def _seconds(jobs: list[Job]) -> float:
+def _seconds(jobs: list[Json]) -> float:
     """From the first job's acceptance to the last one's end."""
     start = min(datetime.fromisoformat(job["created_at"]) for job in jobs)
     return (max(datetime.fromisoformat(job["finished_at"]) for job in jobs) - start).total_seconds()
@@ -96,7 +89,7 @@ def _resident_bytes(worker: Process) -> float:
     return 0
 
 
-def _time_pages(api: Endpoint, job: Job) -> None:
+def _time_pages(api: Endpoint, job: Json) -> None:
     best = api.client.get(f"/trees/{job['recommended_tree_id']}").json()
     recall = f"{job['classes'][0]}:0.5"
     calls: dict[str, tuple[str, dict[str, Any]]] = {

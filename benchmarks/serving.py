@@ -24,8 +24,9 @@ import numpy as np
 import psutil
 from sklearn.datasets import make_classification
 
-from tests.support.jobs import Json, train, upload
-from tests.support.processes import Deployment, Endpoint, Process, free_port, wait_for
+from tests.support.jobs import Json, serve_greedy_tree
+from tests.support.processes import Endpoint, Process, free_port, mctree_of, wait_for
+from tests.support.servers import sqlite_site
 from tests.support.sockets import begin_post
 
 N_FEATURES, N_LEAVES, ROUNDS = 20, 16, 3
@@ -169,13 +170,9 @@ def show_strain(name: str, targets: dict[str, Target], seconds: int) -> None:
 
 def serve_tree(stack: ExitStack, python: Path, labelled: list[Json]) -> tuple[Endpoint, Process]:
     """One API process, which serves a greedy tree as the model `tree`."""
-    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    program = [str(python.absolute()), "-m", "mctree_service"]
-    site = stack.enter_context(Deployment(folder, {"MCTREE_DATA_DIR": str(folder)}, program))
+    site = stack.enter_context(sqlite_site(mctree_of(python.absolute())))
     (api, process), worker = site.api(), site.worker()
-    job = train(api, upload(api, labelled), method="greedy", max_leaves=N_LEAVES)
-    largest = api.client.get(f"/jobs/{job['id']}/frontier").json()["items"][-1]
-    api.client.put("/models/tree", json={"tree_id": largest["id"]}).raise_for_status()
+    largest = serve_greedy_tree(api, "tree", labelled, N_LEAVES)
     worker.stop()
     print(f"A tree of {largest['n_leaves']} leaves; records of {N_FEATURES} numbers.")
     return api, process

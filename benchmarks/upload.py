@@ -29,7 +29,7 @@ from benchmarks.learning.fitting import timed
 from benchmarks.sampling import sampling
 from mctree.limits import Limits
 from tests.support import jobs
-from tests.support.processes import MCTREE, Endpoint, Service
+from tests.support.processes import Endpoint, Service, mctree_of
 
 MB = 1 << 20
 MEMORY_CAP = 1 << 30
@@ -68,7 +68,7 @@ def measure_upload(folder: Path, n_rows: int, decimals: int, release: str | None
     write_table(path, n_rows, decimals)
     before = ""
     if release:
-        program = (release, *MCTREE[1:])
+        program = mctree_of(release)
         with Service(folder / f"release-{n_rows}-{decimals}", program=program) as service:
             times = [timed(post, service, path)[1] for _ in range(REPEATS)]
         before = f"{statistics.median(times):.2f} s"

@@ -1,11 +1,13 @@
 import os
-import shutil
+from contextlib import closing
 
 import pytest
 
-from tests.support.needs import need
+from mctree.store import Database, Store
+from mctree_migrations import migrate
+from tests.support.needs import need_postgres, need_redis
 from tests.support.processes import Service
-from tests.support.servers import Postgres, Redis, postgres_programs
+from tests.support.servers import Postgres, Redis
 
 
 @pytest.hookimpl(wrapper=True)
@@ -25,7 +27,7 @@ def service(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Postgres(need(postgres_programs(), "PostgreSQL's initdb is not installed")) as server:
+    with Postgres(need_postgres()) as server:
         yield server
 
 
@@ -36,6 +38,20 @@ def postgres_url(postgres):
 
 @pytest.fixture(scope="session")
 def redis_server():
-    need(shutil.which("redis-server"), "redis-server is not installed")
+    need_redis()
     with Redis() as server:
         yield server
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+def database_url(request, tmp_path):
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres_url")
+    return f"sqlite:///{tmp_path}/mctree.sqlite"
+
+
+@pytest.fixture
+def store(database_url):
+    with closing(Database(database_url, stall_s=1)) as database:
+        migrate(database)
+        yield Store(database)

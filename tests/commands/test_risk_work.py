@@ -4,17 +4,10 @@ import json
 
 import pytest
 
-from tests.support.jobs import as_csv, patients
+from tests.support.jobs import as_csv, two_classes
 from tests.support.processes import wait_for
 
 LEVELS = ["north", "west", "east", "south"]
-
-
-def two_classes(n_rows=400, seed=0):
-    return [
-        row | {"outcome": "well" if row["outcome"] == "well" else "ill"}
-        for row in patients(n_rows, seed)
-    ]
 
 
 @pytest.fixture(scope="module")

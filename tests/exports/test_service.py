@@ -11,7 +11,7 @@ import onnxruntime
 import pytest
 
 from tests.exports.cases import aware
-from tests.service.calls import get, predict
+from tests.support.calls import get, predict
 from tests.support.jobs import train
 
 WHEN, JOB, DEBT = "seen at", 'it\'s a "job"', "debt"

@@ -12,6 +12,7 @@ from mctree.model.export.values import gap_values
 from mctree.model.routing import route
 from mctree.model.schema import Feature
 from mctree.tables.training.spellings import MAX_SPELLINGS
+from tests.editing.drafts import split
 from tests.tables.samples import job, problem, read, with_labels
 
 
@@ -50,13 +51,12 @@ def test_exports_route_the_raw_training_file_as_the_service_does():
     lines = (f'"{title}",{age},{"ab"[i % 2]}\n' for i, (title, age) in enumerate(rows))
     trained, _ = problem(read("job,age,y\n" + "".join(lines), missing_values=["-999"]))
 
-    def split(feature, op, gaps, yes, no, **operand):
-        test = {"feature": feature, "op": op, "missing": gaps, **operand}
-        return {"test": test, "yes": yes, "no": no}
-
-    by_age = split("age", "<", "no", {}, split("age", "missing", "yes", {}, {}), threshold=25)
-    others = split("job", "in", "yes", {}, by_age, values=["nurse"])
-    tree = own_tree(split("job", "in", "no", by_age, others, values=["clerk"]), trained, job())
+    by_age = split(
+        "age", "<", no=split("age", "missing", missing="yes"), threshold=25, missing="no"
+    )
+    others = split("job", "in", no=by_age, values=["nurse"], missing="yes")
+    top = split("job", "in", by_age, others, values=["clerk"], missing="no")
+    tree = own_tree(top, trained, job())
     served = route(tree, trained.train.values).tolist()
     assert len(set(served)) == tree.n_leaves
 

@@ -1,15 +1,14 @@
-import shutil
 import signal
 import sqlite3
 from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
-from tests.service.calls import get
+from tests.support.calls import get
 from tests.support.jobs import LONG_JOB, candidates_digest, patients, submit, train, upload
-from tests.support.needs import need
+from tests.support.needs import need_postgres, need_redis
 from tests.support.processes import Deployment, wait_for
-from tests.support.servers import Postgres, Redis, postgres_programs
+from tests.support.servers import Postgres, Redis
 
 
 class Site:
@@ -25,12 +24,11 @@ class Site:
             "MCTREE_BROKER_URL": f"sqla+sqlite:///{folder}/broker.sqlite",
         }
         if "redis" in backend:
-            need(shutil.which("redis-server"), "redis-server is not installed")
+            need_redis()
             self.redis = stack.enter_context(Redis())
             env["MCTREE_BROKER_URL"] = self.redis.url
         if "postgres" in backend:
-            programs = need(postgres_programs(), "PostgreSQL's initdb is not installed")
-            self.postgres = stack.enter_context(Postgres(programs))
+            self.postgres = stack.enter_context(Postgres(need_postgres()))
             env["MCTREE_DATABASE_URL"] = self.postgres.new_database()
         self.database_url = env["MCTREE_DATABASE_URL"]
         self.deployment = stack.enter_context(Deployment(folder, env))

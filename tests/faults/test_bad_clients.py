@@ -9,8 +9,8 @@ from http.client import IncompleteRead
 
 import pytest
 
-from tests.service.calls import every_item, get, predict, publish
-from tests.support.jobs import LONG_JOB, as_csv, patients, submit, train, upload
+from tests.support.calls import every_item, get, predict
+from tests.support.jobs import LONG_JOB, as_csv, patients, serve_quick_tree, submit, upload
 from tests.support.processes import Service, wait_for
 from tests.support.sockets import begin_post, connect, cut_upload, read_reply
 
@@ -27,8 +27,7 @@ LARGE_BATCH = json.dumps({"records": patients(1000) * 15}).encode()
 def api(tmp_path_factory):
     env = {"MCTREE_CLIENT_TIMEOUT_S": str(TIMEOUT_S)}
     with Service(tmp_path_factory.mktemp("impatient"), env) as running:
-        job = train(running, upload(running, patients()), method="c45")
-        publish(running, "triage", tree_id=job["recommended_tree_id"])
+        serve_quick_tree(running, "triage")
         yield running
 
 

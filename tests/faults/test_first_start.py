@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from tests.service.calls import get
+from tests.support.calls import get
 from tests.support.jobs import patients, submit, upload
 from tests.support.processes import Deployment, wait_for
 

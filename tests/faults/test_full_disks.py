@@ -8,8 +8,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.service.calls import every_item, get, predict, publish, refused
-from tests.support.jobs import LONG_JOB, as_csv, patients, submit, train, upload
+from tests.support.calls import every_item, get, predict, refused
+from tests.support.jobs import (
+    ENDLESS_JOB,
+    LONG_JOB,
+    as_csv,
+    patients,
+    serve_quick_tree,
+    submit,
+    train,
+    upload,
+)
 from tests.support.needs import need
 from tests.support.processes import MCTREE, Service, wait_for
 
@@ -28,9 +37,7 @@ def cramped(tmp_path):
         (tmp_path / name).mkdir()
     env = {"TMPDIR": str(tmp_path / "tmp")}
     with Service(tmp_path, env, [*UNSHARE, "sh", "-c", MOUNT, "sh", *MCTREE]) as service:
-        service.dataset_id = upload(service, patients())
-        job = train(service, service.dataset_id, method="c45")
-        publish(service, "triage", tree_id=job["recommended_tree_id"])
+        service.dataset_id = serve_quick_tree(service, "triage")["dataset_id"]
         yield service
 
 
@@ -68,7 +75,7 @@ def test_uploads_that_fill_the_disk_are_undone_and_deleting_makes_room(cramped):
 
 def test_a_disk_that_another_program_fills_is_named_and_can_be_cleared(cramped):
     large = cramped.client.post("/datasets", content=noise(60_000)).json()["id"]
-    running = submit(cramped, cramped.dataset_id, **LONG_JOB | {"iterations": 2_000_000})
+    running = submit(cramped, cramped.dataset_id, **ENDLESS_JOB)
     queued = submit(cramped, cramped.dataset_id, **LONG_JOB)
     wait_for(lambda: get(cramped, f"/jobs/{running}")["n_candidates"], "a first candidate")
     with filled(cramped, "data"):

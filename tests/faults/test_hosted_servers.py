@@ -12,7 +12,7 @@ from mctree.broker import BrokerUnavailable, declare_queue, make_celery
 from mctree.errors import Invalid
 from mctree.store import Database
 from tests.support.jobs import patients, train, upload
-from tests.support.needs import need
+from tests.support.needs import need, need_redis
 from tests.support.processes import Service, free_port, wait_for
 from tests.support.servers import Redis
 
@@ -65,7 +65,8 @@ def test_a_url_may_name_several_hosts(postgres, form):
 
 
 def test_rediss_verifies_the_certificate_unless_told_not_to(tmp_path):
-    need(shutil.which("redis-server") and shutil.which("openssl"), "no redis-server or openssl")
+    need_redis()
+    need(shutil.which("openssl"), "openssl is not installed")
     key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", free_port()
     making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
     making += ["-addext", "subjectAltName=DNS:localhost", "-keyout", key, "-out", certificate]
@@ -89,7 +90,7 @@ def test_rediss_verifies_the_certificate_unless_told_not_to(tmp_path):
 
 
 def test_a_redis_user_needs_no_rights_to_channels(tmp_path):
-    need(shutil.which("redis-server"), "redis-server is not installed")
+    need_redis()
     with Redis("--user", "trees", "on", ">secret", "~*", "resetchannels", "+@all") as redis:
         url = redis.url.replace("//", "//trees:secret@")
         with Service(tmp_path, {"MCTREE_BROKER_URL": url}) as service:

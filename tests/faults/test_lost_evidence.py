@@ -7,10 +7,8 @@ import sqlalchemy as sa
 
 from mctree.store import Database
 from mctree.store.sql_tables import folds
-from tests.service.calls import cross_validated, get, post, publish
-from tests.service.test_evidence import FIGURES
-from tests.service.test_traffic import counted_leaves, served_leaves
-from tests.support.jobs import LONG_JOB, train
+from tests.support.calls import counted_leaves, cross_validated, get, post, served_leaves
+from tests.support.jobs import FOLD_FIGURES, LONG_JOB, serve_quick_tree, train
 from tests.support.processes import wait_for
 
 pytestmark = pytest.mark.slow
@@ -34,15 +32,14 @@ def test_a_worker_killed_mid_fold_costs_one_attempt_and_changes_no_figure(site):
     site.deployment.worker()
     wait_for(lambda: get(site.api, path)["finished_at"], "the folds")
     found = get(site.api, path)
-    assert [found[name] for name in FIGURES] == [undisturbed[name] for name in FIGURES]
+    assert [found[name] for name in FOLD_FIGURES] == [undisturbed[name] for name in FOLD_FIGURES]
     assert latest(folds.c.attempts) == [2, 1]
 
 
 @pytest.fixture
 def published(site):
     site.deployment.worker()
-    job = train(site.api, site.dataset_id, method="c45")
-    return publish(site.api, "m", tree_id=job["recommended_tree_id"])
+    serve_quick_tree(site.api, "m")
 
 
 @pytest.mark.usefixtures("published")

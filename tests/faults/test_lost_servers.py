@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.service.calls import predict, publish, refused
-from tests.support.jobs import as_csv, patients, train
+from tests.support.calls import predict, publish, refused
+from tests.support.jobs import as_csv, patients, serve_quick_tree, train
 from tests.support.processes import wait_for
 
 pytestmark = pytest.mark.slow
@@ -14,12 +14,6 @@ CASES = patients(5, seed=9)
 
 on_redis = pytest.mark.parametrize("site", ["sqlite+redis", "postgres+redis"], indirect=True)
 on_postgres = pytest.mark.parametrize("site", ["postgres+redis"], indirect=True)
-
-
-def published(site):
-    job = train(site.api, site.dataset_id, method="c45")
-    publish(site.api, "triage", tree_id=job["recommended_tree_id"])
-    return job
 
 
 @on_redis
@@ -37,7 +31,7 @@ def test_a_redis_restart_loses_no_job(site):
 @on_redis
 def test_without_redis_jobs_are_accepted_and_predictions_go_on(site):
     worker = site.deployment.worker()
-    published(site)
+    serve_quick_tree(site.api, "triage")
     worker.stop()
     site.redis.kill()
     job_id = site.submit()
@@ -62,7 +56,7 @@ def test_a_frozen_redis_holds_up_no_request(site):
 @on_postgres
 def test_a_database_crash_loses_no_job_and_loaded_models_serve_through_it(site):
     site.deployment.worker()
-    published(site)
+    serve_quick_tree(site.api, "triage")
     answers = predict(site.api, "/models/triage", CASES)
     running, queued = site.submit(), site.submit()
     site.midway(running)
@@ -80,7 +74,7 @@ def test_a_database_crash_loses_no_job_and_loaded_models_serve_through_it(site):
 @on_postgres
 def test_a_frozen_database_stops_neither_health_nor_predictions_and_queries_give_up(site):
     site.deployment.worker()
-    published(site)
+    serve_quick_tree(site.api, "triage")
     site.deployment.env["MCTREE_QUERY_TIMEOUT_S"] = "3"
     api, _ = site.deployment.api()
     answers, file = predict(api, "/models/triage", CASES), {"file": as_csv(CASES)}
@@ -100,7 +94,7 @@ def test_a_frozen_database_stops_neither_health_nor_predictions_and_queries_give
 @pytest.mark.parametrize("site", ["sqlite"], indirect=True)
 def test_a_sqlite_file_that_is_locked_for_longer_than_the_lease_loses_no_job(site):
     site.deployment.worker()
-    published(site)
+    serve_quick_tree(site.api, "triage")
     job_id = site.submit()
     site.midway(job_id)
     with site.sqlite_locked():
@@ -119,7 +113,7 @@ def test_a_killed_api_loses_no_accepted_job(site):
 
 def test_changes_to_a_model_reach_the_other_api_processes(site):
     site.deployment.worker()
-    job, (other, _) = published(site), site.deployment.api()
+    job, (other, _) = serve_quick_tree(site.api, "triage"), site.deployment.api()
 
     def served():
         reply = other.client.post("/models/triage/predict", json={"records": CASES})

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from mctree.store import Database
 from mctree.store.sql_tables import dataset_chunks, jobs
-from tests.service.calls import get
+from tests.support.calls import get
 from tests.support.jobs import candidates_digest, submit, train
 from tests.support.processes import wait_for
 

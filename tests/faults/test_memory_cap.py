@@ -9,9 +9,9 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def capped(tmp_path_factory):
+def capped():
     need(shutil.which("prlimit"), "prlimit is not installed")
-    with capped_site(tmp_path_factory.mktemp("capped")) as site:
+    with capped_site() as site:
         yield site.api()[0]
 
 

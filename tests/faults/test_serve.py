@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.service.calls import get, predict, publish
-from tests.support.jobs import LONG_JOB, patients, submit, train, upload
+from tests.support.calls import get, predict
+from tests.support.jobs import LONG_JOB, patients, serve_quick_tree, submit, train, upload
 from tests.support.processes import Process, Service, free_port, wait_for
 
 pytestmark = pytest.mark.slow
@@ -39,8 +39,7 @@ def test_dead_parts_are_restarted_and_the_job_does_not_wait_for_its_lease(tmp_pa
 def test_stopping_leaves_no_process_and_a_restart_finds_everything(tmp_path, how):
     service, cases = Service(tmp_path), patients(5)
     with service:
-        done = train(service, upload(service, patients()), method="c45")
-        publish(service, "triage", tree_id=done["recommended_tree_id"])
+        done = serve_quick_tree(service, "triage")
         answers = predict(service, "/models/triage", cases)
         job_id, processes = running_job(service), service.process.descendants()
         service.process.signal_group(how)

@@ -6,6 +6,7 @@ import numpy as np
 
 from mctree.learner import learn
 from mctree.learner.collect import Collector
+from mctree.model.labels import leaf_labels
 from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
 from mctree.model.storage.packed import unpack_trees
 from mctree.options import JobOptions
@@ -127,3 +128,8 @@ def paths(tree, number=0, above=()):
 def some(collector, n=40):
     """The frontier, and other candidates from all through the run."""
     return sorted({*collector.frontier(), *range(0, len(collector), len(collector) // n + 1)})
+
+
+def assert_labelled_by_the_rule(tree, schema, method):
+    labels = {i: node.label for i, node in enumerate(tree.nodes) if node.test is None}
+    assert labels == leaf_labels(tree, schema, method)

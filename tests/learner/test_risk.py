@@ -5,12 +5,12 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from mctree.model.baseline import baseline_warnings
-from mctree.model.labels import leaf_labels
 from mctree.model.rates import node_rates
 from mctree.model.routing import route
 from tests.learner.problems import (
     METHODS,
     all_trees,
+    assert_labelled_by_the_rule,
     constrained,
     mixed_problem,
     paths,
@@ -35,8 +35,7 @@ def test_every_candidate_is_labelled_by_a_cutoff_that_meets_the_floor(floor, n_c
     collector = run(problem, min_recall=floor, iterations=60, teacher="off")
     assert (collector.recall[:, 1] >= floor).all()
     for tree in [collector.baseline_tree(), *all_trees(collector)]:
-        labels = leaf_labels(tree, problem.schema, "frontier")
-        assert labels == {leaf: tree.nodes[leaf].label for leaf in labels}
+        assert_labelled_by_the_rule(tree, problem.schema, "frontier")
 
 
 @pytest.mark.slow

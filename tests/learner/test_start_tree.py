@@ -5,11 +5,12 @@ import pytest
 
 from mctree.learner.tuning import SEARCH
 from mctree.model.counting import counted
-from mctree.model.labels import leaf_labels
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.learner import naive
+from tests.learner.directions import breaks_a_direction, unruly_problem
 from tests.learner.problems import (
     all_trees,
+    assert_labelled_by_the_rule,
     constrained,
     mixed_problem,
     predict,
@@ -17,7 +18,6 @@ from tests.learner.problems import (
     retune,
     run,
 )
-from tests.learner.test_monotone import breaks_a_direction, unruly_problem
 
 
 def tree_of(nested):
@@ -73,8 +73,7 @@ def test_every_candidate_keeps_the_top(name, options, monkeypatch):
     for tree in all_trees(collector):
         assert starts_with(tree, TOPS[name])
         assert tree == counted(tree, problem.train, None, problem.test, 3)
-        labels = leaf_labels(tree, problem.schema, "frontier")
-        assert labels == {leaf: tree.nodes[leaf].label for leaf in labels}
+        assert_labelled_by_the_rule(tree, problem.schema, "frontier")
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -5,12 +5,12 @@ import pytest
 from sklearn.metrics import f1_score
 
 from mctree.model.counting import counted
-from mctree.model.labels import leaf_labels
 from mctree.model.rates import node_rates, smoothed_rates
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Tree, TreeNode
 from tests.learner.problems import (
     METHODS,
+    assert_labelled_by_the_rule,
     mixed_problem,
     predict,
     problem_of,
@@ -44,11 +44,6 @@ def test_sums_labels_and_figures_are_those_of_the_weighted_rows(objective, teach
         predicted = predict(collector.tree(best), rows.values)
         expected = f1_score(rows.labels, predicted, average="macro", sample_weight=rows.weights)
         assert collector.metrics[best, place, 1] == pytest.approx(expected)
-
-
-def assert_labelled_by_the_rule(tree, schema, method):
-    labels = {i: node.label for i, node in enumerate(tree.nodes) if node.test is None}
-    assert labels == leaf_labels(tree, schema, method)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -9,6 +9,7 @@ from mctree.model.predictor import Predictor
 from mctree.model.schema import Rows
 from mctree.model.tree import SplitTest
 from tests.model.trees import (
+    CLERK,
     DAY,
     LOAN_TREE,
     LOANS,
@@ -20,8 +21,6 @@ from tests.model.trees import (
     stump,
     with_features,
 )
-
-CLERK = {"age": 50, "job": "clerk", "debt": 0.6}
 
 
 def explain(record, schema=LOANS):

@@ -10,9 +10,7 @@ from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema, relative_weights
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import SplitTest, Tree, TreeNode
-from tests.model.trees import DAY, LOAN_TREE, LOANS, code, stump, with_features
-
-CLERK = {"age": 50, "job": "clerk", "debt": 0.6}
+from tests.model.trees import CLERK, DAY, LOAN_TREE, LOANS, code, stump, with_features
 
 
 def predict(record, tree=LOAN_TREE, schema=LOANS, **options):

@@ -49,6 +49,7 @@ LOAN_TREE = Tree(
         TreeNode(1, (2, 98), None, (1, 28)),
     )
 )
+CLERK = {"age": 50, "job": "clerk", "debt": 0.6}  # reaches leaf 6
 
 
 def with_features(schema, **changes):

@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from mctree import __version__
-from tests.service.calls import cross_validated, every_item, get, post, predict, publish
+from tests.support.calls import cross_validated, every_item, get, post, predict, publish
 from tests.support.jobs import as_csv, patients, train, upload
 from tests.support.processes import Service
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from mctree.store import Database
 from mctree_migrations import migrate
 from tests.releases.record import FOLDER
-from tests.service.calls import get, post
+from tests.support.calls import get, post
 from tests.support.jobs import train
 from tests.support.processes import Service
 

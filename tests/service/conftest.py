@@ -1,7 +1,6 @@
 import pytest
 
-from tests.service.risks import RISK_JOB, two_classes
-from tests.support.jobs import patients, train, upload
+from tests.support.jobs import RISK_JOB, patients, train, two_classes, upload
 from tests.support.processes import Service
 
 

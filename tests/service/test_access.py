@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from tests.service.calls import publish, refused
-from tests.support.jobs import patients, train, upload
+from tests.support.calls import refused
+from tests.support.jobs import patients, serve_quick_tree, train, upload
 from tests.support.processes import Deployment, Process, Service, free_port, plain_client
 
 FULL, OTHER, PREDICT = "full-4f1c9a", "full-77b2e0", "predict-d83a55"
@@ -20,8 +20,7 @@ def locked(tmp_path_factory):
         "MCTREE_LOG_LEVEL": "debug",
     }
     with Service(tmp_path_factory.mktemp("locked"), env) as running:
-        job = train(running, upload(running, patients()), method="c45")
-        publish(running, "triage", tree_id=job["recommended_tree_id"])
+        serve_quick_tree(running, "triage")
         yield running
 
 

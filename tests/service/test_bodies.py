@@ -10,7 +10,7 @@ import pytest
 
 from mctree.settings import Settings
 from mctree_service.app import create_app
-from tests.service.calls import refused
+from tests.support.calls import refused
 from tests.support.jobs import as_csv, patients
 from tests.support.sockets import begin_post, read_reply
 

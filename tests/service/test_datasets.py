@@ -3,7 +3,7 @@ import hashlib
 
 import pytest
 
-from tests.service.calls import every_item, get, refused
+from tests.support.calls import every_item, get, refused
 from tests.support.jobs import as_csv, patients, submit, upload
 from tests.tables.samples import parquet, workbook
 

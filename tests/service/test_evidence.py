@@ -1,16 +1,21 @@
 """Cross-validation, evaluation and reports, through a real worker."""
 
 from collections import Counter
-from uuid import uuid4
 
 import pytest
 
-from tests.service.calls import cross_validated, get, post, predict, publish, refused
-from tests.service.risks import RISK_JOB, two_classes
-from tests.support.jobs import LONG_JOB, patients, submit, train, upload
+from tests.support.calls import cross_validated, get, post, predict, publish, refused, unused_name
+from tests.support.jobs import (
+    FOLD_FIGURES,
+    LONG_JOB,
+    RISK_JOB,
+    patients,
+    submit,
+    train,
+    two_classes,
+    upload,
+)
 from tests.support.processes import wait_for
-
-FIGURES = ("by_leaves", "recommended", "baseline", "stability")
 
 
 def test_folds_give_held_out_figures_that_ignore_the_test_rows(api):
@@ -19,7 +24,7 @@ def test_folds_give_held_out_figures_that_ignore_the_test_rows(api):
         job = train(api, dataset_id, test_dataset_id=upload(api, two_classes(50, seed)), **RISK_JOB)
         refused(api.client.get(f"/jobs/{job['id']}/cross-validation"), 404)
         found.append(cross_validated(api, job["id"], folds=3))
-    assert [found[0][name] for name in FIGURES] == [found[1][name] for name in FIGURES]
+    assert [found[0][name] for name in FOLD_FIGURES] == [found[1][name] for name in FOLD_FIGURES]
     assert (found[0]["folds"], found[0]["repeats"], found[0]["n_done"]) == (3, 1, 3)
     auc = {size["n_leaves"]: size["metrics"]["auc"] for size in found[0]["by_leaves"]}
     assert auc[1]["mean"] == 0.5
@@ -64,7 +69,7 @@ def test_evaluation_defaults_to_exactly_the_jobs_test_rows(api, split):
 
 def test_rows_without_outcomes_are_broken_down_as_they_are_served(api, risk_job):
     records = [{k: v for k, v in r.items() if k != "outcome"} for r in two_classes(80, 4)]
-    name = f"model-{uuid4()}"
+    name = unused_name()
     publish(api, name, tree_id=risk_job["recommended_tree_id"])
     body = {"dataset_id": upload(api, records), "by": "ward"}
     found = post(api, f"/trees/{risk_job['recommended_tree_id']}/evaluate", **body)
@@ -101,7 +106,7 @@ def test_evaluation_names_what_it_lacks(api, job, risk_job):
 
 def test_a_versions_report_outlives_its_job_with_later_folds_and_warnings(api):
     records = [r | {"outcome": None} if i == 7 else r for i, r in enumerate(two_classes())]
-    job, name = train(api, upload(api, records), **RISK_JOB), f"model-{uuid4()}"
+    job, name = train(api, upload(api, records), **RISK_JOB), unused_name()
     publish(api, name, tree_id=job["recommended_tree_id"], note="<script>signed</script>")
     path = f"/models/{name}/versions/1/report"
     before = api.client.get(path)

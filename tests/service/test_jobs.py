@@ -4,11 +4,9 @@ from uuid import uuid4
 
 import pytest
 
-from tests.service.calls import every_item, get, refused
-from tests.support.jobs import LONG_JOB, as_csv, patients, submit, train, upload
+from tests.support.calls import every_item, get, refused
+from tests.support.jobs import ENDLESS_JOB, as_csv, patients, submit, train, upload
 from tests.support.processes import wait_for
-
-ENDLESS = LONG_JOB | {"iterations": 2_000_000}
 
 
 def test_one_call_trains_on_a_file(api):
@@ -59,7 +57,7 @@ def test_the_options_that_a_job_shows_repeat_it(api, dataset_id, job):
 
 
 def test_cancelling_keeps_what_was_found(api, dataset_id):
-    running, queued = submit(api, dataset_id, **ENDLESS), submit(api, dataset_id)
+    running, queued = submit(api, dataset_id, **ENDLESS_JOB), submit(api, dataset_id)
     wait_for(lambda: get(api, f"/jobs/{running}")["n_candidates"], "a first candidate")
     early = get(api, f"/jobs/{running}/trees", limit=1)["items"][0]
     assert early["search"]["visits"] is None
@@ -79,13 +77,13 @@ def test_a_finished_job_cannot_be_cancelled(api, job):
 
 
 def test_a_job_at_its_time_limit_succeeds_with_what_it_has(api, dataset_id):
-    job = train(api, dataset_id, time_limit_s=0.3, **ENDLESS)
+    job = train(api, dataset_id, time_limit_s=0.3, **ENDLESS_JOB)
     assert job["stop_reason"] == "time_limit"
     assert get(api, f"/trees/{job['recommended_tree_id']}")["rules"]
 
 
 def test_deleting_a_running_job_frees_its_worker(api, dataset_id):
-    job_id = submit(api, dataset_id, **ENDLESS)
+    job_id = submit(api, dataset_id, **ENDLESS_JOB)
     tree_id = wait_for(lambda: get(api, f"/jobs/{job_id}")["recommended_tree_id"], "a tree")
     call = {"url": f"/trees/{tree_id}/predict", "json": {"records": [{"age": 30}]}}
     assert api.client.post(**call).status_code == 200

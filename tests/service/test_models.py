@@ -1,11 +1,10 @@
 import csv
 import io
 from concurrent.futures import ThreadPoolExecutor
-from uuid import uuid4
 
 import pytest
 
-from tests.service.calls import every_item, get, predict, publish, refused
+from tests.support.calls import every_item, get, predict, publish, refused, unused_name
 from tests.support.jobs import as_csv, patients, train, upload
 
 CASES = patients(30, seed=7)
@@ -13,7 +12,7 @@ CASES = patients(30, seed=7)
 
 @pytest.fixture
 def name():
-    return f"model-{uuid4()}"
+    return unused_name()
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import pytest
 import tritonclient.http as triton
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
-from tests.service.calls import predict, publish
-from tests.support.jobs import patients, train, upload
+from tests.support.calls import predict
+from tests.support.jobs import patients, serve_quick_tree
 
 RECORDS = [{k: v for k, v in r.items() if k != "outcome"} for r in patients(50, seed=3)]
 COMPLETE = [record for record in RECORDS if record["dose"] is not None]
@@ -15,8 +15,7 @@ COMPLETE = [record for record in RECORDS if record["dose"] is not None]
 
 @pytest.fixture(scope="module")
 def client(service):
-    job = train(service, upload(service, patients()), method="c45")
-    publish(service, "triage", tree_id=job["recommended_tree_id"])
+    serve_quick_tree(service, "triage")
     with triton.InferenceServerClient(f"127.0.0.1:{service.port}") as connected:
         yield connected
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 import schemathesis
 
-from tests.service.calls import publish
+from tests.support.calls import publish
 from tests.support.jobs import patients, train, upload
 from tests.support.processes import Service
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.service.calls import every_item, refused
+from tests.support.calls import every_item, refused
 from tests.support.jobs import as_csv, patients, submit, upload
 from tests.support.processes import Deployment, Process, environment, free_port, plain_client
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.service.calls import every_item, refused
+from tests.support.calls import every_item, refused
 from tests.support.jobs import as_csv, patients
 
 RECORDS = patients(40)

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from tests.service.calls import get, predict, publish, refused
+from tests.support.calls import get, predict, publish, refused
 from tests.support.jobs import as_csv, patients, train, upload
 from tests.support.processes import wait_for
 

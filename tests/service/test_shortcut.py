@@ -8,8 +8,7 @@ from flask import request_started
 from mctree.settings import Settings
 from mctree_service.app import create_app
 from mctree_service.edge.application import Edge
-from tests.service.calls import publish
-from tests.support.jobs import patients, train, upload
+from tests.support.jobs import patients, serve_quick_tree
 
 AGES = {"name": "age", "datatype": "FP64"}
 PREDICT, INFER = "/api/v1/models/quick/predict", "/v2/models/quick/infer"
@@ -17,8 +16,7 @@ PREDICT, INFER = "/api/v1/models/quick/predict", "/v2/models/quick/infer"
 
 @pytest.fixture(scope="module")
 def app(service):
-    job = train(service, upload(service, patients()), method="c45")
-    publish(service, "quick", tree_id=job["recommended_tree_id"])
+    serve_quick_tree(service, "quick")
     return create_app(Settings(data_dir=service.folder / "data"))
 
 

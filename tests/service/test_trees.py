@@ -1,7 +1,7 @@
 import pytest
 from sklearn import metrics
 
-from tests.service.calls import every_item, get, predict
+from tests.support.calls import every_item, get, predict
 from tests.support.jobs import patients, train, upload
 
 

@@ -1,9 +1,8 @@
 import random
-from uuid import uuid4
 
 import pytest
 
-from tests.service.calls import every_item, get, post, predict, publish, refused
+from tests.support.calls import every_item, get, post, predict, publish, refused, unused_name
 from tests.support.jobs import patients, train, upload
 
 CASES = [*patients(60, seed=3), {"ward": "annex"}, {"age": None, "dose": None}]
@@ -74,7 +73,7 @@ def test_a_draft_is_counted_and_only_a_saved_tree_is_kept(api, dataset_id):
     assert {tree["origin"] for tree in every_item(api, path)} == {"search"}
     assert get(api, f"/jobs/{job['id']}")["n_candidates"] == job["n_candidates"]
 
-    name = f"model-{uuid4()}"
+    name = unused_name()
     version = publish(api, name, tree_id=saved["id"])
     answers = predict(api, f"/trees/{saved['id']}", CASES)["predictions"]
     api.client.delete(f"/jobs/{job['id']}").raise_for_status()

@@ -14,8 +14,8 @@ from mctree.store.filters import Filters
 from mctree.store.jobs import Idempotency
 from mctree.store.run_writer import RunWriter
 from mctree.tables import build_problem
-from tests.store.work import EXPIRED, OPTIONS, TABLE, queue, row_counts
 from tests.support.processes import wait_for
+from tests.support.work import EXPIRED, OPTIONS, TABLE, queue, row_counts
 
 
 class Stuttering:

@@ -7,8 +7,8 @@ from mctree.errors import DiskFull
 from mctree.settings import Settings
 from mctree.store.sql_tables import jobs
 from mctree_worker.queue import drain_queue
-from tests.store.work import TABLE, queue, row_counts
 from tests.support.processes import wait_for
+from tests.support.work import TABLE, queue, row_counts
 
 
 def test_loading_every_column_reads_the_header_once(store):

@@ -12,9 +12,9 @@ from mctree.settings import Settings
 from mctree.store.attempts import MAX_LOSSES, LeaseLost
 from mctree.store.sql_tables import folds, jobs
 from mctree_worker.queue import drain_queue
-from tests.store.work import EXPIRED, queue, row_counts
-from tests.support.jobs import LONG_JOB
+from tests.support.jobs import ENDLESS_JOB
 from tests.support.processes import wait_for
+from tests.support.work import EXPIRED, queue, row_counts
 
 SEARCHING = Progress("searching", 0.5, 1)
 
@@ -76,7 +76,7 @@ def test_a_new_job_goes_first_and_the_latest_fold_gives_way_if_it_waits(store, j
 
 @pytest.mark.slow
 def test_a_worker_leaves_an_endless_fold_for_a_waiting_job_and_then_goes_back(store):
-    endless = JobOptions.parse({"target": "outcome", **LONG_JOB, "iterations": 2_000_000})
+    endless = JobOptions.parse({"target": "outcome", **ENDLESS_JOB})
     job_id = store.jobs.cancel(queue(store, endless).id).id
     store.cross_validations.start(job_id, 2, 1)
 

@@ -4,13 +4,13 @@ import gzip
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tests.support.jobs import Json, train, upload
+from tests.support.jobs import Json, serve_greedy_tree
 from tests.support.processes import MCTREE, Deployment, Endpoint
+from tests.support.servers import sqlite_site
 
 CAP_BYTES = 2_000_000_000
 N_COLUMNS, N_CLASSES, N_RECORDS = 400, 100, 100_000
@@ -113,7 +113,7 @@ def send(api: Endpoint, request: Costly, body: bytes) -> tuple[int, bytes, int]:
 
 
 @contextmanager
-def capped_site(folder: Path) -> Iterator[Deployment]:
+def capped_site() -> Iterator[Deployment]:
     """It has the models `wide` and `bushy`. What it starts from now on has its memory capped."""
     rng = np.random.default_rng(0)
     wide = [
@@ -124,12 +124,10 @@ def capped_site(folder: Path) -> Iterator[Deployment]:
         {"a": a, "b": b, "outcome": f"class {(a * 16 + b) % N_CLASSES}"}
         for a, b in rng.integers(16, size=(5000, 2)).tolist()
     ]
-    with Deployment(folder, {"MCTREE_DATA_DIR": str(folder)}) as site:
+    with sqlite_site() as site:
         (api, process), worker = site.api(), site.worker()
         for name, records in {"wide": wide, "bushy": bushy}.items():
-            job = train(api, upload(api, records), method="greedy", max_leaves=256)
-            largest = api.client.get(f"/jobs/{job['id']}/frontier").json()["items"][-1]
-            api.client.put(f"/models/{name}", json={"tree_id": largest["id"]}).raise_for_status()
+            serve_greedy_tree(api, name, records, max_leaves=256)
         worker.stop()
         process.stop()
         site.program = ["prlimit", f"--as={CAP_BYTES}", *MCTREE]

@@ -16,6 +16,16 @@ Json = dict[str, Any]
 
 # Long enough to be caught in the middle. With move pruning, the search would soon be exhausted.
 LONG_JOB: Json = {"method": "uct", "iterations": 80_000, "uct": {"move_pruning": None}}
+ENDLESS_JOB: Json = LONG_JOB | {"iterations": 2_000_000}
+RISK_JOB: Json = {
+    "objective": "log_loss",
+    "positive_class": "ill",
+    "max_leaves": 6,
+    "iterations": 30,
+    "teacher": "off",
+}
+# What a cross-validation found, as opposed to when.
+FOLD_FIGURES = ("by_leaves", "recommended", "baseline", "stability")
 
 
 def patients(n_rows: int = 400, seed: int = 0) -> list[Json]:
@@ -37,6 +47,13 @@ def patients(n_rows: int = 400, seed: int = 0) -> list[Json]:
             }
         )
     return records
+
+
+def two_classes(n_rows: int = 400, seed: int = 0) -> list[Json]:
+    """The same patients, each either `well` or `ill`."""
+    return [
+        r | {"outcome": "well" if r["outcome"] == "well" else "ill"} for r in patients(n_rows, seed)
+    ]
 
 
 def as_csv(records: list[Json]) -> bytes:
@@ -64,6 +81,28 @@ def submit(api: Endpoint, dataset_id: str, **options: Any) -> str:
 def train(api: Endpoint, dataset_id: str, **options: Any) -> Json:
     job = api.finished(submit(api, dataset_id, **options))
     assert job["status"] == "succeeded", job
+    return job
+
+
+def largest_tree(api: Endpoint, job: Json) -> Json:
+    return dict(api.client.get(f"/jobs/{job['id']}/frontier").json()["items"][-1])
+
+
+def serve_greedy_tree(api: Endpoint, name: str, records: list[Json], max_leaves: int) -> Json:
+    """Publishes the largest tree that a greedy job finds, and returns it."""
+    tree = largest_tree(
+        api, train(api, upload(api, records), method="greedy", max_leaves=max_leaves)
+    )
+    api.client.put(f"/models/{name}", json={"tree_id": tree["id"]}).raise_for_status()
+    return tree
+
+
+def serve_quick_tree(api: Endpoint, name: str) -> Json:
+    """Publishes a tree of the synthetic patients, and returns its job."""
+    job = train(api, upload(api, patients()), method="c45")
+    api.client.put(
+        f"/models/{name}", json={"tree_id": job["recommended_tree_id"]}
+    ).raise_for_status()
     return job
 
 

@@ -18,7 +18,14 @@ Found = TypeVar("Found")
 
 PATIENCE_S = 300  # a worker's first start compiles the learner
 _PAUSE_S = 0.03
-MCTREE = (sys.executable, "-m", "mctree_service")
+
+
+def mctree_of(python: str | Path) -> tuple[str, ...]:
+    """The `mctree` command of whichever release that interpreter has."""
+    return str(python), "-m", "mctree_service"
+
+
+MCTREE = mctree_of(sys.executable)
 
 
 def free_port() -> int:

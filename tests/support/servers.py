@@ -5,7 +5,7 @@ import secrets
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -14,7 +14,7 @@ import psutil
 import psycopg
 import redis
 
-from tests.support.processes import Deployment, free_port, wait_for
+from tests.support.processes import MCTREE, Deployment, free_port, wait_for
 
 
 def postgres_programs() -> Path | None:
@@ -109,6 +109,16 @@ class Redis:
                 return bool(client.ping())
         except redis.ConnectionError:
             return False
+
+
+@contextmanager
+def sqlite_site(program: Sequence[str] = MCTREE) -> Iterator[Deployment]:
+    """A migrated deployment in a temporary folder."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Deployment(Path(folder), {"MCTREE_DATA_DIR": folder}, program) as site,
+    ):
+        yield site
 
 
 def production_site(

@@ -132,3 +132,7 @@ def ods(frame, **options):
     saved = io.BytesIO()
     frame.to_excel(saved, engine="odf", **{"index": False, **options})
     return saved.getvalue()
+
+
+def seconds(*moment):
+    return datetime.datetime(*moment, tzinfo=datetime.UTC).timestamp()

@@ -10,8 +10,7 @@ import pytest
 from mctree.errors import Malformed, OverLimit
 from mctree.limits import Limits
 from mctree.tables import Binder, ReadOptions, parse_json
-from tests.tables.samples import LIMITS, as_file, problem, read, with_labels, workbook
-from tests.tables.test_files import parquet
+from tests.tables.samples import LIMITS, as_file, parquet, problem, read, with_labels, workbook
 
 COLUMNS = {"x": [1, 2] * 5, "z": ["é" * 40] * 10, "y": ["a", "b"] * 5}
 ROWS = [list(COLUMNS), *zip(*COLUMNS.values(), strict=True)]

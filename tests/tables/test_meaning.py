@@ -21,10 +21,10 @@ from tests.tables.samples import (
     parquet,
     problem,
     read,
+    seconds,
     warned,
     with_labels,
 )
-from tests.tables.test_values import seconds
 
 INCOMES = [f"{n},300" for n in range(20, 80, 2)]
 MONTH_FIRST = [f"0{n % 9 + 1}/{n + 1:02}/2024" for n in range(28)]

@@ -20,8 +20,16 @@ from mctree.tables.formats.files import read_sheet
 from mctree.tables.sheet.sheet import SizeGuard
 from mctree.tables.values.dates import parse_date, parse_dates
 from mctree.tables.values.numbers import parse_number, parse_numbers
-from tests.tables.samples import LIMITS, as_file, contents, decoded, problem, read, workbook
-from tests.tables.test_files import parquet
+from tests.tables.samples import (
+    LIMITS,
+    as_file,
+    contents,
+    decoded,
+    parquet,
+    problem,
+    read,
+    workbook,
+)
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
 

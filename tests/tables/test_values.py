@@ -1,13 +1,7 @@
-from datetime import UTC, datetime
-
 import pytest
 
 from mctree.errors import Invalid
-from tests.tables.samples import column, contents, kinds, read, warned, with_labels
-
-
-def seconds(*moment):
-    return datetime(*moment, tzinfo=UTC).timestamp()
+from tests.tables.samples import column, contents, kinds, read, seconds, warned, with_labels
 
 
 @pytest.mark.parametrize(

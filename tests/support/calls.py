@@ -1,4 +1,12 @@
+"""Calls to the API that check their reply's status."""
+
+from collections import Counter
+from uuid import uuid4
+
+from tests.support.jobs import patients
 from tests.support.processes import wait_for
+
+TRAFFIC = patients(40, seed=9)
 
 
 def refused(reply, status, *named):
@@ -53,3 +61,18 @@ def publish(api, name, **body):
     reply = api.client.put(f"/models/{name}", json=body)
     assert reply.status_code == 200, reply.text
     return reply.json()
+
+
+def unused_name():
+    """For a model, on a service that other tests share."""
+    return f"model-{uuid4()}"
+
+
+def served_leaves(api, path):
+    """Sends `TRAFFIC`, and counts the leaves that it reaches."""
+    return Counter(p["leaf_id"] for p in predict(api, path, TRAFFIC)["predictions"])
+
+
+def counted_leaves(api, name, **query):
+    leaves = get(api, f"/models/{name}/traffic", **query)["leaves"]
+    return Counter({leaf["leaf_id"]: leaf["n"] for leaf in leaves})

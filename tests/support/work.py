@@ -1,3 +1,5 @@
+"""Work queued straight into a store, with no API."""
+
 import sqlalchemy as sa
 
 from mctree.limits import Limits
