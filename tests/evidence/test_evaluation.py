@@ -16,6 +16,7 @@ from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, relative_weights
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree
+from tests.tables.samples import codes
 
 YOUNG, OLD = {"age": 20}, {"age": 70}
 OF_LEAF = {
@@ -37,10 +38,6 @@ def rows_of(counts):
         for _ in range(n)
     ]
     return code(LOANS, *zip(*pairs, strict=True))
-
-
-def codes(found):
-    return [warning["code"] for warning in found["warnings"]]
 
 
 def width(interval):
@@ -131,7 +128,7 @@ def test_rows_without_outcomes_still_show_drift_and_selection_rates():
     found = evaluate(LOAN_TREE, LOANS, rows, by=by, against=against)
     assert found["metrics"] is found["difference"] is found["calibration"]["observed"] is None
     assert found["calibration"]["expected"] == pytest.approx(0.577, abs=0.001)
-    assert codes(found) == ["leaf_shift"]
+    assert codes(found["warnings"]) == ["leaf_shift"]
     groups = [(g["value"], g["n"], g["positive_rate"], g["metrics"]) for g in found["groups"]]
     assert groups == [(20, 150, 1, None), (70, 50, 0, None)]
 
@@ -232,7 +229,7 @@ def test_traffic_is_summed_over_days_and_held_against_training():
     assert found["leaves"][0] == {"leaf_id": 1, "n": 370, "share": 0.37, "train_share": 0.2125}
     assert found["days"][0] == {"day": "2026-01-30", "n": 800, "psi": 0}
     assert found["days"][1]["psi"] > found["psi"] > 0
-    assert (found["n"], codes(found)) == (1000, ["leaf_shift"])
+    assert (found["n"], codes(found["warnings"])) == (1000, ["leaf_shift"])
 
 
 def test_no_traffic_has_no_index():

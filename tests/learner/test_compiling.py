@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 import mctree
-from mctree.learner import compiling, learn, warm_up
+from mctree.learner import compiling, is_compiled, learn, warm_up
 from mctree.learner.collect import Collector
 from mctree.learner.kernels import compiler
+from mctree.learner.kernels.compiler import Kernel
 from mctree.options import JobOptions
-from tests.learner.problems import mixed_problem
+from tests.learner.problems import METHODS, mixed_problem, quick, run
 
 _WARM_UP = """
 import mctree.learner
@@ -81,3 +82,36 @@ def test_a_second_environment_compiles_nothing(tmp_path):
     source, cache, n_compiled = printed.splitlines()
     assert source.startswith(str(tmp_path))
     assert (cache, n_compiled) == (str(compiler.cache_folder()), "0")
+
+
+def test_warming_up_leaves_nothing_to_compile():
+    warm_up()
+    assert is_compiled()
+    kernels = [
+        value
+        for name, module in sys.modules.items()
+        if name.startswith("mctree.learner.")
+        for value in vars(module).values()
+        if isinstance(value, Kernel)
+    ]
+    before = [len(kernel.signatures) for kernel in kernels]
+    problem = mixed_problem(0)
+    problem.train.values.flags.writeable = False
+    for options in [*map(quick, METHODS), quick("frontier", teacher="auto", time_limit_s=100)]:
+        run(problem, **options)
+    assert sum(before) > 0
+    assert [len(kernel.signatures) for kernel in kernels] == before
+
+
+def test_without_a_writable_home_the_cache_is_a_private_temporary_folder(tmp_path):
+    (tmp_path / "file").touch()
+    blocked = dict.fromkeys(["HOME", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(tmp_path / "file"))
+    program = (
+        "from mctree.learner.kernels import compiler; print(compiler.cache_folder());"
+        "import mctree.learner; print(mctree.learner.is_compiled())"
+    )
+    environment = {**os.environ, **blocked, "TMPDIR": str(tmp_path)}
+    output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    folder, compiled = output.splitlines()
+    assert folder.startswith(str(tmp_path / "mctree-kernels-")) and compiled == "False"
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]

@@ -1,16 +1,12 @@
 """The observer protocol, stopping, groups, and tables at the edge of what can be learned."""
 
-import os
-import subprocess
-import sys
 import threading
 
 import numpy as np
 import pytest
 
-from mctree.learner import folds, graph, is_compiled, warm_up
+from mctree.learner import folds, graph
 from mctree.learner.collect import Collector
-from mctree.learner.kernels.compiler import Kernel
 from mctree.learner.methods import uct
 from mctree.learner.tuning import CLASSIC, SEARCH
 from mctree.model.storage.packed import unpack_tree
@@ -173,36 +169,3 @@ def test_a_tree_from_a_later_release_is_refused():
     collector = run(mixed_problem(0), method="c45")
     with pytest.raises(ValueError, match="later release"):
         unpack_tree(b"\xff" + collector.shapes[0][1:], lambda _: collector.blocks)
-
-
-def test_warming_up_leaves_nothing_to_compile():
-    warm_up()
-    assert is_compiled()
-    kernels = [
-        value
-        for name, module in sys.modules.items()
-        if name.startswith("mctree.learner.")
-        for value in vars(module).values()
-        if isinstance(value, Kernel)
-    ]
-    before = [len(kernel.signatures) for kernel in kernels]
-    problem = mixed_problem(0)
-    problem.train.values.flags.writeable = False
-    for options in [*map(quick, METHODS), quick("frontier", teacher="auto", time_limit_s=100)]:
-        run(problem, **options)
-    assert sum(before) > 0
-    assert [len(kernel.signatures) for kernel in kernels] == before
-
-
-def test_without_a_writable_home_the_cache_is_a_private_temporary_folder(tmp_path):
-    (tmp_path / "file").touch()
-    blocked = dict.fromkeys(["HOME", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(tmp_path / "file"))
-    program = (
-        "from mctree.learner.kernels import compiler; print(compiler.cache_folder());"
-        "import mctree.learner; print(mctree.learner.is_compiled())"
-    )
-    environment = {**os.environ, **blocked, "TMPDIR": str(tmp_path)}
-    output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
-    folder, compiled = output.splitlines()
-    assert folder.startswith(str(tmp_path / "mctree-kernels-")) and compiled == "False"
-    assert [path.name for path in tmp_path.iterdir()] == ["file"]

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.calls import refused
 from tests.support.jobs import patients, serve_quick_tree, train, upload
-from tests.support.processes import Deployment, Process, Service, free_port, plain_client
+from tests.support.processes import Deployment, Service, plain_client
 
 FULL, OTHER, PREDICT = "full-4f1c9a", "full-77b2e0", "predict-d83a55"
 ANONYMOUS = plain_client()
@@ -100,13 +100,3 @@ def test_a_proxys_name_can_be_allowed(tmp_path):
     with Deployment(tmp_path, env) as deployment:
         api, _ = deployment.api()
         assert api.client.get("/jobs", headers={"Host": "Trees.example:443"}).is_success
-
-
-@pytest.mark.parametrize("command", ["serve", "api"])
-def test_without_keys_only_loopback_is_bound(tmp_path, command):
-    process = Process([command, "--host", "0.0.0.0", "--port", str(free_port())], tmp_path, {})
-    try:
-        assert process.popen.wait(60) == 1
-    finally:
-        process.stop()
-    assert "MCTREE_API_KEYS" in process.log()

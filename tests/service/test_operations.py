@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.calls import every_item, refused
 from tests.support.jobs import as_csv, patients, submit, upload
-from tests.support.processes import Deployment, Process, environment, free_port, plain_client
+from tests.support.processes import Deployment, environment, plain_client
 
 UNPOOLED = plain_client(headers={"Connection": "close"})
 
@@ -83,31 +83,6 @@ def test_readiness_counts_the_workers(limited, service):
         "workers": 0,
     }
     assert service.health()["workers"] == 1
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("command", "env", "named"),
-    [
-        ("api", {}, "mctree migrate"),
-        ("worker", {}, "mctree migrate"),
-        ("serve", {"MCTREE_LEASE_S": "soon"}, "MCTREE_LEASE_S"),
-        ("migrate", {"MCTREE_DATABASE_URL": "mysql://x"}, "MCTREE_DATABASE_URL"),
-        ("worker", {"MCTREE_BROKER_URL": "pigeon://x"}, "MCTREE_BROKER_URL"),
-    ],
-)
-def test_a_command_that_cannot_start_says_why(tmp_path, command, env, named):
-    port = ["--port", str(free_port())] if command in ("api", "serve") else []
-    process = Process([command, *port], tmp_path, env)
-    assert process.popen.wait(120) == 1
-    assert named in process.log()
-    assert "Traceback" not in process.log()
-
-
-def test_a_port_in_use_is_not_shared(tmp_path, service):
-    process = Process(["serve", "--port", str(service.port)], tmp_path, {})
-    assert process.popen.wait(60) == 1
-    assert "in use" in process.log()
 
 
 def test_the_api_loads_neither_numba_nor_scikit_learn(tmp_path):

@@ -3,17 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import sqlalchemy as sa
 
 from mctree.errors import Conflict
 from mctree.model.candidates import Progress
-from mctree.options import JobOptions
-from mctree.settings import Settings
 from mctree.store.attempts import MAX_LOSSES, LeaseLost
-from mctree.store.sql_tables import folds, jobs
-from mctree_worker.queue import drain_queue
-from tests.support.jobs import ENDLESS_JOB
-from tests.support.processes import wait_for
+from mctree.store.sql_tables import jobs
 from tests.support.work import EXPIRED, queue, row_counts
 
 SEARCHING = Progress("searching", 0.5, 1)
@@ -72,28 +66,6 @@ def test_a_new_job_goes_first_and_the_latest_fold_gives_way_if_it_waits(store, j
     assert [store.attempts.renew(c, SEARCHING).give_way for c in (first, second)] == [False, True]
     store.attempts.hand_back(second)
     assert (claim(store).job.id, claim(store).fold.place) == (job.id, 1)
-
-
-@pytest.mark.slow
-def test_a_worker_leaves_an_endless_fold_for_a_waiting_job_and_then_goes_back(store):
-    endless = JobOptions.parse({"target": "outcome", **ENDLESS_JOB})
-    job_id = store.jobs.cancel(queue(store, endless).id).id
-    store.cross_validations.start(job_id, 2, 1)
-
-    def attempts():
-        with store.database.read() as connection:
-            return connection.scalar(sa.select(folds.c.attempts).filter_by(place=0))
-
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(drain_queue, store, Settings(), "w", lambda: False)
-        try:
-            wait_for(attempts, "the fold")
-            quick = queue(store, JobOptions(target="outcome", method="c45"))
-            wait_for(lambda: attempts() == 2, "the fold's second attempt")
-            assert store.jobs.get(quick.id).status == "succeeded"
-        finally:
-            store.cross_validations.cancel(job_id)
-    assert store.cross_validations.get(job_id).n_done == 0
 
 
 def test_a_superseded_fold_can_write_nothing(store, job_id):

@@ -1,5 +1,6 @@
 """Short ways to read a table and see what became of it."""
 
+import csv
 import datetime
 import io
 import json
@@ -16,9 +17,14 @@ import xlwt
 
 from mctree.limits import Limits
 from mctree.options import JobOptions
-from mctree.tables import ReadOptions, Table, build_problem, read_file, read_records
+from mctree.tables import Binder, ReadOptions, Table, build_problem, read_file, read_records
 
 LIMITS = Limits()
+HEADER = "age,ward,y\n"
+BODY = "31,east,a\n45,west,b\n52,east,a\n60,west,b\n"
+CLEAN = {"age": [31, 45, 52, 60], "ward": ["east", "west"] * 2, "y": ["a", "b"] * 2}
+INCOMES = [f"{n},300" for n in range(20, 80, 2)]
+MONTH_FIRST = [f"0{n % 9 + 1}/{n + 1:02}/2024" for n in range(28)]
 
 
 def read(content, limits=LIMITS, **overrides):
@@ -136,3 +142,23 @@ def ods(frame, **options):
 
 def seconds(*moment):
     return datetime.datetime(*moment, tzinfo=datetime.UTC).timestamp()
+
+
+def table_of(delimiter=",", **columns):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([columns, *zip(*columns.values(), strict=True)])
+    return text.getvalue()
+
+
+def schema_of(cells, delimiter=",", **overrides):
+    return problem(read(with_labels(cells, delimiter), **overrides))[0].schema
+
+
+def of_file(schema, content, *, strict=False, **overrides):
+    return Binder(schema).file(
+        as_file(content), ReadOptions.parse(overrides), LIMITS, strict=strict
+    )
+
+
+def codes(warnings):
+    return [warning["code"] for warning in warnings]

@@ -10,8 +10,22 @@ from mctree.errors import Invalid
 from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.model.predictor import Predictor
+from mctree.model.schema import Feature, Schema
 from mctree.tables import Binder, ReadOptions, csv_answer, predictions_csv
-from tests.tables.samples import LIMITS, as_file, decoded, job, problem, read, with_labels, workbook
+from tests.tables.samples import (
+    LIMITS,
+    as_file,
+    codes,
+    decoded,
+    job,
+    of_file,
+    problem,
+    read,
+    schema_of,
+    seconds,
+    with_labels,
+    workbook,
+)
 
 TRAINING = """size;ward;doors;day;ill;y
 1,5;East;2;13/01/2024;true;=a
@@ -23,10 +37,6 @@ FEBRUARY_1 = 1706745600
 
 def of_records(*records, schema=SCHEMA, **options):
     return Binder(schema).records(list(records), LIMITS, **options)
-
-
-def of_file(content, schema=SCHEMA, strict=False, **overrides):
-    return Binder(schema).file(as_file(content), ReadOptions(**overrides), LIMITS, strict=strict)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +85,7 @@ def test_an_unknown_field_warns_unless_strict_and_the_target_is_known():
     with pytest.raises(Invalid, match="wart"):
         of_records({"size": 1, "wart": "East"}, strict=True)
     with pytest.raises(Invalid, match="wart"):
-        of_file("size,wart\n1,East\n", strict=True)
+        of_file(SCHEMA, "size,wart\n1,East\n", strict=True)
 
 
 def test_unseen_categories_belong_to_their_request():
@@ -96,8 +106,8 @@ def test_a_date_is_not_guessed_where_training_showed_no_order():
     with pytest.raises(Invalid, match="2024-03-31"):
         of_records({"x": "01/02/2024"}, schema=schema)
     with pytest.raises(Invalid, match="date_order"):
-        of_file("x\n01/02/2024\n", schema)
-    assert of_file("x\n01/02/2024\n", schema, date_order="dmy").rows.values[0, 0] == FEBRUARY_1
+        of_file(schema, "x\n01/02/2024\n")
+    assert of_file(schema, "x\n01/02/2024\n", date_order="dmy").rows.values[0, 0] == FEBRUARY_1
 
 
 @pytest.mark.parametrize(
@@ -111,7 +121,7 @@ def test_a_date_is_not_guessed_where_training_showed_no_order():
     ids=lambda _: "",
 )
 def test_a_file_of_one_row_binds_by_name(content):
-    found = decoded(SCHEMA, of_file(content).rows)
+    found = decoded(SCHEMA, of_file(SCHEMA, content).rows)
     assert found == {
         "day": [FEBRUARY_1],
         "doors": ["2"],
@@ -122,24 +132,24 @@ def test_a_file_of_one_row_binds_by_name(content):
 
 
 def test_a_file_from_another_country_is_read_in_its_own_style():
-    assert decoded(SCHEMA, of_file("size,ward\n1.250,East\n").rows)["size"] == [1.25]
-    american = of_file("day\n02/01/2024\n02/13/2024\n02/14/2024\n")
+    assert decoded(SCHEMA, of_file(SCHEMA, "size,ward\n1.250,East\n").rows)["size"] == [1.25]
+    american = of_file(SCHEMA, "day\n02/01/2024\n02/13/2024\n02/14/2024\n")
     assert decoded(SCHEMA, american.rows)["day"][0] == FEBRUARY_1
     assert "the month first, but training's had the day first" in american.notices[0]["message"]
-    assert decoded(SCHEMA, of_file("size\n1,5\n2,25\n").rows)["size"] == [1.5, 2.25]
+    assert decoded(SCHEMA, of_file(SCHEMA, "size\n1,5\n2,25\n").rows)["size"] == [1.5, 2.25]
 
 
 def test_no_row_of_a_file_to_predict_is_taken_for_units_or_a_note():
     text = "ward,size,doors\nNorth,,\nEast,1,2\nWest,2,2\nEast,3,2\nThe new annex,,\n"
-    assert len(of_file(text).rows) == 5
-    assert len(of_file("ward,size\nEast,1\ntotal,2\n").rows) == 2
+    assert len(of_file(SCHEMA, text).rows) == 5
+    assert len(of_file(SCHEMA, "ward,size\nEast,1\ntotal,2\n").rows) == 2
 
 
 def test_a_bad_cell_is_refused_with_its_line():
     with pytest.raises(Invalid, match=r"'size'.*'big' \(line 3\)"):
-        of_file("size,ward\n1,East\nbig,West\n")
+        of_file(SCHEMA, "size,ward\n1,East\nbig,West\n")
     with pytest.raises(Invalid, match="names no column"):
-        of_file("a,b\n1,2\n")
+        of_file(SCHEMA, "a,b\n1,2\n")
 
 
 def answered(bound):
@@ -158,7 +168,7 @@ def answered(bound):
 
 
 def test_the_answer_has_the_inputs_columns_then_the_prediction():
-    [row] = answered(of_file("size;label\n-1,5;Köln\n"))
+    [row] = answered(of_file(SCHEMA, "size;label\n-1,5;Köln\n"))
     assert list(row.items()) == [
         ("size", "-1,5"),
         ("label", "Köln"),
@@ -182,7 +192,7 @@ def test_formulas_are_made_harmless(formula):
 
 
 def test_a_code_fence_around_the_cases_is_no_case():
-    fenced = of_file("```csv\nsize;ward\n1,5;East\n2,5;West\n```\n")
+    fenced = of_file(SCHEMA, "```csv\nsize;ward\n1,5;East\n2,5;West\n```\n")
     assert fenced.rows.values.shape[1] == 2
 
 
@@ -241,7 +251,7 @@ def test_an_answer_in_pieces_is_the_whole_answer(last):
     learn(built, job(method="c45"), collector)
     predictor = Predictor(collector.tree(collector.frontier()[-1]), schema)
     text = "w,ward\n" + '1,w0\n2,"a, ""b"""\n' * 10_000 + f"2,{last}\n"
-    bound, about = of_file(text, schema), {"tree_id": "t", "model": None}
+    bound, about = of_file(schema, text), {"tree_id": "t", "model": None}
     pieces = list(csv_answer(bound, predictor, schema, **about))
     whole = predictions_csv(bound, predictor.predict(bound.rows), schema, **about)
     assert len(pieces) > 2
@@ -253,3 +263,36 @@ def test_an_answer_in_pieces_is_the_whole_answer(last):
         ('a, "b"', "b", "w"),
         (last, "b", "w"),
     ]
+
+
+def test_a_record_binds_in_another_case_as_a_file_does():
+    schema = problem(read(with_labels([600, 700], name="credit_score")))[0].schema
+    records = [{"Credit_Score": 650}, {"credit_score": 1, "Credit_Score": 2}]
+    bound = Binder(schema).records(records, LIMITS)
+    assert bound.rows.values[0].tolist() == [650, 1]
+    assert {row: codes(found) for row, found in bound.warnings.items()} == {1: ["unknown_field"]}
+
+
+def test_a_typed_decimal_comma_is_read_and_shown():
+    binder = Binder(schema_of(["1.5", "30.25"]))
+    bound = binder.records([{"x": "29,7"}, {"x": "29.7%"}, {"x": "1,234"}], LIMITS)
+    assert bound.rows.values[0].tolist() == [29.7, 0.297, 1234]
+    assert bound.warnings[0][0]["message"] == "'x' is '29,7', which was read as 29.7."
+    with pytest.raises(Invalid, match="must be a number"):
+        binder.records([{"x": "29,7"}], LIMITS, strict=True)
+
+
+def test_the_readings_that_the_first_release_stored_still_hold():
+    stored = {"style": ".", "unit": "", "gap_words": ["<0.5", "inf"], "merge_spellings": True}
+    features = (
+        Feature("crp", "numeric", reading=stored),
+        Feature("day", "date", reading={**stored, "style": "dmy"}),
+        Feature("stage", "categorical", ("'early'", "'late'"), reading={**stored, "style": None}),
+    )
+    schema = Schema("y", ("a", "b"), features)
+    bound = of_file(schema, "crp,day,stage\n<0.5,5/3/45,'late'\nInf,,'early'\n0.49,,'late'\n")
+    assert decoded(schema, bound.rows) == {
+        "crp": [None, None, 0.49],
+        "day": [seconds(2045, 3, 5), None, None],
+        "stage": ["'late'", "'early'", "'late'"],
+    }

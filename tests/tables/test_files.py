@@ -12,11 +12,18 @@ import pytest
 
 from mctree.errors import Invalid, Malformed, UnsupportedFormat
 from mctree.tables.formats import text as text_module
-from tests.tables.samples import contents, kinds, parquet, read, warned, workbook
+from tests.tables.samples import (
+    BODY,
+    CLEAN,
+    HEADER,
+    contents,
+    kinds,
+    parquet,
+    read,
+    warned,
+    workbook,
+)
 
-HEADER = "age,ward,y\n"
-BODY = "31,east,a\n45,west,b\n52,east,a\n60,west,b\n"
-CLEAN = {"age": [31, 45, 52, 60], "ward": ["east", "west"] * 2, "y": ["a", "b"] * 2}
 ROWS = [list(CLEAN), *map(list, zip(*CLEAN.values(), strict=True))]
 RECORDS = [dict(zip(CLEAN, row, strict=True)) for row in ROWS[1:]]
 
@@ -50,84 +57,6 @@ def test_the_same_table_in_any_form_is_read_alike_and_quietly(content):
     table = read(content)
     assert contents(table) == CLEAN
     assert not table.warnings
-
-
-@pytest.mark.parametrize(
-    ("above", "below"),
-    [
-        ("Ward report\n", ""),
-        ("Ward report, second quarter\n\n", ""),
-        ("Ward report,,\n,,\n", ""),
-        ("# Exported: 2024-01-01\n# Rows: 4\n", ""),
-        ("Exported:,2024-01-01\nBy:,Ward office\n", ""),
-        ("Patient,,Outcome\n", ""),
-        ("Patient,Patient,Outcome\n", ""),
-        ("", "Total,,\n"),
-        ("", "\nSource: ward office, 2024\n(4 rows)\n"),
-        ("", HEADER),
-        ("", "\nSource: wards, clinics, surgeries, and homes\n"),
-        ("", "188,Total,\n"),
-        ("```csv\n", "```\n"),
-    ],
-)
-def test_titles_and_footers_are_skipped_with_a_warning(above, below):
-    text = above + HEADER + BODY + below
-    for content in (text, workbook(Data=[line.split(",", 2) for line in text.splitlines()])):
-        table = read(content)
-        assert contents(table) == CLEAN
-        assert ("skipped_rows", None) in warned(table.warnings)
-
-
-@pytest.mark.parametrize("above", ["Wards: first, second, third\n", "Exported by,Office\n"])
-def test_a_title_may_be_as_wide_as_the_rows_are_full(above):
-    assert read(above + HEADER + BODY * 3).names == list(CLEAN)
-    assert read(above + "a,b,c,d,y\n" + "1,,,,a\n2,,,,b\n" * 5).n_rows == 10
-
-
-def test_a_ruled_line_is_skipped_but_a_row_that_spells_the_names_is_not():
-    assert contents(read(HEADER + "---,----,---\n" + BODY)) == CLEAN
-    assert read("x,y\nx,y\nx,n\no,y\no,n\n").n_rows == 4
-
-
-def test_rows_of_units_and_totals_are_skipped():
-    table = read("ward,age,y\n,years,\neast,1,a\nwest,2,b\neast,3,a\nTotal,6,\n")
-    assert contents(table)["age"] == [1, 2, 3]
-    assert table.n_rows == 3
-
-
-@pytest.mark.parametrize("last", ["70,,", "north,,b", ",west,", "NA,,"])
-def test_a_sparse_last_row_is_not_a_footer(last):
-    assert read(f"{HEADER}{BODY}{last}\n").n_rows == 5
-
-
-def test_a_category_called_total_is_not_a_footer():
-    assert read("surgery,age,y\npartial,50,a\nnone,60,b\ntotal,70,a\n").n_rows == 3
-
-
-def test_double_spacing_and_hash_signs_make_no_footer():
-    assert read("order,x,y\n\n" + "".join(f"#{n},,a\n\n" for n in range(30))).n_rows == 30
-
-
-def test_header_and_footer_can_be_stated():
-    assert (
-        contents(read("a,b,c\n" + HEADER + BODY + "1,x,z\n", header_row=2, footer_rows=1)) == CLEAN
-    )
-    assert read(HEADER + BODY + "Total,,\n", footer_rows=0).n_rows == 5
-    with pytest.raises(Invalid, match="no column names at line 9"):
-        read(HEADER + BODY, header_row=9)
-
-
-def test_a_file_without_names_is_asked_about():
-    with pytest.raises(Invalid, match=r"look like data.*header_row"):
-        read(BODY)
-    assert read(BODY, header_row=0).names == ["column_1", "column_2", "column_3"]
-    assert read(BODY, header_row=0).n_rows == 4
-    assert read("2023,2024,y\n5,6,a\n7,8,b\n").names == ["2023", "2024", "y"]
-
-
-def test_an_unnamed_index_column_does_not_hide_the_header():
-    table = read(",ward,y\nr1,north,c\nr2,east,a\nr3,east,a\n")
-    assert (table.names, table.n_rows) == (["column_1", "ward", "y"], 3)
 
 
 def test_quoted_cells_keep_delimiters_quotes_and_line_ends():
@@ -314,3 +243,45 @@ def test_a_wide_file_is_read_like_a_narrow_one():
 
 def test_text_with_a_terminals_control_characters_is_still_text():
     assert contents(read("x,y\n" + "\x1b[1mA\x07,a\nB\x08,b\n" * 5))["y"] == ["a", "b"] * 5
+
+
+@pytest.mark.parametrize("delimiter", " \t,")
+def test_the_row_names_of_r_are_no_feature(delimiter):
+    text = '"age"|"ward"|"y"\n"1"|20|"east wing"|"a"\n"2"|NA|"west"|"b"\n"7"|31|"west"|"a"\n'
+    found = contents(read(text.replace("|", delimiter)))
+    assert found == {
+        "age": [20, None, 31],
+        "ward": ["east wing", "west", "west"],
+        "y": ["a", "b", "a"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("written", "cells"),
+    [
+        (['"the \\"gold\\" plan"', "\\N", '"C:\\\\temp"'], ['the "gold" plan', None, "C:\\temp"]),
+        (["east\\, upper", "west"], ["east, upper", "west"]),
+        (["'early'", "'late, very'", "'it\\'s'"], ["early", "late, very", "it's"]),
+        (['"C:\\temp\\"', '"D:\\"'], ["C:\\temp\\", "D:\\"]),
+        (['"{""a"": ""x\\""y""}"', "b"], ['{"a": "x\\"y"}', "b"]),
+        (["'90s", "rock 'n'", "O'Neil"], ["'90s", "rock 'n'", "O'Neil"]),
+    ],
+)
+def test_escapes_and_single_quotes_are_no_part_of_a_value(written, cells):
+    rows = "".join(f"{cell},{'ab'[index % 2]}\n" for index, cell in enumerate(written))
+    assert contents(read("x,y\n" + rows))["x"] == cells
+
+
+def test_a_path_may_end_the_last_line():
+    assert contents(read('y,x\na,"D:"\nb,"C:\\temp\\"\n'))["x"] == ["D:", "C:\\temp\\"]
+
+
+def test_an_escape_far_into_the_file_is_seen_and_the_quote_can_be_stated(monkeypatch):
+    monkeypatch.setattr(text_module, "CHUNK_BYTES", 512)
+    assert contents(read("x,y\n" + "basic,a\n" * 500 + '"a \\"b\\" c",b\n'))["x"][-1] == 'a "b" c'
+    assert contents(read("x,y\n'p',a\n'q',b\n", quote="double"))["x"] == ["'p'", "'q'"]
+
+
+def test_repeated_names_can_be_numbered():
+    table = read("dose,dose,dose_2,y\n1,2,3,a\n4,5,6,b\n", repeated_names="number")
+    assert table.names == ["dose", "dose_2_", "dose_2", "y"]

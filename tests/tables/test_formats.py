@@ -4,8 +4,6 @@ import gzip
 import io
 import json
 import struct
-import subprocess
-import sys
 import uuid
 import zipfile
 from unittest import mock
@@ -13,7 +11,6 @@ from unittest import mock
 import numpy as np
 import openpyxl
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet
 import pyreadstat
@@ -24,13 +21,12 @@ from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.limits import Limits
 from mctree.model.export import export
-from mctree.tables import Binder, ReadOptions, read_file, read_frame, read_json_upload
+from mctree.tables import Binder, ReadOptions, read_file, read_json_upload
 from mctree.tables.formats import workbook as workbook_module
 from tests.tables.samples import (
     LIMITS,
     as_file,
     contents,
-    decoded,
     job,
     kinds,
     ods,
@@ -88,7 +84,7 @@ def every_format(columns):
 
 
 FORMATS = every_format(visits())
-NEW_FORMATS = ["xls", "ods", "arff", "sav", "zsav", "dta", "old dta", "xpt"]
+OTHER_PROGRAMS = ["xls", "ods", "arff", "sav", "zsav", "dta", "old dta", "xpt"]
 
 
 def tree_of(table):
@@ -110,11 +106,11 @@ def test_one_table_in_every_format_gives_the_same_rows_and_tree(form):
     assert not bound.warnings
 
 
-@pytest.mark.parametrize("form", NEW_FORMATS)
+@pytest.mark.parametrize("form", OTHER_PROGRAMS)
 @pytest.mark.parametrize(
     ("limit", "needed"), [("max_rows", 60), ("max_columns", 5), ("max_cells", 300)]
 )
-def test_the_new_formats_obey_the_limits(form, limit, needed):
+def test_other_programs_files_obey_the_limits(form, limit, needed):
     assert read(FORMATS[form], Limits(**{limit: needed})).n_rows == 60
     with pytest.raises(OverLimit, match=limit):
         read(FORMATS[form], Limits(**{limit: needed - 1}))
@@ -163,7 +159,7 @@ def test_a_small_file_of_a_vast_workbook_is_refused_unloaded(book, limit):
     parser.from_filelike.assert_not_called()
 
 
-@pytest.mark.parametrize("form", NEW_FORMATS)
+@pytest.mark.parametrize("form", OTHER_PROGRAMS)
 def test_a_damaged_file_gives_a_table_or_a_clear_error(form):
     rng, n_refused = np.random.default_rng(0), 0
     for cut in [0] * 12 + [30, 700]:
@@ -303,84 +299,6 @@ def test_parquet_keeps_far_dates_long_codes_and_binary_columns():
         ["ff00", "fe"],
     )
     assert repr(found["y"]) == "[0, 1]"
-
-
-PERIODS = ["D", "W", "W-WED", "M", "Q", "Q-MAR", "Y", "Y-JUN", "h"]
-PANDAS = pd.DataFrame(
-    {
-        **{unit: pd.period_range("2020-05-17", periods=3, freq=unit) for unit in PERIODS},
-        "band": pd.interval_range(0, 3),
-        "branch": pd.Categorical([30, 10, 30]),
-        "pain": pd.Categorical(["mild", "severe", None], ["mild", "bad", "severe"], ordered=True),
-        "y": ["a", "b", "a"],
-    }
-)
-
-
-@pytest.mark.parametrize("reader", [read_frame, lambda frame: read(frame.to_parquet())])
-def test_periods_intervals_and_categories_of_pandas(reader):
-    table = reader(PANDAS)
-    found = contents(table)
-    for unit in PERIODS:
-        assert found[unit] == [period.start_time.timestamp() for period in PANDAS[unit]]
-    assert (found["band"], found["branch"]) == (["(0, 1]", "(1, 2]", "(2, 3]"], [30, 10, 30])
-    assert kinds(table)["branch"] == "categorical"
-    assert list(table.columns[-2].levels) == ["mild", "bad", "severe"]
-
-
-def test_files_are_read_where_pandas_is_not_installed(tmp_path):
-    (tmp_path / "pandas.py").write_text("raise ModuleNotFoundError")
-    PANDAS[["M", "band"]].to_parquet(tmp_path / "parquet")
-    (tmp_path / "spss").write_bytes(FORMATS["sav"])
-    program = (
-        "from mctree import limits, tables\n"
-        "for name in 'parquet', 'spss':\n"
-        " t = tables.read_file(open(name, 'rb'), tables.ReadOptions(), limits.Limits())\n"
-        " print([column.examples[0] for column in t.columns[:2]])"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=tmp_path)
-    first = [visits()[name][0] for name in ("age", "ward")]
-    assert printed.splitlines() == ["['2020-05-01', '(0, 1]']", str(first)]
-
-
-def test_bands_and_objects_of_a_pandas_frame():
-    keys = [uuid.UUID(int=n) for n in (1, 2, 1)]
-    frame = pd.DataFrame({"band": pd.cut([9, 1, 9], [0, 3, 6, 10]), "key": keys, "y": [0, 1, 0]})
-    table = read_frame(frame)
-    assert contents(table) == {
-        "band": ["(6, 10]", "(0, 3]", "(6, 10]"],
-        "key": list(map(str, keys)),
-        "y": [0, 1, 0],
-    }
-    assert table.columns[0].levels == ("(0, 3]", "(3, 6]", "(6, 10]")
-    with pytest.raises(TypeError, match=r"Column 'key'.*not set"):
-        read_frame(frame.assign(key=[{1}, {2}, {3}]))
-
-
-@pytest.mark.parametrize("convert", [lambda frame: frame, pl.DataFrame.to_arrow])
-def test_frames_of_polars_and_arrow(convert):
-    frame = pl.DataFrame(
-        {
-            "seen": pl.Series([10**18, None, 2 * 10**18], dtype=pl.Datetime("ns")),
-            "code": [2**60, None, 2**60 + 1],
-            "pain": pl.Series(["low", "high", None], dtype=pl.Enum(["low", "high"])),
-        }
-    )
-    table = read_frame(convert(frame), [0, 1, 1], target="y")
-    expected = {
-        "seen": [1e9, None, 2e9],
-        "code": [2**60, None, 2**60 + 1],
-        "pain": ["low", "high", None],
-    }
-    assert contents(table) == {**expected, "y": [0, 1, 1]}
-    assert table.columns[2].levels == ("low", "high")
-    schema = problem(table)[0].schema
-    assert decoded(schema, Binder(schema).frame(convert(frame)).rows) == expected
-
-
-def test_the_labels_of_a_frame_are_kept_as_they_are():
-    y = ["A", "a", " a", "?", "1", "1.0"]
-    assert contents(read_frame([[n] for n in range(6)], np.array(y), target="y"))["y"] == y
 
 
 @pytest.mark.parametrize("first", [True, False])

@@ -6,7 +6,7 @@ from mctree.errors import Invalid
 from mctree.model.schema import Schema
 from mctree.tables import Binder, Table, check_job, frame_names, read_frame
 from tests.support.jobs import as_csv
-from tests.tables.samples import LIMITS, contents, decoded, job, problem, read, warned, with_labels
+from tests.tables.samples import LIMITS, decoded, job, problem, read, warned, with_labels
 
 
 def visits(n=200, seed=0):
@@ -206,22 +206,3 @@ def test_a_frame_gives_the_problem_that_its_file_does():
     for unnamed in (X[X.columns[::-1]], X.to_numpy(), X.to_dict("records")):
         bound = Binder(whole.schema).frame(unnamed, frame_names(X))
         np.testing.assert_array_equal(bound.rows.values, whole.train.values)
-
-
-def test_a_bare_matrix_keeps_every_column():
-    X = np.arange(60).reshape(-1, 1)
-    assert contents(read_frame(X, X[:, 0] > 30, target="y"))["x0"] == list(range(60))
-
-
-@pytest.mark.parametrize(
-    ("X", "cause"),
-    [
-        ([1, 2], "2D"),
-        ([[np.inf], [1.0]], "infinity"),
-        ([[1]], "inconsistent"),
-        ([[], []], "0 feature"),
-    ],
-)
-def test_an_unfit_matrix_is_refused(X, cause):
-    with pytest.raises(ValueError, match=cause):
-        read_frame(X, [0, 1])

@@ -1,7 +1,25 @@
+import datetime
+
+import numpy as np
 import pytest
 
 from mctree.errors import Invalid
-from tests.tables.samples import column, contents, kinds, read, seconds, warned, with_labels
+from mctree.tables import Binder
+from tests.tables.samples import (
+    LIMITS,
+    column,
+    contents,
+    decoded,
+    kinds,
+    of_file,
+    problem,
+    read,
+    schema_of,
+    seconds,
+    table_of,
+    warned,
+    with_labels,
+)
 
 
 @pytest.mark.parametrize(
@@ -178,39 +196,99 @@ def test_near_twins_stay_apart_with_a_warning(pair):
     assert ("similar_spellings", "x") in warned(table.warnings)
 
 
-@pytest.mark.parametrize(
-    ("name", "cells", "code"),
-    [
-        ("n", range(1, 41), "identifier"),
-        ("n", [n for n in range(5000, 5050) if n % 10], "identifier"),
-        ("CustomerID", [n * 37 % 1009 for n in range(40)], "identifier"),
-        ("email", [f"u{n}@example.org" for n in range(40)], "identifier"),
-        ("patient", [n // 4 for n in range(80)], "identifier"),
-        ("remark", [f"seen on ward {n} and sent home" for n in range(40)], "free_text"),
-    ],
-)
-def test_identifiers_and_free_text_are_left_out_unless_named(name, cells, code):
-    text = with_labels(cells, name=name)
-    assert (code, name) in warned(read(text).warnings)
-    assert read(text).describe()[0]["left_out"]
-    assert name in contents(read(text, kinds={name: kinds(read(text))[name]}))
+def test_codes_that_differ_in_a_last_zero_do_not_merge_in_silence():
+    cells = ["714.3", "714.30", "250"]
+    assert contents(read(with_labels(cells, name="icd9")))["icd9"] == cells
+    assert "'714.30'" in warned(read(with_labels(cells)).warnings)["merged_spellings", "x"]
 
 
 @pytest.mark.parametrize(
-    ("name", "cells"),
+    ("written", "labels"), [(["-1", "+1"], "[-1, 1]"), (["0", "0.5"], "[0, 0.5]")]
+)
+def test_numbered_labels_have_one_type(written, labels):
+    assert repr(contents(read(table_of(x=[1, 2], y=written)))["y"]) == labels
+
+
+def test_bounds_and_infinities_keep_their_order():
+    cells = ["-Inf", "<0.5", "0.5", "12", "≥ 80", "90", ">90", "Inf"]
+    values = [-1000, 0.49, 0.5, 12, 80, 90, 90.1, 1000]
+    table = read(with_labels(cells))
+    assert contents(table)["x"] == values
+    assert "'<0.5' as 0.49" in warned(table.warnings)["bounded_values", "x"]
+    schema = problem(table)[0].schema
+    assert (
+        Binder(schema).records([{"x": c} for c in cells], LIMITS).rows.values[0].tolist() == values
+    )
+    assert of_file(schema, with_labels(cells)).rows.values[0].tolist() == values
+    assert column(["Inf"] * 5 + ["1", "2"])[-3:] == [100, 1, 2]
+    assert column(["<0,5"] * 9 + ["1,5", "2,25"], ";")[-3:] == [0.49, 1.5, 2.25]
+    assert column(cells, missing_values=["<0.5", "inf"])[1::6] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("value", "gap"),
+    [("5", ".a"), ("5", ".Z"), ("2024-01-02", "0000-00-00"), ("2024-01-02", "0000-00-00 00:00:00")],
+)
+def test_placeholders_are_gaps(value, gap):
+    table = read(with_labels([value, gap, gap]))
+    assert (contents(table)["x"][1:], table.warnings) == ([None, None], [])
+    assert kinds(table)["x"] != "categorical"
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
     [
-        ("income", [n * 37 % 1009 for n in range(40)]),
-        ("age", range(20, 70)),
-        ("paid", [n * 37 % 1009 for n in range(40)]),
-        ("branch_id", [n % 12 for n in range(600)]),
-        ("education_num", [n % 16 for n in range(64)]),
-        ("day", [f"2024-01-{n:02}" for n in range(1, 31)]),
+        *((cell, (1997, 3, 1)) for cell in ("Mar-97", "03/1997", "1997/03", "MAR1997", "1997m3")),
+        ("05JAN1996:07:00:00", (1996, 1, 5, 7)),
+        ("05JAN96:07:00", (1996, 1, 5, 7)),
+        ("05-JAN-96 07.30.15.000000000 PM", (1996, 1, 5, 19, 30, 15)),
+        ("05-JAN-96 07.30.15.000000 AM +01:00", (1996, 1, 5, 6, 30, 15)),
+        ("2024/03/31 7:30:15 PM GMT+1", (2024, 3, 31, 18, 30, 15)),
+        ("2024/03/31 7:30:15 am GMT+5:30", (2024, 3, 31, 2, 0, 15)),
+        ("2024/03/31 7:30:15 AM EST", (2024, 3, 31, 12, 30, 15)),
     ],
 )
-def test_ordinary_columns_are_not_taken_for_identifiers(name, cells):
-    assert not read(with_labels(cells, name=name)).warnings
+def test_months_and_the_timestamps_of_exports_are_dates(cell, moment):
+    assert column([cell, ""]) == [seconds(*moment), None]
 
 
-def test_thousands_of_categories_are_pointed_out():
-    table = read(with_labels([f"town {n % 2000}" for n in range(6000)]))
-    assert "2,000" in warned(table.warnings)["many_categories", "x"]
+def test_two_digit_years():
+    cells = ["5 Mar 45", "5 Mar 05"]
+    assert column(cells)[0] == seconds(2045, 3, 5)
+    assert column(cells, latest_year=2010) == [seconds(1945, 3, 5), seconds(2005, 3, 5)]
+    schema = schema_of(cells, latest_year=2010)
+    assert Binder(schema).records([{"x": "5 Mar 20"}], LIMITS).rows.values[0] == seconds(1920, 3, 5)
+    next_year = f"5 Mar {(datetime.date.today().year + 1) % 100:02}"
+    born = contents(read(with_labels([next_year, "5 Mar 80"], name="birth_date")))["birth_date"]
+    assert max(born) < datetime.datetime.now(datetime.UTC).timestamp()
+    assert np.ptp(column(["5 Mar 49", "5 Mar 50"])) == 365 * 86400
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_warned"),
+    [
+        ([20, 45, 80, 999], True),
+        ([-99, 0, 500, 9000], True),
+        ([1, 2, 98, 99], True),
+        ([10, 700, 999], False),
+        ([60, 80, 99], False),
+    ],
+)
+def test_a_code_far_from_the_other_values_is_pointed_out(cells, is_warned):
+    assert (("possible_gaps", "x") in warned(read(with_labels(cells)).warnings)) == is_warned
+
+
+@pytest.mark.parametrize(
+    "given", [{"glucose": [0], "*": ["lost"]}, ['{"glucose": 0, "*": "lost"}']]
+)
+def test_a_gap_can_be_named_for_one_column(given):
+    text = table_of(glucose=[0, 90, "lost"], births=[0, 2, "lost"], y="aba")
+    table = read(text, missing_values=given)
+    expected = {"glucose": [None, 90, None], "births": [0, 2, None]}
+    schema = problem(table)[0].schema
+    assert decoded(schema, of_file(schema, text).rows) == expected
+    plain = problem(read(text, missing_values="lost"))[0].schema
+    assert decoded(plain, Binder(plain).labelled(table)[0]) == expected
+    assert decoded(plain, of_file(plain, text, missing_values=given).rows) == expected
+    with pytest.raises(Invalid, match="Did you mean 'glucose'"):
+        read(text, missing_values={"glucos": [0]})

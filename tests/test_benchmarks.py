@@ -1,3 +1,5 @@
+"""The learning benchmarks print the figures that they say they do."""
+
 import json
 import subprocess
 import sys
@@ -22,7 +24,7 @@ def printed_rows(benchmark, table, baselines, tmp_path, *options):
     (folder / "index.json").write_text(json.dumps([entry]))
     (tmp_path / "baselines.csv").write_text(baselines)
     command = [sys.executable, "-m", benchmark, folder, *options]
-    printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
+    printed = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
     rows = [line.split("|")[1:-1] for line in printed.splitlines() if "|" in line]
     return {row[0].strip(): [cell.strip() for cell in row[1:]] for row in reversed(rows)}
 

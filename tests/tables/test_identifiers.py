@@ -1,0 +1,68 @@
+"""Columns that name a row rather than describe it are left out, or pointed out."""
+
+import numpy as np
+import pytest
+
+from tests.tables.samples import (
+    contents,
+    kinds,
+    read,
+    table_of,
+    warned,
+    with_labels,
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "code"),
+    [
+        ("n", range(1, 41), "identifier"),
+        ("n", [n for n in range(5000, 5050) if n % 10], "identifier"),
+        ("CustomerID", [n * 37 % 1009 for n in range(40)], "identifier"),
+        ("email", [f"u{n}@example.org" for n in range(40)], "identifier"),
+        ("patient", [n // 4 for n in range(80)], "identifier"),
+        ("remark", [f"seen on ward {n} and sent home" for n in range(40)], "free_text"),
+    ],
+)
+def test_identifiers_and_free_text_are_left_out_unless_named(name, cells, code):
+    text = with_labels(cells, name=name)
+    assert (code, name) in warned(read(text).warnings)
+    assert read(text).describe()[0]["left_out"]
+    assert name in contents(read(text, kinds={name: kinds(read(text))[name]}))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("income", [n * 37 % 1009 for n in range(40)]),
+        ("age", range(20, 70)),
+        ("paid", [n * 37 % 1009 for n in range(40)]),
+        ("branch_id", [n % 12 for n in range(600)]),
+        ("education_num", [n % 16 for n in range(64)]),
+        ("day", [f"2024-01-{n:02}" for n in range(1, 31)]),
+    ],
+)
+def test_ordinary_columns_are_not_taken_for_identifiers(name, cells):
+    assert not read(with_labels(cells, name=name)).warnings
+
+
+def test_thousands_of_categories_are_pointed_out():
+    table = read(with_labels([f"town {n % 2000}" for n in range(6000)]))
+    assert "2,000" in warned(table.warnings)["many_categories", "x"]
+
+
+SHUFFLED = np.random.default_rng(0).permutation(90)[:40]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("", SHUFFLED),
+        ("Unnamed: 0", SHUFFLED % 30),
+        ("contact", SHUFFLED * 10**7 + 2_000_000_017),
+        ("mobile_no", SHUFFLED + 555_000),
+    ],
+)
+def test_row_indexes_and_telephone_numbers_are_left_out(name, cells):
+    assert read(table_of(**{name: cells}, z=SHUFFLED % 3, y="ab" * 20)).describe()[0]["left_out"]
+    assert not read(with_labels(SHUFFLED * 1000 + 1_700_000_000)).describe()[0]["left_out"]
