@@ -133,8 +133,10 @@ def test_evaluate_compares_breaks_down_and_keeps_no_dataset(run, answer, service
 
 def test_a_models_report_and_traffic(run, answer, trained, table, tmp_path):
     run("publish", "risk-work", trained["recommended"]["id"])
-    run("report", "--model", "risk-work", "--by", "smoker", "-o", tmp_path / "report.html")
-    assert "smoker" in (tmp_path / "report.html").read_text()
+    plain, by_ward = tmp_path / "plain.html", tmp_path / "by-ward.html"
+    run("report", "--model", "risk-work", "-o", plain)
+    run("report", "--model", "risk-work", "--by", "ward", "-o", by_ward)
+    assert by_ward.read_text().count("north") > plain.read_text().count("north")
     run("predict", table, "--model", "risk-work", "--reasons-for", "ill")
     wait_for(lambda: answer("traffic", "--model", "risk-work")["n"], "the counts", pause_s=0.3)
     assert "served 400 records" in run("traffic", "--model", "risk-work").stdout

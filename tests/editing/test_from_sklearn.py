@@ -77,7 +77,7 @@ def test_a_frame_brings_its_names_and_codes_become_categories():
     X = pd.DataFrame({"job": rng.choice(jobs, 200), "smokes": rng.random(200) < 0.5})
     y = np.where((X["job"] == "driver") & X["smokes"], "bad", "good")
     coded = X.assign(job=X["job"].map(jobs.index))
-    estimator = DecisionTreeClassifier().fit(coded, y)
+    estimator = DecisionTreeClassifier(random_state=0).fit(coded, y)
     predict = brought_in(estimator, X, y, categories={"job": jobs, "smokes": [False, True]})
     assert predict(X)[1] == y.tolist()
 

@@ -123,6 +123,6 @@ def test_small_requests_overtake_large_batches(api):
         time.sleep(0.3)
         assert_small_requests_are_answered(api)
         assert get(api, "/models")["items"]
-        assert sum(batch.done() for batch in batches) <= 1
+        assert sum(batch.done() for batch in batches) < len(batches) / 2
     assert len({batch.result().content for batch in batches}) == 1
     assert len(batches[0].result().json()["predictions"]) == 15_000

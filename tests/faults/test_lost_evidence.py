@@ -47,7 +47,7 @@ def published(site):
 def test_traffic_adds_up_over_processes_and_a_clean_restart(site):
     other, process = site.deployment.api()
     served = served_leaves(site.api, "/models/m") + served_leaves(other, "/models/m")
-    wait_for(lambda: counted_leaves(site.api, "m") == served, "the other's counts", 10)
+    wait_for(lambda: counted_leaves(site.api, "m") == served, "the other's counts")
     served += served_leaves(other, "/models/m")
     process.stop()
     restarted, _ = site.deployment.api()

@@ -165,7 +165,7 @@ def test_awkward_tables_still_give_a_tree(name, method):
         assert (predict(tree, problem.train.values) == problem.train.labels).all()
 
 
-def test_a_tree_from_a_later_release_is_refused():
+def test_a_packed_tree_from_a_later_release_is_refused():
     collector = run(mixed_problem(0), method="c45")
     with pytest.raises(ValueError, match="later release"):
         unpack_tree(b"\xff" + collector.shapes[0][1:], lambda _: collector.blocks)

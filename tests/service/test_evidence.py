@@ -117,7 +117,8 @@ def test_a_versions_report_outlives_its_job_with_later_folds_and_warnings(api):
     validated = api.client.get(path).text
     assert len(validated) > len(before.text)
     for report in (path, f"/trees/{job['recommended_tree_id']}/report"):
-        assert "pulse" in api.client.get(report, params={"by": "pulse"}).raise_for_status().text
+        plain, by_ward = (api.client.get(report, params=by).text for by in ({}, {"by": "ward"}))
+        assert by_ward.count("north") > plain.count("north")
     api.client.delete(f"/jobs/{job['id']}").raise_for_status()
     api.client.delete(f"/datasets/{job['dataset_id']}").raise_for_status()
     assert api.client.get(path).text == validated

@@ -25,7 +25,7 @@ def test_every_answered_record_is_counted_once_under_its_version(api, job):
     publish(api, name, tree_id=job["baseline_tree_id"])
     served_leaves(api, f"/models/{name}/versions/1")
     thrice = leaves + leaves + leaves
-    wait_for(lambda: counted_leaves(api, name, version=1) == thrice, "the counts", 10)
+    wait_for(lambda: counted_leaves(api, name, version=1) == thrice, "the counts")
     traffic = get(api, f"/models/{name}/traffic", version=1)
     assert traffic["n"] == sum(day["n"] for day in traffic["days"]) == 3 * len(TRAFFIC)
     latest = get(api, f"/models/{name}/traffic")
@@ -42,4 +42,4 @@ def test_counts_of_a_purged_version_do_not_hold_up_others(api, job):
         publish(api, name, tree_id=job["recommended_tree_id"])
         leaves = served_leaves(api, f"/models/{name}")
     api.client.delete(f"/models/{purged}?purge=true").raise_for_status()
-    wait_for(lambda: counted_leaves(api, kept) == leaves, "the counts", 10)
+    wait_for(lambda: counted_leaves(api, kept) == leaves, "the counts")

@@ -1,5 +1,4 @@
-import os
-
+import numpy as np
 import pytest
 import sqlalchemy as sa
 
@@ -24,7 +23,7 @@ def test_an_upload_that_fails_midway_is_undone_at_once(store):
             if index == 2:
                 assert row_counts(store)["dataset_chunks"]
                 raise DiskFull("The disk is full.")
-            return os.urandom(17 << 20) if index == 0 else b""
+            return np.random.default_rng(0).bytes(17 << 20) if index == 0 else b""
 
     empty = row_counts(store)
     with pytest.raises(DiskFull):

@@ -15,7 +15,7 @@ def test_the_migrations_make_the_tables_that_the_code_expects(store):
 def test_processes_that_migrate_at_once_all_succeed(database_url, tmp_path):
     env = {"MCTREE_DATABASE_URL": database_url}
     processes = [Process(["migrate"], tmp_path, env) for _ in range(4)]
-    assert [p.popen.wait(120) for p in processes] == [0] * 4, [p.log() for p in processes]
+    assert [p.exit_code() for p in processes] == [0] * 4, [p.log() for p in processes]
 
 
 @pytest.mark.parametrize(
@@ -27,5 +27,5 @@ def test_a_schema_from_the_future_is_refused(store, database_url, tmp_path, comm
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     port = ["--port", str(free_port())] if command in ("api", "serve") else []
     process = Process([command, *port], tmp_path, {"MCTREE_DATABASE_URL": database_url})
-    assert process.popen.wait(120) == 1
+    assert process.exit_code() == 1
     assert "newer" in process.log()

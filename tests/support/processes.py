@@ -106,6 +106,13 @@ class Process:
 
         wait_for(reached, what, PATIENCE_S)
 
+    def exit_code(self) -> int:
+        """Of a command that should end by itself. One that does not is stopped."""
+        try:
+            return self.popen.wait(PATIENCE_S)
+        finally:
+            self.stop()
+
     def stop(self) -> None:
         if self.popen.poll() is None:
             self.signal_group(signal.SIGCONT)
@@ -184,7 +191,7 @@ class Deployment:
 
     def __enter__(self) -> Self:
         migration = self.start("migrate")
-        if migration.popen.wait(PATIENCE_S):
+        if migration.exit_code():
             raise RuntimeError(migration.log())
         return self
 
