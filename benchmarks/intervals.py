@@ -1,7 +1,4 @@
-"""How often 95% intervals cover the truth, and how often warnings fire, on synthetic rows.
-
-python -m benchmarks.intervals [--trees 25] [--samples 40]
-"""
+"""How often 95% intervals cover the truth, and how often warnings fire, on synthetic rows."""
 
 import argparse
 from collections import defaultdict

@@ -1,9 +1,7 @@
 """Prediction speed and memory, beside MLServer's and a release's, and under strain. Needs wrk.
 
-MLServer pins old libraries, so it lives in an environment of its own:
-
-    python3 -m venv .venv-mlserver
-    .venv-mlserver/bin/pip install mlserver==1.7.1 mlserver-sklearn==1.7.1 uvloop==0.21.0
+MLServer pins old libraries, so it lives in an environment of its own, which
+docs/benchmarks/service.md shows how to make.
 """
 
 import json

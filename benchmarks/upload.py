@@ -1,8 +1,5 @@
 """Upload time and memory beside pandas.read_csv, and how quickly oversize input is refused.
 
-    python -m benchmarks.upload [--rows 1000000] [--decimals 2 14] [--only uploads|refusals]
-                                [--release PYTHON]
-
 The tables are synthetic. The memory cap needs Linux.
 """
 
