@@ -78,13 +78,14 @@ def every_format(columns):
         "zsav": statistical("sav", columns, compress=True),
         "dta": statistical("dta", columns),
         "old dta": statistical("dta", columns, version=12),
+        "sas7bdat": statistical("sas7bdat", columns),
         "xpt": statistical("xport", columns),
         "sav.gz": gzip.compress(statistical("sav", columns)),
     }
 
 
 FORMATS = every_format(visits())
-OTHER_PROGRAMS = ["xls", "ods", "arff", "sav", "zsav", "dta", "old dta", "xpt"]
+OTHER_PROGRAMS = ["xls", "ods", "arff", "sav", "zsav", "dta", "old dta", "sas7bdat", "xpt"]
 
 
 def tree_of(table):
@@ -116,7 +117,7 @@ def test_other_programs_files_obey_the_limits(form, limit, needed):
         read(FORMATS[form], Limits(**{limit: needed - 1}))
 
 
-@pytest.mark.parametrize("form", ["sav", "dta", "xport"])
+@pytest.mark.parametrize("form", ["sav", "dta", "sas7bdat", "xport"])
 def test_a_statistical_file_is_refused_by_its_metadata(form):
     content = statistical(form, {"x": np.arange(3000.0), "y": np.ones(3000)})
     real = getattr(pyreadstat, f"read_{form}")
