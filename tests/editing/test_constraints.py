@@ -52,6 +52,18 @@ def test_each_broken_constraint_is_named(code, too_tight, loose_enough):
     assert broken(TWO_TESTS, **loose_enough) == []
 
 
+def test_a_leaf_may_be_exactly_as_small_as_the_floor():
+    assert broken(split("grade", "in", values=["fair"]), min_leaf_rows=100) == []
+    assert broken(split("grade", "in", values=["fair"]), min_leaf_rows=101) == [
+        "breaks_min_leaf_rows"
+    ]
+
+
+def test_a_column_that_a_path_tests_twice_is_paid_for_once():
+    twice = below("score", 600, no=below("score", 700))
+    assert broken(twice, max_feature_cost=2, features={"score": {"cost": 2}}) == []
+
+
 def test_a_direction_is_reported_exactly_when_some_pair_of_records_breaks_it():
     features = (
         Feature("a", "numeric", low=0.0, high=4.0, monotone="increasing"),

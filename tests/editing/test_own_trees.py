@@ -14,7 +14,7 @@ from mctree.model.schema import Problem, relative_weights
 from mctree.tables import check_job
 from tests.editing.drafts import LOANS, LOANS_JOB, LOANS_TABLE, below, split
 from tests.model.trees import code, random_case
-from tests.tables.samples import LIMITS, job, problem
+from tests.tables.samples import LIMITS, job, problem, read
 
 
 def own(given, **arguments):
@@ -60,6 +60,11 @@ def test_a_leaf_keeps_the_label_that_it_gives_and_else_takes_its_rows():
     assert labels(own({})) == ["good"]
 
 
+def test_a_leaf_without_rows_is_labelled_as_the_node_above_it():
+    nobody = below("day", "2000-01-01")
+    assert labels(own(below("score", 600, nobody, nobody))) == ["bad", "bad", "good", "good"]
+
+
 @pytest.mark.parametrize(("threshold", "side"), [(520, "no"), (780, "yes")])
 def test_a_gap_goes_with_most_rows_unless_the_test_says(threshold, side):
     def gaps(given):
@@ -68,6 +73,12 @@ def test_a_gap_goes_with_most_rows_unless_the_test_says(threshold, side):
     assert gaps(below("score", threshold)) == side
     other = {"yes": "no", "no": "yes"}[side]
     assert gaps(split("score", "<", threshold=threshold, missing=other)) == other
+
+
+def test_rows_that_a_gap_sent_down_count_in_the_tests_below():
+    table = read("a,b,y\n0,1,p\n0,1,q\n0,0,p\n1,1,q\n" + ",0,p\n" * 4)
+    tree = own_tree(below("a", 0.5, below("b", 0.5)), problem(table)[0], job())
+    assert [node.test.missing_goes_yes for node in tree.nodes if node.test] == [True, True]
 
 
 def test_a_cut_off_flags_the_leaves_at_or_above_it_and_no_others():

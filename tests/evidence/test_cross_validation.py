@@ -78,6 +78,16 @@ def test_a_fold_without_a_tree_so_large_gives_its_largest():
     assert summary["baseline"] is None
 
 
+def test_a_fold_that_skips_a_size_gives_a_smaller_tree_though_a_larger_is_nearer():
+    problem = problem_of()
+    folds = [fold_problem(problem, 2, 0, index) for index in range(2)]
+    frontiers = grown(folds[0], 5), grown(folds[1], 2, 6)
+    results = [score_fold(problem, f, t, t[0], None) for f, t in zip(folds, frontiers, strict=True)]
+    _, of_five, _ = summarise_folds(results, problem.schema, 2)["by_leaves"]
+    smallest = [result["by_leaves"][0]["metrics"]["auc"] for result in results]
+    assert of_five["metrics"]["auc"]["mean"] == pytest.approx(np.mean(smallest))
+
+
 def summary_of(trees, held_out):
     rows = code(LOANS, [{"age": 20}, {"age": 70}] * 5, ["bad"] * 3 + ["good"] * 7)
     problem = Problem(LOANS, rows)

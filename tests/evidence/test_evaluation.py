@@ -114,6 +114,7 @@ def test_more_events_in_the_same_leaves_are_miscalibration_without_drift():
     [warning] = evaluate(LOAN_TREE, LOANS, rows_of(worse))["warnings"]
     assert warning["code"] == "miscalibrated"
     assert "expects bad in 30% of these rows, but it occurs in 47%" in warning["message"]
+    assert warning["message"].endswith("too low here.")
 
 
 def test_a_column_in_another_unit_is_named():
@@ -203,10 +204,19 @@ def test_a_paired_difference_is_sure_where_the_two_intervals_overlap():
     for name, difference in found["difference"].items():
         assert difference["value"] == pytest.approx(ours[name] - theirs[name])
     assert (found["verdict"]["better"], other["verdict"]["better"]) == ("this", "that")
+    assert found["verdict"]["text"].startswith("This tree is better")
+    assert other["verdict"]["text"].startswith("The other tree is better")
     assert found["verdict"]["by_metric"]["log_loss"] == "this"
     assert found["verdict"]["by_metric"]["specificity"] == "that"
     reordered = evaluate(LOAN_TREE, LOANS, rows, against=Rival(*by_age(bad_first=False), rows))
     assert reordered["difference"] == found["difference"]
+
+
+def test_the_verdict_is_on_the_metric_that_the_job_optimised():
+    rows, schema = rows_of(TRAINING), replace(LOANS, objective="specificity", positive_class=0)
+    verdict = evaluate(LOAN_TREE, schema, rows, against=Rival(*by_age(), rows))["verdict"]
+    assert (verdict["metric"], verdict["better"]) == ("specificity", "that")
+    assert verdict["text"].endswith("has the worse recall.")
 
 
 def test_three_disagreements_do_not_settle_a_comparison():
@@ -230,6 +240,16 @@ def test_traffic_is_summed_over_days_and_held_against_training():
     assert found["days"][0] == {"day": "2026-01-30", "n": 800, "psi": 0}
     assert found["days"][1]["psi"] > found["psi"] > 0
     assert (found["n"], codes(found["warnings"])) == (1000, ["leaf_shift"])
+
+
+@pytest.mark.parametrize(("to_leaf", "expected"), [(4, []), (6, ["leaf_shift"])])
+def test_a_small_but_certain_shift_is_warned_of_only_if_it_changes_the_risk(to_leaf, expected):
+    nodes = [replace(n, counts=tuple(1000 * c for c in n.counts)) for n in LOAN_TREE.nodes]
+    served = {leaf: sum(nodes[leaf].counts) for leaf in OF_LEAF}
+    served[8] -= 36_000
+    served[to_leaf] += 36_000
+    found = summarise_traffic(Tree(tuple(nodes)), LOANS, {"2026-01-30": served})
+    assert codes(found["warnings"]) == expected
 
 
 def test_no_traffic_has_no_index():

@@ -100,6 +100,15 @@ def test_labels_minimise_the_error_costs_of_the_real_rows(teacher):
         assert collector.metrics[seq, 2, 3] == pytest.approx(paid.mean())
 
 
+def test_the_recommended_tree_costs_about_as_little_as_any():
+    costs = ((0.0, 1.0), (5.0, 0.0))
+    problem = mixed_problem(0, n_rows=1500, n_classes=2, objective="cost", error_costs=costs)
+    named = [{"actual": 1, "predicted": 0, "cost": 5}]
+    collector = run(problem, error_costs=named, teacher="off", iterations=150, max_leaves=6)
+    paid = collector.metrics[collector.frontier(), 0, 3]
+    assert collector.metrics[collector.best(), 0, 3] < paid.min() + 0.2 * np.ptp(paid)
+
+
 @pytest.mark.parametrize(("objective", "label"), [("accuracy", 0), ("balanced_accuracy", 1)])
 def test_the_objective_decides_a_mixed_leaf(objective, label):
     values = [0] * 900 + [1] * 100

@@ -63,6 +63,10 @@ def test_counterfactuals_work_are_allowed_and_are_fewest(seed):
         fewest = fewest_changes_by_brute_force(tree, schema, row)
         assert {way["label"] for way in found} == set(fewest)
         assert ("no change" in prediction["explanation"]["text"]) == (not fewest)
+        distinct = {
+            (way["label"], frozenset(c["feature"] for c in way["changes"])) for way in found
+        }
+        assert len(distinct) == len(found)
         lengths = [len(way["changes"]) for way in found]
         assert lengths == sorted(lengths) == [fewest[way["label"]] for way in found]
 

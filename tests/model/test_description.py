@@ -75,6 +75,10 @@ def test_cut_offs_and_curves_are_those_of_the_served_risks(seed, weighted):
     if not weighted:
         assert sum(p["n"] * p["expected"] for p in points) == pytest.approx(risks.sum())
         assert sum(p["n"] * p["observed"] for p in points) == pytest.approx(is_event.sum())
+        for point in points:
+            events = round(point["n"] * point["observed"])
+            wilson = stats.binomtest(events, point["n"]).proportion_ci(method="wilson")
+            assert (point["low"], point["high"]) == pytest.approx(wilson, abs=1e-9)
 
 
 def test_importances_are_scikit_learns_under_entropy():

@@ -206,6 +206,11 @@ def test_a_risk_tree_states_the_risk_against_the_average():
             "but this tree is meant to find at least 95% of the cases of bad.",
         ),
         ({"objective": "log_loss"}, (40, 60), "a cut-off or a chosen label makes this leaf bad."),
+        (
+            {"objective": "cost", "error_costs": ((0, 1), (1, 0))},
+            (40, 60),
+            "a cut-off or a chosen label makes this leaf bad.",
+        ),
         ({}, (0, 60), "a cut-off or a chosen label makes this leaf bad."),
     ],
 )

@@ -86,7 +86,8 @@ def test_logs_hold_ids_but_neither_keys_nor_values(locked):
     ],
 )
 def test_without_keys_a_foreign_host_or_origin_is_refused(service, headers):
-    refused(service.client.get("/jobs", headers=headers), 403, *headers)
+    for _ in range(2):  # the gate remembers the last host that it admitted
+        refused(service.client.get("/jobs", headers=headers), 403, *headers)
 
 
 def test_without_keys_the_services_own_page_is_served(service):

@@ -96,9 +96,9 @@ def test_deleting_a_running_job_frees_its_worker(api, dataset_id):
 def test_retries_with_one_idempotency_key_make_one_job_and_one_dataset(api):
     name, headers = f"{uuid4()}.csv", {"Idempotency-Key": str(uuid4())}
 
-    def post(method):
+    def post(method, seed=0):
         data = {"target": "outcome", "method": method}
-        files = {"file": (name, as_csv(patients()))}
+        files = {"file": (name, as_csv(patients(seed=seed)))}
         return api.client.post("/jobs", files=files, data=data, headers=headers)
 
     with ThreadPoolExecutor(4) as pool:
@@ -106,6 +106,7 @@ def test_retries_with_one_idempotency_key_make_one_job_and_one_dataset(api):
     assert {reply.status_code for reply in replies} == {202}
     assert len({reply.json()["id"] for reply in replies}) == 1
     refused(post("greedy"), 422, "Idempotency-Key")
+    refused(post("c45", seed=1), 422, "Idempotency-Key")
     assert [dataset["name"] for dataset in every_item(api, "/datasets")].count(name) == 1
 
 

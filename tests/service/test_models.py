@@ -111,6 +111,16 @@ def test_a_tree_that_would_break_clients_needs_consent(api, name, tree_ids, chan
     assert publish(api, name, **body, allow_schema_change=True)["version"] == 2
 
 
+def test_true_and_1_are_different_labels_to_a_client(api, name):
+    tables = (
+        [r | {"outcome": kind(r["outcome"] == "well")} for r in CASES] for kind in (bool, int)
+    )
+    truths, numbers = (train(api, upload(api, rows), method="c45") for rows in tables)
+    publish(api, name, tree_id=truths["recommended_tree_id"])
+    body = {"tree_id": numbers["recommended_tree_id"]}
+    refused(api.client.put(f"/models/{name}", json=body), 409, "0, 1, not false, true")
+
+
 def test_a_name_must_be_safe_in_a_url(api, tree_ids):
     refused(api.client.put("/models/my model", json={"tree_id": tree_ids[0]}), 422, "letters")
 

@@ -40,6 +40,7 @@ def through_the_edge(app, path, body, headers):
         (PREDICT, {"records": patients(5), "reasons_for": "ill"}, True),
         (PREDICT, {"records": patients(5), "counterfactuals": True}, False),
         (PREDICT, {"records": patients(100)}, False),
+        (f"{PREDICT}?explain=false", {"records": patients(5)}, False),
         (PREDICT, {"records": patients(5), "explian": False}, False),
         (INFER, {"inputs": [{**AGES, "shape": [2], "data": [30, 80]}]}, True),
         (INFER, {"inputs": [{**AGES, "shape": [100], "data": [30] * 100}]}, False),

@@ -118,3 +118,6 @@ def test_exports_are_served_with_their_types(api, job, format, media_type, conte
     reply = api.client.get(f"/trees/{job['recommended_tree_id']}/export?format={format}")
     assert reply.headers["Content-Type"].startswith(media_type)
     assert content in reply.text
+    assert {"default-src 'none'", "sandbox"} <= {
+        *reply.headers["Content-Security-Policy"].split("; ")
+    }

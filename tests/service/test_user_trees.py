@@ -104,6 +104,14 @@ def test_users_trees_are_paged_filtered_and_deleted(api, dataset_id):
     assert listed() == [copy, leaf]
 
 
+def test_a_users_tree_is_not_found_under_another_job(api, job, risk_job):
+    ours, theirs = (each["id"].removeprefix("job_") for each in (job, risk_job))
+    tree_id = save(api, job, tree=STUMP)["id"]
+    for method in ("GET", "DELETE"):
+        refused(api.client.request(method, f"/trees/{tree_id.replace(ours, theirs)}"), 404)
+    assert get(api, f"/trees/{tree_id}")["job_id"] == job["id"]
+
+
 def test_a_cut_off_labels_exactly_the_leaves_at_or_above_it(api, risk_job):
     parent = get(api, f"/trees/{risk_job['recommended_tree_id']}")
     cut = parent["risk_table"][1]["probability"]

@@ -9,7 +9,7 @@ from mctree.learner import learn
 from mctree.limits import Limits
 from mctree.model.candidates import Progress
 from mctree.store import sql_tables
-from mctree.store.attempts import LeaseLost
+from mctree.store.attempts import MAX_LOSSES, LeaseLost
 from mctree.store.filters import Filters
 from mctree.store.jobs import Idempotency
 from mctree.store.run_writer import RunWriter
@@ -67,6 +67,7 @@ def test_a_superseded_attempt_can_write_nothing_and_its_rows_are_erased(store):
     assert store.attempts.recover_expired() == []
     store.jobs.collect_garbage()
     before = store.jobs.get(job_id)
+    assert (before.n_candidates, before.recommended_seq, before.has_baseline) == (0, None, False)
     for write in (
         lambda: observer.candidates(observer.last_batch),
         lambda: observer.writer.finish(outcome, [], 1),
@@ -105,8 +106,12 @@ def test_any_write_renews_the_lease(store):
     assert store.attempts.recover_expired() == []
 
 
-def test_a_cancelled_job_whose_worker_dies_is_not_run_again(store):
+@pytest.mark.parametrize("earlier_losses", [0, MAX_LOSSES - 1])
+def test_a_cancelled_job_whose_worker_dies_is_neither_run_again_nor_failed(store, earlier_losses):
     job_id = queue(store).id
+    for _ in range(earlier_losses):
+        store.attempts.claim_oldest("w", 1, EXPIRED)
+        store.attempts.recover_expired()
     store.attempts.claim_oldest("w", 1, 60)
     store.jobs.cancel(job_id)
     assert store.attempts.recover_dead("other", lambda _pid: False) == []

@@ -139,6 +139,13 @@ def test_a_repeating_identifier_is_pointed_out_until_it_groups_the_rows():
     assert len(set(zip(train["copy"], built.train.groups, strict=True))) == len(set(train["copy"]))
 
 
+def test_each_row_without_a_group_is_a_group_of_its_own():
+    rows = [row | {"patient_id": None} if i < 30 else row for i, row in enumerate(visits())]
+    built, warnings = problem(read(rows), group_column="patient_id")
+    assert len(set(built.train.groups[:30]) - set(built.train.groups[30:])) == 30
+    assert "30 rows" in warned(warnings)["rows_without_group", "patient_id"]
+
+
 def test_people_in_both_training_and_test_datasets_are_pointed_out():
     test = read(as_csv(visits(seed=1)))
     warnings = check_job(read(visits()), job(group_column="patient_id"), LIMITS, test)

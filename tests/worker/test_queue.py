@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
+from mctree.errors import DiskFull, StoreUnavailable
 from mctree.options import JobOptions
 from mctree.settings import Settings
 from mctree.store.sql_tables import folds, jobs
@@ -12,6 +13,7 @@ from mctree_worker.queue import drain_queue
 from tests.support.jobs import ENDLESS_JOB
 from tests.support.processes import wait_for
 from tests.support.work import queue
+from tests.tables.samples import codes
 
 
 def test_a_job_that_is_cancelled_while_it_loads_stops_loading(store, monkeypatch):
@@ -64,3 +66,33 @@ def test_a_worker_leaves_an_endless_fold_for_a_waiting_job_and_then_goes_back(st
         finally:
             store.cross_validations.cancel(job_id)
     assert store.cross_validations.get(job_id).n_done == 0
+
+
+def test_a_job_keeps_the_warnings_of_its_table_and_of_its_search(store):
+    options = JobOptions(target="ward", method="c45", max_leaves=1, group_column="dose")
+    job = queue(store, options)
+    drain_queue(store, Settings(), "w", lambda: False)
+    assert {"rows_without_group", "one_label"} <= set(codes(store.jobs.get(job.id).warnings))
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "named"),
+    [
+        (StoreUnavailable("The database is down."), "succeeded", ""),
+        (DiskFull("The disk is full."), "failed", "disk"),
+        (MemoryError(), "failed", "out of memory"),
+    ],
+    ids=["outage", "disk", "memory"],
+)
+def test_a_short_outage_is_waited_out_but_a_want_of_room_fails_the_job(store, error, status, named):
+    job_id, errors = queue(store, JobOptions(target="outcome", method="c45")).id, [error]
+
+    @sa.event.listens_for(store.database.engine, "before_cursor_execute")
+    def fail_once(_connection, _cursor, statement, *_):
+        if errors and statement.startswith("INSERT INTO run_blocks"):
+            raise errors.pop()
+
+    drain_queue(store, Settings(), "w", lambda: False)
+    job = store.jobs.get(job_id)
+    assert (errors, job.status, job.attempts) == ([], status, 1)
+    assert named in (job.error or "")
