@@ -64,6 +64,14 @@ def test_a_column_that_a_path_tests_twice_is_paid_for_once():
     assert broken(twice, max_feature_cost=2, features={"score": {"cost": 2}}) == []
 
 
+@pytest.mark.parametrize(("costs", "cap"), [((0.1, 0.2), 0.3), ((1 / 3, 1 / 3), 2 / 3)])
+def test_costs_may_add_up_to_exactly_the_cap(costs, cap):
+    features = {"score": {"cost": costs[0]}, "grade": {"cost": costs[1]}}
+    assert broken(TWO_TESTS, features=features, max_feature_cost=cap, start_tree=TWO_TESTS) == []
+    too_tight = broken(TWO_TESTS, features=features, max_feature_cost=cap - 1e-9)
+    assert too_tight == ["breaks_max_feature_cost"]
+
+
 def test_a_direction_is_reported_exactly_when_some_pair_of_records_breaks_it():
     features = (
         Feature("a", "numeric", low=0.0, high=4.0, monotone="increasing"),

@@ -25,10 +25,6 @@ def labels(tree):
     return [LOANS.schema.classes[node.label] for node in tree.nodes if node.test is None]
 
 
-def leaf_ids(tree):
-    return [node_id for node_id, node in enumerate(tree.nodes) if node.test is None]
-
-
 @pytest.mark.parametrize("seed", range(24))
 def test_any_trees_json_keeps_its_tests_and_is_counted_row_by_row(seed):
     tree, schema, records = random_case(seed)
@@ -39,7 +35,7 @@ def test_any_trees_json_keeps_its_tests_and_is_counted_row_by_row(seed):
     train, test = rows.take(np.arange(100)), rows.take(np.arange(100, 150))
     ours = own_tree(tree_json(tree, schema), Problem(schema, train, test), job())
     assert [node.test for node in ours.nodes] == [node.test for node in tree.nodes]
-    for leaf_id in leaf_ids(tree):
+    for leaf_id in tree.leaf_ids:
         leaf = ours.nodes[leaf_id]
         assert leaf.label == tree.nodes[leaf_id].label
         for part, counts, weights in [
@@ -84,7 +80,7 @@ def test_rows_that_a_gap_sent_down_count_in_the_tests_below():
 def test_a_cut_off_flags_the_leaves_at_or_above_it_and_no_others():
     given = below("score", 550, {"label": "good"}, below("score", 650, {}, {"label": "bad"}))
     tree = own(given)
-    high, middle, low = (smoothed_rates(tree, leaf)[0] for leaf in leaf_ids(tree))
+    high, middle, low = (smoothed_rates(tree, leaf)[0] for leaf in tree.leaf_ids)
     assert high > middle > low
     assert labels(own(given, threshold=middle)) == ["bad", "bad", "good"]
     assert labels(own(given, threshold=np.nextafter(middle, 1))) == ["bad", "good", "good"]

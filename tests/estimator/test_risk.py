@@ -76,6 +76,29 @@ def test_an_ordered_categorical_brings_levels_that_may_be_monotone():
     assert sorted(rising) == list(rising) and rising[0] < rising[-1]
 
 
+@pytest.mark.parametrize("ordered_by", ["the frame", "the job"])
+def test_a_breakdown_follows_a_scales_order(ordered_by):
+    levels = ["young", "middle", "old"]
+    bands = pd.cut(X["age"], [0, 30, 45, 99], labels=levels)
+    model, banded = MCTreeClassifier(**QUICK, ignore=["band"]), X.assign(band=bands)
+    if ordered_by == "the job":
+        model = MCTreeClassifier(**QUICK, features={"band": {"levels": levels}})
+        banded = X.assign(band=bands.astype(str))
+    groups = model.fit(banded, Y).evaluate(banded, Y, by="band")["groups"]
+    assert [(group["value"], group["n"]) for group in groups] == [
+        (level, (bands == level).sum()) for level in levels
+    ]
+
+
+def test_a_breakdown_puts_a_level_that_training_lacked_last():
+    options = {"features": {"pain": {"levels": ["none", "mild"]}}}
+    model = MCTreeClassifier(**QUICK, **options).fit(X.assign(pain=["mild", "none"] * 300), Y)
+    new = NEW_X.assign(pain=["acute", "mild", "mild", "none"] * 150)
+    groups = model.evaluate(new, NEW_Y, by="pain")["groups"]
+    sizes = [(group["value"], group["n"]) for group in groups]
+    assert sizes == [("none", 150), ("mild", 300), ("acute", 150)]
+
+
 def test_sample_weight_is_the_weight_column(fitted):
     weights = np.where(Y == "critical", 1, 4)
     weighted = MCTreeClassifier(**QUICK).fit(X, Y, weights)

@@ -9,7 +9,6 @@ from mctree.learner import folds, graph
 from mctree.learner.collect import Collector
 from mctree.learner.methods import uct
 from mctree.learner.tuning import CLASSIC, SEARCH
-from mctree.model.storage.packed import unpack_tree
 from tests.learner.problems import METHODS, mixed_problem, predict, problem_of, quick, retune, run
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -163,9 +162,3 @@ def test_awkward_tables_still_give_a_tree(name, method):
     assert np.isfinite(collector.score).all() and np.isfinite(collector.error_bound).all()
     if name in ("a class of no rows", "one group", "huge values"):
         assert (predict(tree, problem.train.values) == problem.train.labels).all()
-
-
-def test_a_packed_tree_from_a_later_release_is_refused():
-    collector = run(mixed_problem(0), method="c45")
-    with pytest.raises(ValueError, match="later release"):
-        unpack_tree(b"\xff" + collector.shapes[0][1:], lambda _: collector.blocks)

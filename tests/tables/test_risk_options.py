@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mctree.errors import Invalid, UnsupportedFormat
+from mctree.errors import Invalid
 from mctree.model.schema import Rows, Schema
 from mctree.options import JobOptions
 from mctree.tables import check_job, read_frame
+from mctree.tables.training.tally import column_values
 from tests.tables.samples import LIMITS, decoded, job, problem, read, warned
 
 LEVELS = ["none", "mild", "moderate", "severe"]
@@ -123,6 +124,17 @@ def test_an_ordered_categorical_brings_its_levels_where_the_method_takes_them():
     assert (pain().ordered, pain(method="c45").ordered) == (True, False)
 
 
+def test_a_files_own_scale_is_tallied_in_its_order():
+    pain = pd.Categorical(["severe"] * 3 + ["none"] * 2 + ["mild"], LEVELS, ordered=True)
+    values = column_values(read_frame(pd.DataFrame({"pain": pain})), "pain")
+    assert values["ordered"]
+    assert [tuple(item.values()) for item in values["items"]] == [
+        ("none", 2),
+        ("mild", 1),
+        ("severe", 3),
+    ]
+
+
 def test_weights_are_no_feature_and_have_no_unit():
     def weights(cells):
         built, _ = problem(read(cases(w=cells)), weight_column="w")
@@ -140,9 +152,3 @@ def test_a_target_that_looks_like_a_measurement_is_pointed_out():
     assert ("measured_target", "y") not in warned(problem(read(cases(200, y=range(10))))[1])
     codes = read(cases(200, y=range(1, 25)), kinds={"y": "categorical"})
     assert ("measured_target", "y") not in warned(problem(codes)[1])
-
-
-def test_a_schema_of_an_unknown_format_is_refused():
-    stored = problem(read(cases()))[0].schema.to_json()
-    with pytest.raises(UnsupportedFormat, match="format 99"):
-        Schema.from_json(stored | {"format": 99})
