@@ -127,7 +127,7 @@ def test_quality_is_broken_down_by_a_column_and_reported(page, service, risk_job
     open_job(page, risk_job, "tab=check")
     field(page, "Break down by").select_option("housing")
     table = region(page, "Groups")
-    expect(column(table, "housing")).to_have_text([group["value"] for group in groups])
+    expect(column(table, "Group")).to_have_text([group["value"] for group in groups])
     ratios = [numbers_in(cell)[0] for cell in column(table, "Ratio").all()]
     assert ratios == [three_places(group["ratio"]) for group in groups]
 

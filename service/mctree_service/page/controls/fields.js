@@ -2,11 +2,13 @@
 
 import { html, useId } from "../base/libraries.js";
 import { readNumber } from "../base/numbers.js";
+import { wrappable } from "./names.js";
 
-export const Field = ({ label, help, children }) => html`
+/** `remark` is about the present value, and stands above the lasting `help`. */
+export const Field = ({ label, remark, help, children }) => html`
   <div class="field">
-    <label><span>${label}</span>${children}</label>
-    ${help && html`<p class="hint">${help}</p>`}
+    ${label ? html`<label><span>${wrappable(label)}</span>${children}</label>` : children}
+    ${(remark || help) && html`<div class="hint">${remark}${help && html`<p>${help}</p>`}</div>`}
   </div>`;
 
 export function TextInput({ value = "", onChange, suggestions, ...attributes }) {
@@ -24,15 +26,14 @@ export const TextField = ({ label, help, ...input }) =>
 /** Its value is the text as typed. Below stands what is wrong with that, or how it was read. */
 export function NumberField({ label, help, rules, ...input }) {
   const { problem, reading } = readNumber(input.value, rules);
-  const control = html`<${TextInput} aria-invalid=${Boolean(problem)} ...${input} />`;
   const isPlain = reading === undefined || reading === input.value.trim();
+  const remark = problem
+    ? html`<p class="problem" role="status">${problem}</p>`
+    : !isPlain && html`<p>Read as ${reading}</p>`;
   return html`
-    <div class="field">
-      ${label ? html`<label><span>${label}</span>${control}</label>` : control}
-      ${problem && html`<p class="hint problem" role="status">${problem}</p>`}
-      ${!isPlain && html`<p class="hint">Read as ${reading}</p>`}
-      ${help && html`<p class="hint">${help}</p>`}
-    </div>`;
+    <${Field} label=${label} remark=${remark} help=${help}>
+      <${TextInput} aria-invalid=${Boolean(problem)} ...${input} />
+    <//>`;
 }
 
 /** `choices` are pairs of a value, of any type, and its wording. */

@@ -2,6 +2,7 @@
 
 import { html, useLayoutEffect, useRef, useState } from "../base/libraries.js";
 import { askedAll, rememberAmong } from "../base/state.js";
+import { wrappable } from "./names.js";
 
 export const Facts = ({ facts }) =>
   html`<p class="facts">${facts.filter(Boolean).map((fact) => html`<span>${fact}</span>`)}</p>`;
@@ -17,7 +18,7 @@ export function Heading({ title, facts = [], children }) {
   useTitle(title);
   return html`
     <header class="spread">
-      <div><h1>${title}</h1><${Facts} facts=${facts} /></div>
+      <div><h1>${wrappable(title)}</h1><${Facts} facts=${facts} /></div>
       <div class="row">${children}</div>
     </header>`;
 }

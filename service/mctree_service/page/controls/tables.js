@@ -10,10 +10,13 @@ import { Loaded } from "./notices.js";
 const PAGE_SIZE = 20;
 const LARGEST_PAGE = 1000;
 
-/** Each column is `{title, cell(item, index), numeric}`; a false one is left out. */
+/**
+ * Each column is `{title, cell(item, index), numeric, brief}`; a false one is left out. The cells
+ * of a numeric or brief column stay on one line.
+ */
 export function Table({ label, columns, items, isCurrent, tall, look = "records" }) {
   const shown = columns.filter(Boolean);
-  const alignment = (column) => (column.numeric ? "numeric" : null);
+  const alignment = (column) => (column.numeric ? "numeric" : column.brief ? "brief" : null);
   const head = (column) =>
     column.title
       ? html`<th scope="col" class=${alignment(column)}>${column.title}</th>`

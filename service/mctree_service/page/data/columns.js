@@ -6,6 +6,7 @@ import { html } from "../base/libraries.js";
 import { named } from "../base/state.js";
 import { Select, TextInput } from "../controls/fields.js";
 import { Badge } from "../controls/layout.js";
+import { Name } from "../controls/names.js";
 import { Table } from "../controls/tables.js";
 
 function KindSelect({ column, dataset, kinds, onChange }) {
@@ -25,7 +26,7 @@ function KindSelect({ column, dataset, kinds, onChange }) {
 export function ColumnsTable({ dataset, reading, onChange, withGapValues }) {
   const warned = new Set(dataset.warnings.map(({ column }) => column));
   const name = (column) => html`
-    <span class="name">${column.name}</span> ${
+    <${Name}>${column.name}<//> ${
       warned.has(column.name) && html`<${Badge} tone="warning">see warning<//>`
     }`;
   const kind = (column) =>

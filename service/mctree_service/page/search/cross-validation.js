@@ -10,6 +10,7 @@ import { metricNamed } from "../base/vocabulary.js";
 import { ActionButton, ActionForm } from "../controls/actions.js";
 import { binder, NumberField } from "../controls/fields.js";
 import { Hint, ShareBar } from "../controls/layout.js";
+import { Name } from "../controls/names.js";
 import { Failure, Notice } from "../controls/notices.js";
 import { Table } from "../controls/tables.js";
 import { isUnderway, secondsTaken } from "./jobs.js";
@@ -114,7 +115,7 @@ export function Stability({ job, run, reload }) {
   const cuts = ({ cuts }) =>
     cuts.map(({ text, share }) => `${text} (${percent(share, 0)})`).join("; ");
   const columns = [
-    { title: "Feature", cell: ({ feature }) => html`<span class="name">${feature}</span>` },
+    { title: "Feature", cell: ({ feature }) => html`<${Name}>${feature}<//>` },
     { title: "Trees that use it", cell: (row) => share(row.share) },
     { title: "Trees that start with it", cell: (row) => share(row.root_share) },
     { title: "Commonest cuts", cell: (row) => html`<span class="examples">${cuts(row)}</span>` },

@@ -84,12 +84,11 @@ export function Filters({ features, classKeys, eventKey, basis = "train" }) {
       </div>
       <div class="pairs">
         ${limit("min_leaves")}${limit("max_leaves")}${limit("max_depth")}
-        ${features.some(({ cost }) => cost) ? limit("max_feature_cost") : html`<span />`}
+        ${features.some(({ cost }) => cost) && limit("max_feature_cost")}
         <${NumberField} label="Catch at least (%)" rules=${PERCENTAGE} placeholder="Any"
-          value=${text}
-          onChange=${(text) => setRecall(key, text)} help="Of the ${ROW_SETS[basis]} rows." />
+          value=${text} onChange=${(text) => setRecall(key, text)} />
         <${SelectField} label="of the class" choices=${asChoices(classKeys)} value=${key}
-          onChange=${(key) => setRecall(key, text)} />
+          onChange=${(key) => setRecall(key, text)} help="Counted on ${ROW_SETS[basis]} rows." />
       </div>
       ${haveProblems && html`<${Hint}>A marked field is not applied.<//>`}
       <${Folded} name="without" title=${title}>

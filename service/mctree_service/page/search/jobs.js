@@ -5,6 +5,7 @@ import { html } from "../base/libraries.js";
 import { path } from "../base/state.js";
 import { methodNamed } from "../base/vocabulary.js";
 import { Badge } from "../controls/layout.js";
+import { Name, wrappable } from "../controls/names.js";
 import { ListTable, useList } from "../controls/tables.js";
 import { CorrectedBadge } from "../data/datasets.js";
 import { OptimisedFigure } from "../tree/figures.js";
@@ -23,7 +24,7 @@ export const jobTitle = (job) => job.name ?? `Predicting ${job.options.target}`;
 export const StatusBadge = ({ job }) => html`<${Badge} tone=${TONES[job.status]}>${job.status}<//>`;
 
 export const DatasetLink = ({ job }) => html`
-  <a href=${path`#/datasets/${job.dataset_id}`}>${job.dataset_name ?? "Dataset"}</a>
+  <a href=${path`#/datasets/${job.dataset_id}`}>${wrappable(job.dataset_name ?? "Dataset")}</a>
   <${CorrectedBadge} overrides=${job.dataset_overrides} />`;
 
 export const useJobs = (query) =>
@@ -32,18 +33,18 @@ export const useJobs = (query) =>
     everyMs: LIST_POLL_MS,
   });
 
-export function JobsTable({ list, empty }) {
-  const link = (job) => html`<a class="name" href=${path`#/jobs/${job.id}`}>${jobTitle(job)}</a>`;
+export function JobsTable({ list, empty, withDataset }) {
+  const link = (job) => html`<${Name} href=${path`#/jobs/${job.id}`}>${jobTitle(job)}<//>`;
   const optimised = ({ metric, recommended }) =>
     recommended && html`<${OptimisedFigure} metric=${metric} metrics=${recommended.metrics} />`;
   const columns = [
     { title: "Job", cell: link },
-    { title: "Dataset", cell: (job) => html`<${DatasetLink} job=${job} />` },
+    withDataset && { title: "Dataset", cell: (job) => html`<${DatasetLink} job=${job} />` },
     { title: "Status", cell: (job) => html`<${StatusBadge} job=${job} />` },
     { title: "Method", cell: (job) => methodNamed(job.options.method).title },
     { title: "Recommended", cell: (job) => job.recommended && leaves(job.recommended.n_leaves) },
     { title: "Its figure", cell: optimised },
-    { title: "Created", cell: (job) => moment(job.created_at) },
+    { title: "Created", cell: (job) => moment(job.created_at), brief: true },
   ];
   return html`<${ListTable} label="Jobs" list=${list} columns=${columns} empty=${empty} />`;
 }

@@ -7,6 +7,7 @@ import { named } from "../base/state.js";
 import { ActionButton } from "../controls/actions.js";
 import { binder, Checkbox, NumberField, Select, TextInput } from "../controls/fields.js";
 import { Hint } from "../controls/layout.js";
+import { Name, wrappable } from "../controls/names.js";
 import { Table } from "../controls/tables.js";
 import { valuesRoute } from "../data/datasets.js";
 import { AMOUNT, featureColumns } from "./state.js";
@@ -33,7 +34,7 @@ function Levels({ name, levels, onChange }) {
     </li>`;
   return html`
     <fieldset class="stack">
-      <legend>Order of ${name}, lowest first</legend>
+      <legend>Order of ${wrappable(name)}, lowest first</legend>
       <ol class="levels">${levels.map(level)}</ol>
     </fieldset>`;
 }
@@ -75,7 +76,7 @@ export function Features({ dataset, form, onChange }) {
     cell: ({ bind }) => html`<${TextInput} class=${look} ...${bind(option)} />`,
   });
   const columns = [
-    { title: "Column", cell: ({ name }) => html`<span class="name">${name}</span>` },
+    { title: "Column", cell: ({ name }) => html`<${Name}>${name}<//>` },
     {
       title: LABELS.ignore,
       cell: ({ bind }) => html`<${Checkbox} ...${bind("ignored", "Ignore")} />`,
@@ -91,7 +92,7 @@ export function Features({ dataset, form, onChange }) {
       cell: ({ bind }) =>
         html`<${NumberField} class="short" placeholder="0" rules=${AMOUNT} ...${bind("cost")} />`,
     },
-    text("label"),
+    text("label", "medium"),
     text("unit", "short"),
     text("reason_code", "short"),
   ];

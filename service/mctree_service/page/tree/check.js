@@ -10,6 +10,7 @@ import { metricNamed } from "../base/vocabulary.js";
 import { Curl } from "../controls/code.js";
 import { asChoices, SelectField } from "../controls/fields.js";
 import { Facts, Hint } from "../controls/layout.js";
+import { Name, wrappable } from "../controls/names.js";
 import { Loaded, Notice, Warnings } from "../controls/notices.js";
 import { Table } from "../controls/tables.js";
 import { DatasetField } from "../data/datasets.js";
@@ -28,8 +29,8 @@ function Groups({ tree, groups, by }) {
       <${Estimate} value=${positive_rate} interval=${positive_rate_interval} write=${percent} />`;
   const columns = [
     {
-      title: by,
-      cell: ({ value }) => html`<span class="name">${String(value ?? "(missing)")}</span>`,
+      title: "Group",
+      cell: ({ value }) => html`<${Name}>${value ?? "(missing)"}<//>`,
     },
     { title: "Rows", cell: ({ n }) => count(n), numeric: true },
     hasEvent && { title: `Answered “${tree.eventKey}”`, cell: rate },
@@ -48,7 +49,7 @@ function Groups({ tree, groups, by }) {
     `A ratio sets a group’s rate against the highest, small groups aside: ` +
     `first of the answer “${tree.eventKey}”, then of any other. `;
   return html`
-    <h3>By ${by}</h3>
+    <h3>By ${wrappable(by)}</h3>
     <${Table} label="Groups" look="records groups" columns=${columns} items=${groups} tall />
     <${Hint}>${hasEvent && note}Brackets give 95% intervals, which are wide for small groups.<//>`;
 }

@@ -2,6 +2,7 @@
 
 import { count } from "../base/format.js";
 import { d3, html } from "../base/libraries.js";
+import { wrappable } from "../controls/names.js";
 
 /** The API gives no colours where there are too many classes to tell apart. */
 export const colourOf = (tree, key) => tree.colours?.[key] ?? "var(--accent)";
@@ -10,7 +11,8 @@ export const total = (counts) => d3.sum(Object.values(counts));
 
 export function ClassName({ tree, name }) {
   const swatch = html`<span class="swatch" style=${{ background: colourOf(tree, name) }} />`;
-  return html`<span class="class-name">${tree.colours && swatch}<span>${name}</span></span>`;
+  return html`
+    <span class="class-name">${tree.colours && swatch}<span>${wrappable(name)}</span></span>`;
 }
 
 /** The mix of classes in a node or a rule. Without colours, only the share of the class `name`. */

@@ -3,6 +3,7 @@
 import { counted, percent } from "../base/format.js";
 import { d3, html } from "../base/libraries.js";
 import { Folded, Hint, ShareBar } from "../controls/layout.js";
+import { wrappable } from "../controls/names.js";
 import { Warnings } from "../controls/notices.js";
 import { ClassName, colourOf } from "./classes.js";
 
@@ -38,13 +39,14 @@ function Counterfactuals({ options, onTry }) {
 /** `onTry(changes)` is called with the changes of a counterfactual. */
 export function Explanation({ tree, prediction, reasonsFor, onTry }) {
   const { text, reasons, counterfactuals } = prediction.explanation;
+  const answer = tree.keyOf(prediction.label);
   const reasonList = html`
     <h3>Main reasons${reasonsFor && ` for “${reasonsFor}”`}</h3>
     <ol class="reasons">${reasons.map((reason) => html`<li>${reason.text}</li>`)}</ol>`;
   return html`
     <div class="explanation stack">
       <h3 class="answer">
-        ${tree.target}: <${ClassName} tree=${tree} name=${tree.keyOf(prediction.label)} />
+        ${wrappable(tree.target)}: <${ClassName} tree=${tree} name=${answer} />
       </h3>
       <p>${text}</p>
       <${Probabilities} tree=${tree} rates=${prediction.probabilities} />

@@ -57,7 +57,7 @@ export const RowsSwitcher = ({ sets }) =>
 export function OptimisedFigure({ metric, metrics }) {
   const set = rowSetsOf(metrics)[0];
   return html`
-    <b>${figure(metric, metrics[set][metric])}</b> <span class="hint">
+    <b>${figure(metric, metrics[set][metric])}</b> <span class="hint brief">
       ${metricNamed(metric).title}, ${ROW_SETS[set]} rows
     </span>`;
 }

@@ -2,15 +2,16 @@
 
 import { counted, percent } from "../base/format.js";
 import { html } from "../base/libraries.js";
+import { wrappable } from "../controls/names.js";
 import { ClassBar, ClassName, rightOf, total } from "./classes.js";
 
 function Condition({ tree, node }) {
   const branch = tree.branches[node.data.id];
   if (!branch) return html`<span class="condition"><b>All cases</b></span>`;
-  // A break is allowed after each underscore, where a long column name reads best.
-  const subject = branch.subject.split(/(?<=_)/).map((word) => html`${word}<wbr />`);
   return html`
-    <span class="condition" title=${branch.text}><b>${subject}</b> ${branch.claim}</span>`;
+    <span class="condition" title=${branch.text}>
+      <b>${wrappable(branch.subject)}</b> ${wrappable(branch.claim)}
+    </span>`;
 }
 
 /** A leaf's answer, and its rows. A risk tree gives the risk; any other, how often it was right. */
@@ -49,7 +50,8 @@ export function NodeFace({ tree, node, look, lit, onPick, ...attributes }) {
 
 export function Conditions({ texts }) {
   if (!texts.length) return "always";
-  return html`<ul class="conditions">${texts.map((text) => html`<li>${text}</li>`)}</ul>`;
+  const item = (text) => html`<li>${wrappable(text)}</li>`;
+  return html`<ul class="conditions">${texts.map(item)}</ul>`;
 }
 
 export const RuleConditions = ({ rule }) =>

@@ -3,6 +3,7 @@
 import { count, leaves, percent, ROW_SETS } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { Hint, Scrollable, ShareBar } from "../controls/layout.js";
+import { wrappable } from "../controls/names.js";
 import { ClassName, total } from "./classes.js";
 import {
   askedRows,
@@ -20,7 +21,7 @@ function ConfusionMatrix({ tree, figures: { confusion, per_class } }) {
   const keys = tree.class_keys;
   const numbered = keys.length > MOST_NAMED_COLUMNS;
   const head = (key, index) =>
-    html`<th scope="col" title=${key}>${numbered ? index + 1 : key}</th>`;
+    html`<th scope="col" title=${key}>${numbered ? index + 1 : wrappable(key)}</th>`;
   const cell = (actual, predicted) => {
     const n = confusion[actual][predicted];
     const look = n ? (actual === predicted ? "right" : "wrong") : "none";
@@ -65,7 +66,7 @@ function ConfusionMatrix({ tree, figures: { confusion, per_class } }) {
 
 function Importances({ tree }) {
   const line = ([name, share]) => html`
-    <span>${columnTitle(tree.columns.find((column) => column.name === name))}</span>
+    <span>${wrappable(columnTitle(tree.columns.find((column) => column.name === name)))}</span>
     <${ShareBar} share=${share} /><span class="numeric">${percent(share, 0)}</span>`;
   const shares = Object.entries(tree.importances)
     .filter(([name]) => tree.features.includes(name))

@@ -6,4 +6,6 @@ import { JobsTable, useJobs } from "../search/jobs.js";
 
 export const JobsView = () => html`
   <${Heading} title="Jobs"><a class="button" href="#/">New job</a><//>
-  <${Card}><${JobsTable} list=${useJobs()} empty="No jobs yet. Bring a table to start one." /><//>`;
+  <${Card}>
+    <${JobsTable} list=${useJobs()} withDataset empty="No jobs yet. Bring a table to start one." />
+  <//>`;

@@ -41,11 +41,12 @@ function Versions({ model, shown, reload }) {
     earlier_notes.map((earlier) => earlier.note && html`<${Hint}>Earlier: ${earlier.note}<//>`),
   ];
   const columns = [
-    { title: "Version", cell: link },
+    { title: "Version", cell: link, brief: true },
     { title: "", cell: state },
     {
       title: "Tree",
       cell: ({ n_leaves, origin }) => leaves(n_leaves) + (origin === "user" ? ", edited" : ""),
+      brief: true,
     },
     {
       title: "Its figure",
@@ -53,7 +54,7 @@ function Versions({ model, shown, reload }) {
         html`<${OptimisedFigure} metric=${metric} metrics=${metrics} />`,
     },
     { title: "Note", cell: notes },
-    { title: "Published", cell: (version) => moment(version.created_at) },
+    { title: "Published", cell: (version) => moment(version.created_at), brief: true },
   ];
   return html`
     <${Table} label="Versions" columns=${columns} items=${model.versions.toReversed()} tall

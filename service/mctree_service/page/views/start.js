@@ -6,6 +6,7 @@ import { useAction } from "../base/loading.js";
 import { go, path } from "../base/state.js";
 import { ActionFailure, ActionForm } from "../controls/actions.js";
 import { Card, Hint, useTitle } from "../controls/layout.js";
+import { Name } from "../controls/names.js";
 import { Failure } from "../controls/notices.js";
 import { ListTable, useList } from "../controls/tables.js";
 import { DeleteDataset } from "../data/datasets.js";
@@ -97,14 +98,14 @@ function DropZone() {
 function Datasets() {
   const list = useList("shown", "/datasets");
   const name = ({ id, name, overrides }) => html`
-    <a class="name" href=${path`#/datasets/${id}`}>${name ?? id}</a>
+    <${Name} href=${path`#/datasets/${id}`}>${name ?? id}<//>
     ${correctionsText(overrides) && html`<${Hint}>Corrected. ${correctionsText(overrides)}<//>`}`;
   const deletion = (dataset) =>
     html`<${DeleteDataset} dataset=${dataset} then=${list.reload}>Delete<//>`;
   const columns = [
     { title: "Name", cell: name },
     { title: "Rows", cell: (dataset) => count(dataset.n_rows), numeric: true },
-    { title: "Uploaded", cell: (dataset) => moment(dataset.created_at) },
+    { title: "Uploaded", cell: (dataset) => moment(dataset.created_at), brief: true },
     { title: "", cell: deletion, numeric: true },
   ];
   return html`
