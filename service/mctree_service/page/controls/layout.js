@@ -55,6 +55,13 @@ export const Scrollable = ({ label, tall, children }) => html`
 export const ShareBar = ({ share, colour = "var(--accent)" }) =>
   html`<span class="bar"><span style=${{ width: `${100 * share}%`, background: colour }} /></span>`;
 
+const LEAST_IN_SIGHT = 160;
+
+/** For what a user's action shows further down, which on a phone is beyond the screen. */
+export function bringIntoSight(element) {
+  if (element.getBoundingClientRect().top > innerHeight - LEAST_IN_SIGHT) element.scrollIntoView();
+}
+
 /** Gives a ref to put on an element, and that element's width: 0 until it is laid out. */
 export function useWidth() {
   const ref = useRef();

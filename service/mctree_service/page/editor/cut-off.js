@@ -54,7 +54,7 @@ export function CutOff({ tree, draft: { root, threshold }, push }) {
         Leaves with at least this risk answer “${tree.eventKey}”, and no others. Type it, or pick
         the last such leaf.
       <//>
-      <div class="inline-form"><${TypedCut} threshold=${threshold} set=${set} /></div>
+      <${TypedCut} threshold=${threshold} set=${set} />
       <${RiskTable} tree=${tree} set="train"
         last=${{ title: "Cut under", cell: radio, numeric: true }} tall />
     <//>`;

@@ -46,7 +46,7 @@ export function AllTrees({ job, query, basis, ...picking }) {
   ];
   return html`
     <${ListTable} label="All trees" list=${list} columns=${columns} empty="None." tall
-      isCurrent=${({ id }) => id === picking.pickedId} />`;
+      look="records ranked" isCurrent=${({ id }) => id === picking.pickedId} />`;
 }
 
 export function OwnTrees({ job, list, ...picking }) {

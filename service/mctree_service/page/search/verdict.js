@@ -47,8 +47,8 @@ function Differences({ ours: { metrics, difference, verdict, warnings }, theirs 
   return html`
     <${Notice} tone="finding"><b>${claim}</b> ${evidence}<//>
     <${Warnings} notices=${warnings} />
-    <${FiguresTable} label="Paired figures" like=${metrics} leading=${verdict.metric}
-      columns=${columns} />
+    <${FiguresTable} label="Paired figures" look="records" like=${metrics}
+      leading=${verdict.metric} columns=${columns} />
     <${Hint}>
       Differences are paired row by row, so they can be sure where the two intervals overlap.
     <//>

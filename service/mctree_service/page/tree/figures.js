@@ -29,11 +29,11 @@ export const figuresColumn = (title, figures) => ({
 });
 
 /** A row for each metric that `like` has, the optimised one first. */
-export function FiguresTable({ label = "Figures", like, leading, columns }) {
+export function FiguresTable({ label = "Figures", look = "figures", like, leading, columns }) {
   const metrics = metricsOf(like).sort((a, b) => (b === leading) - (a === leading));
   const titles = { title: "", cell: (metric) => html`<${MetricTitle} metric=${metric} />` };
   return html`
-    <${Table} label=${label} look="figures" columns=${[titles, ...columns]} items=${metrics} />`;
+    <${Table} label=${label} look=${look} columns=${[titles, ...columns]} items=${metrics} />`;
 }
 
 export const OptimismNote = () => html`

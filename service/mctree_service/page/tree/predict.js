@@ -8,7 +8,7 @@ import { useLoaded } from "../base/loading.js";
 import { asked, named, remember, tabState } from "../base/state.js";
 import { Curl } from "../controls/code.js";
 import { asChoices, SelectField, TextField } from "../controls/fields.js";
-import { Folded, Hint } from "../controls/layout.js";
+import { bringIntoSight, Folded, Hint } from "../controls/layout.js";
 import { Loaded } from "../controls/notices.js";
 import { Drawing } from "./drawing.js";
 import { Explanation } from "./explanation.js";
@@ -64,6 +64,7 @@ export function PredictTab({ tree, route: treeRoute }) {
     event.preventDefault();
     if (isCurrent) answer.reload();
     keep({ sent: typed });
+    bringIntoSight(result.current);
   }
 
   function tryChanges(changes) {

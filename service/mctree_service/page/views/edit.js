@@ -1,13 +1,13 @@
 // The tree editor. The service counts each draft, and stores one only when it is saved.
 
 import { get, post } from "../base/api.js";
-import { html } from "../base/libraries.js";
+import { html, useRef } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { asked, go, path, remember, rememberAmong, withQuery } from "../base/state.js";
 import { ActionForm } from "../controls/actions.js";
 import { Curl } from "../controls/code.js";
 import { TextField } from "../controls/fields.js";
-import { Card, Folded, Heading } from "../controls/layout.js";
+import { bringIntoSight, Card, Folded, Heading } from "../controls/layout.js";
 import { Loaded, Warnings } from "../controls/notices.js";
 import { CutOff } from "../editor/cut-off.js";
 import { draftHistory, draftOf, outlineOf } from "../editor/draft.js";
@@ -21,13 +21,19 @@ import { fetchTree, nodeWithId, readableTree } from "../tree/readable.js";
 
 function Workbench({ tree, draft, ...editing }) {
   const node = nodeWithId(tree, asked("node")) ?? tree.root;
-  const onPick = ({ data }) => remember({ node: data.id });
+  const side = useRef();
+
+  function onPick({ data }) {
+    remember({ node: data.id });
+    bringIntoSight(side.current);
+  }
+
   return html`
     <${Card}>
       <${Warnings} notices=${tree.warnings} />
       <div class="workbench">
         <${Drawing} tree=${tree} prompt="Pick a node to change it." lit=${node} onPick=${onPick} />
-        <div class="stack side" role="region" aria-label="The picked node">
+        <div ref=${side} class="stack side" role="region" aria-label="The picked node">
           <${NodeEditor} tree=${tree} node=${node} draft=${draft} onPick=${onPick} ...${editing} />
         </div>
       </div>

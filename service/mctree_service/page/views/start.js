@@ -5,7 +5,7 @@ import { html, useLayoutEffect, useRef, useState } from "../base/libraries.js";
 import { useAction } from "../base/loading.js";
 import { go, path } from "../base/state.js";
 import { ActionFailure, ActionForm } from "../controls/actions.js";
-import { Card, Hint, useTitle } from "../controls/layout.js";
+import { bringIntoSight, Card, Hint, useTitle } from "../controls/layout.js";
 import { Name } from "../controls/names.js";
 import { Failure } from "../controls/notices.js";
 import { ListTable, useList } from "../controls/tables.js";
@@ -57,6 +57,11 @@ function DropZone() {
   );
   const isHovered = useDrop(first.run);
 
+  const form = useRef();
+  useLayoutEffect(() => {
+    if (refusal) bringIntoSight(form.current);
+  }, [refusal]);
+
   function takeChosen({ target }) {
     if (target.files.length) first.run(target.files[0]);
     target.value = "";
@@ -92,7 +97,7 @@ function DropZone() {
       </p>
     </div>
     <${ActionFailure} action=${first} />
-    ${reading && secondTry()}`;
+    ${reading && html`<div ref=${form}>${secondTry()}</div>`}`;
 }
 
 function Datasets() {
