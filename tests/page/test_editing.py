@@ -60,7 +60,7 @@ def test_a_tree_is_edited_saved_published_and_asked(page, service, risk_job, edi
     node(page, "credit_score < 620.5").click()
     button(page, "Prune to a leaf").click()
     expect(nodes(page)).to_have_count(5)
-    page.get_by_role("radio", name="Cut under leaf 2 by risk").click()
+    page.get_by_role("radio", name="Cut under leaf").nth(1).click()
     expect(page.locator(".leaf .class-name", has_text="no")).to_have_count(2)
     expect(region(page, "Figures of the draft")).to_contain_text("from")
     expect(page.get_by_text("Editing by the test figures flatters them")).to_be_visible()

@@ -44,8 +44,8 @@ export function CutOff({ tree, draft: { root, threshold }, push }) {
   const set = (threshold) => push({ threshold, root: outlineOf(root) });
   const risks = tree.risk_table.map(({ probability }) => probability);
   const lastFlagged = threshold === null ? -1 : risks.findLastIndex((risk) => risk >= threshold);
-  const radio = ({ probability }, index) => html`
-    <input type="radio" name="cut-off" aria-label="Cut under leaf ${index + 1} by risk"
+  const radio = ({ leaf_id, probability }, index) => html`
+    <input type="radio" name="cut-off" aria-label="Cut under leaf ${leaf_id}"
       checked=${index === lastFlagged} disabled=${risks[index + 1] === probability}
       onChange=${() => set(roundCut(probability, risks[index + 1]))} />`;
   return html`

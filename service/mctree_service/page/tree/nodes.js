@@ -15,7 +15,7 @@ function Condition({ tree, node }) {
 }
 
 /** A leaf's answer, and its rows. A risk tree gives the risk; any other, how often it was right. */
-export function Outcome({ tree, node: { data, rowsBefore } }) {
+function Outcome({ tree, node: { data, rowsBefore } }) {
   const key = data.test ? undefined : tree.keyOf(data.label);
   const risk =
     tree.isRiskTree &&
@@ -30,11 +30,12 @@ export function Outcome({ tree, node: { data, rowsBefore } }) {
       <${ClassBar} tree=${tree} of=${data} name=${key} />
       <span class="rows">${rows}</span>
       ${rowsBefore >= 0 && html`<span class="rows before">was ${counted(rowsBefore, "row")}</span>`}
+      <span class="leaf-number">${!data.test && `leaf ${data.id}`}</span>
     </span>`;
 }
 
 /** A node's condition and outcome: a button where nodes can be picked. */
-export function NodeFace({ tree, node, look, lit, onPick, ...attributes }) {
+export function NodeFace({ tree, node, look, lit, onPick, children, ...attributes }) {
   const classes = [look, !node.children && "leaf", lit?.ancestors().includes(node) && "lit"];
   const picking = onPick && {
     type: "button",
@@ -44,7 +45,7 @@ export function NodeFace({ tree, node, look, lit, onPick, ...attributes }) {
   return html`
     <${onPick ? "button" : "div"} class=${classes.filter(Boolean).join(" ")} ...${picking}
       ...${attributes}>
-      <${Condition} tree=${tree} node=${node} /><${Outcome} tree=${tree} node=${node} />
+      <${Condition} tree=${tree} node=${node} />${children}<${Outcome} tree=${tree} node=${node} />
     <//>`;
 }
 

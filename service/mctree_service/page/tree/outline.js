@@ -15,9 +15,9 @@ export function Outline({ tree, lit, onPick, onlyLit, name = onlyLit ? "unfolded
   const above = lit?.ancestors() ?? [];
 
   function item(node) {
-    const face = html`
-      <${NodeFace} look="line" tree=${tree} node=${node} lit=${lit} onPick=${onPick} />`;
-    if (!node.children) return html`<li><div class="entry">${face}</div></li>`;
+    const face = (badge) => html`
+      <${NodeFace} look="line" tree=${tree} node=${node} lit=${lit} onPick=${onPick}>${badge}<//>`;
+    if (!node.children) return html`<li><div class="entry">${face()}</div></li>`;
     const id = String(node.data.id);
     const isTurned = turned.includes(id);
     const open = onlyLit && lit ? above.includes(node) || isTurned : !isTurned;
@@ -27,7 +27,7 @@ export function Outline({ tree, lit, onPick, onlyLit, name = onlyLit ? "unfolded
           <button type="button" class="fold" aria-expanded=${open}
             aria-label="Branches of ${tree.branches[id]?.text ?? "all cases"}"
             onClick=${() => rememberAmong(name, id, !isTurned)} />
-          ${face}${!open && html`<${Badge}>+ ${leaves(node.leaves().length)}<//>`}
+          ${face(!open && html`<${Badge}>+ ${leaves(node.leaves().length)}<//>`)}
         </div>
         ${open && html`<ul>${node.children.map(item)}</ul>`}
       </li>`;

@@ -35,19 +35,19 @@ export function RulesTab({ tree }) {
       cell: (rule) => rightOf(rule.test_counts, keyOf(rule)),
       numeric: true,
     },
-    { title: "Leaf", cell: (rule) => rule.leaf_id, numeric: true },
   ];
   return html`
     <${Hint}>Every case fits exactly one rule.<//>
     <${Table} label="Rules" columns=${columns} items=${tree.rules} />`;
 }
 
-/** The conditions and the answer, for a table whose items have a `leaf_id`. */
+/** The conditions, the number and the answer, for a table whose items have a `leaf_id`. */
 export function leafColumns(tree) {
   const rule = ({ leaf_id }) => ruleOf(tree, leaf_id);
   const answer = (leaf) => html`<${ClassName} tree=${tree} name=${tree.keyOf(rule(leaf).label)} />`;
   return [
     { title: "If", cell: (leaf) => html`<${RuleConditions} rule=${rule(leaf)} />` },
+    { title: "Leaf", cell: (leaf) => leaf.leaf_id, numeric: true },
     { title: "Answer", cell: answer },
   ];
 }

@@ -22,7 +22,6 @@ export function LeafShares({ tree, leaves, title }) {
     ...leafColumns(tree),
     { title, cell: ({ share }) => bar(share) },
     { title: "Training rows", cell: ({ train_share }) => bar(train_share, "var(--edge)") },
-    { title: "Leaf", cell: ({ leaf_id }) => leaf_id, numeric: true },
   ];
   return html`<${Table} label="Shares of the leaves" columns=${columns} items=${leaves} tall />`;
 }
