@@ -5,6 +5,7 @@ from flask import Response
 from mctree import options
 from mctree.model import export
 from mctree.model.evaluate import metrics
+from mctree.model.schema import RISK_OBJECTIVES
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply
 
@@ -12,6 +13,7 @@ routes = Routes("vocabulary")
 
 
 class Vocabulary(metrics.Catalogue):
+    risk_objectives: list[str]
     methods: list[options.MethodEntry]
     exports: list[export.ExportFormat]
 
@@ -19,5 +21,11 @@ class Vocabulary(metrics.Catalogue):
 @routes.add("GET", "/vocabulary", reply=Vocabulary)
 def get_vocabulary() -> Response:
     """List the metrics, objectives, methods and export formats, with their titles."""
-    methods, exports = options.method_catalogue(), export.catalogue()
-    return reply(Vocabulary(**metrics.catalogue(), methods=methods, exports=exports))
+    return reply(
+        Vocabulary(
+            **metrics.catalogue(),
+            risk_objectives=list(RISK_OBJECTIVES),
+            methods=options.method_catalogue(),
+            exports=export.catalogue(),
+        )
+    )

@@ -14,6 +14,9 @@ export const methodNamed = (name) => vocabulary.methods.find((method) => method.
 
 export const objectiveNamed = (name) => vocabulary.objectives.find((o) => o.name === name);
 
+export const isRiskMetric = (metric) =>
+  vocabulary.risk_objectives.some((name) => objectiveNamed(name).metric === metric);
+
 /** The names of the metrics that a set of figures has. */
 export const metricsOf = (figures) =>
   vocabulary.metrics.map(({ name }) => name).filter((name) => Number.isFinite(figures[name]));

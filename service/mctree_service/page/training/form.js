@@ -20,7 +20,7 @@ import { Features } from "./features.js";
 import { NUMBERS, optionsOf, trainingForm } from "./state.js";
 
 // The aim, or an error cost, chooses these.
-const IMPLIED_OBJECTIVES = ["log_loss", "specificity", "cost"];
+const isImplied = (name) => name === "cost" || vocabulary.risk_objectives.includes(name);
 
 /** Says what the chosen method cannot do. The user decides which of the two gives way. */
 function MethodConflict({ options }) {
@@ -58,7 +58,7 @@ function Advanced({ dataset, form, bind, classes }) {
   const columns = [["", "None"], ...asChoices(dataset.columns.map(({ name }) => name))];
   const methods = vocabulary.methods.map(({ name, title }) => [name, title]);
   const objectives = vocabulary.objectives
-    .filter(({ name }) => !IMPLIED_OBJECTIVES.includes(name))
+    .filter(({ name }) => !isImplied(name))
     .map(({ name, title }) => [name, title]);
   const method = methodNamed(form.method) ?? vocabulary.methods[0];
   const labelling = form.aim === "label";

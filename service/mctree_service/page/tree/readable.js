@@ -3,6 +3,7 @@
 import { get } from "../base/api.js";
 import { d3 } from "../base/libraries.js";
 import { path } from "../base/state.js";
+import { isRiskMetric } from "../base/vocabulary.js";
 
 /** The order in which the API numbers nodes. */
 export const inPreorder = (node) => [node, ...(node.children ?? []).flatMap(inPreorder)];
@@ -14,7 +15,7 @@ export const seenRange = ({ low, high, unit }) =>
 
 /** `metric` is the one that its job optimised. */
 export function readableTree(described, metric) {
-  const { classes, class_keys, positive_class } = described;
+  const { classes, class_keys, positive_class, columns, threshold } = described;
   // A class is a JSON key in counts, where 1.0 is "1.0"; JavaScript would spell it "1".
   const keyOf = (label) => class_keys[classes.indexOf(label)];
   const eventKey = keyOf(positive_class);
@@ -26,7 +27,7 @@ export function readableTree(described, metric) {
     root: d3.hierarchy(described.tree.root, (node) => node.test && [node.yes, node.no]),
     isRiskTree:
       eventKey !== undefined &&
-      (["log_loss", "specificity"].includes(metric) || described.threshold !== null),
+      (isRiskMetric(metric) || threshold !== null || columns.some(({ monotone }) => monotone)),
   };
 }
 
