@@ -1,6 +1,7 @@
 """From a finished job to one of its trees."""
 
 import itertools
+import json
 
 import pytest
 from playwright.sync_api import expect
@@ -10,6 +11,7 @@ from tests.page.steps import (
     button,
     click_point,
     field,
+    forgo_cross_validation,
     numbers_in,
     open_job,
     open_tab,
@@ -103,7 +105,7 @@ def test_a_failed_request_shows_no_tree_that_breaks_the_filters(job_page, refusa
 def test_a_floor_that_fails_on_test_rows_is_remarked(page, service, loans_job, frontier):
     floor = frontier()[-1]["metrics"]["train"]["recall"] - 0.005
     open_job(page, loans_job, f"min_recall=no:{floor:.3f}")
-    expect(page.get_by_text("Of the training rows.")).to_be_visible()
+    expect(page.get_by_text("Counted on training rows.")).to_be_visible()
     best = max(frontier(min_recall=f"no:{floor:.3f}"), key=lambda tree: tree["score"])
     remark = page.get_by_text("On test rows this tree catches")
     assert numbers_in(remark) == [percent(best["metrics"]["test"]["recall"]), percent(floor)]
@@ -191,3 +193,29 @@ def test_an_unknown_id_says_so(page, refusals):
     page.goto("/#/jobs/nothing")
     expect(page.get_by_role("alert")).to_contain_text("nothing")
     expect(page.get_by_role("alert")).not_to_contain_text("/api")
+
+
+def test_the_drawing_and_the_tables_number_the_leaves_as_warnings_do(page, service, risk_job):
+    tree = service.client.get(f"/trees/{risk_job['recommended_tree_id']}").json()
+    open_job(page, risk_job)
+    for drawing in ("Diagram", "Outline"):
+        open_tab(page, drawing)
+        numbers = [f"leaf {rule['leaf_id']}" for rule in tree["rules"]]
+        expect(page.locator(".leaf .leaf-number")).to_have_text(numbers)
+    open_tab(page, "Risk")
+    numbers = [str(leaf["leaf_id"]) for leaf in tree["risk_table"]]
+    expect(page.locator("td[data-title=Leaf]")).to_have_text(numbers)
+
+
+def test_a_job_with_a_direction_shows_risks_and_says_what_the_baseline_ignores(page, service):
+    options = {"max_leaves": 4, "iterations": 50, "teacher": "off"}
+    features = json.dumps({"credit_score": {"monotone": "decreasing"}})
+    job = trained_job(service, LOANS.read_bytes(), target="repaid", features=features, **options)
+    forgo_cross_validation(service, job)
+    open_job(page, job, "open=options")
+    expect(page.locator(".trade-off")).to_contain_text("The baseline ignores")
+    expect(page.locator(".leaf").first).to_contain_text("% risk")
+    expect(page.locator(".options")).to_contain_text("Direction: Lowers the risk")
+    open_tab(page, "Quality")
+    expect(page.locator(".tab-content")).to_contain_text("The baseline ignores")
+    expect(page.locator(".tab-content")).to_contain_text("The event is “no”")

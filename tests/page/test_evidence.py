@@ -115,6 +115,12 @@ def test_a_comparison_keeps_both_trees_and_the_constraints(job_page):
     expect(field(job_page, "Most leaves")).to_have_value("4")
 
 
+def test_a_comparison_on_the_training_rows_says_so(page, loans_job):
+    page.goto(f"/#/jobs/{loans_job['id']}/compare")
+    field(page, "Rows").select_option(loans_job["dataset_id"])
+    expect(page.get_by_text("This dataset holds the training rows")).to_be_visible()
+
+
 def test_a_comparison_refuses_another_jobs_tree(page, loans_job, risk_job):
     page.goto(f"/#/jobs/{loans_job['id']}/compare?b={risk_job['recommended_tree_id']}")
     expect(page.get_by_role("alert")).to_contain_text("belongs to another job")

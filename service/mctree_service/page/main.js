@@ -5,7 +5,6 @@ import { html, render, useErrorBoundary, useLayoutEffect, useRef } from "./base/
 import { useLoaded } from "./base/loading.js";
 import { currentPath, useRedrawOnChange } from "./base/state.js";
 import { loadVocabulary } from "./base/vocabulary.js";
-import { Heading } from "./controls/layout.js";
 import { Failure, Loaded } from "./controls/notices.js";
 import { CompareView } from "./views/compare.js";
 import { DatasetView } from "./views/dataset.js";
@@ -15,6 +14,7 @@ import { JobsView } from "./views/jobs.js";
 import { ModelView } from "./views/model.js";
 import { ModelsView } from "./views/models.js";
 import { StartView } from "./views/start.js";
+import { UnknownView } from "./views/unknown.js";
 
 const SECTIONS = { Data: "#/", Jobs: "#/jobs", Models: "#/models", API: "docs" };
 const ROUTES = [
@@ -27,7 +27,7 @@ const ROUTES = [
   [/^\/trees\/([^/]+)$/, "Jobs", TreeView],
   [/^\/models$/, "Models", ModelsView],
   [/^\/models\/([^/]+)$/, "Models", ModelView],
-  [/^/, null, () => html`<${Heading} title="There is nothing at this address" />`],
+  [/^/, null, UnknownView],
 ];
 
 function Masthead({ section }) {

@@ -62,7 +62,14 @@ export const CHOICES = {
   date_order: { dmy: "Day, month, year", mdy: "Month, day, year", ymd: "Year, month, day" },
   repeated_names: { number: "Are numbered" },
   merge_spellings: { false: "Stay apart" },
+  teacher: { auto: "Where it helps", off: "Off" },
+  monotone: { increasing: "Raises the risk", decreasing: "Lowers the risk" },
 };
+
+/** For a select: the choice of none, worded as `unset`, then the option's values. */
+export const choicesOf = (name, unset) => Object.entries({ "": unset, ...CHOICES[name] });
+
+export const valueInWords = (name, value) => CHOICES[name]?.[value] ?? String(value);
 
 const MENTION = new RegExp(
   [

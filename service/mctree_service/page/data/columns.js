@@ -1,7 +1,7 @@
 // A dataset's columns as they were read, each with its own corrections.
 
 import { count, percent } from "../base/format.js";
-import { CHOICES, LABELS } from "../base/labels.js";
+import { CHOICES, choicesOf, LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { named } from "../base/state.js";
 import { Select, TextInput } from "../controls/fields.js";
@@ -13,9 +13,9 @@ function KindSelect({ column, dataset, kinds, onChange }) {
   const wasSet = named(dataset.overrides.kinds ?? {}, column.name);
   // Choosing this takes the column's correction back.
   const unset = wasSet || column.left_out ? "" : column.kind;
-  const choices = Object.entries(
-    unset ? CHOICES.kinds : { "": wasSet ? "Detect" : "Left out", ...CHOICES.kinds },
-  );
+  const choices = unset
+    ? Object.entries(CHOICES.kinds)
+    : choicesOf("kinds", wasSet ? "Detect" : "Left out");
   const choose = (kind) =>
     onChange({ kinds: { ...kinds, [column.name]: kind === unset ? "" : kind } });
   return html`

@@ -1,12 +1,12 @@
 // Naming, choosing and deleting datasets.
 
 import { remove } from "../base/api.js";
-import { count, moment } from "../base/format.js";
+import { counted, moment } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { path } from "../base/state.js";
 import { ActionButton } from "../controls/actions.js";
-import { SelectField } from "../controls/fields.js";
+import { asChoices, SelectField } from "../controls/fields.js";
 import { Badge } from "../controls/layout.js";
 import { firstItems } from "../controls/tables.js";
 import { correctionsText } from "./reading.js";
@@ -27,7 +27,7 @@ export function DatasetField({ none, ...field }) {
   const { value, error } = useLoaded("datasets", () => firstItems("/datasets", {}, MOST_OFFERED));
   const choice = ({ id, name, n_rows, overrides, created_at }) => {
     const facts = [
-      `${count(n_rows)} rows`,
+      counted(n_rows, "row"),
       correctionsText(overrides) && "corrected",
       moment(created_at),
     ];
@@ -36,6 +36,12 @@ export function DatasetField({ none, ...field }) {
   const choices = [["", none], ...(value?.items ?? []).map(choice)];
   return html`<${SelectField} choices=${choices} help=${error?.message} ...${field} />`;
 }
+
+/** The columns of a dataset, if it has come, after the choice of `none`. */
+export const columnChoices = (dataset, none) => [
+  ["", none],
+  ...asChoices(dataset?.columns.map(({ name }) => name) ?? []),
+];
 
 export const valuesRoute = (datasetId, column) =>
   `${path`/datasets/${datasetId}/values`}?${new URLSearchParams({ column })}`;

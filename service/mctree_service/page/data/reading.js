@@ -1,6 +1,6 @@
 // How a file is read. A `reading` holds the text of each field, and `overrides` are the API's form.
 
-import { CHOICES, LABELS } from "../base/labels.js";
+import { CHOICES, choicesOf, LABELS, valueInWords } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { binder, SelectField, TextField } from "../controls/fields.js";
 
@@ -12,13 +12,16 @@ const FIELDS = {
   quote: {},
   decimal: {},
   date_order: {},
-  latest_year: { help: "That a year of two digits can mean." },
+  latest_year: { help: "The latest that two digits can mean." },
   header_row: { help: "0 if the columns have no names." },
   skip_rows: { help: "Such as units, or a survey’s questions." },
   footer_rows: {},
   encoding: {},
-  sheet: {},
-  missing_values: { help: "In every column. Separate them with semicolons." },
+  sheet: { unset: "The largest" },
+  missing_values: {
+    help: "In every column. Separate them with semicolons.",
+    unset: "The usual ones",
+  },
   repeated_names: { unset: "Are refused" },
   merge_spellings: { unset: "Are one value" },
 };
@@ -57,9 +60,7 @@ export function overridesOf({ kinds = {}, gaps = {}, missing_values = "", ...fie
 export function ReadingFields({ reading, onChange }) {
   const bind = binder(reading, onChange);
   const field = ([name, { help, unset = "Detect" }]) => {
-    const control = CHOICES[name]
-      ? { choices: Object.entries({ "": unset, ...CHOICES[name] }) }
-      : { placeholder: unset };
+    const control = CHOICES[name] ? { choices: choicesOf(name, unset) } : { placeholder: unset };
     return html`
       <${control.choices ? SelectField : TextField} label=${LABELS[name]} help=${help} ...${control}
         ...${bind(name)} />`;
@@ -70,10 +71,9 @@ export function ReadingFields({ reading, onChange }) {
 /** What tells a corrected dataset from its original, or nothing if it was read as it came. */
 export function correctionsText(overrides) {
   const { kinds, gaps, ...fields } = readingOf(overrides);
-  const worded = (name, text) => CHOICES[name]?.[text] ?? text;
   return [
     ...Object.entries(withoutEmpty(fields)).map(
-      ([name, text]) => `${LABELS[name]}: ${worded(name, text)}`,
+      ([name, text]) => `${LABELS[name]}: ${valueInWords(name, text)}`,
     ),
     ...Object.entries(kinds).map(
       ([column, kind]) => `${column} is a ${CHOICES.kinds[kind].toLowerCase()}`,

@@ -38,7 +38,7 @@ function testOf({ feature, op, threshold, values, missing }, column) {
   }
   const { value, problem } =
     column.kind === "date" ? { value: threshold || undefined } : readNumber(threshold);
-  if (value === undefined) throw new Error(`Threshold: ${problem ?? "Give one."}`);
+  if (value === undefined) throw new Error(`Threshold: ${problem ?? "Give a value."}`);
   return { ...common, threshold: value };
 }
 

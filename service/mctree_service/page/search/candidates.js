@@ -4,7 +4,7 @@ import { figure, leaves, percent, ROW_SETS } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { path } from "../base/state.js";
 import { metricNamed } from "../base/vocabulary.js";
-import { Badge } from "../controls/layout.js";
+import { Badge, Hint } from "../controls/layout.js";
 import { ListTable, useList } from "../controls/tables.js";
 
 function pickColumn({ pickedId, onPick }) {
@@ -25,7 +25,7 @@ function difference(tree, first) {
   const only = (a, b) => a.features.filter((name) => !b.features.includes(name)).join(", ");
   const [added, dropped] = [only(tree, first), only(first, tree)];
   const changes = [added && `adds ${added}`, dropped && `drops ${dropped}`].filter(Boolean);
-  return changes.join("; ") || "the same, with other cuts or in another order";
+  return changes.join("; ") || "the same, with other tests";
 }
 
 export function AllTrees({ job, query, basis, ...picking }) {
@@ -46,7 +46,8 @@ export function AllTrees({ job, query, basis, ...picking }) {
   ];
   return html`
     <${ListTable} label="All trees" list=${list} columns=${columns} empty="None." tall
-      look="records ranked" isCurrent=${({ id }) => id === picking.pickedId} />`;
+      look="records ranked" isCurrent=${({ id }) => id === picking.pickedId} />
+    <${Hint}>The score is what the search ranks trees by. No test row is used in it.<//>`;
 }
 
 export function OwnTrees({ job, list, ...picking }) {

@@ -91,7 +91,7 @@ function Again({ job, run, reload }) {
     <//>`;
 }
 
-/** The figures to quote: each fold chose its own size, as the job did. */
+/** The figures to quote. */
 export function HeldOutSummary({ run: { recommended, baseline }, metric }) {
   function sentence(name) {
     const [ours, theirs] = [recommended, baseline].map((tree) => tree?.metrics[name]);
@@ -105,7 +105,11 @@ export function HeldOutSummary({ run: { recommended, baseline }, metric }) {
       </p>`;
   }
   // Specificity says little without the recall at which it is reached.
-  return html`<div>${sentence(metric)}${metric === "specificity" && sentence("recall")}</div>`;
+  return html`
+    <div>
+      ${sentence(metric)}${metric === "specificity" && sentence("recall")}
+      <${Hint}>Each fold chose its own size, so this can differ from the star.<//>
+    </div>`;
 }
 
 export function Stability({ job, run, reload }) {
@@ -122,9 +126,8 @@ export function Stability({ job, run, reload }) {
   ];
   return html`
     <p>
-      Each of ${run.folds * run.repeats} folds repeated the whole job on part of the training rows.
-      Two of their recommended trees give the same answer to <b>${percent(agreement, 0)}</b> of the
-      rows.
+      Each of ${run.folds * run.repeats} folds recommended a tree. On average, two of them give the
+      same answer to <b>${percent(agreement, 0)}</b> of the rows.
     </p>
     <${Table} label="Stability" columns=${columns} items=${features} tall />
     <${Hint}>${run.note}<//>

@@ -1,6 +1,7 @@
 // A finished job: the chart, the filters beside it, and the tree that is picked.
 
 import { get } from "../base/api.js";
+import { inPageWords } from "../base/labels.js";
 import { html, useRef } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { asked, askedAmong, path, remember } from "../base/state.js";
@@ -35,18 +36,18 @@ function TradeOff({ frontier, metric, baseline, run, pickedId }) {
   const isMeasured = Boolean(run?.by_leaves[0].metrics[metric]);
   // The folds searched without the constraints, so their figures say nothing of these trees.
   const heldOut = isMeasured && filters.areOnlySizes ? run : null;
+  const isFlattered = !heldOut && basis === "train" && metric !== "score";
   const remarks = [
-    "Pick a point to see its tree. No test row is used here",
-    heldOut || basis !== "train"
-      ? ". "
-      : ", so large trees look better than they are; the star allows for that. ",
+    "Pick a point to see its tree. No test row is used here.",
+    isFlattered && "Training rows flatter large trees; the star allows for that.",
     isMeasured && !heldOut && "Held-out figures are known only without these constraints.",
+    !filters.areSet && baseline?.caveat,
   ];
   return html`
     <${FrontierChart} ...${frontier} metric=${metric} heldOut=${heldOut} pickedId=${pickedId}
       baseline=${filters.areSet ? null : baseline} onPick=${pick} />
     ${heldOut && !filters.areSet && html`<${HeldOutSummary} run=${run} metric=${metric} />`}
-    <${Hint}>${remarks}<//>`;
+    <${Hint}>${remarks.filter(Boolean).join(" ")}<//>`;
 }
 
 function Trees({ job, features, recommended, baseline }) {
@@ -127,6 +128,12 @@ function Trees({ job, features, recommended, baseline }) {
     </div>`;
 }
 
+/** `caveat` names what the baseline ignores, which can put it above every other tree. */
+function baselineOf(tree, job) {
+  const warning = tree.warnings.find(({ code }) => code === "ignores_constraints");
+  return { tree, name: baselineName(job), caveat: warning && inPageWords(warning.message) };
+}
+
 export function Explorer({ job }) {
   const loading = useLoaded(job.id, async () => {
     const [{ items: features }, recommended, tree] = await Promise.all([
@@ -134,7 +141,7 @@ export function Explorer({ job }) {
       fetchTree(job.recommended_tree_id, job),
       job.baseline_tree_id && fetchTree(job.baseline_tree_id, job),
     ]);
-    return { features, recommended, baseline: tree && { tree, name: baselineName(job) } };
+    return { features, recommended, baseline: tree && baselineOf(tree, job) };
   });
   return html`
     <${Loaded} from=${loading}>${(loaded) => html`<${Trees} job=${job} ...${loaded} />`}<//>`;

@@ -1,14 +1,14 @@
 // The options that a job ran with.
 
 import { count, counted } from "../base/format.js";
-import { LABELS } from "../base/labels.js";
+import { LABELS, valueInWords } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { asPercent } from "../base/numbers.js";
 import { path } from "../base/state.js";
 import { methodNamed, objectiveNamed } from "../base/vocabulary.js";
 import { countTests } from "../editor/draft.js";
 
-const isSet = (value) => value !== null && value !== false && value.length !== 0;
+const isSet = (value) => ![undefined, null, false].includes(value) && value.length !== 0;
 
 const WORDING = {
   method: (name) => methodNamed(name).title,
@@ -28,15 +28,16 @@ const WORDING = {
 const worded = (options) =>
   Object.entries(options)
     .filter(([name, value]) => isSet(value) && !(name === "cost" && !value))
-    .map(([name, value]) => [LABELS[name] ?? name, (WORDING[name] ?? String)(value)]);
+    .map(([name, value]) => [
+      LABELS[name] ?? name,
+      WORDING[name]?.(value) ?? valueInWords(name, value),
+    ]);
 
 export function JobOptions({ job: { options, split, software_version } }) {
   const { features, ...general } = options;
   const settings = Object.entries(features).map(([name, given]) => [
     `Column ${name}`,
-    worded(given)
-      .map((pair) => pair.join(": "))
-      .join("; "),
+    worded(given).map((pair) => html`<p>${pair.join(": ")}</p>`),
   ]);
   const entries = [
     ...worded(general),
@@ -47,6 +48,6 @@ export function JobOptions({ job: { options, split, software_version } }) {
     ],
     ["Release", software_version],
   ];
-  const entry = ([term, text]) => text && html`<div><dt>${term}</dt><dd>${text}</dd></div>`;
+  const entry = ([term, text]) => isSet(text) && html`<div><dt>${term}</dt><dd>${text}</dd></div>`;
   return html`<dl class="options card">${entries.map(entry)}</dl>`;
 }

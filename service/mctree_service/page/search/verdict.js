@@ -10,11 +10,17 @@ import { metricNamed } from "../base/vocabulary.js";
 import { Badge, Card, Hint } from "../controls/layout.js";
 import { Loaded, Notice, Warnings } from "../controls/notices.js";
 import { DatasetField } from "../data/datasets.js";
-import { Estimate, FiguresTable, figuresColumn, OptimismNote } from "../tree/figures.js";
+import {
+  Estimate,
+  FiguresTable,
+  figuresColumn,
+  OptimismNote,
+  TrainingRowsNotice,
+} from "../tree/figures.js";
 
 const WINNERS = { this: "Tree A", that: "Tree B" };
 
-function Differences({ ours: { metrics, difference, verdict, warnings }, theirs }) {
+function Differences({ tree, ours: { metrics, difference, verdict, warnings }, theirs }) {
   if (!verdict)
     return html`<${Notice}>These rows have no outcomes, so they cannot judge the trees.<//>`;
   const write = (metric) => (value) => signed(metric, value);
@@ -25,7 +31,7 @@ function Differences({ ours: { metrics, difference, verdict, warnings }, theirs 
     ? `${WINNERS[verdict.better]} is better.`
     : "These rows cannot tell the trees apart.";
   const evidence =
-    `${title}, A less B: ${gap}${percent ? " points" : ""}, ` +
+    `${title}, A minus B: ${gap}${percent ? " points" : ""}, ` +
     `with a 95% interval of ${ends.join(" to ")}.`;
   const estimate = (metric) => {
     const { value, low, high } = difference[metric] ?? {};
@@ -40,28 +46,28 @@ function Differences({ ours: { metrics, difference, verdict, warnings }, theirs 
       : html`<span class="hint">not sure</span>`;
   const columns = [
     { title: "Better", cell: winner },
-    { title: "A less B", cell: estimate },
+    { title: "A minus B", cell: estimate },
     figuresColumn("Tree A", metrics),
     figuresColumn("Tree B", theirs.metrics),
   ];
   return html`
     <${Notice} tone="finding"><b>${claim}</b> ${evidence}<//>
     <${Warnings} notices=${warnings} />
-    <${FiguresTable} label="Paired figures" look="records" like=${metrics}
+    <${FiguresTable} label="Paired figures" look="records" tree=${tree} like=${metrics}
       leading=${verdict.metric} columns=${columns} />
     <${Hint}>
-      Differences are paired row by row, so they can be sure where the two intervals overlap.
+      The trees are compared row by row, so one can be better even where their intervals overlap.
     <//>
     <${OptimismNote} />`;
 }
 
-export function Verdict({ trees: [a, b] }) {
+export function Verdict({ job, trees: [a, b] }) {
   const dataset_id = asked("dataset_id") ?? undefined;
   const hasRows = dataset_id || a.metrics.test;
   const evaluate = (tree, more) => post(path`/trees/${tree.id}/evaluate`, { dataset_id, ...more });
   const paired = useLoaded(hasRows ? [a.id, b.id, dataset_id] : null, async () => {
     const [ours, theirs] = await Promise.all([evaluate(a, { against: b.id }), evaluate(b)]);
-    return { ours, theirs };
+    return { tree: a, ours, theirs };
   });
   return html`
     <${Card}>
@@ -78,6 +84,7 @@ export function Verdict({ trees: [a, b] }) {
             No rows were kept for testing. Choose a dataset that neither tree learned from.
           <//>`
       }
+      <${TrainingRowsNotice} job=${job} datasetId=${dataset_id} />
       <${Loaded} from=${paired}>${(loaded) => html`<${Differences} ...${loaded} />`}<//>
     <//>`;
 }

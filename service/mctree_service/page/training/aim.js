@@ -7,7 +7,7 @@ import { NumberField, SelectField, Switcher } from "../controls/fields.js";
 import { NUMBERS } from "./state.js";
 
 const AIMS = [
-  ["label", "Label each case", "The right answer, as often as can be."],
+  ["label", "Label each case", "The right answer, for rare classes as for common ones."],
   ["risk", "Rank by risk", "Groups from safest to riskiest, each with a rate to quote."],
   ["recall", "Miss at most so many", "Catch a share of the events, with the fewest false alarms."],
 ];

@@ -1,7 +1,7 @@
 // The training options that are set column by column.
 
 import { get } from "../base/api.js";
-import { LABELS } from "../base/labels.js";
+import { choicesOf, LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { named } from "../base/state.js";
 import { ActionButton } from "../controls/actions.js";
@@ -13,11 +13,6 @@ import { valuesRoute } from "../data/datasets.js";
 import { AMOUNT, featureColumns } from "./state.js";
 
 const NATURAL_ORDER = new Intl.Collator(undefined, { numeric: true });
-const DIRECTIONS = [
-  ["", "Any"],
-  ["increasing", "Raises the risk"],
-  ["decreasing", "Lowers the risk"],
-];
 
 function Levels({ name, levels, onChange }) {
   const move = (index, step) => {
@@ -26,11 +21,11 @@ function Levels({ name, levels, onChange }) {
   };
   const level = (value, index) => html`
     <li key=${String(value)}>
-      <button type="button" class="quiet" aria-label="Move ${value} lower"
+      <button type="button" class="quiet" aria-label="Move ${value} lower" aria-disabled=${!index}
         onClick=${() => move(index, -1)}>←</button>
       <span>${String(value)}</span>
       <button type="button" class="quiet" aria-label="Move ${value} higher"
-        onClick=${() => move(index, 1)}>→</button>
+        aria-disabled=${index === levels.length - 1} onClick=${() => move(index, 1)}>→</button>
     </li>`;
   return html`
     <fieldset class="stack">
@@ -70,7 +65,7 @@ export function Features({ dataset, form, onChange }) {
   };
   const direction = ({ kind, settings, bind }) =>
     (kind !== "categorical" || settings.levels || settings.monotone) &&
-    html`<${Select} choices=${DIRECTIONS} ...${bind("monotone")} />`;
+    html`<${Select} choices=${choicesOf("monotone", "Any")} ...${bind("monotone")} />`;
   const text = (option, look) => ({
     title: LABELS[option],
     cell: ({ bind }) => html`<${TextInput} class=${look} ...${bind(option)} />`,
@@ -103,7 +98,7 @@ export function Features({ dataset, form, onChange }) {
         onChange=${(levels) => change({ levels })} />`;
   return html`
     <${Hint}>
-      A direction says what a higher value does to the risk of the event, and every tree obeys it.
+      A direction says what a higher value does to the risk of the event, and the search obeys it.
       An order makes categories a scale, such as mild, moderate, severe. Explanations use your
       labels, units and reason codes, and never suggest changing a fixed column. A cost is what it
       takes to learn a value, such as the price of a blood test.

@@ -2,17 +2,17 @@
 
 import { post } from "../base/api.js";
 import { counted, listed } from "../base/format.js";
-import { LABELS } from "../base/labels.js";
+import { choicesOf, LABELS } from "../base/labels.js";
 import { html, useLayoutEffect, useRef } from "../base/libraries.js";
 import { useFetched } from "../base/loading.js";
 import { asked, go, path } from "../base/state.js";
 import { methodNamed, objectiveNamed, vocabulary } from "../base/vocabulary.js";
 import { ActionForm } from "../controls/actions.js";
 import { Curl } from "../controls/code.js";
-import { asChoices, binder, NumberField, SelectField, TextField } from "../controls/fields.js";
+import { binder, NumberField, SelectField, TextField } from "../controls/fields.js";
 import { Folded, Hint } from "../controls/layout.js";
 import { Notice } from "../controls/notices.js";
-import { DatasetField, valuesRoute } from "../data/datasets.js";
+import { columnChoices, DatasetField, valuesRoute } from "../data/datasets.js";
 import { countTests } from "../editor/draft.js";
 import { Aim, EventField } from "./aim.js";
 import { ErrorCosts } from "./error-costs.js";
@@ -55,7 +55,7 @@ function Advanced({ dataset, form, bind, classes }) {
   const number = (name, placeholder, help) => html`
     <${NumberField} label=${LABELS[name]} rules=${NUMBERS[name]} placeholder=${placeholder}
       help=${help} ...${bind(name)} />`;
-  const columns = [["", "None"], ...asChoices(dataset.columns.map(({ name }) => name))];
+  const columns = columnChoices(dataset, "None");
   const methods = vocabulary.methods.map(({ name, title }) => [name, title]);
   const objectives = vocabulary.objectives
     .filter(({ name }) => !isImplied(name))
@@ -68,7 +68,7 @@ function Advanced({ dataset, form, bind, classes }) {
         value=${method.name} help=${method.about} />
       ${labelling && select("objective", [["", "Default"], ...objectives])}
       ${select("weight_column", columns, "How many cases each row stands for.")}
-      ${select("group_column", columns, "Keeps one person’s rows on one side of every split.")}
+      ${select("group_column", columns, "One person’s rows all train, or all test.")}
       <${DatasetField} label=${LABELS.test_dataset_id} none="Rows of this dataset"
         ...${bind("test_dataset_id")} />
       ${number("test_fraction", "20", "0 trains on every row.")}
@@ -76,14 +76,10 @@ function Advanced({ dataset, form, bind, classes }) {
       ${number("max_depth", "Default", "In a row, for any one case.")}
       ${number("min_leaf_rows", "Default")}
       ${number("max_feature_cost", "No cap", "For any one case.")}
-      ${number("iterations", "Default")}
+      ${number("iterations", "Default", "More make a longer search.")}
       ${number("time_limit_s", "300")}
       ${number("seed", "0")}
-      ${select("teacher", [
-        ["", "Default"],
-        ["auto", "Where it helps"],
-        ["off", "Off"],
-      ])}
+      ${select("teacher", choicesOf("teacher", "Default"), "Synthetic rows steady the search.")}
     </div>
     ${labelling && html`<${ErrorCosts} classes=${classes} ...${bind("error_costs")} />`}`;
 }
@@ -104,7 +100,7 @@ export function TrainingForm({ dataset, corrections }) {
     return post("/jobs", optionsOf(form, await corrections.corrected()).options);
   }
 
-  const targets = [["", "Choose a column"], ...asChoices(dataset.columns.map(({ name }) => name))];
+  const targets = columnChoices(dataset, "Choose a column");
   const earlier = html`<a ref=${origin} href=${path`#/jobs/${asked("from")}`}>an earlier job</a>`;
   return html`
     <${ActionForm} submit="Train" deliberate work=${train}

@@ -8,13 +8,13 @@ import { useFetched, useLoaded } from "../base/loading.js";
 import { asked, path, remember } from "../base/state.js";
 import { metricNamed } from "../base/vocabulary.js";
 import { Curl } from "../controls/code.js";
-import { asChoices, SelectField } from "../controls/fields.js";
+import { SelectField } from "../controls/fields.js";
 import { Facts, Hint } from "../controls/layout.js";
 import { Name, wrappable } from "../controls/names.js";
-import { Loaded, Notice, Warnings } from "../controls/notices.js";
+import { Loaded, Warnings } from "../controls/notices.js";
 import { Table } from "../controls/tables.js";
-import { DatasetField } from "../data/datasets.js";
-import { Estimate, Figure, FiguresTable, figuresColumn } from "./figures.js";
+import { columnChoices, DatasetField } from "../data/datasets.js";
+import { Estimate, Figure, FiguresTable, figuresColumn, TrainingRowsNotice } from "./figures.js";
 import { ReportButton } from "./report.js";
 import { LeafShares, Psi } from "./shift.js";
 
@@ -36,7 +36,7 @@ function Groups({ tree, groups, by }) {
     hasEvent && { title: `Answered “${tree.eventKey}”`, cell: rate },
     hasEvent && { title: "Ratio", cell: ({ ratio }) => decimals(ratio), numeric: true },
     hasEvent && {
-      title: "Ratio of the rest",
+      title: "Other ratio",
       cell: (group) => decimals(group.negative_ratio),
       numeric: true,
     },
@@ -46,8 +46,8 @@ function Groups({ tree, groups, by }) {
     })),
   ];
   const note =
-    `A ratio sets a group’s rate against the highest, small groups aside: ` +
-    `first of the answer “${tree.eventKey}”, then of any other. `;
+    `The ratio is a group’s rate of the answer “${tree.eventKey}” over the highest such rate, ` +
+    "small groups aside. The other ratio is the same for any other answer. ";
   return html`
     <h3>By ${wrappable(by)}</h3>
     <${Table} label="Groups" look="records groups" columns=${columns} items=${groups} tall />
@@ -65,7 +65,7 @@ function Evaluation({ tree, by, evaluation }) {
   const training = figuresColumn("Training rows", tree.metrics.train);
   const figures = () => html`
     <h3>Figures</h3>
-    <${FiguresTable} like=${metrics} leading=${tree.metric}
+    <${FiguresTable} tree=${tree} like=${metrics} leading=${tree.metric}
       columns=${[figuresColumn("These rows", metrics), training]} />`;
   return html`
     <${Warnings} name="drift" notices=${warnings} />
@@ -87,25 +87,19 @@ export function CheckTab({ tree, route, job }) {
     by: query.by,
     evaluation: await post(`${route}/evaluate`, query),
   }));
-  const flattery = html`
-    <${Notice} tone="warning">
-      This dataset holds the training rows, so its figures flatter the tree.
-    <//>`;
-  const columns = asChoices(dataset.value?.columns.map(({ name }) => name) ?? []);
   return html`
     <div class="fields wide">
       <${DatasetField} label=${LABELS.dataset_id}
         none=${testDatasetId ? "The test rows" : "Choose a dataset"}
         value=${query.dataset_id ?? ""} onChange=${(dataset_id) => remember({ dataset_id })} />
-      <${SelectField} label=${LABELS.by} choices=${[["", "Nothing"], ...columns]}
-        value=${query.by ?? ""}
-        onChange=${(by) => remember({ by })} />
+      <${SelectField} label=${LABELS.by} choices=${columnChoices(dataset.value, "Nothing")}
+        value=${query.by ?? ""} onChange=${(by) => remember({ by })} />
     </div>
     <${Hint}>
       To look for drift, <a href="#/">upload</a> newer rows, with or without outcomes, and choose
       them here.
     <//>
-    ${job && query.dataset_id === job.dataset_id && flattery}
+    <${TrainingRowsNotice} job=${job} datasetId=${query.dataset_id} />
     <${Loaded} from=${evaluation}>${(loaded) => html`<${Evaluation} ...${loaded} />`}<//>
     ${
       evaluation.value &&

@@ -19,7 +19,9 @@ export function ClassName({ tree, name }) {
 export function ClassBar({ tree, of: { counts, weighted_counts }, name }) {
   if (!tree.colours && name === undefined) return null;
   const weights = weighted_counts ?? counts;
-  const present = tree.class_keys.filter((key) => counts[key]);
+  // The event comes first, as in the exported picture, so that risks can be compared by eye.
+  const keys = d3.sort(tree.class_keys, (key) => key !== tree.eventKey);
+  const present = keys.filter((key) => counts[key]);
   const part = (key) => {
     const width = `${(100 * weights[key]) / (total(weights) || 1)}%`;
     return html`<span style=${{ width, background: colourOf(tree, key) }} />`;

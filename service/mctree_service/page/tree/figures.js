@@ -6,6 +6,7 @@ import { askedAmong, remember } from "../base/state.js";
 import { metricNamed, metricsOf } from "../base/vocabulary.js";
 import { Switcher } from "../controls/fields.js";
 import { Hint } from "../controls/layout.js";
+import { Notice } from "../controls/notices.js";
 import { Table } from "../controls/tables.js";
 
 /** `write` gives the text of a number. */
@@ -29,12 +30,28 @@ export const figuresColumn = (title, figures) => ({
 });
 
 /** A row for each metric that `like` has, the optimised one first. */
-export function FiguresTable({ label = "Figures", look = "figures", like, leading, columns }) {
+export function FiguresTable({
+  label = "Figures",
+  look = "figures",
+  tree,
+  like,
+  leading,
+  columns,
+}) {
   const metrics = metricsOf(like).sort((a, b) => (b === leading) - (a === leading));
   const titles = { title: "", cell: (metric) => html`<${MetricTitle} metric=${metric} />` };
   return html`
-    <${Table} label=${label} look=${look} columns=${[titles, ...columns]} items=${metrics} />`;
+    <${Table} label=${label} look=${look} columns=${[titles, ...columns]} items=${metrics} />
+    ${tree.eventKey !== undefined && html`<${Hint}>The event is “${tree.eventKey}”.<//>`}`;
 }
+
+export const TrainingRowsNotice = ({ job, datasetId }) =>
+  job &&
+  datasetId === job.dataset_id &&
+  html`
+    <${Notice} tone="warning">
+      This dataset holds the training rows, whose figures flatter a tree: the larger, the more.
+    <//>`;
 
 export const OptimismNote = () => html`
   <${Hint}>

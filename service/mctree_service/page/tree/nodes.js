@@ -50,7 +50,7 @@ export function NodeFace({ tree, node, look, lit, onPick, children, ...attribute
 }
 
 export function Conditions({ texts }) {
-  if (!texts.length) return "always";
+  if (!texts.length) return html`<p>any case</p>`;
   const item = (text) => html`<li>${wrappable(text)}</li>`;
   return html`<ul class="conditions">${texts.map(item)}</ul>`;
 }

@@ -93,8 +93,9 @@ export function QualityTab({ tree, baseline }) {
     <//>`;
   const figures = tree.metrics[askedRows(sets)];
   return html`
-    <${FiguresTable} like=${tree.metrics.train} leading=${tree.metric}
+    <${FiguresTable} tree=${tree} like=${tree.metrics.train} leading=${tree.metric}
       columns=${[ours(main), theirs, ...others.map(ours)]} />
+    ${baseline?.caveat && html`<${Hint}>${baseline.caveat}<//>`}
     ${tree.metrics.test ? html`<${OptimismNote} />` : flattery}
     <div class="spread"><h3>Confusion matrix</h3><${RowsSwitcher} sets=${sets} /></div>
     <${ConfusionMatrix} tree=${tree} figures=${figures} />

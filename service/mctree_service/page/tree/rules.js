@@ -8,6 +8,8 @@ import { ClassBar, ClassName, rightOf } from "./classes.js";
 import { RuleConditions } from "./nodes.js";
 import { ruleOf } from "./readable.js";
 
+const MOST_CLASSES_TALLIED = 4;
+
 export function RulesTab({ tree }) {
   const keyOf = (rule) => tree.keyOf(rule.label);
   const mix = (rule) => {
@@ -15,7 +17,12 @@ export function RulesTab({ tree }) {
       tree.class_keys.filter((key) => rule.counts[key]),
       (key) => -rule.counts[key],
     );
-    const tally = present.map((key) => `${key}:\u00a0${count(rule.counts[key])}`).join(" · ");
+    const counts = present.map((key) => [key, rule.counts[key]]);
+    if (counts.length > MOST_CLASSES_TALLIED) {
+      const rest = counts.splice(MOST_CLASSES_TALLIED - 1);
+      counts.push([`${rest.length} others`, d3.sum(rest, ([, n]) => n)]);
+    }
+    const tally = counts.map(([name, n]) => `${name}:\u00a0${count(n)}`).join(" · ");
     return html`
       <div class="mix">
         <${ClassBar} tree=${tree} of=${rule} name=${keyOf(rule)} />

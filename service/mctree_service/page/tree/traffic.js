@@ -30,7 +30,8 @@ function Counts({ tree, traffic: { n, psi, leaves, days, warnings } }) {
   if (!n)
     return html`
       <${Hint}>
-        No record has been served. Counts show here within 10 seconds; no record is kept.
+        No record has been served${asked("since") && " since that day"}. Counts show here within
+        10 seconds; no record is kept.
       <//>`;
   return html`
     <${Warnings} name="traffic-warnings" notices=${warnings} />

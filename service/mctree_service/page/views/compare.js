@@ -60,9 +60,9 @@ function Comparison({ job, trees, filters }) {
     ${
       isOneTree
         ? html`<${Notice}>A and B are the same tree.<//>`
-        : html`<${Verdict} trees=${trees} />`
+        : html`<${Verdict} job=${job} trees=${trees} />`
     }
-    <${Card}><${Shapes} trees=${trees} /><//>
+    <${Card} title="How they differ"><${Shapes} trees=${trees} /><//>
     <div class="halves">${trees.map(drawn)}</div>`;
 }
 

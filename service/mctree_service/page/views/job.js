@@ -28,7 +28,7 @@ function JobHeading({ job, reload }) {
     job.name && `Predicting ${job.options.target}`,
     html`<${DatasetLink} job=${job} />`,
     `${methodNamed(job.options.method).title} method`,
-    hasEnded && counted(job.n_candidates, "tree") + time,
+    hasEnded && job.n_candidates > 0 && counted(job.n_candidates, "tree") + time,
     hasEnded && job.status !== "succeeded" && html`<${StatusBadge} job=${job} />`,
   ];
   const deletion = html`
