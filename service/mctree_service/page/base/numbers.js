@@ -7,6 +7,8 @@ const GROUPED_OR_DECIMAL = /^[+-]?[1-9]\d{0,2},\d{3}$/;
 // Multiplying by 100 or dividing leaves digits that nobody typed: 0.57 gives 56.99999999999999.
 const tidy = (x) => Number(x.toPrecision(15));
 
+export const PERCENTAGE = { percent: true, min: 0, max: 100 };
+
 export const asPercent = (share) => String(tidy(100 * share));
 
 function parse(digits, whole) {

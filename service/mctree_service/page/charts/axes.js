@@ -30,7 +30,7 @@ export const linearAxis = (scale, title, percent) => ({
 });
 
 /** `points` are pairs of coordinates. */
-export const Line = ({ look, points }) =>
+export const Line = ({ look = "", points }) =>
   html`<path class="curve ${look}" d=${d3.line()(points)} />`;
 
 /** `entries` are pairs of an icon, drawn around the origin, and its meaning. */

@@ -162,7 +162,7 @@ function Plot({ points, width, pickedId, onPick, ...frontier }) {
       ...${picking}>
       <${Axes} ...${axes} height=${HEIGHT} />
       ${heldOut && html`<${HeldOutCurves} points=${curve} x=${x} y=${y} />`}
-      <${Line} look="leading" points=${curve.map(place)} />
+      <${Line} points=${curve.map(place)} />
       ${d3.sort(points, ({ kind }) => kind !== "plain").map(mark)}
     </svg>
     <${Legend} entries=${legend} />

@@ -40,7 +40,7 @@ export function RocChart({ roc, labels }) {
     const place = ({ recall, specificity }) => [x(1 - specificity), y(recall)];
     const cuts = roc.filter(isDefined);
     return [
-      html`<${Line} look="leading" points=${cuts.map(place)} />`,
+      html`<${Line} points=${cuts.map(place)} />`,
       cuts.map((cut) => dot(place(cut), "plain", text(cut))),
       isDefined(labels) && dot(place(labels), "best", text(labels)),
     ];

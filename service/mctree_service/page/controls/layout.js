@@ -28,7 +28,7 @@ export const Card = ({ title, children }) =>
 
 export const Hint = ({ children }) => html`<p class="hint">${children}</p>`;
 
-export const Badge = ({ tone = "plain", children }) =>
+export const Badge = ({ tone = "", children }) =>
   html`<span class="badge ${tone}">${children}</span>`;
 
 export const isUnfolded = (name) => askedAll("open").includes(name);
@@ -51,9 +51,6 @@ export const Scrollable = ({ label, tall, children }) => html`
   <div class="scrollable ${tall ? "tall" : ""}" role="region" aria-label=${label} tabindex="0">
     ${children}
   </div>`;
-
-export const ShareBar = ({ share, colour = "var(--accent)" }) =>
-  html`<span class="bar"><span style=${{ width: `${100 * share}%`, background: colour }} /></span>`;
 
 const LEAST_IN_SIGHT = 160;
 

@@ -1,7 +1,7 @@
 // The risk from which a draft answers with the event.
 
 import { html } from "../base/libraries.js";
-import { asPercent, readNumber } from "../base/numbers.js";
+import { asPercent, PERCENTAGE, readNumber } from "../base/numbers.js";
 import { ActionForm } from "../controls/actions.js";
 import { NumberField } from "../controls/fields.js";
 import { Card, Hint } from "../controls/layout.js";
@@ -9,7 +9,6 @@ import { RiskTable } from "../tree/risk.js";
 import { outlineOf } from "./draft.js";
 import { useUnapplied } from "./unapplied.js";
 
-const PERCENTAGE = { percent: true, min: 0, max: 100 };
 const MOST_DIGITS = 12;
 
 /** A round risk that parts `probability` from the next lower one: one that a person would write. */

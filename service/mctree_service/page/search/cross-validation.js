@@ -2,25 +2,26 @@
 
 import { get, post } from "../base/api.js";
 import { duration, figure, percent } from "../base/format.js";
+import { LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { readNumber } from "../base/numbers.js";
 import { path, tabState } from "../base/state.js";
 import { metricNamed } from "../base/vocabulary.js";
 import { ActionButton, ActionForm } from "../controls/actions.js";
+import { BarFigure, ProgressBar } from "../controls/bars.js";
 import { binder, NumberField } from "../controls/fields.js";
-import { Hint, ShareBar } from "../controls/layout.js";
+import { Hint } from "../controls/layout.js";
 import { Name } from "../controls/names.js";
 import { Failure, Notice } from "../controls/notices.js";
 import { Table } from "../controls/tables.js";
 import { isUnderway, secondsTaken } from "./jobs.js";
-import { ProgressBar } from "./progress.js";
 
 const QUICK_JOB_S = 10;
 const USUAL_FOLDS = 5;
-const FIELDS = {
-  folds: { label: "Folds", rules: { whole: true, min: 2, max: 20 } },
-  repeats: { label: "Repeats", rules: { whole: true, min: 1, max: 10 } },
+const NUMBERS = {
+  folds: { whole: true, min: 2, max: 20 },
+  repeats: { whole: true, min: 1, max: 10 },
 };
 
 const routeOf = (job) => path`/jobs/${job.id}/cross-validation`;
@@ -75,19 +76,19 @@ function Again({ job, run, reload }) {
   const bind = binder(typed, change);
 
   function start() {
-    const read = ([name, { label, rules }]) => {
+    const read = ([name, rules]) => {
       const { value, problem } = readNumber(typed[name], rules);
-      if (problem) throw new Error(`${label}: ${problem}`);
+      if (problem) throw new Error(`“${LABELS[name]}”: ${problem}`);
       return [name, value];
     };
-    return post(routeOf(job), Object.fromEntries(Object.entries(FIELDS).map(read)));
+    return post(routeOf(job), Object.fromEntries(Object.entries(NUMBERS).map(read)));
   }
 
-  const field = ([name, about]) =>
-    html`<${NumberField} class="short" ...${about} ...${bind(name)} />`;
+  const field = ([name, rules]) =>
+    html`<${NumberField} class="short" label=${LABELS[name]} rules=${rules} ...${bind(name)} />`;
   return html`
     <${ActionForm} submit="Cross-validate again" work=${start} then=${reload}>
-      <div class="row top">${Object.entries(FIELDS).map(field)}</div>
+      <div class="row top">${Object.entries(NUMBERS).map(field)}</div>
     <//>`;
 }
 
@@ -114,8 +115,7 @@ export function HeldOutSummary({ run: { recommended, baseline }, metric }) {
 
 export function Stability({ job, run, reload }) {
   const { agreement, features } = run.stability;
-  const share = (value) =>
-    html`<div class="share"><${ShareBar} share=${value} />${percent(value, 0)}</div>`;
+  const share = (value) => html`<${BarFigure} value=${value}>${percent(value, 0)}<//>`;
   const cuts = ({ cuts }) =>
     cuts.map(({ text, share }) => `${text} (${percent(share, 0)})`).join("; ");
   const columns = [

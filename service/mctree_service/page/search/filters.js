@@ -3,7 +3,7 @@
 import { ROW_SETS } from "../base/format.js";
 import { LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
-import { asPercent, readNumber } from "../base/numbers.js";
+import { asPercent, PERCENTAGE, readNumber } from "../base/numbers.js";
 import { asked, askedAll, remember } from "../base/state.js";
 import { asChoices, Checkbox, NumberField, SelectField } from "../controls/fields.js";
 import { Folded, Hint } from "../controls/layout.js";
@@ -15,7 +15,6 @@ const LIMITS = {
   max_depth: COUNT,
   max_feature_cost: { min: 0 },
 };
-const PERCENTAGE = { percent: true, min: 0, max: 100 };
 const NAMES = [...Object.keys(LIMITS), "min_recall", "exclude_features"];
 
 /** The address has `CLASS:57%` for what was typed, and may have the API's `CLASS:0.57`. */

@@ -7,6 +7,7 @@ import { useLoaded } from "../base/loading.js";
 import { path } from "../base/state.js";
 import { chartedMetric, FrontierChart } from "../charts/frontier.js";
 import { ActionButton } from "../controls/actions.js";
+import { ProgressBar } from "../controls/bars.js";
 import { Card, Hint } from "../controls/layout.js";
 
 function standing({ status, progress, cancel_requested, n_candidates }) {
@@ -17,12 +18,6 @@ function standing({ status, progress, cancel_requested, n_candidates }) {
   if (status === "queued") return ["Waiting for a worker", "Earlier jobs go first."];
   return [progress.phase, `${counted(n_candidates, "tree")} so far`];
 }
-
-/** Without a fraction, the bar only shows that work goes on. */
-export const ProgressBar = ({ label, fraction }) =>
-  fraction
-    ? html`<progress key="known" aria-label=${label} value=${fraction} />`
-    : html`<progress key="unknown" aria-label=${label} />`;
 
 export function Progress({ job, reload }) {
   const route = path`/jobs/${job.id}`;

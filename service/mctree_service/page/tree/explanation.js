@@ -2,7 +2,8 @@
 
 import { counted, percent } from "../base/format.js";
 import { d3, html } from "../base/libraries.js";
-import { Folded, Hint, ShareBar } from "../controls/layout.js";
+import { ShareBar } from "../controls/bars.js";
+import { Folded, Hint } from "../controls/layout.js";
 import { wrappable } from "../controls/names.js";
 import { Warnings } from "../controls/notices.js";
 import { ClassName, colourOf } from "./classes.js";

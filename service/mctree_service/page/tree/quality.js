@@ -2,7 +2,8 @@
 
 import { count, leaves, percent, ROW_SETS } from "../base/format.js";
 import { html } from "../base/libraries.js";
-import { Hint, Scrollable, ShareBar } from "../controls/layout.js";
+import { ShareBar } from "../controls/bars.js";
+import { Hint, Scrollable } from "../controls/layout.js";
 import { wrappable } from "../controls/names.js";
 import { ClassName, total } from "./classes.js";
 import {

@@ -2,7 +2,7 @@
 
 import { decimals, percent } from "../base/format.js";
 import { d3, html } from "../base/libraries.js";
-import { ShareBar } from "../controls/layout.js";
+import { BarFigure } from "../controls/bars.js";
 import { Table } from "../controls/tables.js";
 import { leafColumns } from "./rules.js";
 
@@ -14,10 +14,7 @@ export const Psi = ({ psi }) => html`<abbr title=${PSI}>PSI</abbr> <b>${decimals
 export function LeafShares({ tree, leaves, title }) {
   const most = d3.max(leaves, ({ share, train_share }) => Math.max(share, train_share));
   const bar = (share, colour) =>
-    html`
-      <div class="share">
-        <${ShareBar} share=${share / most} colour=${colour} />${percent(share)}
-      </div>`;
+    html`<${BarFigure} value=${share} most=${most} colour=${colour}>${percent(share)}<//>`;
   const columns = [
     ...leafColumns(tree),
     { title, cell: ({ share }) => bar(share) },

@@ -5,8 +5,9 @@ import { count, counted, decimals } from "../base/format.js";
 import { d3, html } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { asked, path, remember, withQuery } from "../base/state.js";
+import { BarFigure } from "../controls/bars.js";
 import { TextField } from "../controls/fields.js";
-import { Card, Facts, Folded, Hint, ShareBar } from "../controls/layout.js";
+import { Card, Facts, Folded, Hint } from "../controls/layout.js";
 import { Loaded, Warnings } from "../controls/notices.js";
 import { Table } from "../controls/tables.js";
 import { LeafShares, Psi } from "./shift.js";
@@ -19,7 +20,7 @@ function Days({ days }) {
     { title: "Day (UTC)", cell: ({ day }) => day },
     {
       title: "Records",
-      cell: ({ n }) => html`<div class="share"><${ShareBar} share=${n / most} />${count(n)}</div>`,
+      cell: ({ n }) => html`<${BarFigure} value=${n} most=${most}>${count(n)}<//>`,
     },
     { title: "PSI", cell: ({ psi }) => decimals(psi), numeric: true },
   ];

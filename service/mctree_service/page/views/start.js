@@ -5,6 +5,7 @@ import { html, useLayoutEffect, useRef, useState } from "../base/libraries.js";
 import { useAction } from "../base/loading.js";
 import { go, path } from "../base/state.js";
 import { ActionFailure, ActionForm } from "../controls/actions.js";
+import { ProgressBar } from "../controls/bars.js";
 import { bringIntoSight, Card, Hint, useTitle } from "../controls/layout.js";
 import { Name } from "../controls/names.js";
 import { Failure } from "../controls/notices.js";
@@ -95,6 +96,7 @@ function DropZone() {
       <p class="hint" role="status">
         ${first.busy && file ? `Reading ${file.name}…` : "The example is 1,000 synthetic loans."}
       </p>
+      ${first.busy && html`<${ProgressBar} label="Upload" />`}
     </div>
     <${ActionFailure} action=${first} />
     ${reading && html`<div ref=${form}>${secondTry()}</div>`}`;
