@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
+from tests.page.steps import button, link
 from tests.support.jobs import as_csv, patients
 
 pytestmark = pytest.mark.slow
@@ -58,3 +60,11 @@ def test_execute_works_on_the_main_operations(execute, service):
     answered = execute("predict_with_model", body={"records": patients(2)}).json()
     assert len(answered["predictions"]) == 2
     assert len(execute("predict_with_model", file=as_csv(patients(3))).json()["predictions"]) == 3
+
+
+def test_the_reference_follows_the_colour_scheme_and_leads_back(page):
+    page.emulate_media(color_scheme="dark")
+    page.goto("/docs")
+    expect(page.locator("html")).to_have_class("dark-mode")
+    link(page, "Back to mctree").click()
+    expect(button(page, "Choose a file")).to_be_visible()

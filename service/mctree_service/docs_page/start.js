@@ -10,6 +10,13 @@ function emptyForms(spec) {
   }
 }
 
+function followColourScheme() {
+  const dark = matchMedia("(prefers-color-scheme: dark)");
+  const apply = () => document.documentElement.classList.toggle("dark-mode", dark.matches);
+  dark.addEventListener("change", apply);
+  apply();
+}
+
 async function start() {
   const spec = await (await fetch("openapi.json")).json();
   emptyForms(spec);
@@ -19,4 +26,5 @@ async function start() {
   SwaggerUIBundle({ spec, dom_id: "#swagger-ui", validatorUrl: null });
 }
 
+followColourScheme();
 start();
