@@ -194,3 +194,13 @@ def test_nothing_is_wider_than_the_printed_page(browser):
     for n_classes in (2, 6, 19, 24, 100):
         page.set_content(with_classes(n_classes))
         assert page.evaluate("document.documentElement.scrollWidth") == A4_TEXT_WIDTH, n_classes
+
+
+@pytest.mark.slow
+def test_a_phone_scrolls_what_it_cannot_shrink(browser):
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.set_content(with_classes(2))
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    scales = page.locator("figure > svg").evaluate_all("all => all.map(s => s.getScreenCTM().a)")
+    assert min(scales) > 0.75
+    assert page.locator(".rule").first.bounding_box()["width"] > 200

@@ -81,7 +81,7 @@ def size_chart(cross_validation: Mapping[str, Any], metric: str) -> Chart:
 
     sizes = cross_validation["by_leaves"]
     marks = [
-        Mark("band", curve(sizes, "low") + curve(sizes, "high")[::-1], PLAIN_COLOUR),
+        Mark("band", curve(sizes, "low") + curve(sizes, "high")[::-1], PLAIN_COLOUR, "95% band"),
         Mark("line", curve(sizes, "mean"), PLAIN_COLOUR, "Best of each size"),
         Mark("dots", curve([cross_validation["recommended"]], "mean"), "#d55e00", "Recommended"),
     ]
