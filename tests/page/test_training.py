@@ -216,6 +216,15 @@ def test_a_refused_job_says_why_and_its_table_can_be_deleted(page, service, refu
     assert service.client.get(f"/datasets/{dataset_id}").status_code == 404
 
 
+def test_a_recall_floor_among_many_classes_asks_for_the_event(page):
+    open_example(page)
+    field(page, "Column to predict").select_option("purpose")
+    page.get_by_role("radio", name="Miss at most").check()
+    expect(field(page, "Event")).to_contain_text("Choose a class")
+    button(page, "Train").click()
+    expect(field(page, "Event")).to_be_focused()
+
+
 def start_long_job(page):
     open_example(page)
     keep_it_quick(page)

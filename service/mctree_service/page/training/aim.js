@@ -12,13 +12,15 @@ const AIMS = [
   ["recall", "Miss at most so many", "Catch a share of the events, with the fewest false alarms."],
 ];
 
-export function EventField({ classes, ...field }) {
+export function EventField({ classes, aim, ...field }) {
   const [rarer, commoner] = classes.toSorted((a, b) => a.n - b.n);
   const usual = rarer?.n < commoner?.n ? `${rarer.value} (the rarer)` : "The rarer class";
+  const isNeeded = aim === "recall" && classes.length > 2;
+  const unset = isNeeded ? "Choose a class" : classes.length > 2 ? "None" : usual;
   const choices = classes.map(({ value, n }) => [value, `${value} (${count(n)} rows)`]);
   return html`
     <${SelectField} label=${LABELS.positive_class} help="The class whose risk the tree gives."
-      choices=${[["", classes.length > 2 ? "None" : usual], ...choices]} ...${field} />`;
+      choices=${[["", unset], ...choices]} required=${isNeeded} ...${field} />`;
 }
 
 export function Aim({ form, bind }) {

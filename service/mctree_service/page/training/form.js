@@ -109,7 +109,7 @@ export function TrainingForm({ dataset, corrections }) {
       <div class="fields">
         <${SelectField} label=${LABELS.target} choices=${targets} required value=${form.target}
           onChange=${(target) => change({ target, positive_class: "" })} />
-        <${EventField} classes=${classes} ...${bind("positive_class")} />
+        <${EventField} classes=${classes} aim=${form.aim} ...${bind("positive_class")} />
         <${TextField} label=${LABELS.job_name} placeholder="Optional" ...${bind("job_name")} />
       </div>
       <${Aim} form=${form} bind=${bind} />
