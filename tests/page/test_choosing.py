@@ -60,7 +60,7 @@ def test_filters_narrow_the_chart_and_the_list(job_page, frontier):
     unfold(job_page, "Do without features")
     job_page.get_by_role("checkbox", name="late_payments").check()
     field(job_page, "Catch at least (%)").fill("57")
-    field(job_page, "of the class").select_option("no")
+    field(job_page, "Class to catch").select_option("no")
     passing = frontier(max_leaves=5, exclude_features="late_payments", min_recall="no:0.57")
     best = max(passing, key=lambda tree: tree["score"])
     for _ in ("as typed", "from the address"):

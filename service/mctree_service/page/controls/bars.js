@@ -5,10 +5,11 @@ import { html } from "../base/libraries.js";
 export const ShareBar = ({ share, colour = "var(--accent)" }) =>
   html`<span class="bar"><span style=${{ width: `${100 * share}%`, background: colour }} /></span>`;
 
-/** A bar beside its figure, for a table. Scaled to the `most`, it has no track to suggest 100%. */
+/** A figure and its bar, for a table. Scaled to the `most`, it has no track to suggest 100%. */
 export const BarFigure = ({ value, most, colour, children }) => html`
   <div class="share ${most ? "scaled" : ""}">
-    <${ShareBar} share=${value / (most || 1)} colour=${colour} />${children}
+    <span class="numeric">${children}</span>
+    <${ShareBar} share=${value / (most || 1)} colour=${colour} />
   </div>`;
 
 /** Without a fraction, the bar only shows that work goes on. */

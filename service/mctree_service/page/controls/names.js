@@ -3,9 +3,9 @@
 import { html } from "../base/libraries.js";
 
 const LONG_WORD = /(\S{17,})/;
-const PIECE = /.{1,16}?(?:_|(?<=\p{Ll})(?=\p{Lu})|$)|.{1,16}/gu;
+const PIECE = /.{1,16}?(?:[_-]|(?<=\p{Ll})(?=\p{Lu})|$)|.{1,16}/gu;
 
-/** Lets a long word wrap: after an underscore or before a capital, where it reads best. */
+/** Lets a long word wrap: after an underscore or a hyphen, or before a capital. */
 export const wrappable = (text) =>
   String(text)
     .split(LONG_WORD)

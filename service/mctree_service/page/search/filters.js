@@ -86,7 +86,7 @@ export function Filters({ features, classKeys, eventKey, basis = "train" }) {
         ${features.some(({ cost }) => cost) && limit("max_feature_cost")}
         <${NumberField} label="Catch at least (%)" rules=${PERCENTAGE} placeholder="Any"
           value=${text} onChange=${(text) => setRecall(key, text)} />
-        <${SelectField} label="of the class" choices=${asChoices(classKeys)} value=${key}
+        <${SelectField} label="Class to catch" choices=${asChoices(classKeys)} value=${key}
           onChange=${(key) => setRecall(key, text)} help="Counted on ${ROW_SETS[basis]} rows." />
       </div>
       ${haveProblems && html`<${Hint}>A marked field is not applied.<//>`}

@@ -2,7 +2,7 @@
 
 import { leaves, moment } from "../base/format.js";
 import { html } from "../base/libraries.js";
-import { path } from "../base/state.js";
+import { path, withQuery } from "../base/state.js";
 import { methodNamed } from "../base/vocabulary.js";
 import { Badge } from "../controls/layout.js";
 import { Name, wrappable } from "../controls/names.js";
@@ -22,6 +22,10 @@ export const baselineName = (job) => `${job.baseline_name} baseline`;
 export const jobTitle = (job) => job.name ?? `Predicting ${job.options.target}`;
 
 export const StatusBadge = ({ job }) => html`<${Badge} tone=${TONES[job.status]}>${job.status}<//>`;
+
+/** Back to a job, with `query` in its address. */
+export const JobLink = ({ job, query }) =>
+  html`<a href=${withQuery(path`#/jobs/${job.id}`, query)}>${wrappable(jobTitle(job))}</a>`;
 
 export const DatasetLink = ({ job }) => html`
   <a href=${path`#/datasets/${job.dataset_id}`}>${wrappable(job.dataset_name ?? "Dataset")}</a>

@@ -58,7 +58,7 @@ export function Diagram({ tree, lit, onPick }) {
     height: `${Math.ceil(layout.height) + 1}px`,
   };
   return html`
-    <div ref=${ref} class="diagram ${layout?.width > room + 1 ? "overflowing" : ""}">
+    <div ref=${ref} class=${layout?.width > room + 1 ? "overflowing" : null}>
       <${Scrollable} label="Tree diagram">
         <div class="sheet" style=${size ?? {}}>
           <div class="canvas" style=${{ scale: String(layout?.scale ?? 1) }}>

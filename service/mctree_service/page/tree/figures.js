@@ -39,10 +39,11 @@ export function FiguresTable({
   columns,
 }) {
   const metrics = metricsOf(like).sort((a, b) => (b === leading) - (a === leading));
+  const event = html`<${Hint}>The event is “${tree.eventKey}”: recall is the share caught.<//>`;
   const titles = { title: "", cell: (metric) => html`<${MetricTitle} metric=${metric} />` };
   return html`
     <${Table} label=${label} look=${look} columns=${[titles, ...columns]} items=${metrics} />
-    ${tree.eventKey !== undefined && html`<${Hint}>The event is “${tree.eventKey}”.<//>`}`;
+    ${tree.eventKey !== undefined && event}`;
 }
 
 export const TrainingRowsNotice = ({ job, datasetId }) =>

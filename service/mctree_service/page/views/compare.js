@@ -10,7 +10,7 @@ import { Card, Heading } from "../controls/layout.js";
 import { Loaded, Notice } from "../controls/notices.js";
 import { Table, useList } from "../controls/tables.js";
 import { useFrontier } from "../search/frontier.js";
-import { baselineName, jobTitle } from "../search/jobs.js";
+import { baselineName, JobLink } from "../search/jobs.js";
 import { Verdict } from "../search/verdict.js";
 import { Figure } from "../tree/figures.js";
 import { Outline } from "../tree/outline.js";
@@ -101,8 +101,7 @@ function Pair({ job, frontier }) {
     <${SelectField} label=${sideName(index)} value=${id}
       choices=${offering(id)}
       onChange=${(id) => remember({ [SIDES[index]]: id, [`folded_${SIDES[index]}`]: null })} />`;
-  const back = html`
-    <a href=${withQuery(path`#/jobs/${job.id}`, filters.typed)}>${jobTitle(job)}</a>`;
+  const back = html`<${JobLink} job=${job} query=${filters.typed} />`;
   return html`
     <${Heading} title="Compare two trees"
       facts=${[back, filters.areSet && "within your constraints"]} />

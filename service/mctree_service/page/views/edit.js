@@ -14,7 +14,7 @@ import { draftHistory, draftOf, outlineOf } from "../editor/draft.js";
 import { besideParent, Effects } from "../editor/effects.js";
 import { ImportForm } from "../editor/import.js";
 import { NodeEditor } from "../editor/node.js";
-import { jobTitle } from "../search/jobs.js";
+import { JobLink } from "../search/jobs.js";
 import { runAgain } from "../training/state.js";
 import { Drawing } from "../tree/drawing.js";
 import { fetchTree, nodeWithId, readableTree } from "../tree/readable.js";
@@ -65,8 +65,7 @@ function Editor({ job, features, parent, other }) {
     rememberAmong("open", "import", false);
   }
 
-  const back = html`
-    <a href=${withQuery(path`#/jobs/${job.id}`, { tree: parent?.id })}>${jobTitle(job)}</a>`;
+  const back = html`<${JobLink} job=${job} query=${{ tree: parent?.id }} />`;
   const bench = (tree) =>
     html`
       <${Workbench} tree=${tree} draft=${draft} features=${features} push=${push}
