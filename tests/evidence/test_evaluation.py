@@ -219,10 +219,22 @@ def test_the_verdict_is_on_the_metric_that_the_job_optimised():
     assert verdict["text"].endswith("has the worse recall.")
 
 
-def test_three_disagreements_do_not_settle_a_comparison():
-    rows = rows_of({1: (30, 10), 4: (5, 80), 6: (3, 0)})
-    found = evaluate(LOAN_TREE, LOANS, rows, against=Rival(*by_age(), rows))
-    assert found["verdict"]["by_metric"]["accuracy"] is None
+@pytest.mark.parametrize("disputed", [(1, 0), (0, 1), (2, 0), (0, 2), (2, 2)])
+def test_a_few_disagreements_settle_no_figure_of_the_labels(disputed):
+    rows = rows_of({1: (30, 10), 4: (5, 80), 6: disputed})
+    winners = evaluate(LOAN_TREE, LOANS, rows, against=Rival(*by_age(), rows))["verdict"][
+        "by_metric"
+    ]
+    of_labels = (
+        "accuracy",
+        "f1_macro",
+        "balanced_accuracy",
+        "recall",
+        "specificity",
+        "precision",
+        "npv",
+    )
+    assert [name for name in of_labels if winners[name]] == []
 
 
 def test_a_rival_with_other_classes_is_refused():

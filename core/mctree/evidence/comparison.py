@@ -52,8 +52,8 @@ def differences(tree: Tree, schema: Schema, rows: Rows, rival: Rival) -> dict[st
     # Here a sample's "leaf" is a pair of leaves, one of each tree, that some row reaches.
     places = leaf_places(tree, rows), leaf_places(rival.tree, rival.rows)
     pairs, pair_of_row = np.unique(np.ravel_multi_index(places, sizes), return_inverse=True)
-    leaves = np.unravel_index(pairs, sizes)
-    sample = Sample.of(rows, pair_of_row, len(schema.classes), len(pairs))
+    leaves = _with_converses(np.array(np.unravel_index(pairs, sizes)), *scorers)
+    sample = Sample.of(rows, pair_of_row, len(schema.classes), leaves.shape[1])
     labels = [scorer.labels[leaf] for scorer, leaf in zip(scorers, leaves, strict=True)]
     units = Units.of(sample).joined(_prior(sample, *labels))
     n_draws = units.affordable_draws(sample.n_classes * max(sizes))
@@ -105,6 +105,20 @@ def _judged_like(ours: Scorer, schema: Schema, rival: Rival) -> Scorer:
         raise refused("against", finding)
     its, order = Scorer.of(rival.tree, rival.schema), [its_keys.index(key) for key in keys]
     return replace(ours, labels=np.argsort(order)[its.labels], rates=its.rates[order])
+
+
+def _with_converses(leaves: Indexes, ours: Scorer, theirs: Scorer) -> Indexes:
+    """[tree, pair]. Where no row shows a disagreement the other way round, add a pair that does.
+
+    The prior needs one. Else a single disputed row would settle which tree has the better recall.
+    """
+    seen = set(zip(ours.labels[leaves[0]].tolist(), theirs.labels[leaves[1]].tolist(), strict=True))
+    added = [
+        (np.argmax(ours.labels == other), np.argmax(theirs.labels == one))
+        for one, other in sorted(seen)
+        if (other, one) not in seen and other in ours.labels and one in theirs.labels
+    ]
+    return np.column_stack([leaves, *added])
 
 
 def _prior(sample: Sample, ours: Indexes, theirs: Indexes) -> Units:
