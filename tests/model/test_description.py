@@ -81,6 +81,30 @@ def test_cut_offs_and_curves_are_those_of_the_served_risks(seed, weighted):
             assert (point["low"], point["high"]) == pytest.approx(wilson, abs=1e-9)
 
 
+def test_calibration_pools_leaves_of_like_risk_however_few_the_risky_rows():
+    by_leaf = [(n_events, 400) for n_events in range(4, 18)] + [(20, 20), (45, 5)]
+    places = np.repeat(np.arange(len(by_leaf)), np.sum(by_leaf, axis=1))
+    labels = np.repeat([0, 1] * len(by_leaf), np.ravel(by_leaf)).astype(np.int32)
+    chain = []
+    for place in range(len(by_leaf) - 1):
+        test = SplitTest(0, "<", False, place + 0.5)
+        chain += [TreeNode(0, (), test=test, yes=2 * place + 1, no=2 * place + 2), TreeNode(0, ())]
+    rows = Rows(places[None].astype(float), labels)
+    tree = counted(Tree((*chain, TreeNode(0, ()))), rows, None, None, 2)
+    points = describe_tree(tree, LOANS)["curves"]["train"]["calibration"]
+    assert len(points) == 10 and sum(point["n"] for point in points) == len(rows)
+    assert [(point["n"], point["observed"]) for point in points[-2:]] == [(40, 0.5), (50, 0.9)]
+
+
+def test_a_rule_names_every_category_that_it_admits():
+    schema = with_features(LOANS, job={"categories": tuple("abcdefghijklmnop")})
+    tree = Tree(
+        (TreeNode(0, (6, 6), test=asking(*range(7)), yes=1, no=2), *[TreeNode(0, (3, 3))] * 2)
+    )
+    [condition] = describe_tree(tree, schema)["rules"][0]["conditions"]
+    assert condition["text"].endswith('one of "a", "b", "c", "d", "e", "f" or "g"')
+
+
 def test_importances_are_scikit_learns_under_entropy():
     rng = np.random.default_rng(0)
     values = rng.integers(0, 2, (3, 400)).astype(float)

@@ -3,7 +3,7 @@
 import numpy as np
 from typing_extensions import TypedDict
 
-from mctree.model.arrays import Floats
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.evaluate.intervals import rates_by
 from mctree.model.evaluate.sample import Sample, share, sum_by
 from mctree.model.evaluate.scoring import roc_points
@@ -105,13 +105,10 @@ def _by_leaf(sample: Sample, risks: Floats, positive: int) -> dict[int, RiskFigu
 
 
 def _calibration(sample: Sample, risks: Floats, positive: int) -> list[CalibrationPoint]:
-    """A point for each risk, safest first; if they are too many, for each tenth of the rows."""
+    """A point for each risk, safest first. If they are too many, like ones share a point."""
     levels, level_of = np.unique(risks, return_inverse=True)
-    key = level_of[sample.leaf]
-    if len(levels) > _CALIBRATION_BINS:
-        rows = sum_by(key, sample.rows, len(levels))
-        middles = (rows.cumsum() - rows / 2) / rows.sum()
-        key = (middles * _CALIBRATION_BINS).astype(np.intp)[key]
+    level = level_of[sample.leaf]
+    key = _pooled(levels, sum_by(level, sample.weight, len(levels)))[level]
     n_keys = _CALIBRATION_BINS
     weights = sum_by(key, sample.weight, n_keys)
     expected = share(sum_by(key, sample.weight * risks[sample.leaf], n_keys), weights)
@@ -127,3 +124,18 @@ def _calibration(sample: Sample, risks: Floats, positive: int) -> list[Calibrati
         for index, n_rows in enumerate(sum_by(key, sample.rows, n_keys))
         if weights[index]
     ]
+
+
+def _pooled(risks: Floats, weights: Floats) -> Indexes:
+    """A bin for each of the rising risks. Neighbours are joined by Ward's rule until few are left.
+
+    Bins of equal rows would hide the few risky leaves of a rare event among the safe ones.
+    """
+    starts = np.arange(len(risks))
+    places = np.arcsin(np.sqrt(risks))  # on this scale, chance moves every rate alike
+    while len(starts) > _CALIBRATION_BINS:
+        sizes = np.add.reduceat(weights, starts)
+        means = share(np.add.reduceat(weights * places, starts), sizes)
+        losses = share(sizes[:-1] * sizes[1:], sizes[:-1] + sizes[1:]) * np.diff(means) ** 2
+        starts = np.delete(starts, losses.argmin() + 1)
+    return np.searchsorted(starts, np.arange(len(risks)), side="right") - 1

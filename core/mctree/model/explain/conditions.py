@@ -176,14 +176,14 @@ class Condition:
         return f"from {lowest} to {highest}" if levels[0] else f"at most {highest}"
 
     def sentence(self) -> str:
-        name = wording.spoken_name(self.feature)
+        name, phrase = wording.spoken_name(self.feature), self.phrase(in_full=True)
         if not self.or_missing:
-            return f"{name} is {self.phrase()}"
+            return f"{name} is {phrase}"
         if self.only_gaps:
             return f"{name} is missing (or is a value that training never saw)"
         if self.op == "not in":  # after a negation, "or missing" would read as denied too
-            return f"{name} is missing, or is {self.phrase()}"
-        return f"{name} is {self.phrase()} (or is missing)"
+            return f"{name} is missing, or is {phrase}"
+        return f"{name} is {phrase} (or is missing)"
 
     def to_json(self) -> ConditionJson:
         return {
