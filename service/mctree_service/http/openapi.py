@@ -164,11 +164,10 @@ def _parameters(operation: Operation, schemas: _Schemas) -> list[Json]:
     required = schemas.required(*in_query)
     if operation.raw_file:
         in_query += operation.form or ()
-    parameters += [
-        {"name": name, "in": "query", "required": name in required, "schema": schema}
-        for name, schema in schemas.flat_fields(*in_query).items()
-        if name not in _ONLY_IN_FORMS
-    ]
+    for name, schema in schemas.flat_fields(*in_query).items():
+        if name not in _ONLY_IN_FORMS:
+            about = {"description": schema.pop("description", ""), "required": name in required}
+            parameters.append({"name": name, "in": "query", **about, "schema": schema})
     return parameters
 
 

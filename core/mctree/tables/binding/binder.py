@@ -207,8 +207,8 @@ class Binder:
         absent = [c.feature.name for c in self._tested.values() if c.feature.name not in found]
         if absent and self._has_tree:
             message = (
-                f"The table has no column {quote_all(absent)}, which the tree tests. It was read "
-                "as a gap in every row, so labels may differ from those of the full table."
+                f"The table has no column {quote_all(absent)}, which the tree tests. Every row "
+                "was given a gap there, so labels may differ from those of the full table."
             )
             notices.append(notice("absent_columns", message, absent[0]))
         warnings = dict.fromkeys(range(sheet.n_rows), unknown) if unknown else {}

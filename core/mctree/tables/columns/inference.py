@@ -292,6 +292,6 @@ class _Judge:
             return column
         self._warn(
             "free_text" if role == "free_text" else "identifier",
-            f"{_LEFT_OUT[role]}, so no tree will use it. To keep it, name it in kinds.",
+            f"{_LEFT_OUT[role]}, so no tree will use it. To keep it, set its kind in kinds.",
         )
         return replace(column, left_out=_LEFT_OUT[role])

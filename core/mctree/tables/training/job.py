@@ -134,7 +134,7 @@ def _features(
         reasons = [f"{quote(table.columns[i].name)} {table.columns[i].left_out}" for i in offered]
         advice = "Add a column besides the target, or take one out of ignore."
         if reasons:
-            advice = f"{listing(reasons)}. To keep a column, name it in kinds when uploading."
+            advice = f"{listing(reasons)}. To keep one, set its kind in kinds when uploading."
         raise Invalid(f"No column is left to predict {quote(options.target)} from. {advice}")
     # Ties between features go by their order, which must not depend on the file's.
     usable.sort(key=lambda index: natural_order(table.columns[index].name))
