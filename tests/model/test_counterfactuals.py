@@ -158,3 +158,9 @@ def test_pieces_hold_few_counterfactuals_however_many_classes_there_are():
     rows = code(schema, random_records(rng, tree, schema, 200))
     first = next(Predictor(tree, schema).pieces(rows, counterfactuals=True))
     assert 0 < sum(len(each["explanation"]["counterfactuals"]) for each in first) < 1000
+
+
+def test_nothing_beyond_the_training_range_is_proposed():
+    tree = stump((30, 5), (5, 30), SplitTest(0, "<", True, 90.0))
+    [answer] = Predictor(tree, LOANS).predict(code(LOANS, [{"age": 40}]), counterfactuals=True)
+    assert answer["explanation"]["counterfactuals"] == []

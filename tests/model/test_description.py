@@ -186,3 +186,10 @@ def test_levels_are_worded_by_their_order():
         'is from "mid" to "high"',
     ]
     assert claims(stump((3, 1), (1, 3), asking(0, 2)), GRADED)[0] == 'is either "low" or "high"'
+
+
+def test_columns_that_gain_nothing_share_the_importance_evenly():
+    by_job = TreeNode(0, (4, 4), test=asking(0), yes=3, no=4)
+    root, pair = stump((2, 2), (4, 4)).nodes[0], TreeNode(0, (2, 2))
+    tree = Tree((root, pair, by_job, pair, pair))
+    assert describe_tree(tree, LOANS)["importances"] == pytest.approx({"age": 0.5, "job": 0.5})

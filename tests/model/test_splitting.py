@@ -42,3 +42,8 @@ def test_grouped_holdout_has_about_the_right_size():
     rng = np.random.default_rng(0)
     held = holdout(rng.integers(0, 3, 5000), rng.integers(0, 900, 5000), 0.2, rng)
     assert held.mean() == pytest.approx(0.2, abs=0.005)
+
+
+def test_many_small_classes_together_give_the_share_that_was_asked():
+    held = holdout(np.repeat(np.arange(40), 4), None, 0.3, np.random.default_rng(0))
+    assert held.sum() == 48

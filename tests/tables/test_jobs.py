@@ -213,3 +213,20 @@ def test_a_frame_gives_the_problem_that_its_file_does():
     for unnamed in (X[X.columns[::-1]], X.to_numpy(), X.to_dict("records")):
         bound = Binder(whole.schema).frame(unnamed, frame_names(X))
         np.testing.assert_array_equal(bound.rows.values, whole.train.values)
+
+
+def test_an_ordinary_job_is_warned_of_nothing():
+    table = read([{k: v for k, v in row.items() if k != "patient_id"} for row in visits()])
+    assert check_job(table, job(), LIMITS) == check_job(table, job(test_fraction=0), LIMITS) == []
+
+
+def test_a_single_group_is_refused():
+    table = read([row | {"site": "north"} for row in visits()])
+    with pytest.raises(Invalid, match="fewer than two groups"):
+        check_job(table, job(group_column="site"), LIMITS)
+
+
+def test_a_measurement_gives_the_target_away_despite_a_stray_value():
+    doses = [0.05, *(index / 4 for index in range(1, 400))]
+    rows = [{"dose": dose, "y": "bad" if dose == 0.05 or dose > 50 else "good"} for dose in doses]
+    assert ("gives_target_away", "dose") in warned(problem(read(rows), test_fraction=0)[1])

@@ -152,3 +152,8 @@ def test_a_target_that_looks_like_a_measurement_is_pointed_out():
     assert ("measured_target", "y") not in warned(problem(read(cases(200, y=range(10))))[1])
     codes = read(cases(200, y=range(1, 25)), kinds={"y": "categorical"})
     assert ("measured_target", "y") not in warned(problem(codes)[1])
+
+
+def test_an_unused_level_is_warned_of_before_training():
+    options = job(features={"pain": {"levels": [*LEVELS, "unbearable"]}})
+    assert ("unused_levels", "pain") in warned(check_job(read(cases()), options, LIMITS))
