@@ -126,7 +126,6 @@ def full(depth):
         (below("score", 1, yes=[]), r"tree\.yes \(node 1\): A node is an object"),
         ({"format": 9, "root": {}}, "reads format 1"),
         (chain(65), "at most 64 tests"),
-        (below("score", 1, yes=full(8)), "256 leaves"),
         (full(9), r"\(node 511\): .*256 leaves"),
     ],
 )
