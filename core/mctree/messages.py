@@ -32,11 +32,11 @@ def notice(code: str, message: str, column: str | None = None) -> Notice:
     return {"code": code, "message": message, "column": column}
 
 
-def refuse_later_format(what: str, stored: int, newest: int) -> None:
-    if stored > newest:
+def refuse_unknown_format(what: str, stored: int, newest: int) -> None:
+    if stored not in range(1, newest + 1):
         raise UnsupportedFormat(
-            f"A later release of mctree stored this {what}, in format {stored}. This one reads "
-            f"formats up to {newest}. Upgrade mctree."
+            f"This release of mctree cannot read this {what}, in format {stored}. It reads "
+            f"formats 1 to {newest}. Upgrade mctree."
         )
 
 

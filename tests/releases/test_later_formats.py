@@ -25,3 +25,17 @@ READERS = {
 def test_a_later_format_is_refused_with_advice(what):
     with pytest.raises(UnsupportedFormat, match=f"{what.split()[-1]}, in format 9.*Upgrade mctree"):
         READERS[what]()
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda: Schema.from_json({"format": 0}),
+        lambda: tree_from_stored({"format": 0, "nodes": []}),
+        lambda: Cells.unpack(b"XYZ" + Cells.of_values(["a"]).pack()[3:]),
+    ],
+    ids=["schema", "tree", "column"],
+)
+def test_a_format_that_no_release_wrote_is_refused(read):
+    with pytest.raises(UnsupportedFormat):
+        read()

@@ -16,7 +16,7 @@ from mctree.estimator import evaluating
 from mctree.estimator.arguments import as_in_y, is_list_of_dicts, plain
 from mctree.estimator.fitted import PICKLE_FORMAT, Fitted, Own, from_format_1
 from mctree.estimator.job import Job
-from mctree.messages import refuse_later_format, refused
+from mctree.messages import refuse_unknown_format, refused
 from mctree.model.evaluate.description import describe_tree
 from mctree.model.evaluate.importances import importances
 from mctree.model.export import export
@@ -280,7 +280,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {"format": PICKLE_FORMAT, "attributes": attributes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        refuse_later_format("classifier", state["format"], PICKLE_FORMAT)
+        refuse_unknown_format("classifier", state["format"], PICKLE_FORMAT)
         attributes = state["attributes"]
         if state["format"] == 1 and "_schema" in attributes:
             attributes = from_format_1(attributes)

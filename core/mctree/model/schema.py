@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import suggest
-from mctree.messages import quote, quote_all, refuse_later_format, refused
+from mctree.messages import quote, quote_all, refuse_unknown_format, refused
 from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.tree import Tree
 
@@ -100,7 +100,7 @@ class Schema:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        refuse_later_format("schema", stored["format"], SCHEMA_FORMAT)
+        refuse_unknown_format("schema", stored["format"], SCHEMA_FORMAT)
         fields = {name: value for name, value in stored.items() if name != "format"}
         fields["classes"] = tuple(stored["classes"])
         fields["other_columns"] = tuple(stored["other_columns"])

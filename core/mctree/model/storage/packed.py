@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctree.messages import refuse_later_format
+from mctree.messages import refuse_unknown_format
 from mctree.model.candidates import ROW_SETS, Block
 from mctree.model.tree import NO_CHILD, SplitTest, Tree, TreeNode
 
@@ -107,7 +107,7 @@ def unpack_trees(shapes: Sequence[bytes], load_blocks: BlockLoader) -> list[Tree
 
 
 def _part_numbers(shape: bytes) -> list[int]:
-    refuse_later_format("tree", shape[0], PACKED_FORMAT)
+    refuse_unknown_format("tree", shape[0], PACKED_FORMAT)
     digits = np.frombuffer(shape, np.uint8, offset=2).reshape(-1, shape[1])
     return list((digits @ 256 ** np.arange(shape[1])).tolist())
 
@@ -129,7 +129,7 @@ def _assemble(numbers: Sequence[int], parts: Mapping[int, _Part]) -> Tree:
 
 
 def _read_parts(block: Block, wanted: NDArray[np.int64]) -> Iterator[tuple[int, _Part]]:
-    refuse_later_format("tree", block.packed[0], PACKED_FORMAT)
+    refuse_unknown_format("tree", block.packed[0], PACKED_FORMAT)
     _, present, n_classes, n_parts = _BLOCK_HEADER.unpack_from(block.packed)
     numbers = wanted[slice(*wanted.searchsorted([block.first, block.first + n_parts]))]
     flags = [bool(present >> place & 1) for place in range(2 * len(ROW_SETS))]

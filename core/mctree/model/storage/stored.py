@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mctree.messages import refuse_later_format
+from mctree.messages import refuse_unknown_format
 from mctree.model.tree import SplitTest, Tree, TreeNode
 
 STORED_FORMAT = 2  # format 1 has no weights
@@ -17,7 +17,7 @@ def tree_to_stored(tree: Tree) -> dict[str, Any]:
 
 
 def tree_from_stored(stored: Mapping[str, Any]) -> Tree:
-    refuse_later_format("tree", stored["format"], STORED_FORMAT)
+    refuse_unknown_format("tree", stored["format"], STORED_FORMAT)
     return Tree(tuple(_node_from_stored(node) for node in stored["nodes"]))
 
 

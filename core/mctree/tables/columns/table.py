@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from mctree.errors import Notice, suggest
-from mctree.messages import quote, quote_all, refuse_later_format, refused
+from mctree.messages import quote, quote_all, refuse_unknown_format, refused
 from mctree.model.schema import Label
 from mctree.tables.sheet.cells import Cells
 from mctree.tables.sheet.sheet import column_name
@@ -80,7 +80,7 @@ class Table:
     @classmethod
     def restore(cls, header: Mapping[str, Any], load_column: Callable[[int], bytes]) -> Self:
         """The table of `header`. A column's bytes are asked for when it is used, and not kept."""
-        refuse_later_format("dataset", header["format"], TABLE_FORMAT)
+        refuse_unknown_format("dataset", header["format"], TABLE_FORMAT)
         return cls(
             header["n_rows"],
             [

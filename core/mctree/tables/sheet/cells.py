@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mctree.messages import refuse_later_format
+from mctree.messages import refuse_unknown_format
 from mctree.model.arrays import Indexes, Mask
 from mctree.model.explain.wording import LARGEST_EXACT_INTEGER, json_number
 from mctree.model.schema import Kind, Label
@@ -27,7 +27,8 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 TEXT, INTEGER, REAL, BOOLEAN = 0, 1, 2, 3
 
 _PACKED_FORMAT = 1
-_MAGIC = b"MCC%d" % _PACKED_FORMAT
+_SIGNATURE = b"MCC"  # the format's digit follows
+_MAGIC = b"%s%d" % (_SIGNATURE, _PACKED_FORMAT)
 _SAMPLE = 20_000
 
 
@@ -174,7 +175,8 @@ class Cells:
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        refuse_later_format("column", int(packed[len(_MAGIC) - 1 : len(_MAGIC)]), _PACKED_FORMAT)
+        stored = packed[len(_SIGNATURE)] - ord("0") if packed.startswith(_SIGNATURE) else 0
+        refuse_unknown_format("column", stored, _PACKED_FORMAT)
         options = pa.ipc.IpcReadOptions(use_threads=False)
         stream = pa.ipc.open_stream(pa.py_buffer(packed)[len(_MAGIC) :], options=options)
         entries, tags, codes = (column.values for column in stream.read_next_batch().columns)
