@@ -1,6 +1,7 @@
 """Tables of a tree's figures."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from mctree_service.commands.client import Api, Json
 from mctree_service.commands.display import show, show_table
@@ -11,6 +12,7 @@ _ROW_SETS = ("train", "validation", "test")
 _COMPANIONS = {"log_loss": ["auc"], "specificity": ["recall"]}
 
 
+@cache  # a command may show several tables
 def metric_names(api: Api) -> dict[str, str]:
     """Each metric's short name, in the order for showing."""
     return {metric["name"]: metric["short"] for metric in api.get("vocabulary")["metrics"]}
