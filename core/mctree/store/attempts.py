@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from mctree.model.candidates import Progress
 from mctree.store.database import Database
 from mctree.store.jobs import as_job, find_job
+from mctree.store.locks import locked
 from mctree.store.records import Job
 from mctree.store.sql_tables import cross_validations, folds, jobs, runs
 from mctree.store.work import LOADING, WAITING, cancel_work, ended
@@ -59,8 +60,8 @@ class Claim:
 
         Every write renews the lease: on SQLite, a run of them can keep the heartbeat waiting.
         """
-        if self.fold is not None:  # every writer locks the job before its folds, so none deadlock
-            connection.execute(sa.select(jobs.c.id).filter_by(id=self.job.id).with_for_update())
+        if self.fold is not None:
+            _lock_job(connection, self.job.id)
         still_ours = self.queue.update().filter_by(
             number=self.number, attempts=self.attempt, status="running"
         )
@@ -84,7 +85,7 @@ class Attempts:
         with self._database.write() as connection:
             for queue in _QUEUES:
                 waiting = sa.select(queue.c.number).filter_by(status="queued")
-                oldest = waiting.order_by(queue.c.number).limit(1).with_for_update(skip_locked=True)
+                oldest = locked(waiting.order_by(queue.c.number).limit(1), skip_held=True)
                 if (number := connection.scalar(oldest)) is None:
                     continue
                 claimed = queue.update().values(
@@ -162,12 +163,17 @@ class Attempts:
         for queue in _QUEUES:
             lost = queue.select().where(queue.c.status == "running", is_lost(queue))
             with self._database.read() as connection:
-                if connection.execute(lost.limit(1)).first() is None:
-                    continue
-            with self._database.write(essential=True) as connection:
-                for work in connection.execute(lost.with_for_update(skip_locked=True)).all():
-                    self._count_loss(connection, queue, work, cause)
-                    job_ids.append(work.id if queue is jobs else work.job_id)
+                suspects = connection.execute(lost).all()
+            for suspect in suspects:
+                job_id = suspect.id if queue is jobs else suspect.job_id
+                with self._database.write(essential=True) as connection:
+                    # A frozen worker may hold it, so it is left for the next sweep.
+                    if not _lock_job(connection, job_id, skip_held=True):
+                        continue
+                    still_lost = locked(lost.filter_by(number=suspect.number), skip_held=True)
+                    if work := connection.execute(still_lost).first():
+                        self._count_loss(connection, queue, work, cause)
+                        job_ids.append(job_id)
         return job_ids
 
     def _count_loss(
@@ -195,6 +201,12 @@ class Attempts:
         if work.cancel_requested:
             return ended(self._database, work, "cancelled")
         return {"status": "queued", "progress": WAITING._asdict()}
+
+
+def _lock_job(connection: sa.Connection, job_id: str, *, skip_held: bool = False) -> bool:
+    """Comes before any lock on its folds. False if it is gone, or was skipped."""
+    job = locked(sa.select(jobs.c.id).filter_by(id=job_id), skip_held=skip_held)
+    return connection.scalar(job) is not None
 
 
 def _begin_job(connection: sa.Connection, job: sa.Row[Any]) -> tuple[Job, None]:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from mctree.errors import Conflict, NotFound, Notice, StoreUnavailable
 from mctree.store.database import Database
 from mctree.store.ids import new_id, searchable
+from mctree.store.locks import locked
 from mctree.store.paging import Page, newest_first
 from mctree.store.records import Dataset, Json, as_record
 from mctree.store.sql_tables import dataset_chunks, datasets, jobs
@@ -173,7 +174,7 @@ class Datasets:
 
 def find_dataset(connection: sa.Connection, dataset_id: str) -> sa.Row[Any]:
     """Its number and summary, locked until the write ends."""
-    query = sa.select(datasets.c.number, datasets.c.summary).with_for_update()
+    query = locked(sa.select(datasets.c.number, datasets.c.summary))
     return _find(connection, query, dataset_id)
 
 

@@ -11,6 +11,7 @@ from mctree.options import JobOptions
 from mctree.store.database import Database
 from mctree.store.datasets import find_dataset, uses_dataset
 from mctree.store.ids import new_id, searchable
+from mctree.store.locks import locked
 from mctree.store.paging import Page, newest_first
 from mctree.store.records import Job, Status, as_record
 from mctree.store.sql_tables import (
@@ -137,7 +138,7 @@ class Jobs:
 
 def find_job(connection: sa.Connection, job_id: str, *, lock: bool = False) -> sa.Row[Any]:
     query = jobs.select().where(jobs.c.id == searchable(job_id))
-    job = connection.execute(query.with_for_update() if lock else query).first()
+    job = connection.execute(locked(query) if lock else query).first()
     if job is None:
         raise NotFound(f"No job has the id {job_id!r}.")
     return job
@@ -163,7 +164,8 @@ def drop_unused_cross_validations(connection: sa.Connection, job_ids: Collection
 def _leave_history(connection: sa.Connection, job: Job) -> None:
     """For the reports of its versions. One that was published early, or long ago, knows less."""
     history = job.history()
-    for version in connection.execute(model_versions.select().filter_by(job_id=job.id)).all():
+    versions = model_versions.select().filter_by(job_id=job.id)
+    for version in connection.execute(locked(versions.order_by(*model_versions.primary_key))).all():
         if version.content.get("history") != history:
             update = model_versions.update().filter_by(name=version.name, version=version.version)
             connection.execute(update.values(content={**version.content, "history": history}))

@@ -17,6 +17,7 @@ from mctree.model.tree import Tree
 from mctree.store.database import Database
 from mctree.store.ids import parse_tree_id
 from mctree.store.jobs import drop_unused_cross_validations
+from mctree.store.locks import doomed
 from mctree.store.paging import Page, bad_cursor, page_of
 from mctree.store.records import (
     NO_EDIT,
@@ -127,7 +128,8 @@ class Models:
         named = model_versions.c.name == _searchable(name)
         with self._database.write(essential=True) as connection:
             self._database.lock(connection, f"model {_searchable(name)}")
-            job_ids = set(connection.scalars(sa.select(model_versions.c.job_id).where(named)))
+            of_jobs = sa.select(model_versions.c.job_id).where(named)
+            job_ids = set(connection.scalars(doomed(of_jobs.order_by(model_versions.c.version))))
             if not job_ids:
                 raise _no_model(name)
             connection.execute(models.update().filter_by(name=name).values(served_version=None))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from mctree.store.database import Database
+from mctree.store.locks import kept
 from mctree.store.sql_tables import model_versions, traffic
 
 
@@ -28,7 +29,7 @@ class Traffic:
                 version = sa.select(model_versions.c.name).filter_by(
                     name=key.name, version=key.version
                 )
-                if connection.scalar(version.with_for_update(read=True, key_share=True)) is None:
+                if connection.scalar(kept(version)) is None:
                     continue  # purged since
                 place = {**key._asdict(), "writer": writer}
                 connection.execute(traffic.delete().filter_by(**place))

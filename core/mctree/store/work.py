@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from mctree.model.candidates import Progress
 from mctree.store.database import Database
+from mctree.store.locks import locked
 from mctree.store.records import Status
 
 WAITING = Progress("queued", 0.0, 0)
@@ -28,7 +29,7 @@ def cancel_work(
 ) -> None:
     """End queued work now, and ask the workers of running work to stop."""
     unfinished = queue.select().filter_by(**which).where(queue.c.status.in_(UNFINISHED))
-    for work in connection.execute(unfinished.order_by(queue.c.number).with_for_update()).all():
+    for work in connection.execute(locked(unfinished.order_by(queue.c.number))).all():
         change = ended(database, work, "cancelled") if work.status == "queued" else {}
         update = queue.update().filter_by(number=work.number)
         connection.execute(update.values(cancel_requested=True, **change))
