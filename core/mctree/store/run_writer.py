@@ -97,6 +97,7 @@ class RunWriter:
     def _add_trees(self, connection: sa.Connection, batch: CandidateBatch, first: int) -> bool:
         """Returns False if an earlier try stored them."""
         run = self._claim.job.run
+        self._database.lock(connection, f"run {run}")  # that try may still be committing
         if connection.execute(sa.select(candidates.c.seq).filter_by(run=run, seq=first)).first():
             return False
         self._database.bulk_insert(connection, candidates, _candidate_rows(run, first, batch))
