@@ -150,6 +150,8 @@ class Database:
         some = sa.select(address).select_from(table).where(where).limit(rows_a_step)
         while True:
             with self.write(essential=True) as connection:
+                # Rows that another deletes meanwhile would make a step look like the last.
+                self.lock(connection, f"erase {table.name}")
                 deleted = connection.execute(table.delete().where(address.in_(some))).rowcount
             if deleted < rows_a_step:
                 return
