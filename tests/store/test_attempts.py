@@ -15,32 +15,7 @@ from mctree.store.jobs import Idempotency
 from mctree.store.run_writer import RunWriter
 from mctree.tables import build_problem
 from tests.support.processes import wait_for
-from tests.support.work import EXPIRED, OPTIONS, TABLE, queue, row_counts
-
-
-class Stuttering:
-    """Writes everything twice, as a worker does when a commit's answer is lost."""
-
-    def __init__(self, writer):
-        self.writer = writer
-
-    def baseline(self, tree):
-        self.writer.add_baseline(tree)
-        self.writer.add_baseline(tree)
-
-    def candidates(self, batch):
-        self.last_batch = batch
-        self.writer.add_candidates(batch)
-        self.writer.add_candidates(batch)
-
-    def split(self, *_):
-        pass
-
-    def progress(self, _):
-        pass
-
-    def cancelled(self):
-        return False
+from tests.support.work import EXPIRED, OPTIONS, TABLE, Stuttering, queue, row_counts
 
 
 def search(store, claim):

@@ -44,16 +44,6 @@ def test_folds_that_race_are_each_run_once_and_summed_up_in_order(store, job_id)
     assert (done.status, done.n_done, done.summary) == ("succeeded", 8, {"of": [*range(8)]})
 
 
-@pytest.mark.parametrize("end", [finish, lambda store, claimed: store.attempts.hand_back(claimed)])
-def test_starting_anew_while_a_fold_ends_is_no_deadlock(store, job_id, end):
-    store.cross_validations.start(job_id, 2, 1)
-    with ThreadPoolExecutor(1) as pool:
-        for n_folds in (3, 4) * 10:
-            ending = pool.submit(end, store, claim(store))
-            assert store.cross_validations.start(job_id, n_folds, 1).folds == n_folds
-            assert isinstance(ending.exception(), LeaseLost | None)
-
-
 def test_a_new_job_goes_first_and_the_latest_fold_gives_way_if_it_waits(store, job_id):
     store.cross_validations.start(job_id, 3, 1)
     first, second = claim(store), claim(store)

@@ -13,6 +13,31 @@ OPTIONS = JobOptions(target="outcome", method="uct", iterations=12_000).resolved
 EXPIRED = -1
 
 
+class Stuttering:
+    """Writes everything twice, as a worker does when a commit's answer is lost."""
+
+    def __init__(self, writer):
+        self.writer = writer
+
+    def baseline(self, tree):
+        self.writer.add_baseline(tree)
+        self.writer.add_baseline(tree)
+
+    def candidates(self, batch):
+        self.last_batch = batch
+        self.writer.add_candidates(batch)
+        self.writer.add_candidates(batch)
+
+    def split(self, *_):
+        pass
+
+    def progress(self, _):
+        pass
+
+    def cancelled(self):
+        return False
+
+
 def queue(store, options=OPTIONS):
     dataset = store.datasets.add(TABLE, None, "", {})
     return store.jobs.submit(dataset.id, options, [], None, 100)
