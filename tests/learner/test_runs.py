@@ -99,7 +99,7 @@ def test_uct_says_so_when_the_time_limit_cut_only_its_tuning_short(monkeypatch):
 def test_a_search_that_fills_its_memory_stops_and_says_so(method, monkeypatch):
     monkeypatch.setattr(graph, "MAX_GRAPH_BYTES", 100_000)
     collector = run(mixed_problem(0, n_rows=3000), **quick(method, iterations=2_000_000))
-    assert collector.outcome.stop_reason == "exhausted"
+    assert collector.outcome.stop_reason == "memory"
     assert [notice["code"] for notice in collector.outcome.warnings] == ["search_memory"]
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from mctree.learner.binning import bin_test_rows, bin_training_rows, labels_of
 from mctree.learner.kernels.arrays import Floats, Limits
-from mctree.learner.tuning import RISK
 from mctree.model.candidates import Observer, Progress, StopReason
 from mctree.model.counting import counted
 from mctree.model.labels import decision_costs
+from mctree.model.leaf_rows import risk_leaf_rows
 from mctree.model.rates import added_row
 from mctree.model.schema import RISK_OBJECTIVES, Problem
 from mctree.model.tree import Tree, TreeNode
@@ -78,8 +78,7 @@ class Task:
     def _limits(self) -> Limits:
         options, cap, leaf_rows = self.options, self.options.max_feature_cost, 1
         if self.objective in RISK_OBJECTIVES:
-            of_a_class = int(RISK.leaf_share * self.n_rows / self.n_classes)
-            leaf_rows = min(max(of_a_class, 1), RISK.leaf_rows)
+            leaf_rows = risk_leaf_rows(self.n_rows, self.n_classes)
         return Limits(
             max_leaves=options.max_leaves,
             max_depth=options.max_depth or MAX_DEPTH,

@@ -48,9 +48,6 @@ class SearchTuning:
 class RiskTuning:
     """Of log_loss and min_recall."""
 
-    # Leaves have this many rows, or on a small table this share of the mean rows of a class.
-    leaf_rows: int = 20
-    leaf_share: float = 1 / 8
     # Rates of small leaves are noisier than their labels, so risk trees lean more on the teacher.
     least_made_rows: int = 24_000
     log_loss_real_share: float = 0.12

@@ -16,7 +16,7 @@ ROW_SETS: tuple[RowSet, ...] = ("train", "validation", "test")
 SEARCH_METRICS = ("accuracy", "f1_macro", "balanced_accuracy", "error_cost")
 NO_PARENT = -1
 
-StopReason = Literal["iterations", "time_limit", "exhausted", "cancelled"]
+StopReason = Literal["iterations", "time_limit", "exhausted", "memory", "cancelled"]
 
 
 class Block(NamedTuple):
@@ -38,12 +38,12 @@ class CandidateBatch:
     score: Floats  # finite; higher is better
     parent_seq: NDArray[np.int32]  # NO_PARENT outside uct, and for its root
     metrics: Floats  # [candidate, ROW_SETS, SEARCH_METRICS]; NaN where there is none
-    recall: Floats  # [candidate, class], on validation rows if any, else training
+    recall: Floats  # [candidate, class], on validation rows if any, else training; NaN of no rows
     features: Mask  # [candidate, feature]: tested anywhere in the tree
     size_bits: Floats
     error_bound: Floats
     max_feature_cost: Floats  # of the dearest path
-    mean_feature_cost: Floats  # over training rows
+    mean_feature_cost: Floats  # over training rows, by weight
 
 
 class Progress(NamedTuple):

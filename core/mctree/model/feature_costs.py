@@ -1,5 +1,7 @@
 """What it costs to measure the features on a tree's paths."""
 
+from statistics import fmean
+
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
@@ -8,6 +10,12 @@ def path_costs(tree: Tree, schema: Schema) -> list[float]:
     """For each leaf. A feature that is tested twice is paid for once."""
     tested = ({step.test.feature for step in path} for path in tree.paths().values())
     return [rounded_cost(sum(schema.features[index].cost for index in each)) for each in tested]
+
+
+def mean_path_cost(tree: Tree, schema: Schema) -> float:
+    """Over the training rows, by weight."""
+    weights = [sum(tree.nodes[leaf].class_weights) for leaf in tree.leaf_ids]
+    return rounded_cost(fmean(path_costs(tree, schema), weights))
 
 
 def rounded_cost(cost: float) -> float:

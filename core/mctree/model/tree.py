@@ -36,6 +36,8 @@ class TreeNode:
     squared_weights: tuple[float, ...] | None = None
     test_weighted_counts: tuple[float, ...] | None = None
     test_squared_weights: tuple[float, ...] | None = None
+    # Beside an `in` test, the categories of its training rows. None before format 3.
+    seen: frozenset[int] | None = None
 
     @property
     def class_weights(self) -> tuple[float, ...]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mctree.errors import Conflict
 from mctree.model.evaluate.figures import describe_metrics, score_sets
-from mctree.model.feature_costs import path_costs
+from mctree.model.feature_costs import mean_path_cost, path_costs
 from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Tree
@@ -65,7 +65,6 @@ class UserTrees:
 
 def draft(job: Job, schema: Schema, tree: Tree, edit: Edit, tree_id: str = "") -> StoredTree:
     """A user's tree as it is shown. Until it is kept, it has no id."""
-    costs = path_costs(tree, schema)
     summary: Candidate = {
         "id": tree_id,
         "job_id": job.id,
@@ -79,10 +78,8 @@ def draft(job: Job, schema: Schema, tree: Tree, edit: Edit, tree_id: str = "") -
         # The bound holds for the learner's own thresholds, not for any that a user may choose.
         "size_bits": None,
         "error_bound": None,
-        "max_feature_cost": max(costs),
-        "mean_feature_cost": float(
-            np.average(costs, weights=[sum(tree.nodes[leaf].counts) for leaf in tree.leaf_ids])
-        ),
+        "max_feature_cost": max(path_costs(tree, schema)),
+        "mean_feature_cost": mean_path_cost(tree, schema),
         "search": None,
     }
     return StoredTree(job, schema, tree, summary)
@@ -103,7 +100,8 @@ def _series(trees: Sequence[StoredTree], series: Series) -> NDArray[Any]:
     if series == "recall":
         figures = (describe_metrics(stored.tree, stored.schema) for stored in trees)
         per_class = ((sets["validation"] or sets["train"])["per_class"] for sets in figures)
-        return np.array([[rates["recall"] for rates in each.values()] for each in per_class])
+        recalls = [[rates["recall"] for rates in each.values()] for each in per_class]
+        return np.array(recalls, dtype=np.float64)  # None becomes NaN, which meets no floor
     ranks = np.zeros(len(trees), RANKING)
     for name in ("n_leaves", "depth", "max_feature_cost"):
         ranks[name] = [summary[name] for summary in summaries]

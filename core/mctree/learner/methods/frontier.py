@@ -35,9 +35,7 @@ def run(task: Task) -> Outcome:
     score = scorer(task, trial, is_taught=lesson is not None)
     publisher = Publisher(task, score, first_part=first_part)
     stop = _search(task, shards, publisher)
-    warnings += publisher.warnings()
-    if any(is_full(shard.graph) for shard in shards):
-        warnings.append(MEMORY_NOTICE)
+    warnings += publisher.warnings() + [MEMORY_NOTICE] * (stop == "memory")
     return Outcome(stop, sum(shard.iterations_done for shard in shards), warnings=warnings)
 
 
@@ -69,6 +67,8 @@ def _search(task: Task, shards: list[RegionSearch], publisher: Publisher) -> Sto
         task.report("searching", sum(done.values()) / task.iterations, sum(done.values()))
         if not shard.is_finished and not task.must_stop():
             running.append((shard, task.pool.submit(shard.run_slice)))
-    return task.cut_short or (
-        "iterations" if sum(done.values()) >= task.iterations else "exhausted"
-    )
+    if task.cut_short:
+        return task.cut_short
+    if sum(done.values()) >= task.iterations:
+        return "iterations"
+    return "memory" if any(is_full(shard.graph) for shard in shards) else "exhausted"

@@ -96,11 +96,13 @@ def _search(task: Task, graph: Graph, search: Uct, publisher: Publisher) -> Outc
         task.report("searching", (n_nodes - 1) / iterations, n_nodes - 1)
         if n_nodes > iterations:
             stop = "iterations"
-        elif search.nodes[SEARCH_ROOT]["is_exhausted"] or is_full(graph):
+        elif search.nodes[SEARCH_ROOT]["is_exhausted"]:
             stop = "exhausted"
+        elif is_full(graph):
+            stop = "memory"
         elif task.must_stop():
             stop = task.cut_short
-    warnings = publisher.warnings() + [MEMORY_NOTICE] * is_full(graph)
+    warnings = publisher.warnings() + [MEMORY_NOTICE] * (stop == "memory")
     return Outcome(
         task.cut_short or stop, n_nodes - 1, _statistics(search.nodes[:n_nodes]), warnings
     )

@@ -6,7 +6,7 @@ from typing import Any
 from mctree.messages import refuse_unknown_format
 from mctree.model.tree import SplitTest, Tree, TreeNode
 
-STORED_FORMAT = 2  # format 1 has no weights
+STORED_FORMAT = 3  # format 1 has no weights, and formats 1 and 2 no `seen`
 
 _OPTIONAL_COUNTS = ("validation_counts", "test_counts")
 _WEIGHTS = ("weighted_counts", "squared_weights", "test_weighted_counts", "test_squared_weights")
@@ -38,6 +38,8 @@ def _node_to_stored(node: TreeNode) -> dict[str, Any]:
             "categories": sorted(test.categories),
         }
         stored["yes"], stored["no"] = node.yes, node.no
+    if node.seen is not None:
+        stored["seen"] = sorted(node.seen)
     return stored
 
 
@@ -55,6 +57,8 @@ def _node_from_stored(stored: Mapping[str, Any]) -> TreeNode:
             categories=frozenset(test["categories"]),
         )
         fields["yes"], fields["no"] = stored["yes"], stored["no"]
+    if "seen" in stored:
+        fields["seen"] = frozenset(stored["seen"])
     return TreeNode(label=stored["label"], **fields)
 
 
