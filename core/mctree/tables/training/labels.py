@@ -15,7 +15,7 @@ from mctree.model.arrays import Indexes
 from mctree.model.explain.wording import counted, json_number
 from mctree.model.schema import Label, label_key
 from mctree.tables.columns.table import Column, Table
-from mctree.tables.sheet.cells import BOOLEAN, TEXT, Cells, as_given
+from mctree.tables.sheet.cells import BOOLEAN, REAL, TEXT, Cells, as_given
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.values.reading import GAP, Categorised, Reading, commonest_entries
 from mctree.tables.values.spelling import natural_order, tidy
@@ -116,7 +116,7 @@ def _by_class(cells: Cells, reading: Reading) -> Categorised:
 
 def _refuse_mixed_types(name: str, column: Categorised) -> None:
     first: dict[int, int] = {}
-    types = np.where(np.isin(column.cells.tags, (TEXT, BOOLEAN)), column.cells.tags, -1)
+    types = np.where(np.isin(column.cells.tags, (TEXT, BOOLEAN)), column.cells.tags, REAL)
     for entry, key in enumerate(column.key_of_entry.tolist()):
         if key != GAP and types[other := first.setdefault(key, entry)] != types[entry]:
             pair = [as_given(column.spellings[e], column.cells.tags[e]) for e in (other, entry)]
