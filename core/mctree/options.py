@@ -129,8 +129,10 @@ class JobOptions(StrictModel):
         None, ge=0, lt=1, description="Share of rows that learning never sees. Default: 0.2."
     )
     test_dataset_id: str | None = Field(None, description="A test set of your own instead.")
-    group_column: str | None = Field(
-        None, description="Rows that share a value here stay on one side of every split."
+    group_column: str | Literal[False] | None = Field(
+        None,
+        description="Rows that share a value here stay on one side of every split. "
+        "Default: the table's one repeating identifier. false splits by row.",
     )
     seed: int = Field(0, ge=0, le=2**32 - 1)
     iterations: int | None = Field(None, ge=1, le=2_000_000)
@@ -151,12 +153,19 @@ class JobOptions(StrictModel):
         None, description="Cap on the summed cost of the distinct features on any one path."
     )
     positive_class: Label | None = Field(
-        None, description="The event. Default: the rarer of two classes."
+        None,
+        description="The event. monotone, min_recall and a threshold need it. "
+        "Default: of two classes, the one with fewer rows.",
     )
     min_recall: float | None = Field(
         None, gt=0, le=1, description="The share of new events that a tree should find."
     )
-    weight_column: str | None = Field(None, description="A weight for each row; never a feature.")
+    weight_column: str | None = Field(
+        None, description="How much each row matters beside the others. A row is still one case."
+    )
+    count_column: str | None = Field(
+        None, description="The number of identical cases that each row stands for."
+    )
     start_tree: dict[str, Any] | None = Field(
         None, description="Tests that every candidate starts with, as a tree's JSON."
     )
@@ -211,6 +220,6 @@ class JobOptions(StrictModel):
         if self.method == "frontier" and self.max_leaves <= 16:
             defaults["iterations"] //= 2  # small trees are found sooner
         if self.method == "frontier" and defaults["objective"] in RISK_OBJECTIVES:
-            del defaults["min_leaf_rows"]  # the learner sets it by the size of the table
+            del defaults["min_leaf_rows"]  # it depends on the size of the table
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return self.model_copy(update=unset)

@@ -50,7 +50,8 @@ def job_problem(job: Job) -> Problem:
             f"{job.software_version} did. Run the job again, and edit the new job's trees."
         )
     # A schema of release 0.1.0 names no positive class.
-    return replace(problem, schema=replace(schema, positive_class=problem.schema.positive_class))
+    event, is_named = problem.schema.positive_class, problem.schema.event_is_named
+    return replace(problem, schema=replace(schema, positive_class=event, event_is_named=is_named))
 
 
 def bare_problem(job: Job) -> Problem:

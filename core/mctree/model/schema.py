@@ -20,7 +20,7 @@ Objective = Literal["f1_macro", "accuracy", "balanced_accuracy", "log_loss", "co
 RISK_OBJECTIVES = ("log_loss", "specificity")  # their probabilities get quoted
 Direction = Literal["increasing", "decreasing"]
 
-SCHEMA_FORMAT = 2  # format 1 lacks some fields, whose defaults are right for it
+SCHEMA_FORMAT = 3  # earlier formats lack some fields, whose defaults are right for them
 
 _WEIGHT_BITS = 40
 
@@ -61,6 +61,9 @@ class Feature:
     monotone: Direction | None = None  # of the probability of the positive class
     # Other spellings in training, each with its index into `categories`, or None for a gap.
     spellings: Mapping[str, int | None] = field(default_factory=dict)
+    common: tuple[int, ...] = ()  # indexes of the categories that enough people share to be shown
+    strays: tuple[str, ...] = ()  # those gap words of its reading that were cells of the table
+    withheld: tuple[int, ...] = ()  # sorted fingerprints of values that `disclosed` took out
 
     @property
     def direction(self) -> int:
@@ -81,6 +84,9 @@ class Schema:
     positive_class: int | None = None  # index into `classes`; format 1 has none
     min_recall: float | None = None
     weight_column: str | None = None
+    count_column: str | None = None
+    event_is_named: bool = False  # if not, `positive_class` names figures and decides nothing
+    split_by_row: bool = False  # the user said that every row is a case of its own
 
     def class_index(self, label: Label, option: str) -> int:
         """Of the class that `option` names. A query or a form can only spell it, so "1" finds 1."""
@@ -105,7 +111,7 @@ class Schema:
         fields["classes"] = tuple(stored["classes"])
         fields["other_columns"] = tuple(stored["other_columns"])
         fields["features"] = tuple(
-            Feature(**{**feature, "categories": tuple(feature["categories"])})
+            Feature(**{name: tuple(v) if isinstance(v, list) else v for name, v in feature.items()})
             for feature in stored["features"]
         )
         if stored["error_costs"] is not None:

@@ -50,6 +50,7 @@ class JobQuery(Paging):
     form=[JobOptions, JobNaming, UploadOptions],
     headers={"Idempotency-Key": "A retry with the same key and request returns the same job."},
     status=202,
+    lane="heavy",
     reply=shapes.Job,
 )
 def submit_job() -> Response:

@@ -110,7 +110,7 @@ def _group_and_weight_columns(
     table: Table, options: JobOptions, target_column: int
 ) -> tuple[int | None, int | None]:
     group = weight = None
-    if options.group_column is not None:
+    if isinstance(options.group_column, str):
         group = table.find(options.group_column, "group_column")
         if group == target_column:
             raise refused("group_column", "It is the target. Name the column of people instead.")

@@ -106,6 +106,8 @@ def _schema(table: Table, options: JobOptions, plan: Plan, features: list[Featur
             "delimiter": table.conventions.delimiter,
         },
         positive_class=plan.positive_class,
+        event_is_named=options.positive_class is not None,
+        split_by_row=options.group_column is False,
         min_recall=options.min_recall,
         weight_column=None if plan.weight_column is None else names[plan.weight_column],
     )
