@@ -3,8 +3,9 @@ import re
 
 import pytest
 
-from tests.support.calls import refused
+from tests.support.calls import get, refused
 from tests.support.jobs import patients, serve_quick_tree, train, upload
+from tests.support.predicting import WAYS, asking
 from tests.support.processes import Deployment, Service, plain_client
 
 FULL, OTHER, PREDICT = "full-4f1c9a", "full-77b2e0", "predict-d83a55"
@@ -32,7 +33,7 @@ def call(service, method, path, key=None, **sent):
 def test_every_route_asks_for_the_key_that_it_should(locked):
     for template, methods in call(locked, "GET", "/openapi.json").json()["paths"].items():
         path = re.sub(r"\{\w+\}", "1", template)
-        for_predicting = path.endswith("/predict") or path.startswith("/v2") or path == "/api/v1"
+        for_predicting = re.fullmatch(r"/api/v1|/api/v1/models/.*/predict|/v2.*", path)
         for method in methods:
             statuses = [
                 call(locked, method, path, key).status_code
@@ -52,6 +53,22 @@ def test_a_well_formed_prediction_is_guarded_too(locked, service):
     job = train(service, upload(service, patients()), method="c45")
     path, foreign = f"/trees/{job['recommended_tree_id']}/predict", {"Host": "evil.example"}
     refused(service.client.post(path, json=body, headers=foreign), 403, "Host")
+
+
+def test_a_predict_only_key_reaches_no_candidate_even_if_it_is_loaded(locked):
+    body = {"records": patients(1)}
+    (job,) = get(locked, "/jobs")["items"]
+    path = f"/api/v1/trees/{job['baseline_tree_id']}/predict"
+    assert call(locked, "POST", path, FULL, json=body).status_code == 200
+    refused(call(locked, "POST", path, PREDICT, json=body), 403, "published")
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_predict_only_key_cannot_keep_its_records_out_of_the_traffic(locked, way):
+    path, sent = asking(way, "triage", patients(2), trial=True)
+    assert call(locked, "POST", path, FULL, **sent).status_code == 200
+    reply = call(locked, "POST", path, PREDICT, **sent)
+    assert (reply.status_code, "trial" in reply.json()["detail"]) == (403, True)
 
 
 def test_the_pages_need_no_key(locked):

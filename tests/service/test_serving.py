@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.calls import get, predict, publish, refused
 from tests.support.jobs import as_csv, patients, train, upload
+from tests.support.predicting import WAYS, asking
 from tests.support.processes import wait_for
 
 PATH = "/models/served"
@@ -58,19 +59,33 @@ def test_a_csv_answer_has_the_whole_files_warnings_in_a_header(service):
     assert "'age'" in json.loads(reply.headers["X-Warnings"])[0]["message"]
 
 
-def test_the_reply_the_log_and_the_metrics_name_the_version(service):
-    def counted():
-        series = 'mctree_predictions_total{model="served",version="2"} '
-        lines = service.client.get(f"{service.url}/metrics").text.splitlines()
-        return sum(float(line.removeprefix(series)) for line in lines if line.startswith(series))
+def counted(service):
+    series = 'mctree_predictions_total{model="served",version="2"} '
+    lines = service.client.get(f"{service.url}/metrics").text.splitlines()
+    return sum(float(line.removeprefix(series)) for line in lines if line.startswith(series))
 
-    before, age = counted(), {"name": "age", "datatype": "FP64", "shape": [1], "data": [30]}
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_trial_is_answered_alike_but_not_counted(service, way):
+    def answer(trial):
+        path, sent = asking(way, "served", COMPLETE[:3], trial=trial)
+        reply = service.client.post(service.url + path, headers={"X-Request-Id": "r"}, **sent)
+        counts = [get(service, f"{PATH}/traffic")["n"], counted(service)]
+        return reply.raise_for_status().content, counts
+
+    content, counts = answer(trial=False)
+    assert answer(trial=True) == (content, counts)
+    assert answer(trial=False) == (content, [count + 3 for count in counts])
+
+
+def test_the_reply_the_log_and_the_metrics_name_the_version(service):
+    before, age = counted(service), {"name": "age", "datatype": "FP64", "shape": [1], "data": [30]}
     replies = [
         service.client.post(f"{PATH}/predict", json={"records": COMPLETE[:1]}),
         service.client.post(f"{PATH}/predict", files={"file": as_csv(COMPLETE[:2])}),
         service.client.post(f"{service.url}/v2{PATH}/infer", json={"inputs": [age]}),
     ]
-    assert counted() == before + 4
+    assert counted(service) == before + 4
     for reply in replies:
         assert reply.headers["X-Model-Version"] == "2"
         event = wait_for(lambda reply=reply: logged(service, reply), "its line in the log")

@@ -55,7 +55,9 @@ class _KeyGate:
         if granted is None:
             return Denial(401, "The key is not known. Ask the service's operator for one.")
         if needed == "full" and granted != "full":
-            return Denial(403, "This key may only predict. Use one of MCTREE_API_KEYS.")
+            return Denial(
+                403, "This key may only predict, with published models. Use one of MCTREE_API_KEYS."
+            )
         return granted
 
 

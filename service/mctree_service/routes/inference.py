@@ -10,6 +10,7 @@ from mctree.version import __version__
 from mctree_service.http.bodies import body_bytes, parsed_json
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply, reply_in_pieces
+from mctree_service.routes.predictions import check_trial
 from mctree_service.serving import inference, tensors
 from mctree_service.serving.inference import InferRequest
 from mctree_service.serving.tensors import Parameters, Tensor, TensorMetadata
@@ -112,5 +113,6 @@ def infer(name: str, version: int | None = None) -> Response:
     if not (json_length.isascii() and json_length.isdigit() and len(json_length) < 20):
         raise Malformed("Inference-Header-Content-Length must be the JSON's length in bytes.")
     asked = inference.read_request(parsed_json(body[: int(json_length)]), parts().settings)
+    check_trial(asked.options)
     pieces = inference.answer(tree, asked, body[int(json_length) :], parts(), g.observation)
     return reply_in_pieces(pieces, "application/json")

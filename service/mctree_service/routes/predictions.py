@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from flask import Response, g, request
+from werkzeug.exceptions import Forbidden
 
 from mctree.errors import Notice, OverLimit, UnsupportedFormat
 from mctree.tables import ReadOptions
@@ -22,11 +23,10 @@ routes = Routes("predictions")
 
 _JSON, _CSV = "application/json", "text/csv"
 _LONGEST_NOTICE, _LONGEST_HEADER = 400, 3000
-_ENVELOPE = re.compile(rb'\s*\{\s*"(records|explain|strict|counterfactuals|reasons_for)"')
+_ENVELOPE = re.compile(rb'\s*\{\s*"(%b)"' % "|".join(PredictRequest.model_fields).encode())
 
 
 _DESCRIBED: dict[str, Any] = {
-    "access": "predict",
     "lane": "serving",
     "json": PredictRequest,
     "form": [PredictOptions, ReadOptions],
@@ -38,15 +38,15 @@ _DESCRIBED: dict[str, Any] = {
 
 @routes.add("POST", "/trees/<tree_id>/predict", **_DESCRIBED)
 def predict_with_tree(tree_id: str) -> Response:
-    """Predict with any candidate tree.
+    """Predict with any candidate tree, published or not.
 
     Records are answered in JSON and a file in CSV, unless Accept asks for the other.
     """
     return _answer(parts().trees.candidate(tree_id))
 
 
-@routes.add("POST", "/models/<name>/versions/<int:version>/predict", **_DESCRIBED)
-@routes.add("POST", "/models/<name>/predict", **_DESCRIBED)
+@routes.add("POST", "/models/<name>/versions/<int:version>/predict", access="predict", **_DESCRIBED)
+@routes.add("POST", "/models/<name>/predict", access="predict", **_DESCRIBED)
 def predict_with_model(name: str, version: int | None = None) -> Response:
     """Predict with a model.
 
@@ -55,12 +55,19 @@ def predict_with_model(name: str, version: int | None = None) -> Response:
     return _answer(parts().trees.model(name, version))
 
 
+def check_trial(options: PredictOptions) -> None:
+    """Else a caller could keep real decisions out of a model's traffic."""
+    if options.trial and g.access != "full":
+        raise Forbidden("Only a key of MCTREE_API_KEYS may set trial. Leave it out.")
+
+
 def _answer(tree: LoadedTree) -> Response:
     limits = parts().settings
     if request.is_json:
         in_query = parse_fields(query_fields(), PredictOptions).model_dump(exclude_unset=True)
         records, options = read_request(in_query | json_object(max_records=limits.max_records))
-        bound = tree.binder.records(records, limits, strict=options.strict)
+        check_trial(options)
+        bound = tree.binder.records(records, limits, **options.for_binder())
         as_csv = _wants_csv(by_default=False)
         if as_csv and len(records) * len(set().union(*records)) > limits.max_cells:
             raise OverLimit(
@@ -72,13 +79,14 @@ def _answer(tree: LoadedTree) -> Response:
             _refuse_untyped_json(sent)
             refuse_unknown(fields, PredictOptions, ReadOptions)
             options, reading = take_fields(fields, PredictOptions), take_fields(fields, ReadOptions)
+            check_trial(options)
             bound = tree.binder.file(
                 sent.content,
                 reading,
                 limits,
-                strict=options.strict,
                 name=sent.name,
                 media_type=sent.media_type,
+                **options.for_binder(),
             )
         as_csv = _wants_csv(by_default=True)
     batch = Batch(tree, bound, options, parts(), g.observation)

@@ -31,6 +31,21 @@ class PredictOptions(StrictModel):
     reasons_for: Label | None = Field(
         None, description="The class that the reasons argue toward. Default: the label."
     )
+    allow_absent_columns: bool = Field(
+        False, description="Take a tested column that is absent as a gap in every row."
+    )
+    trial: bool = Field(False, description="Answer, but do not count. It needs a full key.")
+
+    def for_binder(self) -> dict[str, Any]:
+        return {"strict": self.strict}
+
+    def for_predictor(self) -> dict[str, Any]:
+        return {
+            "explain": self.explain,
+            "strict": self.strict,
+            "counterfactuals": self.counterfactuals,
+            "reasons_for": self.reasons_for,
+        }
 
 
 class PredictRequest(PredictOptions):
@@ -63,14 +78,14 @@ class Batch:
         self.observation.model = self.tree.model or {}
 
     def as_json(self) -> Iterator[bytes]:
-        pieces = self.tree.predictor.pieces(self.bound.rows, **vars(self.options))
+        pieces = self.tree.predictor.pieces(self.bound.rows, **self.options.for_predictor())
         self.bound = Bound(self.bound.rows, self.bound.warnings, ())  # the input is not echoed
         yield self.tree.json_opening
         yield from array_items(self._completed(pieces))
         yield b"]}\n"
 
     def as_csv(self) -> Iterator[bytes]:
-        tree, options = self.tree, vars(self.options)
+        tree, options = self.tree, self.options.for_predictor()
         yield from csv_answer(
             self.bound,
             tree.predictor,
@@ -85,7 +100,7 @@ class Batch:
         """Unlike the predictor's, their warnings are all of a row's, by its place in the batch."""
         start = 0
         for leaf_ids, texts, found in self.tree.predictor.sentences(
-            self.bound.rows, **vars(self.options)
+            self.bound.rows, **self.options.for_predictor()
         ):
             warnings = {}
             for place in range(len(leaf_ids)):
@@ -106,6 +121,8 @@ class Batch:
             yield piece
 
     def _count(self, leaf_ids: Sequence[int]) -> None:
+        if self.options.trial:
+            return
         model = self.tree.model or {}
         _counter(model.get("name", ""), model.get("version", "")).inc(len(leaf_ids))
         if model:

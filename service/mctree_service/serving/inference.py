@@ -22,6 +22,7 @@ from mctree_service.serving.tree_cache import LoadedTree
 from mctree_service.wiring import Parts
 
 _ROWS_A_PIECE = 1000
+_OPTIONS = ("strict", "allow_absent_columns", "trial")
 
 
 class RequestedOutput(BaseModel):
@@ -30,11 +31,21 @@ class RequestedOutput(BaseModel):
 
 class InferRequest(BaseModel):
     id: str | None = None
-    parameters: Parameters | None = Field(None, description="`strict` is the one that is read.")
+    parameters: Parameters | None = Field(None, description=f"{', '.join(_OPTIONS)} are read.")
     inputs: list[Tensor] = Field(min_length=1, fail_fast=True)
     outputs: Annotated[list[RequestedOutput], Field(max_length=10_000, fail_fast=True)] | None = (
         None
     )
+
+    @property
+    def options(self) -> PredictOptions:
+        """Other parameters are other servers', and are passed over."""
+        given = self.parameters or {}
+        wanted = [output.name for output in self.outputs or ()]
+        return PredictOptions.parse(
+            {name: given[name] for name in _OPTIONS if given.get(name) is not None}
+            | {"explain": not wanted or "explanation" in wanted}
+        )
 
 
 def read_request(body: Any, limits: Limits) -> InferRequest:
@@ -51,13 +62,9 @@ def answer(
     tree: LoadedTree, asked: InferRequest, binary: bytes, parts: Parts, observation: Observation
 ) -> Iterator[bytes]:
     """The reply's JSON, in pieces. `binary` is what followed the request's JSON."""
-    outputs = _wanted_outputs(asked, tree.schema)
-    options = PredictOptions(
-        explain=any(output["name"] == "explanation" for output in outputs),
-        strict=(asked.parameters or {}).get("strict") is True,
-    )
+    outputs, options = _wanted_outputs(asked, tree.schema), asked.options
     records = tensors.as_records(asked.inputs, binary, parts.settings)
-    bound = tree.binder.records(records, parts.settings, strict=options.strict)
+    bound = tree.binder.records(records, parts.settings, **options.for_binder())
     batch = Batch(tree, replace(bound, source=()), options, parts, observation)
     return _reply(batch, outputs, observation.request_id if asked.id is None else asked.id)
 

@@ -60,15 +60,15 @@ def answer(
 
 def _predict(tree: LoadedTree, body: Any, parts: Parts, observation: Observation) -> _Pieces:
     records, options = handler.read_request(body)
-    if len(records) > _MOST_ROWS or options.counterfactuals:
+    if len(records) > _MOST_ROWS or options.counterfactuals or options.trial:
         return None
-    bound = tree.binder.records(records, parts.settings, strict=options.strict)
+    bound = tree.binder.records(records, parts.settings, **options.for_binder())
     return handler.Batch(tree, bound, options, parts, observation).as_json()
 
 
 def _infer(tree: LoadedTree, body: Any, parts: Parts, observation: Observation) -> _Pieces:
     asked = inference.read_request(body, parts.settings)
-    if math.prod(asked.inputs[0].shape[:1]) > _MOST_ROWS:
+    if math.prod(asked.inputs[0].shape[:1]) > _MOST_ROWS or asked.options.trial:
         return None
     return inference.answer(tree, asked, b"", parts, observation)
 
