@@ -33,7 +33,7 @@ RECORDS = [dict(zip(CLEAN, row, strict=True)) for row in ROWS[1:]]
     [
         *((HEADER + BODY).replace(",", mark) for mark in (";", "\t", "|", " ", ", ", " , ")),
         *((HEADER + BODY).replace("\n", end) for end in ("\r\n", "\r", ",\n", "\n\n", "\r\r\n")),
-        *((HEADER + BODY).encode(e) for e in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
+        *((HEADER + BODY).encode(e) for e in ("utf-8-sig", "utf-16")),
         (HEADER + BODY).rstrip(),
         (HEADER + BODY).replace("east", ' "east" '),
         "sep=;\n" + (HEADER + BODY).replace(",", ";"),
@@ -92,6 +92,12 @@ def test_a_broken_row_is_refused_with_its_line(monkeypatch, chunk_bytes, fault, 
     [
         ("cp1252", ["Köln", "Zürich"]),
         ("cp1252", ["café", "5 €"]),
+        ("cp1252", ["crème", "lait"]),
+        ("cp1252", ["Logroño", "España"]),
+        ("cp1252", ["under £5", "£5 to £10"]),
+        ("cp1250", ["MICHAŁ", "PAWEŁ", "Łucja"]),
+        ("cp1251", ["ТУЛЬСКАЯ ОБЛАСТЬ", "ПЕРМСКИЙ КРАЙ"]),
+        ("cp874", ["กรุงเทพมหานคร", "เชียงใหม่"]),
         ("cp1250", ["Łódź", "Białystok", "Gdańsk", "Częstochowa"]),
         ("cp1251", ["Москва", "Новосибирск", "Екатеринбург"]),
         ("shift_jis", ["東京都の病院", "大阪のクリニック"]),
@@ -103,11 +109,15 @@ def test_legacy_encodings_are_recognised_and_reported(encoding, words):
     table = read(f"x;y\n{rows}".encode(encoding))
     assert contents(table)["x"] == words
     assert ("guessed_encoding", None) in warned(table.warnings)
+    assert rows.encode(encoding).decode(table.conventions.encoding) == rows
 
 
-def test_a_file_of_two_encodings_shows_its_garbled_words():
-    table = read("x,y\nKöln,a\nZürich,b\n".encode() + b"\xe9,a\n")
-    assert "'KÃ¶ln'" in warned(table.warnings)["guessed_encoding", None]
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-32"])
+def test_unicode_that_browsers_do_not_recognise_is_asked_about(encoding):
+    content = (HEADER + BODY).encode(encoding)
+    with pytest.raises(UnsupportedFormat, match="set encoding"):
+        read(content)
+    assert contents(read(content, encoding=encoding)) == CLEAN
 
 
 @pytest.mark.parametrize("name", ["BMI", "MZ", "ID3", "OTTO"])

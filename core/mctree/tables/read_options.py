@@ -57,6 +57,9 @@ class ReadOptions(StrictModel):
         None, ge=0, le=1000, description="How many rows under the column names are not data."
     )
     quote: Literal["double", "single"] | None = Field(None, description="The quotes around a cell.")
+    utc_offset: float | None = Field(
+        None, ge=-12, le=14, description="Hours ahead of UTC, for times with no clear zone."
+    )
 
     def styles(self) -> dict[str, str]:
         """The decimal mark and the date order, by kind, where they are given."""

@@ -48,7 +48,7 @@ def read_json_upload(
         document = JsonFile(text := Text(content, None), guard)
         sheet = sheet_of_records(document.records(), guard)
     options = options_of(document.members)
-    sheet.warnings[:0] = text.warnings
+    sheet.warnings[:0], sheet.encoding = text.warnings, text.encoding
     sheet.check(guard)
     return infer_table(sheet, options)
 

@@ -64,6 +64,7 @@ def infer_table(sheet: Sheet, options: ReadOptions, verbatim: str | None = None)
         judges.append(_Judge(name, known_as, cells, told.get(index), as_text, sheet.places))
     surveys = [judge.likely_kind() for judge in judges]
     conventions = conventions_of(sheet.delimiter, options.styles(), filter(None, surveys))
+    conventions = replace(conventions, encoding=sheet.encoding)
 
     def judged(index: int) -> Column:
         judge, survey = judges[index], surveys[index]

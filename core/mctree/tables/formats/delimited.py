@@ -93,7 +93,7 @@ class Delimited:
         places = Places("line", np.concatenate(lines))
         sheet = lay_out(self.header, columns, places, options, filled_beyond=list(long))
         sheet.warnings[:0] = self._text.warnings
-        sheet.delimiter = delimiter if width > 1 else None
+        sheet.delimiter, sheet.encoding = delimiter if width > 1 else None, self._text.encoding
         kept = sheet.places.numbers
         assert kept is not None
         for line in kept[np.isin(kept, list(long))][:1]:  # a note at the foot may be that long

@@ -71,6 +71,7 @@ class Sheet:
     typed: bool = False  # the format tells text from numbers, so labels keep their types
     delimiter: str | None = None
     warnings: list[Notice] = field(default_factory=list)
+    encoding: str | None = None  # of text that was not Unicode
 
     @property
     def n_rows(self) -> int:

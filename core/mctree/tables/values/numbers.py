@@ -13,7 +13,8 @@ from mctree.model.arrays import Floats
 from mctree.tables.sheet.cells import matching
 
 DECIMAL_MARKS = (".", ",")
-BOUND = re.compile(r"^\s*([<>]=?|[≤≥])")
+BOUND = re.compile(r"^\s*([<>]=?|[≤≥])|\+\s*$")
+LABEL = re.compile(r"\s*(?:[-–=:(]|[.)] )\s*[^\s\d]\D+$")  # of a scale's point: 1 - not at all
 
 _LONGEST = 400
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR"
@@ -87,10 +88,10 @@ def parse_numbers(texts: pa.Array, decimal: str, unit: str = "") -> Floats:
 
 
 def parse_bound(text: str, decimal: str, unit: str = "") -> float:
-    """A number on the right side of a bound: <0.5 is 0.49 and >90 is 90.1, while ≥90 is 90."""
-    bound = BOUND.match(text)
-    number = parse_number(text[bound.end() :], decimal, unit) if bound else math.nan
-    if bound is None or bound[1] not in "<>" or math.isnan(number):
+    """A number on the right side of a bound: <0.5 is 0.49 and >90 is 90.1, while 90+ is 90."""
+    bound = BOUND.search(text[:_LONGEST])
+    number = parse_number(BOUND.sub("", text, 1), decimal, unit) if bound else math.nan
+    if bound is None or bound[1] not in ("<", ">") or math.isnan(number):
         return number
     exact = Decimal(repr(number).removesuffix(".0"))
     step = Decimal(1).scaleb(min(0, int(exact.as_tuple().exponent)) - 1)

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.schema import Kind
 from mctree.tables.sheet.cells import INTEGER, REAL, Cells, as_list, as_mask
-from mctree.tables.values.dates import LATEST_YEAR, parse_date, parse_dates
-from mctree.tables.values.numbers import parse_bound, parse_number, parse_numbers
+from mctree.tables.values.dates import LATEST_YEAR, parse_date, parse_dates, zone_of
+from mctree.tables.values.numbers import LABEL, parse_bound, parse_number, parse_numbers
 from mctree.tables.values.spelling import ALWAYS_GAPS, GAPS_AMONG_NUMBERS, fold, fold_all, tidy_all
 
 GAP = -1
@@ -55,16 +55,19 @@ class Reading:
     latest_year: int = LATEST_YEAR  # that two digits can mean
     infinity: float | None = None  # the number that stands for it, if the column had any
     verbatim: bool = False  # only an empty cell is a gap
+    percent: bool = False  # the cells were written as 45%, which is 0.45
+    labelled: tuple[str, ...] = ()  # folded: the points of a scale, as in "1 - not at all"
+    offsets: tuple[float, ...] = ()  # the hours ahead of UTC that its times had, commonest first
 
     def to_json(self) -> dict[str, Any]:
         """The fields after the first five are left out where they have their defaults."""
         unset = {f.name for f in fields(self)[5:] if getattr(self, f.name) == f.default}
         stored = {name: value for name, value in asdict(self).items() if name not in unset}
-        return {**stored, "gap_words": list(self.gap_words)}
+        return {name: list(v) if isinstance(v, tuple) else v for name, v in stored.items()}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{**stored, "gap_words": tuple(stored.get("gap_words", ()))})
+        return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()})
 
     @cached_property
     def gaps(self) -> frozenset[str]:
@@ -78,13 +81,17 @@ class Reading:
 
     def parse(self, text: str) -> float:
         if self.kind == "date":
-            return parse_date(text, self.style, self.latest_year)
+            return parse_date(text, self.style, self.latest_year, self.offsets)
         return parse_number(text, self.style or ".", self.unit)
 
     def parse_all(self, texts: pa.Array) -> Floats:
         if self.kind == "date":
-            return parse_dates(texts, self.style, self.latest_year)
+            return parse_dates(texts, self.style, self.latest_year, self.offsets)
         return parse_numbers(texts, self.style or ".", self.unit)
+
+    def assumes_zone(self, text: str) -> bool:
+        """Whether a time names no zone, so that it is read in that of the column."""
+        return any(self.offsets) and zone_of(text) == ""
 
     def parse_end(self, text: str) -> float:
         """A bound or an infinity, as a number that keeps the order it states; else NaN."""
@@ -92,6 +99,8 @@ class Reading:
             return math.nan
         if self.infinity and (match := _INFINITY.fullmatch(fold(text))):
             return -self.infinity if match[1] else self.infinity
+        if self.labelled and fold(text) in self.labelled:
+            return self.parse(LABEL.sub("", text))
         return parse_bound(text, self.style or ".", self.unit)
 
     def key(self, text: str) -> str | None:

@@ -16,7 +16,7 @@ from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.schema import Kind
 from mctree.tables.sheet.cells import TEXT, Cells, matching
 from mctree.tables.values.dates import DATE_ORDERS
-from mctree.tables.values.numbers import BOUND, DECIMAL_MARKS, unit_of
+from mctree.tables.values.numbers import BOUND, DECIMAL_MARKS, LABEL, unit_of
 from mctree.tables.values.reading import Reading
 
 NEARLY_ALL = 0.95
@@ -65,6 +65,7 @@ class Conventions:
     told: dict[str, str]  # by the user's overrides
     shown: dict[str, str]  # by its columns together
     thin: list[str] = field(default_factory=list)  # the kinds whose style few cells show
+    encoding: str | None = None  # of text that was not Unicode
 
 
 def conventions_of(
@@ -98,7 +99,7 @@ def survey_column(cells: Cells, kind: Kind, with_digits: Mask | None = None) -> 
         return Survey(kind, 0.0)
     picks = np.linspace(1, rows[-1], min(_SAMPLE_ROWS, rows[-1]))
     entries, counts = np.unique(np.searchsorted(rows, picks), return_counts=True)
-    sample = _unbounded(cells.texts.take(entries))
+    sample = _bare(cells.texts.take(entries), kind)
     unit = _shared_unit(sample.to_pylist()) if kind == "numeric" else ""
     readings = [Reading(kind, style, unit) for style in STYLES[kind]]
     values = np.array([reading.parse_all(sample) for reading in readings])
@@ -111,7 +112,7 @@ def survey_column(cells: Cells, kind: Kind, with_digits: Mask | None = None) -> 
     if found.share <= 0.5 or (sampled.firm and sampled.n_telling >= _A_PATTERN):
         found = sampled
     elif (marked := matching(cells.texts, _DEPENDS_ON_STYLE[kind]) & written).any():
-        texts = _unbounded(cells.texts.filter(marked))
+        texts = _bare(cells.texts.filter(marked), kind)
         values = np.array([reading.parse_all(texts) for reading in readings])
         found = _weigh(found, texts, values, weights[marked])
         if found.doubt and not found.style and kind == "numeric" and marked.sum() >= _A_PATTERN:
@@ -217,8 +218,10 @@ def _weigh(survey: Survey, texts: pa.Array, values: Floats, weights: Indexes) ->
     )
 
 
-def _unbounded(texts: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(texts, BOUND.pattern, "")
+def _bare(texts: pa.Array, kind: Kind) -> pa.Array:
+    """Without bounds, labels or the names of zones, which have no bearing on a style."""
+    pattern = f"{BOUND.pattern}|{LABEL.pattern}" if kind == "numeric" else " [A-Za-z]{2,3}[Tt]$"
+    return pc.replace_substring_regex(texts, pattern, "")
 
 
 def _shared_unit(texts: list[str]) -> str:
