@@ -208,16 +208,20 @@ def test_only_tested_columns_are_bound_but_records_are_still_checked():
     binder = Binder(schema, [x])
     records = [{"x": 1, "ward": "w1"}, {"z": 2, "ward": "annex"}]
     found = decoded(schema, binder.records(records, LIMITS).rows)
-    assert (found["x"], found["ward"][1]) == ([1, None], "annex")
+    assert found["x"] == [1, None]
+    assert not binder.records(records, LIMITS).rows.unseen
+    with pytest.raises(Invalid, match="'ward' of record 1"):
+        binder.records([{"ward": ["w1"]}], LIMITS)
     with pytest.raises(Invalid, match="'z' of record 1"):
         binder.records([{"z": "big"}], LIMITS)
     frame = pd.DataFrame({"x": [3], "z": [{"no", "cell"}]})
     assert binder.frame(frame).rows.values[x] == 3
 
 
-def test_a_file_without_a_tested_column_says_so_once():
+def test_a_file_that_may_lack_a_tested_column_says_so_once():
     schema, _ = wide_schema()
-    bound = Binder(schema, [2]).file(as_file("z,ward\n1,w1\n2,w2\n"), ReadOptions(), LIMITS)
+    file = as_file("z,ward\n1,w1\n2,w2\n")
+    bound = Binder(schema, [2]).file(file, ReadOptions(), LIMITS, allow_absent_columns=True)
     assert [(found["code"], found["column"]) for found in bound.notices] == [
         ("absent_columns", "x")
     ]

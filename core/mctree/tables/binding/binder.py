@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,16 +14,18 @@ from mctree.limits import Limits, over_limit
 from mctree.messages import notice, quote, quote_all
 from mctree.model.arrays import Indexes
 from mctree.model.schema import Rows, Schema
+from mctree.model.tree import Tree
+from mctree.tables.binding.absent import lacks_columns, refuse_misspelt
 from mctree.tables.binding.coding import FeatureCoder, Unreadable, Unseen, unseen_spellings
 from mctree.tables.binding.columns import Source, code_columns, match_columns, no_column
 from mctree.tables.binding.labelled import Selection, select_rows
 from mctree.tables.columns.inference import gap_words_of
 from mctree.tables.columns.table import Table
 from mctree.tables.formats.files import read_sheet
-from mctree.tables.formats.frames import sheet_of_frame
-from mctree.tables.formats.records import not_a_record, not_a_value
+from mctree.tables.formats.frames import NO_LIMITS, sheet_of_frame
+from mctree.tables.formats.records import RECORDS, not_a_record, not_a_value
 from mctree.tables.read_options import ReadOptions
-from mctree.tables.sheet.cells import NotACell, spell
+from mctree.tables.sheet.cells import Cells, NotACell, matching, spell
 from mctree.tables.sheet.sheet import Sheet, SizeGuard, column_name
 from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import conventions_of, survey_column
@@ -32,7 +35,8 @@ _UNKNOWN_NAMED = 10  # finding the nearest name is slow, and a request may have 
 _FLOAT_RANGE = 1e308
 
 # A name's feature, its place among the tested, whether a number needs no coding, and its spellings.
-_Slot = tuple[int, int, bool, dict[str, float]]
+# Those are None for categories that no test needs.
+_Slot = tuple[int, int, bool, dict[str, float] | None]
 
 
 @dataclass(frozen=True)
@@ -55,14 +59,22 @@ class Bound:
 class Binder:
     """Built once for a schema; safe to share between threads.
 
-    Given the features that a tree tests, it leaves the values of the others undefined. Records
-    and files still have those checked, and their unseen categories coded.
+    Given a tree, or the features that it tests, it leaves the values of the others undefined.
+    Records and files still have their numbers and dates checked. Only with the tree itself can it
+    refuse a record that misspells a column on its path.
     """
 
-    def __init__(self, schema: Schema, tested: Collection[int] | None = None) -> None:
+    def __init__(self, schema: Schema, tested: Tree | Collection[int] | None = None) -> None:
         self._schema, self._has_tree = schema, tested is not None
+        self._tree = tested if isinstance(tested, Tree) else None
+        tested = tested.tested_features if isinstance(tested, Tree) else tested
         self._coders = dict(enumerate(map(FeatureCoder, schema.features)))
         self._tested = self._coders if tested is None else {i: self._coders[i] for i in tested}
+        self._checked = {
+            index: coder
+            for index, coder in self._coders.items()
+            if index in self._tested or coder.feature.kind != "categorical"
+        }
         self._places = np.array(list(self._tested), dtype=np.intp)
         place_of = {index: place for place, index in enumerate(self._tested)}
         self._slots: dict[str, _Slot] = dict.fromkeys(
@@ -70,26 +82,33 @@ class Binder:
         )
         for index, coder in self._coders.items():
             as_it_is = coder.feature.kind == "numeric" and not coder.reading.gap_values
-            slot = index, place_of.get(index, -1), as_it_is, coder.by_spelling
-            self._slots[coder.feature.name] = slot
+            spellings = coder.by_spelling if index in self._checked else None
+            self._slots[coder.feature.name] = index, place_of.get(index, -1), as_it_is, spellings
         self._by_folded: dict[str, list[str]] = {}
         for name in self._slots:
             self._by_folded.setdefault(fold(name), []).append(name)
         self._blank = [math.nan] * (len(self._tested) + 1)  # the untested share the last place
 
-    def records(self, records: Sequence[Any], limits: Limits, *, strict: bool = False) -> Bound:
+    def records(
+        self,
+        records: Sequence[Any],
+        limits: Limits,
+        *,
+        strict: bool = False,
+        allow_absent_columns: bool = False,
+    ) -> Bound:
         if len(records) > limits.max_records:
             raise over_limit(limits, "max_records", "The request has too many records")
         if len(records) * len(self._coders) > limits.max_cells:
             raise over_limit(
                 limits, "max_cells", "The records, with all their columns, are too many"
             )
-        slots, blank = self._slots, self._blank
+        slots, blank, longest = self._slots, self._blank, limits.max_cell_length
         values: list[float] = []
-        untested: dict[int, dict[int, float]] = defaultdict(dict)  # by feature and row
         unseen: dict[int, Unseen] = defaultdict(dict)
         warnings: dict[int, list[Notice]] = {}
         unknown: dict[str, Notice] = {}
+        rows_with: dict[str, list[int]] = defaultdict(list)  # each unknown field
         for row, record in enumerate(records):
             if not isinstance(record, dict):
                 raise not_a_record(row)
@@ -107,18 +126,20 @@ class Binder:
                         detail = f"Record {row + 1}: {unknown[name]['message']}"
                         raise Invalid(detail, field=f"records.{row}.{name}")
                     found.append(unknown[name])
+                    rows_with[name].append(row)
                     continue
                 index, place, as_it_is, spellings = slot
                 kind = type(value)
                 if as_it_is and (kind is float or kind is int) and abs(value) < _FLOAT_RANGE:
                     coded[place] = value
+                elif spellings is None:
+                    if kind is not str or len(value) > longest:
+                        self._code(index, value, row, {}, None, limits)
                 elif kind is str and value in spellings:
                     coded[place] = spellings[value]
                 elif value is not None and index != _NOT_A_FEATURE:
                     notes = None if strict else found
                     coded[place] = self._code(index, value, row, unseen[index], notes, limits)
-                    if place < 0 and unseen[index]:
-                        untested[index][row] = coded[place]
             if n_unknown == len(record):
                 raise no_column(self._schema, f"Record {row + 1}", list(record), f"records.{row}")
             if found:
@@ -126,9 +147,14 @@ class Binder:
             values += coded
         matrix = np.zeros((len(self._coders), len(records)))  # it takes memory only where written
         matrix[self._places] = np.array(values, np.float64).reshape(-1, len(blank)).T[:-1]
-        for index, codes in untested.items():
-            matrix[index] = np.nan
-            matrix[index, list(codes)] = list(codes.values())
+        if unknown and self._tree and not allow_absent_columns:
+
+            def is_null(row: int, index: int, _: str) -> bool:
+                named = (slots.get(n) or self._slot_in_other_form(n, {}) for n in records[row])
+                return any(slot and slot[0] == index for slot in named)
+
+            by_name = {name: np.array(rows) for name, rows in rows_with.items()}
+            refuse_misspelt(self._tree, self._schema, matrix, by_name, is_null)
         return Bound(Rows(matrix, unseen=unseen_spellings(unseen)), warnings, records)
 
     def file(
@@ -138,19 +164,25 @@ class Binder:
         limits: Limits,
         *,
         strict: bool = False,
+        allow_absent_columns: bool = False,
         name: str | None = None,
         media_type: str | None = None,
     ) -> Bound:
         guard = SizeGuard(limits, "max_records")
         sheet = read_sheet(file, options, guard, name, media_type, self._by_folded)
         guard.check_cells(sheet.n_rows * len(self._coders))
-        return self._sheet(sheet, options, self._coders, strict=strict)
+        return self._sheet(sheet, options, self._checked, strict, allow_absent_columns)
 
-    def frame(self, X: Any, names: Sequence[str] | None = None) -> Bound:
-        """Bind a data frame or array. Columns without names take `names`, by position."""
+    def frame(
+        self, X: Any, names: Sequence[str] | None = None, *, allow_absent_columns: bool = False
+    ) -> Bound:
+        """Bind a data frame, an array or records. Columns without names take `names`, in order."""
+        if isinstance(X, list | tuple) and X and isinstance(X[0], dict):
+            records = [{str(k): v for k, v in r.items()} if isinstance(r, dict) else r for r in X]
+            return self.records(records, NO_LIMITS, allow_absent_columns=allow_absent_columns)
         wanted = {fold(coder.feature.name) for coder in self._tested.values()}
         sheet = sheet_of_frame(X, names, wanted if self._has_tree else None)
-        return self._sheet(sheet, ReadOptions(), self._tested, strict=False)
+        return self._sheet(sheet, ReadOptions(), self._tested, False, allow_absent_columns)
 
     def labelled(self, table: Table, needed: Collection[str] = ()) -> tuple[Rows, list[Notice]]:
         """A dataset's rows that have a known class. It must have the columns in `needed`."""
@@ -164,7 +196,7 @@ class Binder:
         rows: Indexes | None = None,
         by: str | None = None,
     ) -> Selection:
-        """Like `labelled`, among `rows`, with the column `by`. If none has a label, all stay."""
+        """All of a dataset's `rows`, whatever their labels, and its column `by`."""
         return select_rows(self._schema, self._tested, table, needed, rows, by)
 
     def _sheet(
@@ -172,13 +204,17 @@ class Binder:
         sheet: Sheet,
         options: ReadOptions,
         coders: Mapping[int, FeatureCoder],
-        *,
         strict: bool,
+        allow_absent_columns: bool,
     ) -> Bound:
         found = match_columns(sheet.names, self._slots)
         if not found:
             raise no_column(self._schema, "The table", sheet.names)
-        extra = [sheet.names[i] for i in sorted(set(range(len(sheet.names))) - {*found.values()})]
+        others = sorted(set(range(len(sheet.names))) - {*found.values()})
+        extra = [sheet.names[index] for index in others]
+        absent = [c.feature.name for c in self._tested.values() if c.feature.name not in found]
+        if absent and self._has_tree and not allow_absent_columns:
+            raise lacks_columns(absent, extra)
         unknown = [self._unknown(name, count) for count, name in enumerate(extra)]
         if strict and unknown:
             raise Invalid(unknown[0]["message"], field=extra[0])
@@ -203,8 +239,11 @@ class Binder:
         rows, strays, restyled = code_columns(self._schema, present, source, found)
         for name, _, finding in strays:
             raise Invalid(f"{finding}. Correct them, or name them in missing_values.", field=name)
+        if extra and self._tree and sheet.places is RECORDS and not allow_absent_columns:
+            self._refuse_misspelt(
+                self._tree, rows, {sheet.names[i]: sheet.columns[i] for i in others}
+            )
         notices = list(sheet.warnings)
-        absent = [c.feature.name for c in self._tested.values() if c.feature.name not in found]
         if absent and self._has_tree:
             message = (
                 f"The table has no column {quote_all(absent)}, which the tree tests. Every row "
@@ -218,6 +257,12 @@ class Binder:
         if notices:
             warnings[0] = notices + unknown
         return Bound(rows, warnings, sheet, notices)
+
+    def _refuse_misspelt(self, tree: Tree, rows: Rows, extra: Mapping[str, Cells]) -> None:
+        """A file shows no nulls, but a field that ever stands beside a column is another."""
+        filled = {n: np.flatnonzero(c.spread(matching(c.texts, "."))) for n, c in extra.items()}
+        beside = cache(lambda index, name: not np.isnan(rows.values[index, filled[name]]).all())
+        refuse_misspelt(tree, self._schema, rows.values, filled, lambda _, *pair: beside(*pair))
 
     def _slot_in_other_form(self, name: str, record: dict[str, Any]) -> _Slot | None:
         """As in a file: with other spaces, or in another case if the record lacks the very name."""
