@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
-from cachetools import LRUCache, cached
+from cachetools import cached
 from numpy.typing import NDArray
 
 from mctree.errors import Conflict
@@ -18,6 +18,7 @@ from mctree.model.risk import positive_class
 from mctree.model.schema import Label, Rows, Schema
 from mctree.model.storage.packed import unpack_trees
 from mctree.store.blocks import Series, join_arrays, read_blocks
+from mctree.store.caches import SizedCache
 from mctree.store.database import Database
 from mctree.store.filters import Filters, best_first, best_of_each_size, matching
 from mctree.store.ids import BASELINE_SEQ, tree_id
@@ -26,9 +27,8 @@ from mctree.store.records import NO_EDIT, Candidate, Job, Listing, SearchPlace, 
 from mctree.store.sql_tables import candidates, jobs, runs
 
 _ARRAY_CACHE_BYTES = 128 << 20
-_SCHEMAS_CACHED = 32
-_RECOMMENDED_CACHED = 4096
-_SUMMARIES_CACHED = 4096
+_SCHEMA_CACHE_BYTES = 64 << 20
+_SUMMARY_CACHE_BYTES = 32 << 20
 
 
 class Recommended(NamedTuple):
@@ -43,13 +43,14 @@ class Candidates:
     def __init__(self, database: Database) -> None:
         self._database = database
         # A run only grows and its number is never reused, so no cache can go stale.
-        arrays: LRUCache[Any, Any] = LRUCache(_ARRAY_CACHE_BYTES, getsizeof=lambda a: a.nbytes)
+        arrays: SizedCache[Any, Any] = SizedCache(_ARRAY_CACHE_BYTES, lambda array: array.nbytes)
         self._array = cached(arrays, lock=threading.Lock())(self._read_array)
-        self._schema = cached(LRUCache(_SCHEMAS_CACHED), lock=threading.Lock())(self._read_schema)
-        self._listed: LRUCache[tuple[int, bool, int], Candidate] = LRUCache(_SUMMARIES_CACHED)
+        schemas: SizedCache[Any, Schema] = SizedCache(_SCHEMA_CACHE_BYTES)
+        self._schema = cached(schemas, lock=threading.Lock())(self._read_schema)
+        self._listed: SizedCache[Any, Candidate] = SizedCache(_SUMMARY_CACHE_BYTES)
         self._listing = threading.Lock()
         self._recommended = cached(
-            LRUCache(_RECOMMENDED_CACHED),
+            SizedCache(_SUMMARY_CACHE_BYTES),
             lambda job: (job.run, job.recommended_seq),
             threading.Lock(),
         )(self._read_recommended)
