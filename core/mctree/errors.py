@@ -1,10 +1,13 @@
 """The one family of errors that users can cause or must act on, and their milder kin."""
 
-import difflib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, NotRequired
 
+from rapidfuzz import fuzz, process
 from typing_extensions import TypedDict
+
+_COMPARED_LENGTH = 64  # up to this, one comparison takes a step for each character
+_LEAST_LIKENESS = 60  # of 100
 
 
 class Notice(TypedDict):
@@ -73,6 +76,11 @@ class TooSlow(MctreeError):
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return " Did you mean 'x'?" for the nearest known name, or "" if none is near."""
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = difflib.get_close_matches(name.casefold()[:200], by_folded, n=1)
-    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    nearest = process.extractOne(
+        name, list(known), scorer=fuzz.ratio, processor=_compared, score_cutoff=_LEAST_LIKENESS
+    )
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def _compared(name: str) -> str:
+    return name[:_COMPARED_LENGTH].casefold()

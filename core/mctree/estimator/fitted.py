@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from mctree.errors import Invalid, Notice
 from mctree.estimator.arguments import plain
+from mctree.model.disclosure import disclosed, disclosed_options, disclosed_together
 from mctree.model.evaluate.figures import describe_metrics
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Schema
@@ -59,18 +60,22 @@ class Fitted:
         ]
 
     @cached_property
+    def _served(self) -> tuple[Tree, Schema]:
+        return disclosed(self.tree, self.schema)
+
+    @cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self.tree, self.schema)
+        """Of rows that the binders below have coded."""
+        return Predictor(*self._served)
 
     @cached_property
     def binder(self) -> Binder:
         """Of the tested columns."""
-        return Binder(self.schema, self.tree.tested_features)
+        return Binder(self._served[1], self.tree.tested_features)
 
-    @cached_property
+    @property
     def whole_binder(self) -> Binder:
-        """Explanations also warn of what is new in the other columns."""
-        return Binder(self.schema)
+        return self.binder
 
     @property
     def own_warnings(self) -> list[Notice]:
@@ -87,12 +92,14 @@ class Fitted:
         return replace(self, n_leaves=n_leaves, own=None)
 
     def to_stored(self) -> dict[str, Any]:
-        own = self.own and [tree_to_stored(self.own.tree), *self.own[1:]]
+        trees, schema = disclosed_together([*self.trees, self.tree], self.schema)
+        *searched, predicting = map(tree_to_stored, trees)
         return {
-            "schema": self.schema.to_json(),
-            "trees": [tree_to_stored(tree) for tree in self.trees],
-            "own": own,
-            **{name: vars(self)[name] for name in ("options", "figures", "n_leaves", "version")},
+            "schema": schema.to_json(),
+            "trees": searched,
+            "own": self.own and [predicting, *self.own[1:]],
+            "options": disclosed_options(self.options, schema),
+            **{name: vars(self)[name] for name in ("figures", "n_leaves", "version")},
         }
 
     @classmethod

@@ -163,7 +163,7 @@ class Predictor:
         columns: list[Iterable[float]] = [repeat(math.nan)] * len(self._schema.features)
         for start in range(0, len(rows), n_rows):
             leaf_ids = all_leaf_ids[start : start + n_rows].tolist()
-            for index in {*self._spellers, *rows.unseen}:
+            for index in self._spellers:
                 columns[index] = rows.values[index, start : start + n_rows].tolist()
             by_row = zip(leaf_ids, zip(*columns, repeat(math.nan)), strict=False)
             yield ((leaf_id, row, warn(leaf_id, row)) for leaf_id, row in by_row)

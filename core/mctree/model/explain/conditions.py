@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from mctree.model.explain import wording
 from mctree.model.schema import Feature, Label, Schema
-from mctree.model.tree import SplitTest, Step
+from mctree.model.tree import SplitTest, Step, Tree
 
 _CATEGORIES_IN_A_SENTENCE = 5
 
@@ -80,7 +80,8 @@ class Condition:
     @property
     def only_gaps(self) -> bool:
         """Of all that training had, only a gap passes."""
-        excludes_all = 0 < len(self.feature.categories) <= len(self.excluded)
+        feature = self.feature
+        excludes_all = 0 < len(feature.categories) <= len(self.excluded) and not feature.withheld
         return self.op == "missing" or (self.admits_gap and excludes_all)
 
     def holds(self, value: float) -> bool:
@@ -204,6 +205,19 @@ def merged_conditions(path: Sequence[Step], schema: Schema) -> list[Condition]:
             before.after(test, yes) if before else Condition.of(test, yes, schema)
         )
     return list(merged.values())
+
+
+def seen_on(tree: Tree, schema: Schema, path: Sequence[Step]) -> dict[int, frozenset[int]]:
+    """By feature, the categories of the training rows at the path's last test of it.
+
+    Older trees did not record them, and levels are placed by their order, seen or not.
+    """
+    nodes = (tree.nodes[node_id] for node_id in (0, *(step.child for step in path)))
+    return {
+        step.test.feature: node.seen
+        for step, node in zip(path, nodes, strict=False)
+        if node.seen is not None and not schema.features[step.test.feature].ordered
+    }
 
 
 def rule_text(conditions: Sequence[Condition]) -> str:

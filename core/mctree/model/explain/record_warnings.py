@@ -9,22 +9,27 @@ import numpy as np
 
 from mctree.errors import Invalid, Notice, suggest
 from mctree.messages import notice
+from mctree.model.arrays import Mask
 from mctree.model.explain import wording
+from mctree.model.explain.conditions import seen_on
 from mctree.model.routing import route
 from mctree.model.schema import Feature, Label, Rows, Schema
 from mctree.model.tree import Step, Tree
+from mctree.model.withheld import is_withheld
 
 SMALL_LEAF_ROWS = 10
 
-# Finding the nearest spelling is slow, so only small batches and category lists get one.
-_SUGGESTIONS_A_BATCH = 20
-_CATEGORIES_TO_SUGGEST_FROM = 200
+_SUGGESTIONS_A_BATCH = 20  # over all its columns
+_CATEGORIES_TO_SUGGEST_FROM = 200  # the commonest
+_OTHER_BRANCH = "The record followed the branch for all other values."
 
 
 class _Watch(NamedTuple):
     """For one leaf."""
 
     ranges: list[tuple[int, float, float]]  # the features on its path, with their usual ranges
+    # The categories that were at every test of a feature on its path, where others are known.
+    seen: list[tuple[int, frozenset[int]]]
     thin: Notice | None
 
 
@@ -34,11 +39,19 @@ class RecordWarner:
         self._on_path = {
             leaf: dict.fromkeys(step.test.feature for step in path) for leaf, path in paths.items()
         }
-        tested = sorted(set().union(*self._on_path.values()))
+        self._tested = tested = tree.tested_features
         self._never_missing = [index for index in tested if not schema.features[index].had_gaps]
         ranges = {index: (index, *usual_range(schema.features[index])) for index in tested}
         self._watches = {
-            leaf: _Watch([ranges[index] for index in on_path], _thin(sum(tree.nodes[leaf].counts)))
+            leaf: _Watch(
+                [ranges[index] for index in on_path],
+                [
+                    (index, seen)
+                    for index, seen in seen_on(tree, schema, paths[leaf]).items()
+                    if len(seen) < len(schema.features[index].categories)
+                ],
+                _thin(sum(tree.nodes[leaf].counts)),
+            )
             for leaf, on_path in self._on_path.items()
         }
 
@@ -59,41 +72,58 @@ class RecordWarner:
                     if not feature.had_gaps and math.isnan(rows.values[index, record]):
                         raise _refusal(record, feature, f"{_new_gap(feature)} Give a value")
         for index, messages in self._unseen_messages(rows).items():
-            feature = self._features[index]
-            codes = rows.values[index] - len(feature.categories)
-            for record in np.flatnonzero(codes >= 0)[:1].tolist():
-                raise _refusal(record, feature, f"{messages[int(codes[record])]} Mend it")
+            codes = rows.values[index]
+            for record in np.flatnonzero(np.isin(codes, list(messages)))[:1].tolist():
+                message = f"{messages[codes[record]]} Mend it"
+                raise _refusal(record, self._features[index], message)
 
     def _warnings(self, leaf_id: int, row: Sequence[float]) -> list[Notice]:
         warnings = []
-        ranges, thin = self._watches[leaf_id]
+        ranges, seen_by_feature, thin = self._watches[leaf_id]
         for index, low, high in ranges:
             if not low <= row[index] <= high:
                 warnings.append(_of_value(self._features[index], row[index]))
+        for index, seen in seen_by_feature:
+            if row[index] not in seen and row[index] < len(self._features[index].categories):
+                warnings.append(_new_to_path(self._features[index], int(row[index])))
         if thin:
             warnings.append(thin.copy())
         return warnings
 
     def _with_unseen(
-        self, messages: Mapping[int, Sequence[str]], leaf_id: int, row: Sequence[float]
+        self, messages: Mapping[int, Mapping[float, str]], leaf_id: int, row: Sequence[float]
     ) -> list[Notice]:
         warnings = self._warnings(leaf_id, row)
         for index, by_code in messages.items():
-            feature = self._features[index]
-            if (code := row[index] - len(feature.categories)) >= 0:
+            if finding := by_code.get(row[index]):
                 effect = "The prediction does not depend on it."
                 if index in self._on_path[leaf_id]:
-                    effect = "The record followed the branch for all other values."
-                warnings.append(
-                    notice("unseen_category", f"{by_code[int(code)]} {effect}", feature.name)
-                )
+                    effect = _OTHER_BRANCH
+                name = self._features[index].name
+                warnings.append(notice("unseen_category", f"{finding} {effect}", name))
         return warnings
 
-    def _unseen_messages(self, rows: Rows) -> dict[int, list[str]]:
-        return {
-            index: _unseen_messages(self._features[index], spellings)
-            for index, spellings in rows.unseen.items()
-        }
+    def _unseen_messages(self, rows: Rows) -> dict[int, dict[float, str]]:
+        """By tested feature and code."""
+        messages: dict[int, dict[float, str]] = {}
+        n_suggestions = 0
+        for index in filter(rows.unseen.__contains__, self._tested):
+            feature = self._features[index]
+            for code, value in _new_categories(feature, rows.unseen[index]).items():
+                advice = ""
+                if n_suggestions < _SUGGESTIONS_A_BATCH:
+                    n_suggestions += 1
+                    known = feature.categories[:_CATEGORIES_TO_SUGGEST_FROM]
+                    advice = suggest(str(value), (c for c in known if isinstance(c, str)))
+                fact = f"{feature.name!r} is {wording.quoted(value)}"
+                message = f"{fact}, a value that training never saw.{advice}"
+                messages.setdefault(index, {})[code] = message
+        return messages
+
+
+def never_seen(feature: Feature, rows: Rows, index: int) -> Mask:
+    """The rows whose category training did not have."""
+    return np.isin(rows.values[index], list(_new_categories(feature, rows.unseen.get(index, ()))))
 
 
 def usual_range(feature: Feature) -> tuple[float, float]:
@@ -126,8 +156,8 @@ def _of_value(feature: Feature, value: float) -> Notice:
         wording.with_unit(feature, number or 0.0) for number in (value, feature.low, feature.high)
     )
     advice = "" if feature.kind == "date" else " Check its unit and scale."
-    message = f"{feature.name!r} is {given}, well outside the {low} to {high} of training.{advice}"
-    return notice("out_of_range", message, feature.name)
+    finding = f"{feature.name!r} is {given}, but training's values lay between {low} and {high}."
+    return notice("out_of_range", finding + advice, feature.name)
 
 
 def _thin(n_rows: int) -> Notice | None:
@@ -141,18 +171,16 @@ def _new_gap(feature: Feature) -> str:
     return f"{feature.name!r} is missing, which it never was in training."
 
 
-def _unseen_messages(feature: Feature, spellings: Sequence[Label]) -> list[str]:
-    known: list[str] = []
-    if (
-        len(spellings) <= _SUGGESTIONS_A_BATCH
-        and len(feature.categories) <= _CATEGORIES_TO_SUGGEST_FROM
-    ):
-        known = [category for category in feature.categories if isinstance(category, str)]
-    return [
-        f"{feature.name!r} is {wording.quoted(spelling)}, a value that training never saw."
-        + (suggest(str(spelling), known) if known else "")
-        for spelling in spellings
-    ]
+def _new_to_path(feature: Feature, code: int) -> Notice:
+    fact = f"{feature.name!r} is {wording.quoted(feature.categories[code])}"
+    message = f"{fact}, which no training row on this record's path had. {_OTHER_BRANCH}"
+    return notice("new_to_path", message, feature.name)
+
+
+def _new_categories(feature: Feature, unlisted: Sequence[Label]) -> dict[int, Label]:
+    """By code. A withheld category is coded as an unseen one is, but is not new."""
+    by_code = enumerate(unlisted, len(feature.categories))
+    return {code: value for code, value in by_code if not is_withheld(feature, value)}
 
 
 def _refusal(record: int, feature: Feature, message: str) -> Invalid:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from typing_extensions import TypedDict
 
 from mctree.errors import Invalid, suggest
+from mctree.model.disclosure import disclosed
 from mctree.model.export import sql_dialects
 from mctree.model.export.dot import to_dot
 from mctree.model.export.json import to_json
@@ -81,7 +82,8 @@ def export(
             users = " or ".join(name for name in FORMATS if option in _REGISTRY[name].options)
             detail = f"The format {format} has no {option}. Drop it, or use {users}."
             raise Invalid(detail, field=option)
-    return Export(chosen.write(tree, schema, **given), chosen.media_type, chosen.suffix)
+    content = chosen.write(*disclosed(tree, schema), **given)
+    return Export(content, chosen.media_type, chosen.suffix)
 
 
 def catalogue() -> list[ExportFormat]:

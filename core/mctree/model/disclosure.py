@@ -1,0 +1,129 @@
+"""What may leave a job with a tree: what the tree needs, and nothing that points to a person."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from mctree.errors import Notice
+from mctree.messages import notice, quote
+from mctree.model.ranges import rounded_range
+from mctree.model.schema import Feature, Schema
+from mctree.model.tree import Tree, TreeNode
+from mctree.model.withheld import fingerprints, plain_form
+
+# The warnings of datasets and jobs that are known to quote no cell. Any other loses its text.
+_QUOTE_NO_CELL = frozenset(
+    [
+        *("assumed_decimal", "chosen_sheet", "empty_column", "free_text", "gives_target_away"),
+        *("identifier", "many_categories", "measured_target", "no_test_rows", "one_column"),
+        *("other_style", "rare_classes", "repeated_rows", "repeating_identifier"),
+        *("rows_without_group", "unit_in_cells", "unlabelled_rows", "unnamed_column"),
+        *("unweighted_rows", "ignores_constraints", "one_label"),
+    ]
+)
+
+
+def disclosed(tree: Tree, schema: Schema) -> tuple[Tree, Schema]:
+    """The tree with the same answers, and a schema that anyone may read.
+
+    Every feature keeps its place, but only a tested one keeps any values: its range, rounded
+    outward, and the categories that are common or that a test names. Categories are numbered
+    anew, so rows must be coded against the schema that is returned.
+    """
+    [tree], schema = disclosed_together([tree], schema)
+    return tree, schema
+
+
+def disclosed_together(trees: Sequence[Tree], schema: Schema) -> tuple[list[Tree], Schema]:
+    """`disclosed`, for trees that share a schema."""
+    named: dict[int, set[int]] = defaultdict(set)
+    for test in (node.test for tree in trees for node in tree.nodes if node.test):
+        named[test.feature] |= test.categories
+    codes = {index: _new_codes(schema.features[index], named[index]) for index in named}
+    features = tuple(
+        _without_strays(_tested(f, codes[i], named[i]) if i in named else _untested(f))
+        for i, f in enumerate(schema.features)
+    )
+    trees = [replace(t, nodes=tuple(_recoded(node, codes) for node in t.nodes)) for t in trees]
+    return trees, replace(schema, features=features)
+
+
+def disclosed_options(options: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
+    """A job's options as JSON, without the levels that the disclosed `schema` lacks."""
+    ordered = {feature.name for feature in schema.features if feature.ordered}
+    features = {
+        name: {**about, "levels": None} if about.get("levels") and name not in ordered else about
+        for name, about in options.get("features", {}).items()
+    }
+    return {**options, "features": features} if features else dict(options)
+
+
+def disclosed_warnings(warnings: Iterable[Notice]) -> list[Notice]:
+    return [w if _quotes_no_cell(w["code"]) else _without_text(w) for w in warnings]
+
+
+def _new_codes(feature: Feature, named: set[int]) -> dict[int, int]:
+    """By the old code of each category that stays. Levels are a declared scale, and all stay."""
+    forms = list(map(plain_form, feature.categories))
+    shown = set(forms) if feature.ordered else {forms[code] for code in (*named, *feature.common)}
+    # With "2" shown, "2.0" tells nothing more, and would be read as "2" if it went.
+    kept = [code for code, form in enumerate(forms) if form in shown]
+    return {old: new for new, old in enumerate(kept)}
+
+
+def _tested(feature: Feature, codes: Mapping[int, int], named: set[int]) -> Feature:
+    low, high = rounded_range(feature)
+    dropped = (value for code, value in enumerate(feature.categories) if code not in codes)
+    return replace(
+        feature,
+        low=low,
+        high=high,
+        categories=tuple(feature.categories[code] for code in codes),
+        common=tuple(codes[code] for code in feature.common),
+        withheld=tuple(sorted(fingerprints(dropped).union(feature.withheld))),
+        spellings={
+            text: None if code is None else codes[code]
+            for text, code in feature.spellings.items()
+            if code is None or code in named
+        },
+    )
+
+
+def _untested(feature: Feature) -> Feature:
+    """What is left tells a known column from a misspelt one, and checks a value's kind."""
+    withheld = () if feature.kind == "categorical" else feature.withheld
+    bare = replace(feature, categories=(), common=(), ordered=False, withheld=withheld)
+    return replace(bare, low=None, high=None, spellings={})
+
+
+def _without_strays(feature: Feature) -> Feature:
+    if not feature.strays:
+        return feature
+    words = [word for word in feature.reading["gap_words"] if word not in feature.strays]
+    withheld = tuple(sorted(fingerprints(feature.strays).union(feature.withheld)))
+    reading = {**feature.reading, "gap_words": words}
+    return replace(feature, reading=reading, strays=(), withheld=withheld)
+
+
+def _recoded(node: TreeNode, codes: Mapping[int, Mapping[int, int]]) -> TreeNode:
+    if node.test is None or node.test.op != "in":
+        return node
+    new = codes[node.test.feature]
+    test = replace(node.test, categories=frozenset(new[code] for code in node.test.categories))
+    seen = None if node.seen is None else frozenset(new[c] for c in node.seen if c in new)
+    return replace(node, test=test, seen=seen)
+
+
+def _quotes_no_cell(code: str) -> bool:
+    return code in _QUOTE_NO_CELL or code.startswith("breaks_")
+
+
+def _without_text(warning: Notice) -> Notice:
+    column = warning.get("column")
+    subject = "The data" if column is None else f"Column {quote(column)}"
+    message = (
+        f'{subject} had the warning "{warning["code"].replace("_", " ")}". Its text may quote '
+        "people's values, so only the job shows it."
+    )
+    return notice(warning["code"], message, column)

@@ -1,0 +1,21 @@
+"""What a model's version stores and shows, whichever release made its content."""
+
+from mctree.model.disclosure import disclosed, disclosed_options, disclosed_warnings
+from mctree.model.evaluate.description import describe_columns
+from mctree.model.schema import Schema
+from mctree.model.storage.stored import tree_from_stored, tree_to_stored
+from mctree.store.records import ModelContent
+
+
+def disclosed_content(content: ModelContent) -> ModelContent:
+    tree, schema = disclosed(tree_from_stored(content["tree"]), Schema.from_json(content["schema"]))
+    cut: ModelContent = {
+        **content,
+        "tree": tree_to_stored(tree),
+        "schema": schema.to_json(),
+        "description": {**content["description"], "columns": describe_columns(tree, schema)},
+        "options": disclosed_options(content["options"], schema),
+    }
+    if (history := content.get("history")) and "warnings" in history:
+        cut["history"] = {**history, "warnings": disclosed_warnings(history["warnings"])}
+    return cut
