@@ -7,7 +7,7 @@ from typing import Any, cast
 from mctree.editing import broken_constraints
 from mctree.errors import NotFound
 from mctree.model.baseline import baseline_warnings
-from mctree.model.evaluate.description import describe_tree
+from mctree.model.evaluate.description import Description, describe_tree
 from mctree.model.storage.stored import tree_to_stored
 from mctree.store.models import open_version
 from mctree.store.records import Candidate, Job, ModelContent, StoredTree, TreeFacts, WholeVersion
@@ -20,7 +20,7 @@ _AS_PUBLISHED = ("metrics", "risk_table", "curves", "warnings")
 
 def describe(stored: StoredTree) -> shapes.Tree:
     job, tree, schema = stored.job, stored.tree, stored.schema
-    description = describe_tree(tree, schema, parts().store.candidates.grouped_test_rows(job))
+    description = _description(stored)
     if stored.summary["origin"] == "user":
         description["warnings"] += broken_constraints(tree, schema, job.options)
     elif stored.summary["origin"] == "baseline":
@@ -38,8 +38,11 @@ def describe_version(version: WholeVersion) -> shapes.TreeDetail:
     (tree, schema), published = open_version(version), version.content["description"]
     lacks_groups = schema.group_column is not None and "risk_table" not in published
     job = job_of(version) if lacks_groups else None
-    test_rows = parts().store.candidates.grouped_test_rows(job) if job else None
-    description = describe_tree(tree, schema, test_rows)
+    description = describe_tree(tree, schema)
+    if job is not None:  # its test rows are coded for its own copy of the tree
+        columns = description["columns"]
+        description = _description(parts().store.trees.get(version.tree_id))
+        description["columns"] = columns
     if lacks_groups and job is None:
         message = (
             "This version's job is gone, so only the intervals that were published with it "
@@ -74,7 +77,16 @@ def content_of(stored: StoredTree) -> ModelContent:
     }
 
 
+def _description(stored: StoredTree) -> Description:
+    test_rows = parts().store.candidates.grouped_test_rows(stored.job)
+    return describe_tree(stored.tree, stored.schema, test_rows)
+
+
 def _overlaid(new: Any, old: Any) -> Any:
     if not isinstance(new, Mapping) or not isinstance(old, Mapping):
         return old
-    return {**new, **{name: _overlaid(new.get(name), value) for name, value in old.items()}}
+    # Earlier releases published a rate of no rows as 0, and drew curves through it.
+    if new.get("roc") == []:
+        return new
+    kept = {name: value for name, value in old.items() if new.get(name, value) is not None}
+    return {**new, **{name: _overlaid(new.get(name), value) for name, value in kept.items()}}

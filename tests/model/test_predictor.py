@@ -96,10 +96,10 @@ def test_an_unseen_category_is_warned_of_and_refused_when_strict():
     record = {**CLERK, "job": "clerc", "town": "Hull"}
     prediction = predict(record, explain=False)
     assert "explanation" not in prediction
-    job, town = prediction["warnings"]
+    [job] = prediction["warnings"]  # the tree never tests town
     assert (job["code"], job["column"]) == ("unseen_category", "job")
     assert "Did you mean 'clerk'?" in job["message"]
-    assert "does not depend" in town["message"]
+    assert "does not depend" in predict({"age": 31, "job": "new"})["warnings"][0]["message"]
     assert 'job is "clerc" (not "clerk")' in predict(record)["explanation"]["text"]
     with pytest.raises(Invalid, match="clerc"):
         predict(record, strict=True)

@@ -39,6 +39,7 @@ class Fitted:
     n_leaves: int  # the tree of this size predicts,
     own: Own | None = None  # unless there is this one
     version: str = __version__  # that learned the trees
+    traces: Mapping[str, Any] | None = None  # by which to know the training rows again; no cell
 
     @cached_property
     def tree(self) -> Tree:
@@ -70,8 +71,8 @@ class Fitted:
 
     @cached_property
     def binder(self) -> Binder:
-        """Of the tested columns."""
-        return Binder(self._served[1], self.tree.tested_features)
+        tree, schema = self._served
+        return Binder(schema, tree)
 
     @property
     def whole_binder(self) -> Binder:
@@ -99,7 +100,7 @@ class Fitted:
             "trees": searched,
             "own": self.own and [predicting, *self.own[1:]],
             "options": disclosed_options(self.options, schema),
-            **{name: vars(self)[name] for name in ("figures", "n_leaves", "version")},
+            **{name: vars(self)[name] for name in ("figures", "n_leaves", "version", "traces")},
         }
 
     @classmethod

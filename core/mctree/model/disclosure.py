@@ -20,6 +20,7 @@ _QUOTE_NO_CELL = frozenset(
         *("other_style", "rare_classes", "repeated_rows", "repeating_identifier"),
         *("rows_without_group", "unit_in_cells", "unlabelled_rows", "unnamed_column"),
         *("unweighted_rows", "ignores_constraints", "one_label"),
+        *("leaf_shift", "miscalibrated", "training_rows", "recall_below_floor", "absent_columns"),
     ]
 )
 
