@@ -17,6 +17,7 @@ from prometheus_client.registry import Collector
 from mctree.errors import StoreUnavailable
 from mctree.store import Store
 from mctree.store.records import Status
+from mctree.store.work import UNFINISHED
 
 _THIS_PROCESS = CollectorRegistry()
 
@@ -57,17 +58,21 @@ class _StoreCollector(Collector):
         self._store = store
 
     def collect(self) -> Iterator[Metric]:
-        census = None
-        if self._store is not None:
+        queues = None
+        if (store := self._store) is not None:
             with suppress(StoreUnavailable):
-                workers, census = self._store.workers.count(), self._store.jobs.census()
-        yield GaugeMetricFamily("mctree_database_up", "1 if it answers.", census is not None)
-        if census is None:
+                workers = store.workers.count()
+                queues = {"job": store.jobs.census(), "fold": store.cross_validations.census()}
+        yield GaugeMetricFamily("mctree_database_up", "1 if it answers.", queues is not None)
+        if queues is None:
             return
-        jobs = GaugeMetricFamily("mctree_jobs", "Jobs that are stored.", labels=["status"])
-        for status in get_args(Status):
-            jobs.add_metric([status], census.get(status, (0, 0))[0])
-        yield jobs
-        waited = census.get("queued", (0, 0))[1]
-        yield GaugeMetricFamily("mctree_oldest_queued_job_seconds", "Its age.", waited)
+        for (work, census), statuses in zip(
+            queues.items(), (get_args(Status), UNFINISHED), strict=True
+        ):
+            counts = GaugeMetricFamily(f"mctree_{work}s", "By status.", labels=["status"])
+            for status in statuses:
+                counts.add_metric([status], census.get(status, (0, 0))[0])
+            yield counts
+            waited = census.get("queued", (0, 0))[1]
+            yield GaugeMetricFamily(f"mctree_oldest_queued_{work}_seconds", "Its age.", waited)
         yield GaugeMetricFamily("mctree_workers", "Workers seen in the last 30 s.", workers)

@@ -4,10 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mctree.errors import Conflict
+from mctree.errors import Conflict, QueueFull
 from mctree.model.candidates import Progress
 from mctree.store.attempts import MAX_LOSSES, LeaseLost
-from mctree.store.sql_tables import jobs
+from mctree.store.sql_tables import folds, jobs
+from mctree_service.metrics import exposition
 from tests.support.work import EXPIRED, queue, row_counts
 
 SEARCHING = Progress("searching", 0.5, 1)
@@ -29,7 +30,7 @@ def finish(store, claimed):
 
 
 def test_folds_that_race_are_each_run_once_and_summed_up_in_order(store, job_id):
-    store.cross_validations.start(job_id, 4, 2)
+    store.cross_validations.start(job_id, 4, 2, 9)
 
     def drain(_):
         places = []
@@ -45,7 +46,7 @@ def test_folds_that_race_are_each_run_once_and_summed_up_in_order(store, job_id)
 
 
 def test_a_new_job_goes_first_and_the_latest_fold_gives_way_if_it_waits(store, job_id):
-    store.cross_validations.start(job_id, 3, 1)
+    store.cross_validations.start(job_id, 3, 1, 9)
     first, second = claim(store), claim(store)
     job = queue(store)
     with store.database.write() as connection:
@@ -59,7 +60,7 @@ def test_a_new_job_goes_first_and_the_latest_fold_gives_way_if_it_waits(store, j
 
 
 def test_a_superseded_fold_can_write_nothing(store, job_id):
-    store.cross_validations.start(job_id, 2, 1)
+    store.cross_validations.start(job_id, 2, 1, 9)
     stale = claim(store, EXPIRED)
     assert store.attempts.recover_expired() == [job_id]
     again = claim(store)
@@ -70,7 +71,7 @@ def test_a_superseded_fold_can_write_nothing(store, job_id):
 
 
 def test_a_fold_that_keeps_losing_its_worker_fails_them_all(store, job_id):
-    store.cross_validations.start(job_id, 3, 1)
+    store.cross_validations.start(job_id, 3, 1, 9)
     for _ in range(MAX_LOSSES):
         assert claim(store).fold.place == 0
         assert store.attempts.recover_dead("w", lambda _pid: False) == [job_id]
@@ -82,7 +83,7 @@ def test_a_fold_that_keeps_losing_its_worker_fails_them_all(store, job_id):
 
 
 def test_a_cancelled_cross_validation_stays_so_though_its_last_fold_ends(store, job_id):
-    store.cross_validations.start(job_id, 2, 1)
+    store.cross_validations.start(job_id, 2, 1, 9)
     finish(store, claim(store))
     last = claim(store)
     assert store.cross_validations.cancel(job_id).status == "cancelled"
@@ -92,23 +93,58 @@ def test_a_cancelled_cross_validation_stays_so_though_its_last_fold_ends(store, 
     assert (found.status, found.summary) == ("cancelled", None)
 
 
-def test_asking_again_joins_the_same_folds_and_replaces_others(store, job_id):
+def test_asking_again_joins_the_same_folds_and_never_discards_them(store, job_id):
     validations = store.cross_validations
-    validations.start(job_id, 2, 1)
+    validations.start(job_id, 2, 1, 9)
     finish(store, claim(store))
-    assert validations.start(job_id, 2, 1).n_done == 1
+    assert validations.start(job_id, 2, 1, 9).n_done == 1
+    last = claim(store)
+    with pytest.raises(Conflict, match="folds 2 and repeats 1"):
+        validations.start(job_id, 3, 1, 9)
+    finish(store, last)
+    assert validations.get(job_id).status == "succeeded"
+
+
+def test_cancelling_a_second_one_leaves_the_result_of_the_first(store, job_id):
+    validations = store.cross_validations
+    validations.start(job_id, 2, 1, 9)
     finish(store, claim(store))
-    validations.start(job_id, 3, 1)
-    replaced = claim(store)
-    assert validations.start(job_id, 4, 1).status == "queued"
-    with pytest.raises(LeaseLost):
-        finish(store, replaced)
-    assert validations.last_succeeded(job_id).folds == 2
+    finish(store, claim(store))
+    first = validations.get(job_id)
+    validations.start(job_id, 3, 1, 9)
     assert validations.statuses([job_id]) == {job_id: "queued"}
+    for _ in range(2):
+        cancelled = validations.cancel(job_id)
+        assert (cancelled.status, cancelled.folds) == ("cancelled", 3)
+    assert validations.get(job_id) == first
+    assert validations.statuses([job_id]) == {job_id: "succeeded"}
+
+
+def test_the_next_fold_is_of_the_cross_validation_that_has_had_least_time(store, job_id):
+    def run_next(seconds):
+        claimed = claim(store)
+        finish(store, claimed)
+        lasted = folds.update().values(started_at=folds.c.finished_at - seconds[claimed.job.id])
+        with store.database.write() as connection:
+            connection.execute(lasted.filter_by(number=claimed.number))
+        return claimed.job.id
+
+    short = store.jobs.cancel(queue(store).id).id
+    store.cross_validations.start(job_id, 20, 10, 9)
+    store.cross_validations.start(short, 5, 1, 9)
+    assert b'mctree_folds{status="queued"} 205.0' in exposition(store)
+    order = [run_next({job_id: 350, short: 100}) for _ in range(8)]
+    assert order == [job_id, short, short, short, short, job_id, short, job_id]
+
+
+def test_waiting_cross_validations_have_a_limit(store, job_id):
+    store.cross_validations.start(job_id, 2, 1, 1)
+    with pytest.raises(QueueFull, match="MCTREE_MAX_QUEUED_JOBS"):
+        store.cross_validations.start(store.jobs.cancel(queue(store).id).id, 2, 1, 1)
 
 
 def test_deleting_the_job_ends_its_folds_and_leaves_nothing(store, job_id):
-    store.cross_validations.start(job_id, 3, 1)
+    store.cross_validations.start(job_id, 3, 1, 9)
     running = claim(store)
     store.jobs.delete(job_id)
     with pytest.raises(LeaseLost):

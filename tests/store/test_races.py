@@ -58,7 +58,7 @@ WRITERS = {
     "hand job back": lambda store, s: store.attempts.hand_back(s.running),
     "recover": lambda store, _: store.attempts.recover_expired(),
     "collect garbage": lambda store, _: store.jobs.collect_garbage(),
-    "cross-validate": lambda store, s: store.cross_validations.start(s.tree.job.id, 2, 1),
+    "cross-validate": lambda store, s: start_other_folds(store, s.tree.job.id),
     "cancel folds": lambda store, s: store.cross_validations.cancel(s.tree.job.id),
     "renew fold": lambda store, s: store.attempts.renew(s.fold, LOADING),
     "finish fold": lambda store, s: finish_fold(store, s.fold),
@@ -81,6 +81,11 @@ def submit(store, dataset_id, **options):
 
 def claim(store, lease_s=3600):
     return store.attempts.claim_oldest("w", 1, lease_s)
+
+
+def start_other_folds(store, job_id):
+    store.cross_validations.cancel(job_id)
+    store.cross_validations.start(job_id, 2, 1, 9)
 
 
 def finish_fold(store, fold):
@@ -126,10 +131,10 @@ def scene(stores):
         publish(store, s.tree, tree_id)
     store.traffic.record("earlier", TRAFFIC)
 
-    store.cross_validations.start(finished.id, 2, 1)
+    store.cross_validations.start(finished.id, 2, 1, 9)
     finish_fold(store, claim(store))
     finish_fold(store, claim(store))
-    store.cross_validations.start(finished.id, 3, 1)
+    store.cross_validations.start(finished.id, 3, 1, 9)
     s.fold, _lost_fold = claim(store), claim(store, EXPIRED)
 
     submit(store, s.dataset)

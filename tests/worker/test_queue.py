@@ -50,7 +50,7 @@ def wait_for_heartbeats(store, count):
 def test_a_worker_leaves_an_endless_fold_for_a_waiting_job_and_then_goes_back(store):
     endless = JobOptions.parse({"target": "outcome", **ENDLESS_JOB})
     job_id = store.jobs.cancel(queue(store, endless).id).id
-    store.cross_validations.start(job_id, 2, 1)
+    store.cross_validations.start(job_id, 2, 1, 9)
 
     def attempts():
         with store.database.read() as connection:

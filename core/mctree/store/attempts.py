@@ -3,7 +3,7 @@
 A unit of work is a row of `jobs` or of `folds`. Both have the columns that are used here.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from mctree.version import __version__
 
 MAX_LOSSES = 3
 
-_QUEUES = (jobs, folds)  # in the order that they are served
+_QUEUES = (jobs, folds)
 _GIVE_WAY_AFTER_S = 3  # time enough for an idle worker to have taken a new job
 
 
@@ -77,24 +77,25 @@ class Attempts:
         self._database = database
 
     def claim_oldest(self, worker: str, pid: int, lease_s: float) -> Claim | None:
-        """A job if any waits, else a fold."""
+        """The oldest job that waits, else a fold."""
 
         def lease_end() -> sa.ColumnElement[float]:
             return self._database.now() + lease_s
 
         with self._database.write() as connection:
-            for queue in _QUEUES:
-                waiting = sa.select(queue.c.number).filter_by(status="queued")
+            for queue, among in self._turns(connection):
+                waiting = sa.select(queue.c.number).filter_by(status="queued", **among)
                 oldest = locked(waiting.order_by(queue.c.number).limit(1), skip_held=True)
                 if (number := connection.scalar(oldest)) is None:
                     continue
+                now = self._database.now()
                 claimed = queue.update().values(
                     status="running",
                     attempts=queue.c.attempts + 1,
                     worker=worker,
                     worker_pid=pid,
                     lease_ends_at=lease_end(),
-                    started_at=sa.func.coalesce(queue.c.started_at, self._database.now()),
+                    started_at=now if queue is folds else sa.func.coalesce(jobs.c.started_at, now),
                     progress=LOADING._asdict(),
                 )
                 work = connection.execute(claimed.filter_by(number=number).returning(queue)).one()
@@ -149,12 +150,28 @@ class Attempts:
         with self._database.read() as connection:
             return bool(connection.scalar(sa.select(sa.or_(*queued))))
 
+    def _turns(self, connection: sa.Connection) -> Iterator[tuple[sa.Table, dict[str, int]]]:
+        """Jobs first, then each cross-validation's folds, by the time that they have had so far.
+
+        Taking turns by count would make five short folds wait for five long ones.
+        """
+        yield jobs, {}
+        ran_s = sa.func.coalesce(folds.c.finished_at, self._database.now()) - folds.c.started_at
+        had_s = sa.func.sum(sa.case((folds.c.status == "queued", 0.0), else_=ran_s))
+        number = folds.c.cross_validation
+        waiting = sa.select(number).filter_by(status="queued").correlate(None)
+        in_turn = sa.select(number).where(number.in_(waiting)).group_by(number)
+        for cross_validation in connection.scalars(in_turn.order_by(had_s, number)).all():
+            yield folds, {"cross_validation": cross_validation}
+
     def _must_give_way(self, connection: sa.Connection, claim: Claim) -> bool:
         """Only the fold that was claimed last does, since it has the least to lose."""
         long_ago = self._database.now() - _GIVE_WAY_AFTER_S
         job_waits = sa.exists().where(jobs.c.status == "queued", jobs.c.created_at < long_ago)
-        later_fold = sa.exists().where(folds.c.status == "running", folds.c.number > claim.number)
-        return bool(connection.scalar(sa.select(job_waits & ~later_fold)))
+        running = sa.select(folds.c.number).filter_by(status="running")
+        latest = running.order_by(folds.c.started_at.desc(), folds.c.number.desc()).limit(1)
+        is_latest = latest.scalar_subquery() == claim.number
+        return bool(connection.scalar(sa.select(job_waits & is_latest)))
 
     def _recover(
         self, is_lost: Callable[[sa.Table], sa.ColumnElement[bool]], cause: str

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from mctree.errors import Conflict, NotFound
+from mctree.errors import Conflict, NotFound, QueueFull
 from mctree.evidence.cross_validation import FoldResult, Summary
 from mctree.store.attempts import Claim
 from mctree.store.database import Database
@@ -23,22 +23,33 @@ _STATUS = sa.case(
     (sa.exists().where(_ITS_FOLDS, folds.c.attempts > 0), "running"),
     else_="queued",
 ).label("status")
-_NEWEST = sa.select(cross_validations, _STATUS).order_by(cross_validations.c.number.desc()).limit(1)
+# The latest, except that one which was cancelled does not hide the result before it.
+_SHOWN_FIRST = (_STATUS.element == "cancelled", cross_validations.c.number.desc())
 
 
 class CrossValidations:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def start(self, job_id: str, n_folds: int, repeats: int) -> CrossValidation:
-        """Queue the folds, unless the same ones are under way. Others under way are dropped."""
+    def start(self, job_id: str, n_folds: int, repeats: int, max_queued: int) -> CrossValidation:
+        """Queue the folds, unless the same ones are under way."""
         with self._database.write() as connection:
             find_job(connection, job_id, lock=True)
-            current = _newest(connection, job_id)
-            is_under_way = current is not None and current.status in UNFINISHED
-            if current and is_under_way and (current.folds, current.repeats) == (n_folds, repeats):
-                return current
-            # One that succeeded stays in reports until this one has.
+            current = _first(connection, job_id)
+            if current is not None and current.status in UNFINISHED:
+                if (current.folds, current.repeats) == (n_folds, repeats):
+                    return current
+                raise Conflict(
+                    f"Job {job_id} is being cross-validated with folds {current.folds} and repeats "
+                    f"{current.repeats}. Wait for that to end, or cancel it first."
+                )
+            waiting = sa.select(sa.func.count(folds.c.cross_validation.distinct()))
+            if connection.execute(waiting.filter_by(status="queued")).scalar_one() >= max_queued:
+                raise QueueFull(
+                    f"{max_queued} cross-validations are waiting, the limit "
+                    "MCTREE_MAX_QUEUED_JOBS. Retry later, or add workers."
+                )
+            # One that succeeded stays until this one has.
             connection.execute(
                 cross_validations.delete().filter_by(job_id=job_id).where(~_SUCCEEDED)
             )
@@ -53,32 +64,41 @@ class CrossValidations:
             return _find(connection, job_id)
 
     def get(self, job_id: str) -> CrossValidation:
-        """The latest that was asked for."""
+        """The latest that was asked for, or the one before it if it was cancelled."""
         with self._database.read() as connection:
             return _find(connection, find_job(connection, job_id).id)
 
     def last_succeeded(self, job_id: str) -> CrossValidation | None:
         """Also of a deleted job, while a version of one of its trees is kept."""
         with self._database.read() as connection:
-            return _newest(connection, job_id, _SUCCEEDED)
+            return _first(connection, job_id, _SUCCEEDED)
 
     def statuses(self, job_ids: Collection[str]) -> Mapping[str, Status]:
-        """Of each job's latest, if it has one."""
-        job_id, number = cross_validations.c.job_id, cross_validations.c.number
-        query = sa.select(job_id, _STATUS).where(job_id.in_(job_ids)).order_by(number)
+        """Of the one that `get` gives, for each job that has any."""
+        job_id = cross_validations.c.job_id
+        query = sa.select(job_id, _STATUS).where(job_id.in_(job_ids)).order_by(*_SHOWN_FIRST)
         with self._database.read() as connection:
-            return {row.job_id: row.status for row in connection.execute(query)}
+            return {row.job_id: row.status for row in reversed(connection.execute(query).all())}
+
+    def census(self) -> dict[str, tuple[int, float]]:
+        """Per unfinished status, the number of folds and the age in seconds of the oldest."""
+        age = self._database.now() - sa.func.min(cross_validations.c.created_at)
+        query = sa.select(folds.c.status, sa.func.count(), age).join_from(folds, cross_validations)
+        query = query.where(folds.c.status.in_(UNFINISHED)).group_by(folds.c.status)
+        with self._database.read() as connection:
+            return {status: (count, age_s) for status, count, age_s in connection.execute(query)}
 
     def cancel(self, job_id: str) -> CrossValidation:
+        """Returns the one that it cancelled."""
         with self._database.write(essential=True) as connection:
             find_job(connection, job_id, lock=True)
-            status = _find(connection, job_id).status
-            if status in ("succeeded", "failed"):
+            latest = _first(connection, job_id, ~_SUCCEEDED) or _find(connection, job_id)
+            if latest.status in ("succeeded", "failed"):
                 raise Conflict(
-                    f"The cross-validation has already {status}, so it cannot be cancelled."
+                    f"The cross-validation has already {latest.status}, so it cannot be cancelled."
                 )
             cancel_work(self._database, connection, folds, job_id=job_id)
-            return _find(connection, job_id)
+            return _find(connection, job_id, ~_SUCCEEDED)
 
     def finish_fold(
         self, claim: Claim, result: FoldResult, summarise: Callable[[Sequence[FoldResult]], Summary]
@@ -103,17 +123,20 @@ class CrossValidations:
             )
 
 
-def _find(connection: sa.Connection, job_id: str) -> CrossValidation:
-    found = _newest(connection, job_id)
+def _find(
+    connection: sa.Connection, job_id: str, *where: sa.ColumnElement[bool]
+) -> CrossValidation:
+    found = _first(connection, job_id, *where)
     if found is None:
         raise NotFound(f"No cross-validation of job {job_id} has been asked for.")
     return found
 
 
-def _newest(
+def _first(
     connection: sa.Connection, job_id: str, *where: sa.ColumnElement[bool]
 ) -> CrossValidation | None:
-    row = connection.execute(_NEWEST.where(cross_validations.c.job_id == job_id, *where)).first()
+    query = sa.select(cross_validations, _STATUS).filter_by(job_id=job_id).where(*where)
+    row = connection.execute(query.order_by(*_SHOWN_FIRST).limit(1)).first()
     if row is None:
         return None
     if row.status == "succeeded":

@@ -28,7 +28,8 @@ class CrossValidationRequest(StrictModel):
 def cross_validate(job_id: str) -> Response:
     """Repeat a job on folds of its training rows.
 
-    Any worker may take a fold. While the same folds are under way, asking again changes nothing.
+    Any worker may take a fold. While they are under way, asking again changes nothing, and
+    asking for other folds is a 409.
     """
     store = parts().store
     job = store.jobs.get(job_id)
@@ -39,16 +40,24 @@ def cross_validate(job_id: str) -> Response:
             f"is {job.status}."
         )
     check_folds(bare_problem(job), asked.folds)
-    started = store.cross_validations.start(job.id, asked.folds, asked.repeats)
+    most = parts().settings.max_queued_jobs
+    started = store.cross_validations.start(job.id, asked.folds, asked.repeats, most)
     for _ in range(asked.folds):
         parts().waker.announce(job.id)
     return reply(shown(started), 202, {"Location": f"{API}/jobs/{job.id}/cross-validation"})
 
 
-@routes.add("GET", _PATH, reply=shapes.CrossValidation)
+class LatestCrossValidation(shapes.CrossValidation):
+    previous: shapes.CrossValidation | None  # the last that succeeded, unless this one has
+
+
+@routes.add("GET", _PATH, reply=LatestCrossValidation)
 def get_cross_validation(job_id: str) -> Response:
-    """Show a job's latest cross-validation."""
-    return reply(shown(parts().store.cross_validations.get(job_id)))
+    """Show a job's latest cross-validation, or the one before it if it was cancelled."""
+    stored = parts().store.cross_validations
+    latest = stored.get(job_id)
+    previous = None if latest.status == "succeeded" else stored.last_succeeded(job_id)
+    return reply(LatestCrossValidation(**shown(latest), previous=previous and shown(previous)))
 
 
 @routes.add("POST", f"{_PATH}/cancel", reply=shapes.CrossValidation)
