@@ -111,6 +111,24 @@ def test_a_tree_that_would_break_clients_needs_consent(api, name, tree_ids, chan
     assert publish(api, name, **body, allow_schema_change=True)["version"] == 2
 
 
+@pytest.mark.parametrize("stopped", [False, True])
+def test_another_target_or_event_needs_consent(api, name, stopped):
+    def tree_id(target, event):
+        rows = [{"age": r["age"], target: "yes" if r["age"] > 50 else "no"} for r in CASES]
+        job = train(api, upload(api, rows), target=target, positive_class=event, method="c45")
+        return job["recommended_tree_id"]
+
+    publish(api, name, tree_id=tree_id("repaid", "no"))
+    if stopped:
+        api.client.delete(f"/models/{name}").raise_for_status()
+    for offered, named in (
+        (tree_id("defaulted", "no"), "predicts 'defaulted', not 'repaid'"),
+        (tree_id("repaid", "yes"), "is 'yes', not 'no'"),
+    ):
+        refused(api.client.put(f"/models/{name}", json={"tree_id": offered}), 409, named)
+    assert publish(api, name, tree_id=offered, allow_schema_change=True)["version"] == 2
+
+
 def test_true_and_1_are_different_labels_to_a_client(api, name):
     tables = (
         [r | {"outcome": kind(r["outcome"] == "well")} for r in CASES] for kind in (bool, int)

@@ -10,8 +10,9 @@ import sqlalchemy as sa
 from cachetools import LRUCache, cached
 
 from mctree.errors import Conflict, Invalid, NotFound, Notice
+from mctree.model.compatibility import breaking_changes
 from mctree.model.evaluate.figures import score_sets
-from mctree.model.schema import Schema, label_key
+from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored
 from mctree.model.tree import Tree
 from mctree.store.database import Database
@@ -67,15 +68,16 @@ class Models:
             )
         with self._database.write() as connection:
             self._database.lock(connection, f"model {name}")
-            served = connection.execute(_named(_WHOLE, name).where(_IS_SERVED)).first()
-            if served is not None and served.tree_id == tree_id:
-                _replace_note(connection, served, note)
+            # A stopped model still has clients that were written against its last version.
+            last = connection.execute(_named(_WHOLE, name).where(_IS_SHOWN)).first()
+            if last is not None and last.served_version and last.tree_id == tree_id:
+                _replace_note(connection, last, note)
             else:
-                if served is not None and not allow_schema_change:
-                    _refuse_schema_change(name, served.content, content)
+                if last is not None and not allow_schema_change:
+                    _refuse_schema_change(name, last.content, content)
                 self._add_version(connection, name, tree_id, content, note)
             published = connection.execute(_named(_LISTED, name).where(_IS_SERVED)).one()
-        return self._version(published), [] if served is None else _new_columns(served, content)
+        return self._version(published), [] if last is None else _new_columns(last, content)
 
     def get(self, name: str, version: int | None = None) -> WholeVersion:
         """A version with its content; by default the one that is served."""
@@ -236,24 +238,9 @@ def _new_columns(served: sa.Row[Any], offered: ModelContent) -> list[Notice]:
     ]
 
 
-def _refuse_schema_change(name: str, served: ModelContent, offered: ModelContent) -> None:
-    old, new = Schema.from_json(served["schema"]), Schema.from_json(offered["schema"])
-    changes = []
-    # Typed, because to a client 1, "1" and true are three labels.
-    if {(type(c), c) for c in old.classes} != {(type(c), c) for c in new.classes}:
-        changes.append(f"its classes are {_listed(new)}, not {_listed(old)}")
-    old_kinds = {feature.name: feature.kind for feature in old.features}
-    changes += [
-        f"column {feature.name!r} is {feature.kind}, not {old_kinds[feature.name]}"
-        for feature in new.features
-        if old_kinds.get(feature.name, feature.kind) != feature.kind
-    ]
-    if changes:
+def _refuse_schema_change(name: str, last: ModelContent, offered: ModelContent) -> None:
+    if changes := breaking_changes(_open(last), _open(offered)):
         raise Conflict(
             f"This tree would break the clients of model {name!r}: {'; '.join(changes)}. "
             "Set allow_schema_change to publish it anyway."
         )
-
-
-def _listed(schema: Schema) -> str:
-    return ", ".join(repr(c) if isinstance(c, str) else label_key(c) for c in schema.classes)

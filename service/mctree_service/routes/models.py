@@ -24,7 +24,9 @@ class PublishRequest(StrictModel):
     tree_id: str | None = None
     version: int | None = Field(None, ge=1, description="Roll back to this one, as a new version.")
     note: str | None = Field(None, max_length=2000, description="Default: the tree's own.")
-    allow_schema_change: bool = Field(False, description="Allow other classes or column kinds.")
+    allow_schema_change: bool = Field(
+        False, description="Allow another target or event, other classes, or other column kinds."
+    )
 
     @model_validator(mode="after")
     def _needs_one_source(self) -> Self:
