@@ -67,10 +67,10 @@ class Postgres:
                 with suppress(psutil.NoSuchProcess):
                     process.resume()
 
-    def new_database(self) -> str:
+    def new_database(self, options: str = "") -> str:
         server, name = f"postgresql://mctree@127.0.0.1:{self.port}", f"db_{secrets.token_hex(4)}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return f"{server}/{name}"
 
     def _run(self, program: str, *arguments: str) -> None:

@@ -12,7 +12,8 @@ from psycopg.conninfo import conninfo_to_dict
 Result = TypeVar("Result")
 
 _DRIVER = "postgresql+psycopg"
-_DEFAULTS = {"connect_timeout": "3", "tcp_user_timeout": "15000"}
+# Without a client encoding, a SQL_ASCII database gives bytes for text.
+_DEFAULTS = {"connect_timeout": "3", "tcp_user_timeout": "15000", "client_encoding": "utf8"}
 # Several hosts, or a socket's folder in percent-encoding.
 _FOR_LIBPQ = re.compile(r"postgres(?:ql)?(?:\+\w+)?(://(?:[^@/]*@)?[^@/?]*[,%][^@/?]*(?:[/?].*)?)")
 _SERVER_GRACE_S = 1  # lets a server that is well report its own timeout first

@@ -14,8 +14,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from mctree.errors import Conflict
+
 PAUSE_S = 0.03
 
+_OLDEST_VERSION = (3, 35)  # the first with RETURNING
 _BUSY_S = 20
 _LARGEST_RESERVE = 8 << 20
 _RESERVES_A_DISK = 8  # a tiny disk gets a smaller one
@@ -26,6 +29,12 @@ _PAGES_A_CHECKPOINT = 64
 
 class SqliteFile:
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_VERSION:
+            raise Conflict(
+                f"This Python uses SQLite {sqlite3.sqlite_version}, and mctree needs "
+                f"{'.'.join(map(str, _OLDEST_VERSION))} or later. Use a Python with a newer one, "
+                "or PostgreSQL through MCTREE_DATABASE_URL."
+            )
         self._path = path
         self._reserve = Path(f"{path}-reserve")
 
