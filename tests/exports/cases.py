@@ -110,6 +110,30 @@ def stump(feature, test):
     return Tree((root, TreeNode(0, (1, 0)), TreeNode(1, (0, 1)))), Schema("y", (0, 1), (feature,))
 
 
+def category_case(categories, *others):
+    """The first category goes one way. The records have each, a gap, and `others`."""
+    test = SplitTest(0, "in", False, categories=frozenset([0]))
+    records = [{"x": value} for value in (*categories, None, *others)]
+    return served_case(*stump(Feature("x", "categorical", categories), test), records)
+
+
+def held_as(case, first, second):
+    """The same case, in a table that holds its two categories as other values."""
+    held = dict(zip(case.schema.features[0].categories, (first, second), strict=True))
+    return case._replace(records=[{"x": held.get(record["x"])} for record in case.records])
+
+
+# Trained from text and held as booleans, and the other way round.
+BOOLEANS = [
+    held_as(category_case(("True", "False")), True, False),
+    held_as(category_case(("FALSE", "TRUE")), False, True),
+    held_as(category_case(("t", "f")), True, False),
+    held_as(category_case(("no", "yes")), False, True),
+    held_as(category_case((True, False)), "True", "False"),
+]
+CASE_MATTERS = category_case(("Aa", "aa"), "AA")
+
+
 def moment_case(seconds):
     """A cut in time, and moments just either side of it."""
     cut = datetime(1970, 1, 1) + timedelta(seconds=seconds)

@@ -7,7 +7,7 @@ import pytest
 from mctree.errors import Invalid
 from mctree.model.export import export
 from mctree.model.schema import label_key
-from tests.exports.cases import MOMENTS, aware, cases
+from tests.exports.cases import BOOLEANS, MOMENTS, aware, cases
 from tests.model.trees import LOAN_TREE, LOANS, with_features
 from tests.support.needs import need
 
@@ -29,7 +29,7 @@ def arguments(schema, record):
 
 @pytest.mark.slow
 def test_pmml4s_agrees(load):
-    for case in [*cases(24, printable=True), *MOMENTS]:
+    for case in [*cases(24, printable=True), *MOMENTS, *BOOLEANS]:
         model = load(export(case.tree, case.schema, "pmml").content)
         answers = [dict(model.predict(arguments(case.schema, r))) for r in case.records]
         names = [f"probability({label_key(label)})" for label in case.schema.classes]

@@ -16,17 +16,22 @@ from mctree.model.export import DIALECTS, export
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.exports.cases import (
+    BOOLEANS,
+    CASE_MATTERS,
     IN_UTC,
     MOMENTS,
     NEPAL,
     aware,
     cases,
+    category_case,
+    held_as,
     random_case,
-    served_case,
     stump,
 )
 from tests.exports.mariadb import mariadb
 from tests.model.trees import LOAN_TREE, LOANS
+
+PER_CENT = category_case(("5% \\ %s", "10%"))
 
 
 @dataclass
@@ -38,16 +43,18 @@ class Database:
     timestamp: str = "TIMESTAMP"
     spell_day: object = str
     spell_timestamp: object = str
+    text: str = "TEXT"
 
     def with_zones(self):
         types = dict.fromkeys(("day", "timestamp"), "TIMESTAMPTZ")
         return replace(self, **types, spell_day=aware, spell_timestamp=aware)
 
-    def column(self, feature):
+    def column(self, feature, records):
         name = self.quote + feature.name.replace(self.quote, self.quote * 2) + self.quote
         if feature.kind == "categorical":
-            kind = {str: "TEXT", int: "INTEGER", bool: "BOOLEAN"}[type(feature.categories[0])]
-            return f"{name} {kind}"
+            held = next(r[feature.name] for r in records if r[feature.name] is not None)
+            kinds = {str: self.text, int: "INTEGER", bool: "BOOLEAN", float: "DOUBLE PRECISION"}
+            return f"{name} {kinds[type(held)]}"
         if feature.kind == "date":
             return f"{name} {self.day if feature.whole else self.timestamp}"
         return f"{name} DOUBLE PRECISION"
@@ -57,9 +64,9 @@ class Database:
             return value
         return (self.spell_day if feature.whole else self.spell_timestamp)(value)
 
-    def select(self, case, expressions):
+    def select(self, case, expressions, with_parameter=False):
         features = case.schema.features
-        columns = ", ".join(map(self.column, features))
+        columns = ", ".join(self.column(feature, case.records) for feature in features)
         row = f"({', '.join([self.placeholder] * (len(features) + 1))})"
         cells = [
             cell
@@ -70,17 +77,21 @@ class Database:
         self.cursor.execute(f"CREATE TEMPORARY TABLE records (place INTEGER, {columns})")
         rows = ", ".join([row] * len(case.records))
         self.cursor.execute(f"INSERT INTO records VALUES {rows}", cells)
-        self.cursor.execute(f"SELECT {', '.join(expressions)} FROM records ORDER BY place")
+        query = f"SELECT {', '.join(expressions)} FROM records"
+        if with_parameter:
+            self.cursor.execute(f"{query} WHERE place >= {self.placeholder} ORDER BY place", [0])
+        else:
+            self.cursor.execute(f"{query} ORDER BY place")
         return [list(column) for column in zip(*self.cursor.fetchall(), strict=True)]
 
-    def check(self, case, dialect):
+    def check(self, case, dialect, **how):
         asked = [{}, {"output": "leaf_id"}]
         asked += [{"output": "probability", "class_": case.schema.classes[-1]}]
         expressions = [
             export(case.tree, case.schema, "sql", dialect=dialect, **options).content
             for options in asked
         ]
-        labels, leaf_ids, probabilities = self.select(case, expressions)
+        labels, leaf_ids, probabilities = self.select(case, expressions, **how)
         assert leaf_ids == case.expected("leaf_id")
         assert labels == case.expected("label")
         assert probabilities == case.probabilities()[:, -1].tolist()
@@ -100,8 +111,13 @@ def mysql():
 
 @pytest.mark.parametrize("dialect", [None, "sqlite"])
 def test_sql_agrees_in_sqlite(sqlite, dialect):
-    for case in cases(12):
+    for case in [*cases(12), *BOOLEANS]:
         sqlite.check(case, dialect)
+
+
+def test_the_sqlite_dialect_ignores_a_columns_collation_and_type(sqlite):
+    replace(sqlite, text="TEXT COLLATE NOCASE").check(CASE_MATTERS, "sqlite")
+    sqlite.check(held_as(category_case(("1", "2")), 1.0, 2.0), "sqlite")
 
 
 @pytest.mark.parametrize("dialect", [None, "sqlite"])
@@ -146,8 +162,19 @@ def test_sql_agrees_in_postgresql(postgres_url, dialect, zone):
         for case in [*cases(24), *MOMENTS]:
             plain.check(case, dialect)
             zoned.check(case, dialect)
+        for case in BOOLEANS:
+            plain.check(case, dialect)
         connection.execute("SET DateStyle = German")
         plain.check(random_case(23), dialect)
+
+
+@pytest.mark.slow
+def test_postgresql_takes_an_export_in_a_query_with_parameters(postgres_url):
+    with psycopg.connect(postgres_url) as connection:
+        for case, dialect in ((MOMENTS[0], None), (PER_CENT, "postgres")):
+            Database(connection.cursor(), "%s").check(case, dialect, with_parameter=True)
+        connection.execute("CREATE EXTENSION citext")
+        Database(connection.cursor(), "%s", text="CITEXT").check(CASE_MATTERS, "postgres")
 
 
 @pytest.mark.slow
@@ -162,26 +189,31 @@ def test_categories_spelled_as_text_are_found_in_a_column_of_integers(postgres_u
 
 @pytest.mark.slow
 def test_sql_agrees_in_mariadb(mysql):
-    for case in [*cases(24), *MOMENTS]:
+    for case in [*cases(24), *MOMENTS, *BOOLEANS, CASE_MATTERS]:
         mysql.check(case, "mysql")
+    mysql.check(PER_CENT, "mysql", with_parameter=True)
 
 
 @pytest.mark.slow
-def test_mariadb_refuses_standard_quoting_unless_it_is_switched_on(mysql):
-    records = [{"age": age, "job": "clerk", "debt": 0.1, "town": "Ely"} for age in (20, 50)]
-    case = served_case(LOAN_TREE, LOANS, records)
-
-    def labels(case):
-        return mysql.select(case, [export(case.tree, case.schema, "sql").content])[0]
-
-    with pytest.raises(pymysql.OperationalError, match="export with dialect=mysql"):
-        labels(case)
-    mysql.cursor.execute("SET sql_mode = 'ANSI_QUOTES'")
+def test_mariadb_reads_texts_alike_on_any_connection_and_in_any_mode(mysql):
+    connection = mysql.cursor.connection
+    connection.set_character_set("latin1")
+    mysql.cursor.execute("SET sql_mode = 'NO_BACKSLASH_ESCAPES'")
     try:
-        for each in (case, *MOMENTS):
-            assert labels(each) == each.expected("label")
+        for first in ("München", "a\\b"):
+            mysql.check(category_case((first, "Köln"), "Munchen"), "mysql")
     finally:
+        connection.set_character_set("utf8mb4")
         mysql.cursor.execute("SET sql_mode = DEFAULT")
+
+
+@pytest.mark.slow
+def test_mariadb_refuses_the_standard_form_in_any_mode(mysql):
+    expression = export(CASE_MATTERS.tree, CASE_MATTERS.schema, "sql").content
+    for mode in ("'ANSI_QUOTES'", "DEFAULT"):
+        mysql.cursor.execute(f"SET sql_mode = {mode}")
+        with pytest.raises(pymysql.ProgrammingError, match="with dialect=mysql"):
+            mysql.select(CASE_MATTERS, [expression])
 
 
 @pytest.mark.slow
@@ -190,10 +222,11 @@ def test_sql_agrees_in_duckdb(dialect):
     with duckdb.connect(config={"threads": 1}) as connection:
         connection.execute("SET TimeZone = 'Asia/Kathmandu'")
         plain = Database(connection)
-        for case in [*cases(24), *MOMENTS]:
+        for case in [*cases(24), *MOMENTS, *BOOLEANS]:
             plain.check(case, dialect)
         for case in [random_case(23), *MOMENTS]:
             plain.with_zones().check(case, dialect)
+        replace(plain, text="TEXT COLLATE NOCASE").check(CASE_MATTERS, "duckdb")
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -203,6 +236,7 @@ def test_each_dialect_parses_back_to_the_same_names_and_texts(dialect):
     parsed = sqlglot.parse_one(f"SELECT {source} FROM records", read=dialect)
     tested = {schema.features[node.test.feature].name for node in tree.nodes if node.test}
     texts = {literal.this for literal in parsed.find_all(exp.Literal, exp.National)}
+    texts |= {bytes.fromhex(spelled.this).decode() for spelled in parsed.find_all(exp.HexString)}
     branches = parsed.find(exp.Case).args["ifs"]
     assert len(branches) == tree.n_leaves
     assert {column.name for column in parsed.find_all(exp.Column)} >= tested

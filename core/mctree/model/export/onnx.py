@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mctree.errors import Invalid
 from mctree.model.export import values
 from mctree.model.rates import node_rates
-from mctree.model.schema import Feature, Label, Schema, label_key
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Tree
 from mctree.version import __version__
 
@@ -160,7 +160,7 @@ def _operand(graph: _Graph, test: SplitTest, feature: Feature) -> str:
         return column
     yes = values.category_values(feature, test.categories)
     yes += ["", *gaps] if test.missing_goes_yes else []
-    keys = _as_strings(yes)
+    keys = values.as_texts(feature, yes)
     says_no = graph.add(
         "LabelEncoder",
         [column],
@@ -170,11 +170,3 @@ def _operand(graph: _Graph, test: SplitTest, feature: Feature) -> str:
         default_int64=1,
     )
     return graph.add("Cast", [says_no], to=TensorProto.DOUBLE)
-
-
-def _as_strings(listed: list[Label]) -> list[str]:
-    """A boolean or number as JSON spells it, and as `astype(str)` may."""
-    keys = [label_key(value) for value in listed]
-    keys += [str(value) for value in listed]
-    keys += [f"{value}.0" for value in listed if type(value) is int]
-    return list(dict.fromkeys(keys))

@@ -111,6 +111,8 @@ def _add_predicate(node: Element, test: SplitTest, yes: bool, feature: Feature) 
     else:
         # Not an Array, whose quoting cannot spell every text.
         named = values.category_values(feature, test.categories)
+        if values.common_type(feature.categories) == "string":
+            named = list(values.as_texts(feature, named))
         if len(named) > 1:
             node = _add(node, "CompoundPredicate", booleanOperator="or" if yes else "and")
         for value in named:

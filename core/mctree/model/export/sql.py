@@ -84,9 +84,11 @@ def _predicate(condition: Condition, sql: Dialect) -> str:
         tests.append(f"{column} IS NOT NULL")
     elif op in ("in", "not in"):
         named = values.category_values(feature, condition.only or condition.excluded)
-        is_loose = isinstance(named[0], str) and not sql.compares_text_exactly
-        operand = sql.text_of.format(column) if is_loose else column
-        tests.append(f"{operand} {op.upper()} ({_listed(named, sql)})")
+        # As text, which neither the column's type nor its collation can change.
+        as_text = values.is_boolean(feature) or (isinstance(named[0], str) and sql is not STANDARD)
+        operand = sql.text_of.format(column) if as_text else column
+        listed = _listed(values.as_texts(feature, named) if as_text else named, sql)
+        tests.append(f"{operand} {op.upper()} ({listed})")
     elif op != "missing":
         ends = ((">=", condition.low), ("<", condition.high))
         tests += [_compare(feature, sign, end, sql) for sign, end in ends if math.isfinite(end)]

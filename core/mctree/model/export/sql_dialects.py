@@ -24,9 +24,8 @@ class Dialect:
     grammar: str  # sqlglot's name for the dialect
     note: str
     moment: str
-    text_of: str  # a column of any type, as text
+    text_of: str  # a column of any type, as text that is compared exactly
     moment_of: str = "{}"  # a column of dates or timestamps, whatever the session's time zone
-    compares_text_exactly: bool = True
     name_grammar: str | None = None
     guard: str | None = None  # the first branch of the CASE
 
@@ -37,13 +36,14 @@ class Dialect:
         return name.sql(dialect=self.name_grammar or self._grammar)
 
     def literal(self, value: Label) -> str:
-        from sqlglot import exp
-
         if isinstance(value, bool):
             return str(int(value)) if self.grammar == "tsql" else str(value).upper()
-        if not isinstance(value, str):
-            return repr(value)
-        text = exp.Literal.string(_without_nul(value)).sql(dialect=self._grammar)
+        return self.text(_without_nul(value)) if isinstance(value, str) else repr(value)
+
+    def text(self, value: str) -> str:
+        from sqlglot import exp
+
+        text = exp.Literal.string(value).sql(dialect=self._grammar)
         return f"N{text}" if self.grammar == "tsql" else text
 
     def threshold(self, number: float) -> str:
@@ -78,6 +78,43 @@ class Dialect:
         return exp.DataType.build("DOUBLE").sql(dialect=self._grammar)
 
 
+class _Postgres(Dialect):
+    """A % is escaped, since drivers take it for a parameter."""
+
+    def name(self, column: str) -> str:
+        return self._escaped(super().name(column))
+
+    def text(self, value: str) -> str:
+        return self._escaped(super().text(value))
+
+    @staticmethod
+    def _escaped(quoted: str) -> str:
+        escaped = quoted.replace("\\", "\\\\").replace("%", "\\0025")
+        return f"U&{escaped}" if "%" in quoted else quoted
+
+
+class _Mysql(Dialect):
+    def text(self, value: str) -> str:
+        """As bytes, where the connection's character set, its mode or its driver would alter it."""
+        if value.isascii() and not {"\\", "%"} & set(value) and value.isprintable():
+            return super().text(value)
+        return f"_utf8mb4 X'{value.encode(errors='surrogatepass').hex().upper()}'"
+
+
+class _Spark(Dialect):
+    """Spark replaces ${name} before it parses, even within quotes."""
+
+    def name(self, column: str) -> str:
+        if "${" in column:
+            raise Invalid(
+                f"Spark would take part of the name {column!r} for a variable. Rename it."
+            )
+        return super().name(column)
+
+    def text(self, value: str) -> str:
+        return super().text(value).replace("${", "\\u0024{")
+
+
 class _Sqlite(Dialect):
     def compare_date(self, feature: Feature, sign: str, seconds: float) -> str:
         fraction = _with_time(seconds).partition(".")[2] or "0"
@@ -101,9 +138,10 @@ class _Standard(Dialect):
             eve = f"{values.sortable_date(seconds - 1)}.999999Z"
             return f"{column} {'<=' if sign == '<' else '>'} '{eve}'"
         text, moment = self.text_of.format(column), values.sortable_date(seconds).replace("T", " ")
+        time = f"SUBSTR({text}, 12)"
         return (
-            f"CASE WHEN {text} LIKE '____-__-__%' AND {text} NOT LIKE '% %+%'"
-            f" AND {text} NOT LIKE '% %-%'"
+            f"CASE WHEN SUBSTR({text}, 1, 10) LIKE '____-__-__' AND (SUBSTR({text}, 11, 1) <> ' '"
+            f" OR REPLACE(REPLACE({time}, '+', ''), '-', '') = {time})"
             f" THEN REPLACE(REPLACE({text}, 'Z', ''), 'T', ' ') {sign} '{moment}'"
             f" ELSE {column} {sign} {self.moment.format(_with_time(seconds))} END"
         )
@@ -115,18 +153,19 @@ STANDARD = _Standard(
     "with its dialect.",
     moment="'{}+00:00'",
     text_of="CAST({} AS VARCHAR(255))",
-    # Only MySQL and MariaDB run such a comment. They would take each column's name for a text.
-    guard="/*! WHEN EXP(IF(@@sql_mode LIKE '%ANSI_QUOTES%', 0, 1000 + LENGTH('export with "
-    "dialect=mysql'))) = 0 THEN NULL */",
+    # A syntax error where the answers would be wrong. Only MySQL and MariaDB run such a comment.
+    # Spark and BigQuery take double quotes for text, so for them the function has no name.
+    guard="/*! export with dialect=mysql */\n"
+    """  WHEN "length"('If this fails, export with the dialect of your database') = 0 THEN NULL""",
 )
 
 DIALECTS = {
-    "postgres": Dialect(
+    "postgres": _Postgres(
         "postgres",
         "A date is a date, a timestamp in UTC or a timestamptz.",
         moment_of="EXTRACT(EPOCH FROM {})",
         moment="EXTRACT(EPOCH FROM TIMESTAMP '{}')",
-        text_of="CAST({} AS TEXT)",
+        text_of='CAST({} AS TEXT) COLLATE "C"',
     ),
     "sqlite": _Sqlite(
         "sqlite",
@@ -135,23 +174,22 @@ DIALECTS = {
         moment_of="STRFTIME('%s', SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))"
         " + ('0' || SUBSTR({0}, 20))",
         moment="STRFTIME('%s', '{}')",
-        text_of="{}",
+        text_of="CAST({} AS TEXT) COLLATE BINARY",
         name_grammar="mysql",  # in double quotes, a column that is absent passes for a text
     ),
-    "mysql": Dialect(
+    "mysql": _Mysql(
         "mysql",
         "A date is a DATE, or a DATETIME in UTC. For a TIMESTAMP, set time_zone to '+00:00'.",
         moment_of="CAST({} AS DATETIME(6))",
         moment="TIMESTAMP '{}'",
         text_of="CAST(CAST({} AS CHAR CHARACTER SET utf8mb4) AS BINARY)",
-        compares_text_exactly=False,
     ),
     "duckdb": Dialect(
         "duckdb",
         "A date is a DATE, a TIMESTAMP in UTC or a TIMESTAMPTZ.",
         moment_of="EPOCH_US({})",
         moment="EPOCH_US(TIMESTAMP '{}')",
-        text_of="CAST({} AS TEXT)",
+        text_of="DECODE(ENCODE(CAST({} AS TEXT)))",
     ),
     "tsql": Dialect(
         "tsql",
@@ -159,27 +197,26 @@ DIALECTS = {
         moment_of="CAST({} AS DATETIMEOFFSET)",
         moment="CAST('{} +00:00' AS DATETIMEOFFSET)",
         text_of="CAST({} AS NVARCHAR(MAX)) COLLATE Latin1_General_100_BIN2",
-        compares_text_exactly=False,
     ),
     "bigquery": Dialect(
         "bigquery",
         "A date is a DATE, a DATETIME in UTC or a TIMESTAMP.",
         moment_of="CAST({} AS TIMESTAMP)",
         moment="TIMESTAMP '{}+00:00'",
-        text_of="CAST({} AS STRING)",
+        text_of="COLLATE(CAST({} AS STRING), '')",
     ),
     "snowflake": _Snowflake(
         "snowflake",
         "A date is a DATE or any TIMESTAMP; one without a zone is in UTC. Names keep their case.",
         moment="CAST('{}' AS TIMESTAMP_NTZ)",
-        text_of="CAST({} AS VARCHAR)",
+        text_of="COLLATE(CAST({} AS VARCHAR), 'utf8')",
     ),
-    "spark": Dialect(
+    "spark": _Spark(
         "spark",
         "A date is a TIMESTAMP. For a DATE or TIMESTAMP_NTZ, set the session's time zone to UTC.",
         moment_of="CAST({} AS TIMESTAMP)",
         moment="TIMESTAMP '{}+00:00'",
-        text_of="CAST({} AS STRING)",
+        text_of="CAST(CAST(CAST({} AS STRING) AS BINARY) AS STRING)",
     ),
 }
 

@@ -9,13 +9,16 @@ from mctree.model.schema import Feature, Label, label_key
 
 ValueType = Literal["boolean", "integer", "double", "string"]
 
+# It goes into SQL's comment, so it has nothing that a driver takes for a parameter.
 CLEANING = (
     "Values are compared as given; cleaning them is left to the caller. Give numbers as plain "
-    "numbers (0.05, not 5%), dates in UTC, and categories in a spelling that is listed here, in "
-    "case and spaces too. Any other category takes the branch for all other values. Turn every "
-    "spelling of a gap that is not listed (an empty text, ?, n/a) into a missing value."
+    "numbers (0.05 for five per cent), dates in UTC, and categories in a spelling that is listed "
+    "here, in case and spaces too. Any other category takes the branch for all other values. Turn "
+    "every spelling of a gap that is not listed (an empty text, n/a) into a missing value."
 )
 
+_TRUTHS = {"true": True, "false": False}
+_ANSWERS = _TRUTHS | {"t": True, "f": False, "yes": True, "no": False, "y": True, "n": False}
 _HOLDS = {"boolean": (), "integer": ("integer",), "double": ("integer", "double")}
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,14})?")
 # XML holds none of these, and SQL no NUL.
@@ -56,14 +59,32 @@ def gap_values(feature: Feature) -> list[Label]:
     return [value for value in map(_typed, texts) if common_type([value]) in _HOLDS[kind]]
 
 
+def is_boolean(feature: Feature) -> bool:
+    """Whether a database may hold the column as booleans, however its file spelled them."""
+    return any(_truth(feature, category) is not None for category in feature.categories)
+
+
+def as_texts(feature: Feature, values: Iterable[Label]) -> list[str]:
+    """Each value, and what it becomes when a column of booleans or doubles is turned into text."""
+    taken = {*map(label_key, feature.categories), *feature.spellings}
+    texts = []
+    for value in values:
+        others = [f"{value}.0"] if type(_typed(label_key(value))) is int else []
+        if (truth := _truth(feature, value)) is not None:
+            others = [label_key(truth), str(truth), str(truth).upper(), str(int(truth))]
+        texts += [label_key(value), *(text for text in others if text not in taken)]
+    return list(dict.fromkeys(texts))
+
+
 def with_twins(feature: Feature, values: Iterable[Label]) -> list[Label]:
     """Each value, and its like of another type: in a record, 2 finds "2" and "true" finds True."""
     twinned = {}
     for value in values:
         twinned[repr(value)] = value
         twin = _typed(value) if isinstance(value, str) else label_key(value)
-        if twin not in feature.categories:
-            twinned[repr(twin)] = twin
+        for other in (twin, str(value)):
+            if other not in feature.categories:
+                twinned[repr(other)] = other
     return list(twinned.values())
 
 
@@ -73,9 +94,15 @@ def sortable_date(seconds: float) -> str:
     return text.rstrip("0") if "." in text else text
 
 
+def _truth(feature: Feature, value: Label) -> bool | None:
+    """A word such as "no" or "F" counts only among its like."""
+    all_answers = all(label_key(c).casefold() in _ANSWERS for c in feature.categories)
+    return (_ANSWERS if all_answers else _TRUTHS).get(label_key(value).casefold())
+
+
 def _typed(text: str) -> Label:
-    if text.casefold() in ("true", "false"):
-        return text.casefold() == "true"
+    if text.casefold() in _TRUTHS:
+        return _TRUTHS[text.casefold()]
     if not _PLAIN_NUMBER.fullmatch(text):
         return text
     return int(float(text)) if float(text).is_integer() else float(text)
