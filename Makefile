@@ -15,7 +15,7 @@ test: $(VENV)/has-test
 	$(PYTEST) -m "not slow" $(ARGS)
 
 # Faults, the browser, generated requests and other servers; .ci/run lists the programs they need.
-test-slow: $(VENV)/has-test
+test-slow: $(VENV)/has-test $(VENV)/has-spark
 	$(PYTEST) -m slow $(ARGS)
 
 # The page's linter needs npx.
@@ -28,7 +28,7 @@ lint: $(VENV)/has-test $(VENV)/has-lint
 
 # Pins the newest versions that fit; needs uv.
 constraints:
-	uv pip compile pyproject.toml --extra test --extra lint --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra test --extra spark --extra lint --universal --python-version 3.11 \
 		--upgrade --no-header --no-annotate --quiet --output-file constraints.txt
 
 $(VENV)/bin/python:
