@@ -1,4 +1,4 @@
-# MCTREE_API_KEYS=... docker compose up --build --scale worker=2
+# Needs a key in .env: see "Containers" in docs/deployment.md.
 name: mctree
 
 x-settings: &settings
@@ -55,7 +55,7 @@ services:
     command: [api, --host, 0.0.0.0, --port, "8000", --workers, "2"]
     environment:
       <<: *settings
-      MCTREE_API_KEYS: ${MCTREE_API_KEYS:?set it to a long random key}
+      MCTREE_API_KEYS: ${MCTREE_API_KEYS:?put a long random key in .env, as docs/deployment.md shows}
       MCTREE_PREDICT_KEYS: ${MCTREE_PREDICT_KEYS:-}
     ports:
       - ${MCTREE_PORT:-8000}:8000
@@ -67,6 +67,7 @@ services:
         - import urllib.request; urllib.request.urlopen("http://127.0.0.1:8000/health/ready")
       interval: 10s
       start_period: 20s
+    stop_grace_period: 30s  # requests get 10 s to end, and the processes 20 s
 
   worker:
     <<: *mctree
