@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, cast
 
 import sqlalchemy as sa
-from cachetools import LRUCache, cached
+from cachetools import cached
 
 from mctree.errors import Conflict, Invalid, NotFound, Notice
 from mctree.model.compatibility import breaking_changes
@@ -15,6 +15,7 @@ from mctree.model.evaluate.figures import score_sets
 from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored
 from mctree.model.tree import Tree
+from mctree.store.caches import SizedCache
 from mctree.store.database import Database
 from mctree.store.ids import parse_tree_id
 from mctree.store.jobs import drop_unused_cross_validations
@@ -29,10 +30,11 @@ from mctree.store.records import (
     as_record,
 )
 from mctree.store.sql_tables import model_versions, models
+from mctree.store.version_content import disclosed_content
 
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 
-_SUMMARIES_CACHED = 4096
+_SUMMARY_BYTES = 32 << 20
 _IS_SERVED = models.c.served_version == model_versions.c.version
 # A stopped model is shown by its last version.
 _IS_SHOWN = (
@@ -49,7 +51,7 @@ class Models:
     def __init__(self, database: Database) -> None:
         self._database = database
         # A version's tree never changes, and its number is never reused.
-        self._derived = cached(LRUCache(_SUMMARIES_CACHED), lock=threading.Lock())(self._derive)
+        self._derived = cached(SizedCache(_SUMMARY_BYTES), lock=threading.Lock())(self._derive)
 
     def publish(
         self,
@@ -66,6 +68,7 @@ class Models:
                 "starting with a letter or digit.",
                 field="name",
             )
+        content = disclosed_content(content)
         with self._database.write() as connection:
             self._database.lock(connection, f"model {name}")
             # A stopped model still has clients that were written against its last version.
@@ -86,7 +89,9 @@ class Models:
         with self._database.read() as connection:
             found = connection.execute(_named(_WHOLE, name).where(which)).first()
         if found is not None:
-            return WholeVersion(**vars(self._version(found)), content=found.content)
+            # A version of an earlier release holds more than may be shown.
+            content = disclosed_content(found.content)
+            return WholeVersion(**vars(self._version(found)), content=content)
         kept = ", ".join(str(row.version) for row in self.versions(name)[-10:])
         if not kept:
             raise _no_model(name)
