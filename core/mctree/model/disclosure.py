@@ -7,6 +7,7 @@ from typing import Any
 
 from mctree.errors import Notice
 from mctree.messages import notice, quote
+from mctree.model.common import proven_common
 from mctree.model.ranges import rounded_range
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree, TreeNode
@@ -41,10 +42,14 @@ def disclosed_together(trees: Sequence[Tree], schema: Schema) -> tuple[list[Tree
     named: dict[int, set[int]] = defaultdict(set)
     for test in (node.test for tree in trees for node in tree.nodes if node.test):
         named[test.feature] |= test.categories
-    codes = {index: _new_codes(schema.features[index], named[index]) for index in named}
+    known = list(schema.features)
+    for tree in trees:
+        for index, common in proven_common(tree, schema).items():
+            known[index] = replace(known[index], common=max(tuple(common), known[index].common))
+    codes = {index: _new_codes(known[index], named[index]) for index in named}
     features = tuple(
         _without_strays(_tested(f, codes[i], named[i]) if i in named else _untested(f))
-        for i, f in enumerate(schema.features)
+        for i, f in enumerate(known)
     )
     trees = [replace(t, nodes=tuple(_recoded(node, codes) for node in t.nodes)) for t in trees]
     return trees, replace(schema, features=features)
@@ -68,6 +73,7 @@ def _new_codes(feature: Feature, named: set[int]) -> dict[int, int]:
     """By the old code of each category that stays. Levels are a declared scale, and all stay."""
     forms = list(map(plain_form, feature.categories))
     shown = set(forms) if feature.ordered else {forms[code] for code in (*named, *feature.common)}
+    shown |= {"true", "false"}  # they name nobody, and exports tell the column's type by them
     # With "2" shown, "2.0" tells nothing more, and would be read as "2" if it went.
     kept = [code for code, form in enumerate(forms) if form in shown]
     return {old: new for new, old in enumerate(kept)}

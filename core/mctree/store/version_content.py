@@ -4,7 +4,7 @@ from mctree.model.disclosure import disclosed, disclosed_options, disclosed_warn
 from mctree.model.evaluate.description import describe_columns
 from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
-from mctree.store.records import ModelContent
+from mctree.store.records import History, ModelContent
 
 
 def disclosed_content(content: ModelContent) -> ModelContent:
@@ -16,6 +16,12 @@ def disclosed_content(content: ModelContent) -> ModelContent:
         "description": {**content["description"], "columns": describe_columns(tree, schema)},
         "options": disclosed_options(content["options"], schema),
     }
-    if (history := content.get("history")) and "warnings" in history:
-        cut["history"] = {**history, "warnings": disclosed_warnings(history["warnings"])}
+    if "history" in content:
+        cut["history"] = disclosed_history(content["history"])
     return cut
+
+
+def disclosed_history(history: History) -> History:
+    if "warnings" not in history:
+        return history
+    return {**history, "warnings": disclosed_warnings(history["warnings"])}
