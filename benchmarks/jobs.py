@@ -1,6 +1,7 @@
 """Whole jobs through a real service: their time and memory, list speed, and a second worker."""
 
 import statistics
+import time
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
@@ -10,8 +11,9 @@ import click
 import psutil
 
 from benchmarks.sampling import sampling
-from tests.support.jobs import Json, patients, submit, upload
-from tests.support.processes import Endpoint, Process
+from tests.support.calls import cross_validated, get, post
+from tests.support.jobs import Json, patients, submit, train, upload
+from tests.support.processes import Endpoint, Process, wait_for
 from tests.support.servers import production_site, sqlite_site
 
 
@@ -66,6 +68,22 @@ def workers(n_jobs: int) -> None:
             seconds.append(_seconds([_patiently_finished(api, job_id) for job_id in queue]))
             print(f"{count} working: {n_jobs} jobs in {seconds[-1]:.1f} s")
         print(f"two take {seconds[1] / seconds[0]:.2f} of the time")
+
+
+@main.command()
+def fairness() -> None:
+    """Time a cross-validation of five small folds alone, then beside one of 200 large ones."""
+    with sqlite_site() as site:
+        (api, _), _ = site.api(), site.worker()
+        short, long = (train(api, upload(api, patients(n)))["id"] for n in (1000, 10_000))
+        alone = _seconds([cross_validated(api, short)])
+        path = f"/jobs/{long}/cross-validation"
+        post(api, path, 202, folds=20, repeats=10)
+        started = time.monotonic()
+        wait_for(lambda: get(api, path)["n_done"] >= 2, "two folds", pause_s=0.1)
+        a_fold = (time.monotonic() - started) / 2
+        beside = _seconds([cross_validated(api, short)])
+        print(f"alone {alone:.1f} s, beside {beside:.1f} s; a long one's fold takes {a_fold:.1f} s")
 
 
 def _patiently_finished(api: Endpoint, job_id: str) -> Json:
