@@ -6,6 +6,7 @@ import json
 import struct
 import uuid
 import zipfile
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -23,6 +24,8 @@ from mctree.limits import Limits
 from mctree.model.export import export
 from mctree.tables import Binder, ReadOptions, read_file, read_json_upload
 from mctree.tables.formats import workbook as workbook_module
+from mctree.tables.formats.isolation import Allowance
+from mctree.tables.formats.statistical import read_statistical
 from tests.tables.samples import (
     LIMITS,
     as_file,
@@ -117,6 +120,10 @@ def test_other_programs_files_obey_the_limits(form, limit, needed):
         read(FORMATS[form], Limits(**{limit: needed - 1}))
 
 
+def in_this_process(reader, content, limits=LIMITS):
+    return reader(as_file(content), ReadOptions(), Allowance(limits), ())
+
+
 @pytest.mark.parametrize("form", ["sav", "dta", "sas7bdat", "xport"])
 def test_a_statistical_file_is_refused_by_its_metadata(form):
     content = statistical(form, {"x": np.arange(3000.0), "y": np.ones(3000)})
@@ -126,7 +133,7 @@ def test_a_statistical_file_is_refused_by_its_metadata(form):
             mock.patch.object(pyreadstat, f"read_{form}", wraps=real) as spy,
             pytest.raises(OverLimit, match=limit),
         ):
-            read(content, Limits(**{limit: 500}))
+            in_this_process(partial(read_statistical, form), content, Limits(**{limit: 500}))
         assert [call.kwargs.get("metadataonly") for call in spy.call_args_list] == [True]
 
 
@@ -156,7 +163,7 @@ def test_a_small_file_of_a_vast_workbook_is_refused_unloaded(book, limit):
         mock.patch.object(workbook_module, "CalamineWorkbook") as parser,
         pytest.raises(OverLimit, match=limit),
     ):
-        read(book)
+        in_this_process(workbook_module.read_workbook, book)
     parser.from_filelike.assert_not_called()
 
 

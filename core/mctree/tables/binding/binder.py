@@ -169,7 +169,8 @@ class Binder:
         media_type: str | None = None,
     ) -> Bound:
         guard = SizeGuard(limits, "max_records")
-        sheet = read_sheet(file, options, guard, name, media_type, self._by_folded)
+        encoding = self._schema.reading.get("encoding")
+        sheet = read_sheet(file, options, guard, name, media_type, self._by_folded, encoding)
         guard.check_cells(sheet.n_rows * len(self._coders))
         return self._sheet(sheet, options, self._checked, strict, allow_absent_columns)
 
@@ -221,6 +222,9 @@ class Binder:
         if len(unknown) > _UNKNOWN_NAMED:  # each warning is repeated on every row
             message = f"The training data had no column {quote_all(extra[_UNKNOWN_NAMED:])}."
             unknown[_UNKNOWN_NAMED:] = [notice("unknown_field", message)]
+        for coder in coders.values():
+            if (at := found.get(coder.feature.name)) is not None:
+                sheet.columns[at] = coder.as_trained(sheet.columns[at])
         surveys = {
             found[feature.name]: survey_column(sheet.columns[found[feature.name]], feature.kind)
             for feature in (coder.feature for coder in coders.values())

@@ -57,14 +57,23 @@ class FeatureCoder:
                 number = self._in_other_style(text, warnings)
         return math.nan if number in reading.gap_values else number
 
+    def as_trained(self, cells: Cells) -> Cells:
+        """Of a column that has both codes and words, the form that training had."""
+        if self.feature.kind == "numeric":
+            return cells.as_codes()
+        return cells.as_words(self._knows if self.feature.kind == "categorical" else None)
+
     def categories(self, cells: Cells, gap_words: Sequence[str], unseen: Unseen) -> Floats:
         """The code of each row."""
-        cells = cells.distinct()
+        cells = self.as_trained(cells).distinct()
         codes = [
             math.nan if fold(text) in gap_words else self._category(text, tag, unseen)
             for text, tag in zip(cells.texts.to_pylist(), cells.tags.tolist(), strict=True)
         ]
         return cells.spread(np.array(codes, dtype=np.float64))
+
+    def _knows(self, text: str) -> bool:
+        return (key := self.reading.key(text)) is not None and key in self._by_key
 
     def _in_other_style(self, text: str, warnings: list[Notice] | None) -> float:
         """Whatever the training file's habits, 1.5 and 1,5 can only mean one and a half."""

@@ -71,7 +71,8 @@ def code_columns(
         if name not in found:
             values[index] = np.nan
             continue
-        cells, gap_words = source.load_cells(found[name]), source.gap_words[found[name]]
+        cells = coder.as_trained(source.load_cells(found[name]))
+        gap_words = source.gap_words[found[name]]
         if kind == "categorical":
             values[index] = coder.categories(cells, gap_words, unseen[index])
             continue

@@ -25,7 +25,7 @@ from mctree.tables.values.styles import STYLE_OPTIONS, survey_column
 
 # A quote that is never closed must still be refused before it has swallowed the file.
 _ANY_LENGTH = SizeGuard(NO_LIMITS.model_copy(update={"max_cell_length": Limits().max_cell_length}))
-_ABOUT_VALUES = {"decimal", "date_order", "latest_year", "missing_values"}
+_ABOUT_VALUES = {"decimal", "date_order", "latest_year", "missing_values", "utc_offset"}
 _LAYOUT = {
     "encoding": "utf-8",
     "quote": "double",
@@ -63,6 +63,11 @@ def file_pieces(
             write: Callable[[Sheet], bytes] = partial(_as_csv, delimiter=delimiter)
             layout = _LAYOUT | {"delimiter": delimiter}
         else:
+            for name, at in match_columns(opened.names, kinds).items():
+                cells = opened.columns[at]
+                opened.columns[at] = (
+                    cells.as_codes() if kinds[name] == "numeric" else cells.as_words()
+                )
             sheets, write, layout = partial(_sliced, opened, n_rows), _as_json_lines, {}
         given = options.model_dump(exclude_defaults=True, include=_ABOUT_VALUES)
         sent, n_done, warned = _styles(sheets(), kinds) | given | layout, 0, list[Notice]()

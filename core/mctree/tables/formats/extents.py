@@ -11,8 +11,8 @@ from xml.parsers import expat
 import olefile
 
 from mctree.errors import UnsupportedFormat
+from mctree.tables.formats.isolation import Allowance
 from mctree.tables.formats.text import CHUNK_BYTES, chunks_of
-from mctree.tables.sheet.sheet import SizeGuard
 
 Merged = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell: row and column, from 0
 
@@ -23,15 +23,14 @@ _XLS_CELLS = {0x0006, 0x00BD, 0x00D6, 0x00FD, 0x0203, 0x0204, 0x0205, 0x027E}
 _XLS_RUN, _XLS_DIMENSIONS, _XLS_SHEET = 0x00BD, 0x0200, 0x0809
 
 
-def inspect_workbook(file: BinaryIO, guard: SizeGuard) -> dict[str, list[Merged]]:
+def inspect_workbook(file: BinaryIO, guard: Allowance) -> dict[str, list[Merged]]:
     """Refuse a workbook over a limit. Gives the merged cells that the parser will not report."""
     if next(chunks_of(file, 2)) != b"PK":
         _inspect_xls(file, guard)
         return {}
     with zipfile.ZipFile(file) as archive:
         members, names = archive.infolist(), archive.namelist()
-        if sum(member.file_size for member in members) > guard.limits.max_decompressed_bytes:
-            raise guard.unpacks_too_far()
+        guard.expect(sum(member.file_size for member in members))
         is_ods = "mimetype" in names and archive.open("mimetype").read(99).endswith(b"spreadsheet")
         if not is_ods and "xl/workbook.xml" not in names:
             raise UnsupportedFormat(
@@ -48,7 +47,7 @@ def inspect_workbook(file: BinaryIO, guard: SizeGuard) -> dict[str, list[Merged]
         return _OdsInspector(archive.open("content.xml"), guard).merged if is_ods else {}
 
 
-def _inspect_member(stream: IO[bytes], guard: SizeGuard) -> int:
+def _inspect_member(stream: IO[bytes], guard: Allowance) -> int:
     size = n_rows = n_columns = untagged = 0
     tail = b""
     while chunk := stream.read(CHUNK_BYTES // 4):
@@ -72,7 +71,7 @@ def _column_number(letters: bytes) -> int:
     return sum((code - 64) * 26**place for place, code in enumerate(letters[:8].upper()[::-1]))
 
 
-def _inspect_xls(file: BinaryIO, guard: SizeGuard) -> None:
+def _inspect_xls(file: BinaryIO, guard: Allowance) -> None:
     """All its sheets are loaded at once, so their cells count together."""
     container = olefile.OleFileIO(file)
     name = next(filter(container.exists, ("Workbook", "Book")), None)
@@ -102,7 +101,7 @@ def _inspect_xls(file: BinaryIO, guard: SizeGuard) -> None:
 class _OdsInspector:
     """A few bytes may repeat a cell, a row or a space any number of times."""
 
-    def __init__(self, content: IO[bytes], guard: SizeGuard) -> None:
+    def __init__(self, content: IO[bytes], guard: Allowance) -> None:
         self.merged: dict[str, list[Merged]] = defaultdict(list)
         self._guard, self._sheet = guard, ""
         self._row = self._next_row = self._column = self._width = self._copies = 0
@@ -140,5 +139,4 @@ class _OdsInspector:
 
     def _add_text(self, length: int) -> None:
         self._n_bytes += length * self._copies
-        if self._n_bytes > self._guard.limits.max_decompressed_bytes:
-            raise self._guard.unpacks_too_far()
+        self._guard.expect(self._n_bytes)

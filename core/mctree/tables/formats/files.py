@@ -4,7 +4,7 @@ import codecs
 import gzip
 import re
 import tempfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from email.message import Message
 from functools import partial
@@ -16,6 +16,7 @@ from mctree.errors import Invalid, Malformed, UnsupportedFormat
 from mctree.limits import over_limit
 from mctree.tables.formats.arff import ARFF_START, Arff
 from mctree.tables.formats.delimited import Delimited
+from mctree.tables.formats.isolation import Reader, read_apart
 from mctree.tables.formats.json_text import JsonFile
 from mctree.tables.formats.parquet import read_parquet
 from mctree.tables.formats.records import sheet_of_records
@@ -27,15 +28,13 @@ from mctree.tables.sheet.sheet import Sheet, SizeGuard
 
 _GZIP = b"\x1f\x8b"
 _BEST_GZIP_RATIO = 1040
-_READERS: dict[
-    bytes, Callable[[BinaryIO, ReadOptions, SizeGuard, Collection[str]], Sheet]
-] = {  # by how the file starts
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": read_workbook,
-    rb"PAR1\x15": read_parquet,
-    rb"\$FL[23]@": partial(read_statistical, "sav"),
-    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00": partial(read_statistical, "dta"),
-    rb"\x00{12}\xc2\xea\x81\x60": partial(read_statistical, "sas7bdat"),
-    rb"HEADER RECORD\*{7}LIB": partial(read_statistical, "xport"),
+_READERS: dict[bytes, tuple[str, Reader]] = {  # by how the file starts
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": ("workbook", read_workbook),
+    rb"PAR1\x15": ("Parquet file", read_parquet),
+    rb"\$FL[23]@": ("SPSS file", partial(read_statistical, "sav")),
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00": ("Stata file", partial(read_statistical, "dta")),
+    rb"\x00{12}\xc2\xea\x81\x60": ("SAS file", partial(read_statistical, "sas7bdat")),
+    rb"HEADER RECORD\*{7}LIB": ("SAS file", partial(read_statistical, "xport")),
 }
 _UNREAD = {
     rb"%PDF-|\{\\rtf": "a PDF or RTF document",
@@ -57,10 +56,11 @@ def read_sheet(
     name: str | None = None,
     media_type: str | None = None,
     known: Collection[str] = (),
+    trained_encoding: str | None = None,
 ) -> Sheet:
     """`known` is the folded names of the columns that are expected, in a file to predict."""
     with unpacked(file, guard) as content:
-        opened = open_content(content, options, guard, name, media_type, known)
+        opened = open_content(content, options, guard, name, media_type, known, trained_encoding)
         sheet = opened.read() if isinstance(opened, Delimited) else opened
     sheet.check(guard)
     return sheet
@@ -73,24 +73,25 @@ def open_content(
     name: str | None = None,
     media_type: str | None = None,
     known: Collection[str] = (),
+    trained_encoding: str | None = None,
 ) -> Sheet | Delimited:
     """Delimited text is left unread, since it can be read in pieces."""
     head = next(chunks_of(content, 1024), b"")
     if not head:
         raise Invalid("The file is empty. It needs column names and at least one row.")
-    for start, read in _READERS.items():
+    for start, (what, read) in _READERS.items():
         if re.match(start, head):
-            return read(content, options, guard, known)
+            return read_apart(what, read, content, options, guard, known)
     for start, what in _UNREAD.items():
         if re.match(start, head):
             raise UnsupportedFormat(f"The file is {what}. Save the table as CSV or xlsx.")
-    text = Text(content, options.encoding or _charset(media_type))
+    text = Text(content, options.encoding or _charset(media_type), trained_encoding)
     start = text.head()[:4096]
     # A name or media type is often wrong, so it only decides what the bytes leave open.
     called_json = any(_JSON_NAME.search(label) for label in (name, media_type) if label)
     if _JSON_START.match(start) or (called_json and start.lstrip()[:1] in b"[{/"):
         sheet = sheet_of_records(JsonFile(text, guard).records(), guard)
-        sheet.warnings[:0] = text.warnings
+        sheet.warnings[:0], sheet.encoding = text.warnings, text.encoding
         return sheet
     return (Arff if ARFF_START.match(text.head()) else Delimited)(text, options, guard, known)
 

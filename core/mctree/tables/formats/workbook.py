@@ -7,31 +7,26 @@ from typing import Any, BinaryIO
 import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from mctree.errors import Invalid, Malformed, MctreeError, Notice, suggest
+from mctree.errors import Invalid, Notice, suggest
 from mctree.messages import notice, quote, quote_all, refused
+from mctree.tables.formats.clocks import with_durations
 from mctree.tables.formats.extents import Merged, inspect_workbook
+from mctree.tables.formats.isolation import Allowance
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, spell
 from mctree.tables.sheet.header import HEAD_ROWS, Row, find_header
 from mctree.tables.sheet.margins import lay_out
-from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard
+from mctree.tables.sheet.sheet import Places, Sheet
 
 _BATCH_CELLS = 100_000
 
 
 def read_workbook(
-    file: BinaryIO, options: ReadOptions, guard: SizeGuard, known: Collection[str]
+    file: BinaryIO, options: ReadOptions, guard: Allowance, known: Collection[str]
 ) -> Sheet:
-    try:
-        unreported = inspect_workbook(file, guard)
-        file.seek(0)
-        worksheet, warnings = _choose(CalamineWorkbook.from_filelike(file), options.sheet)
-    except (MctreeError, MemoryError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException:  # a panic of the parser's is no Exception
-        raise Malformed(
-            "The workbook is damaged, cut short or encrypted. Save it again as xlsx."
-        ) from None
+    unreported = inspect_workbook(file, guard)
+    file.seek(0)
+    worksheet, warnings = _choose(CalamineWorkbook.from_filelike(file), options.sheet)
     guard.check(worksheet.height, worksheet.width, with_margins=True)
     merged = sorted(worksheet.merged_cell_ranges or unreported.get(worksheet.name, []))
     head = itertools.islice(_rows(worksheet, merged), HEAD_ROWS + (options.header_row or 0))
@@ -46,6 +41,7 @@ def read_workbook(
             part.append(Cells.of_values(values))
     columns = [Cells.joined(part or [Cells.of_values([])]) for part in parts]
     sheet = lay_out(header, columns, Places("row", np.array(numbers, dtype=np.int64)), options)
+    sheet.columns = [with_durations(cells) for cells in sheet.columns]
     sheet.warnings[:0] = warnings
     return sheet
 

@@ -6,8 +6,8 @@ Datasets are stored in this form, so that a table can be read again as another t
 import datetime
 import decimal
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -26,7 +26,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 # What the file's format said that a cell was. The numbers are stored.
 TEXT, INTEGER, REAL, BOOLEAN = 0, 1, 2, 3
 
-_PACKED_FORMAT = 1
+_PACKED_FORMAT = 2  # format 1 has no twin
 _SIGNATURE = b"MCC"  # the format's digit follows
 _MAGIC = b"%s%d" % (_SIGNATURE, _PACKED_FORMAT)
 _SAMPLE = 20_000
@@ -52,6 +52,9 @@ class Cells:
     # What the format says of the column. It bears on the column's kind, and is not stored here.
     declared: Kind | None = None
     levels: tuple[str, ...] = ()  # an ordered scale, lowest first
+    # A file may give a column both as codes and as words for them. The twin is the other form.
+    twin: "Cells | None" = None
+    labels: tuple[str, ...] | None = None  # in the words: all that the file lists, used or not
 
     @classmethod
     def of_texts(cls, texts: pa.Array | pa.ChunkedArray, tag: int = TEXT) -> Self:
@@ -142,8 +145,28 @@ class Cells:
 
     def take(self, rows: Indexes | Mask | slice) -> "Cells":
         if self.codes is None:
-            return Cells(self.entries.take(np.arange(len(self))[rows]), self.tags[rows])
-        return Cells(self.entries, self.tags, self.codes[rows]).only_used()
+            taken = Cells(self.entries.take(np.arange(len(self))[rows]), self.tags[rows])
+        else:
+            taken = Cells(self.entries, self.tags, self.codes[rows]).only_used()
+        twin = None if self.twin is None else self.twin.take(rows)
+        return replace(taken, twin=twin, labels=self.labels)
+
+    def with_words(self, words: "Cells", labels: tuple[str, ...] = ()) -> "Cells":
+        return replace(self, twin=replace(words, labels=labels))
+
+    def as_codes(self) -> "Cells":
+        return self if self.labels is None else self._turned()
+
+    def as_words(self, is_known: Callable[[str], bool] | None = None) -> "Cells":
+        """But as codes, if none of the labels `is_known`."""
+        words = self._turned() if self.labels is None else self
+        if is_known is None or self.twin is None:
+            return words
+        labels = words.labels or words.texts.unique().to_pylist()
+        return words if any(map(is_known, labels)) else self.as_codes()
+
+    def _turned(self) -> "Cells":
+        return self if self.twin is None else replace(self.twin, twin=replace(self, twin=None))
 
     def only_used(self) -> "Cells":
         used = self.weights > 0
@@ -163,6 +186,10 @@ class Cells:
         codes = np.zeros(0, np.uint8) if self.codes is None else self.codes
         narrow = codes.astype(np.min_scalar_type(len(self.entries)))
         arrays = {"entries": self.entries, "tags": pa.array(self.tags), "codes": pa.array(narrow)}
+        if self.twin is not None:
+            arrays["twin"] = pa.array([self.twin.pack()], pa.large_binary())
+        if self.labels is not None:
+            arrays["labels"] = pa.array(self.labels, pa.string())
         batch = pa.record_batch(
             {name: pa.ListArray.from_arrays([0, len(a)], a) for name, a in arrays.items()}
         )
@@ -179,9 +206,13 @@ class Cells:
         refuse_unknown_format("column", stored, _PACKED_FORMAT)
         options = pa.ipc.IpcReadOptions(use_threads=False)
         stream = pa.ipc.open_stream(pa.py_buffer(packed)[len(_MAGIC) :], options=options)
-        entries, tags, codes = (column.values for column in stream.read_next_batch().columns)
+        batch = stream.read_next_batch()
+        entries, tags, codes = (column.values for column in batch.columns[:3])
+        more = batch.select(range(3, batch.num_columns)).to_pydict()
+        twin = cls.unpack(more["twin"][0][0]) if "twin" in more else None
+        labels = tuple(more["labels"][0]) if "labels" in more else None
         rows = codes.to_numpy().astype(np.int32) if len(codes) else None
-        return cls(entries, tags.to_numpy(), rows)
+        return cls(entries, tags.to_numpy(), rows, twin=twin, labels=labels)
 
 
 def as_mask(booleans: pa.Array | pa.ChunkedArray) -> Mask:
