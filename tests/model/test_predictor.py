@@ -53,8 +53,8 @@ def test_text_merges_ranges_and_uses_labels_and_units():
     schema = with_features(LOANS, age={"label": "your age", "unit": "years"}, debt={"unit": "$"})
     explanation = predict(CLERK, schema=schema)["explanation"]
     assert explanation["text"].startswith(
-        'Predicted bad because job is "clerk" and debt is $0.6 (at least $0.45), although '
-        "your age is 50 years (at least 42.5 years and below 60.5 years)."
+        'Predicted bad because job is "clerk", debt is $0.6 (at least $0.45) and '
+        "your age is 50 years (below 60.5 years)."
     )
     assert explanation["rule"] == '42.5 <= age < 60.5 and debt >= 0.45 and job = "clerk"'
     assert [step["op"] for step in explanation["path"]] == [">=", "<", ">=", "in"]
@@ -66,9 +66,10 @@ def test_reasons_are_ranked_coded_and_positive():
     assert [(reason["code"], reason["text"]) for reason in reasons] == [
         ("R07", 'job is "clerk"'),
         ("debt", "debt is 0.6 (at least 0.45)"),
+        ("age", "age is 50 (below 60.5)"),
     ]
     contributions = [reason["contribution"] for reason in reasons]
-    assert contributions == pytest.approx([50 / 60 - 90 / 180, 90 / 180 - 108 / 530])
+    assert contributions == pytest.approx(np.diff([110 / 630, 108 / 530, 90 / 180, 50 / 60])[::-1])
 
 
 def test_a_feature_tested_twice_is_one_reason():
@@ -162,8 +163,9 @@ def test_changing_a_prediction_does_not_change_the_next():
     assert predictor.predict(rows) == [predict(CLERK)]
 
 
-def test_a_label_with_no_reason_does_not_claim_one():
-    explanation = predict({"age": 50}, stump((10, 90), (40, 60)))["explanation"]
+def test_where_every_leaf_has_one_label_a_step_against_it_is_no_reason():
+    root, young, old = stump((10, 90), (40, 60)).nodes
+    explanation = predict({"age": 50}, Tree((root, replace(young, label=1), old)))["explanation"]
     assert explanation["text"].startswith("Predicted good although age is 50 (at least 42.5).")
     assert explanation["reasons"] == []
 
@@ -173,7 +175,8 @@ def test_reasons_can_argue_toward_another_class(label, asked):
     schema = replace(LOANS, classes=("bad", label))
     usual, other = (predict(CLERK, schema=schema, reasons_for=c) for c in (None, asked))
     [reason] = other["explanation"].pop("reasons")
-    assert (reason["code"], reason["contribution"]) == ("age", pytest.approx(422 / 530 - 0.7))
+    assert (reason["code"], reason["contribution"]) == ("age", pytest.approx(520 / 630 - 0.7))
+    assert reason["text"] == "age is 50 (at least 42.5)"
     del usual["explanation"]["reasons"]
     assert other == usual
     assert Predictor(LOAN_TREE, schema).leaf(6, asked).reason_codes == ["age"]

@@ -15,6 +15,7 @@ from mctree.errors import Notice
 from mctree.model.arrays import Floats
 from mctree.model.explain.counterfactuals import CounterfactualFinder
 from mctree.model.explain.explanation import LeafExplainer
+from mctree.model.explain.reasons import Reasoner
 from mctree.model.explain.record_warnings import RecordWarner
 from mctree.model.explain.spelling import Speller
 from mctree.model.rates import by_class, node_rates, smoothed_rates
@@ -135,6 +136,10 @@ class Predictor:
         return node_rates(self._tree)
 
     @cached_property
+    def _reasoner(self) -> Reasoner:
+        return Reasoner(self._tree, self._schema)
+
+    @cached_property
     def _finder(self) -> CounterfactualFinder:
         return CounterfactualFinder(self._tree, self._schema, self._spellers)
 
@@ -218,11 +223,11 @@ class Predictor:
         return said
 
     def _prepare(self, leaf_id: int) -> _Prepared:
-        tree, schema = self._tree, self._schema
+        tree, schema, path = self._tree, self._schema, self._paths[leaf_id]
         leaf = self._leaves[leaf_id] = _Prepared(
             label=schema.classes[tree.nodes[leaf_id].label],
             probabilities=by_class(schema, smoothed_rates(tree, leaf_id)),
-            explainer=LeafExplainer(tree, schema, leaf_id, self._paths[leaf_id], self._spellers),
+            explainer=LeafExplainer(tree, schema, leaf_id, path, self._spellers, self._reasoner),
         )
         return leaf
 

@@ -25,7 +25,7 @@ class Reason(BaseModel):
 class Change(BaseModel):
     feature: str
     from_: Label | None = Field(alias="from")
-    to: Label
+    to: Label | None = Field(description="Null: any category that the text does not rule out.")
 
 
 class Counterfactual(BaseModel):

@@ -208,13 +208,13 @@ def merged_conditions(path: Sequence[Step], schema: Schema) -> list[Condition]:
 
 
 def seen_on(tree: Tree, schema: Schema, path: Sequence[Step]) -> dict[int, frozenset[int]]:
-    """By feature, the categories of the training rows at the path's last test of it.
+    """By feature, the categories of the training rows at the path's last test of it, or its list.
 
     Older trees did not record them, and levels are placed by their order, seen or not.
     """
     nodes = (tree.nodes[node_id] for node_id in (0, *(step.child for step in path)))
     return {
-        step.test.feature: node.seen
+        step.test.feature: node.seen | step.test.categories
         for step, node in zip(path, nodes, strict=False)
         if node.seen is not None and not schema.features[step.test.feature].ordered
     }

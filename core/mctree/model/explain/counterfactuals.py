@@ -7,15 +7,16 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from mctree.model.explain import wording
-from mctree.model.explain.conditions import Condition, merged_conditions
+from mctree.model.explain.conditions import Condition, merged_conditions, seen_on
 from mctree.model.explain.spelling import Speller, Unseen
-from mctree.model.schema import Feature, Schema
+from mctree.model.schema import Feature, Label, Schema
 from mctree.model.tree import Tree
 
 _PER_LABEL = 3
 _CATEGORIES_OFFERED = 4
 # The size of a change that has no distance (a category, a filled gap): that of the whole range.
 _FULL_CHANGE = 1.0
+_ANY_OTHER = math.inf  # proposed where all the categories that would do are withheld
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class _Goal:
     """A leaf's condition, with the least and greatest value that may be proposed to meet it."""
 
     condition: Condition
+    categories: list[int]  # that may be proposed
     ends: tuple[float, float] | None
     direction: int  # the way that the value may move: 1 up, -1 down, 0 either
 
@@ -48,7 +50,7 @@ class _Goal:
 class _Way(NamedTuple):
     size: float
     label: int
-    changes: list[tuple[Condition, float]]
+    changes: list[tuple[_Goal, float]]
 
 
 class CounterfactualFinder:
@@ -60,8 +62,9 @@ class CounterfactualFinder:
         for leaf_id, path in tree.paths().items():
             label = tree.nodes[leaf_id].label
             risk_moves = 1 if label == schema.positive_class else -1
+            seen = seen_on(tree, schema, path)
             goals = [
-                _Goal(c, _proposable(c), risk_moves * c.feature.direction)
+                _goal(c, seen.get(c.index, frozenset()), risk_moves)
                 for c in merged_conditions(path, schema)
             ]
             self._leaves.append((label, goals))
@@ -91,7 +94,7 @@ class CounterfactualFinder:
         kept: dict[int, list[set[int]]] = {}
         found = []
         for way in ways:
-            features = {condition.index for condition, _ in way.changes}
+            features = {goal.condition.index for goal, _ in way.changes}
             earlier = kept.setdefault(way.label, [])
             as_few = not earlier or len(features) == len(earlier[0])
             if as_few and len(earlier) < _PER_LABEL and features not in earlier:
@@ -101,17 +104,22 @@ class CounterfactualFinder:
 
     def _describe(self, way: _Way, row: Sequence[float], unseen: Unseen) -> dict[str, Any]:
         changes, clauses = [], []
-        for condition, proposed in way.changes:
+        for goal, proposed in way.changes:
+            condition = goal.condition
             feature, now = condition.feature, row[condition.index]
             spell = self._spellers[condition.index].spell
             before, before_words = (None, "missing") if math.isnan(now) else spell(now, unseen)
-            after, after_words = spell(proposed, unseen)
-            if feature.kind == "categorical" and not feature.ordered:
-                admitted = condition.admitted_categories()[:_CATEGORIES_OFFERED]
-                after_words = wording.listed([spell(code, unseen)[1] for code in admitted], "or")
+            after: Label | None = None
+            if proposed == _ANY_OTHER:
+                words = condition.phrase(in_full=True)
+            else:
+                after, words = spell(proposed, unseen)
+                if goal.categories and not feature.ordered:
+                    offered = goal.categories[:_CATEGORIES_OFFERED]
+                    words = wording.listed([spell(code, unseen)[1] for code in offered], "or")
+                words += f" instead of {before_words}"
             changes.append({"feature": feature.name, "from": before, "to": after})
-            name = wording.spoken_name(feature)
-            clauses.append(f"{name} were {after_words} instead of {before_words}")
+            clauses.append(f"{wording.spoken_name(feature)} were {words}")
         outcome = wording.class_text(self._schema, way.label)
         return {
             "label": self._schema.classes[way.label],
@@ -128,7 +136,7 @@ def _way_into(goals: Sequence[_Goal], label: int, row: Sequence[float]) -> _Way 
             change = goal.change_from(value)
             if change is None:
                 return None
-            changes.append((goal.condition, change[0]))
+            changes.append((goal, change[0]))
             size += change[1]
     return _Way(size, label, changes)
 
@@ -139,13 +147,22 @@ def _span(feature: Feature) -> float:
     return (feature.high or 0.0) - (feature.low or 0.0)
 
 
-def _proposable(condition: Condition) -> tuple[float, float] | None:
+def _goal(condition: Condition, seen: frozenset[int], risk_moves: int) -> _Goal:
+    """Of the categories that pass, those that training had on the leaf's path are proposed."""
+    admitted = condition.admitted_categories()
+    categories = [code for code in admitted if code in seen] or admitted
+    direction = risk_moves * condition.feature.direction
+    return _Goal(condition, categories, _proposable(condition, categories), direction)
+
+
+def _proposable(condition: Condition, categories: Sequence[int]) -> tuple[float, float] | None:
     feature = condition.feature
     if feature.fixed or condition.op in ("missing", "never"):
         return None
+    if categories:
+        return float(categories[0]), float(categories[-1])
     if feature.kind == "categorical":
-        admitted = condition.admitted_categories()
-        return (float(admitted[0]), float(admitted[-1])) if admitted else None
+        return (_ANY_OTHER, _ANY_OTHER) if feature.withheld and condition.only is None else None
     if feature.low is None or feature.high is None:
         return None
     least = max(condition.low, feature.low)

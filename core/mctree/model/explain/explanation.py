@@ -5,20 +5,20 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mctree.model.explain import support, wording
-from mctree.model.explain.conditions import Condition, merged_conditions, rule_text
+from mctree.model.explain.conditions import Condition, merged_conditions, rule_text, seen_on
+from mctree.model.explain.reasons import Reason, Reasoner
 from mctree.model.explain.spelling import Fact, Speller, Unseen
 from mctree.model.rates import by_class
 from mctree.model.schema import Schema
 from mctree.model.tree import Step, Tree
 
-_NEGLIGIBLE_CONTRIBUTION = 1e-12
-
 
 class _Remarks(NamedTuple):
-    """What is said of a condition: after a known value, after an unseen one, and of a gap."""
+    """What is said of a condition, by the kind of value that met it."""
 
-    known: str
-    unseen: str
+    usual: str
+    new_to_path: str
+    unlisted: str  # a category that the schema does not have
     gap: str
 
 
@@ -27,6 +27,7 @@ class _Clause(NamedTuple):
 
     feature: int
     first_unseen: float
+    seen: frozenset[int] | None
     known_fact: Callable[[float], Fact]
     remark: str
 
@@ -38,6 +39,12 @@ class _PathStep(NamedTuple):
     values: list[Any] | None  # the one field that a reader could change in place
 
 
+class _Reason(NamedTuple):
+    clause: int
+    fields: dict[str, Any]
+    remarks: _Remarks | None  # unless they are its clause's
+
+
 class LeafExplainer:
     def __init__(
         self,
@@ -46,47 +53,48 @@ class LeafExplainer:
         leaf_id: int,
         path: Sequence[Step],
         spellers: Mapping[int, Speller],
+        reasoner: Reasoner,
     ) -> None:
-        self._tree, self._schema, self._path, self._spellers = tree, schema, path, spellers
-        self._label = label = tree.nodes[leaf_id].label
-        conditions = {c.index: c for c in merged_conditions(path, schema)}
-        in_favour = _contributions(tree, path, label)
+        self._schema, self._path, self._spellers, self._reasoner = schema, path, spellers, reasoner
+        self._conditions = conditions = {c.index: c for c in merged_conditions(path, schema)}
+        self._seen = seen = seen_on(tree, schema, path)
+        in_favour = reasoner.reasons(path, tree.nodes[leaf_id].label)
         spoken = [*in_favour, *(index for index in conditions if index not in in_favour)]
         self._places = {index: place for place, index in enumerate(spoken)}
-        self._remarks = {index: _clause_remarks(conditions[index]) for index in spoken}
+        self._remarks = {i: self._clause_remarks(i, in_favour.get(i)) for i in spoken}
         self._clauses = [
-            _Clause(i, spellers[i].first_unseen, spellers[i].known_fact, self._remarks[i].known)
-            for i in spoken
+            _Clause(i, spellers[i].first_unseen, seen.get(i), spellers[i].known_fact, said.usual)
+            for i, said in self._remarks.items()
         ]
         self._steps = [
             _path_step(Condition.of(test, yes, schema), self._places[test.feature])
             for test, yes, _ in path
         ]
-        self._reasons: dict[int | None, list[tuple[int, dict[str, Any]]]] = {}
+        self._reasons: dict[int | None, list[_Reason]] = {None: self._worded(in_favour)}
         self._template = _template(tree, schema, leaf_id, len(in_favour), len(spoken))
         self._rule = rule_text(list(conditions.values()))
         self._counts = by_class(schema, tree.nodes[leaf_id].counts)
 
     def text(self, row: Sequence[float], unseen: Unseen) -> str:
         clauses = []
-        for feature, first_unseen, known_fact, remark in self._clauses:
-            if (value := row[feature]) < first_unseen:
+        for feature, first_unseen, seen, known_fact, remark in self._clauses:
+            if (value := row[feature]) < first_unseen and (seen is None or value in seen):
                 clauses.append(known_fact(value)[1] + remark)
             else:
-                clauses.append(self._odd_clause(feature, value, unseen))
+                clauses.append(self._said(feature, value, unseen, self._remarks[feature]))
         return self._template % tuple(clauses)
 
     def explain(self, row: Sequence[float], unseen: Unseen, toward: int | None) -> dict[str, Any]:
         """`toward` is the class that the reasons argue for, if not the label."""
         facts: list[Fact | None] = []
         clauses = []
-        for feature, first_unseen, known_fact, remark in self._clauses:
-            if (value := row[feature]) < first_unseen:
+        for feature, first_unseen, seen, known_fact, remark in self._clauses:
+            if (value := row[feature]) < first_unseen and (seen is None or value in seen):
                 facts.append(fact := known_fact(value))
                 clauses.append(fact[1] + remark)
             else:
                 facts.append(None)
-                clauses.append(self._odd_clause(feature, value, unseen))
+                clauses.append(self._said(feature, value, unseen, self._remarks[feature]))
         path = []
         for clause, fields, remarks, values in self._steps:
             step = fields.copy()
@@ -97,27 +105,33 @@ class LeafExplainer:
             else:
                 step = self._odd_step(step, remarks, self._clauses[clause].feature, row, unseen)
             path.append(step)
-        reasons = []
-        for clause, fields in self._reasons.get(toward) or self._find_reasons(toward):
-            reasons.append(reason := fields.copy())
-            reason["text"] = clauses[clause]
+        found = []
+        for clause, fields, own in self._reasons.get(toward) or self._reasons_for(toward):
+            found.append(reason := fields.copy())
+            if own is None:
+                reason["text"] = clauses[clause]
+            else:
+                feature = self._clauses[clause].feature
+                reason["text"] = self._said(feature, row[feature], unseen, own)
         return {
             "text": self._template % tuple(clauses),
             "path": path,
             "rule": self._rule,
             "counts": self._counts.copy(),
-            "reasons": reasons,
+            "reasons": found,
         }
 
     def reason_codes(self, toward: int | None) -> list[str]:
-        return [fields["code"] for _, fields in self._find_reasons(toward)]
+        return [reason.fields["code"] for reason in self._reasons_for(toward)]
 
-    def _odd_clause(self, feature: int, value: float, unseen: Unseen) -> str:
-        """For a gap or an unseen category."""
-        remarks = self._remarks[feature]
+    def _said(self, feature: int, value: float, unseen: Unseen, remarks: _Remarks) -> str:
         if value != value:
             return remarks.gap
-        return self._spellers[feature].fact(value, unseen)[1] + remarks.unseen
+        speller, seen = self._spellers[feature], self._seen.get(feature)
+        if value >= speller.first_unseen:
+            return speller.fact(value, unseen)[1] + remarks.unlisted
+        is_usual = seen is None or value in seen
+        return speller.known_fact(value)[1] + (remarks.usual if is_usual else remarks.new_to_path)
 
     def _odd_step(
         self,
@@ -129,21 +143,38 @@ class LeafExplainer:
     ) -> dict[str, Any]:
         if (value := row[feature]) != value:
             return {"feature": step["feature"], "value": None, "op": "missing", "text": remarks.gap}
-        spelled, words = self._spellers[feature].fact(value, unseen)
-        return {**step, "value": spelled, "text": words + remarks.unseen}
+        speller = self._spellers[feature]
+        spelled, words = speller.fact(value, unseen)
+        remark = remarks.usual if value < speller.first_unseen else remarks.unlisted
+        return {**step, "value": spelled, "text": words + remark}
 
-    def _find_reasons(self, toward: int | None) -> list[tuple[int, dict[str, Any]]]:
-        if toward not in self._reasons:
-            found = []
-            argued = self._label if toward is None else toward
-            for index, contribution in _contributions(self._tree, self._path, argued).items():
-                feature = self._schema.features[index]
-                fields = {"code": feature.reason_code or feature.name, "feature": feature.name}
-                found.append(
-                    (self._places[index], {**fields, "text": "", "contribution": contribution})
-                )
-            self._reasons[toward] = found
+    def _reasons_for(self, toward: int | None) -> list[_Reason]:
+        if toward is not None and toward not in self._reasons:
+            self._reasons[toward] = self._worded(self._reasoner.reasons(self._path, toward))
         return self._reasons[toward]
+
+    def _worded(self, found: Mapping[int, Reason]) -> list[_Reason]:
+        worded = []
+        for index, reason in found.items():
+            feature, remarks = self._schema.features[index], self._clause_remarks(index, reason)
+            fields = {"code": feature.reason_code or feature.name, "feature": feature.name}
+            worded.append(
+                _Reason(
+                    self._places[index],
+                    {**fields, "text": "", "contribution": reason.contribution},
+                    None if remarks == self._remarks[index] else remarks,
+                )
+            )
+        return worded
+
+    def _clause_remarks(self, index: int, reason: Reason | None) -> _Remarks:
+        """A reason on a scale states only the bounds that speak for it."""
+        condition = self._conditions[index]
+        feature = condition.feature
+        is_scale = feature.kind != "categorical" or feature.ordered
+        if reason and is_scale and not condition.only_gaps:
+            [condition] = merged_conditions(reason.steps, self._schema)
+        return _clause_remarks(condition, self._seen.get(index))
 
 
 def _template(tree: Tree, schema: Schema, leaf_id: int, n_reasons: int, n_clauses: int) -> str:
@@ -156,7 +187,7 @@ def _template(tree: Tree, schema: Schema, leaf_id: int, n_reasons: int, n_clause
     return f"{verdict} {why or 'for every record, as this tree asks no questions'}. {evidence}"
 
 
-def _remarks(condition: Condition, for_known: Condition, form: str) -> _Remarks:
+def _remarks(condition: Condition, for_known: Condition, form: str, aside: str = "") -> _Remarks:
     is_one_value = for_known.op in ("in", "not in") and (
         len(for_known.admitted_categories() if for_known.feature.ordered else for_known.only or ())
         == 1
@@ -164,17 +195,21 @@ def _remarks(condition: Condition, for_known: Condition, form: str) -> _Remarks:
     listed = condition.categories_phrase() if condition.op == "not in" else condition.phrase()
     gap = f"{wording.spoken_name(condition.feature)} is missing"
     if condition.or_missing and not condition.only_gaps:
-        gap += f" (treated as {condition.phrase()})"
-    known = "" if is_one_value else form.format(for_known.phrase())
-    return _Remarks(known, form.format(listed), gap)
+        gap += f" (treated as {(for_known if condition.only else condition).phrase()})"
+    new = f"which no training row on this path had, so treated as {for_known.phrase()}"
+    usual = "" if is_one_value else form.format(for_known.phrase())
+    return _Remarks(usual, form.format(new), form.format(listed + aside), gap)
 
 
-def _clause_remarks(condition: Condition) -> _Remarks:
-    """For a category seen in training, say what it is among if that is shorter than what not."""
-    admitted = condition.admitted_categories()
-    is_shorter = 0 < len(admitted) <= len(condition.excluded)
-    for_known = replace(condition, only=frozenset(admitted)) if is_shorter else condition
-    return _remarks(condition, for_known, " ({})")
+def _clause_remarks(condition: Condition, seen: frozenset[int] | None) -> _Remarks:
+    """Say which of the path's categories a value is among, if that is shorter than which not."""
+    admitted = frozenset(c for c in condition.admitted_categories() if seen is None or c in seen)
+    is_shorter = admitted and (condition.only or len(admitted) <= len(condition.excluded))
+    for_known = replace(condition, only=admitted) if is_shorter else condition
+    # Older schemas do not say what is common, so what they leave unlisted need not be rare.
+    is_rare = seen is not None and condition.feature.common
+    aside = "; few or no training rows had this value" if is_rare else ""
+    return _remarks(condition, for_known, " ({})", aside)
 
 
 def _path_step(condition: Condition, clause: int) -> _PathStep:
@@ -182,17 +217,3 @@ def _path_step(condition: Condition, clause: int) -> _PathStep:
     subject = {"feature": condition.feature.name, "value": None}
     fields = {**subject, "op": condition.op, **operands, "text": ""}
     return _PathStep(clause, fields, _remarks(condition, condition, ", {}"), operands.get("values"))
-
-
-def _contributions(tree: Tree, path: Sequence[Step], label: int) -> dict[int, float]:
-    """The features whose steps raised the label's rate, each with its sum, largest first."""
-    root = tree.nodes[0].class_weights
-    rate = root[label] / (sum(root) or 1)
-    sums: dict[int, float] = {}
-    for test, _, child in path:
-        weights = tree.nodes[child].class_weights
-        next_rate = weights[label] / sum(weights) if any(weights) else rate
-        sums[test.feature] = sums.get(test.feature, 0.0) + next_rate - rate
-        rate = next_rate
-    raised = [item for item in sums.items() if item[1] > _NEGLIGIBLE_CONTRIBUTION]
-    return dict(sorted(raised, key=lambda item: -item[1]))
