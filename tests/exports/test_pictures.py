@@ -71,7 +71,7 @@ def test_svg_rates_are_weighted_while_rows_stay_real():
         (TreeNode(0, (30, 10), weighted_counts=(20.0, 20.0), squared_weights=(14.0, 40.0)),)
     )
     picture = drawn(tree, replace(LOANS, positive_class=1))
-    assert "40 rows · good: 50.0%" in lines(picture)
+    assert {"40 rows", "good: 50.0% by weight"} <= set(lines(picture))
     assert "with weights" in " ".join(lines(picture))
 
 

@@ -47,12 +47,17 @@ def _spelling(feature: Feature, head: str) -> Callable[[float], Fact]:
             return whole, f"{before}{whole}{after}"
         return value, f"{before}{wording.number_text(value)}{after}"
 
+    def percentage(value: float) -> Fact:
+        return wording.json_number(value), head + wording.with_unit(feature, value)
+
     def date(value: float) -> Fact:
-        text = wording.date_text(value)
+        text = wording.moment_text(feature, value)
         return text, head + text
 
     def category(value: float) -> Fact:
         spelled = feature.categories[int(value)]
         return spelled, head + wording.spoken_category(spelled)
 
+    if wording.is_percentage(feature):
+        return percentage
     return {"numeric": number, "date": date, "categorical": category}[feature.kind]

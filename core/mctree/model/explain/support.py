@@ -16,8 +16,9 @@ def verdict(tree: Tree, schema: Schema, leaf_id: int) -> str:
     risk, average = smoothed_rates(tree, leaf_id)[event], overall[event] / sum(overall)
     times = wording.rough(risk / average) if average else "1"
     against = "about" if times == "1" else f"{times} times"
+    noun = "weighted risk" if tree.nodes[0].weighted_counts else "risk"
     return (
-        f"{text} (the risk of {wording.class_text(schema, event)} is {wording.percent(risk)}, "
+        f"{text} (the {noun} of {wording.class_text(schema, event)} is {wording.percent(risk)}, "
         f"{against} the average of {wording.percent(average)})"
     )
 
@@ -87,9 +88,10 @@ def _why_not_the_commonest(tree: Tree, schema: Schema, leaf_id: int) -> str:
             )
     is_enriched = weights[label] * overall[commonest] >= weights[commonest] * overall[label]
     if schema.objective in ("f1_macro", "balanced_accuracy") and is_enriched:
+        whole = "training rows by weight" if leaf.weighted_counts else "training rows"
         return (
             f"{more}, but {chosen} is rarer overall "
-            f"({wording.percent(overall[label] / sum(overall))} of all training rows), and this "
+            f"({wording.percent(overall[label] / sum(overall))} of all {whole}), and this "
             "tree gives rarer outcomes more weight so as not to miss them."
         )
     return f"{more}, but a cut-off or a chosen label makes this leaf {chosen}."

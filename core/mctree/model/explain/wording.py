@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 
 from mctree.model.schema import Feature, Label, Schema, label_key
@@ -11,6 +12,7 @@ from mctree.model.schema import Feature, Label, Schema, label_key
 SECONDS_A_DAY = 86_400
 LARGEST_EXACT_INTEGER = 2**53
 
+_EXACT_DIGITS = 15  # of a float
 _EPOCH = datetime(1970, 1, 1)
 _LEADING_UNITS = frozenset("$£€¥₹₩")
 _ATTACHED_UNITS = frozenset(["%", "‰", "°", "°C", "°F"])
@@ -35,18 +37,39 @@ def date_text(seconds: float) -> str:
     return (_EPOCH + timedelta(seconds=seconds)).isoformat().removesuffix("T00:00:00")
 
 
+def moment_text(feature: Feature, seconds: float) -> str:
+    """With its zone where training's was not UTC, since a time without one is read in that."""
+    hours = (feature.reading.get("offsets") or [0])[0]
+    if not hours:
+        return date_text(seconds)
+    moment = (_EPOCH + timedelta(seconds=seconds)).replace(tzinfo=UTC)
+    with suppress(OverflowError):  # at the ends of the calendar
+        moment = moment.astimezone(timezone(timedelta(hours=hours)))
+    return moment.isoformat()
+
+
 def ordered_value(feature: Feature, value: float) -> float | str:
     """A number or date as JSON holds it."""
-    return date_text(value) if feature.kind == "date" else json_number(value)
+    return moment_text(feature, value) if feature.kind == "date" else json_number(value)
 
 
 def ordered_text(feature: Feature, value: float) -> str:
-    return date_text(value) if feature.kind == "date" else number_text(value)
+    return moment_text(feature, value) if feature.kind == "date" else number_text(value)
+
+
+def is_percentage(feature: Feature) -> bool:
+    """Its cells were written as 45%, and are held as 0.45."""
+    return feature.kind == "numeric" and bool(feature.reading.get("percent"))
 
 
 def unit_affixes(feature: Feature) -> tuple[str, str]:
     """What stands before and after a number: $5, 5%, 5 years."""
     unit = feature.unit
+    if is_percentage(feature):
+        unit = unit or "%"
+        if "%" not in unit and "cent" not in unit:
+            unit = f"% {unit}"
+        return "", unit if unit.startswith("%") else f" {unit}"
     if not unit or feature.kind != "numeric":
         return "", ""
     if unit in _LEADING_UNITS:
@@ -56,6 +79,8 @@ def unit_affixes(feature: Feature) -> tuple[str, str]:
 
 def with_unit(feature: Feature, value: float) -> str:
     before, after = unit_affixes(feature)
+    if is_percentage(feature):
+        return f"{rough(100 * value, _EXACT_DIGITS)}{after}"
     return f"{before}{ordered_text(feature, value)}{after}"
 
 

@@ -8,7 +8,8 @@ from mctree.model.tree import Tree, TreeNode
 
 def title(tree: Tree, schema: Schema) -> str:
     leaves = "1 leaf" if tree.n_leaves == 1 else f"{tree.n_leaves} leaves"
-    rows = wording.counted(sum(tree.nodes[0].counts), "training row")
+    noun = "weighted training row" if tree.nodes[0].weighted_counts else "training row"
+    rows = wording.counted(sum(tree.nodes[0].counts), noun)
     return wording.one_line(f"Decision tree for {schema.target}: {leaves}, {rows}")
 
 
@@ -34,7 +35,16 @@ def figures(tree: Tree, schema: Schema, node: TreeNode) -> list[str]:
     if not sum(weights):
         return [rows]
     shown = shown_class(tree, schema, node)
-    return [rows, f"{class_name(schema, shown)}: {weights[shown] / sum(weights):.1%}"]
+    rate = f"{class_name(schema, shown)}: {weights[shown] / sum(weights):.1%}"
+    return [rows, f"{rate} by weight" if node.weighted_counts else rate]
+
+
+def support(leaf: TreeNode) -> str:
+    """How far a leaf's training rows bear out its label."""
+    rows, weights = wording.counted(sum(leaf.counts), "row"), leaf.class_weights
+    if leaf.weighted_counts and any(weights):
+        return f"{wording.percent(weights[leaf.label] / sum(weights))} by weight of {rows}"
+    return f"{leaf.counts[leaf.label]:,} of {rows}"
 
 
 def notes(tree: Tree, schema: Schema) -> list[str]:

@@ -1,6 +1,5 @@
 """The tree as an indented outline."""
 
-from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition
 from mctree.model.export import captions
 from mctree.model.schema import Schema
@@ -14,8 +13,7 @@ def to_text(tree: Tree, schema: Schema) -> str:
         node_id, line, indent = pending.pop()
         node = tree.nodes[node_id]
         if node.test is None:
-            rows = f"{node.counts[node.label]:,} of {wording.counted(sum(node.counts), 'row')}"
-            lines.append(f"{line} → {captions.label(node, schema)} ({rows})")
+            lines.append(f"{line} → {captions.label(node, schema)} ({captions.support(node)})")
             continue
         lines.append(line)
         yes, no = (Condition.of(node.test, side, schema).formula() for side in (True, False))
