@@ -25,8 +25,9 @@ from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.sheet import Sheet, SizeGuard
 
 # What any file may take, and what each byte of its content adds: several times the most measured.
-_SECONDS, _SECONDS_A_BYTE = 3, 1e-6
+_SECONDS, _SECONDS_A_BYTE = 3, 2e-6
 _MEMORY, _MEMORY_A_BYTE = 512 << 20, 12
+_MOST_MEMORY_A_BYTE = 3  # of the limit on content, whatever a file declares
 _BYTES_A_CELL = 8
 _PATIENCE = 20  # seconds on the clock for one on the processor, which a stuck parser never uses
 _SENT_BYTES = 1 << 21  # a larger file is shared, not copied
@@ -65,9 +66,12 @@ class _Rationed(Allowance):
         _Rationed._granted, seconds = n_bytes, _SECONDS + n_bytes * _SECONDS_A_BYTE
         signal.setitimer(signal.ITIMER_PROF, max(seconds - time.process_time(), 1))
         signal.setitimer(signal.ITIMER_REAL, seconds * _PATIENCE)
-        with suppress(ValueError, OSError):  # the system's own limit is lower
-            most = resource.getrlimit(resource.RLIMIT_DATA)[1]
-            resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY + n_bytes * _MEMORY_A_BYTE, most))
+        most = _MOST_MEMORY_A_BYTE * self.limits.max_decompressed_bytes
+        memory = _MEMORY + min(n_bytes * _MEMORY_A_BYTE, most)
+        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        soft = memory if hard == resource.RLIM_INFINITY else min(memory, hard)
+        with suppress(ValueError, OSError):  # macOS refuses a limit this low
+            resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
 Reader = Callable[[BinaryIO, ReadOptions, Allowance, Collection[str]], Sheet]
