@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,9 +17,11 @@ from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, spell
 from mctree.tables.sheet.header import HEAD_ROWS, Row, find_header
 from mctree.tables.sheet.margins import lay_out
-from mctree.tables.sheet.sheet import Places, Sheet
+from mctree.tables.sheet.sheet import Places, Sheet, column_name
+from mctree.tables.values.spelling import fold
 
 _BATCH_CELLS = 100_000
+_TITLE_ROWS = 20
 
 
 def read_workbook(
@@ -26,7 +29,7 @@ def read_workbook(
 ) -> Sheet:
     unreported = inspect_workbook(file, guard)
     file.seek(0)
-    worksheet, warnings = _choose(CalamineWorkbook.from_filelike(file), options.sheet)
+    worksheet, warnings = _choose(CalamineWorkbook.from_filelike(file), options.sheet, known)
     guard.check(worksheet.height, worksheet.width, with_margins=True)
     merged = sorted(worksheet.merged_cell_ranges or unreported.get(worksheet.name, []))
     head = itertools.islice(_rows(worksheet, merged), HEAD_ROWS + (options.header_row or 0))
@@ -47,8 +50,9 @@ def read_workbook(
 
 
 def _choose(
-    workbook: CalamineWorkbook, wanted: str | int | None
+    workbook: CalamineWorkbook, wanted: str | int | None, known: Collection[str]
 ) -> tuple[CalamineSheet, list[Notice]]:
+    """The sheet with most of the `known` columns, and then the largest."""
     names = workbook.sheet_names
     if wanted is not None:
         by_number = {str(number): name for number, name in enumerate(names, 1)}
@@ -57,21 +61,36 @@ def _choose(
             advice = suggest(str(wanted), names) or f" The sheets are {quote_all(names, 20)}."
             raise refused("sheet", f"There is no sheet {quote(wanted)}.{advice}")
         return workbook.get_sheet_by_name(name), []
-    largest, filled = None, []
+    best, rank, heads = None, (0, 0), dict[str, list[set[str]]]()
     for about in workbook.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
             sheet = workbook.get_sheet_by_name(about.name)
-            if sheet.height:
-                filled.append(about.name)
-                if largest is None or sheet.height * sheet.width > largest.height * largest.width:
-                    largest = sheet
-    if largest is None:
+            if not sheet.height:
+                continue
+            heads[about.name] = head = _words_at_top(sheet)
+            n_known = max((len(row.intersection(known)) for row in head), default=0)
+            if (n_known, sheet.height * sheet.width) > rank:
+                best, rank = sheet, (n_known, sheet.height * sheet.width)
+    if best is None:
         raise Invalid("The workbook is empty. It needs column names and at least one row.")
+    rows = [row.intersection(known) if known else row for row in heads[best.name]]
+    header = max(rows, key=len, default=set())
+    alike = [name for name, head in heads.items() if header and any(header <= row for row in head)]
+    if len(alike) > 1:
+        advice = "Set sheet to one of them, or put all the rows in one."
+        raise refused("sheet", f"The sheets {quote_all(alike)} have the same columns. {advice}")
     message = (
-        f"Of the sheets {quote_all(filled)}, the largest was read: {quote(largest.name)}. "
+        f"Of the sheets {quote_all(list(heads))}, {quote(best.name)} was read. "
         "For another, set sheet."
     )
-    return largest, [notice("chosen_sheet", message)] if len(filled) > 1 else []
+    return best, [notice("chosen_sheet", message)] if len(heads) > 1 else []
+
+
+def _words_at_top(sheet: CalamineSheet) -> list[set[str]]:
+    rows: list[list[Any]] = []
+    with suppress(Invalid):  # a bad cell matters only in the sheet that is read
+        rows += (values for _, values in itertools.islice(_rows(sheet, []), _TITLE_ROWS))
+    return [{fold(column_name(value)) for value in row if isinstance(value, str)} for row in rows]
 
 
 def _rows(
