@@ -238,11 +238,14 @@ class Binder:
             sheet.places,
             surveys,
             options.latest_year,
+            [] if options.utc_offset is None else [(options.utc_offset,)] * len(sheet.names),
         )
         present = {i: c for i, c in coders.items() if i in self._tested or c.feature.name in found}
         rows, strays, restyled = code_columns(self._schema, present, source, found)
         for name, _, finding in strays:
             raise Invalid(f"{finding}. Correct them, or name them in missing_values.", field=name)
+        if sheet.encoding and not options.encoding:
+            self._refuse_garbled(rows, sheet.encoding)
         if extra and self._tree and sheet.places is RECORDS and not allow_absent_columns:
             self._refuse_misspelt(
                 self._tree, rows, {sheet.names[i]: sheet.columns[i] for i in others}
@@ -261,6 +264,22 @@ class Binder:
         if notices:
             warnings[0] = notices + unknown
         return Bound(rows, warnings, sheet, notices)
+
+    def _refuse_garbled(self, rows: Rows, encoding: str) -> None:
+        """One category beyond ASCII that training knew would show that the encoding is right."""
+        foreign = {
+            index: [code for text, code in coder.by_spelling.items() if not text.isascii()]
+            for index, coder in self._tested.items()
+        }
+        if any(np.isin(rows.values[index], codes).any() for index, codes in foreign.items()):
+            return
+        for index, values in rows.unseen.items():
+            if foreign.get(index) and (odd := [v for v in values if not str(v).isascii()]):
+                raise Invalid(
+                    f"Read as {encoding}, column {quote(self._coders[index].feature.name)} has "
+                    f"{quote_all(odd)}, which training had not. Set encoding, or save as UTF-8.",
+                    field="encoding",
+                )
 
     def _refuse_misspelt(self, tree: Tree, rows: Rows, extra: Mapping[str, Cells]) -> None:
         """A file shows no nulls, but a field that ever stands beside a column is another."""
@@ -293,6 +312,8 @@ class Binder:
             raise not_a_value(row, name) from None
         except Unreadable:
             wanted = "a date, such as 2024-03-31" if coder.feature.kind == "date" else "a number"
+            if coder.lacks_zone(spell(value)[0]):
+                wanted = "a time with its offset, such as 2024-03-31T09:30+02:00"
             raise Invalid(
                 f"Field {quote(name)} of record {row + 1} is {quote(value)}, but must be "
                 f"{wanted}, or null for a gap.",

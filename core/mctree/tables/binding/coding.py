@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from mctree.messages import notice, quote
 from mctree.model.arrays import Floats
 from mctree.model.explain.wording import json_number
 from mctree.model.schema import Feature, Label
+from mctree.model.withheld import is_withheld
 from mctree.tables.sheet.cells import INTEGER, REAL, TEXT, Cells, as_given, spell
 from mctree.tables.values.numbers import parse_number
 from mctree.tables.values.reading import Reading
@@ -54,8 +56,23 @@ class FeatureCoder:
             if fold(text) in reading.gaps:
                 return math.nan
             if math.isnan(number := reading.parse_end(text)):
+                if is_withheld(self.feature, fold(text)):
+                    return math.nan
                 number = self._in_other_style(text, warnings)
+        elif reading.offsets and warnings is not None and reading.assumes_zone(text):
+            warnings.append(self.assumed_zone())
         return math.nan if number in reading.gap_values else number
+
+    def assumed_zone(self) -> Notice:
+        name, hours = self.feature.name, self.reading.offsets[0]
+        message = f"{quote(name)} has a time without a zone, read as in training: UTC{hours:+g}."
+        return notice("assumed_zone", message, name)
+
+    def lacks_zone(self, text: str) -> bool:
+        """Whether an unreadable cell is a time, whose zone alone is unclear."""
+        return self.feature.kind == "date" and not math.isnan(
+            replace(self.reading, offsets=()).parse(text)
+        )
 
     def as_trained(self, cells: Cells) -> Cells:
         """Of a column that has both codes and words, the form that training had."""

@@ -11,11 +11,13 @@ from mctree.errors import Invalid, Notice, suggest
 from mctree.messages import quote, quote_all
 from mctree.model.arrays import Indexes
 from mctree.model.schema import Rows, Schema
+from mctree.model.withheld import is_withheld
 from mctree.tables.binding.coding import FeatureCoder, Unseen, unseen_spellings
 from mctree.tables.binding.restyling import expected_style, read_column
 from mctree.tables.columns.inference import NOUNS, strays_of
-from mctree.tables.sheet.cells import Cells
+from mctree.tables.sheet.cells import Cells, matching
 from mctree.tables.sheet.sheet import Places
+from mctree.tables.values.dates import Offsets
 from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import Conventions, Survey, survey_column
 
@@ -30,6 +32,7 @@ class Source(NamedTuple):
     places: Places
     surveys: Mapping[int, Survey]  # by column: those that have been made already
     latest_year: int | None = None
+    zones: Sequence[Offsets] = ()  # by column: what outranks training's zone, if anything
 
 
 class Strays(NamedTuple):
@@ -80,13 +83,31 @@ def code_columns(
         trained = replace(
             coder.reading, latest_year=source.latest_year or coder.reading.latest_year
         )
+        zone = source.zones[found[name]] if source.zones else ()
+        trained = replace(trained, offsets=zone or trained.offsets)
+        if coder.feature.withheld:
+            odd = map(fold, cells.texts.filter(trained.measure(cells).unreadable).unique().tolist())
+            words = (word for word in odd if is_withheld(coder.feature, word))
+            trained = replace(trained, gap_words=(*trained.gap_words, *words))
         expected = expected_style(coder.feature, schema, conventions)
         coded = read_column(name, cells, trained, gap_words, expected, survey, conventions)
         values[index] = cells.spread(coded.values)
         if coded.warning:
             affected = () if coded.affected is None else cells.spread(coded.affected)
             restyled[index] = coded.warning, np.flatnonzero(affected)
+        elif any(trained.offsets) and not zone:
+            unsure = ~matching(cells.texts, r":\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$|^[^:.]*$")
+            unsure[unsure] = [trained.assumes_zone(t.as_py()) for t in cells.texts.filter(unsure)]
+            if len(affected := np.flatnonzero(cells.spread(unsure & ~np.isnan(coded.values)))):
+                restyled[index] = coder.assumed_zone(), affected
         if coded.unreadable.any():
+            first = cells.texts_of(np.flatnonzero(coded.unreadable)[:1])[0]
+            if coder.lacks_zone(first):
+                raise Invalid(
+                    f"Column {quote(name)} has {quote(first)}, whose zone training leaves unclear. "
+                    "Write the offset after each time, or set utc_offset.",
+                    field="utc_offset",
+                )
             n_strays = int(cells.spread(coded.unreadable).sum())
             share = n_strays / (n_strays + int(np.count_nonzero(~np.isnan(values[index]))))
             examples = strays_of(cells, coded.unreadable, source.places)

@@ -72,9 +72,13 @@ def file_pieces(
         given = options.model_dump(exclude_defaults=True, include=_ABOUT_VALUES)
         sent, n_done, warned = _styles(sheets(), kinds) | given | layout, 0, list[Notice]()
         for sheet in sheets():
-            new = [warning for warning in sheet.warnings if warning not in warned]
+            new = [w for w in sheet.warnings if w not in warned and w["code"] != "guessed_encoding"]
             warned += new
-            yield Piece(write(sheet), sent, new, n_done, min(1.0, (n_done + sheet.n_rows) / n_all))
+            piece, how = write(sheet), sent
+            if sheet.encoding and not options.encoding:  # the service knows training's encoding
+                piece = piece.decode().encode(sheet.encoding, "backslashreplace")
+                how = {name: value for name, value in sent.items() if name != "encoding"}
+            yield Piece(piece, how, new, n_done, min(1.0, (n_done + sheet.n_rows) / n_all))
             n_done += sheet.n_rows
 
 
@@ -92,7 +96,7 @@ def _as_json_lines(sheet: Sheet) -> bytes:
         for cells in sheet.columns
     ]
     records = (dict(zip(sheet.names, row, strict=True)) for row in zip(*columns, strict=True))
-    return "\n".join(map(json.dumps, records)).encode()
+    return "\n".join(json.dumps(record, ensure_ascii=False) for record in records).encode()
 
 
 def _value(text: str, tag: int) -> Label | None:
@@ -116,7 +120,7 @@ def _sheets(text: Delimited, options: ReadOptions, n_rows: int) -> Iterator[Shee
 def _sliced(sheet: Sheet, n_rows: int) -> Iterator[Sheet]:
     for start in range(0, sheet.n_rows, n_rows):
         columns = [cells.take(slice(start, start + n_rows)) for cells in sheet.columns]
-        yield Sheet(sheet.names, columns, warnings=sheet.warnings)
+        yield Sheet(sheet.names, columns, warnings=sheet.warnings, encoding=sheet.encoding)
 
 
 def _styles(sheets: Iterator[Sheet], kinds: Mapping[str, Kind]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -47,7 +48,8 @@ def cells_of_arrow(field: pa.Field, column: pa.ChunkedArray) -> Cells:
         ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
         column = pc.divide(ticks, _PER_SECOND[kind.unit])
     elif pa.types.is_timestamp(kind):
-        column = column.cast(pa.timestamp("us"), safe=False)  # in UTC
+        column = column.cast(pa.timestamp("us", kind.tz), safe=False)
+        column = _with_offsets(column) if kind.tz else column
     elif pa.types.is_integer(kind):
         numbers = column.to_numpy()
         if np.nanmax(np.abs(numbers.astype(float)), initial=0) >= LARGEST_EXACT_INTEGER:
@@ -70,6 +72,20 @@ def as_printed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """So that a single-precision 0.1 is the 0.1 of a CSV file."""
     is_single = pa.types.is_float32(column.type)
     return column.cast(pa.string()).cast(pa.float64()) if is_single else column
+
+
+def _with_offsets(moments: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As text in their own zone, which a later time without one then shares."""
+    utc, minutes = moments.cast(pa.timestamp("us")), np.zeros(len(moments), np.int64)
+    with suppress(pa.ArrowInvalid):  # the system does not know the zone
+        # Before 1900 zones were not in whole minutes, and the last day of 9999 has no later one.
+        usual = pc.is_in(pc.year(utc), pa.array(range(1900, 9999)))
+        ahead = pc.if_else(usual, pc.minutes_between(utc, pc.local_timestamp(moments)), 0)
+        minutes = ahead.fill_null(0).to_numpy()
+    distinct, which = np.unique(minutes, return_inverse=True)
+    ends = pa.array([f"{'+-'[m < 0]}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in distinct.tolist()])
+    local = pc.add(utc, pa.array((minutes * 60).astype("m8[s]"))).cast(pa.string())
+    return pc.binary_join_element_wise(local, ends.cast(pa.string()).take(which), "")
 
 
 def _without_extension(field: pa.Field, column: pa.ChunkedArray) -> pa.ChunkedArray:
