@@ -22,12 +22,15 @@ class Settings(BaseSettings, Limits):
     lease_s: float = Field(60, ge=1)
     query_timeout_s: float = Field(15, ge=1)
     client_timeout_s: float = Field(30, ge=1)
+    idle_timeout_s: float = Field(75, ge=1)  # load balancers commonly give up after 60
     path_prefix: str = Field("", pattern=f"^{PATH_PREFIX}$")
     threads: PositiveInt | None = None
     api_keys: Annotated[list[SecretStr], NoDecode] = []
     predict_keys: Annotated[list[SecretStr], NoDecode] = []
     allowed_hosts: Annotated[list[str], NoDecode] = []
     max_queued_jobs: PositiveInt = 1000
+    max_waiting_requests: PositiveInt = 32
+    max_unread_bytes: PositiveInt = 2 << 30
     max_json_bytes: PositiveInt = 64 << 20
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

@@ -24,6 +24,7 @@ from mctree_service.http.bodies import (
 from mctree_service.http.fields import parse_fields, refuse_unknown
 from mctree_service.http.replies import encode
 from mctree_service.http.spooling import size_of
+from mctree_service.http.workload import expect, reading_limits
 from mctree_service.wiring import parts
 
 
@@ -49,21 +50,23 @@ class Upload:
     @classmethod
     def of_file(cls, sent: SentFile, options: UploadOptions) -> Self:
         def read() -> Table:
-            return read_file(
-                sent.content, options, parts().settings, name=sent.name, media_type=sent.media_type
-            )
+            with reading_limits() as limits:
+                return read_file(
+                    sent.content, options, limits, name=sent.name, media_type=sent.media_type
+                )
 
         return cls(options.name or sent.name, cache(sent.sha256), read, options)
 
     @classmethod
     def of_records(cls, given: Any, options: UploadOptions) -> Self:
         records = as_records(given)
-        return cls(
-            options.name,
-            cache(lambda: hashlib.sha256(encode(records)).hexdigest()),
-            lambda: read_records(records, options, parts().settings),
-            options,
-        )
+
+        def read() -> Table:
+            with reading_limits() as limits:
+                return read_records(records, options, limits)
+
+        digest = cache(lambda: hashlib.sha256(encode(records)).hexdigest())
+        return cls(options.name, digest, read, options)
 
     def store(self, table: Table) -> Dataset:
         return parts().store.datasets.add(table, self.name, self.sha256(), self.options.overrides())
@@ -106,4 +109,7 @@ def _long_json(sent: SentFile, options_of: Callable[[dict[str, Any]], UploadOpti
 
 
 def stored_table(dataset_id: str) -> Table:
-    return Table.restore(*parts().store.datasets.open(dataset_id))
+    """Call it before writing anything: on a large table, the request starts again."""
+    table = Table.restore(*parts().store.datasets.open(dataset_id))
+    expect(n_cells=table.n_rows * len(table.columns))
+    return table

@@ -55,8 +55,22 @@ def test_a_long_answer_comes_in_pieces_and_a_fault_in_its_last_row_refuses_it(se
 
 
 def test_a_csv_answer_has_the_whole_files_warnings_in_a_header(service):
-    reply = service.client.post(f"{PATH}/predict", content=b"pulse,ward\n70,east\n")
+    sent = {"content": b"pulse,ward\n70,east\n", "params": {"allow_absent_columns": True}}
+    reply = service.client.post(f"{PATH}/predict", **sent)
     assert "'age'" in json.loads(reply.headers["X-Warnings"])[0]["message"]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_misspelt_column_is_refused_unless_absent_columns_are_allowed(service, way):
+    def ask(**options):
+        records = [{name.replace("age", "agee"): value for name, value in COMPLETE[0].items()}]
+        path, sent = asking(way, "served", records, **options)
+        return service.client.post(service.url + path, **sent)
+
+    refusal, answer = ask(), ask(allow_absent_columns=True)
+    assert (refusal.status_code, answer.status_code) == (422, 200)
+    assert all(word in refusal.text for word in ("'age'", "'agee'", "allow_absent_columns"))
+    assert "missing" in answer.text
 
 
 def counted(service):

@@ -42,6 +42,8 @@ def through_the_edge(app, path, body, headers):
         (PREDICT, {"records": patients(100)}, False),
         (f"{PREDICT}?explain=false", {"records": patients(5)}, False),
         (PREDICT, {"records": patients(5), "explian": False}, False),
+        (PREDICT, {"records": [patients(1)[0] | {"case": 7}]}, True),
+        (PREDICT, {"records": [patients(1)[0] | {f"u{i}": 1 for i in range(300)}]}, False),
         (INFER, {"inputs": [{**AGES, "shape": [2], "data": [30, 80]}]}, True),
         (INFER, {"inputs": [{**AGES, "shape": [100], "data": [30] * 100}]}, False),
     ],

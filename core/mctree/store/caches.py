@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import TypeVar
 
-from cachetools import LRUCache
+from cachetools import Cache, LRUCache
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -32,3 +32,7 @@ class SizedCache(LRUCache[Key, Value]):
 
     def __init__(self, n_bytes: int, size_of: Callable[[Value], int] = footprint) -> None:
         super().__init__(n_bytes, lambda value: min(size_of(value), n_bytes))
+
+    def snapshot(self) -> dict[Key, Value]:
+        """Unlike `dict(self)`, it does not count as a use of every entry."""
+        return {key: Cache.__getitem__(self, key) for key in self}

@@ -4,10 +4,11 @@ import asyncio
 import functools
 import io
 from collections.abc import Mapping
-from concurrent.futures import Executor
+from contextlib import closing, suppress
 from typing import Any, BinaryIO, NamedTuple
 from wsgiref.types import WSGIEnvironment
 
+import structlog
 from flask import Flask
 from werkzeug.exceptions import HTTPException
 
@@ -22,17 +23,21 @@ from mctree_service.edge.bridge import (
     response_body,
     response_start,
 )
-from mctree_service.edge.lanes import LARGE_BODY, Lanes
+from mctree_service.edge.lanes import Lane, Lanes
+from mctree_service.edge.outbox import Outbox, Shelf, TooMuchUnread
 from mctree_service.http.gates import Denial
 from mctree_service.http.observation import OBSERVATION, Observation
 from mctree_service.http.operations import Operation
 from mctree_service.http.spooling import BODY_FAULT, SMALL_BODY, WHOLE_BODY
+from mctree_service.http.workload import LARGE_BODY, MUST_BE_MODEST, ProvedLarge
 from mctree_service.routes import ALL_OPERATIONS
 from mctree_service.serving import shortcut
 from mctree_service.wiring import Parts
 
-_PATHS_CACHED = 1024
+_PATHS_CACHED, _LONGEST_PATH_CACHED = 1024, 200
 _CLIENT_LEFT = 499  # nginx's status for it, in the log and the metrics alone
+
+log = structlog.get_logger()
 
 
 class _Route(NamedTuple):
@@ -46,36 +51,51 @@ class Edge:
     def __init__(self, app: Flask) -> None:
         self._app = app
         self._parts: Parts = app.extensions["mctree"]
-        self._lanes = Lanes()
+        self.settings = self._parts.settings
+        self._lanes = Lanes(self.settings.max_waiting_requests)
+        self._shelf = Shelf(self._lanes.disk, self.settings.max_unread_bytes)
         self._urls = app.url_map.bind("")
         self._operations = {operation.endpoint: operation for operation in ALL_OPERATIONS}
-        self._route = functools.lru_cache(_PATHS_CACHED)(self._find_route)
+        self._cached_route = functools.lru_cache(_PATHS_CACHED)(self._find_route)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        environ = environ_of(scope)
+        environ, path = environ_of(scope), scope["path"]
         observation = environ[OBSERVATION] = Observation(environ)
-        route = self._route(scope["method"], scope["path"])
-        arrival = Arrival(scope, receive, self._parts.settings.client_timeout_s)
-        if route is None or isinstance(
-            self._parts.gate.admit(environ, route.operation.access), Denial
-        ):
-            return await self._answer_without_body(environ, arrival, send)
-        limit = self._parts.body_limits.of(route.operation, environ.get("CONTENT_TYPE", ""))
+        find = self._cached_route if len(path) <= _LONGEST_PATH_CACHED else self._find_route
+        route = find(scope["method"], path)
+        arrival = Arrival(scope, receive, self.settings.client_timeout_s)
         try:
-            limit.check(int(environ.get("CONTENT_LENGTH", 0)))
-            body = await arrival.collect(limit, self._lanes.disk)
+            if route is None or isinstance(
+                self._parts.gate.admit(environ, route.operation.access), Denial
+            ):
+                await self._answer_without_body(environ, arrival, send)
+            else:
+                await self._answer(environ, route, arrival, send)
+        except TooMuchUnread:
+            reason = "its reader is behind, and MCTREE_MAX_UNREAD_BYTES is used up"
+            log.warning("answer cut off", request_id=observation.request_id, reason=reason)
+
+    async def _answer(
+        self, environ: WSGIEnvironment, route: _Route, arrival: Arrival, send: Send
+    ) -> None:
+        try:
+            with await self._collect(environ, route, arrival) as body:
+                if not await self._take_shortcut(environ, route, body, send):
+                    environ["wsgi.input"] = environ[WHOLE_BODY] = body
+                    await self._answer_in_lane(environ, route, arrival, send)
         except ClientLeft:
-            return observation.end(route.operation.path, route.arguments, _CLIENT_LEFT)
+            environ[OBSERVATION].end(route.operation.path, route.arguments, _CLIENT_LEFT)
         except (MctreeError, OSError) as fault:
             environ[BODY_FAULT] = fault
-            return await self._answer_without_body(environ, arrival, send)
-        with body:
-            if not await self._take_shortcut(environ, route, body, send):
-                environ["wsgi.input"] = environ[WHOLE_BODY] = body
-                lane = self._lane(route, arrival.size, "HTTP_CONTENT_ENCODING" in environ)
-                await self._send_answer(lane, environ, arrival, send)
-                await send(response_body(b""))
-        return None
+            await self._answer_without_body(environ, arrival, send)
+
+    async def _collect(self, environ: WSGIEnvironment, route: _Route, arrival: Arrival) -> BinaryIO:
+        limit = self._parts.body_limits.of(route.operation, environ.get("CONTENT_TYPE", ""))
+        size = int(environ.get("CONTENT_LENGTH", 0))
+        limit.check(size)
+        if size > SMALL_BODY and (lane := self._lane(environ, route, size)):
+            lane.check_room()  # before the body is sent in vain
+        return await arrival.collect(limit, self._lanes.disk)
 
     def _find_route(self, method: str, path: str) -> _Route | None:
         """None for the page's files, and for what is no route."""
@@ -86,17 +106,21 @@ class Edge:
         operation = self._operations.get(endpoint)
         return operation and _Route(operation, arguments)
 
-    def _lane(self, route: _Route, size: int, is_compressed: bool) -> Executor | None:
+    def _lane(self, environ: WSGIEnvironment, route: _Route, size: int) -> Lane | None:
         """None is the event loop itself."""
         lanes, kind = self._lanes, route.operation.lane
         if size > LARGE_BODY:
             return lanes.large
-        if kind == "serving" and (size > SMALL_BODY or is_compressed):
+        if kind == "serving" and (size > SMALL_BODY or "HTTP_CONTENT_ENCODING" in environ):
             return lanes.batches
         if kind == "serving":
             is_loaded = self._parts.trees.loaded(**route.arguments) is not None
             return lanes.serving if is_loaded else lanes.loading
-        return {"instant": None, "health": lanes.health}.get(kind, lanes.general)
+        if kind == "heavy" or size > SMALL_BODY:
+            return lanes.heavy
+        if kind == "instant":
+            return lanes.plain if environ["QUERY_STRING"] else None
+        return {"health": lanes.health, "publishing": lanes.publishing}.get(kind, lanes.general)
 
     async def _take_shortcut(
         self, environ: WSGIEnvironment, route: _Route, body: BinaryIO, send: Send
@@ -113,6 +137,22 @@ class Edge:
         observation.end(route.operation.path, route.arguments, 200)
         return True
 
+    async def _answer_in_lane(
+        self, environ: WSGIEnvironment, route: _Route, arrival: Arrival, send: Send
+    ) -> None:
+        lane = self._lane(environ, route, arrival.size)
+        if lane is None:
+            answer = WsgiAnswer(self._app, environ)
+            await send(answer.start)
+            return await send(response_body(answer.piece))
+        try:
+            if not await self._send_answer(lane, environ, arrival, send):
+                lane = self._lanes.large
+                await self._send_answer(lane, environ, arrival, send)
+        finally:
+            self._lanes.tidy_after(lane)
+        return await send(response_body(b""))
+
     async def _answer_without_body(
         self, environ: WSGIEnvironment, arrival: Arrival, send: Send
     ) -> None:
@@ -122,21 +162,39 @@ class Edge:
         await send(response_body(b""))
 
     async def _send_answer(
-        self, lane: Executor | None, environ: WSGIEnvironment, arrival: Arrival, send: Send
-    ) -> None:
-        """All of it but the end. A slow reader holds no thread, and one that left gets no more."""
-        loop = asyncio.get_running_loop()
-        begin = functools.partial(WsgiAnswer, self._app, environ)
-        answer = begin() if lane is None else await loop.run_in_executor(lane, begin)
-        await send(answer.start)
-        await send(response_body(answer.piece, more=True))
-        if not answer.has_more:
-            return
-        leaving = asyncio.ensure_future(arrival.until_client_leaves())
-        try:
-            while answer.has_more and not leaving.done():
-                await loop.run_in_executor(self._lanes.pieces, answer.advance)
+        self, lane: Lane, environ: WSGIEnvironment, arrival: Arrival, send: Send
+    ) -> bool:
+        """All of it but the end. False, with nothing sent, if it proves too large for the lane."""
+        environ = {**environ, MUST_BE_MODEST: lane is not self._lanes.large}
+        with closing(Outbox(arrival, send, self._shelf)) as outbox:
+            async with lane.turn(arrival):
+                answer = await lane.run(functools.partial(self._begin, environ))
+                if answer is None:
+                    return False
+                if is_long := answer.has_more:
+                    with suppress(ClientLeft), closing(answer):
+                        await self._make_pieces(answer, outbox, is_file=lane is self._lanes.plain)
+            if not is_long:
+                await send(answer.start)
                 await send(response_body(answer.piece, more=True))
-        finally:
-            leaving.cancel()
-        answer.close()
+            del answer, environ  # a slow reader holds neither a turn nor the request
+            with suppress(ClientLeft):
+                await outbox.until_sent()
+        return True
+
+    def _begin(self, environ: WSGIEnvironment) -> WsgiAnswer | None:
+        try:
+            answer = WsgiAnswer(self._app, environ)
+        except ProvedLarge:
+            return None
+        environ["wsgi.input"].close()  # here, since erasing a large file takes a while
+        return answer
+
+    async def _make_pieces(self, answer: WsgiAnswer, outbox: Outbox, *, is_file: bool) -> None:
+        outbox.open(answer.start)
+        await outbox.add(answer.piece)
+        while answer.has_more:
+            if is_file:  # it is on disk already
+                await outbox.until_sent()
+            await asyncio.get_running_loop().run_in_executor(self._lanes.pieces, answer.advance)
+            await outbox.add(answer.piece)

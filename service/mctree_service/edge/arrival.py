@@ -3,6 +3,7 @@
 import asyncio
 import io
 import time
+from collections.abc import Awaitable
 from concurrent.futures import Executor
 from contextlib import suppress
 from typing import BinaryIO
@@ -53,7 +54,19 @@ class Arrival:
                 while not self._is_whole:
                     self._is_whole = not (await self._receive()).get("more_body")
 
-    async def until_client_leaves(self) -> None:
+    async def unless_client_leaves(self, work: Awaitable[object]) -> None:
+        """If it does, `work` is cancelled, and `ClientLeft` raised."""
+        working, leaving = map(asyncio.ensure_future, (work, self._until_client_leaves()))
+        try:
+            await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+            if not working.done():
+                raise ClientLeft
+            working.result()
+        finally:
+            working.cancel()
+            leaving.cancel()
+
+    async def _until_client_leaves(self) -> None:
         """Discards what it meets of a body that nobody has collected."""
         while (message := await self._receive())["type"] != "http.disconnect":
             self._is_whole = not message["more_body"]

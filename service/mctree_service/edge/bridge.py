@@ -1,6 +1,5 @@
 """Between ASGI and WSGI. A library's adapter would read the body in a thread, and use one pool."""
 
-import functools
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any
@@ -12,8 +11,8 @@ Send = Callable[[Message], Awaitable[None]]
 
 HAS_ARRIVED = "mctree.has_arrived"  # in the scope, once the server has all of the body
 
-_PIECE_BYTES = 256 << 10
-_NAMES_CACHED = 64
+PIECE_BYTES = 256 << 10
+
 _CONSTANT = {
     "SCRIPT_NAME": "",
     "SERVER_PROTOCOL": "HTTP/1.1",
@@ -36,15 +35,18 @@ def environ_of(scope: Message) -> WSGIEnvironment:
         "SERVER_PORT": str(scope["server"][1]),
     }
     for name, value in scope["headers"]:
-        key, text = _key(name), value.decode("latin-1")
+        key, text = _USUAL_KEYS.get(name) or _key(name), value.decode("latin-1")
         environ[key] = f"{environ[key]},{text}" if key in environ else text
     return environ
 
 
-@functools.lru_cache(_NAMES_CACHED)
 def _key(header: bytes) -> str:
     name = header.decode("latin-1").upper().replace("-", "_")
     return name if header in (b"content-type", b"content-length") else f"HTTP_{name}"
+
+
+_USUAL_HEADERS = b"host accept accept-encoding authorization connection content-length content-type"
+_USUAL_KEYS = {header: _key(header) for header in (*_USUAL_HEADERS.split(), b"user-agent")}
 
 
 def response_start(status: int, headers: Iterable[tuple[str, str]]) -> Message:
@@ -72,7 +74,7 @@ class WsgiAnswer:
             for chunk in self._chunks:
                 chunks.append(chunk)
                 size += len(chunk)
-                if size >= _PIECE_BYTES:
+                if size >= PIECE_BYTES:
                     break
             else:
                 self.close()

@@ -1,20 +1,93 @@
-"""Each kind of request has threads of its own, so that it waits only behind its own kind."""
+"""Each kind of request has threads and a bounded queue, so that it waits only behind its kind."""
 
+import asyncio
+import gc
+import sys
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from typing import TypeVar
 
-LARGE_BODY = 1 << 20
+import pyarrow as pa
+
+from mctree.errors import QueueFull
+from mctree_service.edge.arrival import Arrival
+
+Result = TypeVar("Result")
+
+_MANY = 512
+_GIVE_BACK_AFTER_S = 2
+
+
+class Lane:
+    """A turn lasts until the last piece of an answer is made, so turns bound the memory."""
+
+    def __init__(self, name: str, *, threads: int, turns: int, waiting: int = _MANY) -> None:
+        self._name = name
+        self._threads = ThreadPoolExecutor(threads, name)
+        self._turns = asyncio.Semaphore(turns)
+        self._most_waiting = waiting
+        self._n_waiting = 0
+
+    def check_room(self) -> None:
+        if self._turns.locked() and self._n_waiting >= self._most_waiting:
+            raise QueueFull(
+                f"The service is busy: {self._n_waiting} {self._name} requests are waiting. "
+                "Nothing was done; send this one again shortly."
+            )
+
+    @asynccontextmanager
+    async def turn(self, arrival: Arrival) -> AsyncIterator[None]:
+        """Or else `QueueFull`, or `ClientLeft` if nobody waits for the answer any more."""
+        self.check_room()
+        if self._turns.locked():
+            await self._wait(arrival)
+        else:
+            await self._turns.acquire()
+        try:
+            yield
+        finally:
+            self._turns.release()
+
+    def run(self, work: Callable[[], Result]) -> asyncio.Future[Result]:
+        return asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    async def _wait(self, arrival: Arrival) -> None:
+        self._n_waiting += 1
+        try:
+            await arrival.unless_client_leaves(self._turns.acquire())
+        finally:
+            self._n_waiting -= 1
 
 
 class Lanes:
     """The lanes that compute are narrow: more threads would only contend for the interpreter."""
 
-    def __init__(self) -> None:
-        self.plain = ThreadPoolExecutor(2, "plain")  # files and refusals, which need no database
-        self.health = ThreadPoolExecutor(4, "health")
-        self.serving = ThreadPoolExecutor(4, "serving")  # small requests to a tree that is loaded
-        self.loading = ThreadPoolExecutor(2, "loading")  # the same, to one that is not
-        self.batches = ThreadPoolExecutor(2, "batches")  # predictions between small and large
-        self.general = ThreadPoolExecutor(8, "general")
-        self.large = ThreadPoolExecutor(2, "large")
+    def __init__(self, most_heavy_waiting: int) -> None:
+        # Files and refusals, which need no database and hold nothing.
+        self.plain = Lane("plain", threads=2, turns=sys.maxsize)
+        self.health = Lane("health", threads=4, turns=4)
+        self.publishing = Lane("publishing", threads=2, turns=2)
+        self.general = Lane("general", threads=8, turns=8)
+        # Small predictions by a tree that is loaded, by one that is not, and longer ones.
+        self.serving = Lane("serving", threads=4, turns=32)
+        self.loading = Lane("loading", threads=2, turns=8)
+        self.batches = Lane("batch", threads=2, turns=4, waiting=4 * most_heavy_waiting)
+        self.heavy = Lane("heavy", threads=2, turns=2, waiting=most_heavy_waiting)
+        # One of these may take most of the process's memory.
+        self.large = Lane("large", threads=1, turns=1, waiting=most_heavy_waiting)
         self.pieces = ThreadPoolExecutor(1, "pieces")  # of long answers, which take turns
-        self.disk = ThreadPoolExecutor(2, "disk")  # bodies on their way to the temporary folder
+        self.disk = ThreadPoolExecutor(2, "disk")  # to and from the temporary folder
+        self._will_give_back = False
+
+    def tidy_after(self, lane: Lane) -> None:
+        """In the large lane's thread, so that the collector has no large request to search."""
+        if lane in (self.batches, self.heavy, self.large) and not self._will_give_back:
+            self._will_give_back = True
+            loop = asyncio.get_running_loop()
+            loop.call_later(_GIVE_BACK_AFTER_S, self.large.run, self._give_memory_back)
+
+    def _give_memory_back(self) -> None:
+        self._will_give_back = False
+        gc.collect()
+        pa.system_memory_pool().release_unused()  # trims the C heap, which NumPy uses too

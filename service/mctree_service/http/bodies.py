@@ -24,6 +24,7 @@ from mctree_service.http.spooling import (
     new_spool,
     size_of,
 )
+from mctree_service.http.workload import expect
 from mctree_service.wiring import parts
 
 _NAME_LENGTH = 200
@@ -78,8 +79,16 @@ def whole_body(limit: BodyLimit, inflated: BodyLimit) -> Iterator[BinaryIO]:
         # Some clients name their character set in this header, which does no harm.
         if coding != "identity" and not known_charset(f"text/plain; charset={coding}"):
             chunks = inflate(chunks_of(body), coding)
-            body = fill(spools.enter_context(new_spool()), chunks, inflated)
+            body = fill(spools.enter_context(new_spool()), _expected(chunks), inflated)
         yield body
+
+
+def _expected(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        size += len(chunk)
+        expect(body_bytes=size)
+        yield chunk
 
 
 def body_bytes() -> bytes:

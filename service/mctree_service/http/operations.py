@@ -14,8 +14,9 @@ from mctree_service.http.gates import Access
 
 API = "/api/v1"
 
-# `instant` never blocks; `serving` needs only a tree; `health` waits for nothing long.
-Lane = Literal["instant", "health", "serving", "general"]
+# `instant` never blocks; `health` waits for nothing long; `serving` needs only a tree; `publishing`
+# changes what is served; `heavy` reads a table's rows, or computes for long.
+Lane = Literal["instant", "health", "serving", "publishing", "general", "heavy"]
 View = TypeVar("View", bound=Callable[..., Response])
 
 

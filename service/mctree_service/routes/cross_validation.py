@@ -24,7 +24,14 @@ class CrossValidationRequest(StrictModel):
     repeats: int = Field(1, ge=1, le=10, description="Each deals the rows into folds anew.")
 
 
-@routes.add("POST", _PATH, json=CrossValidationRequest, status=202, reply=shapes.CrossValidation)
+@routes.add(
+    "POST",
+    _PATH,
+    json=CrossValidationRequest,
+    status=202,
+    reply=shapes.CrossValidation,
+    lane="heavy",
+)
 def cross_validate(job_id: str) -> Response:
     """Repeat a job on folds of its training rows.
 
@@ -57,7 +64,8 @@ def get_cross_validation(job_id: str) -> Response:
     stored = parts().store.cross_validations
     latest = stored.get(job_id)
     previous = None if latest.status == "succeeded" else stored.last_succeeded(job_id)
-    return reply(LatestCrossValidation(**shown(latest), previous=previous and shown(previous)))
+    before = None if previous is None else shown(previous)
+    return reply(LatestCrossValidation(**shown(latest), previous=before))
 
 
 @routes.add("POST", f"{_PATH}/cancel", reply=shapes.CrossValidation)

@@ -29,6 +29,7 @@ class ValuesQuery(StrictModel):
 @routes.add(
     "POST",
     "/datasets",
+    lane="heavy",
     json=DatasetRequest,
     form=[UploadOptions],
     raw_file=True,
@@ -65,7 +66,9 @@ def rename_dataset(dataset_id: str) -> Response:
     return reply(_shown(parts().store.datasets.rename(dataset_id, name)))
 
 
-@routes.add("GET", "/datasets/<dataset_id>/values", query=ValuesQuery, reply=ColumnValues)
+@routes.add(
+    "GET", "/datasets/<dataset_id>/values", lane="heavy", query=ValuesQuery, reply=ColumnValues
+)
 def list_values(dataset_id: str, query: ValuesQuery) -> Response:
     """List a column's commonest values."""
     return reply(column_values(stored_table(dataset_id), query.column))

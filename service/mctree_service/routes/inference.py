@@ -10,6 +10,7 @@ from mctree.version import __version__
 from mctree_service.http.bodies import body_bytes, parsed_json
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply, reply_in_pieces
+from mctree_service.http.workload import reading_limits
 from mctree_service.routes.predictions import check_trial
 from mctree_service.serving import inference, tensors
 from mctree_service.serving.inference import InferRequest
@@ -73,15 +74,15 @@ def server_ready() -> Response:
     return server_live()
 
 
-@routes.add("GET", "/models/<name>/versions/<int:version>", access="predict", reply=ModelMetadata)
-@routes.add("GET", "/models/<name>", access="predict", reply=ModelMetadata)
+@routes.add("GET", "/models/<name>/versions/<int:version>", **_SERVING, reply=ModelMetadata)
+@routes.add("GET", "/models/<name>", **_SERVING, reply=ModelMetadata)
 def model_metadata(name: str, version: int | None = None) -> Response:
     """Describe a model's inputs, one a column, and its outputs."""
     schema = parts().trees.model(name, version).schema
     return reply(
         {
             "name": name,
-            "versions": [str(kept.version) for kept in parts().store.models.versions(name)],
+            "versions": [str(number) for number in parts().trees.versions(name, version)],
             "platform": "mctree",
             "inputs": tensors.input_metadata(schema),
             "outputs": tensors.output_metadata(schema),
@@ -114,5 +115,7 @@ def infer(name: str, version: int | None = None) -> Response:
         raise Malformed("Inference-Header-Content-Length must be the JSON's length in bytes.")
     asked = inference.read_request(parsed_json(body[: int(json_length)]), parts().settings)
     check_trial(asked.options)
-    pieces = inference.answer(tree, asked, body[int(json_length) :], parts(), g.observation)
+    binary = body[int(json_length) :]
+    with reading_limits() as limits:
+        pieces = inference.answer(tree, asked, binary, limits, parts(), g.observation)
     return reply_in_pieces(pieces, "application/json")

@@ -52,7 +52,12 @@ class DeleteQuery(StrictModel):
 
 
 @routes.add(
-    "PUT", "/models/<name>", query=PublishQuery, json=PublishRequest, reply=shapes.Published
+    "PUT",
+    "/models/<name>",
+    query=PublishQuery,
+    json=PublishRequest,
+    reply=shapes.Published,
+    lane="publishing",
 )
 def publish_model(name: str, query: PublishQuery) -> Response:
     """Serve a tree under this name, as a new version."""
@@ -105,6 +110,7 @@ def show_model(name: str, version: int) -> Response:
     "/models/<name>/versions/<int:version>/export",
     query=ExportQuery,
     reply_types=["text/plain", "*/*"],
+    lane="heavy",
 )
 def export_model(name: str, version: int, query: ExportQuery) -> Response:
     """Export a version's tree, also after its job is gone."""
@@ -112,7 +118,7 @@ def export_model(name: str, version: int, query: ExportQuery) -> Response:
     return export_reply(*open_version(found), query, f"{found.name}-{found.version}")
 
 
-@routes.add("DELETE", "/models/<name>", query=DeleteQuery, status=204)
+@routes.add("DELETE", "/models/<name>", query=DeleteQuery, status=204, lane="publishing")
 def delete_model(name: str, query: DeleteQuery) -> Response:
     """Stop serving a name. Its versions can still be read and called, unless purged."""
     parts().store.models.delete(name, query.purge)

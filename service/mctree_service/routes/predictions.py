@@ -9,12 +9,13 @@ from flask import Response, g, request
 from werkzeug.exceptions import Forbidden
 
 from mctree.errors import Notice, OverLimit, UnsupportedFormat
-from mctree.tables import ReadOptions
+from mctree.tables import Bound, ReadOptions
 from mctree_service import shapes
 from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
 from mctree_service.http.fields import parse_fields, refuse_unknown, take_fields
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply_in_pieces
+from mctree_service.http.workload import reading_limits
 from mctree_service.serving.handler import Batch, PredictOptions, PredictRequest, read_request
 from mctree_service.serving.tree_cache import LoadedTree
 from mctree_service.wiring import parts
@@ -62,33 +63,8 @@ def check_trial(options: PredictOptions) -> None:
 
 
 def _answer(tree: LoadedTree) -> Response:
-    limits = parts().settings
-    if request.is_json:
-        in_query = parse_fields(query_fields(), PredictOptions).model_dump(exclude_unset=True)
-        records, options = read_request(in_query | json_object(max_records=limits.max_records))
-        check_trial(options)
-        bound = tree.binder.records(records, limits, **options.for_binder())
-        as_csv = _wants_csv(by_default=False)
-        if as_csv and len(records) * len(set().union(*records)) > limits.max_cells:
-            raise OverLimit(
-                f"As a table, the records have more than {limits.max_cells:,} cells "
-                "(MCTREE_MAX_CELLS). Send fewer, or ask for JSON."
-            )
-    else:
-        with sent_file() as (sent, fields):
-            _refuse_untyped_json(sent)
-            refuse_unknown(fields, PredictOptions, ReadOptions)
-            options, reading = take_fields(fields, PredictOptions), take_fields(fields, ReadOptions)
-            check_trial(options)
-            bound = tree.binder.file(
-                sent.content,
-                reading,
-                limits,
-                name=sent.name,
-                media_type=sent.media_type,
-                **options.for_binder(),
-            )
-        as_csv = _wants_csv(by_default=True)
+    as_csv = _wants_csv(by_default=not request.is_json)
+    bound, options = _from_records(tree, as_csv) if request.is_json else _from_file(tree)
     batch = Batch(tree, bound, options, parts(), g.observation)
     if not as_csv:
         return reply_in_pieces(batch.as_json(), _JSON)
@@ -96,6 +72,32 @@ def _answer(tree: LoadedTree) -> Response:
     if bound.notices:
         response.headers["X-Warnings"] = _as_header(bound.notices)
     return response
+
+
+def _from_records(tree: LoadedTree, as_csv: bool) -> tuple[Bound, PredictOptions]:
+    in_query = parse_fields(query_fields(), PredictOptions).model_dump(exclude_unset=True)
+    body = json_object(max_records=parts().settings.max_records)
+    records, options = read_request(in_query | body)
+    check_trial(options)
+    with reading_limits() as limits:
+        bound = tree.binder.records(records, limits, **options.for_binder())
+        if as_csv and len(records) * len(set().union(*records)) > limits.max_cells:
+            raise OverLimit(
+                f"As a table, the records have more than {limits.max_cells:,} cells "
+                "(MCTREE_MAX_CELLS). Send fewer, or ask for JSON."
+            )
+    return bound, options
+
+
+def _from_file(tree: LoadedTree) -> tuple[Bound, PredictOptions]:
+    with sent_file() as (sent, fields):
+        _refuse_untyped_json(sent)
+        refuse_unknown(fields, PredictOptions, ReadOptions)
+        options, reading = take_fields(fields, PredictOptions), take_fields(fields, ReadOptions)
+        check_trial(options)
+        about = {"name": sent.name, "media_type": sent.media_type, **options.for_binder()}
+        with reading_limits() as limits:
+            return tree.binder.file(sent.content, reading, limits, **about), options
 
 
 def _as_header(notices: Sequence[Notice]) -> str:

@@ -62,7 +62,13 @@ def get_tree(tree_id: str) -> Response:
     return reply(describe(parts().store.trees.get(tree_id)))
 
 
-@routes.add("GET", "/trees/<tree_id>/export", query=ExportQuery, reply_types=["text/plain", "*/*"])
+@routes.add(
+    "GET",
+    "/trees/<tree_id>/export",
+    lane="heavy",
+    query=ExportQuery,
+    reply_types=["text/plain", "*/*"],
+)
 def export_tree(tree_id: str, query: ExportQuery) -> Response:
     """Export a tree as text, data, code or a drawing."""
     stored = parts().store.trees.get(tree_id)

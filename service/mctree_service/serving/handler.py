@@ -37,7 +37,7 @@ class PredictOptions(StrictModel):
     trial: bool = Field(False, description="Answer, but do not count. It needs a full key.")
 
     def for_binder(self) -> dict[str, Any]:
-        return {"strict": self.strict}
+        return {"strict": self.strict, "allow_absent_columns": self.allow_absent_columns}
 
     def for_predictor(self) -> dict[str, Any]:
         return {

@@ -59,12 +59,17 @@ def read_request(body: Any, limits: Limits) -> InferRequest:
 
 
 def answer(
-    tree: LoadedTree, asked: InferRequest, binary: bytes, parts: Parts, observation: Observation
+    tree: LoadedTree,
+    asked: InferRequest,
+    binary: bytes,
+    limits: Limits,
+    parts: Parts,
+    observation: Observation,
 ) -> Iterator[bytes]:
     """The reply's JSON, in pieces. `binary` is what followed the request's JSON."""
     outputs, options = _wanted_outputs(asked, tree.schema), asked.options
-    records = tensors.as_records(asked.inputs, binary, parts.settings)
-    bound = tree.binder.records(records, parts.settings, **options.for_binder())
+    records = tensors.as_records(asked.inputs, binary, limits)
+    bound = tree.binder.records(records, limits, **options.for_binder())
     batch = Batch(tree, replace(bound, source=()), options, parts, observation)
     return _reply(batch, outputs, observation.request_id if asked.id is None else asked.id)
 

@@ -23,6 +23,7 @@ _TYPES = frozenset(
 )
 # Every other request waits meanwhile.
 _MOST_ROWS = 32
+_MOST_NAMES_COMPARED = 256  # an unknown field may be any tested column, misspelt
 
 _Pieces = Iterator[bytes] | None
 
@@ -60,7 +61,7 @@ def answer(
 
 def _predict(tree: LoadedTree, body: Any, parts: Parts, observation: Observation) -> _Pieces:
     records, options = handler.read_request(body)
-    if len(records) > _MOST_ROWS or options.counterfactuals or options.trial:
+    if not _is_quick(tree, len(records), set().union(*records), options):
         return None
     bound = tree.binder.records(records, parts.settings, **options.for_binder())
     return handler.Batch(tree, bound, options, parts, observation).as_json()
@@ -68,9 +69,20 @@ def _predict(tree: LoadedTree, body: Any, parts: Parts, observation: Observation
 
 def _infer(tree: LoadedTree, body: Any, parts: Parts, observation: Observation) -> _Pieces:
     asked = inference.read_request(body, parts.settings)
-    if math.prod(asked.inputs[0].shape[:1]) > _MOST_ROWS or asked.options.trial:
+    n_rows, names = math.prod(asked.inputs[0].shape[:1]), {one.name for one in asked.inputs}
+    if not _is_quick(tree, n_rows, names, asked.options):
         return None
-    return inference.answer(tree, asked, b"", parts, observation)
+    return inference.answer(tree, asked, b"", parts.settings, parts, observation)
+
+
+def _is_quick(
+    tree: LoadedTree, n_rows: int, names: set[str], options: handler.PredictOptions
+) -> bool:
+    return (
+        n_rows <= _MOST_ROWS
+        and not (options.counterfactuals or options.trial)
+        and len(names - tree.names) * max(tree.n_tested, 1) <= _MOST_NAMES_COMPARED
+    )
 
 
 _ANSWERS: dict[Any, Callable[[LoadedTree, Any, Parts, Observation], _Pieces]] = {

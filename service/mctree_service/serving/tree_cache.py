@@ -5,24 +5,31 @@ A thread keeps them current. While the database is down, they are served as they
 
 import threading
 import time
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import structlog
-from cachetools import LRUCache
 
 from mctree.errors import NotFound, StoreUnavailable
+from mctree.model.disclosure import disclosed
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.store import Store
+from mctree.store.caches import SizedCache, footprint
 from mctree.store.models import open_version
 from mctree.tables import Binder
 from mctree_service.http.replies import encode
 
 _REFRESH_S = 0.25
-_MODELS_CACHED = 256
-_CANDIDATES_CACHED = 64
+_MODEL_CACHE_BYTES = 256 << 20
+_CANDIDATE_CACHE_BYTES = 64 << 20
+# What a predictor adds as it is used: each leaf's wording, and each tested column's spelled values.
+_BYTES_A_STEP = 4 << 10
+_BYTES_A_TESTED_COLUMN = 80 << 10
 
 ModelKey = tuple[str, int | None]  # a version of None is the served one
 
@@ -33,13 +40,18 @@ class LoadedTree:
     def __init__(
         self, tree_id: str, tree: Tree, schema: Schema, model: dict[str, Any] | None = None
     ) -> None:
+        tree, schema = disclosed(tree, schema)
         self.tree_id = tree_id
         self.schema = schema
         self.model = model
-        self.binder = Binder(schema, tree.tested_features)
+        self.binder = Binder(schema, tree)
         self.predictor = Predictor(tree, schema)
         empty = encode({"tree_id": tree_id, "model": model, "predictions": []})
         self.json_opening = empty.removesuffix(b"]}\n")
+        self.names = {schema.target, *schema.other_columns, *(f.name for f in schema.features)}
+        self.n_tested = len(tree.tested_features)
+        self.n_bytes = footprint(self) + _BYTES_A_TESTED_COLUMN * self.n_tested
+        self.n_bytes += _BYTES_A_STEP * sum(map(len, tree.paths().values()))
 
 
 class _Candidate(NamedTuple):
@@ -47,17 +59,19 @@ class _Candidate(NamedTuple):
     run: int
 
 
-class _Version(NamedTuple):
+@dataclass
+class _Version:
     loaded: LoadedTree
     number: int
+    all_numbers: list[int]  # of its model
 
 
 class TreeCache:
     def __init__(self, store: Store) -> None:
         self._store = store
         # Apart, so that browsing candidates never evicts a model.
-        self._models: LRUCache[ModelKey, _Version] = LRUCache(_MODELS_CACHED)
-        self._candidates: LRUCache[str, _Candidate] = LRUCache(_CANDIDATES_CACHED)
+        self._models: SizedCache[ModelKey, _Version] = SizedCache(_MODEL_CACHE_BYTES, _size)
+        self._candidates: SizedCache[str, _Candidate] = SizedCache(_CANDIDATE_CACHE_BYTES, _size)
         self._lock = threading.Lock()
         self._refreshing = threading.Lock()
         threading.Thread(target=self._keep_current, name="tree-cache", daemon=True).start()
@@ -74,23 +88,25 @@ class TreeCache:
         return cached.loaded
 
     def model(self, name: str, version: int | None = None) -> LoadedTree:
-        with self._lock:
-            cached = self._models.get((name, version))
-        return (cached or self._load_model((name, version))).loaded
+        return self._version(name, version).loaded
+
+    def versions(self, name: str, version: int | None = None) -> list[int]:
+        """All of the model's, without a query if that one is loaded."""
+        return self._version(name, version).all_numbers
 
     def loaded(
         self, tree_id: str | None = None, name: str = "", version: int | None = None
     ) -> LoadedTree | None:
         """The tree that a route's arguments name, if having it takes no query."""
         with self._lock:
-            cached = self._candidates.get(tree_id) if tree_id else self._models.get((name, version))
-        return cached and cached.loaded
+            cached = self._candidates.get(tree_id) if tree_id else self._cached(name, version)
+        return None if cached is None else cached.loaded
 
     def refresh(self) -> None:
         """Replace or drop what has changed. Call it after a change, to see that at once."""
         with self._refreshing, suppress(StoreUnavailable):
             with self._lock:
-                models, candidates = dict(self._models), dict(self._candidates)
+                models, candidates = self._models.snapshot(), self._candidates.snapshot()
             if models:
                 self._refresh_models(models)
             if candidates:
@@ -100,9 +116,22 @@ class TreeCache:
                         if cached.run != runs.get(tree_id):
                             self._candidates.pop(tree_id, None)
 
+    def _version(self, name: str, version: int | None) -> _Version:
+        with self._lock:
+            cached = self._cached(name, version)
+        return cached or self._load_model((name, version))
+
+    def _cached(self, name: str, version: int | None) -> _Version | None:
+        served = self._models.get((name, None))
+        if served is not None and version in (None, served.number):
+            return served
+        return self._models.get((name, version))
+
     def _refresh_models(self, models: dict[ModelKey, _Version]) -> None:
         live = self._store.models.live_versions({name for name, _ in models})
+        numbers = _numbers(live)
         for key, cached in models.items():
+            cached.all_numbers = numbers[key[0]]
             if live.get(key) != cached.number:
                 try:
                     self._load_model(key)
@@ -114,8 +143,9 @@ class TreeCache:
         stored = self._store.models.get(*key)
         model = {"name": stored.name, "version": stored.version}
         loaded = LoadedTree(stored.tree_id, *open_version(stored), model)
+        numbers = _numbers(self._store.models.live_versions({stored.name}))[stored.name]
         with self._lock:
-            cached = self._models[key] = _Version(loaded, stored.version)
+            cached = self._models[key] = _Version(loaded, stored.version, numbers)
         return cached
 
     def _keep_current(self) -> None:
@@ -125,3 +155,14 @@ class TreeCache:
                 self.refresh()
             except Exception:
                 log.exception("refreshing the cached trees failed")
+
+
+def _size(cached: _Version | _Candidate) -> int:
+    return cached.loaded.n_bytes
+
+
+def _numbers(live: Iterable[ModelKey]) -> dict[str, list[int]]:
+    numbers = defaultdict(list)
+    for name, version in sorted((name, version) for name, version in live if version):
+        numbers[name].append(version)
+    return numbers
