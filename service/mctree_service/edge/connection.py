@@ -11,6 +11,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from mctree_service.edge.bridge import HAS_ARRIVED
 
 LARGEST_HEAD = 512 << 10
+MOST_HEADERS = 200
 
 _CHECKS_A_TIMEOUT = 4
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
@@ -19,12 +20,14 @@ _ASCII = bytes(range(128))
 
 
 class Connection(HttpToolsProtocol):
-    """Its patience is the server's `timeout_keep_alive`."""
+    """It may be idle for the server's `timeout_keep_alive`, but stall for less."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._held: bytes | None = b""  # the start of a head, or None once the parser has it
-        self._head_size: int | None = 0  # None from the end of a head to the end of its body
+        self._head_size = 0  # since the last of a body, so that trailers count too
+        self._fault: str | None = None
+        self._patience_s: float = cast(Any, self.config.app).settings.client_timeout_s
         self._waited_since = time.monotonic()
         self._unsent = 0
         self._watch()
@@ -34,28 +37,40 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        if self._head_size is not None:
-            self._head_size += len(data)
+        self._head_size += len(data)
         if self._held is not None:
             data = self._held + data
             if end := _END_OF_HEAD.search(data, max(len(self._held) - 2, 0)):
                 self._held, data = b"", _tolerable(data[: end.end()]) + data[end.end() :]
             else:
+                if self._is_idle():
+                    self._waited_since = time.monotonic()
                 self._held, data = data, b""
         if data:
             super().data_received(data)
-        if (self._head_size or 0) > LARGEST_HEAD:
+        if self._head_size > LARGEST_HEAD and not self.transport.is_closing():
             self.send_400_response(f"The URL and headers are larger than {LARGEST_HEAD:,} bytes.")
+
+    def send_400_response(self, msg: str) -> None:
+        super().send_400_response(self._fault or msg)
 
     def on_message_begin(self) -> None:
         self._held = None
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
-        self._head_size = None
+        if len(self.headers) > MOST_HEADERS:
+            self._fault = f"The request has more than {MOST_HEADERS} headers."
+            raise ValueError(self._fault)  # only this stops the parser
         super().on_headers_complete()
+        # uvicorn would add a chunked body's trailers to the headers, which a proxy has vetted.
+        self._head_size, self.headers = 0, []
         if not self.expect_100_continue and self.scope["method"] != "HEAD":
             self.cycle.transport = cast(asyncio.Transport, _HeadWithBody(self.transport))
+
+    def on_body(self, body: bytes) -> None:
+        self._head_size = 0
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
         self._held, self._head_size = b"", 0
@@ -79,11 +94,16 @@ class Connection(HttpToolsProtocol):
         is_our_turn = self.cycle is not None and not self.cycle.response_complete and not unsent
         if is_our_turn or unsent != self._unsent:
             self._waited_since, self._unsent = now, unsent
-        if now - self._waited_since > self.timeout_keep_alive:
+        allowed_s = self.timeout_keep_alive if self._is_idle() else self._patience_s
+        if now - self._waited_since > allowed_s:
             self.transport.abort()
         else:
-            pause_s = self.timeout_keep_alive / _CHECKS_A_TIMEOUT
+            pause_s = min(self.timeout_keep_alive, self._patience_s) / _CHECKS_A_TIMEOUT
             self._next_check = self.loop.call_later(pause_s, self._watch)
+
+    def _is_idle(self) -> bool:
+        is_answered = self.cycle is None or self.cycle.response_complete
+        return is_answered and self._held == b"" and not self.transport.get_write_buffer_size()
 
 
 class _HeadWithBody:

@@ -60,7 +60,7 @@ def _serve(listener: socket.socket) -> None:
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_keep_alive=math.ceil(settings.client_timeout_s),
+        timeout_keep_alive=math.ceil(settings.idle_timeout_s),
         timeout_graceful_shutdown=_DRAIN_S,
     )
     # The collector need never look at what start-up made, nor keep rescanning a large request.
