@@ -12,15 +12,17 @@ Role = Literal["identifier", "repeating_identifier", "free_text"]
 
 _ENOUGH_ROWS = 20  # in fewer, any column may be all different by chance
 _UNIQUE = 0.95
+_EXPECTED_TIES = 7  # to find none then has a chance of one in a thousand
 _LONG_NUMBER = 10  # digits
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|#")
-_LAST_WORDS = {"id", "uuid", "guid", "identifier", "mrn", "ssn"}
+_LAST_WORD = re.compile(r".*id|identifier|mrn|ssn")  # pid and custid too
+_NO_ID = re.compile(r"aid|bid|mid|.*(paid|caid|..oid|acid|lipid|fluid|liquid|solid|grid|covid)")
 _NUMBER_WORDS = {"no", "nr", "num", "number", "key", "ref", "code", "#"}
 _SUBJECTS = {
     *("patient", "subject", "participant", "person", "customer", "client", "member", "user"),
     *("applicant", "borrower", "employee", "student", "respondent", "household"),
 }
-_RECORDS = {"case", "record", "row", "index", "serial", "unnamed", "pid", "eid"}
+_RECORDS = {"case", "record", "row", "index", "serial", "unnamed"}
 _ROW_NUMBERS = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1|level_0|row\.?names")  # pandas's and R's
 _PHONES = {"phone", "telephone", "tel", "mobile", "cellphone", "fax", "telefon", "phonenumber"}
 _NUMBERED = {"account", "loan", "order", "invoice", "sample", "application", "policy", "ticket"}
@@ -37,11 +39,8 @@ def role_of_numbers(name: str, present: Floats, n_distinct: int) -> Role | None:
         if len(low) == len(high) >= _LONG_NUMBER and not may_be_times:
             return "identifier"
     if len(present) >= _ENOUGH_ROWS and n_distinct == len(present):
-        steps = np.diff(present)
         counts_rows = present.min() in (0, 1) or present.min() >= 1000 or len(present) >= 200
-        # Deleted rows leave holes in a running number.
-        in_order = (steps > 0).all() or (steps < 0).all()
-        if counts_rows and in_order and np.mean(np.abs(steps) == 1) >= 0.8:
+        if counts_rows and "rank" not in name.lower() and _are_handed_out(present):
             return "identifier"
     return _role_by_name(name, len(present), n_distinct)
 
@@ -67,6 +66,21 @@ def look_like_serial_codes(distinct: Sequence[str], n_present: int) -> bool:
     return len(shapes) == 1 and shapes != {"0"}
 
 
+def _are_handed_out(distinct: Floats) -> bool:
+    """Whether whole numbers that all differ were given out in turn, rather than measured."""
+    n, ordered = len(distinct), np.sort(distinct)
+    steps = np.diff(ordered)
+    if steps.min() == steps.max() > 1:  # the settings of an experiment
+        return False
+    # Measurements this close together would have had so many ties. Deleted rows leave holes.
+    if n / (2 * np.median(steps)) >= _EXPECTED_TIES:
+        return True
+    in_order = abs(np.sign(np.diff(distinct)).sum()) == n - 1
+    off_line = np.abs(ordered - np.linspace(ordered[0], ordered[-1], n)).max()
+    may_be_times = ordered[0] >= 10 ** (_LONG_NUMBER - 1)
+    return bool(in_order and n >= 50 and not may_be_times and 1 < off_line < np.ptp(ordered) / 10)
+
+
 def _role_by_name(name: str, n_present: int, n_distinct: int) -> Role | None:
     words = [word.lower() for word in _WORDS.findall(name)]
     if not words or n_distinct < 10:
@@ -80,7 +94,8 @@ def _role_by_name(name: str, n_present: int, n_distinct: int) -> Role | None:
     if numbered:
         stem = "".join(words[:-1])
     of_subject = stem in _SUBJECTS
-    is_id = words[-1] in _LAST_WORDS or (words[0] == "id" and len(words) == 2)
+    ends_in_id = _LAST_WORD.fullmatch(words[-1]) and not _NO_ID.fullmatch(words[-1])
+    is_id = ends_in_id or (words[0] == "id" and len(words) == 2)
     if n_distinct >= _UNIQUE * n_present:
         named = is_id or of_subject or stem in _RECORDS or (numbered and stem in _NUMBERED | {""})
         return "identifier" if named else None
