@@ -64,6 +64,19 @@ def test_quoted_cells_keep_delimiters_quotes_and_line_ends():
     assert cells == ["a,b", '5" nail', "two\nlines", '6" nail']
 
 
+@pytest.mark.parametrize("closing", ['7,west",b', '7,west,b"', '7,",b'])
+def test_two_stray_quotes_swallow_no_rows(closing):
+    text = f'{HEADER}{BODY}6,"east,a\n{BODY * 12}{closing}\n{BODY}'
+    with pytest.raises(Malformed, match=r"lines 6 to 55.*quote to double"):
+        read(text)
+    assert read(text, quote="double").n_rows == 9
+
+
+def test_an_address_over_two_lines_is_one_cell():
+    address = "12 High St, Flat 2\nLeeds, England"
+    assert contents(read(f'x,y\n"{address}",a\nnone,b\n'))["x"] == [address, "none"]
+
+
 def test_a_short_row_is_padded_with_a_warning():
     table = read("y,age,ward\na,1,east\nb,2\na,3,west\n")
     assert contents(table)["ward"] == ["east", None, "west"]
@@ -95,7 +108,7 @@ def test_a_broken_row_is_refused_with_its_line(monkeypatch, chunk_bytes, fault, 
         ("cp1252", ["crème", "lait"]),
         ("cp1252", ["Logroño", "España"]),
         ("cp1252", ["under £5", "£5 to £10"]),
-        ("cp1250", ["MICHAŁ", "PAWEŁ", "Łucja"]),
+        ("cp1250", ["MICHAŁ", "PAWEŁ", "Łucja", "Ł. Wałęsa"]),
         ("cp1251", ["ТУЛЬСКАЯ ОБЛАСТЬ", "ПЕРМСКИЙ КРАЙ"]),
         ("cp874", ["กรุงเทพมหานคร", "เชียงใหม่"]),
         ("cp1250", ["Łódź", "Białystok", "Gdańsk", "Częstochowa"]),

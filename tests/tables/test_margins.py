@@ -3,7 +3,18 @@
 import pytest
 
 from mctree.errors import Invalid
-from tests.tables.samples import BODY, CLEAN, HEADER, contents, read, warned, workbook
+from tests.tables.samples import (
+    BODY,
+    CLEAN,
+    HEADER,
+    contents,
+    decoded,
+    of_file,
+    problem,
+    read,
+    warned,
+    workbook,
+)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +51,7 @@ def test_a_title_may_be_as_wide_as_the_rows_are_full(above):
 
 def test_a_ruled_line_is_skipped_but_a_row_that_spells_the_names_is_not():
     assert contents(read(HEADER + "---,----,---\n" + BODY)) == CLEAN
-    assert read("x,y\nx,y\nx,n\no,y\no,n\n").n_rows == 4
+    assert read("x,y\nx,y\nx,n\no,y\no,n\n", header_row=1).n_rows == 4
 
 
 def test_rows_of_units_and_totals_are_skipped():
@@ -79,6 +90,29 @@ def test_a_file_without_names_is_asked_about():
     assert read("2023,2024,y\n5,6,a\n7,8,b\n").names == ["2023", "2024", "y"]
 
 
+@pytest.mark.parametrize("first", ["east,a", "5,3", "31,north"])
+def test_a_first_row_that_may_be_data_is_asked_about(first):
+    rows = {"east,a": "west,b\neast,a\n", "5,3": "4,1\n7,2\n", "31,north": "45,west\n52,east\n"}
+    with pytest.raises(Invalid, match=r"look like data.*header_row"):
+        read(f"{first}\n{rows[first]}")
+    assert read(f"0,1\n{rows[first]}").names == ["0", "1"]
+
+
+QUESTIONS = "Duration (in seconds),How old are you?,Which ward?,Did you return?\n"
+CODES = ",".join(f'"{{""ImportId"":""QID{n}""}}"' for n in range(4)) + "\n"
+
+
+@pytest.mark.parametrize("n_respondents", [1, 2, 3])
+@pytest.mark.parametrize("more", [QUESTIONS + CODES, QUESTIONS], ids=["codes", "questions"])
+def test_a_survey_of_few_respondents_has_only_those_rows(more, n_respondents):
+    names, rows = "seconds,Q1,Q2,y\n", ["556,20,east,a\n", "417,27,west,b\n", "90,34,east,a\n"]
+    text = names + more + "".join(rows[:n_respondents])
+    table = read(text)
+    assert (table.names, table.n_rows) == (["seconds", "Q1", "Q2", "y"], n_respondents)
+    schema = problem(read(names + "".join(rows)))[0].schema
+    assert decoded(schema, of_file(schema, text).rows)["Q1"] == [20, 27, 34][:n_respondents]
+
+
 def test_an_unnamed_index_column_does_not_hide_the_header():
     table = read(",ward,y\nr1,north,c\nr2,east,a\nr3,east,a\n")
     assert (table.names, table.n_rows) == (["column_1", "ward", "y"], 3)
@@ -100,6 +134,8 @@ LONG_BODY = "".join(
         ("Open-Ended Response,Response,Response\n", ""),
         ("# source: the ward book\n#updated in spring\n# a, b, c, d\n", "# 30 rows\n" + "#\n"),
         ("Your age,Home ward,Outcome\n#20,east,a\n", ""),
+        ("", "Figures,,\nare,provisional,\n,ask the,ward\n,,office\n"),
+        ("", "Checked by,the ward office,\n,14,beds\n"),
         ("", "† Adjusted for age\n[1] Provisional figures only\n"),
         ("", "Figures for the last week are provisional, and may change\n"),
         ("", "\nExtracted by the ward office\n2024-03-31\n"),
@@ -130,3 +166,8 @@ def test_the_rows_under_the_names_can_be_counted_out():
     assert read("age,ward,y\n1,2,3\n" + LONG_BODY, skip_rows=1).n_rows == 30
     assert read("age,ward,y\nyears,,\n" + LONG_BODY, skip_rows=0).n_rows == 31
     assert read("age,ward,y\n#N/A,,\n" + LONG_BODY).n_rows == 31
+
+
+@pytest.mark.parametrize("last", ["70,,", "70,north,c", ",north,b", "lost,north,c"])
+def test_a_last_row_with_new_values_is_still_a_row(last):
+    assert read(f"age,ward,y\n{LONG_BODY}{last}\n").n_rows == 31

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mctree.errors import Invalid
+from mctree.errors import Invalid, Malformed
 from mctree.messages import notice, quote
 from mctree.model.arrays import Indexes
 from mctree.tables.formats.blocks import Block, blocks_of, count_rows, parse_blocks, past_lines
@@ -72,7 +72,6 @@ class Delimited:
         pieces: list[list[pa.Array]] = [[] for _ in names]
         lines: list[Indexes] = [np.zeros(0, np.int64)]
         short: list[int] = []
-        joined: list[int] = []
         long: dict[int, int] = {}
         for block in blocks:
             self._guard.check(n_rows := n_rows + len(block.lines), width, with_margins=True)
@@ -84,9 +83,8 @@ class Delimited:
                 filled = as_mask(pc.not_equal(pc.utf8_trim_whitespace(extra), ""))
                 long |= zip(block.lines[filled].tolist(), block.widths[filled], strict=True)
             for line, row in block.spanning.items():
-                counts = {part.count(delimiter.encode()) for part in row.splitlines()}
-                if width > 1 and counts == {width - 1}:
-                    joined.append(line)
+                if options.quote is None:
+                    self._refuse_joined_rows(line, row.splitlines())
         join = map_ahead if len(lines) > 2 else map
         # Each column's pieces are freed as soon as they are joined.
         columns = list(join(_joined, (pieces.pop(0) for _ in names)))
@@ -102,14 +100,25 @@ class Delimited:
                 f"quotes around a cell that holds {quote(delimiter)}, or set delimiter or "
                 "header_row."
             )
-        stray_quote = "Quotes join lines that each look like a whole row. Check for a stray quote"
-        for code, found, message in (
-            ("short_rows", short, "Cells at the end are absent, and read as gaps,"),
-            ("joined_lines", joined, stray_quote),
-        ):
-            if len(rows := np.flatnonzero(np.isin(kept, found))):
-                sheet.warnings.append(notice(code, f"{message} at {sheet.places.names(rows)}."))
+        if len(rows := np.flatnonzero(np.isin(kept, short))):
+            message = f"The last cells are absent, and read as gaps, at {sheet.places.names(rows)}."
+            sheet.warnings.append(notice("short_rows", message))
         return sheet
+
+    def _refuse_joined_rows(self, first: int, lines: list[bytes]) -> None:
+        """The lines of one cell are prose, whose commas are few or are followed by spaces."""
+        delimiter, n_between = self.dialect.delimiter.encode(), len(self.header.names) - 1
+        counts = [
+            line.count(delimiter) - (0 if self.dialect.padded else line.count(delimiter + b" "))
+            for line in filter(None, lines)
+        ]
+        if n_between and sum(count >= n_between for count in counts) >= max(2, 0.8 * len(counts)):
+            kind = "double" if self.dialect.quote == '"' else "single"
+            raise Malformed(
+                f"Quotes join lines {first} to {first + len(lines) - 1}, which each look like a "
+                f"whole row. Remove the stray quotes or, if that is one row, set quote to {kind}.",
+                field="quote",
+            )
 
     @property
     def _n_above(self) -> int:

@@ -15,7 +15,7 @@ from mctree.messages import notice, quote_all
 CHUNK_BYTES = 1 << 21
 
 _JUDGED_BYTES = 1 << 17  # the detector reads only a few megabytes a second
-_POUND = re.compile(rb"(?<![A-Za-z\x80-\xff])\xa3(?![A-Za-z\x80-\xff])")
+_POUND = re.compile(rb"(?<![A-Za-z\x80-\xff])\xa3(?![.A-Za-z\x80-\xff])")
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
 _FOREIGN_WORD = re.compile(r"(?<!\w)[A-Za-z]{0,30}+[^\x00-\x7f]\w{0,30}")
 

@@ -1,5 +1,6 @@
 """Finding the column names among the first rows of a file."""
 
+import itertools
 import math
 import statistics
 from collections.abc import Collection, Sequence
@@ -55,7 +56,7 @@ def find_header(
     index = matches.index(max(matches)) if any(matches) else _likeliest_header(rows)
     header, warnings = rows[index], []
     if not any(matches):
-        warnings += _check_is_not_data(header, rows[index + 1 :], word)
+        _check_is_not_data(header, rows[index + 1 :], word)
     if index:
         message = (
             f"The column names were taken from {word} {header.number}, skipping "
@@ -143,22 +144,22 @@ def _stands_out(row: Row, later: Sequence[Row], *, of_values: bool = False) -> b
     return regular
 
 
-def _check_is_not_data(header: Row, later: Sequence[Row], word: str) -> list[Notice]:
+def _check_is_not_data(header: Row, later: Sequence[Row], word: str) -> None:
     cells = [fold(cell) for cell in header.cells]
     values = [cell for cell in cells if is_value(cell)]
     words = {column: cell for column, cell in enumerate(cells) if cell and not is_value(cell)}
     if any(
         c not in GAPS_AMONG_NUMBERS and mostly_values(_below(later, i)) for i, c in words.items()
     ):
-        return []
+        return
     recurring = sum(cell in _below(later, column) for column, cell in words.items())
-    if not values and 2 * recurring <= len(words):
-        return []
-    finding = (
-        f"The column names at {word} {header.number}, such as {quote(header.filled()[0])}, look "
-        "like data. Set header_row to the line of the names, or to 0 if there are none."
-    )
-    numbered = all(map(str.isdigit, values)) and len(set(values)) == len(values)
-    if values and (recurring or not numbered):
-        raise Invalid(finding, field="header_row")
-    return [notice("doubtful_header", finding)]
+    # Columns may be named by years, or numbered in order.
+    numbers = [int(value) for value in values if value.isdecimal()]
+    in_order = len({b - a for a, b in itertools.pairwise(numbers)}) == 1 and numbers[1] > numbers[0]
+    are_names = len(numbers) == len(values) and (in_order or all(1900 < n < 2100 for n in numbers))
+    if not are_names or (recurring if values else 2 * recurring > len(words)):
+        raise Invalid(
+            f"The column names at {word} {header.number}, such as {quote(header.filled()[0])}, "
+            "look like data. Set header_row to the line of the names, or to 0 if there are none.",
+            field="header_row",
+        )

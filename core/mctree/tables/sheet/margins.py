@@ -20,6 +20,8 @@ _ENOUGH_ROWS = 20
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|average|mean|合計|合计)\b"
 )
+_SURVEY_CODES = '{"importid":'  # the last header row of a Qualtrics export
+_LIKE_A_NUMBER = re.compile(r"[<>≤≥]?=? ?\d[^?]*$")  # such as 90+, or 1 - not at all
 _RULE = re.compile(r"(:?[-=]+:?)?")
 _NOTE = re.compile(
     r"[#*©†‡¹²³]|```|\(?\d+ (rows?|records?)\b|(sources?|notes?|generated|exported)\b"
@@ -120,8 +122,9 @@ def _comments(columns: list[Cells], rows: Indexes) -> Indexes:
 
 def _more_header_rows(columns: list[Cells], rows: Indexes, to_predict: bool) -> Indexes:
     """The first rows, while each is a ruled line or only words unlike the cells beneath them."""
-    n_rows = 0
-    while n_rows < min(_MORE_HEADER_ROWS, len(rows) - 3):
+    top = _texts(columns[0], rows[:_MORE_HEADER_ROWS])
+    n_rows = max((n for n, text in enumerate(top, 1) if text.startswith(_SURVEY_CODES)), default=0)
+    while n_rows < min(_MORE_HEADER_ROWS, len(rows) - 1):
         if not _is_more_header(columns, rows[n_rows:HEAD_ROWS], to_predict):
             break
         n_rows += 1
@@ -133,14 +136,14 @@ def _is_more_header(columns: list[Cells], rows: Indexes, to_predict: bool) -> bo
     n_ruled = n_over_values = n_over_categories = n_words = 0
     for cell, *below in (_texts(cells, rows) for cells in columns):
         n_ruled += bool(_RULE.fullmatch(cell))
-        later = set(below[_MORE_HEADER_ROWS - 1 :])
+        later = set(below[_MORE_HEADER_ROWS - 1 :] or below[-1:])
         # A survey's box has its own name in it wherever it is ticked.
         if cell in GAPS_AMONG_NUMBERS or _RULE.fullmatch(cell) or later == {cell, ""}:
             continue
-        if is_value(cell) or cell in later:
+        if is_value(cell) or cell in later or (to_predict and _LIKE_A_NUMBER.match(cell)):
             return False
         if mostly_values([text for text in below if text not in GAPS_AMONG_NUMBERS]):
-            n_over_values += 1
+            n_over_values += len(below) > 2 or not cell.isalpha()  # over so few, prose or units
         elif cell[0] not in "([":
             n_words += 1
             n_over_categories += 4 * len(set(below)) < len(below)
@@ -165,11 +168,28 @@ def _footer(columns: list[Cells], rows: Indexes, numbers: Indexes, to_predict: b
                 break
             start -= 1
             continue
-        above = _texts(columns[column], rows[: len(rows) - len(tail) + start - 1][-1000:])
-        if not _is_total_or_note(row, column, above, after_a_break[start - 1], to_predict):
+        above = rows[: len(rows) - len(tail) + start - 1][-1000:]
+        set_apart = after_a_break[start - 1]
+        if not (
+            _is_total_or_note(row, column, _texts(columns[column], above), set_apart, to_predict)
+            or ((set_apart or not to_predict) and _fits_no_column(row, columns, above))
+        ):
             break
         start = first_note = start - 1
     return tail[first_note:]
+
+
+def _fits_no_column(row: tuple[str, ...], columns: list[Cells], above: Indexes) -> bool:
+    """Whether a row is a remark typed over several cells, each unlike those above it."""
+    n_among_values = 0
+    for text, cells in zip(row, columns, strict=True):
+        if text:
+            seen = [cell for cell in _texts(cells, above) if cell]
+            are_values = mostly_values(seen)
+            if text in seen or text in GAPS_AMONG_NUMBERS or (are_values and is_value(text)):
+                return False
+            n_among_values += are_values
+    return 2 * len(above) >= _ENOUGH_ROWS and (not all(row) or n_among_values > 1)
 
 
 def _is_total_or_note(
