@@ -110,16 +110,11 @@ def test_a_table_survives_every_format_or_the_reader_asks(seed):
         except MctreeError as question:
             assert question.errors[0].field in ("decimal", "date_order")
             continue
-        if any(warning["code"] == "assumed_decimal" for warning in found.warnings):
-            continue
-        options = {}
-        if "guessed_encoding" in [warning["code"] for warning in found.warnings]:
-            found = read(content, **(options := {"encoding": "cp1252"}))
         assert contents(found) == expected_of(table)
         built, _ = problem(found)
         schemas.append([(f.name, f.kind, f.categories, f.whole) for f in built.schema.features])
         assert (schemas[-1], built.schema.classes) == (schemas[0], (3, "no", "yes"))
-        bound = Binder(built.schema).file(as_file(content), ReadOptions(**options), LIMITS)
+        bound = Binder(built.schema).file(as_file(content), ReadOptions(), LIMITS)
         np.testing.assert_array_equal(bound.rows.values, built.train.values)
         names, rows = bound.echo()
         records = [dict(zip(names, row, strict=True)) for row in rows]

@@ -22,10 +22,15 @@ from tests.tables.samples import (
 )
 
 
-def test_one_typo_in_a_file_to_predict_changes_no_other_row():
-    bound = of_file(schema_of(INCOMES), with_labels(["75,200", "68,10"]))
-    assert bound.rows.values[0].tolist() == [75200, 68.1]
+def test_an_odd_cell_in_a_file_to_predict_is_read_only_where_it_leaves_no_doubt():
+    schema = schema_of(INCOMES)
+    bound = of_file(schema, with_labels(["75", "68,10"]))
+    assert bound.rows.values[0].tolist() == [75, 68.1]
     assert codes(bound.warnings[1]) == ["other_style"]
+    with pytest.raises(Invalid, match=r"'68,10'.*'75,200' is unclear.*decimal"):
+        of_file(schema, with_labels(["75,200", "68,10"]))
+    with pytest.raises(Invalid, match=r"'68,10' \(line 32\)"):
+        of_file(schema, with_labels([*INCOMES, "68,10"]))
 
 
 def test_one_cell_of_another_column_changes_no_row():
@@ -34,10 +39,12 @@ def test_one_cell_of_another_column_changes_no_row():
     assert bound.rows.values.tolist() == [[75200, 5], [4, 1.2]]
 
 
-def test_one_date_in_another_order_changes_no_other_row():
-    bound = of_file(schema_of(MONTH_FIRST), with_labels(["02/03/2024", "13/03/2024"]))
-    assert bound.rows.values[0].tolist() == [seconds(2024, 2, 3), seconds(2024, 3, 13)]
-    assert codes(bound.warnings[0]) == codes(bound.warnings[1]) == ["other_style"]
+def test_one_date_in_another_order_is_asked_about():
+    schema, text = schema_of(MONTH_FIRST), with_labels(["02/03/2024", "13/03/2024"])
+    with pytest.raises(Invalid, match=r"'13/03/2024'.*date_order"):
+        of_file(schema, text)
+    bound = of_file(schema, text, date_order="dmy")
+    assert bound.rows.values[0].tolist() == [seconds(2024, 3, 2), seconds(2024, 3, 13)]
 
 
 def test_a_file_in_another_style_says_so_even_when_told_or_tested_on():
@@ -100,18 +107,16 @@ def test_a_row_never_depends_on_the_other_rows_without_a_warning(seed):
 def test_in_training_one_cell_does_not_turn_thousands_into_decimals():
     assert column([*INCOMES, "68,10"]) == [*(n * 1000 + 300 for n in range(20, 80, 2)), None]
     for sign in ("$", ""):
-        table = read(
-            table_of(
-                picks=["1,2", *"123" * 9, "1", "2"], x=[sign + c for c in INCOMES], y="ab" * 15
-            )
-        )
-        assert contents(table)["x"][0] == 20300
-        assert ("assumed_decimal", "x") in warned(table.warnings)
+        amounts = [sign + cell for cell in INCOMES]
+        text = table_of(picks=["1,2", *"123" * 9, "1", "2"], x=amounts, y="ab" * 15)
+        with pytest.raises(Invalid, match=r"'picks'.*numbers or lists"):
+            read(text)
+        assert contents(read(text, kinds={"picks": "categorical"}))["x"][0] == 20300
 
 
-def test_an_order_that_one_date_settles_is_warned_of():
-    table = read(with_labels(["01/02/2024"] * 30 + ["13/02/2024"]))
-    assert "the day first" in warned(table.warnings)["assumed_date_order", "x"]
+def test_one_date_among_many_does_not_settle_their_order():
+    with pytest.raises(Invalid, match="date_order to dmy or mdy"):
+        column(["01/02/2024"] * 30 + ["13/02/2024"])
 
 
 @pytest.mark.parametrize(
@@ -127,4 +132,5 @@ def test_lists_are_not_decimals(cells, other):
     assert contents(table)["x"] == cells
     assert ("read_as_codes", "x") in warned(table.warnings)
     assert column(["1", "1,3", "2,4"], ";") == [1, 1.3, 2.4]
-    assert ("assumed_decimal", "x") in warned(read(with_labels(["1", "1,3"], "\t")).warnings)
+    with pytest.raises(Invalid, match="numbers or lists"):
+        column(["1", "1,3"], "\t")

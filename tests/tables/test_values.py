@@ -73,11 +73,12 @@ def test_an_ambiguous_mark_is_asked_about(cell, delimiter):
     assert column([cell, "950"], delimiter, decimal=",."[cell[1] == ","]) == [1234, 950]
 
 
-def test_points_that_may_be_thousands_are_not_taken_for_decimals_in_silence():
-    cells = ["1.418", "4.005", "4.085", "2.534", "1.856"]
-    assert ("assumed_decimal", "x") in warned(read(with_labels(cells)).warnings)
-    with pytest.raises(Invalid, match="Set decimal"):
-        column([*cells, "916"])
+def test_points_that_may_be_thousands_are_decimals_only_between_commas():
+    cells = ["1.418", "4.005"]
+    assert column(cells) == [1.418, 4.005]
+    for more, delimiter in ((["916"], ","), ([], "\t"), ([], "|")):
+        with pytest.raises(Invalid, match="Set decimal"):
+            column(cells + more, delimiter)
 
 
 def test_a_doubtful_value_among_words_is_not_asked_about():
@@ -89,10 +90,11 @@ def test_another_column_settles_the_mark():
     assert contents(read("x;z;y\n1.234;1.5;a\n950;2;b\n"))["x"] == [1.234, 950]
 
 
-def test_a_comma_among_commas_is_thousands_with_a_warning():
-    table = read(with_labels(["52,000", "900"]))
-    assert contents(table)["x"] == [52000, 900]
-    assert ("assumed_decimal", "x") in warned(table.warnings)
+def test_a_comma_among_commas_is_thousands_if_the_column_looks_like_amounts():
+    assert column(["52,000", "1,234"]) == [52000, 1234]
+    assert column(["1,234", "900"]) == [1234, 900]
+    with pytest.raises(Invalid, match="Set decimal"):
+        column(["1,234", "2,418"])
 
 
 def test_one_mistyped_comma_does_not_multiply_a_column():
@@ -103,8 +105,21 @@ def test_the_one_telling_cell_is_found_in_a_long_column():
     assert column(["7"] * 3000 + ["1,5"] + ["8"] * 3000, ";")[3000] == 1.5
 
 
-def test_mixed_currencies_are_pointed_out():
-    assert ("mixed_units", "x") in warned(read(with_labels(["$5", "€6"])).warnings)
+@pytest.mark.parametrize(("cells", "numbers"), [(["$5", "€6"], [5, 6]), (["5%", "7"], [0.05, 7])])
+def test_mixed_currencies_and_percentages_are_asked_about(cells, numbers):
+    with pytest.raises(Invalid, match=r"mixes.*kinds"):
+        column(cells)
+    assert column(cells, kinds={"x": "numeric"}) == numbers
+
+
+def test_one_other_currency_is_found_in_a_long_column():
+    with pytest.raises(Invalid, match="'€6'"):
+        column(["$1", "€6", *(f"${n}.5" for n in range(900))])
+
+
+def test_a_feature_knows_that_it_was_written_in_percent():
+    assert schema_of(["45%", "0", "7%"]).features[0].reading["percent"]
+    assert "percent" not in schema_of(["0.45", "0.07"]).features[0].reading
 
 
 @pytest.mark.parametrize("gap", ["", " ", "?", "NA", "n/a", "NaN", "NULL", "None", "-", "#DIV/0!"])
@@ -165,7 +180,7 @@ def test_an_ambiguous_day_and_month_is_asked_about():
         column(cells)
     assert column(cells, date_order="dmy")[0] == seconds(2024, 2, 1)
     assert column(cells, date_order="mdy")[0] == seconds(2024, 1, 2)
-    assert column([*cells * 500, "13/04/2024", *cells])[0] == seconds(2024, 2, 1)
+    assert column([*cells * 5, "13/04/2024", *cells])[0] == seconds(2024, 2, 1)
 
 
 def test_both_orders_in_one_column_are_asked_about():
@@ -253,15 +268,17 @@ def test_months_and_the_timestamps_of_exports_are_dates(cell, moment):
 
 
 def test_two_digit_years():
-    cells = ["5 Mar 45", "5 Mar 05"]
-    assert column(cells)[0] == seconds(2045, 3, 5)
-    assert column(cells, latest_year=2010) == [seconds(1945, 3, 5), seconds(2005, 3, 5)]
+    cells = ["5 Mar 49", "5 Mar 05"]
+    with pytest.raises(Invalid, match=r"'5 Mar 49', whose century.*latest_year"):
+        column(cells)
+    assert column(["5 Mar 30", "5 Mar 05"])[0] == seconds(2030, 3, 5)
+    assert column(cells, latest_year=2010) == [seconds(1949, 3, 5), seconds(2005, 3, 5)]
     schema = schema_of(cells, latest_year=2010)
     assert Binder(schema).records([{"x": "5 Mar 20"}], LIMITS).rows.values[0] == seconds(1920, 3, 5)
     next_year = f"5 Mar {(datetime.date.today().year + 1) % 100:02}"
     born = contents(read(with_labels([next_year, "5 Mar 80"], name="birth_date")))["birth_date"]
     assert max(born) < datetime.datetime.now(datetime.UTC).timestamp()
-    assert np.ptp(column(["5 Mar 49", "5 Mar 50"])) == 365 * 86400
+    assert np.ptp(column(["5 Mar 49", "5 Mar 50", "5 Mar 50"])) == 365 * 86400
 
 
 @pytest.mark.parametrize(

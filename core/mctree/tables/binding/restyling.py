@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mctree.errors import Notice
+from mctree.errors import Invalid, Notice
 from mctree.messages import notice, quote
 from mctree.model.arrays import Floats, Mask
 from mctree.model.schema import Feature, Schema
@@ -66,11 +66,11 @@ def read_column(
             for w in trained.gap_words
             if math.isnan(reading.parse(w)) or not math.isnan(trained.parse(w))
         ]
-        return replace(reading, gap_words=(*words, *gap_words))
+        return replace(reading, gap_words=tuple(words)).with_gaps(gap_words)
 
     told = conventions.told.get(trained.kind)
     style = told or (survey.style if survey.firm else expected)
-    style = style or settle_style(name, survey, conventions)[0] or trained.style
+    style = style or settle_style(name, survey._replace(lists=()), conventions) or trained.style
     values, unreadable, _ = in_style(style).measure(cells)
     is_settled = survey.style in (None, style) and (survey.doubt is None or style == expected)
     if (
@@ -80,8 +80,16 @@ def read_column(
     ):
         return Read(values, unreadable)
     one, other = (in_style(known).measure(cells).values for known in STYLES[trained.kind][:2])
-    if told is None:  # an odd cell is read in the one way that it can be
-        values = np.where(unreadable, np.fmax(one, other), values)
+    odd = np.flatnonzero(unreadable & ~np.isnan(np.fmax(one, other)))
+    if told is None and len(odd) and not survey.slips:
+        if survey.doubt and not survey.firm:
+            raise Invalid(
+                f"Column {quote(name)} has {quote(cells.texts_of(odd[:1])[0])}, which is not "
+                f"written with {STYLE_WORDS[style]}, so {quote(survey.doubt)} is unclear. Correct "
+                f"it, or set {STYLE_OPTIONS[trained.kind]}.",
+                field=STYLE_OPTIONS[trained.kind],
+            )
+        values[odd] = np.fmax(one, other)[odd]  # the one way in which each can be read
     as_trained = in_style(trained.style).measure(cells).values
     affected = ~np.isnan(values) & ((values != as_trained) | (np.abs(one - other) > 0))
     read = Read(values, unreadable & np.isnan(values))

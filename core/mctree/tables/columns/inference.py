@@ -1,7 +1,5 @@
 """From a sheet to a table: each column's kind, and how to read it."""
 
-import datetime
-import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -9,20 +7,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from mctree.errors import Notice
-from mctree.messages import listing, notice, quote, refused
+from mctree.errors import Invalid, Notice
+from mctree.messages import listing, notice, quote, quote_all, refused
 from mctree.model.arrays import Floats, Mask
 from mctree.model.explain.wording import LARGEST_EXACT_INTEGER, json_number
 from mctree.model.schema import Kind
-from mctree.tables.columns import identifiers, remarks
+from mctree.tables.columns import identifiers, remarks, settling
 from mctree.tables.columns.table import Column, Table, find_column
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, as_given, as_mask, matching
 from mctree.tables.sheet.sheet import Places, Sheet
 from mctree.tables.threads import map_ahead
-from mctree.tables.values.dates import has_short_year, iso_date
+from mctree.tables.values.dates import iso_date
 from mctree.tables.values.reading import GAP, Measured, Reading, commonest_entries
-from mctree.tables.values.spelling import fold
+from mctree.tables.values.spelling import fold, fold_all
 from mctree.tables.values.styles import (
     NEARLY_ALL,
     Conventions,
@@ -40,9 +38,10 @@ _EXAMPLES = 5
 _EXAMPLE_LENGTH = 100
 _ROWS_FOR_THREADS = 50_000
 _STRAYS_REMEMBERED = 200
+_MANY_VALUES = 20  # as categories, they would be of no use
+_FEW_WORDS = 10
 _LEADING_ZERO = r"^\s*0[0-9]+\s*$"
 _NAME_OF_CODES = re.compile(r"(?i)icd|code|diag|(?<![a-z])dx")
-_NAME_OF_BIRTHS = re.compile(r"(?i)birth|born|dob|geb|naiss|nacim")
 _LEFT_OUT: dict[identifiers.Role, str] = {
     "identifier": "looks like an identifier",
     "repeating_identifier": "looks like an identifier that repeats",
@@ -68,13 +67,21 @@ def infer_table(sheet: Sheet, options: ReadOptions, verbatim: str | None = None)
 
     def judged(index: int) -> Column:
         judge, survey = judges[index], surveys[index]
-        column = survey and judge.as_measured(survey, conventions, options.latest_year)
+        column = survey and judge.as_measured(survey, conventions, options)
         own_words = tuple(word for word in gap_words[index] if word not in everywhere)
         return replace(column or judge.as_categories(), missing_values=own_words)
 
     each = map_ahead if sheet.n_rows >= _ROWS_FOR_THREADS else map
     columns = list(each(judged, range(len(judges))))
     warnings = sheet.warnings + [warning for judge in judges for warning in judge.warnings]
+    for name, words in options.gap_words().items():
+        unmatched = sorted(set(map(fold, words)))
+        for i in range(len(columns)) if name == "*" else [find_column(sheet.names, name, "")]:
+            unmatched = remarks.unmatched_gaps(unmatched, sheet.columns[i], columns[i].reading)
+        if unmatched:
+            where = "" if name == "*" else f" of column {quote(name)}"
+            message = f"No cell{where} is {quote_all(unmatched)}, which missing_values names."
+            warnings.append(notice("unmatched_gap", message, None if name == "*" else name))
     load_cells = sheet.columns.__getitem__
     return Table(sheet.n_rows, columns, warnings, sheet.typed, conventions, everywhere, load_cells)
 
@@ -129,16 +136,20 @@ class _Judge:
         return survey if survey.share > 0.5 else None
 
     def as_measured(
-        self, survey: Survey, conventions: Conventions, latest_year: int | None
+        self, survey: Survey, conventions: Conventions, options: ReadOptions
     ) -> Column | None:
         """The column as numbers or dates; None if it is not that after all."""
         cells, kind = self.cells, survey.kind
         if self.told is None and are_lists(survey, conventions):
             self._read_as_codes("lists", cells.texts.filter(matching(cells.texts, ","))[0].as_py())
             return None
-        style, assumptions = settle_style(self.name, survey, conventions)
+        style = settle_style(self.name, survey, conventions)
         reading = replace(self.as_text, kind=kind, style=style, unit=survey.unit)
-        reading, measured = self._measure(reading, latest_year)
+        reading = reading.with_gaps(reading.gap_words)
+        if kind == "date":
+            reading, measured = settling.settle_dates(self.name, cells, reading, options)
+        else:
+            reading, measured = settling.settle_numbers(cells, reading)
         are_bands = 0 < len(measured.ends) == np.isfinite(measured.values).sum()  # <5 and >=5
         if (are_bands and self.told is None) or not self._mostly_readable(measured, kind):
             return None
@@ -148,9 +159,13 @@ class _Judge:
         whole = kind == "numeric" and bool((distinct == np.floor(distinct)).all())
         if kind == "numeric" and self.told is None and self._are_codes(distinct, whole):
             return None
-        self.warnings += assumptions
-        self._warn_all(remarks.on_measurements(cells, reading, measured))
         if kind == "numeric":
+            if not cells.is_numbers and settling.are_percentages(
+                self.name, cells, measured.values, may_mix=self.told is not None
+            ):
+                largest = int(np.ceil(np.abs(distinct).max() * 1.5))
+                reading = replace(reading, percent=True, largest_share=largest)
+            self._warn_all(remarks.on_measurements(cells, reading, measured))
             self._warn_all(remarks.on_gap_codes(distinct))
         if measured.unreadable.any():
             reading = self._with_strays_as_gaps(reading, measured.unreadable)
@@ -196,40 +211,30 @@ class _Judge:
         for code, finding in found:
             self._warn(code, finding)
 
-    def _measure(self, reading: Reading, latest_year: int | None) -> tuple[Reading, Measured]:
-        """With what only the values can settle: the century of short years, and infinity."""
-        reading = replace(reading, latest_year=latest_year or reading.latest_year)
-        measured = replace(reading, infinity=math.inf).measure(self.cells)
-        values = measured.values
-        if (infinite := np.isinf(values)).any():
-            largest = np.nanmax(np.abs(values[~infinite]), initial=1)
-            reading = replace(reading, infinity=10.0 ** min(int(math.log10(largest)) + 2, 308))
-        elif reading.kind == "date" and not latest_year and self._must_be_past(values):
-            reading = replace(reading, latest_year=datetime.date.today().year)
-        else:
-            return reading, measured
-        return reading, reading.measure(self.cells)
-
-    def _must_be_past(self, seconds: Floats) -> bool:
-        """Births do, and so do two-digit years that run across the usual century's two ends."""
-        read = np.flatnonzero(~np.isnan(seconds))
-        if not any(map(has_short_year, self.cells.texts_of(read[:: len(read) // 200 + 1]))):
-            return False
-        n_years = np.ptp(seconds[read]) / datetime.timedelta(days=365).total_seconds()
-        return bool(n_years > 90 or _NAME_OF_BIRTHS.search(self.name))
-
     def _mostly_readable(self, measured: Measured, kind: Kind) -> bool:
         if not measured.unreadable.any():
             return True
-        weights = self.cells.weights
-        n_read = int(weights[~np.isnan(measured.values)].sum())
-        n_strays = int(weights[measured.unreadable].sum())
-        if n_read >= NEARLY_ALL * (n_read + n_strays) or (self.told and n_read):
-            return True
+        weights, read = self.cells.weights, ~np.isnan(measured.values)
+        n_read, n_strays = int(weights[read].sum()), int(weights[measured.unreadable].sum())
         noun, strays = NOUNS[kind], strays_of(self.cells, measured.unreadable, self.places)
+        if self.told and not n_read:
+            raise refused("kinds", f"Column {quote(self.name)} holds no {noun}s, but {strays}.")
         if self.told:
-            finding = f"Column {quote(self.name)} holds no {noun}s, but {strays}."
-            raise refused("kinds", finding)
+            return True
+        words = self.cells.texts.filter(measured.unreadable)
+        n_words = len(fold_all(words.unique()).unique())
+        are_few = n_read >= NEARLY_ALL * (n_read + n_strays)
+        has_many = n_read > n_strays and len(np.unique(measured.values[read])) >= _MANY_VALUES
+        if are_few or (has_many and n_words <= _FEW_WORDS):
+            # A word is no value, and nor is a slip. But "90 or older" on many rows is one.
+            n_with_digits = weights[measured.unreadable][matching(words, r"\d")].sum()
+            if n_with_digits < max(3, n_read / 500) and (are_few or n_words == 1):
+                return True
+            raise Invalid(
+                f"Column {quote(self.name)} holds {noun}s, but also {strays}. Correct those, or "
+                f"set its kind in kinds: to {kind} if they are gaps, or to categorical.",
+                field="kinds",
+            )
         if n_read > n_strays:
             self._warn(
                 "mixed_column",

@@ -1,18 +1,20 @@
 """What a column's owner should be told about the way it was read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mctree.messages import listing, quote, quote_all
 from mctree.model.arrays import Floats
 from mctree.model.explain.wording import counted, json_number
 from mctree.tables.sheet.cells import Cells
-from mctree.tables.values.dates import has_short_year
 from mctree.tables.values.numbers import scale_of
 from mctree.tables.values.reading import GAP, Categorised, Measured, Reading
-from mctree.tables.values.spelling import LIKELY_GAPS, outline
+from mctree.tables.values.spelling import LIKELY_GAPS, fold_all, outline
 
 Remark = tuple[str, str]  # a code, and what follows the column's name
 
@@ -22,42 +24,34 @@ _ENDS = 4  # how many of the lowest and highest values may be such codes
 
 
 def on_measurements(cells: Cells, reading: Reading, measured: Measured) -> Iterator[Remark]:
-    values = measured.values
-    if len(ends := measured.ends):
-        pairs = dict(zip(cells.texts_of(ends[:1000]), values[ends[:1000]].tolist(), strict=True))
+    if len(ends := measured.ends[:1000]):
+        pairs = dict(zip(cells.texts_of(ends), measured.values[ends].tolist(), strict=True))
         read_as = listing(
             [f"{quote(text)} as {json_number(value)}" for text, value in pairs.items()]
         )
         yield (
             "bounded_values",
-            f"has values that give only a bound. To keep their order, they were read as numbers "
-            f"beyond it: {read_as}. To read them as gaps, add them to missing_values.",
+            f"has bounds or labelled numbers. To keep their order, they were read so: {read_as}. "
+            "To read them as gaps, add them to missing_values.",
         )
-    if cells.is_numbers:
-        return
-    read = np.flatnonzero(~np.isnan(values) & (values != 0))
-    sample = cells.texts_of(read[:: len(read) // 200 + 1])
-    by_scale = {scale_of(text): text for text in sample}
-    if reading.kind == "date":
-        for text in list(filter(has_short_year, sample))[:1]:
-            yield (
-                "short_years",
-                f"has two-digit years, as in {quote(text)}. They were read as "
-                f"{reading.latest_year - 99} to {reading.latest_year}. "
-                "If that is wrong, set latest_year.",
-            )
-    elif len(by_scale.keys() - {""}) > 1 or by_scale.keys() == {"", "%"}:
-        yield (
-            "mixed_units",
-            f"mixes {quote_all(list(by_scale.values()))}. Currencies are not converted, "
-            "and 5% is 0.05. Write them all one way.",
-        )
-    elif reading.unit and not any(by_scale):
+    if reading.unit and not scale_of(reading.unit):
         yield (
             "unit_in_cells",
             f"was read as numbers, without the {quote(reading.unit)} after each. "
             "If these are names, set its kind to categorical in kinds.",
         )
+
+
+def unmatched_gaps(words: Sequence[str], cells: Cells, reading: Reading) -> list[str]:
+    """Those of a user's spellings of a gap that no cell has."""
+    if words and (reading.kind == "categorical" or not cells.is_numbers):
+        found = pc.is_in(pa.array(words), fold_all(cells.texts)).to_pylist()
+        words = [word for word, is_found in zip(words, found, strict=True) if not is_found]
+    if words and reading.kind != "categorical":
+        plain = replace(reading, gap_words=())
+        values = plain.measure(cells).values
+        words = [w for w in words if not any(v in values for v in plain.with_gaps([w]).gap_values)]
+    return list(words)
 
 
 def on_gap_codes(distinct: Floats) -> Iterator[Remark]:

@@ -119,6 +119,11 @@ def zone_of(text: str) -> str | None:
     return time and time["zone"]
 
 
+def lacks_zone(text: str) -> bool:
+    zone = zone_of(text)
+    return zone == "" or bool(zone and zone.isalpha() and zone not in {*_ZONES, *_SHARED_NAMES})
+
+
 def offsets_of(texts: Sequence[str]) -> Offsets:
     """Those that the times state, commonest first; empty if the zone of any time stays unclear."""
     times = [t for text in texts if (t := _TIME.search(text.strip().lower()[:_LONGEST]))]

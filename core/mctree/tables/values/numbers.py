@@ -30,6 +30,7 @@ _FOREIGN = {
     for mark, other in ((".", ","), (",", "."))
 }
 _UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?((?:[^\W\d_]|°)[^\s0-9]{0,11})")
+_SIGNS_OF_CODES = {"EUR": "€", "GBP": "£", "USD": "$", "US$": "$"}
 _SIGN_OF_SCALE = re.compile(rf"{_CURRENCY}|%")
 
 
@@ -107,7 +108,7 @@ def unit_of(text: str) -> str:
 def scale_of(text: str) -> str:
     """The currency or percent sign of a number; "" if there is none."""
     match = _SIGN_OF_SCALE.search(text)
-    return match[0] if match else ""
+    return _SIGNS_OF_CODES.get(match[0], match[0]) if match else ""
 
 
 def _all_plain(texts: pa.Array) -> Floats | None:

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.schema import Kind
 from mctree.tables.sheet.cells import INTEGER, REAL, Cells, as_list, as_mask
-from mctree.tables.values.dates import LATEST_YEAR, parse_date, parse_dates, zone_of
+from mctree.tables.values.dates import LATEST_YEAR, lacks_zone, parse_date, parse_dates
 from mctree.tables.values.numbers import LABEL, parse_bound, parse_number, parse_numbers
 from mctree.tables.values.spelling import ALWAYS_GAPS, GAPS_AMONG_NUMBERS, fold, fold_all, tidy_all
 
@@ -56,7 +56,8 @@ class Reading:
     infinity: float | None = None  # the number that stands for it, if the column had any
     verbatim: bool = False  # only an empty cell is a gap
     percent: bool = False  # the cells were written as 45%, which is 0.45
-    labelled: tuple[str, ...] = ()  # folded: the points of a scale, as in "1 - not at all"
+    largest_share: int = 0  # then a larger number without its % is taken for a mistake
+    labelled: tuple[float, ...] = ()  # the lowest and highest point like "1 - not at all"
     offsets: tuple[float, ...] = ()  # the hours ahead of UTC that its times had, commonest first
 
     def to_json(self) -> dict[str, Any]:
@@ -89,9 +90,18 @@ class Reading:
             return parse_dates(texts, self.style, self.latest_year, self.offsets)
         return parse_numbers(texts, self.style or ".", self.unit)
 
+    def with_gaps(self, words: Iterable[str]) -> Self:
+        """With a user's gaps, in which -99.9 and -99,9 are one number whatever the style."""
+        spelled = list(words)
+        for word in spelled[:] if self.kind == "numeric" else ():
+            swapped = word.translate(str.maketrans(".,", ",."))
+            if math.isnan(self.parse(word)) and not math.isnan(self.parse(swapped)):
+                spelled.append(swapped)
+        return replace(self, gap_words=tuple(dict.fromkeys([*self.gap_words, *spelled])))
+
     def assumes_zone(self, text: str) -> bool:
-        """Whether a time names no zone, so that it is read in that of the column."""
-        return any(self.offsets) and zone_of(text) == ""
+        """Whether a time names no zone that is known, so that it is read in the column's."""
+        return any(self.offsets) and lacks_zone(text)
 
     def parse_end(self, text: str) -> float:
         """A bound or an infinity, as a number that keeps the order it states; else NaN."""
@@ -99,8 +109,10 @@ class Reading:
             return math.nan
         if self.infinity and (match := _INFINITY.fullmatch(fold(text))):
             return -self.infinity if match[1] else self.infinity
-        if self.labelled and fold(text) in self.labelled:
-            return self.parse(LABEL.sub("", text))
+        if self.labelled:
+            point = self.parse(LABEL.sub("", text[:200]))
+            if self.labelled[0] <= point <= self.labelled[1]:
+                return point
         return parse_bound(text, self.style or ".", self.unit)
 
     def key(self, text: str) -> str | None:

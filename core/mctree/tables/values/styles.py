@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mctree.errors import Invalid, Notice
-from mctree.messages import notice, quote
+from mctree.errors import Invalid
+from mctree.messages import quote
 from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.schema import Kind
 from mctree.tables.sheet.cells import TEXT, Cells, matching
@@ -35,6 +35,7 @@ _A_PATTERN = 5  # so many cells are a habit of the file's, and no accident
 _DISTINCT_FOR_A_UNIT = 10  # 3G, 4G and 5G are not measurements
 _DEPENDS_ON_STYLE = {"numeric": "[.,]", "date": r"^\D*\d\d?[-/.] ?\d\d?[-/.]"}
 _A_SLIP = r"^[^.,]*[.,](\d{0,2}|\d{4,})\D*$"  # 68,10 may be a mistyped 68,100
+_AN_AMOUNT = r"^\D*(?:[1-9]\d\d|[1-9]\d\d?,\d{3})\D*$"
 _A_LIST = r"^\s*[1-9]\d?(,[1-9]\d?)*\s*$"
 
 
@@ -53,7 +54,7 @@ class Survey(NamedTuple):
     slips: bool = False  # they are few beside the doubtful ones, and look like mistakes
     doubt: str | None = None  # a doubtful cell
     fitting: tuple[str, ...] = ()
-    like_thousands: bool = False  # 916 beside 1.418 and 4.005, but never 1.4 or 1.41
+    like_thousands: bool = False  # it has 52,000, or 916 beside 1.418
     lists: tuple[tuple[int, ...], ...] = ()  # its cells, if each may be a list such as 1,3
 
 
@@ -115,9 +116,8 @@ def survey_column(cells: Cells, kind: Kind, with_digits: Mask | None = None) -> 
         texts = _bare(cells.texts.filter(marked), kind)
         values = np.array([reading.parse_all(texts) for reading in readings])
         found = _weigh(found, texts, values, weights[marked])
-        if found.doubt and not found.style and kind == "numeric" and marked.sum() >= _A_PATTERN:
-            hundreds = matching(cells.texts, r"^\D*[1-9]\d\d\D*$")
-            found = found._replace(like_thousands=bool(hundreds.any()))
+        if found.doubt and not found.firm and kind == "numeric":
+            found = found._replace(like_thousands=bool(matching(cells.texts, _AN_AMOUNT).any()))
     if found.style == "," and (matching(cells.texts, _A_LIST) | ~with_digits).all():
         texts = cells.texts.filter(with_digits).unique().to_pylist()
         lists = tuple(tuple(map(int, text.split(","))) for text in texts)
@@ -146,47 +146,38 @@ def are_lists(survey: Survey, conventions: Conventions) -> bool:
     )
 
 
-def settle_style(
-    name: str, survey: Survey, conventions: Conventions
-) -> tuple[str | None, list[Notice]]:
-    """The style to read a column in, with a warning if that rests on little."""
-    kind, doubt, option = survey.kind, survey.doubt, STYLE_OPTIONS[survey.kind]
+def settle_style(name: str, survey: Survey, conventions: Conventions) -> str | None:
+    """The style to read a column in; refuses if the file leaves that open."""
+    kind, doubt, delimiter = survey.kind, survey.doubt, conventions.delimiter
     if kind in conventions.told:
-        return conventions.told[kind], []
-    if survey.lists and conventions.delimiter != ";" and min(map(len, survey.lists)) == 1:
-        message = (
-            f"Column {quote(name)} was read with decimal commas. If its cells are lists, such as "
-            "1,3, set its kind to categorical in kinds."
+        return conventions.told[kind]
+    shown = conventions.shown.get(kind)
+    if survey.lists and delimiter != ";" and shown != "," and min(map(len, survey.lists)) == 1:
+        raise Invalid(
+            f"Column {quote(name)} has cells such as 1,3, which may be numbers or lists. Set "
+            "decimal to ',', or set its kind to categorical in kinds.",
+            field="decimal",
         )
-        return survey.style, [notice("assumed_decimal", message, name)]
     if doubt is None or survey.firm:
-        return survey.style or conventions.shown.get(kind), []
-    example = f"Column {quote(name)} has {quote(doubt)}"
+        return survey.style or shown
     is_money = "," in doubt and any(sign in doubt for sign in "$£")
     if "," in doubt:
-        points_are_usual = conventions.delimiter == "," or is_money
+        points_are_usual = is_money or (delimiter == "," and survey.like_thousands)
     else:
-        points_are_usual = conventions.delimiter != ";" and not survey.like_thousands
+        is_grouped = survey.like_thousands and survey.style != "."
+        points_are_usual = delimiter in (",", " ", None) and not is_grouped
     usual = "." if kind == "numeric" and points_are_usual else None
-    own = None if survey.slips else survey.style
-    shown = None if is_money else conventions.shown.get(kind)
-    style = next((s for s in (own, shown, usual) if s and s in survey.fitting), None)
-    if style is None:
-        cause = "whose mark may separate either decimals or thousands. Set decimal to '.' or ','."
-        if kind == "date":
-            orders = " or ".join(survey.fitting or DATE_ORDERS[:2])
-            cause = (
-                "and its dates do not settle the order of day, month and year. "
-                f"Set date_order to {orders}."
-            )
-        raise Invalid(f"{example}, {cause}", field=option)
-    is_confirmed = style == usual and style in (survey.style, shown)
-    if is_confirmed or (style == shown and kind not in conventions.thin):
-        return style, []
-    message = (
-        f"{example}, which was read with {STYLE_WORDS[style]}. If that is wrong, set {option}."
-    )
-    return style, [notice(f"assumed_{option}", message, name)]
+    for style in (None if survey.slips else survey.style, None if is_money else shown, usual):
+        if style in survey.fitting:
+            return style
+    cause = "whose mark may separate either decimals or thousands. Set decimal to '.' or ','."
+    if kind == "date":
+        orders = " or ".join(survey.fitting if len(survey.fitting) > 1 else DATE_ORDERS[:2])
+        cause = (
+            "and its dates do not settle the order of day, month and year. "
+            f"Set date_order to {orders}."
+        )
+    raise Invalid(f"Column {quote(name)} has {quote(doubt)}, {cause}", field=STYLE_OPTIONS[kind])
 
 
 def _weigh(survey: Survey, texts: pa.Array, values: Floats, weights: Indexes) -> Survey:
@@ -206,13 +197,14 @@ def _weigh(survey: Survey, texts: pa.Array, values: Floats, weights: Indexes) ->
     firm = n_for > 2 * n_against and (
         (n_telling >= 2 and n_for > n_doubtful) or (n_telling >= 3 and not are_few)
     )
-    slips = not (firm or is_date) and n_doubtful >= max(_A_PATTERN, n_for)
+    slips = not firm and n_doubtful >= max(_A_PATTERN, n_for)
+    like_slips = are_few if is_date else matching(texts.filter(telling), _A_SLIP).all()
     fits = counts >= counts[best if is_date else rival]
     return survey._replace(
         style=styles[best] if n_telling else None,
         n_telling=n_telling,
         firm=bool(firm),
-        slips=bool(slips and matching(texts.filter(telling), _A_SLIP).all()),
+        slips=bool(slips and like_slips),
         doubt=texts[int(doubtful.argmax())].as_py() if n_doubtful else None,
         fitting=tuple(itertools.compress(styles, fits)),
     )
