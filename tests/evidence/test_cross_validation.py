@@ -88,11 +88,13 @@ def test_a_fold_that_skips_a_size_gives_a_smaller_tree_though_a_larger_is_nearer
     assert of_five["metrics"]["auc"]["mean"] == pytest.approx(np.mean(smallest))
 
 
-def summary_of(trees, held_out):
+def summary_of(trees, held_out, common=(0, 1, 2)):
     rows = code(LOANS, [{"age": 20}, {"age": 70}] * 5, ["bad"] * 3 + ["good"] * 7)
-    problem = Problem(LOANS, rows)
+    features = [replace(f, common=common) if f.name == "job" else f for f in LOANS.features]
+    problem = Problem(replace(LOANS, features=tuple(features), positive_class=0), rows)
     counts = [counted(t, rows, None, rows.take(h), 2) for t, h in zip(trees, held_out, strict=True)]
-    return summarise_folds([score_fold(problem, problem, [t], t, None) for t in counts], LOANS, 3)
+    results = [score_fold(problem, problem, [t], t, None) for t in counts]
+    return summarise_folds(results, problem.schema, 3)
 
 
 def test_stability_says_which_features_and_cuts_recur():
@@ -115,3 +117,23 @@ def test_a_fold_without_events_does_not_count_as_a_recall_of_zero():
     held_out = [np.array([0, 3]), np.array([2, 5]), np.array([7, 9])]
     metrics = summary_of([LOAN_TREE] * 3, held_out)["recommended"]["metrics"]
     assert metrics["recall"]["mean"] == metrics["auc"]["mean"] == 1
+
+
+def test_a_cut_names_no_rare_category():
+    trees, held_out = [LOAN_TREE] * 3, [np.arange(10)] * 3
+    found = summary_of(trees, held_out, common=(0, 1))["stability"]["features"]
+    [cut] = next(feature["cuts"] for feature in found if feature["feature"] == "job")
+    assert cut["text"] == f'"{LOANS.features[1].categories[0]}"'
+
+
+def test_two_events_that_every_fold_catches_leave_the_recall_in_doubt():
+    held_out = [np.array([0, 3]), np.array([2, 5]), np.array([7, 9])]
+    metrics = summary_of([LOAN_TREE] * 3, held_out)["recommended"]["metrics"]
+    low, _ = stats.binomtest(2, 2).proportion_ci(method="wilson")
+    assert metrics["recall"] == pytest.approx({"mean": 1, "low": low, "high": 1})
+    assert metrics["auc"]["low"] < 0.7
+
+
+def test_folds_that_flag_nobody_have_no_precision():
+    metrics = summary_of([Tree((TreeNode(1, ()),))] * 3, [np.arange(10)] * 3)["recommended"]
+    assert metrics["metrics"]["precision"] is None

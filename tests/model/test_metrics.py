@@ -8,7 +8,8 @@ from sklearn import metrics as sklearn_metrics
 from mctree.model.counting import counted
 from mctree.model.evaluate.description import describe_tree
 from mctree.model.evaluate.figures import describe_metrics, score_sets
-from mctree.model.evaluate.metrics import METRICS, OBJECTIVES, catalogue
+from mctree.model.evaluate.metrics import EVENT_RATES, METRICS, OBJECTIVES, catalogue
+from mctree.model.evaluate.sample import defined
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Objective, Rows, label_key, relative_weights
 from mctree.model.tree import Tree, TreeNode
@@ -34,9 +35,10 @@ def scikit_learns(actual, predicted, rates, weights, schema):
     is_event = actual == positive
     (expected["npv"], expected["precision"]), (expected["specificity"], expected["recall"]), *_ = (
         sklearn_metrics.precision_recall_fscore_support(
-            is_event, predicted == positive, labels=[False, True], zero_division=0, **weighed
+            is_event, predicted == positive, labels=[False, True], zero_division=np.nan, **weighed
         )
     )
+    expected |= {name: defined(expected[name]) for name in EVENT_RATES}
     risks = rates[:, positive]
     if ranked and weights is None:
         expected["ks"] = stats.ks_2samp(risks[is_event], risks[~is_event]).statistic
@@ -59,20 +61,24 @@ def test_figures_equal_scikit_learns_on_the_predictions(seed, weighted):
     expected = scikit_learns(rows.labels, predicted, rates, rows.weights, schema)
     assert {name: figures[name] for name in METRICS} == pytest.approx(expected)
     assert score_sets([tree], schema)[0]["test"] == pytest.approx(expected)
-    assert set(figures["intervals"]) == {name for name in METRICS if expected[name] is not None}
-    for name, (low, high) in figures["intervals"].items():
+    intervals = {name: ends for name, ends in figures["intervals"].items() if ends}
+    assert set(intervals) == {name for name in METRICS if expected[name] is not None}
+    for name, (low, high) in intervals.items():
         assert 0 <= low <= figures[name] <= high
 
     labels = range(len(schema.classes))
     confusion = sklearn_metrics.confusion_matrix(rows.labels, predicted, labels=labels)
     assert [list(row.values()) for row in figures["confusion"].values()] == confusion.tolist()
     precision, recall, *_ = sklearn_metrics.precision_recall_fscore_support(
-        rows.labels, predicted, labels=labels, zero_division=0, sample_weight=rows.weights
+        rows.labels, predicted, labels=labels, zero_division=np.nan, sample_weight=rows.weights
     )
     for index, label in enumerate(schema.classes):
         of_class = figures["per_class"][label_key(label)]
         assert of_class["n"] == confusion[index].sum()
         for name, rate in ("precision", precision[index]), ("recall", recall[index]):
+            if np.isnan(rate):
+                assert of_class[name] is of_class["intervals"][name] is None
+                continue
             low, high = of_class["intervals"][name]
             assert low <= of_class[name] == pytest.approx(rate) and of_class[name] <= high
 
@@ -123,6 +129,14 @@ def test_two_rows_of_a_rare_class_leave_its_recall_in_doubt():
     intervals = on_test_rows([(2, 0), (0, 500)])["intervals"]
     assert intervals["accuracy"][0] > 0.99
     assert intervals["balanced_accuracy"][0] < 0.8
+
+
+def test_a_rate_of_no_rows_is_null():
+    figures = on_test_rows([(0, 0), (0, 50)])
+    for name in "recall", "precision", "auc":
+        assert figures[name] is figures["intervals"][name] is None
+    assert figures["per_class"]["bad"]["recall"] is None
+    assert (figures["specificity"], figures["npv"]) == (1, 1)
 
 
 def test_rates_have_wilsons_interval():

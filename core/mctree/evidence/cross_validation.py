@@ -1,10 +1,10 @@
 """Cross-validation without its scheduling: cut a fold, score its trees, and sum the folds up."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, median_low, variance
-from typing import Any, cast
+from typing import NotRequired
 
 import numpy as np
 from scipy.special import stdtrit
@@ -14,17 +14,20 @@ from mctree.evidence.methods import INTERVAL_NOTES
 from mctree.evidence.stability import Stability, Structure, stability, structure
 from mctree.messages import refused
 from mctree.model.evaluate import splitting
-from mctree.model.evaluate.figures import score_sets
-from mctree.model.evaluate.metrics import METRICS
+from mctree.model.evaluate.intervals import event_rates, rates_by, recall_and_precision, wilson
+from mctree.model.evaluate.metrics import EVENT_RATES, METRICS
+from mctree.model.evaluate.sample import Sample
+from mctree.model.evaluate.scoring import Scorer
 from mctree.model.schema import Problem, Schema
 from mctree.model.tree import Tree
 
-FOLD_FORMAT = 1
+FOLD_FORMAT = 2  # format 1 lacks `rows`
 
 
 class FoldTree(TypedDict):
     n_leaves: int
     metrics: dict[str, float]  # on the held-out rows
+    rows: NotRequired[dict[str, float]]  # the effective rows behind each metric that is a share
 
 
 class FoldResult(TypedDict):
@@ -45,7 +48,7 @@ class Estimate(TypedDict):
 
 class HeldOut(TypedDict):
     n_leaves: int  # the median, where the folds choose their own
-    metrics: dict[str, Estimate]
+    metrics: dict[str, Estimate | None]
 
 
 class Summary(TypedDict):
@@ -88,19 +91,20 @@ def score_fold(
     """The trees were learned from `fold`, so their test counts are of its held-out rows."""
     return {
         "format": FOLD_FORMAT,
-        "by_leaves": [_scored(tree, fold.schema) for tree in best_of_each_size],
-        "recommended": _scored(recommended, fold.schema),
-        "baseline": _scored(baseline, fold.schema) if baseline else None,
+        "by_leaves": [_scored(tree, fold) for tree in best_of_each_size],
+        "recommended": _scored(recommended, fold),
+        "baseline": _scored(baseline, fold) if baseline else None,
         "structure": structure(recommended, problem.schema, problem.train),
     }
 
 
 def summarise_folds(results: Sequence[FoldResult], schema: Schema, folds: int) -> Summary:
     def held_out(trees: Sequence[FoldTree], n_leaves: int | None = None) -> HeldOut:
-        values = {n: [t["metrics"][n] for t in trees if n in t["metrics"]] for n in METRICS}
+        estimates = {name: _estimate(name, trees, folds, schema) for name in METRICS}
+        rates = () if schema.positive_class is None else EVENT_RATES
         return {
             "n_leaves": n_leaves or median_low(tree["n_leaves"] for tree in trees),
-            "metrics": {n: _estimate(n, v, folds) for n, v in values.items() if v},
+            "metrics": {name: found for name, found in estimates.items() if found or name in rates},
         }
 
     sizes = sorted({tree["n_leaves"] for result in results for tree in result["by_leaves"]})
@@ -117,13 +121,35 @@ def summarise_folds(results: Sequence[FoldResult], schema: Schema, folds: int) -
     }
 
 
-def _scored(tree: Tree, schema: Schema) -> FoldTree:
-    [sets] = score_sets([tree], schema)
-    scores = dict(cast(Mapping[str, Any], sets["test"] or {}))
-    if scores.get("auc") is None:  # a fold without events, or with nothing else, has no such rates
-        scores |= dict.fromkeys(("recall", "specificity", "precision", "npv"))
-    defined = {name: value for name, value in scores.items() if value is not None}
-    return {"n_leaves": tree.n_leaves, "metrics": defined}
+def _scored(tree: Tree, fold: Problem) -> FoldTree:
+    sample, scorer = Sample.stored(tree, "test"), Scorer.of(tree, fold.schema)
+    if sample is None:
+        return {"n_leaves": tree.n_leaves, "metrics": {}}
+    scores = {name: float(value) for name, value in scorer.scores(sample.table()).items()}
+    if math.isnan(scores["auc"]):  # of one class alone, these means would flatter
+        scores |= dict.fromkeys(("f1_macro", "balanced_accuracy"), math.nan)
+    if fold.test is not None and fold.test.groups is not None:
+        sample = Sample.routed(tree, fold.test)
+    return {
+        "n_leaves": tree.n_leaves,
+        "metrics": {name: value for name, value in scores.items() if not math.isnan(value)},
+        "rows": _rows_behind(sample.merged(scorer.labels, sample.n_classes), scorer.positive),
+    }
+
+
+def _rows_behind(confusion: Sample, positive: int | None) -> dict[str, float]:
+    is_right = confusion.actual == confusion.leaf
+    n_rows = float(rates_by(confusion, np.zeros_like(confusion.leaf), 1, is_right).n[0])
+    by_class = recall_and_precision(confusion)[0].n
+    by_class = by_class[by_class > 0]
+    # A mean over the classes is as precise as so many rows.
+    of_means = float(len(by_class) ** 2 / (1 / by_class).sum())
+    rows = {"accuracy": n_rows, "error_cost": n_rows, "ks": float(by_class.min())}
+    rows |= dict.fromkeys(("f1_macro", "balanced_accuracy", "auc"), of_means)
+    if positive is not None:
+        for name, (rates, key) in event_rates(confusion, positive).items():
+            rows[name] = float(rates.n[key])
+    return rows
 
 
 def _of_size(trees: Sequence[FoldTree], size: int) -> FoldTree:
@@ -131,12 +157,24 @@ def _of_size(trees: Sequence[FoldTree], size: int) -> FoldTree:
     return min(trees, key=lambda tree: (tree["n_leaves"] > size, abs(size - tree["n_leaves"])))
 
 
-def _estimate(name: str, values: Sequence[float], folds: int) -> Estimate:
-    """Nadeau and Bengio's corrected t interval: folds overlap, so repeats cannot shrink it far."""
+def _estimate(name: str, trees: Sequence[FoldTree], folds: int, schema: Schema) -> Estimate | None:
+    """Nadeau and Bengio's corrected t interval: folds overlap, so repeats cannot shrink it far.
+
+    Folds of a few events may agree by chance, so it is widened to Wilson's on all held-out rows.
+    """
+    scored = [tree for tree in trees if name in tree["metrics"]]
+    if not scored:
+        return None
+    values = [tree["metrics"][name] for tree in scored]
     mean, ceiling = fmean(values), METRICS[name].ceiling
-    if len(values) < 2:
-        return {"mean": mean, "low": 0.0, "high": ceiling or mean}
-    error = math.sqrt(variance(values) * (1 / len(values) + 1 / (folds - 1)))
-    reach = float(stdtrit(len(values) - 1, 0.975)) * error
-    high = min(mean + reach, ceiling or math.inf)
-    return {"mean": mean, "low": max(mean - reach, 0.0), "high": max(high, mean)}
+    low, high = 0.0, ceiling or mean
+    if len(values) > 1:
+        error = math.sqrt(variance(values) * (1 / len(values) + 1 / (folds - 1)))
+        reach = float(stdtrit(len(values) - 1, 0.975)) * error
+        low, high = max(mean - reach, 0.0), min(mean + reach, ceiling or math.inf)
+    n_repeats = max(len(trees) / folds, 1)
+    if n_rows := sum(tree.get("rows", {}).get(name, 0) for tree in scored) / n_repeats:
+        scale = ceiling or max(map(max, schema.error_costs or [[0]])) or 1
+        least = wilson(np.array(min(mean / scale, 1)), np.array(n_rows))
+        low, high = min(low, scale * float(least.low)), max(high, scale * float(least.high))
+    return {"mean": mean, "low": min(low, mean), "high": max(high, mean)}

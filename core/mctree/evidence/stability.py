@@ -15,7 +15,7 @@ from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition
 from mctree.model.routing import route
 from mctree.model.schema import Feature, Rows, Schema
-from mctree.model.tree import Tree
+from mctree.model.tree import SplitTest, Tree
 
 _ROWS_COMPARED = 20_000
 _CUTS_SHOWN = 5
@@ -57,16 +57,34 @@ def structure(tree: Tree, schema: Schema, rows: Rows) -> Structure:
     compared = np.sort(np.random.default_rng(0).permutation(len(rows))[:_ROWS_COMPARED])
     labels = np.array([node.label for node in tree.nodes], dtype=_LABEL_TYPE)
     packed = zlib.compress(labels[route(tree, rows.values[:, compared])].tobytes())
-    cuts: list[Cut] = []
-    for test in filter(None, (node.test for node in tree.nodes)):
-        # A cut is worded by the side with the first category, whichever side the tree asks for.
-        condition = Condition.of(test, True, schema)
-        if test.op == "in" and 0 not in test.categories:
-            rest = frozenset(range(len(condition.feature.categories))) - test.categories
-            condition = Condition(test.feature, condition.feature, only=rest)
-        threshold = test.threshold if test.op == "<" else None
-        cuts.append({"feature": test.feature, "threshold": threshold, "text": condition.phrase()})
-    return {"cuts": cuts, "labels": base64.b64encode(packed).decode()}
+    return {"cuts": cuts_of(tree, schema), "labels": base64.b64encode(packed).decode()}
+
+
+def cuts_of(tree: Tree, schema: Schema) -> list[Cut]:
+    return [
+        {
+            "feature": test.feature,
+            "threshold": test.threshold if test.op == "<" else None,
+            "text": _cut_text(test, schema),
+        }
+        for test in filter(None, (node.test for node in tree.nodes))
+    ]
+
+
+def _cut_text(test: SplitTest, schema: Schema) -> str:
+    """Categories are worded by the side with the first common one, whichever the tree asks for.
+
+    Rare ones are not named, since these words outlive the job.
+    """
+    feature = schema.features[test.feature]
+    if test.op != "in" or feature.ordered:
+        return Condition.of(test, True, schema).phrase()
+    common = frozenset(feature.common)
+    side = common & test.categories
+    if side in (common, frozenset()):
+        return "by its rare categories"
+    side = side if min(common) in side else common - side
+    return Condition(test.feature, feature, only=side).phrase()
 
 
 def stability(trees: Sequence[Structure], schema: Schema) -> Stability:

@@ -9,6 +9,7 @@ from mctree.model.arrays import Floats, Indexes
 from mctree.model.evaluate.sample import Sample, share
 
 Draws = dict[str, Floats]  # by metric, a value for each resample
+Intervals = dict[str, list[float] | None]  # by metric; None where the rows leave it undefined
 
 MOST_DRAWS = 2000
 _FEWEST_DRAWS = 250
@@ -79,15 +80,13 @@ def resample(
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def central_intervals(
-    draws: Draws, points: Mapping[str, Floats], tail: float = 0.025
-) -> dict[str, list[float]]:
-    """The middle of each defined metric's draws, widened if need be to hold its value."""
-    intervals = {}
+def central_intervals(draws: Draws, points: Mapping[str, Floats], tail: float = 0.025) -> Intervals:
+    """The middle of each metric's draws, widened if need be to hold its value."""
+    intervals: Intervals = dict.fromkeys(draws)
     for name, drawn in draws.items():
         if np.isnan(point := points[name]):
             continue
-        ends = np.quantile(drawn, [tail, 1 - tail])
+        ends = np.nanquantile(drawn, [tail, 1 - tail])
         if name == "ks":
             # Noise raises a maximum: in the draws, and by up to as much in the value itself.
             ends = ends - np.array([[1], [2]]) * (np.median(drawn) - point)

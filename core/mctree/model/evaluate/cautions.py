@@ -52,10 +52,15 @@ def _doubts_of_test(schema: Schema, positive: int, test: Metrics) -> Iterator[No
             f"occurs in {n_events} of the {wording.counted(test['n'], 'test row')}. "
             "Cross-validation uses more.",
         }
-    if n_events and schema.min_recall and test["intervals"]["recall"][1] < schema.min_recall:
+    yield from recall_warnings(schema, test, "the test rows")
+
+
+def recall_warnings(schema: Schema, metrics: Metrics, rows: str) -> Iterator[Notice]:
+    interval = metrics["intervals"].get("recall")
+    if interval and schema.min_recall and interval[1] < schema.min_recall:
         yield {
             "code": "recall_below_floor",
-            "message": f"Recall on the test rows is {test['recall']:.1%}: below the "
+            "message": f"Recall on {rows} is {metrics['recall']:.1%}: below the "
             f"{100 * schema.min_recall:g}% asked for, by more than chance explains.",
         }
 

@@ -5,6 +5,7 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from mctree.errors import Notice
+from mctree.model.disclosure import disclosed
 from mctree.model.evaluate.cautions import tree_warnings
 from mctree.model.evaluate.figures import MetricSets, describe_metrics, describe_sample
 from mctree.model.evaluate.importances import importances
@@ -71,6 +72,7 @@ class TreeColumn(TypedDict):
     cost: float
     fixed: bool
     whole: bool
+    percent: bool  # its cells were written as 45%, and its values are 0.45
     low: float | str | None
     high: float | str | None
     categories: list[Label]
@@ -88,6 +90,7 @@ class Description(TypedDict):
     classes: list[Label]
     class_keys: list[str]
     positive_class: Label | None
+    weighted: bool  # rates, probabilities and metrics go by the rows' weights
     metrics: MetricSets
     rules: list[Rule]
     tree: Nodes
@@ -101,12 +104,16 @@ class Description(TypedDict):
     gaps_note: str | None
 
 
-def describe_tree(tree: Tree, schema: Schema, test_rows: Rows | None = None) -> Description:
+def describe_tree(
+    tree: Tree, schema: Schema, test_rows: Rows | Sample | None = None
+) -> Description:
     """If `test_rows` have groups, the test intervals resample those instead of rows."""
     scorer, metrics = Scorer.of(tree, schema), describe_metrics(tree, schema)
     train, test = Sample.stored(tree, "train"), Sample.stored(tree, "test")
     if test is not None:
-        if test_rows is not None and test_rows.groups is not None:
+        if isinstance(test_rows, Sample):
+            test = test_rows
+        elif test_rows is not None and test_rows.groups is not None:
             test = Sample.routed(tree, test_rows)
         metrics["test"] = describe_sample(test, scorer, schema)
     colours = appearance.class_colours(tree, schema)
@@ -114,6 +121,7 @@ def describe_tree(tree: Tree, schema: Schema, test_rows: Rows | None = None) -> 
         "classes": list(schema.classes),
         "class_keys": list(map(label_key, schema.classes)),
         "positive_class": None,
+        "weighted": tree.nodes[0].weighted_counts is not None,
         "metrics": metrics,
         "rules": _rules(tree, schema),
         "tree": tree_json(tree, schema),
@@ -155,6 +163,7 @@ def tree_json(tree: Tree, schema: Schema) -> Nodes:
 
 
 def describe_columns(tree: Tree, schema: Schema) -> list[TreeColumn]:
+    tree, schema = disclosed(tree, schema)
     return [describe_column(feature) for feature in schema.tested_by(tree)]
 
 
@@ -167,6 +176,7 @@ def describe_column(feature: Feature) -> TreeColumn:
         "cost": feature.cost,
         "fixed": feature.fixed,
         "whole": feature.whole,
+        "percent": wording.is_percentage(feature),
         "low": None if feature.low is None else wording.ordered_value(feature, feature.low),
         "high": None if feature.high is None else wording.ordered_value(feature, feature.high),
         "categories": list(feature.categories),

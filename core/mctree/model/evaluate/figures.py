@@ -10,9 +10,10 @@ from typing_extensions import TypedDict
 
 from mctree.model.arrays import Floats
 from mctree.model.candidates import ROW_SETS
+from mctree.model.evaluate.bootstrap import Intervals
 from mctree.model.evaluate.intervals import metric_intervals, recall_and_precision
 from mctree.model.evaluate.metrics import METRICS, Scores
-from mctree.model.evaluate.sample import Sample, stored_sums
+from mctree.model.evaluate.sample import Sample, defined, stored_sums
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.rates import by_class
 from mctree.model.schema import Schema, label_key
@@ -28,10 +29,10 @@ class ScoreSets(TypedDict):
 
 
 class ClassScores(TypedDict):
-    precision: float
-    recall: float
+    precision: float | None
+    recall: float | None
     n: int
-    intervals: NotRequired[dict[str, list[float]]]
+    intervals: NotRequired[Intervals]
 
 
 class Metrics(Scores):
@@ -41,7 +42,7 @@ class Metrics(Scores):
     confusion: dict[str, dict[str, int]]
     weighted_confusion: NotRequired[dict[str, dict[str, float]]]
     per_class: dict[str, ClassScores]
-    intervals: NotRequired[dict[str, list[float]]]  # on rows that the tree was not fitted to
+    intervals: NotRequired[Intervals]  # on rows that the tree was not fitted to
 
 
 class MetricSets(TypedDict):
@@ -90,8 +91,8 @@ def describe_sample(
     per_class: dict[str, ClassScores] = {}
     for index, label in enumerate(schema.classes):
         scores = per_class[label_key(label)] = {
-            "precision": float(precision.rate[index]),
-            "recall": float(recall.rate[index]),
+            "precision": precision.value(index),
+            "recall": recall.value(index),
             "n": int(counts[index].sum()),
         }
         if intervals:
@@ -113,8 +114,7 @@ def describe_sample(
 
 
 def as_scores(values: Mapping[str, Floats | float]) -> Scores:
-    figures = ((name, float(values.get(name, math.nan))) for name in METRICS)
-    return cast(Scores, {name: None if math.isnan(value) else value for name, value in figures})
+    return cast(Scores, {name: defined(values.get(name, math.nan)) for name in METRICS})
 
 
 def _score_together(trees: Sequence[Tree], schema: Schema) -> list[ScoreSets]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.evaluate import bootstrap
-from mctree.model.evaluate.bootstrap import Units
+from mctree.model.evaluate.bootstrap import Intervals, Units
 from mctree.model.evaluate.metrics import METRICS
 from mctree.model.evaluate.sample import Sample, share, sum_by
 from mctree.model.evaluate.scoring import Scorer, label_scores
@@ -20,9 +20,13 @@ class Rates(NamedTuple):
     rate: Floats
     low: Floats
     high: Floats
+    n: Floats  # the equal, independent rows that would give a rate as precisely
 
-    def interval(self, key: int) -> list[float]:
-        return [float(self.low[key]), float(self.high[key])]
+    def value(self, key: int) -> float | None:
+        return float(self.rate[key]) if self.n[key] else None
+
+    def interval(self, key: int) -> list[float] | None:
+        return [float(self.low[key]), float(self.high[key])] if self.n[key] else None
 
 
 def rates_by(sample: Sample, key: Indexes, n_keys: int, hit: Mask) -> Rates:
@@ -37,9 +41,13 @@ def rates_by(sample: Sample, key: Indexes, n_keys: int, hit: Mask) -> Rates:
     if sample.n_groups:  # a few groups may agree by chance, and then show no variance
         n = np.minimum(n * (1 - share(1, by_weights)), sum_by(key, sample.rows, n_keys))
         n = np.maximum(n, by_weights)
+    return wilson(rate, n)
+
+
+def wilson(rate: Floats, n: Floats) -> Rates:
     centre = (n * rate + _Z**2 / 2) / (n + _Z**2)
     reach = _Z * np.sqrt(n * rate * (1 - rate) + _Z**2 / 4) / (n + _Z**2)
-    return Rates(rate, np.clip(centre - reach, 0, rate), np.clip(centre + reach, rate, 1))
+    return Rates(rate, np.clip(centre - reach, 0, rate), np.clip(centre + reach, rate, 1), n)
 
 
 def recall_and_precision(confusion: Sample) -> tuple[Rates, Rates]:
@@ -51,33 +59,44 @@ def recall_and_precision(confusion: Sample) -> tuple[Rates, Rates]:
     )
 
 
-def metric_intervals(sample: Sample, scorer: Scorer, *, resample: bool) -> dict[str, list[float]]:
+def event_rates(confusion: Sample, positive: int) -> dict[str, tuple[Rates, int]]:
+    """By metric, the rates that hold it and its key among them."""
+    is_event, flagged = confusion.actual == positive, confusion.leaf == positive
+    by_truth, by_label = (
+        rates_by(confusion, side.astype(np.intp), 2, is_event == flagged)
+        for side in (is_event, flagged)
+    )
+    return {
+        "recall": (by_truth, 1),
+        "specificity": (by_truth, 0),
+        "precision": (by_label, 1),
+        "npv": (by_label, 0),
+    }
+
+
+def metric_intervals(sample: Sample, scorer: Scorer, *, resample: bool) -> Intervals:
     """Without `resample`, only those of the rates, which cost next to nothing."""
     confusion = sample.merged(scorer.labels, sample.n_classes)
-    found = {}
+    found: Intervals = {}
     if resample:
         found = _label_intervals(confusion, scorer) | _probability_intervals(sample, scorer)
     if scorer.positive is not None:
-        is_event = confusion.actual == scorer.positive
-        flagged = confusion.leaf == scorer.positive
-        by_truth, by_label = (
-            rates_by(confusion, side.astype(np.intp), 2, is_event == flagged)
-            for side in (is_event, flagged)
-        )
-        found["specificity"], found["recall"] = map(by_truth.interval, (0, 1))
-        found["npv"], found["precision"] = map(by_label.interval, (0, 1))
+        for name, (rates, key) in event_rates(confusion, scorer.positive).items():
+            found[name] = rates.interval(key)
     points = scorer.scores(sample.table())
     return {name: _bounded(name, found[name], points[name]) for name in METRICS if name in found}
 
 
-def _bounded(name: str, interval: list[float], point: Floats) -> list[float]:
+def _bounded(name: str, interval: list[float] | None, point: Floats) -> list[float] | None:
     """Within the metric's range, and around its value, which was summed in another order."""
+    if interval is None:
+        return None
     low, high = interval
     high = min(high, METRICS[name].ceiling or high)
     return [min(max(low, 0.0), float(point)), max(high, float(point))]
 
 
-def _label_intervals(confusion: Sample, scorer: Scorer) -> dict[str, list[float]]:
+def _label_intervals(confusion: Sample, scorer: Scorer) -> Intervals:
     """Stored trees keep these figures from release to release, so the draws must not change."""
     observed, n_classes = confusion.table(), confusion.n_classes
     score = partial(label_scores, error_costs=scorer.error_costs, observed=observed)
@@ -100,7 +119,7 @@ def _right_and_wrong(confusion: Sample) -> Units:
     return Units(np.full(n_units, 1 / n_units), 2 * place + is_wrong, actual, label, weight)
 
 
-def _probability_intervals(sample: Sample, scorer: Scorer) -> dict[str, list[float]]:
+def _probability_intervals(sample: Sample, scorer: Scorer) -> Intervals:
     observed = sample.table()
     # A prior of one row, spread over every leaf and every class that has rows.
     actual, leaf = np.nonzero(np.broadcast_to(observed.any(axis=1, keepdims=True), observed.shape))

@@ -24,7 +24,7 @@ def _loss(title: str, short: str, about: str, ceiling: float | None = None) -> M
 
 
 class Scores(TypedDict):
-    """A metric is null where it has no meaning: without costs, a positive class or two classes."""
+    """A metric is null where it has no meaning: without costs, a positive class or such rows."""
 
     f1_macro: Annotated[
         float, Metric("Macro F1", "F1", "The mean F1 of the classes that occur or are predicted.")
@@ -85,6 +85,8 @@ class Scores(TypedDict):
 METRICS: dict[str, Metric] = {
     name: hint.__metadata__[0] for name, hint in get_type_hints(Scores, include_extras=True).items()
 }
+
+EVENT_RATES = ("recall", "specificity", "precision", "npv")
 
 
 class Aim(NamedTuple):

@@ -1,11 +1,13 @@
 """Leaves in order of risk: the risk table, the ROC curve and the calibration curve."""
 
+import math
+
 import numpy as np
 from typing_extensions import TypedDict
 
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.evaluate.intervals import rates_by
-from mctree.model.evaluate.sample import Sample, share, sum_by
+from mctree.model.evaluate.sample import Sample, defined, share, sum_by
 from mctree.model.evaluate.scoring import roc_points
 
 _CALIBRATION_BINS = 10
@@ -16,11 +18,11 @@ class RiskFigures(TypedDict):
 
     n: int
     events: int
-    rate: float
-    low: float
-    high: float
-    recall: float
-    specificity: float
+    rate: float | None
+    low: float | None
+    high: float | None
+    recall: float | None
+    specificity: float | None
 
 
 class RiskRow(TypedDict):
@@ -45,6 +47,8 @@ class CalibrationPoint(TypedDict):
 
 
 class Curves(TypedDict):
+    """Rows of one class have no `roc`."""
+
     roc: list[RocPoint]
     calibration: list[CalibrationPoint]
 
@@ -66,18 +70,20 @@ def risk_table(
 
 def curves(sample: Sample, risks: Floats, positive: int) -> Curves:
     nothing: RocPoint = {"threshold": None, "recall": 0.0, "specificity": 1.0}
+    points = list(_cut_offs(sample, risks, positive).values())
+    has_one_class = math.isnan(points[0]["recall"] + points[0]["specificity"])
     return {
-        "roc": [nothing, *_cut_offs(sample, risks, positive).values()],
+        "roc": [] if has_one_class else [nothing, *points],
         "calibration": _calibration(sample, risks, positive),
     }
 
 
 def _cut_offs(sample: Sample, risks: Floats, positive: int) -> dict[float, RocPoint]:
-    """By the least risk that is flagged, highest first."""
+    """By the least risk that is flagged, highest first. A rate of no rows is NaN."""
     table = sample.table()
     events = table[positive]
     found, alarms = roc_points(events, table.sum(axis=0) - events, risks)
-    recalls, specificities = (np.nan_to_num(rate[1:]).tolist() for rate in (found, 1 - alarms))
+    recalls, specificities = (rate[1:].tolist() for rate in (found, 1 - alarms))
     descending = np.sort(risks)[::-1].tolist()
     return {
         risk: {"threshold": risk, "recall": recall, "specificity": specificity}
@@ -93,11 +99,11 @@ def _by_leaf(sample: Sample, risks: Floats, positive: int) -> dict[int, RiskFigu
         leaf: {
             "n": n_rows,
             "events": int(counts[positive, leaf]),
-            "rate": float(rates.rate[leaf]),
-            "low": float(rates.low[leaf]),
-            "high": float(rates.high[leaf]),
-            "recall": cut_offs[risks[leaf]]["recall"],
-            "specificity": cut_offs[risks[leaf]]["specificity"],
+            "rate": rates.value(leaf),
+            "low": float(rates.low[leaf]) if rates.n[leaf] else None,
+            "high": float(rates.high[leaf]) if rates.n[leaf] else None,
+            "recall": defined(cut_offs[risks[leaf]]["recall"]),
+            "specificity": defined(cut_offs[risks[leaf]]["specificity"]),
         }
         for leaf, n_rows in enumerate(counts.sum(axis=0).tolist())
         if n_rows

@@ -1,5 +1,6 @@
 """Labelled rows, reduced to what metrics and their intervals need: weights by class and leaf."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
@@ -68,16 +69,21 @@ class Sample:
     @classmethod
     def of(cls, rows: Rows, leaf: Indexes, n_classes: int, n_leaves: int) -> Self:
         """`rows` fell in `leaf`. Rows without labels all count as class 0."""
-        ones, zeros = np.ones(len(leaf)), np.zeros(len(leaf), dtype=np.intp)
-        pool, n_groups = zeros, 0
+        keys, n_groups = leaf.astype(np.intp), 0
+        if rows.labels is not None:
+            keys += rows.labels * np.intp(n_leaves)
         if rows.groups is not None:
-            numbers = np.unique(rows.groups, return_inverse=True)[1]
-            n_groups = int(numbers.max()) + 1
-            pool = (np.random.default_rng(0).permutation(n_groups) % _MAX_POOLS)[numbers]
-        actual = zeros if rows.labels is None else rows.labels
-        weight = ones if rows.weights is None else rows.weights
-        by_row = cls(n_classes, n_leaves, n_groups, pool, actual, leaf, ones, weight, weight**2)
-        return by_row.merged(np.arange(n_leaves), n_leaves)
+            numbers = np.unique(rows.groups)
+            n_groups = len(numbers)
+            pools = np.random.default_rng(0).permutation(n_groups) % _MAX_POOLS
+            keys += (pools * n_classes * n_leaves)[np.searchsorted(numbers, rows.groups)]
+        cells, counts = np.unique(keys, return_counts=True)
+        weight = squares = real = counts.astype(np.float64)
+        if rows.weights is not None:
+            cell_of = np.searchsorted(cells, keys)
+            weight, squares = sum_by(cell_of, rows.weights), sum_by(cell_of, rows.weights**2)
+        pool, actual, leaf = np.unravel_index(cells, (_MAX_POOLS, n_classes, n_leaves))
+        return cls(n_classes, n_leaves, n_groups, pool, actual, leaf, real, weight, squares)
 
     @classmethod
     def routed(cls, tree: Tree, rows: Rows) -> Self:
@@ -133,6 +139,10 @@ class Sample:
 
 def sum_by(key: Indexes, amounts: Floats, n_keys: int = 0) -> Floats:
     return np.bincount(key, amounts, n_keys).astype(np.float64, copy=False)
+
+
+def defined(figure: Floats | float) -> float | None:
+    return None if math.isnan(figure) else float(figure)
 
 
 def share(part: Any, whole: Any, of_nothing: float = 0.0) -> Floats:

@@ -1,11 +1,11 @@
 """The metrics' formulas, over `table[..., class, leaf]`: the weight of each class in each leaf.
 
-Leading axes hold many trees, or many resamples of one tree's rows. An undefined metric is NaN or
-left out, but a rate of no rows is 0.
+Leading axes hold many trees, or many resamples of one tree's rows. A metric that the rows leave
+undefined is NaN, and one that the tree has not is left out.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -27,6 +27,7 @@ class Scorer:
     rates: Floats  # [..., class, leaf]
     positive: int | None
     error_costs: Sequence[Sequence[float]] | None
+    has_unknown_class: bool = False
 
     @classmethod
     def of(cls, tree: Tree, schema: Schema) -> Self:
@@ -34,6 +35,15 @@ class Scorer:
         labels = np.array([tree.nodes[leaf].label for leaf in leaves])
         rates = node_rates(tree)[leaves].T
         return cls(labels, rates, positive_class(tree, schema), schema.error_costs)
+
+    def with_unknown_class(self, n_training_rows: float) -> Self:
+        """With a last class that no leaf predicts, and that is as dear to miss as any.
+
+        Its probability is that of one more training row, which keeps the log loss finite.
+        """
+        rates = np.vstack([self.rates, np.full(len(self.labels), 1 / (n_training_rows + 1))])
+        costs = self.error_costs and np.pad(self.error_costs, (0, 1), "maximum").tolist()
+        return replace(self, rates=rates, error_costs=costs, has_unknown_class=True)
 
     def scores(self, table: Floats, observed: Floats | None = None) -> dict[str, Floats]:
         """Every metric. Where `table` holds resamples, `observed` is the table of the real rows."""
@@ -53,7 +63,7 @@ class Scorer:
         in_leaf, total = table.sum(axis=-2, keepdims=True), table.sum(axis=cells)
         squared_errors = 1 - 2 * rates + (rates**2).sum(axis=-2, keepdims=True)
         # Of two classes, each has the same error, and Brier's score counts only one.
-        n_counted = 2 if table.shape[-2] == 2 else 1
+        n_counted = 2 if table.shape[-2] - self.has_unknown_class == 2 else 1
         ranked = slice(None) if positive is None else slice(positive, positive + 1)
         events = table[..., ranked, :]
         found, alarms = roc_points(events, in_leaf - events, rates[..., ranked, :])
@@ -109,10 +119,10 @@ def _event_scores(confusion: Floats, positive: int) -> dict[str, Floats]:
     sides = np.array([is_event, ~is_event], dtype=np.float64)
     (found, missed), (alarms, cleared) = np.moveaxis(sides @ confusion @ sides.T, (-2, -1), (0, 1))
     return {
-        "recall": share(found, found + missed),
-        "specificity": share(cleared, cleared + alarms),
-        "precision": share(found, found + alarms),
-        "npv": share(cleared, cleared + missed),
+        "recall": share(found, found + missed, np.nan),
+        "specificity": share(cleared, cleared + alarms, np.nan),
+        "precision": share(found, found + alarms, np.nan),
+        "npv": share(cleared, cleared + missed, np.nan),
     }
 
 
