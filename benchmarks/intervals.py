@@ -1,7 +1,7 @@
 """How often 95% intervals cover the truth, and how often warnings fire, on synthetic rows."""
 
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from statistics import fmean
 from typing import Literal, NamedTuple
@@ -12,16 +12,19 @@ from sklearn.tree import DecisionTreeClassifier
 from mctree.evidence.comparison import Rival
 from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
 from mctree.evidence.evaluation import evaluate
+from mctree.evidence.traffic import summarise_traffic
 from mctree.model.counting import counted
 from mctree.model.evaluate.sample import Sample
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.labels import leaf_labels
+from mctree.model.routing import route
 from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
 from mctree.model.tree import SplitTest, Tree, TreeNode
 
 _EFFECTS = np.array([1.2, 0.8, -0.5, 0.0])
 _ROWS_A_PERSON = 4
 _ROWS_FOR_THE_TRUTH = 400_000
+_DAYS = 21
 _WARNINGS = ("leaf_shift", "miscalibrated")
 
 
@@ -41,6 +44,10 @@ WORLDS = {
     "every event of 800 rows, and a quarter of the rest": World(800, (2.5,), "case-control"),
     "60 people, 4 rows each": World(240, (1,), "groups"),
     "200 rows, 3 classes": World(200, (-1, 1)),
+}
+FOLDED_WORLDS = {
+    "1,000 rows, 33% events": World(1000, (1,)),
+    "150 rows, 6% events": World(150, (3.7,)),
 }
 
 
@@ -113,11 +120,12 @@ def simulate(world: World, n_trees: int, n_samples: int) -> Findings:
             rows = draw(world, world.n_rows, rng)
             found = evaluate(tree, schema, rows, against=Rival(rival, schema, rows))
             assert found["metrics"] and found["difference"]
-            for name, (low, high) in found["metrics"]["intervals"].items():
-                covered[name].append(low <= truth[name] <= high)
+            for name, ends in found["metrics"]["intervals"].items():
+                if ends:
+                    covered[name].append(ends[0] <= truth[name] <= ends[1])
             for name, gap in found["difference"].items():
                 # Where the trees never differ, no interval can miss.
-                if abs(true_gap := truth[name] - rivals_truth[name]) > 1e-9:
+                if gap and abs(true_gap := truth[name] - rivals_truth[name]) > 1e-9:
                     differences[name].append(gap["low"] <= true_gap <= gap["high"])
             for code in _WARNINGS:
                 warned[code].append(any(warning["code"] == code for warning in found["warnings"]))
@@ -137,11 +145,26 @@ def simulate_folds(world: World, n_datasets: int, folds: int = 5) -> dict[str, f
             results.append(score_fold(problem, fold, [tree], tree, None))
         truths.append(true_scores(tree, schema, population))
         estimates.append(summarise_folds(results, schema, folds)["recommended"]["metrics"])
-    means = {name: fmean(truth[name] for truth in truths) for name in truths[0]}
+    means = {name: np.nanmean([truth[name] for truth in truths]) for name in truths[0]}
     return {
-        name: fmean(found[name]["low"] <= mean <= found[name]["high"] for found in estimates)
+        name: fmean(e["low"] <= mean <= e["high"] for found in estimates if (e := found.get(name)))
         for name, mean in means.items()
     }
+
+
+def simulate_traffic(n_trees: int, n_samples: int) -> tuple[float, float]:
+    """How often days of 200 records are warned of: all usual, or with x0 up by 1 on the last."""
+    world, rng, warned = World(200, (1,)), np.random.default_rng(0), []
+    schema = schema_of(world)
+    for _ in range(n_trees):
+        tree = cart(draw(world, 3000, rng), schema, 12)
+        for _ in range(n_samples):
+            *earlier, last = (draw(world, world.n_rows, rng).values for _ in range(_DAYS))
+            for shift in 0, 1:
+                days = [*earlier, last + shift * np.eye(len(last))[:, :1]]
+                counts = {f"{i:02}": Counter(route(tree, v).tolist()) for i, v in enumerate(days)}
+                warned.append(bool(summarise_traffic(tree, schema, counts)["warnings"]))
+    return fmean(warned[::2]), fmean(warned[1::2])
 
 
 def _span(shares: dict[str, float]) -> str:
@@ -160,8 +183,11 @@ def main() -> None:
         covered, differences, warned = simulate(world, asked.trees, asked.samples)
         alarms = " | ".join(f"{warned[code]:.1%}" for code in _WARNINGS)
         print(f"| {name} | {_span(covered)} | {_span(differences)} | {alarms} |", flush=True)
-    folded = simulate_folds(World(1000, (1,)), asked.trees * asked.samples)
-    print(f"\nFive folds of 1,000 rows: {_span(folded)}")
+    for name, world in FOLDED_WORLDS.items():
+        folded = simulate_folds(world, asked.trees * asked.samples)
+        print(f"\nFive folds of {name}: {_span(folded)}", flush=True)
+    quiet, shifted = simulate_traffic(asked.trees, asked.samples)
+    print(f"\n{_DAYS} days of traffic: false alarms {quiet:.1%}; a riskier last day {shifted:.1%}")
 
 
 if __name__ == "__main__":

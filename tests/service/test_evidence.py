@@ -89,9 +89,12 @@ def test_two_trees_are_compared_on_the_same_rows(api, risk_job):
     ours, theirs = (tree["metrics"]["test"]["auc"] for tree in trees)
     assert found["difference"]["auc"]["value"] == pytest.approx(ours - theirs)
     reshuffled = train(api, risk_job["dataset_id"], method="c45", seed=1)
-    unfair = post(api, path, against=reshuffled["recommended_tree_id"])
-    warned = [{w["code"] for w in reply["warnings"]} for reply in (found, unfair)]
-    assert warned[1] - warned[0] == {"rival_trained_on_rows"}
+    rival = reshuffled["recommended_tree_id"]
+    fair = post(api, path, against=rival)
+    assert 0 < fair["n"] == found["n"] - fair["n_left_out"] < found["n"] / 2
+    on_the_file = post(api, path, against=rival, dataset_id=risk_job["dataset_id"])
+    assert on_the_file["difference"] == fair["difference"]
+    assert post(api, path, against=rival, include_training_rows=True)["n"] == found["n"]
 
 
 def test_evaluation_names_what_it_lacks(api, job, risk_job):

@@ -3,24 +3,30 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from typing_extensions import TypedDict
 
+from mctree.evidence.landing import Landed
+from mctree.evidence.verdict import (
+    ROUNDING,
+    SIDES,
+    Difference,
+    Differences,
+    Recall,
+    Verdict,
+    verdict,
+)
 from mctree.messages import refused
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.evaluate import bootstrap
 from mctree.model.evaluate.bootstrap import Draws, Units
+from mctree.model.evaluate.intervals import event_rates
 from mctree.model.evaluate.metrics import METRICS, OBJECTIVES
 from mctree.model.evaluate.sample import Sample, leaf_places, share
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.schema import Rows, Schema, label_key
 from mctree.model.tree import Tree
-
-Winner = Literal["this", "that"] | None
-
-_ROUNDING = 1e-12
 
 
 class Rival(NamedTuple):
@@ -29,31 +35,30 @@ class Rival(NamedTuple):
     rows: Rows  # the same rows, coded against its own schema
 
 
-class Difference(TypedDict):
-    value: float
-    low: float
-    high: float
-
-
-class Verdict(TypedDict):
-    """A tree is `better` where the interval of the difference excludes zero."""
-
-    metric: str
-    better: Winner
-    text: str
-    by_metric: dict[str, Winner]
-
-
-def differences(tree: Tree, schema: Schema, rows: Rows, rival: Rival) -> dict[str, Difference]:
+def compare(
+    landed: Landed, ours: Scorer, schema: Schema, rival: Rival
+) -> tuple[Differences, Verdict]:
     """This tree less its rival, both judged by this tree's positive class and error costs."""
-    ours = Scorer.of(tree, schema)
     scorers = ours, _judged_like(ours, schema, rival)
-    sizes = tree.n_leaves, rival.tree.n_leaves
+    leaf, rows = landed.take(has_outcome := landed.has_outcome)
+    sizes = len(ours.labels), rival.tree.n_leaves
     # Here a sample's "leaf" is a pair of leaves, one of each tree, that some row reaches.
-    places = leaf_places(tree, rows), leaf_places(rival.tree, rival.rows)
-    pairs, pair_of_row = np.unique(np.ravel_multi_index(places, sizes), return_inverse=True)
+    keys = np.ravel_multi_index((leaf, leaf_places(rival.tree, rival.rows)[has_outcome]), sizes)
+    pairs = np.unique(keys)
     leaves = _with_converses(np.array(np.unravel_index(pairs, sizes)), *scorers)
-    sample = Sample.of(rows, pair_of_row, len(schema.classes), leaves.shape[1])
+    sample = Sample.of(rows, np.searchsorted(pairs, keys), len(ours.rates), leaves.shape[1])
+    found = _differences(sample, leaves, scorers)
+    floor, recalls = _floor(ours, schema, rival), {}
+    if floor is not None and ours.positive is not None and found["recall"]:
+        for side, scorer, of_pair in zip(SIDES, scorers, leaves, strict=True):
+            confusion = sample.merged(scorer.labels[of_pair], sample.n_classes)
+            rates, key = event_rates(confusion, ours.positive)["recall"]
+            recalls[side] = Recall(float(rates.rate[key]), float(rates.high[key]))
+    return found, verdict(found, OBJECTIVES[schema.objective].metric, floor, recalls)
+
+
+def _differences(sample: Sample, leaves: Indexes, scorers: tuple[Scorer, Scorer]) -> Differences:
+    sizes = [len(scorer.labels) for scorer in scorers]
     labels = [scorer.labels[leaf] for scorer, leaf in zip(scorers, leaves, strict=True)]
     units = Units.of(sample).joined(_prior(sample, *labels))
     n_draws = units.affordable_draws(sample.n_classes * max(sizes))
@@ -68,32 +73,21 @@ def differences(tree: Tree, schema: Schema, rows: Rows, rival: Rival) -> dict[st
     values, draws = map(_less, scored(0), scored(1))
     intervals = bootstrap.central_intervals(draws, values)
     return {
-        name: {"value": float(values[name]), "low": intervals[name][0], "high": intervals[name][1]}
+        name: Difference(value=float(values[name]), low=ends[0], high=ends[1])
+        if (ends := intervals[name])
+        else None
         for name in METRICS
         if name in intervals
     }
 
 
-def verdict(found: dict[str, Difference], schema: Schema) -> Verdict:
-    by_metric = {name: _winner(name, difference) for name, difference in found.items()}
-    name = OBJECTIVES[schema.objective].metric
-    metric, better = METRICS[name], by_metric[name]
-    value, low, high = (
-        f"{100 * x:+.1f}" if metric.percent else f"{x:+.4f}"
-        for x in (found[name]["value"], found[name]["low"], found[name]["high"])
-    )
-    finding = {
-        "this": "This tree is better, beyond chance",
-        "that": "The other tree is better, beyond chance",
-        None: "These rows cannot tell which tree is better",
-    }[better]
-    text = (
-        f"{finding}. {metric.title}, this tree less the other: {value}"
-        f"{' points' if metric.percent else ''} (95% interval {low} to {high})."
-    )
-    if name == "specificity" and better and by_metric["recall"] not in (None, better):
-        text += " The tree with the better specificity has the worse recall."
-    return {"metric": name, "better": better, "text": text, "by_metric": by_metric}
+def _floor(ours: Scorer, schema: Schema, rival: Rival) -> float | None:
+    """This tree's floor on recall, or else the rival's if that is for the same event."""
+    event = rival.schema.positive_class
+    if schema.min_recall is not None or event is None or ours.positive is None:
+        return schema.min_recall
+    is_same = label_key(rival.schema.classes[event]) == label_key(schema.classes[ours.positive])
+    return rival.schema.min_recall if is_same else None
 
 
 def _judged_like(ours: Scorer, schema: Schema, rival: Rival) -> Scorer:
@@ -104,7 +98,10 @@ def _judged_like(ours: Scorer, schema: Schema, rival: Rival) -> Scorer:
         finding = f"The trees have different classes: only one of them knows {odd!r}."
         raise refused("against", finding)
     its, order = Scorer.of(rival.tree, rival.schema), [its_keys.index(key) for key in keys]
-    return replace(ours, labels=np.argsort(order)[its.labels], rates=its.rates[order])
+    rates = its.rates[order]
+    if ours.has_unknown_class:  # neither tree knows it better
+        rates = np.vstack([rates, np.full(len(its.labels), ours.rates[-1, 0])])
+    return replace(ours, labels=np.argsort(order)[its.labels], rates=rates)
 
 
 def _with_converses(leaves: Indexes, ours: Scorer, theirs: Scorer) -> Indexes:
@@ -139,10 +136,4 @@ def _prior(sample: Sample, ours: Indexes, theirs: Indexes) -> Units:
 
 def _less(ours: Draws, theirs: Draws) -> Draws:
     gaps = {name: ours[name] - theirs[name] for name in ours}
-    return {name: np.where(np.abs(gap) < _ROUNDING, 0.0, gap) for name, gap in gaps.items()}
-
-
-def _winner(name: str, difference: Difference) -> Winner:
-    if difference["low"] <= 0 <= difference["high"]:
-        return None
-    return "this" if (difference["low"] > 0) == METRICS[name].higher_is_better else "that"
+    return {name: np.where(np.abs(gap) < ROUNDING, 0.0, gap) for name, gap in gaps.items()}

@@ -1,7 +1,7 @@
 """Whether new rows are like the training rows: in where they land, and in their outcomes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from mctree.model.explain import wording
 from mctree.model.rates import node_rates
 from mctree.model.tree import Tree
 
+FEWEST_ROWS = 30  # fewer are often one case, tried again and again
 _FALSE_ALARMS = 0.01  # the level of each test
 # Leaves are cut where the training rows happen to suit them, so new rows differ from those by more
 # than chance. Counting each training row as this much of one allows for it.
@@ -53,6 +54,20 @@ class Spread(NamedTuple):
         return cls(sample.table().sum(axis=0) / sample.weight.sum(), sample.effective_units())
 
 
+def references(tree: Tree) -> list[Spread]:
+    """What rows without weights may be expected to resemble.
+
+    Weights may say what a row matters, or else undo the way that rows were sampled. New rows then
+    come like the training rows, or else like their weights. They have drifted if like neither.
+    """
+    rows = Spread.of_counts(np.array([sum(tree.nodes[leaf].counts) for leaf in tree.leaf_ids]))
+    return [rows] if tree.nodes[0].weighted_counts is None else [rows, Spread.of_training(tree)]
+
+
+def nearest(new: Spread, candidates: Sequence[Spread]) -> Spread:
+    return min(candidates, key=lambda training: psi(new, training))
+
+
 def psi(new: Spread, training: Spread) -> float:
     """The population stability index of the leaves. A leaf that is empty on one side has half a
     row there, or its share of the other side if that is less."""
@@ -69,28 +84,41 @@ def psi(new: Spread, training: Spread) -> float:
 
 
 def drift_warnings(
-    tree: Tree, positive: int | None, new: Spread, training: Spread
+    tree: Tree,
+    positive: int | None,
+    new: Spread,
+    training: Spread,
+    rows: str = "These rows",
+    n_looks: int = 1,
 ) -> Iterator[Notice]:
-    """Two tests: for any change in the leaves' shares, and a keener one for a change in risk."""
+    """Two tests: for any change in the leaves' shares, and a keener one for a change in risk.
+
+    Where `n_looks` sets of rows are tested, they share the chance of a false alarm.
+    """
+    if new.n_rows < FEWEST_ROWS:
+        return
+    level = _FALSE_ALARMS / n_looks
     n_rows = 1 / (1 / new.n_rows + 1 / (_WORTH_OF_A_FITTED_ROW * training.n_rows))
     pooled = np.average([new.shares, training.shares], 0, [new.n_rows, training.n_rows])
     shifts = new.shares - training.shares
     moved = np.abs(shifts).sum() / 2
     fewest = min(new.n_rows, training.n_rows)
-    has_drifted = moved >= _NOTABLE_SHARE_MOVED and _shares_differ(shifts, pooled, n_rows, fewest)
+    has_drifted = (
+        moved >= _NOTABLE_SHARE_MOVED and _chance_of(shifts, pooled, n_rows, fewest) < level
+    )
     change = ""
     if positive is not None:
         risks = node_rates(tree)[tree.leaf_ids, positive]
         before, now = float(risks @ training.shares), float(risks @ new.shares)
         variance = float(pooled @ (risks - risks @ pooled) ** 2) / n_rows
         is_notable = abs(now - before) >= _NOTABLE_CHANGE_IN_RISK * before
-        if is_notable and _beyond_chance(now - before, variance):
+        if is_notable and _beyond_chance(now - before, variance, level):
             has_drifted = True
             change = f" The mean risk went from {before:.1%} to {now:.1%}."
     if has_drifted:
         most = int(np.abs(shifts).argmax())
         message = (
-            f"These rows are spread over the leaves unlike the training rows: {moved:.0%} have "
+            f"{rows} are spread over the leaves unlike the training rows: {moved:.0%} have "
             f"moved (PSI {psi(new, training):.2f}). Leaf {tree.leaf_ids[most]} changed most, from "
             f"{training.shares[most]:.0%} of the rows to {new.shares[most]:.0%}.{change}"
         )
@@ -128,14 +156,14 @@ def calibration_warnings(
         yield {"code": "miscalibrated", "message": message}
 
 
-def _shares_differ(shifts: Floats, pooled: Floats, n_rows: float, fewest: float) -> bool:
+def _chance_of(shifts: Floats, pooled: Floats, n_rows: float, fewest: float) -> float:
     """Pearson's test of two samples, with the leaves that are too small for it counted as one."""
     is_large = pooled * fewest >= _EXPECTED_ROWS_FOR_CHI_SQUARED
     shifts, pooled = (np.append(x[is_large], x[~is_large].sum()) for x in (shifts, pooled))
     n_cells = np.count_nonzero(pooled)
     statistic = n_rows * share(shifts**2, pooled).sum()
-    return bool(n_cells > 1 and chdtrc(n_cells - 1, statistic) < _FALSE_ALARMS)
+    return float(chdtrc(n_cells - 1, statistic)) if n_cells > 1 else 1.0
 
 
-def _beyond_chance(difference: float, variance: float) -> bool:
-    return bool(chdtrc(1, share(difference**2, variance, math.nan)) < _FALSE_ALARMS)
+def _beyond_chance(difference: float, variance: float, level: float = _FALSE_ALARMS) -> bool:
+    return bool(chdtrc(1, share(difference**2, variance, math.nan)) < level)

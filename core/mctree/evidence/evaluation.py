@@ -1,6 +1,7 @@
 """A tree on new rows, with or without their outcomes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NotRequired
 
 import numpy as np
@@ -9,15 +10,18 @@ from typing_extensions import TypedDict
 from mctree.errors import Invalid, Notice
 from mctree.evidence import breakdown, comparison, drift
 from mctree.evidence.breakdown import Breakdown, Group
-from mctree.evidence.comparison import Difference, Rival, Verdict
+from mctree.evidence.comparison import Rival
 from mctree.evidence.drift import Calibration, Spread
+from mctree.evidence.landing import Landed
+from mctree.evidence.verdict import Differences, Verdict
 from mctree.messages import notice
+from mctree.model.evaluate.cautions import recall_warnings
 from mctree.model.evaluate.figures import Metrics, describe_sample
 from mctree.model.evaluate.risk_table import Curves, curves
 from mctree.model.evaluate.sample import Sample
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.explain import wording
-from mctree.model.explain.record_warnings import usual_range
+from mctree.model.explain.record_warnings import never_seen, usual_range
 from mctree.model.rates import by_class
 from mctree.model.schema import Label, Rows, Schema
 from mctree.model.tree import Tree
@@ -27,7 +31,7 @@ _NOTABLE_SHARE_OUT_OF_RANGE = 0.05
 
 
 class LeafShift(TypedDict):
-    """Shares are by weight. Without outcomes there are no `counts` by class."""
+    """Shares are by weight. `counts` are of the rows that have an outcome, or null without any."""
 
     leaf_id: int
     label: Label
@@ -39,7 +43,11 @@ class LeafShift(TypedDict):
 
 
 class Evaluation(TypedDict):
+    """`n` counts rows without an outcome too. `n_left_out` are training rows, not among them."""
+
     n: int
+    n_left_out: int
+    weighted: bool
     metrics: Metrics | None
     leaves: list[LeafShift]
     psi: float
@@ -47,7 +55,7 @@ class Evaluation(TypedDict):
     curves: Curves | None
     warnings: list[Notice]
     groups: NotRequired[list[Group]]
-    difference: NotRequired[dict[str, Difference] | None]
+    difference: NotRequired[Differences | None]
     verdict: NotRequired[Verdict | None]
 
 
@@ -59,55 +67,81 @@ def evaluate(
     by: Breakdown | None = None,
     against: Rival | None = None,
 ) -> Evaluation:
+    """A label is negative for a row without an outcome, and past the classes if it is unknown."""
     if not len(rows):
         raise Invalid(f"No row has a label in {schema.target!r}, so there is nothing to score.")
-    sample, scorer = Sample.routed(tree, rows), Scorer.of(tree, schema)
-    new, training = Spread.of(sample), Spread.of_training(tree)
-    has_outcomes, positive = rows.labels is not None, scorer.positive
+    landed, scorer, shown = Landed.of(tree, rows), Scorer.of(tree, schema), schema
+    if rows.labels is not None and rows.labels.max() >= len(schema.classes):
+        scorer = scorer.with_unknown_class(tree.nodes[0].effective_rows)
+        shown = _with_unknown_class(schema)
+    everyone, scored, positive = landed.everyone(scorer), landed.scored(scorer), scorer.positive
+    new = Spread.of(everyone)
+    references = [Spread.of_training(tree)] if everyone.is_weighted else drift.references(tree)
+    training = drift.nearest(new, references)
+    metrics = describe_sample(scored, scorer, shown) if scored else None
     found: Evaluation = {
         "n": len(rows),
-        "metrics": describe_sample(sample, scorer, schema) if has_outcomes else None,
-        "leaves": _leaves(tree, schema, sample, has_outcomes, new, training),
+        "n_left_out": 0,
+        "weighted": everyone.is_weighted,
+        "metrics": metrics,
+        "leaves": _leaves(tree, shown, everyone, scored, new, training),
         "psi": drift.psi(new, training),
         "calibration": None,
         "curves": None,
         "warnings": [
             *_novelty_warnings(tree, schema, rows),
             *drift.drift_warnings(tree, positive, new, training),
+            *(recall_warnings(schema, metrics, "these rows") if metrics else ()),
         ],
     }
     if positive is not None:
-        risks = scorer.rates[positive]
-        found["calibration"] = drift.calibration(sample, risks, positive if has_outcomes else None)
-        if has_outcomes:
-            found["curves"] = curves(sample, risks, positive)
+        risks, event = scorer.rates[positive], wording.class_text(schema, positive)
+        found["calibration"] = drift.calibration(
+            scored or everyone, risks, positive if scored else None
+        )
+        if scored:
+            found["curves"] = curves(scored, risks, positive)
             found["warnings"] += drift.calibration_warnings(
-                sample, risks, positive, training.n_rows, wording.class_text(schema, positive)
+                scored, risks, positive, tree.nodes[0].effective_rows, event
             )
     if by is not None:
-        found["groups"] = breakdown.groups(tree, schema, rows, by)
+        found["groups"] = breakdown.groups(landed, scorer, shown, by)
     if against is not None:
-        difference = comparison.differences(tree, schema, rows, against) if has_outcomes else None
-        found["difference"] = difference
-        found["verdict"] = comparison.verdict(difference, schema) if difference else None
+        found["difference"] = found["verdict"] = None
+        if scored:
+            found["difference"], found["verdict"] = comparison.compare(
+                landed, scorer, schema, against
+            )
     return found
 
 
+def _with_unknown_class(schema: Schema) -> Schema:
+    name = "(unknown)"
+    while name in schema.classes:
+        name = f"({name})"
+    return replace(schema, classes=(*schema.classes, name))
+
+
 def _leaves(
-    tree: Tree, schema: Schema, sample: Sample, has_outcomes: bool, new: Spread, training: Spread
+    tree: Tree,
+    schema: Schema,
+    everyone: Sample,
+    scored: Sample | None,
+    new: Spread,
+    training: Spread,
 ) -> list[LeafShift]:
-    by_leaf = tree.leaf_ids, sample.counts().T.tolist(), new.shares, training.shares
+    sizes, counts = everyone.counts().sum(axis=0), (scored or everyone).counts().T.tolist()
     return [
         {
             "leaf_id": leaf_id,
             "label": schema.classes[tree.nodes[leaf_id].label],
-            "n": sum(counts),
-            "counts": by_class(schema, counts) if has_outcomes else None,
-            "share": float(now),
-            "train_share": float(before),
-            "shift": float(now - before),
+            "n": int(sizes[place]),
+            "counts": by_class(schema, counts[place]) if scored else None,
+            "share": float(new.shares[place]),
+            "train_share": float(training.shares[place]),
+            "shift": float(new.shares[place] - training.shares[place]),
         }
-        for leaf_id, counts, now, before in zip(*by_leaf, strict=True)
+        for place, leaf_id in enumerate(tree.leaf_ids)
     ]
 
 
@@ -116,7 +150,7 @@ def _novelty_warnings(tree: Tree, schema: Schema, rows: Rows) -> Iterator[Notice
         feature, column = schema.features[index], rows.values[index]
         novelties = []
         if feature.kind == "categorical":
-            unseen = column >= len(feature.categories)
+            unseen = never_seen(feature, rows, index)
             novelties.append(("unseen_category", unseen, "has a value that training never saw"))
         if not feature.had_gaps:
             what = "is missing, as it never was in training,"

@@ -11,8 +11,9 @@ from mctree_service.descriptions import content_of, describe_version
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import timestamp
 from mctree_service.routes import cross_validation
-from mctree_service.routes.evaluation import RowsRequest, Subject, evaluation
+from mctree_service.routes.evaluation import RowsRequest, evaluation
 from mctree_service.routes.trees import document_reply
+from mctree_service.unlearned_rows import Subject
 from mctree_service.wiring import parts
 
 routes = Routes("reports")
@@ -20,7 +21,7 @@ routes = Routes("reports")
 _HTML = "text/html"
 
 
-@routes.add("GET", "/trees/<tree_id>/report", query=RowsRequest, reply_types=[_HTML])
+@routes.add("GET", "/trees/<tree_id>/report", query=RowsRequest, reply_types=[_HTML], lane="heavy")
 def report_tree(tree_id: str, query: RowsRequest) -> Response:
     """Write a tree's report, for a validator or a journal."""
     stored = parts().store.trees.get(tree_id)
@@ -30,7 +31,11 @@ def report_tree(tree_id: str, query: RowsRequest) -> Response:
 
 
 @routes.add(
-    "GET", "/models/<name>/versions/<int:version>/report", query=RowsRequest, reply_types=[_HTML]
+    "GET",
+    "/models/<name>/versions/<int:version>/report",
+    query=RowsRequest,
+    reply_types=[_HTML],
+    lane="heavy",
 )
 def report_model(name: str, version: int, query: RowsRequest) -> Response:
     """Write a version's report, also after its job is gone."""
