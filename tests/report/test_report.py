@@ -121,13 +121,66 @@ def test_cross_validation_and_the_breakdown_appear_when_given():
 
 
 def test_every_warning_and_an_edits_history_are_shown():
-    about = replace(ABOUT, warnings=[{"code": "a", "message": "Of the job."}], note="Published.")
+    about = replace(
+        ABOUT, warnings=[{"code": "identifier", "message": "Of the job."}], note="Published."
+    )
     edit = {"origin": "user", "parent_id": "tree_1", "threshold": 0, "note": "Rounded."}
     edit["warnings"] = [{"code": "b", "message": "Of the tree."}]
     text = Document(written(LOAN_TREE, LOANS, about, edit)).text
     for words in ("Of the job.", "Of the tree.", "Published.", "Rounded.", "tree_1", "at least 0"):
         assert words in text
     assert "confirm it on new data" in text
+
+
+def test_no_rare_value_of_the_training_data_is_shown():
+    age, job_held, debt, town = LOANS.features
+    features = (
+        replace(age, low=18.0, high=93.4817),
+        replace(job_held, categories=(*job_held.categories, "astronaut"), common=(0, 1)),
+        debt,
+        replace(town, categories=("Rye", "Ambridge")),
+    )
+    stray = {"code": "stray_values", "message": "Column 'age' has 'ask Jo'.", "column": "age"}
+    about = replace(ABOUT, warnings=[stray])
+    text = Document(written(LOAN_TREE, replace(LOANS, features=features), about)).text
+    assert [word for word in ("93.48", "astronaut", "Ambridge", "ask Jo") if word in text] == []
+    assert "stray values" in text
+
+
+@pytest.mark.parametrize(("floor", "words"), [(0.9, "under the 90.0%"), (0.7, "where 70.0%")])
+def test_a_tree_with_a_floor_leads_with_its_held_out_recall(floor, words):
+    schema = replace(LOANS, objective="specificity", positive_class=0, min_recall=floor)
+    text = Document(written(LOAN_TREE, schema)).text
+    assert f"On 200 test rows: Recall 73.3% (95% interval 61.0–82.9%), {words}" in text
+
+
+def test_a_range_of_percentages_is_given_as_they_were_written():
+    debt = replace(LOANS.features[2], unit=None, low=0.1, high=0.9, reading={"percent": True})
+    schema = replace(LOANS, features=(*LOANS.features[:2], debt, LOANS.features[3]))
+    assert "10% to 90%" in Document(written(LOAN_TREE, schema)).text
+
+
+def test_weighted_figures_say_so():
+    tree, schema, extras = random_parts(2)
+    schema = replace(schema, weight_column="w")
+    weighted = Document(written(tree, schema, evaluated_on="later.csv", **extras)).text
+    for words in "test rows, weighted:", "held-out rows, weighted", "later.csv, weighted":
+        assert words in weighted
+    assert ", weighted" not in Document(written(LOAN_TREE, LOANS)).text
+
+
+def test_a_breakdown_names_the_class_of_each_ratio_and_no_small_group():
+    ages = [20] * 10 + [70] * 10 + [20] * 5 + [70] * 15 + [20] * 2
+    rows = code(LOANS, [{"age": age, "job": "clerk"} for age in ages], ["bad"] * 42)
+    towns = Feature("town", "categorical", categories=("Rye", "Hull", "Ambridge"))
+    by = Breakdown(towns, np.repeat([0.0, 1.0, 2.0], [20, 20, 2]))
+    document = Document(
+        written(LOAN_TREE, LOANS, evaluation=evaluate(LOAN_TREE, LOANS, rows, by=by), by="town")
+    )
+    assert document.row("Group")[3:6:2] == ["Ratio, bad", "Ratio, good"]
+    assert document.row("Rye")[3:6:2] == ["1.00", "0.67"]
+    assert set(document.row("(1 other value)", "2")[2:]) == {"–"}
+    assert "Ambridge" not in document.text
 
 
 def test_options_are_listed_as_they_were_set():
@@ -165,7 +218,7 @@ def test_users_text_stays_text_and_nothing_is_loaded(seed):
         MARKUP,
         note="a lone surrogate \ud800",
         dataset_overrides={"sheet": MARKUP},
-        warnings=[{"code": "a", "message": MARKUP}],
+        warnings=[{"code": "identifier", "message": MARKUP}],
         **texts,
     )
     html = written(tree, schema, about, {"note": MARKUP}, evaluated_on=MARKUP, **extras)

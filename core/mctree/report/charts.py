@@ -54,7 +54,8 @@ def roc_chart(series: Sequence[Series]) -> Chart:
     chart = Chart("ROC curve", x, y, [Mark("dashes", [(0, 0), (1, 1)], FAINT_COLOUR)])
     for name, curves, colour, _ in series:
         points = [(1 - point["specificity"], point["recall"]) for point in curves["roc"]]
-        chart.marks.append(Mark("line", points, colour, name))
+        if points:
+            chart.marks.append(Mark("line", points, colour, name))
     return chart
 
 
@@ -76,7 +77,7 @@ def size_chart(cross_validation: Mapping[str, Any], metric: str) -> Chart:
     """The held-out metric by the number of leaves, with its band, beside the baseline."""
 
     def curve(sizes: Iterable[Any], figure: str) -> list[Point]:
-        scored = (size for size in sizes if size and metric in size["metrics"])
+        scored = (size for size in sizes if size and size["metrics"].get(metric))
         return [(size["n_leaves"], size["metrics"][metric][figure]) for size in scored]
 
     sizes = cross_validation["by_leaves"]

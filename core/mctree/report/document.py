@@ -1,13 +1,18 @@
 """Gathers what the templates show. Every figure comes from `model` and `evidence`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from mctree.evidence.breakdown import SMALLEST_GROUP
 from mctree.evidence.methods import INTERVAL_NOTES
+from mctree.evidence.stability import cuts_of
+from mctree.model.disclosure import disclosed, disclosed_options, disclosed_warnings
+from mctree.model.evaluate.description import describe_columns
 from mctree.model.evaluate.metrics import METRICS, OBJECTIVES
 from mctree.model.evaluate.risk_table import curves
 from mctree.model.evaluate.sample import Sample
@@ -45,16 +50,23 @@ def report(
     `threshold` and `note`. `evaluation` is of the dataset named `evaluated_on`, or else of the
     test rows, and has its groups by the column `by`.
     """
+    tree, schema = disclosed(tree, schema)
+    provenance = replace(provenance, options=disclosed_options(provenance.options, schema))
     positive, aim = positive_class(tree, schema), OBJECTIVES[schema.objective]
     metric = "auc" if is_risk_tree(tree, schema) and aim.metric == "log_loss" else aim.metric
-    notices = [*description["warnings"], *provenance.warnings]
+    notices = [*description["warnings"], *disclosed_warnings(provenance.warnings)]
     new_curves = evaluation["curves"] if evaluation and evaluated_on is not None else None
     return (
         _environment()
         .get_template("report.html")
         .render(
-            tree=description,
+            tree={**description, "columns": describe_columns(tree, schema)},
             schema=schema,
+            ranges={
+                f.name: f"{wording.with_unit(f, f.low)} to {wording.with_unit(f, f.high)}"
+                for f in schema.tested_by(tree)
+                if f.low is not None and f.high is not None
+            },
             about=provenance,
             event=None if positive is None else wording.class_text(schema, positive),
             aim=aim,
@@ -65,8 +77,10 @@ def report(
             figure_notes=captions.notes(tree, schema),
             charts=_risk_charts(_series(tree, schema, description)),
             folds=cross_validation,
+            shown_cuts=_shown_cuts(tree, schema, cross_validation) if cross_validation else {},
             size_chart=cross_validation and charts.size_chart(cross_validation, metric),
             evaluation=evaluation,
+            evaluation_warnings=disclosed_warnings(evaluation["warnings"] if evaluation else []),
             evaluation_charts=_risk_charts(
                 [Series(None, new_curves, appearance.PLAIN_COLOUR, True)] if new_curves else []
             ),
@@ -87,13 +101,29 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(FILTERS)
-    environment.globals.update(METRICS=METRICS, NOTES=INTERVAL_NOTES, VERSION=__version__)
+    environment.globals.update(
+        METRICS=METRICS, NOTES=INTERVAL_NOTES, VERSION=__version__, SMALLEST_GROUP=SMALLEST_GROUP
+    )
     return environment
 
 
 def _printable(value: Any) -> Any:
     is_plain_text = isinstance(value, str) and not isinstance(value, Markup)
     return "\n".join(map(wording.one_line, value.split("\n"))) if is_plain_text else value
+
+
+def _shown_cuts(tree: Tree, schema: Schema, folds: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """By column. Of the folds' cuts on categories, only those that this tree makes too."""
+    own = {cut["text"] for cut in cuts_of(tree, schema)}
+    categorical = {feature.name for feature in schema.features if feature.kind == "categorical"}
+    return {
+        found["feature"]: [
+            cut
+            for cut in found["cuts"]
+            if found["feature"] not in categorical or cut["text"] in own
+        ]
+        for found in folds["stability"]["features"]
+    }
 
 
 def _series(tree: Tree, schema: Schema, description: Mapping[str, Any]) -> list[Series]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from operator import getitem
 from typing import Any
 
 from mctree.model.evaluate.metrics import METRICS
@@ -28,9 +27,9 @@ def metric(value: float | None, name: str) -> str:
     return share(value) if METRICS[name].percent else decimal(value)
 
 
-def interval(ends: Sequence[float] | None, name: str | None = None) -> str:
+def interval(ends: Sequence[float | None] | None, name: str | None = None) -> str:
     """Of a metric, or else of a rate."""
-    if not ends:
+    if not ends or None in ends:
         return ""
     low, high = (metric(end, name) if name else share(end) for end in ends)
     return f"{low.removesuffix('%')}–{high}"
@@ -51,7 +50,6 @@ def setting(value: Any) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     **{f.__name__: f for f in (share, decimal, count, counted, metric, interval, some, setting)},
-    "at": getitem,
     "formatted": format,
     "key": label_key,
 }
