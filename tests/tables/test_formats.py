@@ -1,6 +1,5 @@
 import datetime
 import decimal
-import gzip
 import io
 import json
 import struct
@@ -24,8 +23,11 @@ from mctree.limits import Limits
 from mctree.model.export import export
 from mctree.tables import Binder, ReadOptions, read_file, read_json_upload
 from mctree.tables.formats import workbook as workbook_module
-from mctree.tables.formats.isolation import Allowance
+from mctree.tables.formats.isolation import Allowance, read_apart
 from mctree.tables.formats.statistical import read_statistical
+from mctree.tables.sheet.sheet import SizeGuard
+from tests.support.damage import BINARY, damaged_files
+from tests.support.parsers import failing_parser
 from tests.tables.samples import (
     LIMITS,
     as_file,
@@ -33,61 +35,15 @@ from tests.tables.samples import (
     job,
     kinds,
     ods,
-    parquet,
     problem,
     read,
     statistical,
     warned,
-    workbook,
     xls,
 )
+from tests.tables.savers import SAVERS, visits
 
-
-def visits(n=60):
-    rng = np.random.default_rng(0)
-    age, ward = rng.integers(20, 80, n), rng.choice(["east wing", "west", "it's"], n)
-    day = [datetime.date(2024, 1, 1) + datetime.timedelta(int(d)) for d in rng.integers(0, 99, n)]
-    dose = [None if n % 7 == 0 else round(float(rng.random()), 2) for n in range(n)]
-    y = ((age > 50) ^ (ward == "west")).astype(int)
-    return {"age": age.tolist(), "ward": ward.tolist(), "dose": dose, "day": day, "y": y.tolist()}
-
-
-def arff(columns):
-    types = {"ward": "{'east wing',west,'it\\'s'}", "day": "date yyyy-MM-dd", "y": "{0,1}"}
-    lines = ["% Synthetic, 'as is", "@RELATION visits"]
-    lines += [f"@attribute '{name}' {types.get(name, 'numeric')}" for name in columns]
-    lines += ["@data", "% first, the morning"]
-    for row in zip(*columns.values(), strict=True):
-        cells = ("?" if v is None else str(v).replace("'", "\\'") for v in row)
-        lines.append(", ".join(f"'{c}'" if " " in c or "'" in c else c for c in cells))
-    return "\n".join(lines)
-
-
-def every_format(columns):
-    frame = pd.DataFrame(columns)
-    rows = [list(columns), *zip(*columns.values(), strict=True)]
-    records = [dict(zip(columns, row, strict=True)) for row in rows[1:]]
-    return {
-        "csv": frame.to_csv(index=False),
-        "tsv": frame.to_csv(index=False, sep="\t").encode("utf-16"),
-        "json": json.dumps(records, default=str),
-        "jsonl": "\n".join(json.dumps(record, default=str) for record in records),
-        "xlsx": workbook(Data=rows),
-        "xls": xls(rows),
-        "ods": ods(frame),
-        "parquet": parquet(**columns),
-        "arff": arff(columns),
-        "sav": statistical("sav", columns),
-        "zsav": statistical("sav", columns, compress=True),
-        "dta": statistical("dta", columns),
-        "old dta": statistical("dta", columns, version=12),
-        "sas7bdat": statistical("sas7bdat", columns),
-        "xpt": statistical("xport", columns),
-        "sav.gz": gzip.compress(statistical("sav", columns)),
-    }
-
-
-FORMATS = every_format(visits())
+FORMATS = {form: save(visits()) for form, save in SAVERS.items()}
 OTHER_PROGRAMS = ["xls", "ods", "arff", "sav", "zsav", "dta", "old dta", "sas7bdat", "xpt"]
 
 
@@ -167,18 +123,34 @@ def test_a_small_file_of_a_vast_workbook_is_refused_unloaded(book, limit):
     parser.from_filelike.assert_not_called()
 
 
-@pytest.mark.parametrize("form", OTHER_PROGRAMS)
-def test_a_damaged_file_gives_a_table_or_a_clear_error(form):
-    rng, n_refused = np.random.default_rng(0), 0
-    for cut in [0] * 12 + [30, 700]:
-        damaged = bytearray(as_file(FORMATS[form]).read())
-        for at in rng.integers(len(damaged), size=2):
-            damaged[at] = rng.integers(256)
+def test_a_damaged_file_gives_a_table_or_a_clear_error():
+    outcomes = set()
+    for damaged in damaged_files(2 * len(BINARY)):
         try:
-            read(bytes(damaged[: len(damaged) - cut]))
-        except MctreeError:
-            n_refused += 1
-    assert n_refused < 14 or form == "ods"  # a zip archive has checksums
+            table = read(damaged.content)
+        except MctreeError as error:
+            outcomes.add("refused")
+            assert error.detail.endswith("."), damaged.name
+        else:
+            outcomes.add("read")
+            assert damaged.may_have(table.n_rows), damaged.name
+    assert outcomes == {"read", "refused"}
+
+
+@pytest.mark.parametrize(
+    "parser",
+    [
+        "import ctypes; ctypes.string_at(0)",
+        "bytearray(2**30)",
+        pytest.param("while True: pass", marks=pytest.mark.slow),
+    ],
+    ids=["crash", "memory", "loop"],
+)
+def test_a_parser_that_fails_takes_nothing_with_it(parser):
+    reader = partial(failing_parser, parser)
+    with pytest.raises(Malformed, match="The test file is damaged"):
+        read_apart("test file", reader, as_file("x"), ReadOptions(), SizeGuard(LIMITS), ())
+    assert read(FORMATS["sav"]).n_rows == 60
 
 
 SURVEY = {
