@@ -12,8 +12,9 @@ from mctree.messages import refused
 from mctree.model.arrays import Indexes
 from mctree.model.schema import Problem, Rows, Schema
 from mctree.store.records import Job
-from mctree.tables import Table, build_problem, held_out_rows
+from mctree.tables import Table
 from mctree.tables.training.job import plan_job
+from mctree.tables.training.problem import settled_problem
 from mctree_service.uploads import stored_table
 from mctree_service.wiring import parts
 
@@ -43,7 +44,9 @@ def job_problem(job: Job) -> Problem:
     schema, test_id = parts().store.candidates.schema(job), job.options.test_dataset_id
     test_table = None if test_id is None else stored_table(test_id)
     table = stored_table(job.dataset_id)
-    problem, _ = build_problem(table, job.options, parts().settings, test_table)
+    problem, _ = settled_problem(
+        table, parts().store.jobs.settled(job), parts().settings, test_table
+    )
     if _coding(problem.schema) != _coding(schema):
         raise Conflict(
             f"This release of mctree reads the dataset of job {job.id} otherwise than release "
@@ -57,30 +60,31 @@ def job_problem(job: Job) -> Problem:
 def bare_problem(job: Job) -> Problem:
     """The job's training rows without their features, which are slow to load."""
     plan = plan_job(stored_table(job.dataset_id), job.options, parts().settings)
-    rows = plan.train.rows
-    groups = None if plan.groups is None else plan.groups[rows]
-    train = Rows(np.empty((0, len(rows))), plan.target.labels[rows], groups)
+    split = parts().store.jobs.settled(job).split
+    groups = None if split.train_groups is None else split.train_groups.astype(np.int32)
+    train = Rows(np.empty((0, len(split.train))), plan.target.labels[split.train], groups)
     return Problem(parts().store.candidates.schema(job), train)
 
 
 def held_out(job: Job) -> Source:
     """Exactly the job's test rows."""
-    if (test_id := job.options.test_dataset_id) is not None:
-        return Source(test_id, stored_table(test_id))
-    table = stored_table(job.dataset_id)
-    rows = held_out_rows(table, job.options, parts().settings)
+    rows = parts().store.jobs.settled(job).split.test
     if not len(rows):
         finding = "The job held out no test rows, so name a dataset to evaluate on."
         raise refused("dataset_id", finding)
-    return Source(job.dataset_id, table, rows)
+    dataset_id = job.options.test_dataset_id or job.dataset_id
+    return Source(dataset_id, stored_table(dataset_id), rows)
 
 
 def n_trained_on(job: Job, source: Source) -> int:
     """How many of these rows the job learned from."""
     if job.dataset_id != source.dataset_id or source.rows is None:
         return 0
-    unseen = held_out_rows(source.table, job.options, parts().settings)
-    return len(np.setdiff1d(source.rows, unseen))
+    split = parts().store.jobs.settled(job).split
+    unseen = split.test if job.options.test_dataset_id is None else split.test[:0]
+    spare = np.bincount(unseen, minlength=source.table.n_rows)  # a counted row is on both sides
+    scored = np.bincount(source.rows, minlength=source.table.n_rows)
+    return int(np.maximum(scored - spare, 0)[np.unique(split.train)].sum())
 
 
 def _coding(schema: Schema) -> tuple[object, ...]:

@@ -16,12 +16,14 @@ from tests.support.processes import Service
 
 RELEASES = sorted(path.name.removesuffix(".sqlite.gz") for path in FOLDER.glob("*.sqlite.gz"))
 MAY_BE_REWORDED = {"text", "message"}
+NOW_SHOWN = ("positive_class", "min_leaf_rows")  # in a job's options, where they were null
 
 
 def assert_still_says(old, new, place):
     """`new` may have more fields than `old`, and other kinds of warning."""
     if isinstance(old, dict):
-        for key in old.keys() - MAY_BE_REWORDED:
+        unshown = {key for key in NOW_SHOWN if place.endswith(".options") and not old.get(key)}
+        for key in old.keys() - MAY_BE_REWORDED - unshown:
             assert_still_says(old[key], new[key], f"{place}.{key}")
     elif isinstance(old, list):
         if place.endswith(".warnings"):
@@ -51,6 +53,12 @@ def assert_has_todays_evidence(service, version):
     ):
         assert figures["log_loss"] == pytest.approx(tree["metrics"]["test"]["log_loss"])
     service.client.get(f"{path}/report").raise_for_status()
+
+
+def assert_shows_what_it_used(job):
+    options = job["options"]
+    assert options["positive_class"] == job["positive_class"]
+    assert options["min_leaf_rows"] in ([8] if options["objective"] == "log_loss" else [1, 2])
 
 
 def copy_into_postgres(sqlite_url, postgres_url):
@@ -93,7 +101,10 @@ def test_a_releases_database_opens_whole(request, tmp_path, release, backend):
         for version in get(service, "/models/triage")["versions"]:
             assert_has_todays_evidence(service, version)
         for job in get(service, "/jobs")["items"]:
-            assert train(service, job["dataset_id"], **job["options"])["split"] == job["split"]
+            assert_shows_what_it_used(job)
+            by_row = {"group_column": job["options"]["group_column"] or False}
+            again = train(service, job["dataset_id"], **job["options"] | by_row)
+            assert again["split"] == job["split"]
         service.client.delete(
             f"/jobs/{get(service, '/models/triage')['job_id']}"
         ).raise_for_status()

@@ -15,7 +15,7 @@ from mctree.store.jobs import Idempotency
 from mctree.store.run_writer import RunWriter
 from mctree.tables import build_problem
 from tests.support.processes import wait_for
-from tests.support.work import EXPIRED, OPTIONS, TABLE, Stuttering, queue, row_counts
+from tests.support.work import EXPIRED, OPTIONS, TABLE, Stuttering, queue, row_counts, settled
 
 
 def search(store, claim):
@@ -118,7 +118,7 @@ def test_twin_submissions_make_one_job_whatever_the_default_isolation(store):
 
     def submit(attempt):
         return store.jobs.submit(
-            dataset.id, OPTIONS, [], Idempotency(str(attempt // 8), ""), 100
+            dataset.id, OPTIONS, settled(), Idempotency(str(attempt // 8), ""), 100
         ).id
 
     with ThreadPoolExecutor(8) as pool:

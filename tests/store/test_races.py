@@ -35,7 +35,7 @@ from mctree.store.work import LOADING
 from mctree.tables import build_problem
 from mctree_migrations import migrate
 from tests.support.interleaving import interleave, save_point
-from tests.support.work import EXPIRED, TABLE, Stuttering, row_counts
+from tests.support.work import EXPIRED, TABLE, Stuttering, row_counts, settled
 
 pytestmark = pytest.mark.slow
 
@@ -76,7 +76,7 @@ WRITERS = {
 
 def submit(store, dataset_id, **options):
     options = JobOptions(target="outcome", method="c45", max_leaves=2, **options)
-    return store.jobs.submit(dataset_id, options, [], None, 100)
+    return store.jobs.submit(dataset_id, options, settled(options), None, 100)
 
 
 def claim(store, lease_s=3600):

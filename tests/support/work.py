@@ -6,6 +6,7 @@ from mctree.limits import Limits
 from mctree.options import JobOptions
 from mctree.store import sql_tables
 from mctree.tables import ReadOptions, read_records
+from mctree.tables.training.problem import settle_job
 from tests.support.jobs import patients
 
 TABLE = read_records(patients(), ReadOptions(), Limits())
@@ -38,9 +39,13 @@ class Stuttering:
         return False
 
 
+def settled(options=OPTIONS):
+    return settle_job(TABLE, options.resolved(), Limits())
+
+
 def queue(store, options=OPTIONS):
     dataset = store.datasets.add(TABLE, None, "", {})
-    return store.jobs.submit(dataset.id, options, [], None, 100)
+    return store.jobs.submit(dataset.id, options, settled(options), None, 100)
 
 
 def row_counts(store):

@@ -9,7 +9,7 @@ from mctree.model.candidates import Outcome, Progress
 from mctree.settings import Settings
 from mctree.store import Store
 from mctree.store.attempts import Claim
-from mctree.tables import build_problem
+from mctree.tables.training.problem import settled_problem
 from mctree_worker.lease import Lease
 from mctree_worker.training import load_table
 
@@ -17,7 +17,8 @@ from mctree_worker.training import load_table
 def run_fold(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Outcome:
     job, fold = claim.job, claim.fold
     assert fold is not None
-    whole, _ = build_problem(load_table(store, job.dataset_id, lease), job.options, settings)
+    table = load_table(store, job.dataset_id, lease)
+    whole, _ = settled_problem(table, lease.patiently(store.jobs.settled, job), settings)
     part = fold_problem(whole, fold.folds, job.options.seed, fold.place)
     found = _FoldTrees(lease)
     outcome = learn(part, job.options, found, threads=settings.threads)

@@ -7,7 +7,8 @@ from mctree.store import Store
 from mctree.store.attempts import Claim
 from mctree.store.records import RowSplit
 from mctree.store.run_writer import RunWriter
-from mctree.tables import Table, build_problem
+from mctree.tables import Table
+from mctree.tables.training.problem import settled_problem
 from mctree_worker.lease import Lease
 
 
@@ -24,9 +25,9 @@ def load_table(store: Store, dataset_id: str, lease: Lease) -> Table:
 
 def train(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Outcome:
     options = claim.job.options
-    problem, warnings = build_problem(
+    problem, warnings = settled_problem(
         load_table(store, claim.job.dataset_id, lease),
-        options,
+        lease.patiently(store.jobs.settled, claim.job),
         settings,
         load_table(store, options.test_dataset_id, lease) if options.test_dataset_id else None,
     )

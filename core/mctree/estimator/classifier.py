@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from mctree.estimator.arguments import as_in_y, is_list_of_dicts, plain
 from mctree.estimator.fitted import PICKLE_FORMAT, Fitted, Own, from_format_1
 from mctree.estimator.job import Job
 from mctree.messages import refuse_unknown_format, refused
+from mctree.model.disclosure import disclosed_warnings
 from mctree.model.evaluate.description import describe_tree
 from mctree.model.evaluate.importances import importances
 from mctree.model.export import export
@@ -60,7 +61,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         features: Mapping[str, Mapping[str, Any]] | None = None,
         max_feature_cost: float | None = None,
         ignore: Sequence[str] | None = None,
-        group_column: str | None = None,
+        group_column: str | Literal[False] | None = None,
         test_fraction: float = 0.0,
         kinds: Mapping[str, Kind] | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -69,6 +70,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         min_recall: float | None = None,
         weight_column: str | None = None,
         start_tree: Mapping[str, Any] | None = None,
+        count_column: str | None = None,
     ) -> None:
         self.method = method
         self.objective = objective
@@ -92,9 +94,10 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.min_recall = min_recall
         self.weight_column = weight_column
         self.start_tree = start_tree
+        self.count_column = count_column
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Weights are relative: doubling all of them changes nothing."""
+        """A weight says how much a row matters. For how often it was seen, use `count_column`."""
         job = Job.of(self.get_params(), X, y, sample_weight)
         fitted, outcome = job.search()
         self._keep(fitted, X, job.labels, [*job.warnings, *outcome.warnings])
@@ -121,7 +124,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, X: Any, *, counterfactuals: bool = False, reasons_for: Label | None = None
     ) -> list[dict[str, Any]]:
         """For each row, the fields of the service's prediction and of its `explanation`."""
-        bound = self._bind(X, whole=True)
+        bound = self._bind(X)
         predictions = self._fitted.predictor.predict(
             bound.rows, counterfactuals=counterfactuals, reasons_for=plain(reasons_for)
         )
@@ -241,6 +244,11 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._checked().tree.n_leaves
 
     @property
+    def options_(self) -> dict[str, Any]:
+        """The options with every value that was used, as a job shows them."""
+        return dict(self._checked().options)
+
+    @property
     def frontier_(self) -> list[dict[str, Any]]:
         """The best tree of each size, described."""
         return self._checked().frontier
@@ -277,6 +285,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         attributes = dict(vars(self))
         if "_fitted" in attributes:
             attributes["_fitted"] = self._fitted.to_stored()
+            attributes["warnings_"] = disclosed_warnings(self.warnings_)
         return {"format": PICKLE_FORMAT, "attributes": attributes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -321,19 +330,20 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return [dict(zip(self._names, row, strict=True)) for row in rows]
 
     def _tested_columns(self, X: Any) -> Rows:
-        bound = self._bind(X, whole=False)
+        bound = self._bind(X)
         for notice in bound.notices:
             warnings.warn(notice["message"], stacklevel=3)
         return bound.rows
 
-    def _bind(self, X: Any, *, whole: bool) -> Bound:
+    def _bind(self, X: Any) -> Bound:
         fitted = self._checked()
-        binder = fitted.whole_binder if whole else fitted.binder
+        binder = fitted.binder
         if is_list_of_dicts(X):
             return binder.frame(X)
         names = frame_names(X)  # refuses what is no table, in words that say how to mend it
-        for_training = (fitted.schema.weight_column, fitted.schema.group_column)
-        wanted = [name for name in self._names if name not in for_training]
+        schema = fitted.schema
+        spared = {schema.weight_column, schema.group_column, schema.count_column} - set(names)
+        wanted = [name for name in self._names if name not in spared]
         if not (has_names(X) and names == wanted != self._names):
             validate_data(self, X, reset=False, skip_check_array=True)
         if hasattr(X, "columns") and not hasattr(self, "feature_names_in_"):

@@ -21,8 +21,10 @@ from mctree.messages import refused
 from mctree.model.candidates import Outcome
 from mctree.model.schema import Problem
 from mctree.options import JobOptions
-from mctree.tables import build_problem
+from mctree.settled import Split
+from mctree.tables import Table
 from mctree.tables.formats.frames import NO_LIMITS
+from mctree.tables.training.problem import settle_job, settled_problem
 from mctree.validation import StrictModel
 
 
@@ -48,6 +50,8 @@ class Job:
     labels: NDArray[Any]  # y, as an array
     warnings: list[Notice]
     threads: int | None
+    table: Table
+    split: Split
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any], X: Any, y: Any, sample_weight: Any) -> Self:
@@ -57,9 +61,10 @@ class Job:
         if weight_column is not None:
             _refuse_unusable_weights(options)
             options = options.model_copy(update={"weight_column": weight_column})
-        problem, warnings = build_problem(table, options, NO_LIMITS)
+        settled = settle_job(table, options, NO_LIMITS)
+        problem, warnings = settled_problem(table, settled, NO_LIMITS)
         threads = None if parameters["n_jobs"] is None else effective_n_jobs(parameters["n_jobs"])
-        return cls(problem, options, labels, warnings, threads)
+        return cls(problem, settled.options, labels, warnings, threads, table, settled.split)
 
     def search(self) -> tuple[Fitted, Outcome]:
         found, outcome = self._learn(self.problem)

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from mctree.errors import Conflict, Invalid, NotFound, Notice, QueueFull
+from mctree.errors import Conflict, Invalid, NotFound, QueueFull
 from mctree.model.candidates import Progress
 from mctree.options import JobOptions
+from mctree.settled import Settled, Split
 from mctree.store.database import Database
 from mctree.store.datasets import find_dataset, uses_dataset
 from mctree.store.ids import new_id, searchable
@@ -17,11 +18,13 @@ from mctree.store.records import Job, Status, as_record
 from mctree.store.sql_tables import (
     candidates,
     cross_validations,
+    job_splits,
     jobs,
     model_versions,
     run_blocks,
     runs,
 )
+from mctree.store.version_content import disclosed_history
 from mctree.store.work import WAITING, cancel_work
 from mctree.version import __version__
 
@@ -44,13 +47,13 @@ class Jobs:
         self,
         dataset_id: str,
         given: JobOptions,
-        warnings: Sequence[Notice],
+        settled: Settled,
         idempotency: Idempotency | None,
         max_queued: int,
         name: str | None = None,
     ) -> Job:
         """Queue a job, or return the one that an earlier try of this request queued."""
-        options = given.resolved()
+        options, packed = settled.options, settled.split.to_bytes()
         with self._database.write() as connection:
             self._database.lock(connection, "queue")
             if earlier := _admit(connection, idempotency, max_queued):
@@ -72,10 +75,25 @@ class Jobs:
                 request_digest=idempotency and idempotency.request_digest,
                 software_version=__version__,
                 progress=WAITING._asdict(),
-                warnings=list(warnings),
+                warnings=settled.warnings,
                 created_at=self._database.now(),
             )
-            return as_job(connection.execute(job.returning(jobs)).one())
+            queued = as_job(connection.execute(job.returning(jobs)).one())
+            connection.execute(job_splits.insert().values(job_id=queued.id, packed=packed))
+            return queued
+
+    def settled(self, job: Job) -> Settled:
+        """The job's options and rows, as they were decided when it was accepted."""
+        with self._database.read() as connection:
+            packed = connection.scalar(sa.select(job_splits.c.packed).filter_by(job_id=job.id))
+            if packed is None:
+                find_job(connection, job.id)
+                raise Conflict(
+                    f"Release {job.software_version} did not store the test rows of job {job.id}, "
+                    "and they could not be found again. Run the job again."
+                )
+        is_named = (job.given_options or {}).get("positive_class") is not None
+        return Settled(job.options, Split.from_bytes(packed), is_named, job.warnings)
 
     def get(self, job_id: str) -> Job:
         with self._database.read() as connection:
@@ -163,7 +181,7 @@ def drop_unused_cross_validations(connection: sa.Connection, job_ids: Collection
 
 def _leave_history(connection: sa.Connection, job: Job) -> None:
     """For the reports of its versions. One that was published early, or long ago, knows less."""
-    history = job.history()
+    history = disclosed_history(job.history())
     versions = model_versions.select().filter_by(job_id=job.id)
     for version in connection.execute(locked(versions.order_by(*model_versions.primary_key))).all():
         if version.content.get("history") != history:

@@ -88,7 +88,7 @@ jobs = Table(
     Column("dataset_name", JSON),
     Column("dataset_overrides", JSON),
     Column("test_dataset_id", String, ForeignKey("datasets.id")),
-    Column("options", JSON, nullable=False),  # resolved
+    Column("options", JSON, nullable=False),  # every value that is used
     Column("given_options", JSON),
     Column("idempotency_key", String, unique=True),  # a digest of the header
     Column("request_digest", String),
@@ -106,6 +106,14 @@ jobs = Table(
     Index("ix_jobs_status", "status", "number"),
     Index("ix_jobs_run", "run"),
     sqlite_autoincrement=True,
+)
+
+# Kept, since a later release may split a table otherwise. Apart from `jobs`, as it can be large.
+job_splits = Table(
+    "job_splits",
+    metadata,
+    Column("job_id", String, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("packed", LargeBinary, nullable=False),  # see mctree.settled.Split
 )
 
 # Each attempt writes under a run of its own, so that the uncommitted rows of a frozen worker

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import structlog
 from flask import Response, g, request
@@ -13,13 +13,14 @@ from mctree.errors import Invalid, MctreeError
 from mctree.options import JobOptions
 from mctree.store.jobs import Idempotency
 from mctree.store.records import Job, Status
-from mctree.tables import check_job
+from mctree.tables.training.problem import settle_job
 from mctree.validation import StrictModel
 from mctree_service import shapes
 from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
 from mctree_service.http.fields import Fields, parse_fields, refuse_unknown, take_fields
 from mctree_service.http.operations import API, NoQuery, Routes
 from mctree_service.http.replies import Paging, no_content, reply
+from mctree_service.job_likeness import earlier_job, options_like, reading_like, split_like
 from mctree_service.job_status import show_job, show_jobs
 from mctree_service.routes.datasets import RenameRequest
 from mctree_service.uploads import Upload, UploadOptions, stored_table
@@ -31,11 +32,29 @@ log = structlog.get_logger()
 
 class JobNaming(StrictModel):
     job_name: str | None = Field(None, max_length=200)
+    like: str | None = Field(
+        None,
+        description="A job whose dataset, options and event are taken. Options beside it "
+        "override them, and null restores a default.",
+    )
 
 
-class JobRequest(UploadOptions, JobOptions, JobNaming):
+class RequestedOptions(JobOptions):
+    """For the API's description, where `like` may stand in for the target."""
+
+    target: str | None = Field(None, description="The column to predict, unless like gives it.")  # type: ignore[assignment]
+
+
+class JobRequest(UploadOptions, RequestedOptions, JobNaming):
     dataset_id: str | None = None
     records: list[dict[str, Any]] | None = Field(None, description="A table, instead.")
+
+
+class Submission(NamedTuple):
+    source: Upload | str
+    given: JobOptions
+    name: str | None
+    earlier: Job | None
 
 
 class JobQuery(Paging):
@@ -47,7 +66,7 @@ class JobQuery(Paging):
     "POST",
     "/jobs",
     json=JobRequest,
-    form=[JobOptions, JobNaming, UploadOptions],
+    form=[RequestedOptions, JobNaming, UploadOptions],
     headers={"Idempotency-Key": "A retry with the same key and request returns the same job."},
     status=202,
     lane="heavy",
@@ -57,9 +76,9 @@ def submit_job() -> Response:
     """Train on a dataset, on inline records or on a file."""
     if request.mimetype == "multipart/form-data":
         with sent_file() as (sent, fields):
-            job = _submit(*_from_form(fields, sent))
+            job = _submit(_from_form(fields, sent))
     else:
-        job = _submit(*_from_json(json_object()))
+        job = _submit(_from_json(json_object()))
     return reply(show_job(job), 202, {"Location": f"{API}/jobs/{job.id}"})
 
 
@@ -100,21 +119,35 @@ def delete_job(job_id: str) -> Response:
     return no_content()
 
 
-def _from_form(fields: Fields, sent: SentFile) -> tuple[Upload, JobOptions, JobNaming]:
+def _from_form(fields: Fields, sent: SentFile) -> Submission:
     refuse_unknown(fields, JobOptions, JobNaming, UploadOptions)
+    naming = take_fields(fields, JobNaming)
+    earlier = None if naming.like is None else earlier_job(naming.like)
+    if earlier is not None:
+        for name, value in (
+            reading_like(earlier) | options_like(earlier, fields.to_dict())
+        ).items():
+            fields.setdefault(name, value if isinstance(value, str) else json.dumps(value))
     reading, options = take_fields(fields, UploadOptions), take_fields(fields, JobOptions)
-    return Upload.of_file(sent, reading), options, take_fields(fields, JobNaming)
+    if options.group_column == "false":  # a form has only text
+        options = options.model_copy(update={"group_column": False})
+    return Submission(Upload.of_file(sent, reading), options, naming.job_name, earlier)
 
 
-def _from_json(body: dict[str, Any]) -> tuple[Upload | str, JobOptions, JobNaming]:
+def _from_json(body: dict[str, Any]) -> Submission:
     parse_fields(query_fields(), NoQuery)
     refuse_unknown(body, JobRequest)
     dataset_id, records = body.pop("dataset_id", None), body.pop("records", None)
     reading = {name: body.pop(name) for name in UploadOptions.model_fields if name in body}
-    naming = JobNaming.parse({"job_name": body.pop("job_name", None)}, strict=True)
-    options = JobOptions.parse(body, strict=True)
+    named = {name: body.pop(name, None) for name in JobNaming.model_fields}
+    naming = JobNaming.parse(named, strict=True)
+    earlier = None if naming.like is None else earlier_job(naming.like)
+    options = JobOptions.parse(options_like(earlier, body) if earlier else body, strict=True)
     if records is not None and dataset_id is None:
-        return Upload.of_records(records, UploadOptions.parse(reading)), options, naming
+        read_as = UploadOptions.parse(reading_like(earlier) | reading if earlier else reading)
+        return Submission(Upload.of_records(records, read_as), options, naming.job_name, earlier)
+    if dataset_id is None and earlier is not None:
+        dataset_id = earlier.dataset_id
     if records is not None or not isinstance(dataset_id, str):
         raise Invalid("Give either a dataset_id, as a string, or records.", field="dataset_id")
     for name, value in reading.items():
@@ -125,25 +158,26 @@ def _from_json(body: dict[str, Any]) -> tuple[Upload | str, JobOptions, JobNamin
                 else "Upload the dataset again with it."
             )
             raise Invalid(f"{name} applies to an upload. {advice}", field=name)
-    return dataset_id, options, naming
+    return Submission(dataset_id, options, naming.job_name, earlier)
 
 
-def _submit(source: Upload | str, given: JobOptions, naming: JobNaming) -> Job:
+def _submit(submission: Submission) -> Job:
     """Everything is checked before anything is stored, so that a refusal leaves nothing."""
+    source, given, name, earlier = submission
     store, settings = parts().store, parts().settings
     idempotency, options = _idempotency(source, given), given.resolved()
-    if earlier := store.jobs.admit(idempotency, settings.max_queued_jobs):
-        return earlier
+    if retried := store.jobs.admit(idempotency, settings.max_queued_jobs):
+        return retried
     table = stored_table(source) if isinstance(source, str) else source.read()
     test_id = options.test_dataset_id
-    warnings = check_job(
-        table, options, settings, None if test_id is None else stored_table(test_id)
-    )
+    test_table = None if test_id is None else stored_table(test_id)
+    split = split_like(earlier, source, options) if earlier and isinstance(source, str) else None
+    settled = settle_job(table, options, settings, test_table, split)
     dataset_id = source if isinstance(source, str) else source.store(table).id
     job = None
     try:
         job = store.jobs.submit(
-            dataset_id, given, warnings, idempotency, settings.max_queued_jobs, naming.job_name
+            dataset_id, given, settled, idempotency, settings.max_queued_jobs, name
         )
     finally:
         # Another request may have filled the queue, or been this one's twin, since `admit`.

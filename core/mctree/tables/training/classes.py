@@ -1,38 +1,33 @@
 """The classes that a job's options name: the event, and the cost of each error."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mctree.errors import suggest
-from mctree.messages import quote, quote_all, refused
+from mctree.messages import listing, quote, quote_all, refused
 from mctree.model.schema import Label, label_key
 from mctree.options import JobOptions
-from mctree.tables.training.labels import ClassFinder
+from mctree.tables.training.labels import ClassFinder, Target
 from mctree.tables.values.reading import GAP, Reading
 
 
 class NamedClasses:
-    def __init__(self, classes: tuple[Label, ...], reading: Reading) -> None:
-        self._classes = classes
-        self._finder = ClassFinder(classes, reading)
+    def __init__(self, target: Target, reading: Reading) -> None:
+        self._classes, self._labels = target
+        self._finder = ClassFinder(target.classes, reading)
 
-    def positive(self, options: JobOptions, class_weights: NDArray[np.number]) -> int | None:
-        """The class that is named; else the rarer of two, or the later if they weigh alike."""
-        classes = self._classes
+    def positive(self, options: JobOptions) -> int | None:
+        """The class that is named. What depends on the event is refused without one."""
+        needs = ["min_recall"] if options.min_recall is not None else []
         for name, about in options.features.items():
-            if about.monotone and len(classes) > 2:
-                finding = f"It needs two classes, and the target has {len(classes)}."
+            if about.monotone and len(self._classes) > 2:
+                finding = f"It needs two classes, and the target has {len(self._classes)}."
                 raise refused(f"features.{name}.monotone", finding)
+            needs += ["monotone"] if about.monotone else []
         if options.positive_class is not None:
-            positive = self._find(options.positive_class, "positive_class")
-            if not class_weights[positive]:
-                raise refused("positive_class", "Every training row of this class has weight 0.")
-            return positive
-        if len(classes) == 2:
-            return int(class_weights[1] <= class_weights[0])
-        if options.min_recall is not None:
-            finding = f"min_recall needs it, to know which of {quote_all(classes, 20)} to find."
-            raise refused("positive_class", finding)
+            return self._find(options.positive_class, "positive_class")
+        if needs:
+            finding = f"{needs[0]} needs it, to know which class is the event."
+            raise refused("positive_class", f"{finding} The classes are {self._shares()}.")
         return None
 
     def error_costs(self, options: JobOptions) -> tuple[tuple[float, ...], ...] | None:
@@ -55,6 +50,11 @@ class NamedClasses:
             finding = "Every error costs 0, so every tree is as good as any other."
             raise refused("error_costs", finding)
         return tuple(map(tuple, costs.tolist()))
+
+    def _shares(self) -> str:
+        counts = np.bincount(self._labels[self._labels != GAP])
+        shares = zip(self._classes, counts / counts.sum(), strict=True)
+        return listing([f"{quote(c)} ({share:.1%} of rows)" for c, share in shares], shown=20)
 
     def _find(self, label: Label, field: str) -> int:
         index = self._finder.find(label_key(label))

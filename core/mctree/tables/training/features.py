@@ -64,6 +64,8 @@ def code_feature(table: Table, index: int, about: FeatureOptions, train_rows: In
             coded = Coded(replace(feature, categories=labels[:n_seen]), values, labels[n_seen:])
         spellings = category_spellings(coded.feature, cells, coded.values, train_rows)
     else:
+        strays = tuple(word for word in reading.gap_words if np.isnan(reading.parse(word)))
+        feature = replace(feature, strays=strays)
         coded = Coded(feature, cells.spread(reading.measure(cells).values) + 0.0)  # -0 becomes 0
         spellings = gap_numbers(reading)
     feature = replace(coded.feature, spellings=spellings)

@@ -7,13 +7,11 @@ import numpy as np
 from mctree.errors import Notice
 from mctree.messages import notice, quote
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.schema import Problem, Rows
+from mctree.model.schema import Problem
 
 _ENOUGH_ROWS = 20
 _SAMPLE_ROWS = 20_000
 _ERRORS_LEFT = 0.02  # of those that always answering the commonest class makes
-_MANY_REPEATS = 0.1
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def giveaway_columns(problem: Problem) -> list[Notice]:
@@ -38,20 +36,6 @@ def giveaway_columns(problem: Problem) -> list[Notice]:
     return warnings
 
 
-def repeated_test_rows(problem: Problem) -> list[Notice]:
-    if problem.test is None:
-        return []
-    n_repeats = int(np.isin(_fingerprints(problem.test), _fingerprints(problem.train)).sum())
-    if n_repeats < max(2, _MANY_REPEATS * len(problem.test)):
-        return []
-    message = (
-        f"{n_repeats:,} of the {len(problem.test):,} test rows repeat a training row. If they are "
-        "copies rather than separate cases, the test figures flatter the trees: remove the "
-        "copies, or set group_column."
-    )
-    return [notice("repeated_rows", message)]
-
-
 def _class_bands(values: Floats, labels: Indexes) -> Floats:
     """Cut the values where one class gives way to the next. Gaps are a band of their own."""
     present = ~np.isnan(values)
@@ -69,12 +53,3 @@ def _errors(parts: Indexes, labels: Indexes) -> int:
     counts = np.zeros((parts.max() + 1, labels.max() + 1), dtype=np.int32)
     np.add.at(counts, (parts, labels), 1)
     return int(len(labels) - counts.max(axis=1).sum())
-
-
-def _fingerprints(rows: Rows) -> Indexes:
-    assert rows.labels is not None
-    prints = rows.labels.astype(np.uint64)
-    for values in rows.values:
-        prints = (prints ^ (values + 0.0).view(np.uint64)) * _MIXER
-        prints ^= prints >> np.uint64(29)
-    return prints

@@ -1,0 +1,92 @@
+"""The rows of a test dataset that are new to a job: no training row's person, and no copy."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from mctree.errors import Invalid, Notice
+from mctree.limits import Limits
+from mctree.messages import notice, quote, quote_all, refused
+from mctree.model.arrays import Indexes, Mask
+from mctree.model.schema import Rows, Schema
+from mctree.tables.binding.binder import Binder
+from mctree.tables.binding.columns import match_columns
+from mctree.tables.columns.table import Table
+from mctree.tables.training.cases import cases_of
+from mctree.tables.training.copies import find_copies
+from mctree.tables.training.groups import Sample, comparable_columns, people_of
+
+
+def coded_test_rows(schema: Schema, table: Table, rows: Indexes) -> tuple[Rows, list[Notice]]:
+    needed = [schema.target, *(feature.name for feature in schema.features)]
+    with _blaming_the_dataset():
+        return Binder(schema).select(table, needed, rows=rows)[:2]
+
+
+def new_test_rows(
+    schema: Schema, train: Sample, train_labels: Indexes, table: Table, limits: Limits
+) -> tuple[Indexes, list[Notice]]:
+    features = [feature.name for feature in schema.features]
+    found = match_columns(table.names, {schema.target, *schema.other_columns, *features})
+    with _blaming_the_dataset():
+        amounts = (found.get(name or "") for name in (schema.count_column, schema.weight_column))
+        cases = cases_of(table, next(amounts), next(amounts), limits=limits)
+    _refuse_other_classes(schema, coded_test_rows(schema, table, cases)[1])
+    if schema.split_by_row:
+        return cases, []
+    test = Sample(table, cases, [found[name] for name in features])
+    shared, kinds, warnings = np.zeros(len(cases), dtype=np.bool_), [], []
+    if (name := schema.group_column) is not None and name not in found:
+        message = f"The test dataset has no column {quote(name)}, so each row is its own group."
+        warnings.append(notice("rows_without_group", message, name))
+    elif name is not None:
+        people = people_of([(train.table, train.table.names.index(name)), (table, found[name])])
+        shared = np.isin(people[train.table.n_rows + cases], people[train.rows])
+        kinds += [f"have a {quote(name)} that training has too"] if shared.any() else []
+    if (copied := _copied(schema, train, train_labels, test) & ~shared).any():
+        kinds.append("are copies of training rows")
+        shared |= copied
+    finding = (
+        f"{shared.sum():,} of the test dataset's {len(cases):,} rows {' or '.join(kinds)}"
+    )
+    advice = "If they are separate cases, set group_column to false."
+    if shared.all():
+        raise refused("test_dataset_id", f"{finding}, so none is left to test on. {advice}")
+    if shared.any():
+        message = f"{finding}. They would flatter the trees, so they were left out. {advice}"
+        warnings.append(notice("shared_groups", message, name))
+    return cases[~shared], warnings
+
+
+def _copied(schema: Schema, train: Sample, train_labels: Indexes, test: Sample) -> Mask:
+    known = Binder(schema, ()).select(test.table, rows=test.rows).rows.labels
+    assert known is not None
+    labels, n_train = np.r_[train_labels, known] + 1, len(train.rows)  # a gap is -1
+    is_test = np.arange(len(labels)) >= n_train
+    # With classes of its own, a small test dataset is looked at as closely as a large table.
+    for classes in 2 * labels + is_test, labels:
+        columns = comparable_columns(train, test)
+        copies = find_copies(columns, classes, counted=schema.count_column is not None)
+        if copies is not None:
+            return np.isin(copies[n_train:], copies[:n_train])
+    return np.zeros(len(test.rows), dtype=np.bool_)
+
+
+def _refuse_other_classes(schema: Schema, warnings: list[Notice]) -> None:
+    """Every tree gets such rows wrong, and a job's counts have no place for them."""
+    if any(warning["code"] == "unknown_classes" for warning in warnings):
+        raise refused(
+            "test_dataset_id",
+            f"Its column {quote(schema.target)} has labels other than {quote_all(schema.classes)}, "
+            "which training has. Correct them, or train without it and evaluate the tree on it, "
+            "which counts them as errors.",
+        )
+
+
+@contextmanager
+def _blaming_the_dataset() -> Iterator[None]:
+    try:
+        yield
+    except Invalid as error:
+        raise refused("test_dataset_id", error.detail) from None

@@ -1,0 +1,150 @@
+"""What a job leaves to its table: the groups, the event, the least leaf, and the test rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mctree.errors import Notice
+from mctree.limits import Limits
+from mctree.messages import notice, quote, quote_all, refused
+from mctree.model.arrays import Indexes, Mask
+from mctree.model.evaluate.splitting import holdout
+from mctree.model.explain.wording import counted
+from mctree.model.leaf_rows import risk_leaf_rows
+from mctree.options import JobOptions
+from mctree.settled import Settled, Split
+from mctree.tables.columns.table import Table
+from mctree.tables.training.cases import cases_of
+from mctree.tables.training.copies import find_copies
+from mctree.tables.training.groups import Sample, comparable_columns, joined, read_groups
+from mctree.tables.training.job import Plan, plan_job, special_columns, target_warnings
+from mctree.tables.training.labels import unlabelled_rows
+from mctree.tables.training.weights import read_amounts, refuse_cross_tabulation
+from mctree.tables.values.reading import GAP
+
+
+def settle(
+    table: Table, options: JobOptions, limits: Limits, earlier: Split | None = None
+) -> tuple[Plan, Settled]:
+    """`earlier` is the split of a job with the same table and split options, to be kept."""
+    options, warnings = _with_default_group(table, options)
+    plan = plan_job(table, options, limits)
+    column, labelled = table.columns[plan.target_column], plan.target.labels != GAP
+    cases = cases_of(table, plan.count_column, plan.weight_column, np.flatnonzero(labelled), limits)
+    labels, sample = plan.target.labels[cases], Sample(table, cases, list(plan.features))
+    sizes = np.bincount(labels, minlength=len(plan.target.classes))
+    _check_amounts(plan, sample, sizes)
+    warnings += unlabelled_rows(column.name, np.flatnonzero(~labelled))
+    warnings += target_warnings(column, plan.target, cases)
+
+    groups = None
+    if options.group_column is not False:
+        groups, more = _groups(plan, sample)
+        warnings += more
+    held = None if earlier is None else _held_before(earlier, cases, groups)
+    if held is None:
+        rng = np.random.default_rng(options.seed)
+        held = holdout(labels, groups, options.test_fraction or 0.0, rng)
+        if earlier is not None:
+            message = (
+                "The test rows are not those of the earlier job, whose split would part a "
+                "person's rows or copies. To compare the jobs' trees, evaluate them on new rows."
+            )
+            warnings.append(notice("other_test_rows", message))
+    if options.test_fraction and not held.any():
+        message = "There are too few rows or groups to hold any out, so there are no test figures."
+        warnings.append(notice("no_test_rows", message))
+
+    by_side = () if groups is None else (groups[~held], groups[held])
+    split = Split(cases[~held], cases[held], *by_side)
+    is_named = plan.positive_class is not None
+    if not is_named and len(sizes) == 2:
+        plan = replace(plan, positive_class=int(sizes[1] <= sizes[0]))
+    used = _values_used(options, plan, len(split.train))
+    return plan, Settled(used, split, is_named, plan.warnings + warnings)
+
+
+def _with_default_group(table: Table, options: JobOptions) -> tuple[JobOptions, list[Notice]]:
+    if options.group_column is not None:
+        return options, []
+    special = special_columns(table, options).values()
+    names = [c.name for i, c in enumerate(table.columns) if c.may_group and i not in special]
+    if not names:
+        return options, []
+    if len(names) > 1:
+        raise refused(
+            "group_column",
+            f"The columns {quote_all(names)} look like identifiers that repeat. Name the one "
+            "whose rows must stay on one side of every split, or give false to split by row.",
+        )
+    message = (
+        f"Column {quote(names[0])} looks like an identifier that repeats, so it is the "
+        "group_column: no tree uses it, and rows that share a value stay on one side of every "
+        "split. To split by row, set group_column to false."
+    )
+    grouped = options.model_copy(update={"group_column": names[0]})
+    return grouped, [notice("repeating_identifier", message, names[0])]
+
+
+def _check_amounts(plan: Plan, sample: Sample, sizes: Indexes) -> None:
+    """Rows whose weight or count is 0 are no cases, and `sizes` are the classes without them."""
+    table, cases, weight_column = sample.table, sample.rows, plan.weight_column
+    amount = "count" if weight_column is None else "weight"
+    if np.count_nonzero(sizes) < 2:
+        raise refused(f"{amount}_column", f"Only one class has any {amount}. A tree needs two.")
+    if plan.positive_class is not None and not sizes[plan.positive_class]:
+        raise refused("positive_class", f"Every row of this class has {amount} 0.")
+    if weight_column is not None and plan.count_column is None:
+        refuse_cross_tabulation(
+            table.columns[weight_column].name,
+            read_amounts(table, weight_column, cases, "weight"),
+            comparable_columns(sample),
+            plan.target.labels[cases],
+        )
+
+
+def _groups(plan: Plan, sample: Sample) -> tuple[Indexes | None, list[Notice]]:
+    people, warnings = None, []
+    if plan.group_column is not None:
+        people = read_groups(sample.table, plan.group_column)[sample.rows]
+        warnings += _check_people(sample.table, plan.group_column, people)
+    labels, is_counted = plan.target.labels[sample.rows], plan.count_column is not None
+    copies = find_copies(comparable_columns(sample), labels, people, is_counted)
+    if copies is not None:
+        n_copies = len(copies) - len(np.unique(copies))
+        message = (
+            f"{n_copies:,} of the {len(copies):,} rows repeat another, which is more than chance "
+            "explains. They were taken for copies, and kept with that row on one side of every "
+            "split. If they are separate cases, set group_column to false."
+        )
+        warnings.append(notice("repeated_rows", message))
+    return joined(people, copies), warnings
+
+
+def _check_people(table: Table, index: int, people: Indexes) -> list[Notice]:
+    column = table.columns[index]
+    if not column.n_distinct or people.min() == people.max():
+        finding = f"Column {quote(column.name)} has fewer than two groups, so no split can be made."
+        raise refused("group_column", finding)
+    message = (
+        f"Column {quote(column.name)} is empty in {counted(column.n_missing, 'row')}. "
+        "Each of those is taken as a group of its own."
+    )
+    return [notice("rows_without_group", message, column.name)] if column.n_missing else []
+
+
+def _held_before(earlier: Split, cases: Indexes, groups: Indexes | None) -> Mask | None:
+    """The cases that `earlier` held out; None if that would part a group."""
+    place_in_row = np.arange(len(cases)) - np.searchsorted(cases, cases)
+    held = place_in_row < np.bincount(earlier.test, minlength=cases[-1] + 1)[cases]
+    return None if groups is not None and np.isin(groups[held], groups[~held]).any() else held
+
+
+def _values_used(options: JobOptions, plan: Plan, n_train: int) -> JobOptions:
+    event, classes = plan.positive_class, plan.target.classes
+    used: dict[str, Any] = {
+        "positive_class": None if event is None else classes[event],
+        "min_leaf_rows": options.min_leaf_rows or risk_leaf_rows(n_train, len(classes)),
+    }
+    return options.model_copy(update=used)
