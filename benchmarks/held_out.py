@@ -40,7 +40,8 @@ def on_noise(n_rows: int = 2000, seed: int = 0) -> tuple[list[float], list[float
     rng = np.random.default_rng(seed)
     problem = problem_of(rng.normal(size=(n_rows, 8)), rng.random(n_rows) < 0.4)
     fitted = score_sets(search(problem)[0], problem.schema)
-    held_out = [size["metrics"]["auc"]["mean"] for size in cross_validate(problem)["by_leaves"]]
+    sizes = cross_validate(problem)["by_leaves"]
+    held_out = [auc["mean"] for size in sizes if (auc := size["metrics"]["auc"])]
     return [sets["train"]["auc"] or 0.0 for sets in fitted], held_out
 
 
