@@ -71,6 +71,12 @@ def test_a_file_that_is_cut_short_is_refused(form):
             read(content[: int(len(content) * share)])
 
 
+def test_a_column_that_has_lost_its_name_is_damage():
+    content = statistical("dta", {"debt": [1.0, 2], "y": [0, 1]})
+    with pytest.raises(Malformed, match="damaged: a column has no name"):
+        read(content.replace(b"debt", b"\0ebt"))
+
+
 @pytest.mark.parametrize(
     ("form", "how"),
     [

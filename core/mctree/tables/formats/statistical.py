@@ -33,6 +33,8 @@ def read_statistical(
 ) -> Sheet:
     """`form` is pyreadstat's name for the format."""
     _, about = _load(form, file, options, metadataonly=True)
+    if not all(about.column_names):  # which none of these programs allows
+        raise Malformed("The SPSS, Stata or SAS file is damaged: a column has no name.")
     row_bytes, width = max(1, sum(about.variable_storage_width.values())), about.number_columns
     # A file that gives no count of its rows has about as many as fit it.
     n_rows = about.number_rows or file.seek(0, 2) // row_bytes
@@ -53,7 +55,7 @@ def read_statistical(
         guard.expect(n_read * row_bytes)
     if n_read < (about.number_rows or 0) or _is_cut_short(form, file, n_read, row_bytes):
         raise Malformed("The SPSS, Stata or SAS file is cut short. Send it again.")
-    names, warnings = name_columns([name or "" for name in parts], options)
+    names, warnings = name_columns(list(parts), options)
     columns = [
         _cells(form, name, pa.chunked_array(parts.pop(name)), about, options.kinds.get(known_as))
         for name, known_as in zip(list(parts), names, strict=True)
