@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import metrics
 from sklearn.tree import DecisionTreeClassifier
 
@@ -61,7 +62,9 @@ def test_importances_follow_the_columns_of_x():
 
 
 def test_a_recall_floor_is_kept():
-    model = MCTreeClassifier(min_recall=0.9, iterations=60, teacher="off").fit(X, Y)
+    model = MCTreeClassifier(
+        positive_class="critical", min_recall=0.9, iterations=60, teacher="off"
+    ).fit(X, Y)
     assert metrics.recall_score(Y, model.predict(X), pos_label="critical") >= 0.9
     assert metrics.recall_score(NEW_Y, model.predict(NEW_X), pos_label="well") > 0.5
 
@@ -69,7 +72,9 @@ def test_a_recall_floor_is_kept():
 def test_an_ordered_categorical_brings_levels_that_may_be_monotone():
     bands = pd.cut(X["age"], [0, 40, 60, 75, 99], labels=["young", "middle", "old", "eldest"])
     banded = X[["ward"]].assign(band=bands)
-    model = MCTreeClassifier(features={"band": {"monotone": "increasing"}}, **QUICK).fit(banded, Y)
+    model = MCTreeClassifier(
+        positive_class="critical", features={"band": {"monotone": "increasing"}}, **QUICK
+    ).fit(banded, Y)
     [band] = [column for column in model.describe()["columns"] if column["name"] == "band"]
     assert (band["ordered"], band["categories"]) == (True, ["young", "middle", "old", "eldest"])
     rising = risks(model, [{"ward": "east", "band": level} for level in band["categories"]])
@@ -84,7 +89,9 @@ def test_a_breakdown_follows_a_scales_order(ordered_by):
     if ordered_by == "the job":
         model = MCTreeClassifier(**QUICK, features={"band": {"levels": levels}})
         banded = X.assign(band=bands.astype(str))
-    groups = model.fit(banded, Y).evaluate(banded, Y, by="band")["groups"]
+    groups = model.fit(banded, Y).evaluate(banded, Y, by="band", include_training_rows=True)[
+        "groups"
+    ]
     assert [(group["value"], group["n"]) for group in groups] == [
         (level, (bands == level).sum()) for level in levels
     ]
@@ -179,7 +186,8 @@ def test_evaluation_scores_what_is_predicted(fitted, weights):
     )
     assert found["metrics"]["auc"] == pytest.approx(auc)
     assert found["difference"]["auc"]["value"] == pytest.approx(auc - small_auc)
-    assert {group["value"]: group["n"] for group in found["groups"]} == {"f": 400, "m": 200}
+    sizes = {"f": 400, "m": 200} if weights is None else {"f": 320, "m": 160}  # 0 is no case
+    assert {group["value"]: group["n"] for group in found["groups"]} == sizes
 
 
 def test_drift_is_seen_without_outcomes(fitted):
@@ -213,3 +221,33 @@ def test_exports_take_their_options(fitted):
     sql = fitted.export("sql", output="probability", dialect="mysql", class_=fitted.classes_[0])
     assert "`age`" in sql and repr(fitted.risk_table_[0]["probability"]) in sql
     assert isinstance(fitted.export("onnx"), bytes)
+
+
+@pytest.mark.parametrize("rows", [X, X.to_numpy(), X[["age", "dose"]].fillna(0).to_numpy()])
+def test_of_its_own_table_only_the_held_out_rows_are_scored(rows):
+    model = pickle.loads(pickle.dumps(MCTreeClassifier(test_fraction=0.25, **QUICK).fit(rows, Y)))
+    found = model.evaluate(rows, Y)
+    assert (found["n"], found["n_left_out"]) == (150, 450)
+    assert found["metrics"]["confusion"] == model.describe()["metrics"]["test"]["confusion"]
+    assert model.evaluate(rows, Y, include_training_rows=True)["n"] == 600
+
+
+def test_rows_that_either_classifier_learned_from_are_refused(fitted):
+    other = fitted.with_tree(AGE_RULE, NEW_X, NEW_Y)
+    for asked in (X, Y, None), (NEW_X, NEW_Y, other):
+        with pytest.raises(ValueError, match="include_training_rows"):
+            fitted.evaluate(*asked[:2], against=asked[2])
+    assert "600 rows that the tree learned from" in fitted.report(X, Y, include_training_rows=True)
+    assert fitted.evaluate(X)["psi"] == 0
+
+
+def test_the_intervals_of_test_rows_go_by_groups():
+    visits = X[:150].assign(person=range(150)).loc[np.repeat(range(150), 8)]
+    labels = Y[:150].repeat(8)
+    model = MCTreeClassifier(group_column="person", test_fraction=0.4, **QUICK).fit(visits, labels)
+    for held in model, pickle.loads(pickle.dumps(model)).with_leaves(2):
+        test = held.describe()["metrics"]["test"]
+        people = sum(test["confusion"]["well"].values()) // 8
+        by_people = stats.binomtest(round(test["specificity"] * people), people)
+        expected = list(by_people.proportion_ci(method="wilson"))
+        assert test["intervals"]["specificity"] == pytest.approx(expected, abs=0.01)

@@ -18,7 +18,6 @@ from mctree.estimator.fitted import PICKLE_FORMAT, Fitted, Own, from_format_1
 from mctree.estimator.job import Job
 from mctree.messages import refuse_unknown_format, refused
 from mctree.model.disclosure import disclosed_warnings
-from mctree.model.evaluate.description import describe_tree
 from mctree.model.evaluate.importances import importances
 from mctree.model.export import export
 from mctree.model.risk import positive_class
@@ -163,7 +162,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def describe(self) -> dict[str, Any]:
         """The tree as the service describes it: `metrics`, `rules`, `risk_table` and the rest."""
         fitted = self._checked()
-        described: dict[str, Any] = dict(describe_tree(fitted.tree, fitted.schema))
+        described = evaluating.describe(fitted)
         described["warnings"] += fitted.own_warnings
         if fitted.own is None:
             return described | {"origin": "search", "threshold": None}
@@ -177,15 +176,19 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         by: str | None = None,
         against: "MCTreeClassifier | None" = None,
+        include_training_rows: bool = False,
     ) -> dict[str, Any]:
         """Figures on new rows, with intervals, drift and calibration. Without y, drift alone.
 
         `by` names a column of X to break them down by; `against` is a classifier to compare with.
+        Of the table that either was fitted on, only the rows that both held out are scored.
         """
         if not isinstance(against, MCTreeClassifier | None):
             raise refused("against", "It must be a fitted MCTreeClassifier.")
         rival = None if against is None else against._checked()
-        return evaluating.evaluate(self._checked(), self._by_name(X), y, sample_weight, by, rival)
+        return evaluating.evaluate(
+            self._checked(), self._by_name(X), y, sample_weight, by, rival, include_training_rows
+        )
 
     def cross_validate(
         self, X: Any, y: Any, sample_weight: Any = None, *, folds: int = 5, repeats: int = 1
@@ -202,11 +205,17 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         by: str | None = None,
         cross_validation: Mapping[str, Any] | None = None,
         name: str | None = None,
+        include_training_rows: bool = False,
     ) -> str:
         """One HTML document, with `evaluate`'s figures if X is given, and `cross_validate`'s."""
         fitted = self._checked()
         if X is None and not (y is None and sample_weight is None and by is None):
             raise Invalid("The classifier keeps no rows. Pass X too, to evaluate it.", field="X")
+        evaluation = None
+        if X is not None:
+            evaluation = self.evaluate(
+                X, y, sample_weight, by=by, include_training_rows=include_training_rows
+            )
         provenance = Provenance(
             fitted.options,
             fitted.version,
@@ -220,7 +229,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.describe(),
             provenance,
             cross_validation=cross_validation,
-            evaluation=None if X is None else self.evaluate(X, y, sample_weight, by=by),
+            evaluation=evaluation,
             by=by,
             evaluated_on=None if X is None else "the rows given",
         )

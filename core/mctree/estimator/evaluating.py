@@ -33,7 +33,7 @@ def evaluate(
     sample_weight: Any,
     by: str | None,
     rival: Fitted | None,
-    include_training_rows: bool = False,
+    include_training_rows: bool,
 ) -> dict[str, Any]:
     labels = None if y is None else checked_labels(y)
     names = frame_names(X)

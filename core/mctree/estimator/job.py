@@ -1,7 +1,7 @@
 """A training job, run in this process."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,12 +14,14 @@ from mctree.editing import broken_constraints, own_tree
 from mctree.errors import Notice
 from mctree.estimator.arguments import checked_labels, plain, read_table, target_name
 from mctree.estimator.fitted import FIGURES, Fitted, Own
+from mctree.estimator.traces import traces_of
 from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
 from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.messages import refused
 from mctree.model.candidates import Outcome
 from mctree.model.schema import Problem
+from mctree.model.tree import Tree
 from mctree.options import JobOptions
 from mctree.settled import Split
 from mctree.tables import Table
@@ -72,12 +74,14 @@ class Job:
         figures = [{name: float(getattr(found, name)[seq]) for name in FIGURES} for seq in frontier]
         trees = [found.tree(seq) for seq in frontier]
         size = int(found.n_leaves[found.best()])
-        return Fitted(self.problem.schema, self._stored_options(), trees, figures, size), outcome
+        fitted = Fitted(self.problem.schema, self._stored_options(), trees, figures, size)
+        return self._traced(fitted, trees), outcome
 
     def count(self, given: Mapping[str, Any], threshold: float | None) -> Fitted:
         tree = own_tree(given, self.problem, self.options, threshold=threshold)
         own = Own(tree, threshold, broken_constraints(tree, self.problem.schema, self.options))
-        return Fitted(self.problem.schema, self._stored_options(), [], [], tree.n_leaves, own)
+        fitted = Fitted(self.problem.schema, self._stored_options(), [], [], tree.n_leaves, own)
+        return self._traced(fitted, [tree])
 
     def cross_validate(self, folds: int, repeats: int) -> dict[str, Any]:
         asked = _Folding.parse(plain({"folds": folds, "repeats": repeats}))
@@ -91,6 +95,9 @@ class Job:
     def _learn(self, problem: Problem) -> tuple[Collector, Outcome]:
         found = Collector()
         return found, learn(problem, self.options, found, threads=self.threads)
+
+    def _traced(self, fitted: Fitted, trees: list[Tree]) -> Fitted:
+        return replace(fitted, traces=traces_of(self.table, self.split.test, self.problem, trees))
 
     def _stored_options(self) -> dict[str, Any]:
         return self.options.model_dump(mode="json")
