@@ -43,10 +43,8 @@ def job_problem(job: Job) -> Problem:
     """What the learner was given. It is kept for a while, since edits come one after another."""
     schema, test_id = parts().store.candidates.schema(job), job.options.test_dataset_id
     test_table = None if test_id is None else stored_table(test_id)
-    table = stored_table(job.dataset_id)
-    problem, _ = settled_problem(
-        table, parts().store.jobs.settled(job), parts().settings, test_table
-    )
+    table, settled = stored_table(job.dataset_id), parts().store.jobs.settled(job)
+    problem, _ = settled_problem(table, settled, parts().settings, test_table)
     if _coding(problem.schema) != _coding(schema):
         raise Conflict(
             f"This release of mctree reads the dataset of job {job.id} otherwise than release "
@@ -74,17 +72,6 @@ def held_out(job: Job) -> Source:
         raise refused("dataset_id", finding)
     dataset_id = job.options.test_dataset_id or job.dataset_id
     return Source(dataset_id, stored_table(dataset_id), rows)
-
-
-def n_trained_on(job: Job, source: Source) -> int:
-    """How many of these rows the job learned from."""
-    if job.dataset_id != source.dataset_id or source.rows is None:
-        return 0
-    split = parts().store.jobs.settled(job).split
-    unseen = split.test if job.options.test_dataset_id is None else split.test[:0]
-    spare = np.bincount(unseen, minlength=source.table.n_rows)  # a counted row is on both sides
-    scored = np.bincount(source.rows, minlength=source.table.n_rows)
-    return int(np.maximum(scored - spare, 0)[np.unique(split.train)].sum())
 
 
 def _coding(schema: Schema) -> tuple[object, ...]:

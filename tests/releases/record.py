@@ -62,6 +62,7 @@ def fill_with_evidence(service):
         upload(service, records),
         job_name="Größe",
         objective="log_loss",
+        positive_class=True,
         iterations=15,
         max_leaves=6,
         weight_column="weight",

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from contextlib import closing
 
 import pytest
@@ -11,23 +12,37 @@ from mctree.store import Database
 from mctree_migrations import migrate
 from tests.releases.record import FOLDER
 from tests.support.calls import get, post
-from tests.support.jobs import train
+from tests.support.jobs import largest_tree, train
 from tests.support.processes import Service
 
 RELEASES = sorted(path.name.removesuffix(".sqlite.gz") for path in FOLDER.glob("*.sqlite.gz"))
 MAY_BE_REWORDED = {"text", "message"}
-NOW_SHOWN = ("positive_class", "min_leaf_rows")  # in a job's options, where they were null
+# The places where an answer has changed on purpose. CHANGELOG.md tells users of each.
+CHANGED = re.compile(
+    r"""
+    \.columns\.\d+\.(low|high|categories)$ | ^/models/.*\.levels$  # they could point to a person
+    | \.explanation\.reasons$  # measured against another label, not the average row
+    | /traffic\..*(psi|train_share)$  # records are compared with rows, not with weights
+    """,
+    re.VERBOSE,
+)
+WAS_NULL = re.compile(r"\.options\.(positive_class|min_leaf_rows)$")
+RATE_OF_NO_ROWS = re.compile(r"\.precision$")
 
 
 def assert_still_says(old, new, place):
     """`new` may have more fields than `old`, and other kinds of warning."""
-    if isinstance(old, dict):
-        unshown = {key for key in NOW_SHOWN if place.endswith(".options") and not old.get(key)}
-        for key in old.keys() - MAY_BE_REWORDED - unshown:
+    if CHANGED.search(place) or (old is None and WAS_NULL.search(place)):
+        return
+    if new is None and RATE_OF_NO_ROWS.search(place):
+        assert old in (None, 0, [0, 1]), place
+    elif isinstance(old, dict):
+        for key in old.keys() - MAY_BE_REWORDED:
             assert_still_says(old[key], new[key], f"{place}.{key}")
     elif isinstance(old, list):
         if place.endswith(".warnings"):
             new = [warning for warning in new if warning["code"] in {w["code"] for w in old}]
+        assert len(new) == len(old), place
         for index, pair in enumerate(zip(old, new, strict=True)):
             assert_still_says(*pair, f"{place}.{index}")
     else:
@@ -59,6 +74,15 @@ def assert_shows_what_it_used(job):
     options = job["options"]
     assert options["positive_class"] == job["positive_class"]
     assert options["min_leaf_rows"] in ([8] if options["objective"] == "log_loss" else [1, 2])
+
+
+def assert_keeps_its_rows(service, job):
+    """Counted anew on the stored split, the largest tree has the rows that it had in each node."""
+    tree = get(service, f"/trees/{largest_tree(service, job)['id']}")
+    recounted = post(service, f"/jobs/{job['id']}/trees/count", parent_id=tree["id"])
+    assert recounted["tree"] == tree["tree"]
+    evaluated = post(service, f"/trees/{tree['id']}/evaluate")["metrics"]
+    assert evaluated["log_loss"] == pytest.approx(tree["metrics"]["test"]["log_loss"])
 
 
 def copy_into_postgres(sqlite_url, postgres_url):
@@ -95,13 +119,15 @@ def test_a_releases_database_opens_whole(request, tmp_path, release, backend):
     answers = json.loads(gzip.decompress((FOLDER / f"{release}.json.gz").read_bytes()))
     with Service(tmp_path, {"MCTREE_DATABASE_URL": url}) as service:
         for method, path, body, answer in answers:
-            reply = service.client.request(method, path, json=body)
+            whole = {"include_training_rows": True} if path.endswith("/evaluate") else {}
+            reply = service.client.request(method, path, json=body and body | whole)
             assert reply.status_code == 200, reply.text
             assert_still_says(answer, reply.json(), path)
         for version in get(service, "/models/triage")["versions"]:
             assert_has_todays_evidence(service, version)
         for job in get(service, "/jobs")["items"]:
             assert_shows_what_it_used(job)
+            assert_keeps_its_rows(service, job)
             by_row = {"group_column": job["options"]["group_column"] or False}
             again = train(service, job["dataset_id"], **job["options"] | by_row)
             assert again["split"] == job["split"]

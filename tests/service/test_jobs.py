@@ -114,7 +114,7 @@ def test_grouped_rows_widen_the_test_intervals(api):
     records = [{**r, "patient": f"p{i}"} for i, r in enumerate(patients(150)) for _ in range(6)]
     dataset_id = upload(api, records)
     widths = []
-    for grouping in ({"group_column": "patient"}, {"ignore": ["patient"]}):
+    for grouping in ({}, {"group_column": False}):
         job = train(api, dataset_id, method="c45", max_leaves=3, **grouping)
         test = get(api, f"/trees/{job['recommended_tree_id']}")["metrics"]["test"]
         low, high = test["intervals"]["accuracy"]

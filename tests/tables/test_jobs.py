@@ -68,7 +68,7 @@ def cost(actual, predicted, amount=5):
         ({"target": "Y"}, "target: .*Did you mean 'y'"),
         ({"ignore": ["dos"]}, "ignore: .*Did you mean 'dose'"),
         ({"ignore": ["y"]}, "names the target"),
-        ({"ignore": ["dose", "ward"]}, "No column is left.*patient_id"),
+        ({"ignore": ["dose", "ward"], "group_column": False}, "No column is left.*patient_id"),
         ({"features": {"wards": {"cost": 1}}}, "features: .*Did you mean 'ward'"),
         ({"group_column": "patient"}, "group_column: .*Did you mean 'patient_id'"),
         ({"group_column": "y"}, "is the target"),
@@ -94,10 +94,10 @@ def test_costs_and_descriptions_reach_the_schema():
     assert by_number.error_costs == ((0, 1), (5, 0))
 
 
-def test_checking_a_job_loads_only_its_target():
+def test_checking_a_job_that_splits_by_row_loads_only_its_target():
     table, loaded = read(visits()), []
     lazy = Table.restore(table.header(), lambda i: loaded.append(i) or table.pack_column(i))
-    check_job(lazy, job(), LIMITS)
+    check_job(lazy, job(group_column=False), LIMITS)
     assert loaded == [table.names.index("y")]
 
 
@@ -122,13 +122,7 @@ def test_a_column_that_gives_the_target_away_is_pointed_out(leak):
     assert [w["column"] for w in warnings if w["code"] == "gives_target_away"] == ["late"]
 
 
-def test_test_rows_that_repeat_training_rows_are_pointed_out():
-    rows = [row for row in visits() if row["dose"] is not None]
-    assert ("repeated_rows", None) in warned(problem(read(rows * 3), test_fraction=0.2)[1])
-    assert ("repeated_rows", None) not in warned(problem(read(rows), test_fraction=0.2)[1])
-
-
-def test_a_repeating_identifier_is_pointed_out_until_it_groups_the_rows():
+def test_a_repeating_identifier_groups_the_rows():
     rows = [{**row, "copy": row["patient_id"] + 0.5} for row in visits()]
     assert ("repeating_identifier", "patient_id") in warned(problem(read(rows))[1])
     built, warnings = problem(read(rows), group_column="patient_id", test_fraction=0.3)
@@ -144,12 +138,6 @@ def test_each_row_without_a_group_is_a_group_of_its_own():
     built, warnings = problem(read(rows), group_column="patient_id")
     assert len(set(built.train.groups[:30]) - set(built.train.groups[30:])) == 30
     assert "30 rows" in warned(warnings)["rows_without_group", "patient_id"]
-
-
-def test_people_in_both_training_and_test_datasets_are_pointed_out():
-    test = read(as_csv(visits(seed=1)))
-    warnings = check_job(read(visits()), job(group_column="patient_id"), LIMITS, test)
-    assert ("shared_groups", "patient_id") in warned(warnings)
 
 
 def test_held_out_rows_shape_nothing_in_the_schema():
@@ -184,17 +172,12 @@ def test_a_test_dataset_is_read_as_training_was():
         ("z,y\n1,a\n", "no column 'x'"),
         ("x,y\nlow,a\nhigh,b\n", "'x' held numbers in training, but has 'low'"),
         ("x,y\n1,yes\n2,no\n", "the classes are 'a', 'b'"),
+        ("x,y\n1,a\n2,B\n3,c\n", "labels other than 'a', 'b'"),
     ],
 )
 def test_a_test_dataset_that_does_not_fit_is_refused(test, cause):
     with pytest.raises(Invalid, match=f"test_dataset_id: .*{cause}"):
         check_job(read(with_labels([1, 2])), job(), LIMITS, read(test))
-
-
-def test_a_few_test_rows_of_a_new_class_are_left_out_with_a_warning():
-    built, warnings = problem(read(with_labels([1, 2])), read("x,y\n1,a\n2,B\n3,c\n"))
-    assert (built.schema.classes, built.test.labels.tolist()) == (("a", "b"), [0, 1])
-    assert "'c' in 1 row" in warned(warnings)["unknown_classes", "y"]
 
 
 def test_a_frame_gives_the_problem_that_its_file_does():

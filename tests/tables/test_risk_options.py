@@ -32,13 +32,13 @@ def positive(rows, **options):
     return None if schema.positive_class is None else schema.classes[schema.positive_class]
 
 
-def test_the_event_is_the_named_class_or_the_rarer_of_two():
+def test_the_event_is_the_named_class_or_the_one_of_two_with_fewer_rows():
     assert positive(cases()) == "ill"
     assert positive(cases(), positive_class="WELL") == "well"
     assert positive(cases(y=[0, 1])) == 1
     assert positive(cases(y=[0, 1, 1]), positive_class="1") == 1
     assert positive(cases(y=["a", "b", "c"])) is None
-    assert positive(cases(w=[9, 1, 1, 1]), weight_column="w") == "well"
+    assert positive(cases(w=[9, 1, 1, 1]), weight_column="w") == "ill"
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,13 @@ def test_the_event_is_the_named_class_or_the_rarer_of_two():
         ({"w": [1, None, 2]}, {"weight_column": "w"}, "'w' has no number in data row 2"),
         ({"w": [0]}, {"weight_column": "w"}, "'w' is 0 in all"),
         ({"w": [0, 1, 2, 3]}, {"weight_column": "w"}, "Only one class has any weight"),
-        ({}, {"features": {"pain": {"monotone": "increasing"}}}, "pain.monotone: .*no order"),
+        ({}, {"min_recall": 0.9}, r"positive_class: .*'ill' \(25.0% of rows\), 'well' \(75.0%"),
+        ({}, {"features": {"dose": {"monotone": "increasing"}}}, "positive_class: monotone needs"),
+        (
+            {},
+            {"positive_class": "ill", "features": {"pain": {"monotone": "increasing"}}},
+            "pain.monotone: .*no order",
+        ),
         ({}, {"features": {"dose": {"levels": [0, 1]}}}, "dose.levels: .*numeric"),
         ({}, {"features": {"pain": {"levels": LEVELS[:3]}}}, "has 'severe', which the levels"),
         ({}, {"features": {"pain": {"levels": [*LEVELS[:3], "sever"]}}}, "Did you mean 'severe'"),
@@ -103,7 +109,7 @@ def test_resolved_options_resolve_to_themselves():
 
 def test_levels_code_a_column_in_their_order():
     scale = {"levels": [*LEVELS, "unbearable"], "monotone": "increasing"}
-    built, warnings = problem(read(cases()), features={"pain": scale})
+    built, warnings = problem(read(cases()), features={"pain": scale}, positive_class="ill")
     pain = built.schema.features[1]
     assert pain.categories == ("none", "Mild", "moderate", "severe", "unbearable")
     assert (pain.ordered, pain.monotone) == (True, "increasing")
@@ -117,7 +123,7 @@ def test_an_ordered_categorical_brings_its_levels_where_the_method_takes_them():
     table = read_frame(frame, [0, 1] * 10, target="y")
 
     def pain(**options):
-        return problem(table, **options)[0].schema.features[0]
+        return problem(table, positive_class=1, **options)[0].schema.features[0]
 
     assert pain(features={"pain": {"monotone": "increasing"}}).categories == tuple(LEVELS)
     assert pain(features={"pain": {"levels": LEVELS[::-1]}}).categories == tuple(LEVELS[::-1])

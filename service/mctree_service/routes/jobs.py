@@ -124,9 +124,8 @@ def _from_form(fields: Fields, sent: SentFile) -> Submission:
     naming = take_fields(fields, JobNaming)
     earlier = None if naming.like is None else earlier_job(naming.like)
     if earlier is not None:
-        for name, value in (
-            reading_like(earlier) | options_like(earlier, fields.to_dict())
-        ).items():
+        inherited = reading_like(earlier) | options_like(earlier, fields.to_dict())
+        for name, value in inherited.items():
             fields.setdefault(name, value if isinstance(value, str) else json.dumps(value))
     reading, options = take_fields(fields, UploadOptions), take_fields(fields, JobOptions)
     if options.group_column == "false":  # a form has only text

@@ -148,8 +148,8 @@ def _schema(table: Table, settled: Settled, plan: Plan, features: list[Feature])
 
 
 def _rows(table: Table, plan: Plan, values: Floats, rows: Indexes, groups: Indexes | None) -> Rows:
-    numbered = (
-        None if groups is None else np.unique(groups, return_inverse=True)[1].astype(np.int32)
-    )
+    numbered = None
+    if groups is not None:
+        numbered = np.unique(groups, return_inverse=True)[1].astype(np.int32)
     weights = None if plan.weight_column is None else read_weights(table, plan.weight_column, rows)
     return Rows(values, plan.target.labels[rows], numbered, weights=weights)

@@ -52,7 +52,8 @@ def refuse_cross_tabulation(
         "weight_column",
         f"Column {quote(name)} looks like the counts of a cross-tabulation, which add up to "
         f"{weights.sum():,.12g} cases. As weights, they would be only {len(weights):,}. Name "
-        "the counts in count_column instead. If they are weights after all, divide them by their sum.",
+        "the counts in count_column instead. If they are weights after all, divide them by "
+        "their sum.",
     )
 
 
