@@ -32,6 +32,8 @@ _MANY_ROWS = 5000
 
 # A row's leaf id, its values by feature, and its warnings.
 _Routed = tuple[int, Sequence[float], list[Notice]]
+# A leaf's label, probabilities and explainer. Plain tuples are the fastest to unpack.
+_Prepared = tuple[Label, dict[str, float], LeafExplainer]
 
 
 class Leaf(NamedTuple):
@@ -48,12 +50,6 @@ class Sentences(NamedTuple):
     leaf_ids: list[int]
     texts: list[str]  # the explanation, then any counterfactuals
     warnings: dict[int, list[Notice]]  # by place in this piece
-
-
-class _Prepared(NamedTuple):
-    label: Label
-    probabilities: dict[str, float]
-    explainer: LeafExplainer
 
 
 class Predictor:
@@ -214,7 +210,8 @@ class Predictor:
                 warnings[len(leaf_ids)] = of_row
             text = ""
             if explain or counterfactuals:
-                text = (leaves.get(leaf_id) or self._prepare(leaf_id)).explainer.text(row, unseen)
+                _, _, explainer = leaves.get(leaf_id) or self._prepare(leaf_id)
+                text = explainer.text(row, unseen)
             if counterfactuals:
                 ways = [way["text"] for way in self._finder.find(row, unseen, leaf_id)]
                 text = " ".join([text, *(ways or [self._finder.none_text])])
@@ -224,10 +221,10 @@ class Predictor:
 
     def _prepare(self, leaf_id: int) -> _Prepared:
         tree, schema, path = self._tree, self._schema, self._paths[leaf_id]
-        leaf = self._leaves[leaf_id] = _Prepared(
-            label=schema.classes[tree.nodes[leaf_id].label],
-            probabilities=by_class(schema, smoothed_rates(tree, leaf_id)),
-            explainer=LeafExplainer(tree, schema, leaf_id, path, self._spellers, self._reasoner),
+        leaf = self._leaves[leaf_id] = (
+            schema.classes[tree.nodes[leaf_id].label],
+            by_class(schema, smoothed_rates(tree, leaf_id)),
+            LeafExplainer(tree, schema, leaf_id, path, self._spellers, self._reasoner),
         )
         return leaf
 

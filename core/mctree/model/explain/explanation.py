@@ -22,27 +22,13 @@ class _Remarks(NamedTuple):
     gap: str
 
 
-class _Clause(NamedTuple):
-    """One feature's part of the sentence."""
-
-    feature: int
-    first_unseen: float
-    seen: frozenset[int] | None
-    known_fact: Callable[[float], Fact]
-    remark: str
-
-
-class _PathStep(NamedTuple):
-    clause: int
-    fields: dict[str, Any]
-    remarks: _Remarks
-    values: list[Any] | None  # the one field that a reader could change in place
-
-
-class _Reason(NamedTuple):
-    clause: int
-    fields: dict[str, Any]
-    remarks: _Remarks | None  # unless they are its clause's
+# Every prediction unpacks these, which is fastest for plain tuples.
+# A feature's part of the sentence: its index, first unseen code, seen codes, speller and remark.
+_Clause = tuple[int, float, frozenset[int] | None, Callable[[float], Fact], str]
+# Its clause's place, its fields, its remarks, and the one field that a reader could alter.
+_PathStep = tuple[int, dict[str, Any], _Remarks, list[Any] | None]
+# Its clause's place, its fields, and its remarks unless they are its clause's.
+_Reason = tuple[int, dict[str, Any], _Remarks | None]
 
 
 class LeafExplainer:
@@ -60,10 +46,11 @@ class LeafExplainer:
         self._seen = seen = seen_on(tree, schema, path)
         in_favour = reasoner.reasons(path, tree.nodes[leaf_id].label)
         spoken = [*in_favour, *(index for index in conditions if index not in in_favour)]
+        self._spoken = spoken
         self._places = {index: place for place, index in enumerate(spoken)}
         self._remarks = {i: self._clause_remarks(i, in_favour.get(i)) for i in spoken}
-        self._clauses = [
-            _Clause(i, spellers[i].first_unseen, seen.get(i), spellers[i].known_fact, said.usual)
+        self._clauses: list[_Clause] = [
+            (i, spellers[i].first_unseen, seen.get(i), spellers[i].known_fact, said.usual)
             for i, said in self._remarks.items()
         ]
         self._steps = [
@@ -103,7 +90,7 @@ class LeafExplainer:
             if known := facts[clause]:
                 step["value"], step["text"] = known[0], known[1] + remarks[0]
             else:
-                step = self._odd_step(step, remarks, self._clauses[clause].feature, row, unseen)
+                step = self._odd_step(step, remarks, self._spoken[clause], row, unseen)
             path.append(step)
         found = []
         for clause, fields, own in self._reasons.get(toward) or self._reasons_for(toward):
@@ -111,7 +98,7 @@ class LeafExplainer:
             if own is None:
                 reason["text"] = clauses[clause]
             else:
-                feature = self._clauses[clause].feature
+                feature = self._spoken[clause]
                 reason["text"] = self._said(feature, row[feature], unseen, own)
         return {
             "text": self._template % tuple(clauses),
@@ -122,7 +109,7 @@ class LeafExplainer:
         }
 
     def reason_codes(self, toward: int | None) -> list[str]:
-        return [reason.fields["code"] for reason in self._reasons_for(toward)]
+        return [fields["code"] for _, fields, _ in self._reasons_for(toward)]
 
     def _said(self, feature: int, value: float, unseen: Unseen, remarks: _Remarks) -> str:
         if value != value:
@@ -158,13 +145,9 @@ class LeafExplainer:
         for index, reason in found.items():
             feature, remarks = self._schema.features[index], self._clause_remarks(index, reason)
             fields = {"code": feature.reason_code or feature.name, "feature": feature.name}
-            worded.append(
-                _Reason(
-                    self._places[index],
-                    {**fields, "text": "", "contribution": reason.contribution},
-                    None if remarks == self._remarks[index] else remarks,
-                )
-            )
+            own = None if remarks == self._remarks[index] else remarks
+            figures = {"text": "", "contribution": reason.contribution}
+            worded.append((self._places[index], {**fields, **figures}, own))
         return worded
 
     def _clause_remarks(self, index: int, reason: Reason | None) -> _Remarks:
@@ -216,4 +199,4 @@ def _path_step(condition: Condition, clause: int) -> _PathStep:
     operands = condition.operands()
     subject = {"feature": condition.feature.name, "value": None}
     fields = {**subject, "op": condition.op, **operands, "text": ""}
-    return _PathStep(clause, fields, _remarks(condition, condition, ", {}"), operands.get("values"))
+    return clause, fields, _remarks(condition, condition, ", {}"), operands.get("values")

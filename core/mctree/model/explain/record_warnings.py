@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +22,8 @@ _SUGGESTIONS_A_BATCH = 20  # over all its columns
 _CATEGORIES_TO_SUGGEST_FROM = 200  # the commonest
 _OTHER_BRANCH = "The record followed the branch for all other values."
 
-
-class _Watch(NamedTuple):
-    """For one leaf."""
-
-    ranges: list[tuple[int, float, float]]  # the features on its path, with their usual ranges
-    # The categories that were at every test of a feature on its path, where others are known.
-    seen: list[tuple[int, frozenset[int]]]
-    thin: Notice | None
+_Range = tuple[int, float, float]  # a feature, and its usual range
+_Seen = tuple[int, frozenset[int]]  # a feature, and those of its categories that took a path
 
 
 class RecordWarner:
@@ -42,14 +35,10 @@ class RecordWarner:
         self._tested = tested = tree.tested_features
         self._never_missing = [index for index in tested if not schema.features[index].had_gaps]
         ranges = {index: (index, *usual_range(schema.features[index])) for index in tested}
-        self._watches = {
-            leaf: _Watch(
+        self._watches: dict[int, tuple[list[_Range], list[_Seen], Notice | None]] = {
+            leaf: (
                 [ranges[index] for index in on_path],
-                [
-                    (index, seen)
-                    for index, seen in seen_on(tree, schema, paths[leaf]).items()
-                    if len(seen) < len(schema.features[index].categories)
-                ],
+                _partly_seen(tree, schema, paths[leaf]),
                 _thin(sum(tree.nodes[leaf].counts)),
             )
             for leaf, on_path in self._on_path.items()
@@ -158,6 +147,11 @@ def _of_value(feature: Feature, value: float) -> Notice:
     advice = "" if feature.kind == "date" else " Check its unit and scale."
     finding = f"{feature.name!r} is {given}, but training's values lay between {low} and {high}."
     return notice("out_of_range", finding + advice, feature.name)
+
+
+def _partly_seen(tree: Tree, schema: Schema, path: Sequence[Step]) -> list[_Seen]:
+    found = seen_on(tree, schema, path).items()
+    return [(i, seen) for i, seen in found if len(seen) < len(schema.features[i].categories)]
 
 
 def _thin(n_rows: int) -> Notice | None:
