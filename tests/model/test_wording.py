@@ -2,11 +2,16 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from mctree import MCTreeClassifier
+from mctree.model.counting import counted
 from mctree.model.evaluate.description import describe_tree
 from mctree.model.explain import wording
+from mctree.model.export import export
 from mctree.model.predictor import Predictor
+from mctree.model.schema import relative_weights
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.model.trees import LOANS, code, stump, with_features
 
@@ -75,4 +80,31 @@ def test_a_sentence_cuts_a_long_list_of_categories_short(n_listed, ending):
 
 def test_a_far_off_value_is_set_beside_the_training_range():
     [answer] = Predictor(stump((30, 5), (5, 30)), LOANS).predict(code(LOANS, [{"age": 600}]))
-    assert answer["warnings"][0]["message"].startswith("'age' is 600, well outside the 18 to 75 of")
+    assert "is 600, but training's values lay between 18 and 75" in answer["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("unit", "said"), [("%", "%"), (None, "%"), ("per cent", " per cent"), ("of pay", "% of pay")]
+)
+def test_a_column_of_percentages_is_spoken_as_it_was_written(unit, said):
+    rows = [
+        {"debt": f"{7 + n % 60}%", "risk": "bad" if n % 60 > 22 else "good"} for n in range(240)
+    ]
+    model = MCTreeClassifier(method="c45", features={"debt": {"unit": unit}})
+    model.fit([{"debt": row["debt"]} for row in rows], [row["risk"] for row in rows])
+    [answer] = model.explain([{"debt": "57%"}])
+    assert f"because debt is 57{said} (at least " in answer["text"]
+    assert answer["path"][0]["value"] == 0.57
+
+
+def test_a_weighted_tree_says_which_figures_are_by_weight():
+    rows = code(LOANS, [{"age": 20}] * 70 + [{"age": 70}] * 30, ["good"] * 16 + ["bad"] * 84)
+    weighted = replace(rows, weights=relative_weights(np.where(rows.labels, 27.0, 1.0)))
+    root, young, old = counted(stump((1, 1), (1, 1)), weighted, None, None, 2).nodes
+    tree = Tree((root, replace(young, label=1), replace(old, label=0)))
+    schema = replace(LOANS, objective="log_loss", positive_class=0)
+    outline = export(tree, schema, "text").content
+    assert "100 weighted training rows" in outline
+    assert "good (89% by weight of 70 rows)" in outline
+    [answer] = Predictor(tree, schema).predict(code(schema, [{"age": 20}]))
+    assert answer["explanation"]["text"].startswith("Predicted good (the weighted risk of bad is")

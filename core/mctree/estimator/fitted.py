@@ -66,17 +66,13 @@ class Fitted:
 
     @cached_property
     def predictor(self) -> Predictor:
-        """Of rows that the binders below have coded."""
+        """Of rows that `binder` has coded."""
         return Predictor(*self._served)
 
     @cached_property
     def binder(self) -> Binder:
         tree, schema = self._served
         return Binder(schema, tree)
-
-    @property
-    def whole_binder(self) -> Binder:
-        return self.binder
 
     @property
     def own_warnings(self) -> list[Notice]:

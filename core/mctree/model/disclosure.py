@@ -13,14 +13,16 @@ from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree, TreeNode
 from mctree.model.withheld import fingerprints, plain_form
 
-# The warnings of datasets and jobs that are known to quote no cell. Any other loses its text.
+# The warnings of datasets, jobs and evaluations that are known to quote no cell. Any other loses its text.
 _QUOTE_NO_CELL = frozenset(
     [
         *("assumed_decimal", "chosen_sheet", "empty_column", "free_text", "gives_target_away"),
         *("identifier", "many_categories", "measured_target", "no_test_rows", "one_column"),
         *("other_style", "rare_classes", "repeated_rows", "repeating_identifier"),
         *("rows_without_group", "unit_in_cells", "unlabelled_rows", "unnamed_column"),
-        *("unweighted_rows", "ignores_constraints", "one_label"),
+        *("unweighted_rows", "ignores_constraints", "one_label", "direction_contradicted"),
+        *("absent_columns", "assumed_zone", "other_test_rows", "short_rows", "training_rows"),
+        *("leaf_shift", "miscalibrated", "missing_value", "out_of_range", "unseen_category"),
         *("leaf_shift", "miscalibrated", "training_rows", "recall_below_floor", "absent_columns"),
     ]
 )
