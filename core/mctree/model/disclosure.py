@@ -13,7 +13,7 @@ from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree, TreeNode
 from mctree.model.withheld import fingerprints, plain_form
 
-# The warnings of datasets, jobs and evaluations that are known to quote no cell. Any other loses its text.
+# The warnings that are known to quote no cell. Any other loses its text.
 _QUOTE_NO_CELL = frozenset(
     [
         *("assumed_decimal", "chosen_sheet", "empty_column", "free_text", "gives_target_away"),
