@@ -9,6 +9,7 @@ from mctree.tables import Binder
 from mctree.tables.values.reading import Reading
 from tests.tables.samples import (
     LIMITS,
+    codes,
     column,
     kinds,
     of_file,
@@ -75,10 +76,35 @@ def test_a_time_without_a_zone_is_in_trainings(zone, hour):
         assert of_file(schema, with_labels([cell])).rows.values[0, 0] == expected
 
 
+@pytest.mark.parametrize("bare", ["2024-03-01 10:00", "2024-03-01 10:00 WAT"])
+def test_a_time_that_is_given_trainings_zone_says_so(bare):
+    cells = ["2024-03-01T10:00+09:00", "2024-03-02T10:00+09:00"]
+    schema, text = schema_of(cells), with_labels([*cells, bare])
+    records = Binder(schema).records([{"x": cell} for cell in (*cells, bare)], LIMITS)
+    for bound in (records, of_file(schema, text)):
+        assert (1 in bound.warnings, codes(bound.warnings[2])) == (False, ["assumed_zone"])
+    told = of_file(schema, text, utc_offset=1)
+    assert (told.rows.values[0, 2], told.warnings) == (seconds(2024, 3, 1, 9), {})
+
+
+def test_a_percentage_without_its_sign_is_not_read_a_hundred_times_too_large():
+    schema = schema_of(["45%", "7%", "90%"])
+    cells = ("45%", 0.45, 45, "45", "450%")
+    bound = Binder(schema).records([{"x": cell} for cell in cells], LIMITS)
+    assert (bound.rows.values[0].tolist(), list(bound.warnings)) == ([0.45] * 4 + [4.5], [2, 3])
+    bound = of_file(schema, with_labels(["450%", "45", "0.7"]))
+    assert bound.rows.values[0].tolist() == [4.5, 0.45, 0.007]
+    assert codes(bound.warnings[2]) == ["other_style"]
+    with pytest.raises(Invalid, match=r"45% or 0\.45"):
+        as_record(schema, 2.5)
+    with pytest.raises(Invalid, match=r"'2\.5' \(line 3\).*45% or 0\.45"):
+        of_file(schema, with_labels(["450%", "2.5"]))
+
+
 def test_after_several_zones_a_time_needs_its_own():
     cells = ["2024-01-01T10:00+01:00", "2024-07-01T10:00+02:00"]
     assert column(cells) == [seconds(2024, 1, 1, 9), seconds(2024, 7, 1, 8)]
-    with pytest.raises(Invalid):
+    with pytest.raises(Invalid, match="its offset"):
         as_record(schema_of(cells), "2024-03-01 10:00")
     with pytest.raises(Invalid, match="utc_offset"):
         column([*cells, "2024-03-01 10:00"])

@@ -81,7 +81,8 @@ class Binder:
             (schema.target, *schema.other_columns), (_NOT_A_FEATURE, -1, False, {})
         )
         for index, coder in self._coders.items():
-            as_it_is = coder.feature.kind == "numeric" and not coder.reading.gap_values
+            reading = coder.reading
+            as_it_is = reading.kind == "numeric" and not (reading.gap_values or reading.percent)
             spellings = coder.by_spelling if index in self._checked else None
             self._slots[coder.feature.name] = index, place_of.get(index, -1), as_it_is, spellings
         self._by_folded: dict[str, list[str]] = {}
@@ -310,10 +311,7 @@ class Binder:
             return coder.value(value, unseen, warnings)
         except NotACell:
             raise not_a_value(row, name) from None
-        except Unreadable:
-            wanted = "a date, such as 2024-03-31" if coder.feature.kind == "date" else "a number"
-            if coder.lacks_zone(spell(value)[0]):
-                wanted = "a time with its offset, such as 2024-03-31T09:30+02:00"
+        except Unreadable as wanted:
             raise Invalid(
                 f"Field {quote(name)} of record {row + 1} is {quote(value)}, but must be "
                 f"{wanted}, or null for a gap.",

@@ -19,10 +19,12 @@ from mctree.tables.values.reading import Reading
 from mctree.tables.values.spelling import fold, tidy
 
 Unseen = dict[str, tuple[int, Label]]  # by key: its code, and its first spelling
+SURELY_PERCENT = 3  # times a column's `largest_share`; a number between the two may be either
+AS_A_PERCENTAGE = "written like 45% or 0.45, since training had percentages"
 
 
 class Unreadable(Exception):
-    """A value is not of its feature's kind."""
+    """A value is not of its feature's kind. The message says what it must be."""
 
 
 class FeatureCoder:
@@ -61,7 +63,19 @@ class FeatureCoder:
                 number = self._in_other_style(text, warnings)
         elif reading.offsets and warnings is not None and reading.assumes_zone(text):
             warnings.append(self.assumed_zone())
-        return math.nan if number in reading.gap_values else number
+        if number in reading.gap_values:
+            return math.nan
+        if 0 < reading.largest_share < abs(number) and "%" not in text:
+            if warnings is None or abs(number) <= SURELY_PERCENT * reading.largest_share:
+                raise Unreadable(AS_A_PERCENTAGE)
+            warnings.append(self.assumed_percent())
+            return parse_number(f"{number}%", ".")
+        return number
+
+    def assumed_percent(self) -> Notice:
+        name = self.feature.name
+        message = f"{quote(name)} lacks the % that training had: 45 is read as 45%."
+        return notice("other_style", message, name)
 
     def assumed_zone(self) -> Notice:
         name, hours = self.feature.name, self.reading.offsets[0]
@@ -96,8 +110,12 @@ class FeatureCoder:
         """Whatever the training file's habits, 1.5 and 1,5 can only mean one and a half."""
         name, mark = self.feature.name, "." if self.reading.style == "," else ","
         number = parse_number(text, mark, self.reading.unit)
-        if math.isnan(number) or self.feature.kind == "date" or (mark == "," and warnings is None):
-            raise Unreadable
+        if self.lacks_zone(text):
+            raise Unreadable("a time with its offset, such as 2024-03-31T09:30+02:00")
+        if self.feature.kind == "date":
+            raise Unreadable("a date, such as 2024-03-31")
+        if math.isnan(number) or (mark == "," and warnings is None):
+            raise Unreadable("a number")
         if mark == "," and warnings is not None:
             message = f"{quote(name)} is {quote(text)}, which was read as {json_number(number)}."
             warnings.append(notice("other_style", message, name))

@@ -12,12 +12,19 @@ from mctree.messages import quote, quote_all
 from mctree.model.arrays import Indexes
 from mctree.model.schema import Rows, Schema
 from mctree.model.withheld import is_withheld
-from mctree.tables.binding.coding import FeatureCoder, Unseen, unseen_spellings
-from mctree.tables.binding.restyling import expected_style, read_column
+from mctree.tables.binding.coding import (
+    AS_A_PERCENTAGE,
+    SURELY_PERCENT,
+    FeatureCoder,
+    Unseen,
+    unseen_spellings,
+)
+from mctree.tables.binding.restyling import Read, expected_style, read_column
 from mctree.tables.columns.inference import NOUNS, strays_of
 from mctree.tables.sheet.cells import Cells, matching
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.values.dates import Offsets
+from mctree.tables.values.numbers import parse_number
 from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import Conventions, Survey, survey_column
 
@@ -91,6 +98,8 @@ def code_columns(
             trained = replace(trained, gap_words=(*trained.gap_words, *words))
         expected = expected_style(coder.feature, schema, conventions)
         coded = read_column(name, cells, trained, gap_words, expected, survey, conventions)
+        if trained.largest_share:
+            coded = _with_percent_signs(coder, cells, coded, source.places)
         values[index] = cells.spread(coded.values)
         if coded.warning:
             affected = () if coded.affected is None else cells.spread(coded.affected)
@@ -114,6 +123,20 @@ def code_columns(
             finding = f"Column {quote(name)} held {NOUNS[kind]}s in training, but has {examples}"
             strays.append(Strays(name, share, finding))
     return Columns(Rows(values, unseen=unseen_spellings(unseen)), strays, restyled)
+
+
+def _with_percent_signs(coder: FeatureCoder, cells: Cells, read: Read, places: Places) -> Read:
+    """In a column of percentages, one bare 45 shows that all its bare numbers lack their signs."""
+    bare = (np.abs(read.values) > 0) & ~matching(cells.texts, "%")
+    times = np.where(bare, np.abs(read.values), 0) / coder.reading.largest_share
+    if not (times > 1).any():
+        return read
+    if times.max() <= SURELY_PERCENT:
+        name, examples = coder.feature.name, strays_of(cells, times > 1, places)
+        detail = f"Column {quote(name)} has {examples}, but must be {AS_A_PERCENTAGE}."
+        raise Invalid(detail, field=name)
+    read.values[bare] = [parse_number(f"{n}%", ".") for n in read.values[bare].tolist()]
+    return read._replace(warning=coder.assumed_percent(), affected=bare)
 
 
 def no_column(schema: Schema, what: str, names: Sequence[str], field: str | None = None) -> Invalid:

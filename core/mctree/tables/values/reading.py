@@ -56,7 +56,7 @@ class Reading:
     infinity: float | None = None  # the number that stands for it, if the column had any
     verbatim: bool = False  # only an empty cell is a gap
     percent: bool = False  # the cells were written as 45%, which is 0.45
-    largest_share: int = 0  # then a larger number without its % is taken for a mistake
+    largest_share: int = 0  # then a larger number without its % is no share
     labelled: tuple[float, ...] = ()  # the lowest and highest point like "1 - not at all"
     offsets: tuple[float, ...] = ()  # the hours ahead of UTC that its times had, commonest first
 
