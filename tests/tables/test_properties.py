@@ -28,6 +28,7 @@ from tests.tables.samples import (
     parquet,
     problem,
     read,
+    warned,
     workbook,
 )
 
@@ -57,7 +58,8 @@ def generated(rng):
 
 def as_people_save_it(table, rng):
     delimiter, date_form = rng.choice(list(",;\t|")), rng.choice(DATE_FORMS)
-    marks = str.maketrans(".,", rng.choice([".,", ",.", ", ", ".'"]))
+    style = str(rng.choice([".,", ",.", ", ", ".'"]))
+    marks = str.maketrans(".,", style)
     grouped, gap = rng.choice(["", ","]), rng.choice(["", "?"])
 
     def written(value):
@@ -78,15 +80,17 @@ def as_people_save_it(table, rng):
         writer.writerows([map(written, row), *[[""] * len(row)] * (rng.random() < 0.05)])
     writer.writerows([[], ["Source: our own records"]] * int(rng.integers(2)))
     content = text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
-    return gzip.compress(content) if rng.random() < 0.2 else content
+    answers = {"decimal": style[0], "date_order": "mdy" if date_form[1] == "m" else "dmy"}
+    return gzip.compress(content) if rng.random() < 0.2 else content, answers
 
 
 def every_form(table, rng):
+    """Each file, with what its owner would answer if asked about it."""
     rows = list(zip(*table.values(), strict=True))
     records = [dict(zip(table, row, strict=True)) for row in rows]
-    yield workbook(Data=[list(table), *rows])
-    yield json.dumps(records, default=str, sort_keys=True)
-    yield "\n".join(json.dumps(record, default=str) for record in records)
+    yield workbook(Data=[list(table), *rows]), {}
+    yield json.dumps(records, default=str, sort_keys=True), {}
+    yield "\n".join(json.dumps(record, default=str) for record in records), {}
     for _ in range(4):
         yield as_people_save_it(table, rng)
 
@@ -104,35 +108,42 @@ def expected_of(table):
 def test_a_table_survives_every_format_or_the_reader_asks(seed):
     rng = np.random.default_rng(seed)
     table, schemas = generated(rng), []
-    for content in every_form(table, rng):
-        try:
-            found = read(content)
-        except MctreeError as question:
-            assert question.errors[0].field in ("decimal", "date_order")
-            continue
+    for content, answers in every_form(table, rng):
+        found, told = None, {}
+        while found is None:
+            try:
+                found = read(content, **told)
+            except MctreeError as question:
+                asked = question.errors[0].field
+                told[asked] = answers.pop(asked)
         assert contents(found) == expected_of(table)
         built, _ = problem(found)
         schemas.append([(f.name, f.kind, f.categories, f.whole) for f in built.schema.features])
         assert (schemas[-1], built.schema.classes) == (schemas[0], (3, "no", "yes"))
-        bound = Binder(built.schema).file(as_file(content), ReadOptions(), LIMITS)
+        bound = Binder(built.schema).file(as_file(content), ReadOptions(**told), LIMITS)
         np.testing.assert_array_equal(bound.rows.values, built.train.values)
         names, rows = bound.echo()
         records = [dict(zip(names, row, strict=True)) for row in rows]
         again = Binder(built.schema).records(records, LIMITS).rows
         assert decoded(built.schema, again) == decoded(built.schema, built.train)
-    assert len(schemas) >= 3
 
 
 def read_and_use(content):
-    """Whether the content could be trained on. Any refusal is one of ours."""
+    """Whether the content could be trained on. If so, it means the same when it is predicted."""
     try:
         table = read(content)
         json.dumps(table.describe(), allow_nan=False, ensure_ascii=False).encode()
         built, _ = problem(table, target=table.names[-1], test_fraction=0.3)
-        assert not np.isinf(built.train.values).any()
-        Binder(built.schema).file(as_file(content), ReadOptions(), LIMITS)
     except MctreeError:
         return False
+    assert not np.isinf(built.train.values).any()
+    try:
+        bound = Binder(built.schema).file(as_file(content), ReadOptions(), LIMITS)
+    except MctreeError:  # a file to predict keeps, and so may refuse, a row that looks like a note
+        assert ("skipped_rows", None) in warned(table.warnings)
+        return True
+    for trained, predicted in zip(built.train.values, bound.rows.values, strict=True):
+        assert np.isin(trained[~np.isnan(trained)], predicted).all()
     return True
 
 
@@ -174,7 +185,8 @@ def test_arbitrary_records_give_a_table_or_a_clear_error():
 def test_damaged_files_give_a_table_or_a_clear_error(seed):
     rng, used = np.random.default_rng(seed), []
     table = generated(rng)
-    for content in (*every_form(table, rng), parquet(**table | {"y": list(map(str, table["y"]))})):
+    files = [content for content, _ in every_form(table, rng)]
+    for content in (*files, parquet(**table | {"y": list(map(str, table["y"]))})):
         for _ in range(4):
             damaged = bytearray(as_file(content).read())
             for at in rng.integers(len(damaged), size=rng.integers(1, 4)):
