@@ -15,6 +15,7 @@ from mctree.store.records import Job
 from mctree.tables import Table
 from mctree.tables.training.job import plan_job
 from mctree.tables.training.problem import settled_problem
+from mctree.tables.training.settling import for_folds
 from mctree_service.uploads import stored_table
 from mctree_service.wiring import parts
 
@@ -57,8 +58,9 @@ def job_problem(job: Job) -> Problem:
 
 def bare_problem(job: Job) -> Problem:
     """The job's training rows without their features, which are slow to load."""
-    plan = plan_job(stored_table(job.dataset_id), job.options, parts().settings)
-    split = parts().store.jobs.settled(job).split
+    table, limits = stored_table(job.dataset_id), parts().settings
+    plan = plan_job(table, job.options, limits)
+    split = for_folds(table, parts().store.jobs.settled(job), limits).split
     groups = None if split.train_groups is None else split.train_groups.astype(np.int32)
     train = Rows(np.empty((0, len(split.train))), plan.target.labels[split.train], groups)
     return Problem(parts().store.candidates.schema(job), train)

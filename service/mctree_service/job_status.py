@@ -46,7 +46,7 @@ def _shown(job: Job, progress: shapes.Progress, cross_validation: Status | None)
         "metric": OBJECTIVES[job.options.objective].metric,
         "progress": progress,
         "classes": job.classes,
-        "positive_class": best.positive_class if best else None,
+        "positive_class": best.positive_class if best else job.options.positive_class,
         "n_candidates": job.n_candidates,
         "recommended_tree_id": None if seq is None else tree_id(job.id, seq),
         "recommended": {"n_leaves": best.n_leaves, "metrics": best.metrics} if best else None,

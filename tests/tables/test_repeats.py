@@ -12,6 +12,7 @@ from mctree.model.evaluate.splitting import validation_rows
 from mctree.settled import Split
 from mctree.tables import check_job, read_frame
 from mctree.tables.training.problem import settle_job
+from mctree.tables.training.settling import for_folds
 from tests.tables.samples import LIMITS, job, problem, warned
 
 SEEDS = range(3)
@@ -173,3 +174,12 @@ def test_an_earlier_split_is_kept_unless_it_parts_a_group():
     anew = settle_job(table_of(visits(frame, rng)[:600]), options, LIMITS, earlier=earlier)
     assert set(anew.split.train_groups).isdisjoint(anew.split.test_groups)
     assert ("other_test_rows", None) in warned(anew.warnings)
+
+
+@pytest.mark.parametrize("repeat", ["visits", "twice"])
+def test_the_folds_of_a_job_that_an_earlier_release_split_by_row_are_grouped(repeat):
+    table = table_of(REPEATS[repeat](noise(rng := np.random.default_rng(0)), rng))
+    by_row = settle_job(table, job(group_column=False), LIMITS)
+    assert for_folds(table, by_row, LIMITS).split.train_groups is None
+    groups = for_folds(table, by_row._replace(options=job()), LIMITS).split.train_groups
+    np.testing.assert_array_equal(groups, settle_job(table, job(), LIMITS).split.train_groups)

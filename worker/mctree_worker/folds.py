@@ -10,6 +10,7 @@ from mctree.settings import Settings
 from mctree.store import Store
 from mctree.store.attempts import Claim
 from mctree.tables.training.problem import settled_problem
+from mctree.tables.training.settling import for_folds
 from mctree_worker.lease import Lease
 from mctree_worker.training import load_table
 
@@ -18,7 +19,8 @@ def run_fold(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Ou
     job, fold = claim.job, claim.fold
     assert fold is not None
     table = load_table(store, job.dataset_id, lease)
-    whole, _ = settled_problem(table, lease.patiently(store.jobs.settled, job), settings)
+    settled = for_folds(table, lease.patiently(store.jobs.settled, job), settings)
+    whole, _ = settled_problem(table, settled, settings)
     part = fold_problem(whole, fold.folds, job.options.seed, fold.place)
     found = _FoldTrees(lease)
     outcome = learn(part, job.options, found, threads=settings.threads)

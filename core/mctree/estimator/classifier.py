@@ -305,7 +305,11 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # Parameters added since it was pickled take their defaults.
         self.__dict__.update({**vars(MCTreeClassifier()), **attributes})
         if "_fitted" in attributes:
-            self._fitted = Fitted.from_stored(attributes["_fitted"])
+            self._fitted = fitted = Fitted.from_stored(attributes["_fitted"])
+            # Before schemas said so, the options held only an event that the user had named.
+            is_older = "event_is_named" not in attributes["_fitted"]["schema"]
+            if is_older and fitted.options.get("positive_class") is not None:
+                self._fitted = replace(fitted, schema=replace(fitted.schema, event_is_named=True))
 
     def _keep(self, fitted: Fitted, X: Any, y: NDArray[Any], notices: list[Notice]) -> None:
         self._names = frame_names(X)

@@ -33,10 +33,14 @@ def new_test_rows(
         amounts = (found.get(name or "") for name in (schema.count_column, schema.weight_column))
         cases = cases_of(table, next(amounts), next(amounts), limits=limits)
     _refuse_other_classes(schema, coded_test_rows(schema, table, cases)[1])
+    warnings = []
+    if (name := schema.count_column) is not None and name not in found:
+        message = f"The test dataset has no column {quote(name)}, so each row is one case."
+        warnings.append(notice("unweighted_rows", message, name))
     if schema.split_by_row:
-        return cases, []
+        return cases, warnings
     test = Sample(table, cases, [found[name] for name in features])
-    shared, kinds, warnings = np.zeros(len(cases), dtype=np.bool_), [], []
+    shared, kinds = np.zeros(len(cases), dtype=np.bool_), []
     if (name := schema.group_column) is not None and name not in found:
         message = f"The test dataset has no column {quote(name)}, so each row is its own group."
         warnings.append(notice("rows_without_group", message, name))
@@ -47,9 +51,7 @@ def new_test_rows(
     if (copied := _copied(schema, train, train_labels, test) & ~shared).any():
         kinds.append("are copies of training rows")
         shared |= copied
-    finding = (
-        f"{shared.sum():,} of the test dataset's {len(cases):,} rows {' or '.join(kinds)}"
-    )
+    finding = f"{shared.sum():,} of the test dataset's {len(cases):,} rows {' or '.join(kinds)}"
     advice = "If they are separate cases, set group_column to false."
     if shared.all():
         raise refused("test_dataset_id", f"{finding}, so none is left to test on. {advice}")

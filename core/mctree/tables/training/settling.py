@@ -65,11 +65,27 @@ def settle(
     return plan, Settled(used, split, is_named, plan.warnings + warnings)
 
 
+def for_folds(table: Table, settled: Settled, limits: Limits) -> Settled:
+    """A job of an earlier release was split by row unless told. Its folds need not be."""
+    options, split = settled.options, settled.split
+    if options.group_column is not None or split.train_groups is not None:
+        return settled
+    plan, people = plan_job(table, options, limits), None
+    for index in _repeating_identifiers(table, options):
+        people = joined(people, read_groups(table, index)[split.train])
+    copies = _copies(plan, Sample(table, split.train, list(plan.features)), people)
+    return settled._replace(split=replace(split, train_groups=joined(people, copies)))
+
+
+def _repeating_identifiers(table: Table, options: JobOptions) -> list[int]:
+    special = special_columns(table, options).values()
+    return [i for i, column in enumerate(table.columns) if column.may_group and i not in special]
+
+
 def _with_default_group(table: Table, options: JobOptions) -> tuple[JobOptions, list[Notice]]:
     if options.group_column is not None:
         return options, []
-    special = special_columns(table, options).values()
-    names = [c.name for i, c in enumerate(table.columns) if c.may_group and i not in special]
+    names = [table.columns[index].name for index in _repeating_identifiers(table, options)]
     if not names:
         return options, []
     if len(names) > 1:
@@ -109,8 +125,7 @@ def _groups(plan: Plan, sample: Sample) -> tuple[Indexes | None, list[Notice]]:
     if plan.group_column is not None:
         people = read_groups(sample.table, plan.group_column)[sample.rows]
         warnings += _check_people(sample.table, plan.group_column, people)
-    labels, is_counted = plan.target.labels[sample.rows], plan.count_column is not None
-    copies = find_copies(comparable_columns(sample), labels, people, is_counted)
+    copies = _copies(plan, sample, people)
     if copies is not None:
         n_copies = len(copies) - len(np.unique(copies))
         message = (
@@ -120,6 +135,11 @@ def _groups(plan: Plan, sample: Sample) -> tuple[Indexes | None, list[Notice]]:
         )
         warnings.append(notice("repeated_rows", message))
     return joined(people, copies), warnings
+
+
+def _copies(plan: Plan, sample: Sample, people: Indexes | None) -> Indexes | None:
+    labels, is_counted = plan.target.labels[sample.rows], plan.count_column is not None
+    return find_copies(comparable_columns(sample), labels, people, is_counted)
 
 
 def _check_people(table: Table, index: int, people: Indexes) -> list[Notice]:
