@@ -41,6 +41,8 @@ def assert_still_says(old, new, place):
             assert_still_says(old[key], new[key], f"{place}.{key}")
     elif isinstance(old, list):
         if place.endswith(".warnings"):
+            # The categories of a column that the tree never tests are no longer kept.
+            old = [warning for warning in old if "does not depend on it" not in warning["message"]]
             new = [warning for warning in new if warning["code"] in {w["code"] for w in old}]
         assert len(new) == len(old), place
         for index, pair in enumerate(zip(old, new, strict=True)):
