@@ -1,6 +1,5 @@
 """Refusing rows whose label would rest on a column that was left out or misspelt."""
 
-import difflib
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -62,4 +61,4 @@ def refuse_misspelt(
 def _are_alike(name: str, column: str) -> bool:
     name, column = fold(name)[:_NAME_LENGTH], fold(column)[:_NAME_LENGTH]
     is_part = min(len(name), len(column)) > 2 and (name in column or column in name)
-    return is_part or bool(difflib.get_close_matches(name, [column]))
+    return is_part or bool(suggest(name, [column]))
