@@ -97,9 +97,7 @@ def test_training_on_typed_times_learns_their_zone():
 
 def test_the_sheet_to_predict_is_the_one_with_the_columns():
     schema = schema_of([1, 2, 3, 4])
-    book = workbook(
-        Codebook=[["name", "means"], ["w", "weight"], ["z", "spare"]], New=[["x"], [7]]
-    )
+    book = workbook(Codebook=[["name", "means"], ["w", "weight"], ["z", "spare"]], New=[["x"], [7]])
     assert of_file(schema, book).rows.values.tolist() == [[7]]
 
 

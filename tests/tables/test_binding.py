@@ -228,13 +228,13 @@ def test_a_file_that_may_lack_a_tested_column_says_so_once():
     assert bound.warnings == {0: bound.notices}
 
 
-def test_a_selection_has_the_weights_and_any_column_of_its_labelled_rows():
+def test_a_selection_has_the_weights_and_any_column_of_its_rows():
     schema, _ = wide_schema(weight_column="w", ignore=["ward"])
     table = read("x,ward,z,w,y\n1,p,1,9,a\n2,q,1,1,a\n3,r,1,5,\n4,s,1,3,b\n")
     rows, _, by = Binder(schema).select(table, rows=np.array([1, 2, 3]), by="ward")
-    assert (decoded(schema, rows)["x"], rows.labels.tolist()) == ([2, 4], [0, 1])
-    assert rows.weights.tolist() == pytest.approx([0.5, 1.5])
-    assert [by.feature.categories[int(code)] for code in by.values] == ["q", "s"]
+    assert (decoded(schema, rows)["x"], rows.labels.tolist()) == ([2, 3, 4], [0, -1, 1])
+    assert (rows.weights / rows.weights[0]).tolist() == pytest.approx([1, 5, 3])
+    assert [by.feature.categories[int(code)] for code in by.values] == ["q", "r", "s"]
     with pytest.raises(Invalid, match="by: No column is named 'wart'"):
         Binder(schema).select(table, by="wart")
 

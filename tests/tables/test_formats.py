@@ -153,6 +153,15 @@ def test_a_parser_that_fails_takes_nothing_with_it(parser):
     assert read(FORMATS["sav"]).n_rows == 60
 
 
+def test_a_large_file_on_disk_is_shared_with_its_parser(tmp_path):
+    content = parquet(x=np.random.default_rng(0).random(300_000), y=np.arange(300_000) % 2)
+    with (tmp_path / "upload").open("w+b") as file:
+        file.write(content)
+        assert read_file(file, ReadOptions(), LIMITS).n_rows == 300_000
+        file.seek(0)
+        assert file.read() == content
+
+
 SURVEY = {
     "pain": [3.0, 1, 99, 3],
     "sex": [1.0, 2, 2, 1],

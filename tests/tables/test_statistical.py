@@ -53,6 +53,16 @@ def test_labels_or_codes_are_bound_as_in_training(form):
     assert bound(codes, saved(form, [1, 2], WARDS)) == ["1", "2"]
 
 
+def test_a_target_to_test_on_keeps_its_labels_beside_an_unlabelled_code():
+    def outcomes(y):
+        labels = {"y": {0: "well", 1: "ill"}}
+        return read(statistical("dta", {"x": [1.0, 2, 3], "y": y}, variable_value_labels=labels))
+
+    schema = problem(outcomes([0, 1, 1]))[0].schema
+    labels = Binder(schema).labelled(outcomes([0, 1, 9]))[0].labels
+    assert [schema.classes[label] for label in labels[:2]] == ["well", "ill"]
+
+
 def test_a_lettered_gap_with_a_label_is_a_gap():
     content = statistical(
         "dta",

@@ -143,9 +143,9 @@ def _start_helper() -> tuple[subprocess.Popen[bytes], socket.socket]:
     env = {**os.environ, **lean, "PYTHONPATH": os.pathsep.join(sys.path)}
     with theirs:
         # A parser's last words may quote the file, and would break the log's format.
-        quiet = subprocess.DEVNULL
+        given, quiet = theirs.fileno(), subprocess.DEVNULL
         process = subprocess.Popen(
-            _HELPER, stdin=theirs, stdout=quiet, stderr=quiet, env=env, start_new_session=True
+            _HELPER, stdin=given, stdout=quiet, stderr=quiet, env=env, start_new_session=True
         )
     return process, mine
 
