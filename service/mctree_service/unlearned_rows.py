@@ -1,12 +1,10 @@
 """Which rows of a dataset a stored tree did not learn from."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from mctree.errors import Invalid
 from mctree.model.arrays import Indexes
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
@@ -16,10 +14,8 @@ from mctree.tables import Table
 from mctree.tables.binding.labelled import find_columns
 from mctree.tables.training.copies import find_copies
 from mctree.tables.training.groups import Sample, comparable_columns
-from mctree.tables.training.labels import read_target
-from mctree.tables.values.reading import GAP
 from mctree_service.descriptions import job_of
-from mctree_service.job_rows import Source, held_out
+from mctree_service.job_rows import Source
 from mctree_service.uploads import stored_table
 from mctree_service.wiring import parts
 
@@ -65,21 +61,14 @@ def unlearned_rows(subject: Subject, source: Source, cases: Indexes) -> Indexes:
     job, is_same = subject.job, Content.of_dataset(source.dataset_id) == subject.trained_on
     if job is None:
         return _NO_ROWS if is_same else cases
-    table, held = stored_table(job.dataset_id), _held_out(job)
+    table, split = stored_table(job.dataset_id), parts().store.jobs.settled(job).split
     if is_same and table.n_rows == source.table.n_rows:
-        return held
-    return _without_copies(subject.schema, table, held, source.table, cases)
-
-
-def _held_out(job: Job) -> Indexes:
-    with suppress(Invalid):  # it held out none
-        if job.options.test_dataset_id is None and (rows := held_out(job).rows) is not None:
-            return rows
-    return _NO_ROWS
+        return split.test if job.options.test_dataset_id is None else _NO_ROWS
+    return _without_copies(subject.schema, table, split.train, source.table, cases)
 
 
 def _without_copies(
-    schema: Schema, table: Table, held: Indexes, other: Table, cases: Indexes
+    schema: Schema, table: Table, learned: Indexes, other: Table, cases: Indexes
 ) -> Indexes:
     """The cases of `other` that copy no learned row, as in a file that has grown or been sorted.
 
@@ -88,8 +77,6 @@ def _without_copies(
     ours, theirs = find_columns(schema, table), find_columns(schema, other)
     if schema.target not in theirs or schema.split_by_row or schema.count_column is not None:
         return cases
-    labels = read_target(table, ours[schema.target], parts().settings).labels
-    learned = np.setdiff1d(np.flatnonzero(labels != GAP), held)
     names = [feature.name for feature in schema.features if feature.name in theirs]
     columns = comparable_columns(
         Sample(table, learned, [ours[name] for name in names]),

@@ -10,7 +10,7 @@ from mctree.tables.evaluating import evaluate_table
 from tests.tables.samples import codes, job, problem, read, table_of
 
 STUMP = {"test": {"feature": "x", "op": "<", "threshold": 50}, "yes": {}, "no": {}}
-X = list(range(100, 0, -2)) + list(range(1, 100, 2))
+X = [n + 0.5 for n in (*range(99, 0, -2), *range(0, 100, 2))]
 Y = ["low" if x < 50 else "high" for x in X]
 
 
