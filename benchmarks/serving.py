@@ -166,9 +166,9 @@ def show_strain(name: str, targets: dict[str, Target], seconds: int) -> None:
             print(f"{name}: {asked} p99 {one.p99_ms:.1f} ms, of {one.requests:,}")
 
 
-def serve_tree(stack: ExitStack, python: Path, labelled: list[Json]) -> tuple[Endpoint, Process]:
+def serve_tree(stack: ExitStack, release: Path, labelled: list[Json]) -> tuple[Endpoint, Process]:
     """One API process, which serves a greedy tree as the model `tree`."""
-    site = stack.enter_context(sqlite_site(mctree_of(python.absolute())))
+    site = stack.enter_context(sqlite_site(mctree_of(release.absolute())))
     (api, process), worker = site.api(), site.worker()
     largest = serve_greedy_tree(api, "tree", labelled, N_LEAVES)
     worker.stop()
@@ -178,9 +178,12 @@ def serve_tree(stack: ExitStack, python: Path, labelled: list[Json]) -> tuple[En
 
 @click.command(help=__doc__)
 @click.option("--mlserver", type=click.Path(exists=True, path_type=Path), help="Its environment.")
-@click.option("--release", type=click.Path(exists=True, path_type=Path), help="Its interpreter.")
+@click.option(
+    "--release", type=click.Path(exists=True, path_type=Path), help="Its checkout or interpreter."
+)
 @click.option("--seconds", default=3, help="Length of each round of load.")
-def main(mlserver: Path | None, release: Path | None, seconds: int) -> None:
+@click.option("--strain/--no-strain", default=True, help="Go on to memory and strain.")
+def main(mlserver: Path | None, release: Path | None, seconds: int, strain: bool) -> None:
     x, y = make_classification(10_000, N_FEATURES, n_informative=10, random_state=0)
     x = x.round(4)
     records = [{f"x{i}": value for i, value in enumerate(row)} for row in x.tolist()]
@@ -204,6 +207,8 @@ def main(mlserver: Path | None, release: Path | None, seconds: int) -> None:
                     url, {"inputs": [{**row, "data": x[0].tolist()}]}
                 )
             compare(targets, seconds)
+        if not strain:
+            return
         show_memory(single(api), process.descendants())
         small = {"/health/live": Target(f"{api.url}/health/live", None), "prediction": single(api)}
         with stalled(api, 200):

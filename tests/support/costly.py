@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -113,7 +113,9 @@ def send(api: Endpoint, request: Costly, body: bytes) -> tuple[int, bytes, int]:
 
 
 @contextmanager
-def capped_site() -> Iterator[Deployment]:
+def capped_site(
+    program: Sequence[str] = MCTREE, prepare: Callable[[Endpoint], object] = lambda api: None
+) -> Iterator[Deployment]:
     """It has the models `wide` and `bushy`. What it starts from now on has its memory capped."""
     rng = np.random.default_rng(0)
     wide = [
@@ -124,11 +126,12 @@ def capped_site() -> Iterator[Deployment]:
         {"a": a, "b": b, "outcome": f"class {(a * 16 + b) % N_CLASSES}"}
         for a, b in rng.integers(16, size=(5000, 2)).tolist()
     ]
-    with sqlite_site() as site:
+    with sqlite_site(program) as site:
         (api, process), worker = site.api(), site.worker()
         for name, records in {"wide": wide, "bushy": bushy}.items():
             serve_greedy_tree(api, name, records, max_leaves=256)
+        prepare(api)
         worker.stop()
         process.stop()
-        site.program = ["prlimit", f"--as={CAP_BYTES}", *MCTREE]
+        site.program = ["prlimit", f"--as={CAP_BYTES}", *program]
         yield site

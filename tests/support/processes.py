@@ -18,11 +18,15 @@ Found = TypeVar("Found")
 
 PATIENCE_S = 300  # a worker's first start compiles the learner
 _PAUSE_S = 0.03
+_PACKAGE_FOLDERS = ("core", "service", "worker", "migrations")
 
 
-def mctree_of(python: str | Path) -> tuple[str, ...]:
-    """The `mctree` command of whichever release that interpreter has."""
-    return str(python), "-m", "mctree_service"
+def mctree_of(release: str | Path) -> tuple[str, ...]:
+    """The `mctree` command that an interpreter has, or that of a checkout under this one."""
+    if not Path(release).is_dir():
+        return str(release), "-m", "mctree_service"
+    folders = (str(Path(release).absolute() / name) for name in _PACKAGE_FOLDERS)
+    return "env", f"PYTHONPATH={os.pathsep.join(folders)}", *mctree_of(sys.executable)
 
 
 MCTREE = mctree_of(sys.executable)
