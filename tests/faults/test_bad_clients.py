@@ -4,11 +4,13 @@ import json
 import select
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from http.client import IncompleteRead
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection, IncompleteRead
 
+import psutil
 import pytest
 
+from mctree.settings import Settings
 from tests.support.calls import every_item, get, predict
 from tests.support.jobs import LONG_JOB, as_csv, patients, serve_quick_tree, submit, upload
 from tests.support.processes import Service, wait_for
@@ -16,7 +18,7 @@ from tests.support.sockets import begin_post, connect, cut_upload, read_reply
 
 pytestmark = pytest.mark.slow
 
-TIMEOUT_S = 4
+TIMEOUT_S, IDLE_S = 4, 9
 CASES = patients(5, seed=9)
 JSON = {"Content-Type": "application/json"}
 PREDICT = "/models/triage/predict"
@@ -25,7 +27,7 @@ LARGE_BATCH = json.dumps({"records": patients(1000) * 15}).encode()
 
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
-    env = {"MCTREE_CLIENT_TIMEOUT_S": str(TIMEOUT_S)}
+    env = {"MCTREE_CLIENT_TIMEOUT_S": str(TIMEOUT_S), "MCTREE_IDLE_TIMEOUT_S": str(IDLE_S)}
     with Service(tmp_path_factory.mktemp("impatient"), env) as running:
         serve_quick_tree(running, "triage")
         yield running
@@ -33,6 +35,15 @@ def api(tmp_path_factory):
 
 def n_left(api):
     return api.process.log().count('"status":499')
+
+
+def is_kept(api, connection):
+    """Whether the service still has its end open. The client's end has unread bytes first."""
+    held = []
+    for process in api.process.descendants():
+        with suppress(psutil.NoSuchProcess):
+            held += [one.raddr for one in process.net_connections()]
+    return connection.getsockname() in held
 
 
 def assert_small_requests_are_answered(api):
@@ -107,11 +118,40 @@ def test_a_body_that_is_announced_too_large_is_refused_unread(api):
 
 def test_a_client_that_never_reads_is_dropped_with_a_visibly_cut_answer(api):
     headers = {**JSON, "Content-Length": len(LARGE_BATCH)}
-    answered = api.process.log().count("/predict")
     connection = begin_post(api, PREDICT, headers, LARGE_BATCH)
-    wait_for(lambda: api.process.log().count("/predict") > answered, "the service to give up")
+    select.select([connection], [], [])
+    wait_for(lambda: not is_kept(api, connection), "the service to give up", pause_s=0.2)
     with pytest.raises((IncompleteRead, ConnectionError)):
         read_reply(connection)
+
+
+def test_an_idle_connection_outlasts_a_stalled_one_and_a_load_balancers(api):
+    assert Settings().idle_timeout_s > 60
+    with closing(HTTPConnection("127.0.0.1", api.port)) as used, connect(api) as unused:
+        for pause_s in (0, TIMEOUT_S * 1.4):
+            time.sleep(pause_s)
+            used.request("GET", "/health/live")
+            assert json.load(used.getresponse()) == {"status": "live"}
+        assert unused.recv(1) == b""
+
+
+def test_trailers_are_not_taken_for_headers(api):
+    body = json.dumps({"records": CASES}).encode()
+    chunked = b"%x\r\n%s\r\n0\r\nAccept: text/csv\r\n\r\n" % (len(body), body)
+    reply = read_reply(begin_post(api, PREDICT, {**JSON, "Transfer-Encoding": "chunked"}, chunked))
+    assert reply == (200, api.client.post(PREDICT, content=body, headers=JSON).content)
+
+
+def test_trailers_have_a_limit(api):
+    connection = begin_post(api, PREDICT, {"Transfer-Encoding": "chunked"}, b"0\r\nX: ")
+    with suppress(ConnectionError):
+        connection.sendall(b"x" * (900 << 10))
+    assert read_reply(connection)[0] == 400
+
+
+def test_the_headers_have_a_limit_on_their_number(api):
+    status, reason = read_reply(begin_post(api, PREDICT, {f"X-{i}": i for i in range(200)}, b""))
+    assert (status, b"200 headers" in reason) == (400, True)
 
 
 def test_small_requests_overtake_large_batches(api):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.calls import predict, publish, refused
+from tests.support.calls import get, predict, publish, refused
 from tests.support.jobs import as_csv, patients, serve_quick_tree, train
 from tests.support.processes import wait_for
 
@@ -66,6 +66,8 @@ def test_a_database_crash_loses_no_job_and_loaded_models_serve_through_it(site):
     assert "mctree_database_up 0" in site.api.client.get(f"{site.api.url}/metrics").text
     wait_for(lambda: site.api_process.log().count("database unavailable"), "the log to say so")
     assert predict(site.api, "/models/triage", CASES) == answers
+    for path in ("triage", "triage/versions/1"):
+        assert get(site.api, f"{site.api.url}/v2/models/{path}")["versions"] == ["1"]
     site.postgres.start()
     site.assert_finishes_undisturbed(running, attempts=[1, 2])
     site.assert_finishes_undisturbed(queued, attempts=[1])

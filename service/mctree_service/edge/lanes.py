@@ -1,6 +1,7 @@
 """Each kind of request has threads and a bounded queue, so that it waits only behind its kind."""
 
 import asyncio
+import functools
 import gc
 import sys
 from collections.abc import AsyncIterator, Callable
@@ -15,14 +16,13 @@ from mctree_service.edge.arrival import Arrival
 
 Result = TypeVar("Result")
 
-_MANY = 512
 _GIVE_BACK_AFTER_S = 2
 
 
 class Lane:
     """A turn lasts until the last piece of an answer is made, so turns bound the memory."""
 
-    def __init__(self, name: str, *, threads: int, turns: int, waiting: int = _MANY) -> None:
+    def __init__(self, name: str, *, threads: int, turns: int, waiting: int) -> None:
         self._name = name
         self._threads = ThreadPoolExecutor(threads, name)
         self._turns = asyncio.Semaphore(turns)
@@ -32,8 +32,8 @@ class Lane:
     def check_room(self) -> None:
         if self._turns.locked() and self._n_waiting >= self._most_waiting:
             raise QueueFull(
-                f"The service is busy: {self._n_waiting} {self._name} requests are waiting. "
-                "Nothing was done; send this one again shortly."
+                f"The service is busy: {self._n_waiting} {self._name} requests are waiting "
+                "(MCTREE_MAX_WAITING_REQUESTS). Nothing was done; send this one again shortly."
             )
 
     @asynccontextmanager
@@ -64,14 +64,15 @@ class Lanes:
     """The lanes that compute are narrow: more threads would only contend for the interpreter."""
 
     def __init__(self, most_heavy_waiting: int) -> None:
+        quick = functools.partial(Lane, waiting=16 * most_heavy_waiting)
         # Files and refusals, which need no database and hold nothing.
-        self.plain = Lane("plain", threads=2, turns=sys.maxsize)
-        self.health = Lane("health", threads=4, turns=4)
-        self.publishing = Lane("publishing", threads=2, turns=2)
-        self.general = Lane("general", threads=8, turns=8)
+        self.plain = quick("plain", threads=2, turns=sys.maxsize)
+        self.health = quick("health", threads=4, turns=4)
+        self.publishing = quick("publishing", threads=2, turns=2)
+        self.general = quick("general", threads=8, turns=8)
         # Small predictions by a tree that is loaded, by one that is not, and longer ones.
-        self.serving = Lane("serving", threads=4, turns=32)
-        self.loading = Lane("loading", threads=2, turns=8)
+        self.serving = quick("serving", threads=4, turns=32)
+        self.loading = quick("loading", threads=2, turns=8)
         self.batches = Lane("batch", threads=2, turns=4, waiting=4 * most_heavy_waiting)
         self.heavy = Lane("heavy", threads=2, turns=2, waiting=most_heavy_waiting)
         # One of these may take most of the process's memory.
