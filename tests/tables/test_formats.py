@@ -35,6 +35,7 @@ from tests.tables.samples import (
     job,
     kinds,
     ods,
+    parquet,
     problem,
     read,
     statistical,
