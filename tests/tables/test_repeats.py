@@ -104,6 +104,15 @@ def test_the_one_repeating_identifier_is_the_group_and_two_are_asked_about():
     assert problem(two, group_column=False)[0].train.groups is None
 
 
+def test_an_identifier_is_the_group_even_where_few_people_come_twice():
+    def group_column(ids):
+        table = table_of(noise(np.random.default_rng(0)).assign(patient_id=ids))
+        return settle_job(table, job(), LIMITS).options.group_column
+
+    assert group_column(np.r_[1000:1580, 1000:1020]) == "patient_id"
+    assert group_column(np.r_[1000:1600]) is None
+
+
 def test_a_test_dataset_loses_the_people_that_training_has():
     frame = visits(noise(rng := np.random.default_rng(0)), rng)
     train, test = frame[:1200], frame[1200:]

@@ -62,7 +62,7 @@ def comparable_columns(*samples: Sample) -> Iterator[Floats]:
     for place in sorted(order, key=lambda place: -columns[place].n_distinct)[:1]:
         order.insert(0, order.pop(place))
     for place in order:
-        reading, parts = columns[place].reading, []
+        reading, parts = columns[place].reading, list[NDArray[np.number]]()
         numbers: dict[str, int] = {}
         for table, rows, features in samples:
             cells = table.load_cells(features[place])

@@ -23,6 +23,8 @@ from mctree.tables.training.labels import unlabelled_rows
 from mctree.tables.training.weights import read_amounts, refuse_cross_tabulation
 from mctree.tables.values.reading import GAP
 
+_FEW_REPEATS = (0.01, 0.05)  # of the rows; fewer are accidents, and more are row numbers restarted
+
 
 def settle(
     table: Table, options: JobOptions, limits: Limits, earlier: Split | None = None
@@ -79,7 +81,18 @@ def for_folds(table: Table, settled: Settled, limits: Limits) -> Settled:
 
 def _repeating_identifiers(table: Table, options: JobOptions) -> list[int]:
     special = special_columns(table, options).values()
-    return [i for i, column in enumerate(table.columns) if column.may_group and i not in special]
+    columns = {i: column for i, column in enumerate(table.columns) if i not in special}
+    if plain := [index for index, column in columns.items() if column.may_group]:
+        return plain
+    # Where few people come twice, their column was taken for one that names rows.
+    of_rows = {w.get("column") for w in table.warnings if w["code"] == "identifier"}
+    least, most = _FEW_REPEATS
+    return [
+        index
+        for index, column in columns.items()
+        if column.name in of_rows
+        and least <= 1 - column.n_distinct / (table.n_rows - column.n_missing) <= most
+    ]
 
 
 def _with_default_group(table: Table, options: JobOptions) -> tuple[JobOptions, list[Notice]]:
