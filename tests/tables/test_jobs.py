@@ -68,6 +68,7 @@ def cost(actual, predicted, amount=5):
         ({"target": "Y"}, "target: .*Did you mean 'y'"),
         ({"ignore": ["dos"]}, "ignore: .*Did you mean 'dose'"),
         ({"ignore": ["y"]}, "names the target"),
+        ({"ignore": ["dose", "ward"]}, "No column is left.*'patient_id' is the group_column"),
         ({"ignore": ["dose", "ward"], "group_column": False}, "No column is left.*patient_id"),
         ({"features": {"wards": {"cost": 1}}}, "features: .*Did you mean 'ward'"),
         ({"group_column": "patient"}, "group_column: .*Did you mean 'patient_id'"),

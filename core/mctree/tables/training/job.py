@@ -92,6 +92,8 @@ def _features(
         advice = "Add a column besides the target, or take one out of ignore."
         if reasons:
             advice = f"{listing(reasons)}. To keep one, set its kind in kinds when uploading."
+        if options.group_column:
+            advice += f" {quote(options.group_column)} is the group_column, unless that is false."
         raise Invalid(f"No column is left to predict {quote(options.target)} from. {advice}")
     # Ties between features go by their order, which must not depend on the file's.
     usable.sort(key=lambda index: natural_order(table.columns[index].name))
