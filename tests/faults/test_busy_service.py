@@ -72,13 +72,13 @@ def full_queue(site, api):
 
 
 def test_publishing_health_and_predictions_pass_a_full_queue_which_is_then_answered(site, api):
+    expected = 200, api.client.post(f"{MODEL}/evaluate").content
     with full_queue(site, api) as evaluations:
         version = publish(api, "triage", version=1)["version"]
         assert predict(api, MODEL, patients(100))["model"]["version"] == version
         assert get(api, MODEL)["version"] == version
         assert api.health()["status"] == "ready"
         assert not answered(evaluations)
-    expected = 200, api.client.post(f"{MODEL}/evaluate").content
     assert [read_reply(connection) for connection in evaluations] == [expected] * len(evaluations)
 
 
