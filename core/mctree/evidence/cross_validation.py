@@ -7,12 +7,13 @@ from statistics import fmean, median_low, variance
 from typing import NotRequired
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 from typing_extensions import TypedDict
 
 from mctree.evidence.methods import INTERVAL_NOTES
 from mctree.evidence.stability import Stability, Structure, stability, structure
 from mctree.messages import refused
+from mctree.model.arrays import Floats
 from mctree.model.evaluate import splitting
 from mctree.model.evaluate.intervals import event_rates, rates_by, recall_and_precision, wilson
 from mctree.model.evaluate.metrics import EVENT_RATES, METRICS
@@ -21,13 +22,14 @@ from mctree.model.evaluate.scoring import Scorer
 from mctree.model.schema import Problem, Schema
 from mctree.model.tree import Tree
 
-FOLD_FORMAT = 2  # format 1 lacks `rows`
+FOLD_FORMAT = 2  # format 1 lacks `rows` and `variances`
 
 
 class FoldTree(TypedDict):
     n_leaves: int
     metrics: dict[str, float]  # on the held-out rows
     rows: NotRequired[dict[str, float]]  # the effective rows behind each metric that is a share
+    variances: NotRequired[dict[str, float]]  # of each mean loss, by the chance of its rows
 
 
 class FoldResult(TypedDict):
@@ -134,7 +136,16 @@ def _scored(tree: Tree, fold: Problem) -> FoldTree:
         "n_leaves": tree.n_leaves,
         "metrics": {name: value for name, value in scores.items() if not math.isnan(value)},
         "rows": _rows_behind(sample.merged(scorer.labels, sample.n_classes), scorer.positive),
+        "variances": {
+            name: _variance_of_mean(sample, loss[sample.actual, sample.leaf] - scores[name])
+            for name, loss in scorer.losses().items()
+        },
     }
+
+
+def _variance_of_mean(sample: Sample, deviations: Floats) -> float:
+    [of_sum] = sample.variance_of_sums(deviations, np.zeros_like(sample.leaf), 1)
+    return float(of_sum / sample.weight.sum() ** 2)
 
 
 def _rows_behind(confusion: Sample, positive: int | None) -> dict[str, float]:
@@ -160,7 +171,8 @@ def _of_size(trees: Sequence[FoldTree], size: int) -> FoldTree:
 def _estimate(name: str, trees: Sequence[FoldTree], folds: int, schema: Schema) -> Estimate | None:
     """Nadeau and Bengio's corrected t interval: folds overlap, so repeats cannot shrink it far.
 
-    Folds of a few events may agree by chance, so it is widened to Wilson's on all held-out rows.
+    Folds of a few events may agree by chance, and stratified ones hide the chance in the number of
+    events. So it is widened to the interval of all the held-out rows: Wilson's, for a share.
     """
     scored = [tree for tree in trees if name in tree["metrics"]]
     if not scored:
@@ -177,4 +189,8 @@ def _estimate(name: str, trees: Sequence[FoldTree], folds: int, schema: Schema) 
         scale = ceiling or max(map(max, schema.error_costs or [[0]])) or 1
         least = wilson(np.array(min(mean / scale, 1)), np.array(n_rows))
         low, high = min(low, scale * float(least.low)), max(high, scale * float(least.high))
+    if mean and (summed := sum(tree.get("variances", {}).get(name, 0) for tree in scored)):
+        # Losses are skewed, so their interval is made on the log scale.
+        factor = math.exp(ndtri(0.975) * math.sqrt(summed * n_repeats) / len(scored) / mean)
+        low, high = min(low, mean / factor), max(high, min(mean * factor, ceiling or math.inf))
     return {"mean": mean, "low": min(low, mean), "high": max(high, mean)}

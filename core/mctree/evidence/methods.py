@@ -18,6 +18,6 @@ INTERVAL_NOTES = {
     "cross_validation": (
         "Each fold repeats the whole job, so these figures describe the way of learning, not one "
         "tree. Folds share training rows and are not independent: the 95% intervals are widened "
-        "for that by Nadeau and Bengio's correction, and are never narrower than Wilson's."
+        "for that by Nadeau and Bengio's correction, and are no narrower than those of one test."
     ),
 }

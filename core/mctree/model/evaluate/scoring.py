@@ -58,19 +58,24 @@ class Scorer:
         """[..., actual, predicted]"""
         return np.asarray(table @ np.eye(table.shape[-2])[self.labels])
 
+    def losses(self) -> dict[str, Floats]:
+        """[..., class, leaf]: what one row adds to each metric that is a mean loss."""
+        squared_errors = 1 - 2 * self.rates + (self.rates**2).sum(axis=-2, keepdims=True)
+        # Of two classes, each has the same error, and Brier's score counts only one.
+        n_counted = 2 if self.rates.shape[-2] - self.has_unknown_class == 2 else 1
+        return {"log_loss": -np.log(self.rates), "brier": squared_errors / n_counted}
+
     def probability_scores(self, table: Floats) -> dict[str, Floats]:
         rates, positive, cells = self.rates, self.positive, (-2, -1)
         in_leaf, total = table.sum(axis=-2, keepdims=True), table.sum(axis=cells)
-        squared_errors = 1 - 2 * rates + (rates**2).sum(axis=-2, keepdims=True)
-        # Of two classes, each has the same error, and Brier's score counts only one.
-        n_counted = 2 if table.shape[-2] - self.has_unknown_class == 2 else 1
         ranked = slice(None) if positive is None else slice(positive, positive + 1)
         events = table[..., ranked, :]
         found, alarms = roc_points(events, in_leaf - events, rates[..., ranked, :])
         areas = np.trapezoid(found, alarms)
         scores = {
-            "log_loss": -(table * np.log(rates)).sum(axis=cells) / total,
-            "brier": (table * squared_errors).sum(axis=cells) / total / n_counted,
+            **{
+                name: (table * loss).sum(axis=cells) / total for name, loss in self.losses().items()
+            },
             "auc": _mean(areas, ~np.isnan(areas)),
         }
         if positive is not None:
