@@ -64,6 +64,8 @@ def test_a_threshold_is_the_shortest_decimal_in_the_middle_half():
         (100 * DAY + 1000, 100 * DAY + 7000, 100 * DAY + 3600),
         (100 * DAY + 7, 100 * DAY + 8, 100 * DAY + 8),
         (0.25, 0.35, 0.3),
+        (100 * DAY, 2_932_896.5 * DAY, 2_932_896 * DAY),  # 9999-12-31, for "no end"
+        (-719_162 * DAY, 100 * DAY, -719_161 * DAY),  # 0001-01-01, for "no start"
     ],
 )
 def test_dates_are_parted_at_the_roundest_time(low, high, expected):
@@ -166,4 +168,4 @@ def test_categories_beyond_the_bins_stay_together():
     labels = (categories >= 253) | (categories < 10)
     collector = run(problem_of([categories], labels, categorical=(0,)), method="c45")
     test = collector.tree(collector.best()).nodes[0].test
-    assert test.categories == set(categories[labels])
+    assert test.categories == set(categories[~labels])  # so a new one goes with the rare

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mctree.learner.kernels.arrays import (
     COLUMN,
     GAP_BIN,
+    N_BINS,
     STATISTICS,
     UNSEEN_BIN,
     Flags,
@@ -35,6 +36,7 @@ class _Column(NamedTuple):
     high: Floats
     bin_of_category: Bins
     log2_tests: float
+    first_pooled_bin: int = N_BINS
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ def bin_training_rows(problem: Problem, pool: Executor) -> Binned:
     columns["is_date"] = [feature.kind == "date" for feature in schema.features]
     columns["cost"] = [feature.cost for feature in schema.features]
     columns["n_bins"] = [len(column.low) for column in binned]
+    columns["first_pooled_bin"] = [column.first_pooled_bin for column in binned]
     columns["first_bin"] = np.cumsum(columns["n_bins"]) - columns["n_bins"]
     by_feature = np.array([column.bins for column in binned], np.uint8).reshape(values.shape)
     table = Table(
@@ -182,7 +185,8 @@ def _bin_categories(
     no_bounds = np.full(bin_of_category[is_known].max(initial=0) + 1, np.nan)
     n_subsets = 2 ** max(int(np.count_nonzero(counts) + is_gap.any()) - 1, 0) - 1
     lookup = np.where(is_known, bin_of_category, UNSEEN_BIN).astype(np.uint8)
-    return _Column(_look_up(lookup, values), no_bounds, no_bounds, lookup, _log2(n_subsets))
+    bins = _look_up(lookup, values)
+    return _Column(bins, no_bounds, no_bounds, lookup, _log2(n_subsets), n_own + 1)
 
 
 def _look_up(bin_of_category: Bins, values: Floats) -> Bins:

@@ -116,14 +116,15 @@ class SharedParts:
         for place, of_set in enumerate(compress([sums, sums, test_sums], contents.has_weights)):
             weights = of_set[:, [WEIGHT, SQUARED_WEIGHT]]
             stored["weights"][:, :, place] = weights.reshape(-1, 2, *weights.shape[1:])
-        return pack_blocks(self._first + start, stored, self._category_bits(tests), contents)
+        listed, seen = (self._category_bits(tests, field) for field in ("members", "seen"))
+        return pack_blocks(self._first + start, stored, listed, seen, contents)
 
-    def _category_bits(self, tests: Records) -> list[bytes]:
-        """Each test's set of bins, as a set of categories."""
+    def _category_bits(self, tests: Records, field: str) -> list[bytes]:
+        """One of each test's sets of bins, as a set of categories."""
         categories = [b""] * len(tests)
         for feature in np.unique(tests["feature"][tests["op"] == AMONG]):
             places = np.flatnonzero((tests["feature"] == feature) & (tests["op"] == AMONG))
-            words = tests["members"][places].astype("<i8").view(np.uint8)
+            words = tests[field][places].astype("<i8").view(np.uint8)
             by_bin = np.unpackbits(words, axis=1, bitorder="little")
             by_category = by_bin[:, self._task.binned.bin_of_category[feature]]
             bit_sets = np.packbits(by_category, axis=1, bitorder="little")

@@ -42,7 +42,8 @@ def _fix(graph: Graph, number: int, given: SplitTest, n_leaves: int, binned: Bin
     members[binned.bin_of_category[given.feature][list(given.categories)]] = True
     members[GAP_BIN] = given.missing_goes_yes
     words = np.packbits(members, bitorder="little").view("<i8")
-    split["test"] = (given.feature, _OPS[given.op], given.threshold, words, given.missing_goes_yes)
+    op = _OPS[given.op]
+    split["test"] = (given.feature, op, given.threshold, words, given.missing_goes_yes, 0)
     split["region"], split["gain"] = number, math.inf  # so that greedy growth takes it first
     split["yes"] = split["no"] = split["next"] = NONE
     region["min_leaves"], region["first_split"] = n_leaves, split_number

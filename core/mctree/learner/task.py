@@ -85,4 +85,5 @@ class Task:
             min_leaf_rows=options.min_leaf_rows or leaf_rows,
             terminal_rows=1,
             max_feature_cost=math.inf if cap is None else float(cap),
+            is_cautious=self.schema.min_recall is not None,
         )

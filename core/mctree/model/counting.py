@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mctree.model.arrays import Floats
-from mctree.model.routing import route
+from mctree.model.routing import route, values_at_tests
 from mctree.model.schema import Rows
 from mctree.model.tree import Tree, TreeNode
 
@@ -31,6 +31,10 @@ def counted(
         {name: tuple(by_node[node_id]) for name, by_node in sums.items()}
         for node_id in range(len(tree.nodes))
     ]
+    for node_id, asked, column in values_at_tests(tree, train.values):
+        if asked.op == "in":
+            present = np.unique(column[~np.isnan(column)])
+            fields[node_id]["seen"] = frozenset(present.astype(int).tolist())
     return Tree(
         tuple(
             TreeNode(node.label, test=node.test, yes=node.yes, no=node.no, **counts)

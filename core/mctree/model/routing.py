@@ -1,6 +1,6 @@
 """Finding the leaf of each row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,18 @@ def route(tree: Tree, values: Floats) -> NDArray[np.intp]:
             yes = goes_yes(node.test, values[node.test.feature][rows])
             pending += [(node.yes, rows[yes]), (node.no, rows[~yes])]
     return leaf_ids
+
+
+def values_at_tests(tree: Tree, values: Floats) -> Iterator[tuple[int, SplitTest, Floats]]:
+    """Each test, after its node's id, with the values that reach it of the feature that it asks."""
+    reaching = {0: np.arange(values.shape[1])}
+    for node_id, node in enumerate(tree.nodes):
+        rows = reaching.pop(node_id)
+        if node.test is not None:
+            column = values[node.test.feature][rows]
+            yes = goes_yes(node.test, column)
+            reaching[node.yes], reaching[node.no] = rows[yes], rows[~yes]
+            yield node_id, node.test, column
 
 
 def goes_yes(test: SplitTest, column: Floats) -> Mask:

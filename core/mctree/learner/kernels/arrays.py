@@ -51,6 +51,7 @@ COLUMN = record(
     direction="i1",  # 1 if the event's rate may only rise with it, -1 if only fall
     first_bin="i8",
     n_bins="i8",
+    first_pooled_bin="i8",  # from here on, rare categories share bins
     cost="f8",
 )
 
@@ -63,6 +64,7 @@ TEST = record(
     threshold="f8",
     members=("i8", (N_BINS // 64,)),  # a bit for each bin that answers yes
     gaps_yes="?",
+    seen=("i8", (N_BINS // 64,)),  # of AMONG: a bit for each bin that real rows have here
 )
 
 REGION = record(
@@ -145,6 +147,7 @@ class Limits(NamedTuple):
     min_leaf_rows: int
     terminal_rows: int
     max_feature_cost: float
+    is_cautious: bool  # values that a region's rows never had must take its riskier side
 
 
 @by_reference

@@ -35,8 +35,9 @@ COMPLETE_MARK = "complete"  # a file in a cache folder to which nothing more wil
 
 _declared: set[Callable[..., Any]] = set()
 
-# Wraps a constant argument, for which numba would compile the callee once more.
+# These wrap a constant argument, for which numba would compile the callee once more.
 as_int = cast(Callable[[Any], int], np.int64)
+as_bool = cast(Callable[[Any], bool], np.bool_)
 
 
 class BuildLocator(UserProvidedCacheLocator):

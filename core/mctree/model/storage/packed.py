@@ -18,7 +18,8 @@ from mctree.messages import refuse_unknown_format
 from mctree.model.candidates import ROW_SETS, Block
 from mctree.model.tree import NO_CHILD, SplitTest, Tree, TreeNode
 
-PACKED_FORMAT = 2  # format 1 has no weights
+PACKED_FORMAT = 3  # format 1 has no weights
+_FIRST_WITH_SEEN = 3
 
 BlockLoader = Callable[[Sequence[int]], Iterable[Block]]
 
@@ -42,7 +43,7 @@ class Contents(NamedTuple):
                 ("op", "u1"),
                 ("missing_goes_yes", "?"),
                 ("threshold", "<f8"),
-                ("category_bytes", "<u4"),  # the length of its bit set, after the block's last part
+                ("category_bytes", "<u4"),  # the length of its bit sets, after the last part
                 ("labels", "<u2", (2,)),  # yes side, no side
                 ("counts", "<u4", (2, sum(self.has_counts), self.n_classes)),
                 # [side, row set, (weights, their squares), class]
@@ -52,9 +53,14 @@ class Contents(NamedTuple):
 
 
 def pack_blocks(
-    first: int, parts: NDArray[np.void], categories: Sequence[bytes], contents: Contents
+    first: int,
+    parts: NDArray[np.void],
+    listed: Sequence[bytes],
+    seen: Sequence[bytes],
+    contents: Contents,
 ) -> list[Block]:
-    """Pack `parts`, numbered from `first`, each with its little-endian bit set of categories."""
+    """Pack `parts`, numbered from `first`, each with two equally long little-endian bit sets."""
+    categories = [b"".join(pair) for pair in zip(listed, seen, strict=True)]
     flags = (*contents.has_counts, *contents.has_weights)
     present = sum(1 << place for place, has in enumerate(flags) if has)
     parts["category_bytes"] = [len(bits) for bits in categories]
@@ -90,6 +96,7 @@ class _Side(NamedTuple):
 class _Part(NamedTuple):
     parent_branch: int
     test: SplitTest
+    seen: frozenset[int] | None
     sides: tuple[_Side, _Side]  # yes and no
 
 
@@ -121,7 +128,8 @@ def _assemble(numbers: Sequence[int], parts: Mapping[int, _Part]) -> Tree:
         nodes.append(side.as_leaf)
         if (number := split_of_branch.get(branch)) is not None:
             split = parts[number].test, add(2 * number), add(2 * number + 1)
-            nodes[node_id] = TreeNode(*side.counts + split + side.weights)
+            fields: tuple[Any, ...] = (*side.counts, *split, *side.weights, parts[number].seen)
+            nodes[node_id] = TreeNode(*fields)
         return node_id
 
     add(2 * numbers[0])
@@ -130,7 +138,7 @@ def _assemble(numbers: Sequence[int], parts: Mapping[int, _Part]) -> Tree:
 
 def _read_parts(block: Block, wanted: NDArray[np.int64]) -> Iterator[tuple[int, _Part]]:
     refuse_unknown_format("tree", block.packed[0], PACKED_FORMAT)
-    _, present, n_classes, n_parts = _BLOCK_HEADER.unpack_from(block.packed)
+    packed_format, present, n_classes, n_parts = _BLOCK_HEADER.unpack_from(block.packed)
     numbers = wanted[slice(*wanted.searchsorted([block.first, block.first + n_parts]))]
     flags = [bool(present >> place & 1) for place in range(2 * len(ROW_SETS))]
     contents = Contents(n_classes, flags[: len(ROW_SETS)], flags[len(ROW_SETS) :])
@@ -141,10 +149,12 @@ def _read_parts(block: Block, wanted: NDArray[np.int64]) -> Iterator[tuple[int, 
     columns = (records[name].tolist() for name in records.dtype.names or ())
     for number, end, *record in zip(numbers.tolist(), ends.tolist(), *columns, strict=True):
         parent_branch, feature, op, missing_goes_yes, threshold, n_bytes, *by_side = record
-        categories = _set_bits(body[end - n_bytes : end])
-        test = SplitTest(feature, _OPS[op], missing_goes_yes, threshold, categories)
+        listed, seen = body[end - n_bytes : end], None
+        if listed and packed_format >= _FIRST_WITH_SEEN:
+            listed, seen = listed[: n_bytes // 2], _set_bits(listed[n_bytes // 2 :])
+        test = SplitTest(feature, _OPS[op], missing_goes_yes, threshold, _set_bits(listed))
         yes, no = map(_side, repeat(contents), *by_side)
-        yield number, _Part(parent_branch, test, (yes, no))
+        yield number, _Part(parent_branch, test, seen, (yes, no))
 
 
 def _set_bits(bits: bytes) -> frozenset[int]:
@@ -157,9 +167,10 @@ def _set_bits(bits: bytes) -> frozenset[int]:
 def _side(contents: Contents, label: int, counts: list[Any], weights: list[Any]) -> _Side:
     by_set = dict(zip(compress(ROW_SETS, contents.has_counts), map(tuple, counts), strict=True))
     head: tuple[Any, ...] = (label, *map(by_set.get, ROW_SETS))
-    tail: tuple[Any, ...] = ()
+    tail: tuple[Any, ...] = (None,) * 4
     if weights:
         weighed = dict(zip(compress(ROW_SETS, contents.has_weights), weights, strict=True))
+        tail = ()
         for name in "train", "test":
             tail += tuple(map(tuple, weighed[name])) if name in weighed else (None, None)
     no_split: tuple[Any, ...] = (None, NO_CHILD, NO_CHILD)

@@ -2,7 +2,16 @@
 
 import math
 
-from mctree.learner.kernels.arrays import N_SUMS, NONE, ROOT, WEIGHT, Graph, Record, RowNumbers
+from mctree.learner.kernels.arrays import (
+    AMONG,
+    N_SUMS,
+    NONE,
+    ROOT,
+    WEIGHT,
+    Graph,
+    Record,
+    RowNumbers,
+)
 from mctree.learner.kernels.compiler import as_int, inner, kernel
 from mctree.learner.kernels.criterion import label_of, leaf_loss, rate_of
 from mctree.learner.kernels.graph.rows import (
@@ -16,6 +25,7 @@ from mctree.learner.kernels.graph.rows import (
 from mctree.learner.kernels.primitives import EMPTY, KEY, VALUE, find_slot, mix
 from mctree.learner.kernels.splits.ranking import feature_cost, rank
 from mctree.learner.kernels.splits.settling import settle
+from mctree.learner.kernels.splits.sides import note_seen
 
 
 @kernel
@@ -31,7 +41,7 @@ def plant(graph: Graph, n_real: int, n_learned: int, n_rows: int) -> None:
 
 @inner
 def expand(graph: Graph, split_number: int) -> bool:
-    """Settle the test and find or make its two regions. False if a side has too few rows."""
+    """Settle the test and find or make its two regions. False if it cannot be used here."""
     split, used, regions = graph.splits[split_number], graph.used[0], graph.regions
     if split.yes != NONE:
         return True
@@ -39,8 +49,10 @@ def expand(graph: Graph, split_number: int) -> bool:
     at = locate(graph, split.region)
     rows = scratch.arena[at : at + parent.n_rows]
     is_free = parent.min_leaves == 1
-    if is_free:
-        settle(graph, split, rows)
+    if is_free and not settle(graph, split, rows):
+        return False
+    if not is_free and split.test.op == AMONG:
+        note_seen(graph, split.test, rows[: parent.n_real])
     n_yes = answer(graph.table, split.test, rows, scratch.answers)
     n_real_yes = count_yeses(scratch.answers, parent.n_real)
     n_learned_yes = count_yeses(scratch.answers, parent.n_learned)

@@ -42,7 +42,7 @@ SUMMARY = record(n_leaves="i8", depth="i8", loss="f8", max_cost="f8", total_cost
 class Measures(NamedTuple):
     summaries: Records  # [tree] of SUMMARY
     metrics: Floats  # [tree, N_SETS, metric]; NaN for a set without rows
-    recall: Floats  # [tree, class], on validation rows if there are any
+    recall: Floats  # [tree, class], on validation rows if there are any; NaN of no rows
     learned: Floats  # [tree, N_TALLIES, class]: the tally of the LEARNED set
     features: Flags  # [tree, feature]
 
@@ -74,7 +74,7 @@ def measure(
             summarise(tallies[row_set], out.metrics[tree, row_set])
         tally = tallies[VALIDATION if has_validation else TRAIN]
         for c in range(len(costs)):
-            out.recall[tree, c] = tally[RIGHT, c] / max(tally[ACTUAL, c], 1e-300)
+            out.recall[tree, c] = tally[RIGHT, c] / tally[ACTUAL, c]
             for kind in range(N_TALLIES):
                 out.learned[tree, kind, c] = tallies[LEARNED, kind, c]
         start = trees.ends[tree]

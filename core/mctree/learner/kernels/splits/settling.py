@@ -9,37 +9,50 @@ from mctree.learner.kernels.arrays import (
     BELOW,
     GAP_BIN,
     IS_GAP,
-    N_BINS,
     Graph,
     Record,
     RowNumbers,
 )
-from mctree.learner.kernels.compiler import as_int, inlined, inner
+from mctree.learner.kernels.compiler import as_bool, as_int, inlined, inner
 from mctree.learner.kernels.criterion import purity
-from mctree.learner.kernels.graph.rows import is_member, set_member
+from mctree.learner.kernels.graph.rows import is_member
 from mctree.learner.kernels.primitives import sort_together
 from mctree.learner.kernels.splits.cuts import start_scan
+from mctree.learner.kernels.splits.sides import (
+    excess_risk,
+    flip,
+    list_categories,
+    list_levels,
+    new_values_suit_yes,
+)
 from mctree.learner.kernels.splits.thresholds import threshold_between
 
 
 @inlined
-def settle(graph: Graph, split: Record, rows: RowNumbers) -> None:
-    region = graph.regions[split.region]
-    learned = rows[: region.n_learned]
-    is_ordered = graph.table.columns[split.test.feature].is_ordered
-    if is_ordered and split.test.op == AMONG:  # a settled test, repeated in another region
-        split.test.op = BELOW
-        if not is_member(split.test, as_int(GAP_BIN + 1)):
-            _flip(split)
-    if split.test.op == BELOW:
+def settle(graph: Graph, split: Record, rows: RowNumbers) -> bool:
+    """False if the draft makes no test."""
+    region, test = graph.regions[split.region], split.test
+    column, real = graph.table.columns[test.feature], rows[: region.n_real]
+    graph.used[0].work += 4 * region.n_learned
+    if column.is_categorical:
+        return list_categories(graph, split, real)
+    if test.op == AMONG:  # a settled test of levels, repeated in another region
+        test.op = BELOW
+        if not is_member(test, as_int(GAP_BIN + 1)):
+            flip(split)
+    if test.op == BELOW:
         if split.window_low < split.window_high:
-            _sharpen(graph, split, learned)
-        n_yes = _centre(graph, split, rows[: region.n_real])
-        if is_ordered and split.test.op == BELOW:
-            _list_levels(graph, split, 2 * n_yes > region.n_real)
-    elif split.test.op == AMONG:
-        _list_smaller_side(graph, split, learned, region.n_real)
-    graph.used[0].work += 4 * len(learned)
+            _sharpen(graph, split, rows[: region.n_learned])
+        n_yes = _centre(graph, split, real)
+        if column.is_ordered and test.op == BELOW:
+            list_levels(graph, split, real, new_values_suit_yes(graph, test, real, n_yes))
+    is_gap_among_levels = column.is_ordered and test.op == IS_GAP
+    if is_gap_among_levels and graph.limits.is_cautious and excess_risk(graph, test, real) > 0:
+        # With every level listed, a value that is none of them joins the gaps.
+        flip(split)
+        test.threshold = math.inf
+        list_levels(graph, split, real, as_bool(False))
+    return True
 
 
 @inner
@@ -92,7 +105,7 @@ def _centre(graph: Graph, split: Record, real_rows: RowNumbers) -> int:
     test = split.test
     values, threshold = graph.table.values[test.feature], test.threshold
     low, high = -math.inf, math.inf
-    n_below = n_gaps = 0
+    n_below = n_gaps = as_int(0)
     for i in range(len(real_rows)):
         value = values[np.uint32(real_rows[i])]
         low = max(low, value if value < threshold else -math.inf)
@@ -105,49 +118,5 @@ def _centre(graph: Graph, split: Record, real_rows: RowNumbers) -> int:
         return n_gaps
     test.threshold = threshold_between(low, high, graph.table.columns[test.feature].is_date)
     if n_gaps == 0:
-        test.gaps_yes = 2 * n_below > len(real_rows)
+        test.gaps_yes = new_values_suit_yes(graph, test, real_rows, n_below)
     return int(n_below + n_gaps * test.gaps_yes)
-
-
-@inner
-def _list_levels(graph: Graph, split: Record, lists_upper: bool) -> None:
-    """List the levels on the smaller side of the threshold, which is kept for `settle`."""
-    test, column = split.test, graph.table.columns[split.test.feature]
-    test.op = AMONG
-    if lists_upper:
-        _flip(split)
-    set_member(test, as_int(GAP_BIN), test.gaps_yes)
-    for bin_number in range(GAP_BIN + 1, column.n_bins):
-        is_below = graph.table.bin_low[column.first_bin + bin_number] < test.threshold
-        set_member(test, bin_number, is_below != lists_upper)
-
-
-@inner
-def _flip(split: Record) -> None:
-    split.is_flipped = not split.is_flipped
-    split.test.gaps_yes = not split.test.gaps_yes
-
-
-@inner
-def _list_smaller_side(graph: Graph, split: Record, rows: RowNumbers, n_real: int) -> None:
-    """List only categories that occur here, so that all others go with the majority."""
-    test, real, seen = split.test, graph.scratch.bin_real, graph.scratch.filled_bins
-    for bin_number in range(N_BINS):
-        real[bin_number] = seen[bin_number] = 0
-    for i in range(len(rows)):
-        bin_number = graph.table.bins[rows[i], test.feature]
-        real[bin_number] += i < n_real
-        seen[bin_number] = 1
-    seen[GAP_BIN] = real[GAP_BIN]
-    n_bins, n_yes = graph.table.columns[test.feature].n_bins, 0
-    for bin_number in range(n_bins):
-        n_yes += real[bin_number] * is_member(test, bin_number)
-    flipped, n_listed = 2 * n_yes > n_real, 0
-    for bin_number in range(n_bins):
-        member = seen[bin_number] > 0 and is_member(test, bin_number) != flipped
-        set_member(test, bin_number, member)
-        n_listed += member and bin_number != GAP_BIN
-    split.is_flipped ^= flipped
-    test.gaps_yes = bool(test.members[0] & (1 << GAP_BIN))
-    if n_listed == 0:
-        test.op, test.gaps_yes = IS_GAP, True
