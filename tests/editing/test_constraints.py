@@ -18,6 +18,7 @@ TWO_TESTS = below("score", 600, no=split("grade", "in", values=["fair"]))
 
 
 def broken(given, threshold=None, **options):
+    options |= {"positive_class": "bad"}
     built, _ = problem(LOANS_TABLE, **options)
     tree = own_tree(given, built, job(**options), threshold=threshold)
     return [notice["code"] for notice in broken_constraints(tree, built.schema, job(**options))]
@@ -50,6 +51,14 @@ def broken(given, threshold=None, **options):
 def test_each_broken_constraint_is_named(code, too_tight, loose_enough):
     assert broken(TWO_TESTS, **too_tight) == [f"breaks_{code}"]
     assert broken(TWO_TESTS, **loose_enough) == []
+
+
+def test_a_gap_that_the_author_clears_against_the_floor_is_named():
+    def rule(**gaps):
+        test = split("grade", "in", {"label": "good"}, {"label": "bad"}, values=["fine"], **gaps)
+        return broken(test, min_recall=0.1)
+
+    assert (rule(missing="yes"), rule(missing="no"), rule()) == (["breaks_min_recall"], [], [])
 
 
 def test_a_leaf_may_be_exactly_as_small_as_the_floor():

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mctree.editing import own_tree
+from mctree.editing import own_tree, with_event
 from mctree.errors import Invalid
 from mctree.model.evaluate.description import tree_json
 from mctree.model.rates import smoothed_rates
-from mctree.model.routing import walk
+from mctree.model.routing import route, walk
 from mctree.model.schema import Problem, relative_weights
 from mctree.tables import check_job
 from tests.editing.drafts import LOANS, LOANS_JOB, LOANS_TABLE, below, split
@@ -18,7 +18,8 @@ from tests.tables.samples import LIMITS, job, problem, read
 
 
 def own(given, **arguments):
-    return own_tree(given, LOANS, LOANS_JOB, **arguments)
+    named = replace(LOANS, schema=with_event(LOANS.schema, "bad"))
+    return own_tree(given, named, LOANS_JOB, **arguments)
 
 
 def labels(tree):
@@ -87,11 +88,46 @@ def test_a_cut_off_flags_the_leaves_at_or_above_it_and_no_others():
     assert labels(own(given, threshold=1)) == ["good"] * 3
 
 
-def test_a_cut_off_needs_an_event():
-    schema = replace(LOANS.schema, classes=("bad", "good", "late"), positive_class=None)
-    eventless = replace(LOANS, schema=schema)
-    with pytest.raises(Invalid, match=r"threshold: .*positive_class"):
-        own_tree({}, eventless, LOANS_JOB, threshold=0.5)
+def test_a_cut_off_needs_a_named_event():
+    with pytest.raises(Invalid, match=r"positive_class: .*'bad' \(\d+.*'good' \(\d+"):
+        own_tree({}, LOANS, LOANS_JOB, threshold=0.5)
+
+
+def test_another_event_than_that_of_the_jobs_floor_is_refused():
+    schema = problem(LOANS_TABLE, min_recall=0.9, positive_class="bad")[0].schema
+    with pytest.raises(Invalid, match="are about 'bad'"):
+        with_event(schema, "good")
+
+
+def test_a_node_knows_the_categories_that_reached_it():
+    inner = split("grade", "in", values=["poor", "fair"])
+    tree = own(split("grade", "in", values=["poor"], no=inner))
+    names = LOANS.schema.features[tree.nodes[0].test.feature].categories
+    seen = [{names[c] for c in node.seen} for node in tree.nodes if node.test]
+    assert seen == [{"poor", "fair", "fine"}, {"fair", "fine"}]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        below("age", 70),
+        split("ward", "in", values=["acute"]),
+        split("ward", "in", values=["acute"], missing="yes"),
+        split("ward", "in", values=["day", "rest"]),
+    ],
+)
+def test_under_a_floor_what_training_never_had_is_flagged(given):
+    options = {"min_recall": 0.9, "positive_class": "ill"}
+    table = read("age,ward,y\n" + "80,acute,ill\n" * 20 + "30,day,well\n40,rest,well\n" * 40)
+    built = problem(table, **options)[0]
+    tree = own_tree(given, built, job(**options))
+    records = [
+        {"age": None, "ward": None},
+        {"age": None, "ward": "new"},
+        {"age": 30, "ward": "day"},
+    ]
+    leaves = route(tree, code(built.schema, records, ["ill"] * 3).values)
+    assert [built.schema.classes[tree.nodes[i].label] for i in leaves] == ["ill", "ill", "well"]
 
 
 def test_under_uct_validation_rows_are_counted_apart():

@@ -121,6 +121,17 @@ def test_a_cut_off_labels_exactly_the_leaves_at_or_above_it(api, risk_job):
     assert tree["threshold"] == cut
 
 
+@pytest.mark.parametrize("event", ["ill", "well"])
+def test_an_event_named_beside_a_cut_off_stays_with_the_tree(api, event):
+    records = [r | {"outcome": "ill" if r["age"] > 60 else "well"} for r in patients()]
+    job = train(api, upload(api, records), method="c45")
+    saved = save(api, job, tree=STUMP, threshold=0, positive_class=event)
+    child = save(api, job, parent_id=saved["id"], threshold=0)
+    for tree in get(api, f"/trees/{saved['id']}"), child:
+        assert {rule["label"] for rule in tree["rules"]} == {event}
+        assert tree["positive_class"] == event
+
+
 def test_a_tree_is_told_which_of_the_jobs_constraints_it_breaks(api, dataset_id):
     job = train(api, dataset_id, method="c45", max_depth=1)
     deep = STUMP | {"yes": STUMP}
@@ -133,7 +144,7 @@ def test_a_tree_is_told_which_of_the_jobs_constraints_it_breaks(api, dataset_id)
     [
         ({}, "tree", "parent_id"),
         ({"parent_id": "tree_1"}, "parent_id", "tree_1"),
-        ({"tree": STUMP, "threshold": 0.5}, "threshold", "positive_class"),
+        ({"tree": STUMP, "threshold": 0.5}, "positive_class", "threshold"),
         ({"tree": STUMP | {"no": STUMP | {"test": {"feature": "agee"}}}}, "tree.no", "'age'"),
     ],
 )

@@ -25,6 +25,7 @@ def broken_constraints(tree: Tree, schema: Schema, options: JobOptions) -> list[
         *broken_by_tests(tree, schema, options),
         *_thin_leaves(tree, options),
         *_missed_recall(tree, schema),
+        *_cleared_unknowns(tree, schema),
         *reversed_directions(tree, schema),
     ]
 
@@ -81,6 +82,28 @@ def _missed_recall(tree: Tree, schema: Schema) -> Iterator[Notice]:
     if recall < schema.min_recall:
         finding = f"The tree's recall on the training rows is {recall:.3f}"
         yield _broken("min_recall", f"{finding}, but min_recall is {schema.min_recall:g}.")
+
+
+def _cleared_unknowns(tree: Tree, schema: Schema) -> Iterator[Notice]:
+    """Tests whose author lets a gap, which training never had, be cleared on the safer side."""
+    if schema.min_recall is None or (event := schema.positive_class) is None:
+        return
+    risks, careless = node_rates(tree)[:, event], {}
+    for leaf_id, path in tree.paths().items():
+        node_id = 0
+        for test, yes, child in path if tree.nodes[leaf_id].label != event else ():
+            feature, node = schema.features[test.feature], tree.nodes[node_id]
+            takes_new_gaps = not feature.had_gaps and test.missing_goes_yes == yes
+            is_safer = risks[child] < risks[node.no if yes else node.yes]
+            if is_safer and takes_new_gaps:
+                careless[node_id] = feature.name
+            node_id = child
+    for node_id, name in careless.items():
+        message = (
+            f"Node {node_id} sends a gap in {name!r}, which training never had, to its safer side. "
+            "Leave missing out of its test, and a gap will take the riskier side."
+        )
+        yield _broken("min_recall", message, name)
 
 
 def reversed_directions(tree: Tree, schema: Schema) -> Iterator[Notice]:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from mctree.editing.draft import Draft, read_draft
-from mctree.messages import refused
+from mctree.editing.unforeseen import toward_more_risk, toward_most_rows
+from mctree.messages import listing, quote, refused
 from mctree.model.counting import counted
 from mctree.model.evaluate.splitting import validation_rows
+from mctree.model.explain.wording import percent
 from mctree.model.labels import leaf_labels
 from mctree.model.rates import node_rates
-from mctree.model.risk import positive_class
-from mctree.model.routing import goes_yes
-from mctree.model.schema import Problem, Rows, Schema
+from mctree.model.schema import Label, Problem, Schema
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
 
@@ -29,18 +29,27 @@ def own_tree(
     """A leaf's label comes from the cut-off, else from `given`, else from the learner's rule."""
     schema = problem.schema
     draft = Draft.of(given) if isinstance(given, Tree) else read_draft(given, schema)
-    tree = counted_draft(draft, problem, options)
-    labels = leaf_labels(tree, schema, options.method) | dict(draft.labels)
-    tree = _labelled(tree, labels)
+    draft = _counted(draft, problem, options)
+    labels = leaf_labels(draft.tree, schema, options.method) | dict(draft.labels)
+    tree = _labelled(draft.tree, labels)
     return tree if threshold is None else with_cut_off(tree, schema, threshold)
+
+
+def with_event(schema: Schema, positive_class: Label) -> Schema:
+    """The schema of a tree whose author names this event, beside a job that may name none."""
+    event = schema.class_index(positive_class, "positive_class")
+    is_bound = schema.min_recall is not None or any(f.monotone for f in schema.features)
+    if is_bound and (ours := schema.positive_class) is not None and ours != event:
+        finding = f"The job's min_recall or directions are about {quote(schema.classes[ours])}."
+        raise refused("positive_class", f"{finding} Name that class, or train another job.")
+    return replace(schema, positive_class=event, event_is_named=True)
 
 
 def with_cut_off(tree: Tree, schema: Schema, threshold: float) -> Tree:
     """The leaves whose risk is at least `threshold` are labelled positive, and no others."""
-    event = positive_class(tree, schema)
-    if event is None:
-        finding = "A cut-off needs an event. Train the job with positive_class."
-        raise refused("threshold", finding)
+    if (event := schema.positive_class) is None or not schema.event_is_named:
+        finding = "A threshold needs it, to know whose probability to cut."
+        raise refused("positive_class", f"{finding} The classes are {_shares(tree, schema)}.")
     if not 0 <= threshold <= 1:
         raise refused("threshold", "It is a probability, from 0 to 1.")
     rates = node_rates(tree)
@@ -56,31 +65,27 @@ def with_cut_off(tree: Tree, schema: Schema, threshold: float) -> Tree:
 
 def counted_draft(draft: Draft, problem: Problem, options: JobOptions) -> Tree:
     """Counted on the rows that the job's own trees were. The labels still mean nothing."""
-    train, validation = problem.train, None
+    return _counted(draft, problem, options).tree
+
+
+def _counted(draft: Draft, problem: Problem, options: JobOptions) -> Draft:
+    schema, train, validation = problem.schema, problem.train, None
     if (uct := options.resolved().uct) is not None:
         held = validation_rows(train, uct.validation_fraction, options.seed)
         train, validation = train.take(~held), train.take(held)
-    tree = _with_gaps_routed(draft, train)
-    return counted(tree, train, validation, problem.test, len(problem.schema.classes))
+    draft, n_classes = toward_most_rows(draft, train), len(schema.classes)
+    if schema.min_recall is not None:
+        draft = replace(draft, tree=counted(draft.tree, train, None, None, n_classes))
+        draft = toward_more_risk(draft, train, schema)
+    return replace(draft, tree=counted(draft.tree, train, validation, problem.test, n_classes))
 
 
-def _with_gaps_routed(draft: Draft, train: Rows) -> Tree:
-    """Where a test does not say, a gap goes with most of the training rows that have a value."""
-    if not draft.open_gaps:
-        return draft.tree
-    nodes = list(draft.tree.nodes)
-    reaching = {0: np.arange(len(train))}
-    for node_id, node in enumerate(nodes):
-        rows = reaching.pop(node_id)
-        if (test := node.test) is None:
-            continue
-        column = train.values[test.feature, rows]
-        yes, gaps = goes_yes(test, column), np.isnan(column)
-        if node_id in draft.open_gaps and 2 * yes.sum() > (~gaps).sum():
-            nodes[node_id] = replace(node, test=replace(test, missing_goes_yes=True))
-            yes |= gaps
-        reaching[node.yes], reaching[node.no] = rows[yes], rows[~yes]
-    return replace(draft.tree, nodes=tuple(nodes))
+def _shares(tree: Tree, schema: Schema) -> str:
+    root = tree.nodes[0]
+    shares = np.divide(root.class_weights, sum(root.class_weights)).tolist()
+    pairs = zip(schema.classes, shares, strict=True)
+    text = listing([f"{quote(label)} ({percent(share)})" for label, share in pairs], shown=20)
+    return f"{text}, by weight" if root.weighted_counts else text
 
 
 def _labelled(tree: Tree, labels: Mapping[int, int]) -> Tree:

@@ -1,6 +1,7 @@
 """Trees that users made on a job's rows. Each is kept whole, and goes with its job."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,9 @@ class UserTrees:
                     f"Job {job.id} has {MAX_USER_TREES:,} trees of your own, the most that a job "
                     "keeps. Delete some first."
                 )
-            added = user_trees.insert().values(job_id=job.id, tree=tree_to_stored(tree), edit=edit)
+            event = {"event": schema.positive_class} if schema.event_is_named else {}
+            stored = {"tree": tree_to_stored(tree), "edit": {**edit, **event}}
+            added = user_trees.insert().values(job_id=job.id, **stored)
             return _read(job, schema, connection.execute(added.returning(user_trees)).one())
 
     def find(self, job: Job, schema: Schema, number: int) -> StoredTree | None:
@@ -86,9 +89,10 @@ def draft(job: Job, schema: Schema, tree: Tree, edit: Edit, tree_id: str = "") -
 
 
 def _read(job: Job, schema: Schema, row: sa.Row[Any]) -> StoredTree:
-    return draft(
-        job, schema, tree_from_stored(row.tree), row.edit, user_tree_id(job.id, row.number)
-    )
+    edit: Any = dict(row.edit)
+    if (event := edit.pop("event", None)) is not None:  # its author may have named another
+        schema = replace(schema, positive_class=event, event_is_named=True)
+    return draft(job, schema, tree_from_stored(row.tree), edit, user_tree_id(job.id, row.number))
 
 
 def _series(trees: Sequence[StoredTree], series: Series) -> NDArray[Any]:

@@ -1,12 +1,14 @@
 """A user's own tree: counting it on a job's rows, keeping it and deleting it."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from flask import Response
 from pydantic import Field, model_validator
 
-from mctree.editing import own_tree
+from mctree.editing import own_tree, with_event
 from mctree.model.evaluate.description import describe_column, tree_json
+from mctree.model.schema import Label, Schema
 from mctree.store.records import Edit, StoredTree
 from mctree.store.user_trees import draft
 from mctree.validation import StrictModel, refusal
@@ -27,6 +29,9 @@ class TreeRequest(StrictModel):
     threshold: float | None = Field(
         None, ge=0, le=1, description="Leaves of at least this risk get the positive class."
     )
+    positive_class: Label | None = Field(
+        None, description="The tree's event. A threshold needs it, unless the job names one."
+    )
     note: str | None = Field(None, max_length=2000)
 
     @model_validator(mode="after")
@@ -36,7 +41,9 @@ class TreeRequest(StrictModel):
         return self
 
 
-@routes.add("POST", "/jobs/<job_id>/trees", json=TreeRequest, status=201, reply=shapes.Tree)
+@routes.add(
+    "POST", "/jobs/<job_id>/trees", json=TreeRequest, status=201, reply=shapes.Tree, lane="heavy"
+)
 def add_tree(job_id: str) -> Response:
     """Count a tree of your own on a job's rows, and keep it."""
     counted, edit = _counted(job_id)
@@ -44,7 +51,9 @@ def add_tree(job_id: str) -> Response:
     return reply(describe(stored), 201, {"Location": f"{API}/trees/{stored.summary['id']}"})
 
 
-@routes.add("POST", "/jobs/<job_id>/trees/count", json=TreeRequest, reply=shapes.Draft)
+@routes.add(
+    "POST", "/jobs/<job_id>/trees/count", json=TreeRequest, reply=shapes.Draft, lane="heavy"
+)
 def count_tree(job_id: str) -> Response:
     """Count a tree of your own on a job's rows, and keep nothing."""
     return reply({**describe(_counted(job_id)[0]), "id": None})
@@ -69,11 +78,22 @@ def list_features(job_id: str) -> Response:
 def _counted(job_id: str) -> tuple[StoredTree, Edit]:
     store = parts().store
     job, asked = store.jobs.get(job_id), TreeRequest.parse(json_object(), strict=True)
-    schema, given = store.candidates.schema(job), asked.tree
+    schema, given, event = store.candidates.schema(job), asked.tree, asked.positive_class
     if asked.parent_id is not None:
         parent = store.trees.named_by("parent_id", asked.parent_id)
         if given is None:  # by way of its JSON, since another job numbers its columns otherwise
             given = dict(tree_json(parent.tree, parent.schema))
-    tree = own_tree(given or {}, job_problem(job), job.options, threshold=asked.threshold)
+        if event is None and parent.job.id == job.id:
+            event = _named_event(parent.schema)
+    problem = job_problem(job)
+    if event is not None:
+        schema = with_event(schema, event)
+        problem = replace(problem, schema=with_event(problem.schema, event))
+    tree = own_tree(given or {}, problem, job.options, threshold=asked.threshold)
     edit = Edit(parent_id=asked.parent_id, threshold=asked.threshold, note=asked.note)
     return draft(job, schema, tree, edit), edit
+
+
+def _named_event(schema: Schema) -> Label | None:
+    event = schema.positive_class
+    return schema.classes[event] if schema.event_is_named and event is not None else None
