@@ -133,3 +133,9 @@ def some(collector, n=40):
 def assert_labelled_by_the_rule(tree, schema, method):
     labels = {i: node.label for i, node in enumerate(tree.nodes) if node.test is None}
     assert labels == leaf_labels(tree, schema, method)
+
+
+def idle_splits(tree):
+    """The nodes whose two children are leaves of one label."""
+    pairs = {i: (tree.nodes[n.yes], tree.nodes[n.no]) for i, n in enumerate(tree.nodes) if n.test}
+    return [i for i, (a, b) in pairs.items() if not (a.test or b.test) and a.label == b.label]

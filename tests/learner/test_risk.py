@@ -5,13 +5,14 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from mctree.model.baseline import baseline_warnings
+from mctree.model.labels import leaf_labels
 from mctree.model.rates import node_rates
 from mctree.model.routing import route
 from tests.learner.problems import (
     METHODS,
     all_trees,
-    assert_labelled_by_the_rule,
     constrained,
+    idle_splits,
     mixed_problem,
     paths,
     predict,
@@ -35,7 +36,14 @@ def test_every_candidate_is_labelled_by_a_cutoff_that_meets_the_floor(floor, n_c
     collector = run(problem, min_recall=floor, iterations=60, teacher="off")
     assert (collector.recall[:, 1] >= floor).all()
     for tree in [collector.baseline_tree(), *all_trees(collector)]:
-        assert_labelled_by_the_rule(tree, problem.schema, "frontier")
+        risks, flagged = (
+            node_rates(tree)[:, 1],
+            {i for i in tree.leaf_ids if tree.nodes[i].label == 1},
+        )
+        assert flagged == {i for i in tree.leaf_ids if risks[i] >= risks[list(flagged)].min()}
+        by_counts = leaf_labels(tree, problem.schema, "frontier")
+        assert flagged >= {leaf for leaf, label in by_counts.items() if label == 1}
+        assert not idle_splits(tree)
 
 
 @pytest.mark.slow

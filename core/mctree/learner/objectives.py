@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from mctree.learner.clearing import has_margin, pilot_cutoff
 from mctree.learner.criteria import around_cutoff, blended, log_loss
-from mctree.learner.graph import grow_greedily, leaves_of, new_graph
-from mctree.learner.kernels.arrays import MASS, Criterion, Floats, Table
+from mctree.learner.kernels.arrays import Criterion, Floats, Table
 from mctree.learner.kernels.output.measures import LEARNED, Measures
 from mctree.learner.kernels.output.metrics import ACTUAL, PREDICTED, RIGHT
 from mctree.learner.publishing import Scorer
@@ -35,11 +35,10 @@ def search_criterion(task: Task, table: Table) -> Criterion:
         is_plain = only_minimises_errors(task)
         return blended(task, SEARCH.tie_breaking_gini_share if is_plain else SEARCH.gini_share)
     is_taught = len(table.statistics) > task.n_rows
-    by_log_loss = log_loss(task, is_taught=is_taught)
     # On real rows alone, a search at the cost of a miss finds leaves that are safe only by luck.
     if (floor := task.schema.min_recall) is None or not is_taught:
-        return by_log_loss
-    return around_cutoff(task, _pilot_cutoff(task, table, by_log_loss, floor))
+        return log_loss(task, is_taught=is_taught)
+    return around_cutoff(task, pilot_cutoff(task, table, floor))
 
 
 def _leaf_price(task: Task, trial: Trial, is_taught: bool) -> float:
@@ -50,6 +49,8 @@ def _leaf_price(task: Task, trial: Trial, is_taught: bool) -> float:
         return max(RISK.entropy_share * entropy, RISK.nats_a_leaf / n_rows)
     if is_taught and task.objective == "specificity":
         return RISK.specificity_price
+    if task.objective == "specificity":
+        return RISK.untaught_specificity_price / math.sqrt(task.prior[task.event] * n_rows)
     return (taught_price(trial) if is_taught else trial.price) / math.sqrt(n_rows)
 
 
@@ -60,9 +61,7 @@ def scorer(task: Task, trial: Trial, *, is_taught: bool) -> Scorer:
     def score(measures: Measures) -> Floats:
         merit = 1 - measures.summaries["loss"] / task.n_rows
         if task.objective == "specificity" and not is_taught:
-            # Training specificity flatters, so only its first steps above nothing count for much.
-            specificity = np.maximum(_higher_is_better(task, measures), RISK.least_specificity)
-            merit += RISK.untaught_metric_share * np.log(specificity)
+            merit = _higher_is_better(task, measures)  # a rule keeps no split for log loss alone
         elif task.objective != "log_loss":
             merit += SEARCH.metric_share * (_higher_is_better(task, measures) - merit)
         return np.asarray(merit - price * measures.summaries["n_leaves"])
@@ -77,21 +76,9 @@ def _higher_is_better(task: Task, measures: Measures) -> Floats:
         false_alarms = (tally[PREDICTED] - tally[RIGHT]) / np.maximum(others, 1e-300)
         # Every tree meets the floor on the real rows. Made rows show which do so by luck.
         shortfall = np.maximum(floor - tally[RIGHT] / np.maximum(tally[ACTUAL], 1e-300), 0)
-        return np.asarray(1 - false_alarms - RISK.shortfall_penalty * shortfall)
+        is_sure = has_margin(task, floor, measures.recall[:, task.event])
+        specificity = (1 - false_alarms) * np.where(is_sure, 1.0, RISK.unsure_share)
+        return np.asarray(specificity - RISK.shortfall_penalty * shortfall)
     if task.objective == "cost":
         return 1 - measures.metrics[:, LEARNED, SEARCH_METRICS.index("error_cost")] / task.cost_unit
     return measures.metrics[:, LEARNED, SEARCH_METRICS.index(task.objective)]
-
-
-def _pilot_cutoff(task: Task, table: Table, criterion: Criterion, floor: float) -> float:
-    """The risk below which a greedy tree's leaves hold as many events as may be missed."""
-    real, made = np.split(np.arange(len(table.statistics)), [task.n_rows])
-    limits = task.limits._replace(max_leaves=RISK.pilot_leaves)
-    graph = new_graph(table, limits, criterion, real, made=made)
-    graph, grown = grow_greedily(graph, RISK.pilot_leaves)
-    masses = graph.sums[leaves_of(graph, grown), MASS]
-    risks = (masses[:, task.event] + task.prior[task.event]) / (masses.sum(axis=1) + 1)
-    order = np.argsort(risks)
-    events = masses[order, task.event]
-    missed = np.cumsum(events) - events / 2
-    return float(np.interp((1 - floor) * events.sum(), missed, risks[order]))

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Notice
+from mctree.learner.clearing import Rules, has_margin, rules_for, unsure_notice
 from mctree.learner.kernels.arrays import ROOT, WEIGHT, Floats, Graph, Ints, Trees
-from mctree.learner.kernels.output.cutoffs import find_cutoffs
 from mctree.learner.kernels.output.measures import N_SETS, SUMMARY, TRAIN, Measures, measure
 from mctree.learner.kernels.output.metrics import ACCURACY, N_TALLIES, PREDICTED
+from mctree.learner.kernels.output.rules import make_rules
 from mctree.learner.shared_parts import SharedParts
 from mctree.learner.task import Task
 from mctree.model.candidates import NO_PARENT, ROW_SETS, SEARCH_METRICS, Block, CandidateBatch
 from mctree.model.feature_costs import rounded_cost
-from mctree.model.labels import recall_allowance
 from mctree.model.ranking import best_first
 from mctree.model.schema import label_key
 
@@ -33,7 +33,9 @@ class Publisher:
         self._task, self._scorer = task, scorer
         self._parts = SharedParts(task, first_part, has_validation)
         self._n_trees = 0
-        self._leaders: list[tuple[float, int, Ints]] = []  # each batch's best: score, size, labels
+        self._rules: Rules | None = None
+        # Each batch's best: its score, size, labels and recall of the event.
+        self._leaders: list[tuple[float, int, Ints, float]] = []
 
     @property
     def next_part(self) -> int:
@@ -48,15 +50,20 @@ class Publisher:
 
     def warnings(self) -> list[Notice]:
         """Of the recommended tree."""
-        scores, sizes, labels = zip(*self._leaders, strict=True)
-        label, *others = labels[best_first(np.array(scores), np.array(sizes))[0]]
+        scores, sizes, labels, recalls = zip(*self._leaders, strict=True)
+        best = best_first(np.array(scores), np.array(sizes))[0]
+        (label, *others), floor = labels[best], self._task.schema.min_recall
+        if floor is not None and not has_margin(self._task, floor, recalls[best]):
+            return [unsure_notice(self._task, floor, recalls[best])]
         if others:
             return []
         advice = "No split that the rows support changes a label."
         if self._task.objective == "log_loss":
             advice = "Use its probabilities, or give min_recall or error_costs to set a cut-off."
-        elif self._task.objective == "specificity":
+        elif floor is not None and self._rules is not None:
             advice = "No group is safe enough to leave out at this min_recall."
+            if 0 < (nearest := self._rules.nearest_recall) < floor:
+                advice += f" Leaving out the safest gives {nearest:.1%} on the training rows."
         name = label_key(self._task.schema.classes[label])
         message = f"The recommended tree labels every record {name!r}. {advice}"
         return [{"code": "one_label", "message": message}]
@@ -64,16 +71,17 @@ class Publisher:
     def enter(
         self, graph: Graph, trees: Trees, parents: NDArray[np.int32] | None = None
     ) -> CandidateBatch:
-        blocks = self._parts.add(graph, trees, self._cutoffs(graph, trees))
+        blocks = self._parts.add(graph, trees, self._make_rules(graph, trees))
         batch = self._batch(graph, trees, blocks, parents)
         self._n_trees += len(batch.shapes)
         return batch
 
-    def _cutoffs(self, graph: Graph, trees: Trees) -> Floats:
+    def _make_rules(self, graph: Graph, trees: Trees) -> Floats:
+        """Under `min_recall`, simplify the trees. Returns their cut-offs, which are else NaN."""
         task, cutoffs = self._task, np.full(trees.written[0]["trees"], np.nan)
-        if task.schema.min_recall is not None:
-            allowance = recall_allowance(task.root, task.event, task.schema.min_recall)
-            find_cutoffs(graph, trees, allowance, cutoffs)
+        if (floor := task.schema.min_recall) is not None:
+            self._rules = self._rules or rules_for(task, graph.table, floor)
+            make_rules(graph, trees, self._rules.clearing, cutoffs)
         return cutoffs
 
     def _measure(self, graph: Graph, trees: Trees) -> Measures:
@@ -100,7 +108,8 @@ class Publisher:
         n_leaves, n_train = summaries["n_leaves"], graph.sums[ROOT, WEIGHT].sum()
         for best in best_first(score, n_leaves, 1):
             labels = np.flatnonzero(measures.learned[best, PREDICTED])
-            self._leaders.append((score[best], n_leaves[best], labels))
+            recall = float(measures.recall[best, self._task.event])
+            self._leaders.append((score[best], n_leaves[best], labels, recall))
         size_bits = np.asarray(self._task.size_bits(n_leaves), dtype=np.float64)
         n_effective = self._task.root.effective_rows * n_train / self._task.n_rows
         slack = np.sqrt(

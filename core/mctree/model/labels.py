@@ -25,6 +25,12 @@ class RecallAllowance(NamedTuple):
     misses: float  # with the margin
     leaf_margin: float
     max_margin: float
+    typical_weight: float  # of one event
+
+    @property
+    def sure_misses(self) -> float:
+        """A rule that misses more meets the floor without a margin."""
+        return self.misses - min(self.leaf_margin, self.max_margin)
 
 
 def decision_costs(class_weights: Sequence[float] | Floats, schema: Schema, method: str) -> Floats:
@@ -80,16 +86,20 @@ def recall_allowance(root: TreeNode, event: int, min_recall: float) -> RecallAll
     typical_weight = (root.squared_weights or root.counts)[event] / (events or 1.0)
     misses = (1 - min_recall) * events
     return RecallAllowance(
-        misses, _UNSEEN_EVENTS_A_LEAF * typical_weight, _MAX_MARGIN_SHARE * misses
+        misses, _UNSEEN_EVENTS_A_LEAF * typical_weight, _MAX_MARGIN_SHARE * misses, typical_weight
     )
 
 
 def _recall_cutoff(tree: Tree, risks: dict[int, float], event: int, min_recall: float) -> float:
-    """The highest risk at which the safer leaves together miss few enough events."""
-    allowed, leaf_margin, max_margin = recall_allowance(tree.nodes[0], event, min_recall)
+    """The highest risk at which the safer leaves together miss few enough events.
+
+    The safest leaf needs no margin: a rule that only just meets the floor is better than none.
+    """
+    allowed, leaf_margin, max_margin, _ = recall_allowance(tree.nodes[0], event, min_recall)
     missed = 0.0
     for n_leaves, leaf in enumerate(sorted(risks, key=risks.__getitem__), start=1):
         missed += tree.nodes[leaf].class_weights[event]
-        if missed + min(n_leaves * leaf_margin, max_margin) > allowed:
+        margin = min(n_leaves * leaf_margin, max_margin) if n_leaves > 1 else 0.0
+        if missed + margin > allowed:
             return risks[leaf]
     return 0.0

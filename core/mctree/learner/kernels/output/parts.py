@@ -95,7 +95,7 @@ def register(graph: Graph, trees: Trees, cutoffs: Floats, parts: Parts) -> None:
 @inner
 def _find_or_add(graph: Graph, split: Record, cutoff: float, parts: Parts, branch: int) -> int:
     feature, records = split.test.feature, parts.records
-    labels = _label(graph, split.yes, cutoff), _label(graph, split.no, cutoff)
+    labels = label_at(graph, split.yes, cutoff), label_at(graph, split.no, cutoff)
     key = mix(mix(mix(branch) + feature) + graph.regions[split.yes].rows_key)
     key = mix(mix(key + labels[YES]) + labels[NO])
     slot = find_slot(parts.part_index, key)
@@ -122,7 +122,7 @@ def _find_or_add(graph: Graph, split: Record, cutoff: float, parts: Parts, branc
 
 
 @inner
-def _label(graph: Graph, number: int, cutoff: float) -> int:
+def label_at(graph: Graph, number: int, cutoff: float) -> int:
     region, event = graph.regions[number], graph.criterion.event
     if math.isnan(cutoff):
         return int(region.label)
