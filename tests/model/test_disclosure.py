@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from mctree import MCTreeClassifier
+from mctree.limits import Limits
 from mctree.model.common import with_common_categories
 from mctree.model.disclosure import disclosed
 from mctree.model.explain import record_warnings
@@ -14,6 +15,7 @@ from mctree.model.predictor import Predictor
 from mctree.model.ranges import rounded_range
 from mctree.model.schema import Feature, Problem, Schema
 from mctree.model.tree import SplitTest
+from mctree.tables import Binder
 from tests.model.trees import DAY, LOAN_TREE, LOANS, code, random_case, stump, with_features
 from tests.support.markers import found_in, marked_table, named_by_tests
 
@@ -73,6 +75,14 @@ def test_an_older_schema_shows_what_the_counts_prove_to_be_common(n_others, had_
     schema = with_features(LOANS, job={"had_gaps": had_gaps})
     cut = disclosed(stump((90, 10), (0, n_others), FIRST_JOB), schema)[1]
     assert cut.features[1].categories == ("manager", "clerk")[:kept]
+
+
+def test_an_older_schema_loses_its_stray_words_and_still_reads_them_as_gaps():
+    schema = with_features(LOANS, age={"reading": {"gap_words": ["-999", "ask ms okoro"]}})
+    tree, cut = disclosed(LOAN_TREE, schema)
+    assert cut.features[0].reading == {"gap_words": ["-999"]}
+    rows = Binder(cut, tree).records([{"age": "Ask Ms Okoro"}, {"age": -999}], Limits()).rows
+    assert np.isnan(rows.values[0]).all()
 
 
 def test_a_counterfactual_names_no_rare_category():

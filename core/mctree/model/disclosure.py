@@ -107,11 +107,13 @@ def _untested(feature: Feature) -> Feature:
 
 
 def _without_strays(feature: Feature) -> Feature:
-    if not feature.strays:
+    """Older schemas do not list theirs, but a word without a digit is no number or date."""
+    words = () if feature.kind == "categorical" else feature.reading.get("gap_words", ())
+    strays = {*feature.strays, *(word for word in words if not any(map(str.isdigit, word)))}
+    if not strays:
         return feature
-    words = [word for word in feature.reading["gap_words"] if word not in feature.strays]
-    withheld = tuple(sorted(fingerprints(feature.strays).union(feature.withheld)))
-    reading = {**feature.reading, "gap_words": words}
+    reading = {**feature.reading, "gap_words": [word for word in words if word not in strays]}
+    withheld = tuple(sorted(fingerprints(strays).union(feature.withheld)))
     return replace(feature, reading=reading, strays=(), withheld=withheld)
 
 
