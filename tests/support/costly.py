@@ -56,7 +56,7 @@ def _tensors(names: list[str]) -> Callable[[], bytes]:
 
 
 _ONE_FIELD = _json(lambda: {"records": [{"x0": 1}] * N_RECORDS})
-_STRANGE = {"x0": 1} | {f"{i}": 1 for i in range(20)}
+_STRANGE = {"x0": 1} | dict.fromkeys("abcdefghijklmnopqrst", 1)
 _JOB = '{"dataset_id":"d","target":"t",'
 
 REQUESTS = {
