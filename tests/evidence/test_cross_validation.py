@@ -136,11 +136,11 @@ def test_two_events_that_every_fold_catches_leave_the_recall_in_doubt():
 
 def test_folds_that_agree_leave_a_loss_the_chance_of_its_rows():
     metrics = summary_of([LOAN_TREE] * 3, [np.arange(10)] * 3)["recommended"]["metrics"]
-    # The young have 2 events in 5 rows and the old 1, smoothed by one row, about 0.3 an event.
-    losses = np.repeat([3.7, 2.3, 4.7, 1.3], [2, 3, 1, 4]) ** 2 / 36
+    # The young have 2 events in 5 rows and the old 1, smoothed by one row, a third an event.
+    losses = (np.repeat([11, 7, 14, 4], [2, 3, 1, 4]) / 18) ** 2
     factor = np.exp(stats.norm.isf(0.025) * losses.std() / np.sqrt(30) / losses.mean())
     expected = losses.mean() * np.array([1, 1 / factor, factor])
-    assert list(metrics["brier"].values()) == pytest.approx(expected, abs=0.001)
+    assert list(metrics["brier"].values()) == pytest.approx(expected)
 
 
 def test_folds_that_flag_nobody_have_no_precision():
