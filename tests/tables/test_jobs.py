@@ -5,7 +5,6 @@ import pytest
 from mctree.errors import Invalid
 from mctree.model.schema import Schema
 from mctree.tables import Binder, Table, check_job, frame_names, read_frame
-from tests.support.jobs import as_csv
 from tests.tables.samples import LIMITS, decoded, job, problem, read, warned, with_labels
 
 
