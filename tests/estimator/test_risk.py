@@ -141,7 +141,12 @@ def test_reasons_may_argue_for_another_class(fitted):
 
 
 def test_a_cut_off_relabels_a_copy_and_survives_a_pickle(fitted):
-    before, cut = fitted.predict(X).tolist(), fitted.with_threshold(0.05)
+    with pytest.raises(Invalid, match="positive_class: A threshold needs it"):
+        fitted.with_threshold(0.05)
+    other = fitted.with_threshold(0.7, positive_class="well")
+    assert other.positive_class_ == other.options_["positive_class"] == "well"
+    assert (other.predict(X) == "well").tolist() == (1 - risks(fitted, X) >= 0.7).tolist()
+    before, cut = fitted.predict(X).tolist(), fitted.with_threshold(0.05, positive_class="critical")
     opened = pickle.loads(pickle.dumps(cut))
     assert (opened.predict(X) == "critical").tolist() == (risks(fitted, X) >= 0.05).tolist()
     assert (opened.describe()["origin"], opened.describe()["threshold"]) == ("user", 0.05)
@@ -150,7 +155,8 @@ def test_a_cut_off_relabels_a_copy_and_survives_a_pickle(fitted):
 
 
 def test_a_tree_of_ones_own_is_counted_without_a_search():
-    own = MCTreeClassifier(min_leaf_rows=500).with_tree(AGE_RULE, X, Y, threshold=0.2)
+    model = MCTreeClassifier(min_leaf_rows=500, positive_class="critical")
+    own = model.with_tree(AGE_RULE, X, Y, threshold=0.2)
     assert own.predict(X).tolist() == np.where(X["age"] < 60, "well", "critical").tolist()
     assert own.describe()["rules"][0]["counts"] == Y[X["age"] < 60].value_counts().to_dict()
     assert "breaks_min_leaf_rows" in [warning["code"] for warning in own.describe()["warnings"]]

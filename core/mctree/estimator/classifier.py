@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mctree.editing import broken_constraints, with_cut_off
+from mctree.editing import broken_constraints, with_cut_off, with_event
 from mctree.errors import Invalid, Notice
 from mctree.estimator import evaluating
 from mctree.estimator.arguments import as_in_y, is_list_of_dicts, plain
@@ -136,9 +136,15 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A fitted copy that holds the best-scored, or the largest, tree of at most `n` leaves."""
         return self._holding(self._checked().with_leaves(n, largest))
 
-    def with_threshold(self, threshold: float) -> Self:
-        """A fitted copy that labels a leaf positive if, and only if, its risk is at least this."""
+    def with_threshold(self, threshold: float, *, positive_class: Label | None = None) -> Self:
+        """A fitted copy that labels a leaf positive if, and only if, its risk is at least this.
+
+        The event must be named, here or as the classifier's parameter.
+        """
         fitted = self._checked()
+        if (event := plain(positive_class)) is not None:
+            options = {**fitted.options, "positive_class": event}
+            fitted = replace(fitted, schema=with_event(fitted.schema, event), options=options)
         tree = with_cut_off(fitted.tree, fitted.schema, threshold)
         broken = broken_constraints(tree, fitted.schema, JobOptions.parse(fitted.options))
         return self._holding(replace(fitted, own=Own(tree, float(threshold), broken)))
