@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mctree import MCTreeClassifier
 from mctree.model.counting import counted
 from mctree.model.disclosure import disclosed
 from mctree.model.predictor import Predictor
@@ -116,3 +117,15 @@ def test_a_rare_category_is_said_to_be_rare_but_is_not_refused():
     answer = graded("Z", strict=True)
     assert answer["warnings"] == []
     assert "few or no training rows had this value" in answer["explanation"]["text"]
+
+
+def test_a_learned_tree_does_not_credit_a_grade_that_never_reached_its_test():
+    cases = [(5, "A", "good")] * 60 + [(5, "B", "bad")] * 30 + [(5, "C", "good")] * 20
+    cases += [(25, grade, "bad") for grade in "ACG" for _ in range(70)]
+    X, y = [{"rate": rate, "grade": grade} for rate, grade, _ in cases], [c[2] for c in cases]
+    model = MCTreeClassifier(method="greedy", group_column=False).fit(X, y)
+    [answer] = model.explain([{"rate": 5, "grade": "G"}])
+    assert [step["feature"] for step in answer["path"]] == ["rate", "grade"]
+    assert "G" not in answer["path"][1]["values"]
+    assert [warning["code"] for warning in answer["warnings"]] == ["new_to_path"]
+    assert '"G" (which no training row on this path had' in answer["text"]
