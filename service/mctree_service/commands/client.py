@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -18,6 +19,8 @@ REFUSED, UNREACHABLE, NOT_ALLOWED, INTERRUPTED = 1, 3, 4, 130
 
 _CONNECT_S = 5
 _REPLY_S = 900  # a large upload is read before it is answered
+_RETRIES, _LONGEST_PAUSE_S = 3, 30
+_POSTS_THAT_STORE_NOTHING = ("predict", "evaluate", "count")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # Control characters, and those that reorder text on the screen.
 _UNPRINTABLE = re.compile("[\0-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -29,9 +32,10 @@ def printable(text: object) -> str:
 
 
 class Failure(click.ClickException):
-    def __init__(self, message: str, exit_code: int = REFUSED) -> None:
+    def __init__(self, message: str, exit_code: int = REFUSED, status: int | None = None) -> None:
         super().__init__(printable(message))
         self.exit_code = exit_code  # type: ignore[misc]
+        self.status = status
 
 
 class Api:
@@ -45,7 +49,7 @@ class Api:
             raise click.BadParameter("A key is printable ASCII.", param_hint="--api-key")
         try:
             self._http = httpx.Client(
-                base_url=f"{self.url}/api/v1",
+                base_url=self.url,
                 headers={"Authorization": f"Bearer {key}"} if key else {},
                 timeout=httpx.Timeout(_REPLY_S, connect=_CONNECT_S),
                 trust_env=urlsplit(url).hostname not in _LOOPBACK,  # no proxy reaches our loopback
@@ -66,12 +70,30 @@ class Api:
         except (ValueError, TypeError):
             raise self._not_mctree(reply) from None
 
-    def call(self, method: str, *path: object, **request: Any) -> "httpx.Response":
+    def call(
+        self, method: str, *path: object, under: str = "api/v1", **request: Any
+    ) -> "httpx.Response":
+        """A successful reply. A busy service is asked again when it says."""
+        route = "/".join([under, *(quote(str(part), safe="") for part in path)])
+        stores_nothing = method == "GET" or (
+            method == "POST" and path[-1] in _POSTS_THAT_STORE_NOTHING
+        )
+        reply = self._send(method, route, request)
+        for _ in range(_RETRIES):
+            if (pause_s := _pause_s(reply, stores_nothing)) is None:
+                break
+            click.echo(f"The service cannot answer yet. Trying again in {pause_s} s.", err=True)
+            time.sleep(pause_s)
+            reply = self._send(method, route, request)
+        if not reply.is_success:
+            raise self._failure(reply)
+        return reply
+
+    def _send(self, method: str, route: str, request: Json) -> "httpx.Response":
         import httpx
 
-        route = "/".join(quote(str(part), safe="") for part in path)
         try:
-            reply = self._http.request(method, route, **request)
+            return self._http.request(method, route, **request)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.UnsupportedProtocol) as error:
             raise Failure(
                 f"No service answers at {self.url} ({error}).\nStart one with `mctree serve` in "
@@ -81,9 +103,6 @@ class Api:
         except httpx.TransportError as error:
             message = f"The connection to {self.url} broke: {error or type(error).__name__}"
             raise Failure(message, UNREACHABLE) from None
-        if not reply.is_success:
-            raise self._failure(reply)
-        return reply
 
     def export(self, tree_id: str, **query: str | None) -> "httpx.Response":
         return self.call("GET", "trees", tree_id, "export", params=given(query))
@@ -118,12 +137,20 @@ class Api:
         if reply.status_code == 401:
             return Failure(f"{detail}\nSet MCTREE_API_KEY, or pass --api-key.", NOT_ALLOWED)
         codes = {403: NOT_ALLOWED, 429: UNREACHABLE, 503: UNREACHABLE}
-        return Failure(detail, codes.get(reply.status_code, REFUSED))
+        return Failure(detail, codes.get(reply.status_code, REFUSED), reply.status_code)
 
     def _not_mctree(self, reply: "httpx.Response") -> Failure:
         status = f"{reply.status_code} {reply.reason_phrase}"
         message = f"{self.url} answered {status}, but not as mctree does. Check --url."
         return Failure(message, UNREACHABLE)
+
+
+def _pause_s(reply: "httpx.Response", stores_nothing: bool) -> int | None:
+    """A 429 means that nothing was done. A 503 may come after a write, which must not repeat."""
+    may_repeat = reply.status_code == 429 or (reply.status_code == 503 and stores_nothing)
+    after = reply.headers.get("Retry-After", "")
+    is_soon = after.isdecimal() and int(after) <= _LONGEST_PAUSE_S
+    return int(after) if may_repeat and is_soon else None
 
 
 def given(values: Mapping[str, Any]) -> Json:
