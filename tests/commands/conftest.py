@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from click.testing import CliRunner
 
@@ -19,3 +21,8 @@ def run(env):
         return result
 
     return invoke
+
+
+@pytest.fixture(scope="module")
+def answer(run):
+    return lambda *arguments, **more: json.loads(run(*arguments, "--json", **more).stdout)

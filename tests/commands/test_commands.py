@@ -8,8 +8,10 @@ import subprocess
 import sys
 from contextlib import closing, suppress
 
+import pandas as pd
 import pytest
 
+from mctree.tables import ReadOptions
 from mctree_service.commands import sending
 from mctree_service.commands.client import Api
 from tests.support.jobs import as_csv, patients
@@ -78,7 +80,7 @@ def test_train_prints_the_frontier_and_the_recommended_tree(run, service, table)
 def test_train_takes_a_pipe_overrides_a_test_file_and_nested_options(run, tmp_path):
     rows = "day;code;y\n" + "01/02/2024;1;a\n03/04/2024;2;b\n" * 10
     (tmp_path / "test.csv").write_text(rows)
-    assert "date_order" in run("train", "-", "--target", "y", input=rows, code=1).stderr
+    assert "--date-order" in run("train", "-", "--target", "y", input=rows, code=1).stderr
     result = run(
         *("train", "-", "--target", "y", "--date-order", "dmy", "--kinds", "code=categorical"),
         *("--test-file", tmp_path / "test.csv", "--json"),
@@ -130,7 +132,8 @@ def test_publish_predict_and_roll_back(run, service, trained, table, tmp_path):
 
 @pytest.mark.parametrize("key", [KEY, PREDICT_KEY])
 def test_a_long_file_gets_the_same_answer_in_pieces(run, trained, monkeypatch, key):
-    tree = "--tree", trained["recommended"]["id"], "--api-key", key
+    run("publish", "wards", trained["recommended"]["id"])
+    tree = "--model", "wards", "--api-key", key
     rows = as_csv([{'a "long"\nnote': "x,\ny", **row} for row in patients(100)])
 
     def answers():
@@ -145,6 +148,23 @@ def test_a_long_file_gets_the_same_answer_in_pieces(run, trained, monkeypatch, k
     assert len(whole[1]) == 200
 
 
+def test_pieces_carry_codes_as_training_read_them_with_any_key(run, answer, monkeypatch, tmp_path):
+    def saved(name, scores):
+        frame = pd.DataFrame(
+            {"score": scores, "mood": ["low" if s < 5 else "high" for s in scores]}
+        )
+        ends = {"score": {0: "not at all", 10: "completely"}}
+        frame.to_stata(tmp_path / name, write_index=False, value_labels=ends)
+        return tmp_path / name
+
+    survey = saved("survey.dta", [*range(11)] * 10)
+    tree = answer("train", survey, "--target", "mood", "--method", "c45")["recommended"]
+    run("publish", "moods", tree["id"])
+    monkeypatch.setattr(sending, "ROWS_A_PIECE", 2)
+    asked = "predict", saved("ends.dta", [0, 10] * 2), "--model", "moods", "--api-key", PREDICT_KEY
+    assert [p["label"] for p in answer(*asked)["predictions"]] == ["low", "high"] * 2
+
+
 def test_one_version_answers_all_pieces(run, service, trained, monkeypatch):
     small, large = (tree["id"] for tree in trained["frontier"][1:3])
     run("publish", "pinned", small)
@@ -154,23 +174,26 @@ def test_one_version_answers_all_pieces(run, service, trained, monkeypatch):
         replies = sending.send_in_pieces(api, ["models", "pinned"], file, {}, {}, "text/csv")
         next(replies)
         run("publish", "pinned", large)
-        wait_for(
-            lambda: ",2," in run("predict", "-", "--model", "pinned", input="age\n1\n").stdout, "it"
-        )
+        row = as_csv(patients(1))
+        wait_for(lambda: ",2," in run("predict", "-", "--model", "pinned", input=row).stdout, "it")
         assert [reply.headers["X-Model-Version"] for reply in replies] == ["1"] * 3
     service.client.delete("/models/pinned")
 
 
-def test_predict_says_that_a_column_is_absent(run, trained):
-    result = run("predict", "-", "--tree", trained["recommended"]["id"], input="ward\neast\n")
-    assert "'age'" in result.stderr
+def test_predict_refuses_an_absent_column_until_it_is_allowed(run, trained):
+    arguments, rows = ("predict", "-", "--tree", trained["recommended"]["id"]), "ward\neast\n"
+    refusal = run(*arguments, input=rows, code=1).stderr
+    assert "'age'" in refusal
+    assert "allow_absent_columns is --allow-absent-columns" in refusal
+    assert "'age'" in run(*arguments, "--allow-absent-columns", input=rows).stderr
 
 
 def test_a_refused_prediction_keeps_the_old_output(run, trained, tmp_path):
     output = tmp_path / "out.csv"
     output.write_text("earlier")
     arguments = "predict", "-", "--tree", trained["recommended"]["id"], "-o", output
-    assert "line 2" in run(*arguments, input="age,ward\nold,east\n", code=1).stderr
+    rows = as_csv([patients(1)[0] | {"age": "old"}])
+    assert "line 2" in run(*arguments, input=rows, code=1).stderr
     assert output.read_text() == "earlier"
 
 
@@ -207,6 +230,11 @@ def test_ctrl_c_cancels_the_job(env, service, tmp_path):
     assert service.finished(job["id"])["status"] == "cancelled"
 
 
+def test_every_override_of_the_reader_has_a_flag(run):
+    shown = run("train", "--help").stdout.split()
+    assert {f"--{name.replace('_', '-')}" for name in ReadOptions.model_fields} <= set(shown)
+
+
 def test_no_wait_prints_only_the_jobs_id(run, service, table):
     job_id = run("train", table, "--target", "outcome", "--method", "c45", "--no-wait").stdout
     assert service.finished(job_id.strip())["status"] == "succeeded"
@@ -216,6 +244,7 @@ def test_exit_codes_tell_the_failures_apart(run, service, table):
     assert "job_none" in run("trees", "job_none", code=1).stderr
     run("publish", "wards", "tree", "--version", 1, code=2)
     run("train", table, "--target", "outcome", "--set", "teacher", code=2)
+    run("train", table, code=2)
     run("trees", "--url", "http://[", code=2)
     assert "mctree serve" in run("trees", "--url", f"127.0.0.1:{free_port()}", code=3).stderr
     assert "MCTREE_API_KEY" in run("trees", "--api-key", "wrong", code=4).stderr

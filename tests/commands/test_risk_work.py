@@ -1,9 +1,11 @@
 """The commands that train, examine and edit a risk tree show what the API answers."""
 
 import json
+import sys
 
 import pytest
 
+from mctree_service.commands.waiting import follow
 from tests.support.jobs import as_csv, two_classes
 from tests.support.processes import wait_for
 
@@ -15,11 +17,6 @@ def table(tmp_path_factory):
     path = tmp_path_factory.mktemp("tables") / "patients.csv"
     path.write_bytes(as_csv(two_classes()))
     return path
-
-
-@pytest.fixture(scope="module")
-def answer(run):
-    return lambda *arguments, **more: json.loads(run(*arguments, "--json", **more).stdout)
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +60,22 @@ def test_cross_validation_is_printed_by_size_with_its_stability(run, trained):
     )
     assert f"{held_out['stability']['agreement']:.0%} of rows" in shown
     assert "(baseline)" in shown
+
+
+def test_cancelled_folds_are_not_answered_with_the_earlier_ones(run, service, trained, monkeypatch):
+    job_id = trained["job"]["id"]
+    route = f"/jobs/{job_id}/cross-validation"
+
+    def cancelled_by_another(*arguments):
+        assert "folds 20 and repeats 10" in service.client.post(route, json={}).json()["detail"]
+        service.client.post(f"{route}/cancel").raise_for_status()
+        return follow(*arguments)
+
+    monkeypatch.setattr(
+        sys.modules["mctree_service.commands.cross_validate"], "follow", cancelled_by_another
+    )
+    result = run("cross-validate", job_id, "--folds", 20, "--repeats", 10, code=1)
+    assert ("was cancelled" in result.stderr, result.stdout) == (True, "")
 
 
 def test_the_risk_table_and_sql_of_a_probability(run, service, trained):
@@ -131,15 +144,53 @@ def test_evaluate_compares_breaks_down_and_keeps_no_dataset(run, answer, service
     assert service.client.get("/datasets").json() == before
 
 
+def test_a_breakdown_gives_each_classes_ratio_and_pools_small_groups(run, answer, stump):
+    sites = ["old", "young", *"abcd"]
+    records = two_classes(300, seed=2)
+    for index, record in enumerate(records):
+        record["site"] = sites[2 + index % 4] if index < 20 else sites[record["age"] < 40]
+    asked, rows = ("evaluate", "-", "--tree", stump, "--by", "site"), as_csv(records)
+    old, young, pool = answer(*asked, input=rows)["groups"]
+    shown = run(*asked, input=rows).stdout
+    assert "labelled ill ratio, ill labelled well ratio, well" in " ".join(line_of(shown, "site"))
+    for group in old, young:
+        ratios = [f"{group['selection'][label]['ratio']:.3f}" for label in ("ill", "well")]
+        assert line_of(shown, group["value"])[3:6:2] == ratios
+    assert old["selection"]["well"]["ratio"] < 0.8
+    assert f"{pool['value']} 20" in " ".join(shown.split())
+    assert "pooled" in shown
+
+
+def test_a_rate_of_no_rows_gets_no_figure(run, trained, stump):
+    rows = as_csv([row for row in two_classes(100, seed=3) if row["outcome"] == "well"])
+    against = "--against", trained["recommended"]["id"]
+    shown = run("evaluate", "-", "--tree", stump, *against, input=rows).stdout
+    names = {line.split()[0] for line in shown.splitlines() if line}
+    assert names & {"spec.", "recall", "cost"} == {"spec."}
+
+
+def test_training_rows_are_scored_only_on_request(run, answer, table, stump):
+    asked = "evaluate", table, "--tree", stump
+    assert answer(*asked)["n"] == 80
+    assert answer(*asked, "--include-training-rows")["n"] == 400
+    assert (
+        run("report", *asked[1:], "--include-training-rows").stdout
+        != run("report", *asked[1:]).stdout
+    )
+
+
 def test_a_models_report_and_traffic(run, answer, trained, table, tmp_path):
     run("publish", "risk-work", trained["recommended"]["id"])
     plain, by_ward = tmp_path / "plain.html", tmp_path / "by-ward.html"
     run("report", "--model", "risk-work", "-o", plain)
     run("report", "--model", "risk-work", "--by", "ward", "-o", by_ward)
     assert by_ward.read_text().count("north") > plain.read_text().count("north")
+    run("predict", "-", "--model", "risk-work", "--trial", input=as_csv(two_classes(7)))
     run("predict", table, "--model", "risk-work", "--reasons-for", "ill")
     wait_for(lambda: answer("traffic", "--model", "risk-work")["n"], "the counts", pause_s=0.3)
-    assert "served 400 records" in run("traffic", "--model", "risk-work").stdout
+    shown = run("traffic", "--model", "risk-work").stdout
+    assert "served 400 records" in shown
+    assert shown.split()[-1] == "no"  # the day has not shifted
 
 
 def test_a_gap_can_be_marked_in_one_column(answer, service):

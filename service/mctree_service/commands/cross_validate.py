@@ -4,7 +4,7 @@ import click
 
 from mctree_service.commands.client import Api, Failure, Json, given
 from mctree_service.commands.display import show, show_json, show_table
-from mctree_service.commands.figures import figure, leading_metrics
+from mctree_service.commands.figures import estimate, leading_metrics
 from mctree_service.commands.flags import EXIT_CODES, client_options, fold_options
 from mctree_service.commands.waiting import follow
 
@@ -25,10 +25,16 @@ def cross_validate(api: Api, job_id: str | None, folding: Json, as_json: bool) -
 
 def run_folds(api: Api, job: Json, folding: Json) -> Json:
     route = ["jobs", job["id"], "cross-validation"]
-    hint = f"To go on, run `mctree cross-validate {job['id']}`."
-    result = follow(api, route, api.json("POST", *route, json=given(folding)), _progress, hint)
+    flags = "".join(f" --{name} {number}" for name, number in given(folding).items())
+    hint = f"To go on, run `mctree cross-validate {job['id']}{flags}`."
+    asked = api.json("POST", *route, json=given(folding))
+    result = follow(api, route, asked, _progress, hint)
+    # In place of a cancelled one, the service shows the result before it.
+    if result["created_at"] != asked["created_at"]:
+        raise Failure("The cross-validation was cancelled, and the job has another.")
     if result["status"] != "succeeded":
-        raise Failure(f"The cross-validation {result['status']}. {result['error'] or ''}".strip())
+        ending = "failed" if result["status"] == "failed" else "was cancelled"
+        raise Failure(f"The cross-validation {ending}. {result['error'] or ''}".strip())
     return result
 
 
@@ -45,7 +51,7 @@ def show_folds(api: Api, job: Json, result: Json) -> None:
             entries[f"{entry['n_leaves']} ({name})"] = entry
     show(f"Held-out figures of {result['n_done']} folds, with 95% intervals:\n")
     rows = (
-        [leaves, *(_estimate(entry["metrics"].get(key)) for key in metrics)]
+        [leaves, *(estimate(entry["metrics"].get(key), "mean") for key in metrics)]
         for leaves, entry in entries.items()
     )
     show_table(["leaves", *metrics.values()], rows, wrap=False)
@@ -61,7 +67,3 @@ def show_folds(api: Api, job: Json, result: Json) -> None:
         for used in stability["features"]
     )
     show_table(["column", "in trees", "at the root", "commonest cuts"], rows, wrap=True)
-
-
-def _estimate(estimate: Json | None) -> str:
-    return figure(estimate["mean"], (estimate["low"], estimate["high"])) if estimate else "-"

@@ -27,6 +27,11 @@ def show_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
+def class_name(label: object) -> str:
+    """As the API spells it: true, not True."""
+    return label if isinstance(label, str) else json.dumps(label)
+
+
 def warn(warnings: Iterable[Json]) -> None:
     for message in dict.fromkeys(warning["message"] for warning in warnings):
         click.echo(f"{click.style('Warning:', fg='yellow')} {printable(message)}", err=True)

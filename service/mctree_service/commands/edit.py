@@ -8,7 +8,7 @@ import click
 from mctree_service.commands.changes import Sketch
 from mctree_service.commands.choosing import best_tree
 from mctree_service.commands.client import Api, Json, given
-from mctree_service.commands.display import show, show_json, show_table, warn
+from mctree_service.commands.display import class_name, show, show_json, show_table, warn
 from mctree_service.commands.figures import figures_of, show_metrics
 from mctree_service.commands.flags import (
     EXIT_CODES,
@@ -34,6 +34,7 @@ def _change(flag: str, metavar: str, help: str) -> Decorator:
 @_change("--split", "LEAF COLUMN VALUE", "Split a leaf at a threshold, or by categories.")
 @_change("--label", "LEAF CLASS", "Give a leaf this label, whatever its rows.")
 @click.option("--threshold", type=float, help="Label positive the leaves of this risk or more.")
+@click.option("--positive-class", metavar="CLASS", help="The event, if the job named none.")
 @click.option("--from", "own", type=click.File("rb"), callback=json_file, help="A tree's JSON.")
 @click.option("--note", help="Why; kept with the tree.")
 @click.option("--dry-run", is_flag=True, help="Count the tree, but do not keep it.")
@@ -45,6 +46,7 @@ def edit(
     filters: Json,
     nodes: bool,
     threshold: float | None,
+    positive_class: str | None,
     own: Json | None,
     note: str | None,
     dry_run: bool,
@@ -58,7 +60,7 @@ def edit(
 
     \b
     Examples:
-      mctree edit --leaves 6 --move credit_score 620 --threshold 0.3
+      mctree edit --leaves 6 --threshold 0.3 --positive-class no
       mctree edit --from policy.json --note "The rule in use"
     """
     if tree_id is not None and (job_id or given(filters)):
@@ -78,6 +80,9 @@ def edit(
     if threshold is not None and changes["label"]:
         raise click.UsageError("The cut-off labels every leaf, so --label would do nothing.")
     body = {"tree": own, "parent_id": parent and parent["id"], "threshold": threshold, "note": note}
+    if positive_class is None and parent and parent["threshold"] is not None:
+        positive_class = parent["positive_class"]
+    body["positive_class"] = positive_class
     route = ["jobs", parent["job_id"] if parent else api.job(job_id)["id"], "trees"]
     tree = api.json("POST", *route, *["count"] * dry_run, json=given(body))
     return show_json(tree) if as_json else _show_outcome(api, tree, parent)
@@ -111,6 +116,12 @@ def _show_nodes(tree: Json) -> None:
 
 def _show_outcome(api: Api, tree: Json, parent: Json | None) -> None:
     _show_nodes(tree)
+    if tree["threshold"] is not None:
+        risk = f"{tree['target']} = {class_name(tree['positive_class'])}"
+        show(f"\nThe cut-off is a risk of {tree['threshold']:g} that {risk}.")
+    # Recall and its kin cannot be set beside those of another event.
+    if parent and parent["positive_class"] != tree["positive_class"]:
+        parent = None
     columns = {}
     for part in "train", "test":
         if tree["metrics"][part]:

@@ -6,9 +6,17 @@ import click
 
 from mctree_service.commands.choosing import examined_route
 from mctree_service.commands.client import Api, Json, given
-from mctree_service.commands.display import show, show_json, show_table, warn
-from mctree_service.commands.figures import figure, figures_of, metric_names, show_metrics
-from mctree_service.commands.flags import EXIT_CODES, client_options, file_options, subject_options
+from mctree_service.commands.display import class_name, show, show_json, show_table, warn
+from mctree_service.commands.figures import estimate, figure, figures_of, metric_names, show_metrics
+from mctree_service.commands.flags import (
+    EXIT_CODES,
+    client_options,
+    file_options,
+    subject_options,
+    training_rows_option,
+)
+
+_GROUP_METRICS = ("accuracy", "auc", "recall", "specificity")
 
 
 @click.command(epilog=EXIT_CODES)
@@ -16,10 +24,16 @@ from mctree_service.commands.flags import EXIT_CODES, client_options, file_optio
 @subject_options
 @click.option("--by", metavar="COLUMN", help="Break the figures down by any column.")
 @click.option("--against", metavar="TREE", help="Compare with this tree on the same rows.")
+@training_rows_option
 @file_options
 @client_options
 def evaluate(
-    api: Api, file: BinaryIO | None, subject: Json, reading: Json, as_json: bool, **asked: str
+    api: Api,
+    file: BinaryIO | None,
+    subject: Json,
+    reading: Json,
+    as_json: bool,
+    **asked: str | bool,
 ) -> None:
     """Score a tree on a table, and show how its rows differ from training's.
 
@@ -37,23 +51,26 @@ def evaluate(
         )
     if as_json:
         return show_json(result)
-    show(f"{result['n']:,} rows. PSI against training: {result['psi']:.3f}.")
+    rows = f"{result['n']:,} rows"
+    if result["metrics"] and result["metrics"]["n"] != result["n"]:
+        rows += f", {result['metrics']['n']:,} of them with an outcome"
+    show(f"{rows}. PSI against training: {figure(result['psi'])}.")
     if calibration := result["calibration"]:
         rates = (f"{rate:.1%} {name}" for name, rate in calibration.items() if rate is not None)
         show(f"Rate of events: {', '.join(rates)}.")
     if result["metrics"]:
         _show_figures(api, result)
     if "groups" in result:
-        _show_groups(api, asked["by"], result["groups"])
+        _show_groups(api, str(asked["by"]), result["groups"])
     return warn(result["warnings"])
 
 
 def _show_figures(api: Api, result: Json) -> None:
-    columns = {"figure (95% interval)": figures_of(result["metrics"], intervals=True)}
+    title = f"{'weighted ' * result['weighted']}figure (95% interval)"
+    columns = {title: figures_of(result["metrics"], intervals=True)}
     if differences := result.get("difference"):
         columns["less the other tree's"] = {
-            key: figure(paired["value"], (paired["low"], paired["high"]), "+")
-            for key, paired in differences.items()
+            key: estimate(paired, "value", "+") for key, paired in differences.items() if paired
         }
     show("")
     show_metrics(api, columns)
@@ -62,18 +79,20 @@ def _show_figures(api: Api, result: Json) -> None:
 
 
 def _show_groups(api: Api, column: str, groups: list[Json]) -> None:
-    rates = {"positive_rate": "labelled positive", "ratio": "ratio to highest"}
-    names = metric_names(api)
-    metrics = {key: names[key] for key in ("accuracy", "auc", "recall", "specificity")}
-    found = [group | (group["metrics"] or {}) for group in groups]
-    shown = {k: name for k, name in (rates | metrics).items() if any(g.get(k) for g in found)}
-    rows = (
-        [
-            "(missing)" if group["value"] is None else group["value"],
-            group["n"],
-            *(figure(group.get(key)) for key in shown),
-        ]
-        for group in found
-    )
+    """Either label may be the one that people want, so every class has its rate and ratio."""
+    selections = [group["selection"] or {} for group in groups]
+    figures: dict[str, list[str]] = {}
+    for label in max(selections, key=len, default=()):
+        for key, title in ("rate", f"labelled {label}"), ("ratio", f"ratio, {label}"):
+            figures[title] = [figure(found.get(label, {}).get(key)) for found in selections]
+    for key in _GROUP_METRICS:
+        values = [(group["metrics"] or {}).get(key) for group in groups]
+        if any(value is not None for value in values):
+            figures[metric_names(api)[key]] = list(map(figure, values))
+    names = ["(missing)" if g["value"] is None else class_name(g["value"]) for g in groups]
+    rows = zip(names, (group["n"] for group in groups), *figures.values(), strict=True)
     show("")
-    show_table([column, "rows", *shown.values()], rows, wrap=False)
+    show_table([column, "rows", *figures], rows, wrap=False)
+    show("A ratio is a group's rate of that label over the highest group's.")
+    if any(group["pooled"] for group in groups):
+        show("Small groups are pooled in the last row, so that none shows a person.")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from mctree_service.commands.client import Api, Json
-from mctree_service.commands.display import show, show_table
+from mctree_service.commands.display import class_name, show, show_table
 
 _FEATURES_SHOWN = 4
 _ROW_SETS = ("train", "validation", "test")
@@ -23,11 +23,26 @@ def leading_metrics(api: Api, job: Json) -> dict[str, str]:
     return {key: names[key] for key in (job["metric"], *_COMPANIONS.get(job["metric"], ()))}
 
 
-def figure(value: float | None, interval: Sequence[float] | None = None, sign: str = "") -> str:
+def figure(
+    value: float | None, interval: Sequence[float | None] | None = None, sign: str = ""
+) -> str:
+    """What no rows could measure is null in the API, and a dash here."""
     if value is None:
         return "-"
-    within = f" ({interval[0]:{sign}.3f} to {interval[1]:{sign}.3f})" if interval else ""
+    low, high = interval or (None, None)
+    within = "" if low is None or high is None else f" ({low:{sign}.3f} to {high:{sign}.3f})"
     return f"{value:{sign}.3f}{within}"
+
+
+def estimate(found: Json | None, centre: str, sign: str = "") -> str:
+    """For an object with the figure under `centre`, and `low` and `high`."""
+    return figure(found[centre], (found["low"], found["high"]), sign) if found else "-"
+
+
+def outcome_of(job: Json) -> str:
+    """What a job predicts, with the event that its recall, risks and directions refer to."""
+    event = job["positive_class"]
+    return job["options"]["target"] + ("" if event is None else f" (event: {class_name(event)})")
 
 
 def show_candidates(api: Api, job: Json, candidates: Sequence[Json]) -> None:
@@ -53,12 +68,11 @@ def show_candidates(api: Api, job: Json, candidates: Sequence[Json]) -> None:
 
 
 def show_metrics(api: Api, columns: Mapping[str, Mapping[str, str]]) -> None:
-    """A row for each metric that the first column has."""
-    first = next(iter(columns.values()))
+    """A row for each metric that some column has."""
     rows = (
         [name, *(column.get(key, "-") for column in columns.values())]
         for key, name in metric_names(api).items()
-        if key in first
+        if any(key in column for column in columns.values())
     )
     show_table(["", *columns], rows, wrap=False)
 

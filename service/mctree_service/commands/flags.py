@@ -3,6 +3,7 @@
 import csv
 import functools
 import json
+import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, BinaryIO
 
 import click
 
-from mctree_service.commands.client import Api, Json, printable
+from mctree_service.commands.client import REFUSED, Api, Failure, Json, printable
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -19,6 +20,8 @@ EXIT_CODES = (
     "Exit codes: 0 done; 1 refused, or the job failed; 2 wrong usage; 3 no service, or it is "
     "busy; 4 the key is missing or may not do this."
 )
+# A plain word is taken for an option only where it is to be set. Users' own text is in quotes.
+_OPTION_NAME = re.compile(r"""(?<!\w)'.*?'(?!\w)|".*?"|(\w+_\w+|(?<=\b[Ss]et )\w+)""")
 
 
 def pairs(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> Any:
@@ -94,6 +97,10 @@ _READING: dict[str, Any] = {
     ),
     "latest_year": ("--latest-year", _count("The latest year that two digits can mean.")),
     "date_order": ("--date-order", {"metavar": "[dmy|mdy|ymd]", "help": "For 01/02/2024."}),
+    "utc_offset": (
+        "--utc-offset",
+        {"type": float, "metavar": "HOURS", "help": "The zone of times that name no clear one."},
+    ),
 }
 _JUDGEMENT: dict[str, Any] = {
     "kinds": (
@@ -132,6 +139,11 @@ subject_options = _group(
         "tree": ("--tree", {"metavar": "TREE", "help": "Any tree, instead of a model."}),
     },
 )
+training_rows_option = click.option(
+    "--include-training-rows",
+    is_flag=True,
+    help="Score the rows that the tree learned from too, though they flatter it.",
+)
 output_option = click.option(
     "-o",
     "--output",
@@ -164,10 +176,23 @@ def connection_options(command: Command) -> Command:
     @functools.wraps(command)
     def run(url: str, api_key: str | None, **arguments: Any) -> None:
         with closing(Api(url, api_key)) as api:
-            command(api=api, **arguments)
+            try:
+                command(api=api, **arguments)
+            except Failure as failure:
+                if failure.exit_code != REFUSED:
+                    raise
+                raise Failure(failure.message + _flags_for(failure.message)) from None
 
     click.option("--api-key", envvar="MCTREE_API_KEY", show_envvar=True, metavar="KEY")(run)
     click.option("--url", envvar="MCTREE_URL", show_envvar=True, default="http://127.0.0.1:8000")(
         run
     )
     return run
+
+
+def _flags_for(message: str) -> str:
+    """Says which of this command's flags are the API's options that a message names."""
+    flags = {option.name: option.opts[-1] for option in click.get_current_context().command.params}
+    names = dict.fromkeys(_OPTION_NAME.findall(message))
+    found = [f"{name} is {flags[name]}" for name in names if flags.get(name, "").startswith("--")]
+    return f"\nIn this command, {', and '.join(found)}." if found else ""

@@ -32,6 +32,10 @@ _ROWS_ON_SCREEN = 50
 @subject_options
 @output_option
 @click.option("--strict", is_flag=True, help="Refuse unknown columns, categories and new gaps.")
+@click.option(
+    "--allow-absent-columns", is_flag=True, help="Take a tested column that FILE lacks as gaps."
+)
+@click.option("--trial", is_flag=True, help="Leave these rows out of the model's traffic.")
 @click.option("--counterfactuals", is_flag=True, help="Add what would change each label.")
 @click.option("--reasons-for", metavar="CLASS", help="Give reasons toward it, not the label.")
 @file_options

@@ -1,11 +1,15 @@
 """`mctree publish`."""
 
+import sys
+
 import click
 
 from mctree_service.commands.choosing import best_tree
-from mctree_service.commands.client import Api, Json, given
-from mctree_service.commands.display import show, show_json, warn
+from mctree_service.commands.client import Api, Failure, Json, given
+from mctree_service.commands.display import show, show_json, tell, warn
 from mctree_service.commands.flags import EXIT_CODES, client_options, filter_options
+
+_SCHEMA_CHANGE = 409
 
 
 @click.command(epilog=EXIT_CODES)
@@ -15,7 +19,11 @@ from mctree_service.commands.flags import EXIT_CODES, client_options, filter_opt
 @filter_options
 @click.option("--version", type=int, metavar="N", help="Roll back to this version instead.")
 @click.option("--note", help="Kept with the version.")
-@click.option("--allow-schema-change", is_flag=True, help="Allow other classes or column kinds.")
+@click.option(
+    "--allow-schema-change",
+    is_flag=True,
+    help="Allow another target, event, classes or column kinds.",
+)
 @client_options
 def publish(
     api: Api,
@@ -43,9 +51,7 @@ def publish(
     if tree_id is None and version is None:
         tree_id = best_tree(api, job_id, filters)
     body = {"tree_id": tree_id, "version": version, "note": note}
-    served = api.json(
-        "PUT", "models", name, json=given(body) | {"allow_schema_change": allow_schema_change}
-    )
+    served = _serve(api, name, given(body) | {"allow_schema_change": allow_schema_change})
     warn(served["warnings"])
     if as_json:
         show_json(served)
@@ -55,3 +61,16 @@ def publish(
         f"({served['n_leaves']} leaves, predicting {served['target']})."
     )
     show(f"To use it: mctree predict FILE --model {served['name']}")
+
+
+def _serve(api: Api, name: str, body: Json) -> Json:
+    """At a terminal, a change that could break the model's callers is put to the user."""
+    try:
+        return api.json("PUT", "models", name, json=body)
+    except Failure as failure:
+        differences, can_be_allowed, _ = failure.message.partition(" Set allow_schema_change")
+        if failure.status != _SCHEMA_CHANGE or not can_be_allowed or not sys.stdin.isatty():
+            raise
+    tell(differences)
+    click.confirm("Serve it anyway? Programs that call the model may break.", abort=True, err=True)
+    return api.json("PUT", "models", name, json=body | {"allow_schema_change": True})

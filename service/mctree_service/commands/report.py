@@ -14,6 +14,7 @@ from mctree_service.commands.flags import (
     file_options,
     output_option,
     subject_options,
+    training_rows_option,
 )
 
 
@@ -21,6 +22,7 @@ from mctree_service.commands.flags import (
 @click.argument("file", type=click.File("rb"), required=False)
 @subject_options
 @click.option("--by", metavar="COLUMN", help="Add a breakdown by any column.")
+@training_rows_option
 @output_option
 @file_options
 @connection_options
@@ -28,9 +30,9 @@ def report(
     api: Api,
     file: BinaryIO | None,
     subject: Json,
-    by: str | None,
     output: Path | None,
     reading: Json,
+    **asked: str | bool | None,
 ) -> None:
     """Write a tree's report for a validator or a journal, as one HTML document.
 
@@ -42,7 +44,5 @@ def report(
     """
     route = examined_route(api, subject)
     with api.uploaded(file, reading) as dataset_id:
-        reply = api.call(
-            "GET", *route, "report", params=given({"by": by, "dataset_id": dataset_id})
-        )
+        reply = api.call("GET", *route, "report", params=given(asked | {"dataset_id": dataset_id}))
     deliver([reply.content], output)

@@ -55,9 +55,11 @@ def _kinds(api: Api, route: Route) -> Json:
     try:
         columns = api.get(*with_version(api, route))["columns"]
     except Failure as failure:
-        if failure.exit_code != NOT_ALLOWED:
+        if failure.exit_code != NOT_ALLOWED or route[0] != "models":
             raise
-        return {}  # a key that may only predict: each piece then shows its own styles
+        # A key that may only predict is told this much. Dates pass as words.
+        inputs = api.json("GET", *route, under="v2")["inputs"]
+        return {i["name"]: "numeric" if i["datatype"] == "FP64" else "categorical" for i in inputs}
     return {column["name"]: column["kind"] for column in columns}
 
 

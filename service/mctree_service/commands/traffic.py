@@ -24,7 +24,7 @@ def traffic(
         return show_json(served)
     show(f"Model {name}, version {served['version']}, served {served['n']:,} records.")
     if served["n"]:
-        show(f"PSI against training: {served['psi']:.3f}.\n")
+        show(f"PSI against training: {figure(served['psi'])}.\n")
         leaves = (
             [
                 leaf["leaf_id"],
@@ -34,8 +34,12 @@ def traffic(
             ]
             for leaf in served["leaves"]
         )
-        show_table(["leaf", "records", "share", "in training"], leaves, wrap=False)
+        in_training = "in training" + ", weighted" * served["weighted"]
+        show_table(["leaf", "records", "share", in_training], leaves, wrap=False)
         show("")
-        days = ([day["day"], f"{day['n']:,}", figure(day["psi"])] for day in served["days"])
-        show_table(["day", "records", "PSI"], days, wrap=False)
+        days = (
+            [day["day"], f"{day['n']:,}", figure(day["psi"]), "yes" if day["shifted"] else "no"]
+            for day in served["days"]
+        )
+        show_table(["day", "records", "PSI", "shifted"], days, wrap=False)
     return warn(served["warnings"])

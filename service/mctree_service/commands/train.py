@@ -8,7 +8,7 @@ import click
 from mctree_service.commands.client import Api, Failure, Json, form, given
 from mctree_service.commands.cross_validate import run_folds, show_folds
 from mctree_service.commands.display import show, show_json, warn
-from mctree_service.commands.figures import show_candidates
+from mctree_service.commands.figures import outcome_of, show_candidates
 from mctree_service.commands.flags import (
     EXIT_CODES,
     Decorator,
@@ -21,21 +21,30 @@ from mctree_service.commands.flags import (
 )
 from mctree_service.commands.waiting import follow
 
+_EARLY_STOPS = {
+    "time_limit": ", stopped by the time limit",
+    "memory": ", stopped by lack of memory",
+}
+
 
 def _of_columns(flag: str, metavar: str, help: str) -> Decorator:
     return click.option(flag, multiple=True, metavar=metavar, callback=pairs, help=help)
 
 
 @click.command(epilog=EXIT_CODES)
-@click.argument("file", type=click.File("rb"))
-@click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
+@click.argument("file", type=click.File("rb"), required=False)
+@click.option("--target", metavar="COLUMN", help="The column to predict.")
+@click.option("--like", metavar="JOB", help="Take this job's options, and its table unless given.")
 @click.option("--method", help="frontier (the default), uct, greedy or c45.")
 @click.option("--objective", help="f1_macro (the default), accuracy, balanced_accuracy, log_loss.")
-@click.option("--positive-class", metavar="CLASS", help="The event; by default the rarer of two.")
+@click.option(
+    "--positive-class", metavar="CLASS", help="The event. --monotone and --min-recall need it."
+)
 @click.option("--min-recall", type=float, metavar="SHARE", help="Find this share of the events.")
 @_of_columns("--monotone", "COLUMN=WAY", "Risk is increasing or decreasing in it. Repeatable.")
 @_of_columns("--levels", "COLUMN=A,B,C", "Its categories in order, lowest first. Repeatable.")
-@click.option("--weight-column", metavar="COLUMN", help="How much each row counts.")
+@click.option("--weight-column", metavar="COLUMN", help="How much each row matters.")
+@click.option("--count-column", metavar="COLUMN", help="How many identical cases each row is.")
 @click.option(
     "--start-tree",
     type=click.File("rb"),
@@ -45,7 +54,11 @@ def _of_columns(flag: str, metavar: str, help: str) -> Decorator:
 @click.option("--max-leaves", type=int, metavar="N", help="The largest tree to look for.")
 @click.option("--max-depth", type=int, metavar="N", help="The most tests on one path.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Use it in no tree. Repeatable.")
-@click.option("--group-column", metavar="COLUMN", help="Keep each person's rows together.")
+@click.option(
+    "--group-column",
+    metavar="COLUMN",
+    help="Keeps a person's rows together; by default a repeating identifier. false splits by row.",
+)
 @click.option("--test-fraction", type=float, help="Share of rows held out; 0.2 unless given.")
 @click.option("--test-file", type=click.File("rb"), help="Test rows of your own instead.")
 @click.option("--time-limit", "time_limit_s", type=float, metavar="SECONDS", help="Stop by then.")
@@ -66,7 +79,7 @@ def _of_columns(flag: str, metavar: str, help: str) -> Decorator:
 @client_options
 def train(
     api: Api,
-    file: BinaryIO,
+    file: BinaryIO | None,
     test_file: BinaryIO | None,
     others: list[tuple[str, str]],
     monotone: list[tuple[str, str]],
@@ -84,19 +97,30 @@ def train(
     Ctrl-C cancels the job and keeps the trees found so far.
 
     \b
-    Example:
+    Examples:
       mctree train loans.csv --target repaid --max-leaves 16
+      mctree train later_loans.csv --like JOB
     """
+    if options["like"] is None and (file is None or options["target"] is None):
+        raise click.UsageError("Give FILE and --target, or an earlier job with --like.")
+    if file is None and test_file is None and given(reading):
+        raise click.UsageError("The job's table is read already. To read it otherwise, give FILE.")
     cross_validate = cross_validate or bool(given(folding))
     if no_wait and cross_validate:
         raise click.UsageError("Folds start when the job ends. Run `mctree cross-validate` then.")
-    options |= dict(others)
-    if monotone or levels:
-        options["features"] = _features(options.get("features", "{}"), monotone, levels)
     api.get("jobs", limit=1)  # a wrong key is better learned before a long upload
+    # The API replaces an earlier job's features and ignore whole; these flags add to them.
+    earlier = api.job(options["like"])["options"] if options["like"] else {}
+    if options["ignore"]:
+        options["ignore"] = list(dict.fromkeys([*earlier.get("ignore", ()), *options["ignore"]]))
+    options |= {name: _as_json(text) if file is None else text for name, text in others}
+    if monotone or levels:
+        features = dict(others).get("features", json.dumps(earlier.get("features", {})))
+        options["features"] = _features(features, monotone, levels)
     with api.uploaded(test_file, reading) as test_id:
-        fields = reading | options | given({"test_dataset_id": test_id})
-        job = api.json("POST", "jobs", **form(file, fields))
+        options |= given({"test_dataset_id": test_id})
+        request = _without_a_file(options) if file is None else form(file, reading | options)
+        job = api.json("POST", "jobs", **request)
     warn(job["warnings"])
     if no_wait:
         return show_json({"job": job}) if as_json else show(job["id"])
@@ -106,8 +130,8 @@ def train(
     if as_json:
         held_out = {"cross_validation": run_folds(api, job, folding)} if cross_validate else {}
         return show_json({"job": job, "frontier": frontier, "recommended": best, **held_out})
-    stopped = ", stopped by the time limit" if job["stop_reason"] == "time_limit" else ""
-    show(f"Job {job['id']}: {job['n_candidates']:,} trees{stopped}. The best of each size:\n")
+    found = f"{job['n_candidates']:,} trees{_EARLY_STOPS.get(job['stop_reason'], '')}"
+    show(f"Job {job['id']}, predicting {outcome_of(job)}: {found}. The best of each size:\n")
     show_candidates(api, job, frontier)
     if cross_validate:
         show("")
@@ -116,6 +140,19 @@ def train(
     told = {warning["code"] for warning in job["warnings"]}
     warn(warning for warning in best["warnings"] if warning["code"] not in told)
     return show(f"\nTo serve it: mctree publish NAME {best['id']}")
+
+
+def _as_json(text: str) -> Any:
+    """The service reads a form's texts as numbers or lists, but takes JSON as it is."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _without_a_file(options: Json) -> Json:
+    by_row = {"group_column": False} if options["group_column"] == "false" else {}
+    return {"json": given(options) | by_row}
 
 
 def _features(as_set: str, monotone: list[tuple[str, str]], levels: list[tuple[str, str]]) -> Json:

@@ -7,7 +7,7 @@ import click
 from mctree_service.commands.choosing import no_tree
 from mctree_service.commands.client import Api, Failure, Json, given
 from mctree_service.commands.display import show, show_json, warn
-from mctree_service.commands.figures import show_candidates, show_risk_table
+from mctree_service.commands.figures import outcome_of, show_candidates, show_risk_table
 from mctree_service.commands.flags import EXIT_CODES, client_options, filter_options
 
 
@@ -59,7 +59,7 @@ def trees(
         return show_json({"job_id": job["id"], **listing})
     if not listing["items"]:
         raise no_tree(job)
-    show(f"Job {job['id']} ({job['status']}), predicting {job['options']['target']}:\n")
+    show(f"Job {job['id']} ({job['status']}), predicting {outcome_of(job)}:\n")
     return show_candidates(api, job, listing["items"])
 
 
