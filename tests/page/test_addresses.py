@@ -50,6 +50,7 @@ def use_the_comparison(page):
 
 def use_the_editor(page):
     link(page, "Edit").click()
+    field(page, "Event").select_option("no")
     field(page, "Cut-off (%)").fill("12")
     button(page, "Set the cut-off").click()
     page.locator(".leaf").last.click()

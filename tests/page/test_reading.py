@@ -70,6 +70,15 @@ def test_corrections_add_up_and_survive_a_reload(page, service):
     expect(original).not_to_contain_text("Corrected")
 
 
+def test_a_gap_that_matches_no_cell_corrects_nothing(page):
+    choose_file(page, WARDS)
+    unfold(page, "Correct how the file is read")
+    field(page, "Also a gap in dose").fill("-99")
+    button(page, "Read the file again").click()
+    expect(page.locator(".notice.warning")).to_contain_text("No cell of column 'dose' is '-99'")
+    expect(page.locator(".facts")).not_to_contain_text("Corrected")
+
+
 def test_train_uses_the_kind_that_the_box_shows(page, service):
     choose_file(page, WARDS)
     field(page, "Read ward as").select_option("categorical")

@@ -22,6 +22,7 @@ from tests.page.steps import (
     region,
     settle,
     train,
+    trained_job,
     tree_heading,
     unfold,
 )
@@ -116,6 +117,7 @@ def test_a_risk_job_is_shown_and_run_again_with_changes(page, service, questions
     expect(page.get_by_role("heading", name="First try")).to_be_visible()
     expect(page.locator(".axes")).to_contain_text("AUC")
     unfold(page, "Options")
+    expect(page.locator(".options")).to_contain_text("Eventyes")
     expect(page.locator(".options")).to_contain_text(f"Order: {first} < {third} < {second}")
 
     page.go_back()
@@ -133,6 +135,7 @@ def test_a_risk_job_is_shown_and_run_again_with_changes(page, service, questions
     train(page)
     again = job_shown(page, service)["options"]
     assert again == {**options, "objective": "specificity", "min_recall": 0.925}
+    assert job_shown(page, service)["split"] == job["split"]
     expect(page.locator(".axes")).to_contain_text("Specificity")
 
     link(page, "Jobs").click()
@@ -164,6 +167,7 @@ def test_the_form_warns_of_just_what_each_method_refuses(page):
     open_example(page)
     unfold(page, "Advanced options")
     unfold(page, "The same with curl")
+    field(page, "Event").select_option("no")
     methods = JobOptions.model_json_schema()["properties"]["method"]["enum"]
     verdicts = set()
     for aim, iterations, method in itertools.product(("Label", "Rank", "Miss"), ("", "9"), methods):
@@ -216,13 +220,76 @@ def test_a_refused_job_says_why_and_its_table_can_be_deleted(page, service, refu
     assert service.client.get(f"/datasets/{dataset_id}").status_code == 404
 
 
-def test_a_recall_floor_among_many_classes_asks_for_the_event(page):
+def test_a_recall_floor_or_a_direction_asks_for_the_event(page):
+    def assert_asks():
+        expect(field(page, "Event")).to_contain_text("Choose a class")
+        button(page, "Train").click()
+        expect(field(page, "Event")).to_be_focused()
+
     open_example(page)
-    field(page, "Column to predict").select_option("purpose")
     page.get_by_role("radio", name="Miss at most").check()
-    expect(field(page, "Event")).to_contain_text("Choose a class")
+    assert_asks()
+    page.get_by_role("radio", name="Rank by risk").check()
+    expect(field(page, "Event")).to_contain_text("The class with fewer rows")
+    unfold(page, "What you know about the columns")
+    field(page, "Direction of income").select_option("decreasing")
+    assert_asks()
+
+
+def test_a_job_is_trained_again_on_a_table_whose_other_class_is_rarer(page, service):
+    features = {"income": {"monotone": "decreasing"}, "amount": {"unit": "$"}}
+    options = {"max_leaves": 4, "iterations": 20, "teacher": "off", "max_depth": 2}
+    first = trained_job(
+        service,
+        LOANS.read_bytes(),
+        target="repaid",
+        positive_class="no",
+        features=json.dumps(features),
+        missing_values=json.dumps({"late_payments": ["4"]}),
+        **options,
+    )
+    choose_file(page, LOANS.with_name("later_loans.csv").read_text().replace("amount", "sum"))
+    field(page, "Start from").select_option(first["id"])
+    expect(field(page, "Event")).to_have_value("no")
+    expect(page.get_by_text("This table lacks or leaves out amount")).to_be_visible()
+    unfold(page, "Advanced options")
+    field(page, "Most questions").fill("")
+    train(page)
+    second = job_shown(page, service)
+    dataset = service.client.get(f"/datasets/{second['dataset_id']}").json()
+    assert dataset["n_rows"] == 500
+    assert dataset["overrides"] == {"missing_values": {"late_payments": ["4"]}}
+    assert (second["positive_class"], second["options"]["max_depth"]) == ("no", 16)
+    assert second["options"]["features"]["income"]["monotone"] == "decreasing"
+    expect(page.locator(".facts").first).to_contain_text("the event is “no”")
+
+
+def test_the_form_asks_which_identifier_groups_the_rows_and_takes_counts(page, service, refusals):
+    refusals.add(422)
+    rows = (
+        f"P{n // 2:04},H{n // 4:04},{n % 9},{1 + n % 2},{'ab'[n % 9 > 5]}\n" for n in range(400)
+    )
+    choose_file(page, "patient_id,household_id,dose,cases,outcome\n" + "".join(rows))
     button(page, "Train").click()
-    expect(field(page, "Event")).to_be_focused()
+    expect(page.get_by_role("alert")).to_contain_text(
+        re.compile("(?=.*household_id).*“Group column”")
+    )
+    field(page, "Group column").select_option(label="None: split by row")
+    field(page, "Count column").select_option("cases")
+    field(page, "Method").select_option("c45")
+    train(page)
+    unfold(page, "Options")
+    expect(page.locator(".options")).to_contain_text("Group columnNone: split by row")
+    split = job_shown(page, service)["split"]
+    assert split["n_train"] + split["n_test"] == 600
+
+
+def test_a_search_that_filled_its_memory_says_so(page, loans_job):
+    """That takes minutes, so the job's reply is made up."""
+    stopped = {**loans_job, "stop_reason": "memory"}
+    page.route(f"**/jobs/{loans_job['id']}", lambda route: route.fulfill(json=stopped))
+    page.goto(f"/#/jobs/{loans_job['id']}")
+    expect(page.get_by_text("with its memory full")).to_be_visible()
 
 
 def start_long_job(page):

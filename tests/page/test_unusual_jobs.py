@@ -19,6 +19,7 @@ from tests.support.jobs import patients, train, upload
 pytestmark = pytest.mark.slow
 
 QUICK = {"iterations": 50, "teacher": "off", "max_leaves": 6}
+WEIGHTED_FLOOR = {"min_recall": 0.9, "positive_class": True, "weight_column": "age"}
 WARDS = ["north", "east", "south", "west"]
 UNWORDED = re.compile(r"\b(undefined|NaN|null|Infinity)\b|\[object")
 
@@ -42,7 +43,7 @@ def assert_sound(page):
     [
         pytest.param(patients(200), {"method": "uct", "iterations": 300}, id="validation rows"),
         pytest.param(visits(), {**QUICK, "max_leaves": 1, "test_fraction": 0}, id="one leaf"),
-        pytest.param(visits(), {**QUICK, "min_recall": 0.9, "weight_column": "age"}, id="weights"),
+        pytest.param(visits(), {**QUICK, **WEIGHTED_FLOOR}, id="weights"),
     ],
 )
 def test_every_view_is_worded(page, service, records, options):

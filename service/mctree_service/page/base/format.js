@@ -25,9 +25,14 @@ export const figure = (metric, value) => (metricNamed(metric).percent ? percent 
 
 /** A difference between two figures, with its sign. That of percentages is in points. */
 export function signed(metric, difference) {
+  if (!Number.isFinite(difference)) return figure(metric, null);
   const size = figure(metric, Math.abs(difference)).replace("%", "");
   return difference ? `${difference < 0 ? "−" : "+"}${size}` : size;
 }
+
+/** An interval's ends, or nothing if either is unknown. `write` gives the text of a number. */
+export const between = (ends, write) =>
+  ends?.every(Number.isFinite) ? ends.map((end) => write(end)).join(" to ") : "";
 
 export const listed = (items) => new Intl.ListFormat(LOCALE).format(items);
 

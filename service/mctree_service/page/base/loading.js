@@ -5,8 +5,8 @@ import { useLayoutEffect, useRef, useState } from "./libraries.js";
 
 const POLL_MS = 500;
 
-/** A restart of the service passes; a deleted job or a refused key does not. */
-const mayPass = (error) => error.status === 0 || error.status >= 500;
+/** A restart or a busy spell of the service passes; a deleted job or a refused key does not. */
+const mayPass = ({ status }) => status === 0 || status === 429 || status >= 500;
 
 /**
  * Gives `{value, error, busy, reload}` for `load()`, which runs whenever `key` changes, unless

@@ -17,6 +17,8 @@ export const objectiveNamed = (name) => vocabulary.objectives.find((o) => o.name
 export const isRiskMetric = (metric) =>
   vocabulary.risk_objectives.some((name) => objectiveNamed(name).metric === metric);
 
-/** The names of the metrics that a set of figures has. */
-export const metricsOf = (figures) =>
-  vocabulary.metrics.map(({ name }) => name).filter((name) => Number.isFinite(figures[name]));
+/** The names of the metrics that any of these sets of figures has. */
+export const metricsOf = (...sets) =>
+  vocabulary.metrics
+    .map(({ name }) => name)
+    .filter((name) => sets.some((figures) => Number.isFinite(figures[name])));

@@ -13,6 +13,7 @@ const FIELDS = {
   decimal: {},
   date_order: {},
   latest_year: { help: "The latest that two digits can mean." },
+  utc_offset: { help: "For times that name no clear zone." },
   header_row: { help: "0 if the columns have no names." },
   skip_rows: { help: "Such as units, or a survey’s questions." },
   footer_rows: {},
@@ -55,6 +56,23 @@ export function readingOf({ kinds = {}, missing_values = [], ...overrides }) {
 export function overridesOf({ kinds = {}, gaps = {}, missing_values = "", ...fields }) {
   const gapValues = withoutEmpty(mapValues({ ...gaps, [EVERY_COLUMN]: missing_values }, splitList));
   return withoutEmpty({ ...fields, kinds: withoutEmpty(kinds), missing_values: gapValues });
+}
+
+/** `reading`, with what an earlier table's overrides say of the meaning of these columns' cells. */
+export function withMeaningsOf(overrides, reading, columns) {
+  const { kinds, gaps, missing_values, merge_spellings, latest_year, utc_offset } =
+    readingOf(overrides);
+  const shared = (byName) =>
+    Object.fromEntries(
+      Object.entries(byName).filter(([name]) => columns.some((column) => column.name === name)),
+    );
+  const fields = Object.entries({ missing_values, merge_spellings, latest_year, utc_offset });
+  return {
+    ...reading,
+    ...Object.fromEntries(fields.map(([name, text]) => [name, reading[name] || text || ""])),
+    kinds: { ...shared(kinds), ...reading.kinds },
+    gaps: { ...shared(gaps), ...reading.gaps },
+  };
 }
 
 export function ReadingFields({ reading, onChange }) {

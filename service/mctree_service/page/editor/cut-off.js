@@ -1,9 +1,10 @@
 // The risk from which a draft answers with the event.
 
+import { LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { asPercent, PERCENTAGE, readNumber } from "../base/numbers.js";
 import { ActionForm } from "../controls/actions.js";
-import { NumberField } from "../controls/fields.js";
+import { NumberField, SelectField } from "../controls/fields.js";
 import { Card, Hint } from "../controls/layout.js";
 import { RiskTable } from "../tree/risk.js";
 import { outlineOf } from "./draft.js";
@@ -39,7 +40,7 @@ function TypedCut({ threshold, set }) {
     <//>`;
 }
 
-export function CutOff({ tree, draft: { root, threshold }, push }) {
+function Cuts({ tree, draft: { root, threshold }, push }) {
   const set = (threshold) => push({ threshold, root: outlineOf(root) });
   const risks = tree.risk_table.map(({ probability }) => probability);
   const lastFlagged = threshold === null ? -1 : risks.findLastIndex((risk) => risk >= threshold);
@@ -48,13 +49,35 @@ export function CutOff({ tree, draft: { root, threshold }, push }) {
       checked=${index === lastFlagged} disabled=${risks[index + 1] === probability}
       onChange=${() => set(roundCut(probability, risks[index + 1]))} />`;
   return html`
+    <${Hint}>
+      Leaves with at least this risk answer “${tree.eventKey}”, and no others. Type it, or pick the
+      last such leaf.
+    <//>
+    <${TypedCut} threshold=${threshold} set=${set} />
+    <${RiskTable} tree=${tree} set="train"
+      last=${{ title: "Cut under", cell: radio, numeric: true }} tall />`;
+}
+
+/** Earlier releases took directions and a floor without an event; those fixed it all the same. */
+const namesItsEvent = ({ given_options, options }) =>
+  (given_options?.positive_class ?? null) !== null ||
+  Boolean(options.min_recall) ||
+  Object.values(options.features).some(({ monotone }) => monotone);
+
+/** Where the job named no event, the user does so first. */
+export function CutOff({ job, tree, draft, push }) {
+  const isNamed = namesItsEvent(job);
+  const classes = tree.classes.map((label) => [label, tree.keyOf(label)]);
+  // A cut-off on one class's risk would mean the opposite on the other's.
+  const name = (event) => push({ event: event === "" ? null : event, threshold: null });
+  const question = html`
+    <div class="fields">
+      <${SelectField} label=${LABELS.positive_class} help="The class whose risk is cut off."
+        choices=${[["", "Choose a class"], ...classes]} value=${draft.event ?? ""} onChange=${name} />
+    </div>`;
+  return html`
     <${Card} title="Cut-off">
-      <${Hint}>
-        Leaves with at least this risk answer “${tree.eventKey}”, and no others. Type it, or pick
-        the last such leaf.
-      <//>
-      <${TypedCut} threshold=${threshold} set=${set} />
-      <${RiskTable} tree=${tree} set="train"
-        last=${{ title: "Cut under", cell: radio, numeric: true }} tall />
+      ${!isNamed && question}
+      ${(isNamed || draft.event === tree.positive_class) && html`<${Cuts} tree=${tree} draft=${draft} push=${push} />`}
     <//>`;
 }

@@ -32,11 +32,13 @@ export function besideParent(tree, parent) {
 function Figures({ tree, other }) {
   const usual =
     tree.eventKey === undefined ? ["accuracy", "log_loss"] : ["auc", "recall", "specificity"];
+  // Recall and its kin cannot be set beside those of another event.
+  const isAlike = tree.eventKey === other.eventKey;
   const column = (metric) => ({
     title: metricNamed(metric).title,
     cell: (set) => html`
       <${Change} metric=${metric} now=${tree.metrics[set][metric]}
-        before=${other.metrics[set]?.[metric]} />`,
+        before=${isAlike ? other.metrics[set]?.[metric] : null} />`,
   });
   const columns = [
     { title: "", cell: (set) => `${count(tree.metrics[set].n)} ${ROW_SETS[set]} rows` },

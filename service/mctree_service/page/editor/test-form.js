@@ -15,7 +15,7 @@ import { columnTitle, seenRange } from "../tree/readable.js";
 import { useUnapplied } from "./unapplied.js";
 
 const GAP_CHOICES = [
-  ["", "With most rows"],
+  ["", "The default way"],
   ["yes", "To the first branch"],
   ["no", "To the second branch"],
 ];
@@ -88,7 +88,8 @@ export function TestForm({ features, test, submit, onApply }) {
   const claim = { numeric: "is below", date: "is before", categorical: "is among" }[column.kind];
   const operands = html`
     <${Operand} column=${column} op=${typed.op} bind=${bind} />
-    <${SelectField} label="Missing values go" choices=${GAP_CHOICES} ...${bind("missing")} />`;
+    <${SelectField} label="Missing values go" choices=${GAP_CHOICES} ...${bind("missing")}
+      help="By default with most rows, or to the riskier branch under a recall floor." />`;
   return html`
     <${ActionForm} submit=${submit} beside=${reminder}
       work=${async () => onApply(testOf(typed, column))}>

@@ -8,7 +8,10 @@ import { path } from "../base/state.js";
 import { methodNamed, objectiveNamed } from "../base/vocabulary.js";
 import { countTests } from "../editor/draft.js";
 
-const isSet = (value) => ![undefined, null, false].includes(value) && value.length !== 0;
+const isSet = (value) => ![undefined, null].includes(value) && value.length !== 0;
+
+// False and 0 are answers elsewhere: an event can be either.
+const isUsual = (name, value) => ["fixed", "cost"].includes(name) && !value;
 
 const WORDING = {
   method: (name) => methodNamed(name).title,
@@ -16,6 +19,7 @@ const WORDING = {
   min_recall: asPercent,
   test_fraction: asPercent,
   test_dataset_id: (id) => html`<a href=${path`#/datasets/${id}`}>another dataset</a>`,
+  like: (id) => html`<a href=${path`#/jobs/${id}`}>an earlier job</a>`,
   ignore: (names) => names.join(", "),
   levels: (levels) => levels.join(" < "),
   fixed: () => "yes",
@@ -27,14 +31,14 @@ const WORDING = {
 
 const worded = (options) =>
   Object.entries(options)
-    .filter(([name, value]) => isSet(value) && !(name === "cost" && !value))
+    .filter(([name, value]) => isSet(value) && !isUsual(name, value))
     .map(([name, value]) => [
       LABELS[name] ?? name,
       WORDING[name]?.(value) ?? valueInWords(name, value),
     ]);
 
-export function JobOptions({ job: { options, split, software_version } }) {
-  const { features, ...general } = options;
+export function JobOptions({ job: { options, positive_class, split, software_version } }) {
+  const { features, ...general } = { ...options, positive_class };
   const settings = Object.entries(features).map(([name, given]) => [
     `Column ${name}`,
     worded(given).map((pair) => html`<p>${pair.join(": ")}</p>`),

@@ -12,11 +12,12 @@ const AIMS = [
   ["recall", "Miss at most so many", "Catch a share of the events, with the fewest false alarms."],
 ];
 
-export function EventField({ classes, aim, ...field }) {
-  const [rarer, commoner] = classes.toSorted((a, b) => a.n - b.n);
-  const usual = rarer?.n < commoner?.n ? `${rarer.value} (the rarer)` : "The rarer class";
-  const isNeeded = aim === "recall" && classes.length > 2;
-  const unset = isNeeded ? "Choose a class" : classes.length > 2 ? "None" : usual;
+/** A recall floor or a direction means the opposite for the other class, so the user must say. */
+export function EventField({ classes, options, ...field }) {
+  const hasDirections = Object.values(options.features ?? {}).some(({ monotone }) => monotone);
+  const isNeeded = hasDirections || "min_recall" in options;
+  const usual = classes.length > 2 ? "None" : "The class with fewer rows";
+  const unset = isNeeded ? "Choose a class" : usual;
   const choices = classes.map(({ value, n }) => [value, `${value} (${count(n)} rows)`]);
   return html`
     <${SelectField} label=${LABELS.positive_class} help="The class whose risk the tree gives."

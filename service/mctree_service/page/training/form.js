@@ -1,23 +1,28 @@
 // The form that starts a job.
 
-import { post } from "../base/api.js";
-import { counted, listed } from "../base/format.js";
-import { choicesOf, LABELS } from "../base/labels.js";
+import { get, post } from "../base/api.js";
+import { counted, listed, moment } from "../base/format.js";
+import { CHOICES, choicesOf, LABELS } from "../base/labels.js";
 import { html, useLayoutEffect, useRef } from "../base/libraries.js";
-import { useFetched } from "../base/loading.js";
-import { asked, go, path } from "../base/state.js";
+import { useAction, useFetched } from "../base/loading.js";
+import { asked, go, path, rememberAmong } from "../base/state.js";
 import { methodNamed, objectiveNamed, vocabulary } from "../base/vocabulary.js";
 import { ActionForm } from "../controls/actions.js";
 import { Curl } from "../controls/code.js";
 import { binder, NumberField, SelectField, TextField } from "../controls/fields.js";
-import { Folded, Hint } from "../controls/layout.js";
-import { Notice } from "../controls/notices.js";
+import { Folded } from "../controls/layout.js";
+import { Failure, Notice } from "../controls/notices.js";
 import { columnChoices, DatasetField, valuesRoute } from "../data/datasets.js";
+import { withMeaningsOf } from "../data/reading.js";
 import { countTests } from "../editor/draft.js";
+import { jobTitle } from "../search/jobs.js";
 import { Aim, EventField } from "./aim.js";
 import { ErrorCosts } from "./error-costs.js";
 import { Features } from "./features.js";
-import { NUMBERS, optionsOf, trainingForm } from "./state.js";
+import { fillFormLike, lostColumns, NUMBERS, optionsOf, trainingForm } from "./state.js";
+
+const MOST_JOBS_OFFERED = 100;
+const ROW_COLUMNS = ["weight_column", "count_column", "group_column"];
 
 // The aim, or an error cost, chooses these.
 const isImplied = (name) => name === "cost" || vocabulary.risk_objectives.includes(name);
@@ -49,6 +54,28 @@ const Carried = ({ onDrop, children }) => html`
     <button type="button" class="quiet" onClick=${onDrop}>Remove</button>
   </div>`;
 
+/** Fills in the form from a job that predicted one of this dataset's columns. */
+function EarlierJob({ dataset, corrections, like = "", onDrop }) {
+  const jobs = useFetched(`/jobs?limit=${MOST_JOBS_OFFERED}`).value?.items ?? [];
+  const offered = jobs.filter((job) => dataset.columns.some((c) => c.name === job.options.target));
+  const choice = (job) => [
+    job.id,
+    `${jobTitle(job)} (${job.dataset_name ?? "no name"}, ${moment(job.created_at)})`,
+  ];
+  const choosing = useAction(async (id) => {
+    if (!id) return onDrop();
+    const job = offered.find((job) => job.id === id);
+    const { overrides } = await get(path`/datasets/${job.dataset_id}`);
+    corrections.change(withMeaningsOf(overrides, corrections.reading, dataset.columns));
+    fillFormLike(job, dataset.id);
+  });
+  return html`
+    <${SelectField} label=${LABELS.like} value=${like} onChange=${choosing.run}
+      help="An earlier job’s options, event, gap values and column kinds."
+      choices=${[["", "No earlier job"], ...offered.map(choice)]} />
+    <${Failure} error=${choosing.error} />`;
+}
+
 function Advanced({ dataset, form, bind, classes }) {
   const select = (name, choices, help) =>
     html`<${SelectField} label=${LABELS[name]} choices=${choices} help=${help} ...${bind(name)} />`;
@@ -56,6 +83,10 @@ function Advanced({ dataset, form, bind, classes }) {
     <${NumberField} label=${LABELS[name]} rules=${NUMBERS[name]} placeholder=${placeholder}
       help=${help} ...${bind(name)} />`;
   const columns = columnChoices(dataset, "None");
+  const groups = columnChoices(dataset, "A repeating identifier, if any").toSpliced(1, 0, [
+    false,
+    CHOICES.group_column.false,
+  ]);
   const methods = vocabulary.methods.map(({ name, title }) => [name, title]);
   const objectives = vocabulary.objectives
     .filter(({ name }) => !isImplied(name))
@@ -67,8 +98,9 @@ function Advanced({ dataset, form, bind, classes }) {
       <${SelectField} label=${LABELS.method} choices=${methods} ...${bind("method")}
         value=${method.name} help=${method.about} />
       ${labelling && select("objective", [["", "Default"], ...objectives])}
-      ${select("weight_column", columns, "How many cases each row stands for.")}
-      ${select("group_column", columns, "One person’s rows all train, or all test.")}
+      ${select("weight_column", columns, "How much each row matters beside the others.")}
+      ${select("count_column", columns, "How many identical cases each row is.")}
+      ${select("group_column", groups, "One person’s rows all train, or all test.")}
       <${DatasetField} label=${LABELS.test_dataset_id} none="Rows of this dataset"
         ...${bind("test_dataset_id")} />
       ${number("test_fraction", "20", "0 trains on every row.")}
@@ -92,26 +124,39 @@ export function TrainingForm({ dataset, corrections }) {
   const classes =
     useFetched(hasTarget ? valuesRoute(dataset.id, form.target) : null).value?.items ?? [];
   const origin = useRef();
-  useLayoutEffect(() => origin.current?.scrollIntoView({ block: "center" }), []);
+  useLayoutEffect(() => {
+    if (asked("from")) origin.current.scrollIntoView({ block: "center" });
+  }, []);
 
   async function train() {
     if (problems.length) throw new Error(problems.join(" "));
     // A corrected kind can bring back a column that was left out, with its settings.
-    return post("/jobs", optionsOf(form, await corrections.corrected()).options);
+    return post("/jobs", optionsOf(form, await corrections.corrected()).options).catch((error) => {
+      const asksForColumn = ROW_COLUMNS.some((name) => error.message.includes(name));
+      if (asksForColumn) rememberAmong("open", "advanced", true);
+      throw error;
+    });
   }
 
   const targets = columnChoices(dataset, "Choose a column");
-  const earlier = html`<a ref=${origin} href=${path`#/jobs/${asked("from")}`}>an earlier job</a>`;
+  const lost = lostColumns(form, dataset);
   return html`
     <${ActionForm} submit="Train" deliberate work=${train}
       then=${({ id }) => go(path`#/jobs/${id}`)}>
-      ${asked("from") && html`<${Hint}>The form was filled in from ${earlier}.<//>`}
-      <div class="fields">
+      <div ref=${origin} class="fields">
         <${SelectField} label=${LABELS.target} choices=${targets} required value=${form.target}
           onChange=${(target) => change({ target, positive_class: "" })} />
-        <${EventField} classes=${classes} aim=${form.aim} ...${bind("positive_class")} />
+        <${EventField} classes=${classes} options=${options} ...${bind("positive_class")} />
         <${TextField} label=${LABELS.job_name} placeholder="Optional" ...${bind("job_name")} />
+        <${EarlierJob} dataset=${dataset} corrections=${corrections} like=${form.like}
+          onDrop=${() => change({ like: "" })} />
       </div>
+      ${
+        lost.length > 0 &&
+        html`<${Notice} tone="warning">
+          This table lacks or leaves out ${listed(lost)}. What you set there is not used.
+        <//>`
+      }
       <${Aim} form=${form} bind=${bind} />
       ${
         form.start_tree &&

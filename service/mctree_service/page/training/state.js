@@ -42,8 +42,8 @@ export function carryForm(fromId, toId) {
 }
 
 /** The columns that a tree could test, whether or not the user has set them aside. */
-export function featureColumns(columns, { target, group_column, weight_column }) {
-  const others = [target, group_column, weight_column];
+export function featureColumns(columns, { target, group_column, weight_column, count_column }) {
+  const others = [target, group_column, weight_column, count_column];
   return columns.filter(({ name, left_out }) => !left_out && !others.includes(name));
 }
 
@@ -53,7 +53,7 @@ const whatIsSet = (record) =>
   Object.fromEntries(Object.entries(record).filter(([, v]) => isSet(v)));
 
 /** Gives `{options, problems}`. A number that cannot be read is a problem, and is left out. */
-export function optionsOf({ aim, features, error_costs, ...form }, dataset) {
+export function optionsOf({ aim, features, error_costs, inherited = [], ...form }, dataset) {
   const problems = [];
 
   function number(text, rules, label, isNeeded = false) {
@@ -91,7 +91,18 @@ export function optionsOf({ aim, features, error_costs, ...form }, dataset) {
     ignore: offered.filter(([, { ignored }]) => ignored).map(([name]) => name),
     features: settings.length ? Object.fromEntries(settings) : null,
   });
-  return { options, problems };
+  // What the user has cleared in the form must not come back from the earlier job.
+  const cleared = form.like ? inherited.filter((name) => !(name in options)) : [];
+  return {
+    options: { ...options, ...Object.fromEntries(cleared.map((n) => [n, null])) },
+    problems,
+  };
+}
+
+/** The columns that the form has settings for, and that the dataset lacks or leaves out. */
+export function lostColumns({ features }, { columns }) {
+  const isThere = (name) => columns.some((column) => column.name === name && !column.left_out);
+  return Object.keys(features).filter((name) => !isThere(name));
 }
 
 function formOf({ ignore = [], features = {}, error_costs, objective, ...options }) {
@@ -117,10 +128,16 @@ function formOf({ ignore = [], features = {}, error_costs, objective, ...options
   };
 }
 
-/** Opens the form, filled in as for `job`. Release 0.1.0 kept only the resolved options. */
-export function runAgain(job, changes = {}) {
-  stateOf(job.dataset_id)[1]({
-    form: formOf({ ...(job.given_options ?? job.options), ...changes }),
+/** Fills in a dataset's form as for `job`. Release 0.1.0 kept only the resolved options. */
+export function fillFormLike(job, datasetId, changes = {}) {
+  const earlier = { ...(job.given_options ?? job.options), positive_class: job.positive_class };
+  const inherited = Object.keys(whatIsSet(earlier));
+  stateOf(datasetId)[1]({
+    form: { ...formOf({ ...earlier, ...changes }), like: job.id, inherited },
   });
+}
+
+export function runAgain(job, changes) {
+  fillFormLike(job, job.dataset_id, changes);
   go(withQuery(path`#/datasets/${job.dataset_id}`, { from: job.id }));
 }

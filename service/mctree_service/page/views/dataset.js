@@ -17,10 +17,12 @@ function Dataset({ dataset, reload }) {
   const corrections = useCorrections(dataset);
   const jobs = useJobs({ dataset_id: dataset.id });
   const corrected = correctionsText(dataset.overrides);
+  const hasMissed = dataset.warnings.some(({ code }) => code === "unmatched_gap");
   const facts = [
     counted(dataset.n_rows, "row"),
     counted(dataset.columns.length, "column"),
-    corrected && `Corrected. ${corrected}`,
+    corrected &&
+      `${hasMissed ? "A gap that you named matches no cell" : "Corrected"}. ${corrected}`,
     dataset.original_id &&
       html`<a href=${path`#/datasets/${dataset.original_id}`}>First upload</a>`,
   ];

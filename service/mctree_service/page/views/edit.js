@@ -19,7 +19,7 @@ import { runAgain } from "../training/state.js";
 import { Drawing } from "../tree/drawing.js";
 import { fetchTree, nodeWithId, readableTree } from "../tree/readable.js";
 
-function Workbench({ tree, draft, ...editing }) {
+function Workbench({ job, tree, draft, ...editing }) {
   const node = nodeWithId(tree, asked("node")) ?? tree.root;
   const side = useRef();
 
@@ -38,7 +38,7 @@ function Workbench({ tree, draft, ...editing }) {
         </div>
       </div>
     <//>
-    ${tree.risk_table && html`<${CutOff} tree=${tree} draft=${draft} push=${editing.push} />`}`;
+    ${tree.risk_table && html`<${CutOff} job=${job} tree=${tree} draft=${draft} push=${editing.push} />`}`;
 }
 
 function Editor({ job, features, parent, other }) {
@@ -48,7 +48,12 @@ function Editor({ job, features, parent, other }) {
     first,
   );
   const route = path`/jobs/${job.id}/trees`;
-  const body = { tree: draft.root, parent_id: parent?.id, threshold: draft.threshold ?? undefined };
+  const body = {
+    tree: draft.root,
+    parent_id: parent?.id,
+    threshold: draft.threshold ?? undefined,
+    positive_class: draft.event ?? undefined,
+  };
   const counted = useLoaded(body, async () =>
     besideParent(readableTree(await post(`${route}/count`, body), job.metric), parent),
   );
@@ -68,7 +73,7 @@ function Editor({ job, features, parent, other }) {
   const back = html`<${JobLink} job=${job} query=${{ tree: parent?.id }} />`;
   const bench = (tree) =>
     html`
-      <${Workbench} tree=${tree} draft=${draft} features=${features} push=${push}
+      <${Workbench} job=${job} tree=${tree} draft=${draft} features=${features} push=${push}
         searchBelow=${searchBelow} />`;
   const grow = html`
     <button type="button" onClick=${() => searchBelow(draft.root)}>

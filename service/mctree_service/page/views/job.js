@@ -17,6 +17,7 @@ import { runAgain } from "../training/state.js";
 
 const EARLY_STOPS = {
   time_limit: "The search stopped at its time limit. A longer one may find better trees.",
+  memory: "The search stopped early, with its memory full. The trees that it found are kept.",
   cancelled: "The job was cancelled. Any trees that it had found are kept.",
 };
 
@@ -26,6 +27,7 @@ function JobHeading({ job, reload }) {
   const time = hasEnded && job.started_at ? ` in ${duration(secondsTaken(job))}` : "";
   const facts = [
     job.name && `Predicting ${job.options.target}`,
+    job.positive_class !== null && `the event is “${job.positive_class}”`,
     html`<${DatasetLink} job=${job} />`,
     `${methodNamed(job.options.method).title} method`,
     hasEnded && job.n_candidates > 0 && counted(job.n_candidates, "tree") + time,
