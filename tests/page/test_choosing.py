@@ -207,8 +207,20 @@ def test_the_drawing_and_the_tables_number_the_leaves_as_warnings_do(page, servi
     expect(page.locator("td[data-title=Leaf]")).to_have_text(numbers)
 
 
+def test_a_weighted_leaf_gives_its_share_by_weight(page, service):
+    options = {"max_leaves": 2, "iterations": 20, "teacher": "off", "weight_column": "amount"}
+    job = trained_job(service, LOANS.read_bytes(), target="repaid", **options)
+    leaf = service.client.get(f"/trees/{job['recommended_tree_id']}").json()["tree"]["root"]["yes"]
+    weights, n_rows = leaf["weighted_counts"], sum(leaf["counts"].values())
+    share = weights[leaf["label"]] / sum(weights.values())
+    open_job(page, job)
+    expect(page.locator(".leaf .rows").first).to_have_text(
+        f"{share:.0%} by weight of {n_rows} rows"
+    )
+
+
 def test_a_job_with_a_direction_shows_risks_and_says_what_the_baseline_ignores(page, service):
-    options = {"max_leaves": 4, "iterations": 50, "teacher": "off"}
+    options = {"max_leaves": 4, "iterations": 50, "teacher": "off", "positive_class": "no"}
     features = json.dumps({"credit_score": {"monotone": "decreasing"}})
     job = trained_job(service, LOANS.read_bytes(), target="repaid", features=features, **options)
     forgo_cross_validation(service, job)

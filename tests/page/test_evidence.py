@@ -53,6 +53,20 @@ def test_cross_validation_follows_a_quick_job_and_is_offered_after_a_slow_one(
     expect(page.locator(".axes")).to_contain_text("on held-out rows")
 
 
+def test_held_out_figures_stay_while_other_folds_run_and_once_those_are_stopped(page, service):
+    job = trained_job(service, LOANS.read_bytes(), target="repaid", max_leaves=3, iterations=20)
+    open_job(page, job, "open=stability")
+    field(page, "Folds").fill("20")
+    field(page, "Repeats").fill("10")
+    button(page, "Cross-validate again").click()
+    expect(page.get_by_text("of 200 folds done")).to_be_visible()
+    expect(page.locator(".axes")).to_contain_text("on held-out rows")
+    expect(button(page, "Cross-validate again")).to_have_count(0)
+    button(page, "Stop").click()
+    expect(button(page, "Cross-validate again")).to_be_visible()
+    expect(page.get_by_text("Each of 5 folds")).to_be_visible()
+
+
 def test_the_held_out_curve_leads_the_chart(page, service, risk_job):
     run = service.client.get(f"/jobs/{risk_job['id']}/cross-validation").json()
     open_job(page, risk_job)
@@ -115,10 +129,28 @@ def test_a_comparison_keeps_both_trees_and_the_constraints(job_page):
     expect(field(job_page, "Most leaves")).to_have_value("4")
 
 
-def test_a_comparison_on_the_training_rows_says_so(page, loans_job):
+def test_a_comparison_leaves_out_the_training_rows_unless_asked(page, loans_job):
     page.goto(f"/#/jobs/{loans_job['id']}/compare")
+    on_test_rows = page.locator(".finding").text_content()
     field(page, "Rows").select_option(loans_job["dataset_id"])
-    expect(page.get_by_text("This dataset holds the training rows")).to_be_visible()
+    expect(page.locator(".notice.warning", has_text="200 of the 1,000 rows")).to_be_visible()
+    expect(page.locator(".finding")).to_have_text(on_test_rows)
+    page.get_by_label("Include training rows").check()
+    expect(page.locator(".finding")).not_to_have_text(on_test_rows)
+
+
+def test_no_tree_wins_under_its_recall_floor_or_on_a_rate_of_no_rows(page, service):
+    options = {"min_recall": 0.9, "max_leaves": 4, "teacher": "off", "iterations": 30}
+    job = trained_job(service, LOANS.read_bytes(), target="repaid", positive_class="no", **options)
+    flags_nobody = {"tree": {"label": "yes"}}
+    lax = service.client.post(f"/jobs/{job['id']}/trees", json=flags_nobody).json()
+    page.goto(f"/#/jobs/{job['id']}/compare?a={lax['id']}&b={job['recommended_tree_id']}")
+    claim = "Tree B is better. Tree A misses the floor on recall. Recall, A minus B: −"
+    expect(page.locator(".finding")).to_contain_text(claim)
+    expect(column(region(page, "Paired figures"), "Better").first).to_contain_text("by missing")
+    precision = region(page, "Paired figures").get_by_role("row", name="Precision")
+    for title, text in ("Better", "unknown"), ("A minus B", "–"), ("Tree A", "–"):
+        expect(column(precision, title)).to_have_text(text)
 
 
 def test_a_comparison_refuses_another_jobs_tree(page, loans_job, risk_job):
@@ -134,8 +166,9 @@ def test_quality_is_broken_down_by_a_column_and_reported(page, service, risk_job
     field(page, "Break down by").select_option("housing")
     table = region(page, "Groups")
     expect(column(table, "Group")).to_have_text([group["value"] for group in groups])
-    ratios = [numbers_in(cell)[0] for cell in column(table, "Ratio").all()]
-    assert ratios == [three_places(group["ratio"]) for group in groups]
+    for label in "no", "yes":
+        ratios = [numbers_in(cell)[0] for cell in column(table, f"Ratio, “{label}”").all()]
+        assert ratios == [three_places(group["selection"][label]["ratio"]) for group in groups]
 
     with page.expect_popup() as report:
         link(page, "Report with these figures").click()
@@ -145,6 +178,8 @@ def test_quality_is_broken_down_by_a_column_and_reported(page, service, risk_job
 def test_newer_rows_without_outcomes_are_checked_for_drift(page, service, risk_job):
     loans = csv.DictReader(io.StringIO(LOANS.read_text()))
     poorer = [row for row in loans if row.pop("repaid") == "no"]
+    for index, row in enumerate(poorer):
+        row["branch"] = "main" if index > 5 else "abc"[index % 3]
     newer = service.client.post("/datasets", json={"records": poorer}).json()
     open_job(page, risk_job, "tab=check")
     field(page, "Rows").select_option(newer["id"])
@@ -155,3 +190,8 @@ def test_newer_rows_without_outcomes_are_checked_for_drift(page, service, risk_j
         three_places(evaluation["psi"])
     ]
     expect(page.get_by_text(evaluation["warnings"][0]["message"])).to_be_visible()
+
+    field(page, "Break down by").select_option("branch")
+    pool = region(page, "Groups").get_by_role("row").last
+    expect(pool.get_by_role("cell")).to_have_text(["(3 other values)", "6", *"––––"])
+    expect(page.get_by_text("Small groups are pooled")).to_be_visible()

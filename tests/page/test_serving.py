@@ -78,10 +78,34 @@ def test_a_change_that_is_tried_is_not_read_again_as_text(page, service):
     expect(page.locator(".answer")).to_have_text("outcome: a")
 
 
-def test_a_file_that_lacks_a_column_downloads_with_a_notice(page, bmi_job):
+def test_a_category_that_is_new_to_its_path_and_the_scale_of_percentages_are_told(page, service):
+    rows = [f"{n % 20 + 10}%,{'ac'[n % 3 > 0]},no" for n in range(90)]
+    rows += [f"{n % 20 + 60}%,{'ab'[n % 2]},{('no', 'yes')[n % 2]}" for n in range(60)]
+    table = "\n".join(["load,grade,late", *rows]).encode()
+    job = trained_job(service, table, target="late", method="greedy", test_fraction=0)
+    by_grade = {"test": {"feature": "grade", "op": "in", "values": ["b"]}, "yes": {}, "no": {}}
+    root = {"test": {"feature": "load", "op": "<", "threshold": 0.5}, "yes": {}, "no": by_grade}
+    tree = service.client.post(f"/jobs/{job['id']}/trees", json={"tree": root}).json()
+    open_job(page, job, f"tab=predict&tree={tree['id']}")
+    expect(page.get_by_text("(1 is 100%)")).to_be_visible()
+    field(page, "load").fill("70%")
+    field(page, "grade").fill("c")
+    button(page, "Predict").click()
+    body = {"records": [{"load": 0.7, "grade": "c"}]}
+    answer = service.client.post(f"/trees/{tree['id']}/predict", json=body).json()
+    [warning] = answer["predictions"][0]["warnings"]
+    assert warning["code"] == "new_to_path"
+    expect(page.locator(".explanation .warning")).to_have_text(warning["message"])
+
+
+def test_a_file_that_lacks_a_column_is_refused_until_that_is_allowed(page, bmi_job, refusals):
+    refusals.add(422)
     open_job(page, bmi_job, "tab=predict&open=file")
     file = {"name": "cases.csv", "mimeType": "text/csv", "buffer": b"site\na\nb\n"}
     page.get_by_label("Cases").set_input_files(file)
+    button(page, "Download predictions").click()
+    expect(page.get_by_role("alert")).to_contain_text("“Take absent columns as gaps”")
+    page.get_by_label("Take absent columns as gaps").check()
     with page.expect_download():
         button(page, "Download predictions").click()
     expect(page.locator("details .warning")).to_contain_text("bmi")
@@ -144,6 +168,10 @@ def test_a_model_is_published_and_rolled_back(page, service, frontier):
     assert service.client.get("/models/page-loans").json()["tree_id"] == first["id"]
 
     open_tab(page, "Predict")
+    field(page, first["features"][0]).fill("1")
+    button(page, "Predict").click()
+    button(page, "Try it").click()
+    expect(page.locator(".answer")).to_have_text("repaid: yes")
     unfold(page, "Predict a whole file")
     page.get_by_label("Cases").set_input_files(LOANS)
     with page.expect_download() as download:
@@ -151,7 +179,7 @@ def test_a_model_is_published_and_rolled_back(page, service, frontier):
     with download.value.path().open(encoding="utf-8-sig", newline="") as file:
         assert len(list(csv.DictReader(file))) == 1000
 
-    expect(page.get_by_text("1,000 records served")).to_be_visible()
+    expect(page.get_by_text("1,000 records served")).to_be_visible()  # and no case that was tried
     expect(region(page, "Shares of the leaves").locator("tbody tr")).to_have_count(2)
 
 
@@ -182,6 +210,46 @@ def test_a_tree_that_needs_other_columns_is_asked_about(page, service, frontier,
     assert all(name in question for name in set(large["features"]) - set(small["features"]))
     expect(page.locator("form[aria-busy=true]")).to_have_count(0)
     assert service.client.get("/models/careful").json()["version"] == 1
+
+
+def test_another_target_is_asked_about_even_on_a_stopped_name(
+    page, service, frontier, questions, refusals
+):
+    refusals.add(409)
+    publish(service, "reused", frontier()[1])
+    service.client.delete("/models/reused").raise_for_status()
+    renamed = LOANS.read_bytes().replace(b"repaid", b"defaulted")
+    open_job(
+        page,
+        trained_job(service, renamed, target="defaulted", method="greedy", max_leaves=1),
+        "tab=publish",
+    )
+    field(page, "Model name").fill("reused")
+    expect(page.get_by_text("This model is stopped")).to_be_visible()
+    questions.agree = False
+    with page.expect_event("dialog"):
+        button(page, "Publish").click()
+    assert re.search("(?=.*'repaid').*'defaulted'", questions.asked[0])
+    expect(page.locator("form[aria-busy=true]")).to_have_count(0)
+    assert service.client.get("/models/reused").status_code == 404
+    questions.agree = True
+    button(page, "Publish").click()
+    expect(facts(page)).to_contain_text("Predicting defaultedserving version 2")
+
+
+def test_a_shifted_day_is_marked_and_a_busy_spell_passes(page, service, frontier, refusals):
+    refusals.add(429)
+    tree = frontier()[1]
+    publish(service, "drifting", tree)
+    page.goto("/#/models/drifting?open=days")
+    expect(page.get_by_text("No record has been served")).to_be_visible()
+    busy = {"status": 429, "json": {"detail": "Too much work is waiting."}}
+    page.route("**/models/drifting?*", lambda route: route.fulfill(**busy), times=1)
+    records = [{tree["features"][0]: 1}] * 100
+    service.client.post("/models/drifting/predict", json={"records": records}).raise_for_status()
+    expect(page.get_by_role("alert")).to_contain_text("Too much work is waiting.")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(region(page, "Days").locator(".badge")).to_have_text("shifted")
 
 
 def test_a_new_note_on_the_served_tree_is_kept(page, service, frontier):

@@ -1,6 +1,6 @@
 // Quality against leaf count. It never shows a figure from the test rows.
 
-import { figure, leaves, ROW_SETS } from "../base/format.js";
+import { between, figure, leaves, ROW_SETS } from "../base/format.js";
 import { d3, html, useState } from "../base/libraries.js";
 import { metricNamed } from "../base/vocabulary.js";
 import { useWidth } from "../controls/layout.js";
@@ -38,7 +38,8 @@ function pointsOf({ items, basis, metric, best, baseline, heldOut }) {
     const fitted = metric === "score" ? tree.score : tree.metrics[basis]?.[metric];
     const { mean, low, high } = folds?.metrics[metric] ?? {};
     const value = heldOut ? mean : fitted;
-    const range = heldOut ? ` held out (${figure(metric, low)} to ${figure(metric, high)})` : "";
+    const ends = between([low, high], (end) => figure(metric, end));
+    const range = heldOut ? ` held out${ends && ` (${ends})`}` : "";
     const figures = `${leaves(tree.n_leaves)}, ${figure(metric, value)}${range}`;
     const text = name ? `${name}: ${figures}` : figures;
     return { id: tree.id, leaves: tree.n_leaves, value, low, high, fitted, kind, text };
@@ -87,9 +88,11 @@ function HeldOutCurves({ points, x, y }) {
     (point) => y(point.low),
     (point) => y(point.high),
   );
+  band.defined(({ low, high }) => [low, high].every(Number.isFinite));
+  const fitted = points.filter((point) => Number.isFinite(point.fitted));
   return html`
     <path class="band" d=${band(points)} />
-    <${Line} look="faint" points=${points.map((point) => [x(point.leaves), y(point.fitted)])} />`;
+    <${Line} look="faint" points=${fitted.map((point) => [x(point.leaves), y(point.fitted)])} />`;
 }
 
 function Plot({ points, width, pickedId, onPick, ...frontier }) {

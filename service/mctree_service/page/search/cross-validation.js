@@ -1,7 +1,7 @@
 // A job's cross-validation: starting it, following it, and what it says of stability.
 
 import { get, post } from "../base/api.js";
-import { duration, figure, percent } from "../base/format.js";
+import { between, duration, figure, percent } from "../base/format.js";
 import { LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
@@ -96,13 +96,13 @@ function Again({ job, run, reload }) {
 export function HeldOutSummary({ run: { recommended, baseline }, metric }) {
   function sentence(name) {
     const [ours, theirs] = [recommended, baseline].map((tree) => tree?.metrics[name]);
-    if (!ours) return null;
-    const [mean, low, high] = [ours.mean, ours.low, ours.high].map((x) => figure(name, x));
+    if (!Number.isFinite(ours?.mean)) return null;
+    const ends = between([ours.low, ours.high], (end) => figure(name, end));
     const beside = theirs ? `, against the baseline’s ${figure(name, theirs.mean)}` : "";
     return html`
       <p>
         ${metricNamed(name).title} to expect of the recommended
-        tree: <b>${mean}</b> (${low} to ${high})${beside}.
+        tree: <b>${figure(name, ours.mean)}</b>${ends && ` (${ends})`}${beside}.
       </p>`;
   }
   // Specificity says little without the recall at which it is reached.
@@ -113,7 +113,8 @@ export function HeldOutSummary({ run: { recommended, baseline }, metric }) {
     </div>`;
 }
 
-export function Stability({ job, run, reload }) {
+/** `run` has succeeded, and `loading` follows the latest, which may be another. */
+export function Stability({ job, run, loading: { value: latest, reload } }) {
   const { agreement, features } = run.stability;
   const share = (value) => html`<${BarFigure} value=${value}>${percent(value, 0)}<//>`;
   const cuts = ({ cuts }) =>
@@ -131,5 +132,5 @@ export function Stability({ job, run, reload }) {
     </p>
     <${Table} label="Stability" columns=${columns} items=${features} tall />
     <${Hint}>${run.note}<//>
-    <${Again} job=${job} run=${run} reload=${reload} />`;
+    ${!isUnderway(latest) && html`<${Again} job=${job} run=${run} reload=${reload} />`}`;
 }

@@ -33,7 +33,7 @@ function TradeOff({ frontier, metric, baseline, run, pickedId }) {
     return html`
       <${Notice}>No tree meets these constraints. Loosen one, or train again with it set.<//>`;
   }
-  const isMeasured = Boolean(run?.by_leaves[0].metrics[metric]);
+  const isMeasured = run?.by_leaves.some(({ metrics }) => Number.isFinite(metrics[metric]?.mean));
   // The folds searched without the constraints, so their figures say nothing of these trees.
   const heldOut = isMeasured && filters.areOnlySizes ? run : null;
   const isFlattered = !heldOut && basis === "train" && metric !== "score";
@@ -73,7 +73,7 @@ function Trees({ job, features, recommended, baseline }) {
 
   const metrics = [...metricsOf(recommended.metrics.train), "score"];
   const metric = askedAmong("metric", [chartedMetric(job), ...metrics]);
-  const run = folds.value?.status === "succeeded" ? folds.value : null;
+  const run = folds.value?.status === "succeeded" ? folds.value : folds.value?.previous;
   const { basis, filters, route } = frontier.value ?? {};
   const picking = { job, pickedId, onPick: pickAndFollow };
   const nOwn = own.value?.items.length;
@@ -106,7 +106,7 @@ function Trees({ job, features, recommended, baseline }) {
           run &&
           html`
             <${Folded} name="stability" title="Stability">
-              <${Stability} job=${job} run=${run} reload=${folds.reload} />
+              <${Stability} job=${job} run=${run} loading=${folds} />
             <//>`
         }
         ${

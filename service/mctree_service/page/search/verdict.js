@@ -5,67 +5,86 @@ import { signed } from "../base/format.js";
 import { LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
-import { asked, path, remember } from "../base/state.js";
+import { path, remember } from "../base/state.js";
 import { metricNamed } from "../base/vocabulary.js";
 import { Badge, Card, Hint } from "../controls/layout.js";
 import { Loaded, Notice, Warnings } from "../controls/notices.js";
 import { DatasetField } from "../data/datasets.js";
 import {
+  askedDataset,
   Estimate,
   FiguresTable,
   figuresColumn,
   OptimismNote,
-  TrainingRowsNotice,
+  TrainingRowsChoice,
 } from "../tree/figures.js";
 
 const WINNERS = { this: "Tree A", that: "Tree B" };
 
+function claimOf({ better, misses_floor }) {
+  if (misses_floor.length > 1) return "Both trees miss the floor on recall, so neither is better.";
+  const miss = misses_floor.map((side) => `${WINNERS[side]} misses the floor on recall.`);
+  const undecided = miss.length
+    ? "Neither is shown to be better."
+    : "These rows cannot tell the trees apart.";
+  return [better ? `${WINNERS[better]} is better.` : undecided, ...miss].join(" ");
+}
+
+function evidenceOf(metric, difference) {
+  const { title, percent } = metricNamed(metric);
+  if (!difference) return `${title} cannot be measured on these rows.`;
+  const [gap, ...ends] = [difference.value, difference.low, difference.high].map((x) =>
+    signed(metric, x),
+  );
+  return (
+    `${title}, A minus B: ${gap}${percent ? " points" : ""}, ` +
+    `with a 95% interval of ${ends.join(" to ")}.`
+  );
+}
+
 function Differences({ tree, ours: { metrics, difference, verdict, warnings }, theirs }) {
   if (!verdict)
     return html`<${Notice}>These rows have no outcomes, so they cannot judge the trees.<//>`;
-  const write = (metric) => (value) => signed(metric, value);
-  const { title, percent } = metricNamed(verdict.metric);
-  const { value, low, high } = difference[verdict.metric];
-  const [gap, ...ends] = [value, low, high].map(write(verdict.metric));
-  const claim = verdict.better
-    ? `${WINNERS[verdict.better]} is better.`
-    : "These rows cannot tell the trees apart.";
-  const evidence =
-    `${title}, A minus B: ${gap}${percent ? " points" : ""}, ` +
-    `with a 95% interval of ${ends.join(" to ")}.`;
   const estimate = (metric) => {
     const { value, low, high } = difference[metric] ?? {};
-    return (
-      value !== undefined &&
-      html`<${Estimate} value=${value} interval=${[low, high]} write=${write(metric)} />`
-    );
+    return html`<${Estimate} value=${value} interval=${[low, high]} write=${(x) => signed(metric, x)} />`;
+  };
+  const doubt = (found) => {
+    if (!found) return "unknown";
+    return found.low > 0 || found.high < 0 ? "gained by missing events" : "not sure";
   };
   const winner = (metric) =>
     verdict.by_metric[metric]
       ? html`<${Badge} tone="good">${WINNERS[verdict.by_metric[metric]]}<//>`
-      : html`<span class="hint">not sure</span>`;
+      : html`<span class="hint">${doubt(difference[metric])}</span>`;
   const columns = [
     { title: "Better", cell: winner },
     { title: "A minus B", cell: estimate },
     figuresColumn("Tree A", metrics),
     figuresColumn("Tree B", theirs.metrics),
   ];
+  const deciding = verdict.misses_floor.length ? "recall" : verdict.metric;
+  // The claim names the tree that misses the floor, as this warning does not.
+  const others = warnings.filter(({ code }) => code !== "recall_below_floor");
   return html`
-    <${Notice} tone="finding"><b>${claim}</b> ${evidence}<//>
-    <${Warnings} notices=${warnings} />
-    <${FiguresTable} label="Paired figures" look="records" tree=${tree} like=${metrics}
-      leading=${verdict.metric} columns=${columns} />
+    <${Notice} tone="finding">
+      <b>${claimOf(verdict)}</b> ${evidenceOf(deciding, difference[deciding])}
+    <//>
+    <${Warnings} notices=${others} />
+    <${FiguresTable} label="Paired figures" look="records" tree=${tree}
+      like=${[metrics, theirs.metrics]} leading=${verdict.metric} columns=${columns} />
     <${Hint}>
       The trees are compared row by row, so one can be better even where their intervals overlap.
     <//>
     <${OptimismNote} />`;
 }
 
-export function Verdict({ job, trees: [a, b] }) {
-  const dataset_id = asked("dataset_id") ?? undefined;
+export function Verdict({ trees: [a, b] }) {
+  const rows = askedDataset();
+  const { dataset_id } = rows;
   const hasRows = dataset_id || a.metrics.test;
-  const evaluate = (tree, more) => post(path`/trees/${tree.id}/evaluate`, { dataset_id, ...more });
-  const paired = useLoaded(hasRows ? [a.id, b.id, dataset_id] : null, async () => {
+  const evaluate = (tree, more) => post(path`/trees/${tree.id}/evaluate`, { ...rows, ...more });
+  const paired = useLoaded(hasRows ? [a.id, b.id, rows] : null, async () => {
     const [ours, theirs] = await Promise.all([evaluate(a, { against: b.id }), evaluate(b)]);
     return { tree: a, ours, theirs };
   });
@@ -84,7 +103,7 @@ export function Verdict({ job, trees: [a, b] }) {
             No rows were kept for testing. Choose a dataset that neither tree learned from.
           <//>`
       }
-      <${TrainingRowsNotice} job=${job} datasetId=${dataset_id} />
+      <${TrainingRowsChoice} />
       <${Loaded} from=${paired}>${(loaded) => html`<${Differences} ...${loaded} />`}<//>
     <//>`;
 }

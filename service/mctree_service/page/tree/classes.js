@@ -1,6 +1,6 @@
 // How classes look. A name always stands beside a colour, so colour never has to carry the meaning.
 
-import { count } from "../base/format.js";
+import { count, counted, percent } from "../base/format.js";
 import { d3, html } from "../base/libraries.js";
 import { wrappable } from "../controls/names.js";
 
@@ -33,5 +33,10 @@ export function ClassBar({ tree, of: { counts, weighted_counts }, name }) {
     </span>`;
 }
 
-export const rightOf = (counts, key) =>
-  total(counts) ? `${count(counts[key])} of ${count(total(counts))}` : "no rows";
+/** How often the answer `key` fits some rows. A weighted tree chose it by weight, not by count. */
+export function rightOf(key, counts, weights) {
+  const nRows = total(counts);
+  if (!nRows) return "no rows";
+  if (!weights) return `${count(counts[key])} of ${count(nRows)}`;
+  return `${percent(weights[key] / total(weights), 0)} by weight of ${counted(nRows, "row")}`;
+}

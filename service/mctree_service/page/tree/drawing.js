@@ -28,10 +28,11 @@ export function Drawing({ tree, prompt = "", ...marks }) {
   const caption = tree.isRiskTree
     ? `Each leaf gives its answer, its risk of “${tree.eventKey}” and its training rows.`
     : "Each leaf gives its answer, and how many of its training rows that answer fits.";
+  const weights = tree.root.data.weighted_counts && " Answers, risks and bars are weighted.";
   return html`
     <div ref=${ref} class="stack">
       <div class="spread">
-        <${Hint}>${caption} ${prompt}<//>
+        <${Hint}>${caption} ${prompt}${weights}<//>
         <${Switcher} label="Drawing" choices=${STYLES} value=${style}
           onChange=${(drawing) => remember({ drawing })} />
       </div>
@@ -47,7 +48,7 @@ function nodePicking(tree) {
 }
 
 export function NodeRule({ tree, node }) {
-  const { id, label, counts, probabilities } = node.data;
+  const { id, label, counts, weighted_counts, probabilities } = node.data;
   const risk =
     tree.eventKey !== undefined &&
     `risk of “${tree.eventKey}” ${percent(probabilities[tree.eventKey])}`;
@@ -68,8 +69,8 @@ export function NodeRule({ tree, node }) {
     ${facts(
       `Leaf ${id}`,
       risk,
-      `right for ${rightOf(counts, key)} in training`,
-      rule.test_counts && `${rightOf(rule.test_counts, key)} in test`,
+      `right for ${rightOf(key, counts, weighted_counts)} in training`,
+      rule.test_counts && `${rightOf(key, rule.test_counts)} in test`,
     )}`;
 }
 

@@ -23,10 +23,12 @@ function Probabilities({ tree, rates }) {
 
 function Counterfactuals({ options, onTry }) {
   if (!options.length) return html`<${Hint}>No allowed change gives another answer.<//>`;
-  const option = ({ text, changes }) => html`
-    <li class="spread">
-      <span>${text}</span><button onClick=${() => onTry(changes)}>Try it</button>
-    </li>`;
+  // A change to any other category names no value that could be tried.
+  const tryButton = (changes) =>
+    changes.every(({ to }) => to !== null) &&
+    html`<button onClick=${() => onTry(changes)}>Try it</button>`;
+  const option = ({ text, changes }) =>
+    html`<li class="spread"><span>${text}</span>${tryButton(changes)}</li>`;
   const list = (some) => html`<ul class="counterfactuals">${some.map(option)}</ul>`;
   const rest = options.slice(UNFOLDED_CHANGES);
   return html`

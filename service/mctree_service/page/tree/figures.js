@@ -1,17 +1,17 @@
 // Figures with their intervals, and the choice of the rows that they are measured on.
 
-import { figure, ROW_SETS } from "../base/format.js";
+import { between, figure, ROW_SETS } from "../base/format.js";
+import { LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
-import { askedAmong, remember } from "../base/state.js";
+import { asked, askedAmong, remember } from "../base/state.js";
 import { metricNamed, metricsOf } from "../base/vocabulary.js";
-import { Switcher } from "../controls/fields.js";
+import { Checkbox, Switcher } from "../controls/fields.js";
 import { Hint } from "../controls/layout.js";
-import { Notice } from "../controls/notices.js";
 import { Table } from "../controls/tables.js";
 
 /** `write` gives the text of a number. */
 export function Estimate({ value, interval, write }) {
-  const ends = interval?.every(Number.isFinite) && interval.map((end) => write(end)).join(" to ");
+  const ends = between(interval, write);
   return html`<b>${write(value)}</b>${ends && html` <span class="interval">(${ends})</span>`}`;
 }
 
@@ -29,16 +29,18 @@ export const figuresColumn = (title, figures) => ({
   cell: (metric) => html`<${Figure} figures=${figures} metric=${metric} />`,
 });
 
-/** A row for each metric that `like` has, the optimised one first. */
+/** A row for each metric of the tree or of the sets in `like`, the optimised one first. */
 export function FiguresTable({
   label = "Figures",
   look = "figures",
   tree,
-  like,
+  like = [],
   leading,
   columns,
 }) {
-  const metrics = metricsOf(like).sort((a, b) => (b === leading) - (a === leading));
+  const metrics = metricsOf(tree.metrics.train, ...like).sort(
+    (a, b) => (b === leading) - (a === leading),
+  );
   const event = html`<${Hint}>The event is “${tree.eventKey}”: recall is the share caught.<//>`;
   const titles = { title: "", cell: (metric) => html`<${MetricTitle} metric=${metric} />` };
   return html`
@@ -46,13 +48,21 @@ export function FiguresTable({
     ${tree.eventKey !== undefined && event}`;
 }
 
-export const TrainingRowsNotice = ({ job, datasetId }) =>
-  job &&
-  datasetId === job.dataset_id &&
+/** The rows that the address names, as `evaluate` takes them. Without any, the test rows. */
+export const askedDataset = () =>
+  asked("dataset_id")
+    ? {
+        dataset_id: asked("dataset_id"),
+        include_training_rows: asked("include_training_rows") ? true : undefined,
+      }
+    : {};
+
+export const TrainingRowsChoice = () =>
+  asked("dataset_id") &&
   html`
-    <${Notice} tone="warning">
-      This dataset holds the training rows, whose figures flatter a tree: the larger, the more.
-    <//>`;
+    <${Checkbox} label="${LABELS.include_training_rows}, which flatter a tree"
+      value=${asked("include_training_rows")}
+      onChange=${(isIn) => remember({ include_training_rows: isIn || null })} />`;
 
 export const OptimismNote = () => html`
   <${Hint}>

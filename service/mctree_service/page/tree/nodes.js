@@ -20,7 +20,10 @@ function Outcome({ tree, node: { data, rowsBefore } }) {
   const risk =
     tree.isRiskTree &&
     html`<span class="risk">${percent(data.probabilities[tree.eventKey])} risk</span>`;
-  const rows = data.test || risk ? counted(total(data.counts), "row") : rightOf(data.counts, key);
+  const rows =
+    data.test || risk
+      ? counted(total(data.counts), "row")
+      : rightOf(key, data.counts, data.weighted_counts);
   return html`
     <span class="outcome">
       ${

@@ -2,10 +2,11 @@
 
 import { download, request } from "../base/api.js";
 import { counted } from "../base/format.js";
+import { LABELS } from "../base/labels.js";
 import { d3, html, useState } from "../base/libraries.js";
 import { rememberAmong, tabState } from "../base/state.js";
 import { ActionForm } from "../controls/actions.js";
-import { FileField } from "../controls/fields.js";
+import { binder, Checkbox, FileField } from "../controls/fields.js";
 import { Folded } from "../controls/layout.js";
 import { Notice, Warnings } from "../controls/notices.js";
 import { overridesOf, ReadingFields } from "../data/reading.js";
@@ -21,13 +22,19 @@ async function summarise(response, blob) {
   };
 }
 
-export function PredictFile({ jobId, route, reasonsFor }) {
+export function PredictFile({ jobId, route, reasonsFor, isServed }) {
   const [reading, correct] = tabState(`cases-reading:${jobId}`);
   const [{ file, summary }, setAttempt] = useState({});
+  const [options, setOptions] = useState({ allow_absent_columns: false, trial: false });
+  const bind = binder(options, (fields) => setOptions({ ...options, ...fields }));
 
   async function predict() {
     setAttempt({ file });
-    const fields = { ...overridesOf(reading), ...(reasonsFor && { reasons_for: reasonsFor }) };
+    const fields = {
+      ...overridesOf(reading),
+      ...options,
+      ...(reasonsFor && { reasons_for: reasonsFor }),
+    };
     const content = { body: fileForm(file, fields), accept: "text/csv" };
     const response = await request("POST", route, content).catch((error) => {
       if (isUnreadable(error)) rememberAmong("open", "reading", true);
@@ -48,6 +55,8 @@ export function PredictFile({ jobId, route, reasonsFor }) {
     <${ActionForm} submit="Download predictions" work=${predict}>
       <${FileField} label="Cases" required onChange=${(file) => setAttempt({ file })}
         help="You get its rows back as CSV, each with an answer and an explanation." />
+      <${Checkbox} label=${LABELS.allow_absent_columns} ...${bind("allow_absent_columns")} />
+      ${isServed && html`<${Checkbox} label="Leave these rows out of the model’s traffic" ...${bind("trial")} />`}
       <${Folded} name="reading" title="Correct how the file is read">
         <${ReadingFields} reading=${reading} onChange=${correct} />
       <//>

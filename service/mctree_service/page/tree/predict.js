@@ -52,7 +52,8 @@ export function PredictTab({ tree, route: treeRoute }) {
   const body = bodyOf(typed);
   const isCurrent = Boolean(sent) && JSON.stringify(bodyOf(sent)) === JSON.stringify(body);
   const answer = useLoaded(sent && tree.columns.length ? [route, bodyOf(sent)] : null, async () => {
-    const { predictions } = await post(route, bodyOf(sent));
+    // The curl call is no trial: it gets copied into programs, whose records should count.
+    const { predictions } = await post(route, { ...bodyOf(sent), trial: true });
     return { tree, reasonsFor, prediction: predictions[0] };
   });
   const result = useRef();
@@ -109,7 +110,8 @@ export function PredictTab({ tree, route: treeRoute }) {
     </div>
     <div class="extras">
       <${Folded} name="file" title="Predict a whole file">
-        <${PredictFile} key=${route} jobId=${tree.job_id} route=${route} reasonsFor=${reasonsFor} />
+        <${PredictFile} key=${route} jobId=${tree.job_id} route=${route} reasonsFor=${reasonsFor}
+          isServed=${"version" in tree} />
       <//>
       <${Curl} method="POST" route=${route} body=${body} />
     </div>

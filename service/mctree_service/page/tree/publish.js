@@ -13,7 +13,9 @@ import { firstItems } from "../controls/tables.js";
 
 const SCHEMA_CHANGE = 409;
 
-const servedModels = async () => (await firstItems("/models", {}, Infinity)).items;
+// A stopped model's callers may come back, so its name is as taken as any other.
+const knownModels = async () =>
+  (await firstItems("/models", { include_stopped: true }, Infinity)).items;
 
 /**
  * Serves `choice`, whose tree tests `features`. Resolves to the version now served, or to null if
@@ -22,32 +24,36 @@ const servedModels = async () => (await firstItems("/models", {}, Infinity)).ite
 export async function serve(name, choice, features) {
   const agrees = (risk) =>
     confirm(`${risk}\n\nServe it anyway? Programs that call ${name} may break.`);
-  const live = (await servedModels()).find((model) => model.name === name);
+  const live = (await knownModels()).find((model) => model.name === name);
   const added = features.filter((column) => live && !live.features.includes(column));
   const need =
     `This tree needs ${listed(added)}, which version ${live?.version} does not. ` +
-    "Where callers leave that out, it counts as missing.";
+    "Callers must send that too.";
   if (added.length && !agrees(need)) return null;
   const route = path`/models/${name}`;
   try {
     return await put(route, choice);
   } catch (error) {
-    if (error.status !== SCHEMA_CHANGE) throw error;
-    if (!agrees(error.message.replace(/ Set allow_schema_change.*/, ""))) return null;
+    const [differences, remedy] = error.message.split(" Set allow_schema_change");
+    if (error.status !== SCHEMA_CHANGE || remedy === undefined) throw error;
+    if (!agrees(differences)) return null;
     return put(route, { ...choice, allow_schema_change: true });
   }
+}
+
+function effectOn({ served, version, tree_id, target }, tree) {
+  if (!served) return `This model is stopped. Its version ${version} predicted ${target}.`;
+  return tree_id === tree.id
+    ? `It serves this tree already, as version ${version}. A new note replaces the old.`
+    : `This replaces version ${version}, which is being served.`;
 }
 
 export function PublishTab({ tree }) {
   const [{ name = "" }, keepName] = tabState(`model-name:${tree.job_id}`);
   const [{ note = "" }, keepNote] = tabState(`model-note:${tree.id}`);
-  const models = useLoaded("models", servedModels).value ?? [];
+  const models = useLoaded("models", knownModels).value ?? [];
   const live = models.find((model) => model.name === name);
   const choice = { tree_id: tree.id, note: note || undefined };
-  const effect =
-    live?.tree_id === tree.id
-      ? `It serves this tree already, as version ${live.version}. A new note replaces the old.`
-      : `This replaces version ${live?.version}, which is being served.`;
   return html`
     <${ActionForm} submit="Publish" work=${() => serve(name, choice, tree.features)}
       then=${(model) => model && go(path`#/models/${model.name}`)}>
@@ -57,7 +63,7 @@ export function PublishTab({ tree }) {
       <//>
       <div class="fields wide">
         <${TextField} label="Model name" required pattern="[A-Za-z0-9][\\w.\\-]*"
-          help=${live ? effect : "Letters, digits, and . _ -"}
+          help=${live ? effectOn(live, tree) : "Letters, digits, and . _ -"}
           suggestions=${models.map((model) => model.name)}
           value=${name} onChange=${(name) => keepName({ name })} />
         <${TextField} label="Note" help="Optional: why this tree?" placeholder=${tree.note}

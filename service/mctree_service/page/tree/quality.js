@@ -1,6 +1,6 @@
 // How good a tree is: its figures beside the baseline's, its confusion matrix and importances.
 
-import { count, leaves, percent, ROW_SETS } from "../base/format.js";
+import { between, count, leaves, percent, ROW_SETS } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { ShareBar } from "../controls/bars.js";
 import { Hint, Scrollable } from "../controls/layout.js";
@@ -29,10 +29,10 @@ function ConfusionMatrix({ tree, figures: { confusion, per_class } }) {
     const style = { "--share": String(n && n / total(confusion[actual])) };
     return html`<td class="cell ${look}" style=${style}>${count(n)}</td>`;
   };
-  const rate = (key, name, hasRows) => {
-    const interval = per_class[key].intervals?.[name]?.map((end) => percent(end, 0)).join(" to ");
+  const rate = (key, name) => {
+    const interval = between(per_class[key].intervals?.[name], (end) => percent(end, 0));
     const ends = interval && html` <span class="interval">(${interval})</span>`;
-    return html`<td class="numeric">${hasRows ? [percent(per_class[key][name]), ends] : "–"}</td>`;
+    return html`<td class="numeric">${percent(per_class[key][name])}${ends}</td>`;
   };
   const row = (actual, index) => html`
     <tr>
@@ -41,12 +41,7 @@ function ConfusionMatrix({ tree, figures: { confusion, per_class } }) {
         <${ClassName} tree=${tree} name=${actual} />
       </th>
       ${keys.map((predicted) => cell(actual, predicted))}
-      ${rate(actual, "recall", per_class[actual].n > 0)}
-      ${rate(
-        actual,
-        "precision",
-        keys.some((key) => confusion[key][actual]),
-      )}
+      ${rate(actual, "recall")}${rate(actual, "precision")}
     </tr>`;
   return html`
     <${Scrollable} label="Confusion matrix">
@@ -94,7 +89,7 @@ export function QualityTab({ tree, baseline }) {
     <//>`;
   const figures = tree.metrics[askedRows(sets)];
   return html`
-    <${FiguresTable} tree=${tree} like=${tree.metrics.train} leading=${tree.metric}
+    <${FiguresTable} tree=${tree} leading=${tree.metric}
       columns=${[ours(main), theirs, ...others.map(ours)]} />
     ${baseline?.caveat && html`<${Hint}>${baseline.caveat}<//>`}
     ${tree.metrics.test ? html`<${OptimismNote} />` : flattery}

@@ -10,8 +10,11 @@ export const inPreorder = (node) => [node, ...(node.children ?? []).flatMap(inPr
 
 export const columnTitle = (column) => column.label || column.name;
 
-export const seenRange = ({ low, high, unit }) =>
-  low === null ? null : `Seen: ${low} to ${high}${unit ? ` (${unit})` : ""}`;
+/** A column that was written as 45% is held as 0.45, and so are its range and its thresholds. */
+export function seenRange({ low, high, unit, percent }) {
+  const scale = percent ? "1 is 100%" : unit;
+  return low === null ? null : `Seen: ${low} to ${high}${scale ? ` (${scale})` : ""}`;
+}
 
 /** `metric` is the one that its job optimised. */
 export function readableTree(described, metric) {

@@ -39,12 +39,15 @@ export function RulesTab({ tree }) {
     { title: "Training rows", cell: mix },
     tree.metrics.test && {
       title: "Right in test",
-      cell: (rule) => rightOf(rule.test_counts, keyOf(rule)),
+      cell: (rule) => rightOf(keyOf(rule), rule.test_counts),
       numeric: true,
     },
   ];
+  const weights =
+    tree.root.data.weighted_counts &&
+    " Answers, risks and bars are weighted; the tallies and test figures count rows.";
   return html`
-    <${Hint}>Every case fits exactly one rule.<//>
+    <${Hint}>Every case fits exactly one rule.${weights}<//>
     <${Table} label="Rules" columns=${columns} items=${tree.rules} />`;
 }
 

@@ -11,14 +11,17 @@ const PSI =
 
 export const Psi = ({ psi }) => html`<abbr title=${PSI}>PSI</abbr> <b>${decimals(psi)}</b>`;
 
-export function LeafShares({ tree, leaves, title }) {
+export function LeafShares({ tree, leaves, title, weighted }) {
   const most = d3.max(leaves, ({ share, train_share }) => Math.max(share, train_share));
   const bar = (share, colour) =>
     html`<${BarFigure} value=${share} most=${most} colour=${colour}>${percent(share)}<//>`;
   const columns = [
     ...leafColumns(tree),
     { title, cell: ({ share }) => bar(share) },
-    { title: "Training rows", cell: ({ train_share }) => bar(train_share, "var(--edge)") },
+    {
+      title: `Training rows${weighted ? ", weighted" : ""}`,
+      cell: ({ train_share }) => bar(train_share, "var(--edge)"),
+    },
   ];
   return html`<${Table} label="Shares of the leaves" columns=${columns} items=${leaves} tall />`;
 }

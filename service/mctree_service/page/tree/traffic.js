@@ -7,7 +7,7 @@ import { useLoaded } from "../base/loading.js";
 import { asked, path, remember, withQuery } from "../base/state.js";
 import { BarFigure } from "../controls/bars.js";
 import { TextField } from "../controls/fields.js";
-import { Card, Facts, Folded, Hint } from "../controls/layout.js";
+import { Badge, Card, Facts, Folded, Hint } from "../controls/layout.js";
 import { Loaded, Warnings } from "../controls/notices.js";
 import { Table } from "../controls/tables.js";
 import { LeafShares, Psi } from "./shift.js";
@@ -23,21 +23,22 @@ function Days({ days }) {
       cell: ({ n }) => html`<${BarFigure} value=${n} most=${most}>${count(n)}<//>`,
     },
     { title: "PSI", cell: ({ psi }) => decimals(psi), numeric: true },
+    { title: "", cell: ({ shifted }) => shifted && html`<${Badge} tone="warning">shifted<//>` },
   ];
   return html`<${Table} label="Days" columns=${columns} items=${days.toReversed()} tall />`;
 }
 
-function Counts({ tree, traffic: { n, psi, leaves, days, warnings } }) {
+function Counts({ tree, traffic: { n, psi, leaves, days, weighted, warnings } }) {
   if (!n)
     return html`
       <${Hint}>
         No record has been served${asked("since") && " since that day"}. Counts show here within
-        10 seconds; no record is kept.
+        10 seconds; no record is kept, and the cases that you try on this page are not counted.
       <//>`;
   return html`
     <${Warnings} name="traffic-warnings" notices=${warnings} />
     <${Facts} facts=${[`${counted(n, "record")} served`, html`<${Psi} psi=${psi} />`]} />
-    <${LeafShares} tree=${tree} leaves=${leaves} title="Served records" />
+    <${LeafShares} tree=${tree} leaves=${leaves} title="Served records" weighted=${weighted} />
     <${Folded} name="days" title="Day by day"><${Days} days=${days} /><//>`;
 }
 

@@ -60,7 +60,7 @@ function Comparison({ job, trees, filters }) {
     ${
       isOneTree
         ? html`<${Notice}>A and B are the same tree.<//>`
-        : html`<${Verdict} job=${job} trees=${trees} />`
+        : html`<${Verdict} trees=${trees} />`
     }
     <${Card} title="How they differ"><${Shapes} trees=${trees} /><//>
     <div class="halves">${trees.map(drawn)}</div>`;
