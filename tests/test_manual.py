@@ -13,7 +13,10 @@ from tests.support.needs import need
 from tests.support.processes import environment
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), ROOT / "examples/README.md"]
+PAGES = [
+    *(ROOT / name for name in ("README.md", "CHANGELOG.md", "examples/README.md")),
+    *sorted(ROOT.glob("docs/**/*.md")),
+]
 COMMAND = re.compile(r"^\$ (.*\n(?:    .*\n)*)", re.MULTILINE)
 NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 VARYING = re.compile(
