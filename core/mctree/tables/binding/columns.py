@@ -107,8 +107,8 @@ def code_columns(
         elif any(trained.offsets) and not zone:
             unsure = ~matching(cells.texts, r":\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$|^[^:.]*$")
             unsure[unsure] = [trained.assumes_zone(t.as_py()) for t in cells.texts.filter(unsure)]
-            if len(affected := np.flatnonzero(cells.spread(unsure & ~np.isnan(coded.values)))):
-                restyled[index] = coder.assumed_zone(), affected
+            if len(unzoned := np.flatnonzero(cells.spread(unsure & ~np.isnan(coded.values)))):
+                restyled[index] = coder.assumed_zone(), unzoned
         if coded.unreadable.any():
             first = cells.texts_of(np.flatnonzero(coded.unreadable)[:1])[0]
             if coder.lacks_zone(first):

@@ -14,7 +14,7 @@ from mctree.model.arrays import Floats
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, matching
 from mctree.tables.values.dates import has_short_year, offsets_of, zone_of
-from mctree.tables.values.numbers import LABEL, scale_of
+from mctree.tables.values.numbers import LABEL, NOT_PLAIN, scale_of
 from mctree.tables.values.reading import Measured, Reading
 
 _SAMPLE = 200
@@ -76,7 +76,7 @@ def settle_numbers(cells: Cells, reading: Reading) -> tuple[Reading, Measured]:
 def are_percentages(name: str, cells: Cells, values: Floats, *, may_mix: bool) -> bool:
     """Refuses $5 beside €6, and 5% beside 7, unless the column `may_mix` them."""
     read = np.flatnonzero(np.abs(values) > 0)
-    if not any(map(scale_of, cells.texts_of(read[:: len(read) // _SAMPLE + 1]))):
+    if not matching(cells.texts.take(read[:: len(read) // _SAMPLE + 1]), NOT_PLAIN).any():
         return False
     shapes = pc.replace_substring_regex(cells.texts.take(read), "[0-9]+", "0").dictionary_encode()
     examples = read[np.unique(shapes.indices.to_numpy(), return_index=True)[1]]

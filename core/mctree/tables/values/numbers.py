@@ -15,6 +15,7 @@ from mctree.tables.sheet.cells import matching
 DECIMAL_MARKS = (".", ",")
 BOUND = re.compile(r"^\s*([<>]=?|[≤≥])|\+\s*$")
 LABEL = re.compile(r"\s*(?:[-–=:(]|[.)] )\s*[^\s\d]\D+$")  # of a scale's point: 1 - not at all
+NOT_PLAIN = "[^-+0-9., ]"
 
 _LONGEST = 400
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR"

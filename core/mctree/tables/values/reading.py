@@ -68,7 +68,8 @@ class Reading:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()})
+        tuples = {name: tuple(v) for name, v in stored.items() if isinstance(v, list)}
+        return cls(**{**stored, **tuples})
 
     @cached_property
     def gaps(self) -> frozenset[str]:

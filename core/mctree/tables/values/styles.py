@@ -16,7 +16,7 @@ from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.schema import Kind
 from mctree.tables.sheet.cells import TEXT, Cells, matching
 from mctree.tables.values.dates import DATE_ORDERS
-from mctree.tables.values.numbers import BOUND, DECIMAL_MARKS, LABEL, unit_of
+from mctree.tables.values.numbers import BOUND, DECIMAL_MARKS, LABEL, NOT_PLAIN, unit_of
 from mctree.tables.values.reading import Reading
 
 NEARLY_ALL = 0.95
@@ -101,7 +101,8 @@ def survey_column(cells: Cells, kind: Kind, with_digits: Mask | None = None) -> 
     picks = np.linspace(1, rows[-1], min(_SAMPLE_ROWS, rows[-1]))
     entries, counts = np.unique(np.searchsorted(rows, picks), return_counts=True)
     sample = _bare(cells.texts.take(entries), kind)
-    unit = _shared_unit(sample.to_pylist()) if kind == "numeric" else ""
+    has_words = kind == "numeric" and matching(sample, NOT_PLAIN).any()
+    unit = _shared_unit(sample.to_pylist()) if has_words else ""
     readings = [Reading(kind, style, unit) for style in STYLES[kind]]
     values = np.array([reading.parse_all(sample) for reading in readings])
     found = Survey(kind, float(counts[~np.isnan(values).all(axis=0)].sum() / counts.sum()), unit)
