@@ -76,3 +76,13 @@ SHUFFLED = np.random.default_rng(0).permutation(90)[:40]
 def test_row_indexes_and_telephone_numbers_are_left_out(name, cells):
     assert read(table_of(**{name: cells}, z=SHUFFLED % 3, y="ab" * 20)).describe()[0]["left_out"]
     assert not read(with_labels(SHUFFLED * 1000 + 1_700_000_000)).describe()[0]["left_out"]
+
+
+def test_serial_codes_are_people_unless_named_as_codes_or_given_a_kind():
+    def may_group(name, **overrides):
+        cells = [f"C{n % 30:02}" for n in range(120)]
+        return read(with_labels(cells, name=name), **overrides).columns[0].may_group
+
+    assert may_group("who")
+    assert not may_group("diagnosis")
+    assert not may_group("who", kinds={"who": "categorical"})

@@ -190,13 +190,14 @@ class _Judge:
             for entry in shown
         ]
         levels = {self.as_text.key(level): level for level in self.cells.levels}
+        may_be_people = not (role or self.told or _NAME_OF_CODES.search(self.name))
         described = Column(
             self.name,
             self.as_text,
             len(self.cells) - n_present,
             len(column.keys),
             examples,
-            may_group=role is None and identifiers.look_like_serial_codes(column.keys, n_present),
+            may_group=may_be_people and identifiers.look_like_serial_codes(column.keys, n_present),
             levels=tuple(level for key, level in levels.items() if key is not None),
         )
         described = self._in_role(described, role)
