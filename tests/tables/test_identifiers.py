@@ -29,7 +29,8 @@ def test_identifiers_and_free_text_are_left_out_unless_named(name, cells, code):
     text = with_labels(cells, name=name)
     assert (code, name) in warned(read(text).warnings)
     assert read(text).describe()[0]["left_out"]
-    assert name in contents(read(text, kinds={name: kinds(read(text))[name]}))
+    named = read(text, kinds={name: kinds(read(text))[name]})
+    assert name in contents(named, group_column=False)
 
 
 @pytest.mark.parametrize(
@@ -86,3 +87,10 @@ def test_serial_codes_are_people_unless_named_as_codes_or_given_a_kind():
     assert may_group("who")
     assert not may_group("diagnosis")
     assert not may_group("who", kinds={"who": "categorical"})
+
+
+@pytest.mark.parametrize("name", ["patient_name", "CustomerName", "full_name", "email"])
+def test_a_name_that_repeats_is_a_person(name):
+    cells = [f"{first} {last}" for first in "ABCDE" for last in "VWXYZ"] * 6
+    assert read(with_labels(cells, name=name)).columns[0].may_group
+    assert not read(with_labels(cells, name="drug_name")).columns[0].may_group

@@ -22,6 +22,10 @@ _SUBJECTS = {
     *("patient", "subject", "participant", "person", "customer", "client", "member", "user"),
     *("applicant", "borrower", "employee", "student", "respondent", "household"),
 }
+_PERSONAL = {
+    *("email", "emailaddress", "fullname"),
+    *(subject + what for subject in _SUBJECTS for what in ("name", "email")),
+}
 _RECORDS = {"case", "record", "row", "index", "serial", "unnamed"}
 _ROW_NUMBERS = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1|level_0|row\.?names")  # pandas's and R's
 _PHONES = {"phone", "telephone", "tel", "mobile", "cellphone", "fax", "telefon", "phonenumber"}
@@ -93,7 +97,7 @@ def _role_by_name(name: str, n_present: int, n_distinct: int) -> Role | None:
     numbered = words[-1] in _NUMBER_WORDS
     if numbered:
         stem = "".join(words[:-1])
-    of_subject = stem in _SUBJECTS
+    of_subject = stem in _SUBJECTS or stem in _PERSONAL
     ends_in_id = _LAST_WORD.fullmatch(words[-1]) and not _NO_ID.fullmatch(words[-1])
     is_id = ends_in_id or (words[0] == "id" and len(words) == 2)
     if n_distinct >= _UNIQUE * n_present:

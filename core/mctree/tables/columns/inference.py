@@ -297,8 +297,9 @@ class _Judge:
             column = replace(column, may_group=True)
         if role is None or self.told is not None:
             return column
+        also = ", and group_column to false" if role == "repeating_identifier" else ""
         self._warn(
             "free_text" if role == "free_text" else "identifier",
-            f"{_LEFT_OUT[role]}, so no tree will use it. To keep it, set its kind in kinds.",
+            f"{_LEFT_OUT[role]}, so no tree will use it. To keep it, set its kind in kinds{also}.",
         )
         return replace(column, left_out=_LEFT_OUT[role])
