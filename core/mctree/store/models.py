@@ -235,7 +235,7 @@ def _new_columns(served: sa.Row[Any], offered: ModelContent) -> list[Notice]:
         {
             "code": "new_column",
             "message": f"The tree tests {name!r}, which version {served.version} did not. "
-            "Where a client leaves it out, it is taken as missing.",
+            "A record without it has a gap there, and a file without it is refused.",
             "column": name,
         }
         for name in offered["description"]["features"]
