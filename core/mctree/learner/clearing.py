@@ -41,12 +41,13 @@ def rules_for(task: Task, table: Table, floor: float) -> Rules:
     """
     allowance = recall_allowance(task.root, task.event, floor)
     n_nodes, event_weight = 2 * task.limits.max_leaves, allowance.typical_weight
+    caution = 1.0 if len(table.statistics) > task.n_rows else RISK.untaught_caution
     clearing = Clearing(
         allowance.misses,
         allowance.leaf_margin,
         allowance.max_margin,
-        luck=RISK.luck_events * event_weight,
-        luck_a_root=RISK.luck_deviations * math.sqrt(event_weight),
+        luck=caution * RISK.luck_events * event_weight,
+        luck_a_root=caution * RISK.luck_deviations * math.sqrt(event_weight),
         ceiling=math.inf,
         nodes=np.zeros(n_nodes, NODE),
         labels=np.zeros(n_nodes, np.int64),
@@ -73,7 +74,7 @@ def unsure_notice(task: Task, floor: float, recall: float) -> Notice:
     message = (
         f"The recommended tree only just meets min_recall: its recall on the training rows is "
         f"{recall:.1%}. On new rows it may well be under the floor, and as low as {low:.1%} "
-        "(the end of a 95% interval). No rule with a margin clears nearly as many records."
+        "(the end of a 95% interval)."
     )
     return {"code": "recall_unsure", "message": message}
 

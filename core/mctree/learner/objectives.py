@@ -49,8 +49,6 @@ def _leaf_price(task: Task, trial: Trial, is_taught: bool) -> float:
         return max(RISK.entropy_share * entropy, RISK.nats_a_leaf / n_rows)
     if is_taught and task.objective == "specificity":
         return RISK.specificity_price
-    if task.objective == "specificity":
-        return RISK.untaught_specificity_price / math.sqrt(task.prior[task.event] * n_rows)
     return (taught_price(trial) if is_taught else trial.price) / math.sqrt(n_rows)
 
 
@@ -61,7 +59,9 @@ def scorer(task: Task, trial: Trial, *, is_taught: bool) -> Scorer:
     def score(measures: Measures) -> Floats:
         merit = 1 - measures.summaries["loss"] / task.n_rows
         if task.objective == "specificity" and not is_taught:
-            merit = _higher_is_better(task, measures)  # a rule keeps no split for log loss alone
+            # Training specificity flatters, so only its first steps above nothing count for much.
+            specificity = np.maximum(_higher_is_better(task, measures), RISK.least_specificity)
+            merit += RISK.untaught_metric_share * np.log(specificity)
         elif task.objective != "log_loss":
             merit += SEARCH.metric_share * (_higher_is_better(task, measures) - merit)
         return np.asarray(merit - price * measures.summaries["n_leaves"])

@@ -56,15 +56,18 @@ class RiskTuning:
     entropy_share: float = 6.5e-4  # of the entropy of the classes
     nats_a_leaf: float = 0.2  # over the number of rows
     specificity_price: float = 0.001  # and its price under min_recall
-    untaught_specificity_price: float = 0.1  # and that without, over the root of the events
     untaught_nats: float = 7.0  # the usual price without a teacher, over the number of rows
     pilot_leaves: int = 32  # of the greedy tree that finds the cost of a miss
     # A leaf's cautious risk adds so many events, and so many standard deviations of their number.
     luck_events: float = 2.0
     luck_deviations: float = 1.0
+    untaught_caution: float = 2.5  # times both, where no made rows even out a leaf's luck
     ceiling_slack: float = 1.1  # over the cautious risk of the safest leaf that the pilot flags
     unsure_share: float = 0.5  # of its specificity counts, for a rule that has no margin
     shortfall_penalty: float = 10.0  # for recall under the floor, once made rows are counted
+    # Without a teacher, a score gains this times the logarithm of specificity, or of the least.
+    untaught_metric_share: float = 0.007
+    least_specificity: float = 0.005
 
 
 @dataclass(frozen=True)
