@@ -8,6 +8,7 @@ from sklearn import metrics
 from sklearn.tree import DecisionTreeClassifier
 
 from mctree import MCTreeClassifier, from_sklearn
+from mctree.errors import Invalid
 from tests.support.jobs import patients
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
