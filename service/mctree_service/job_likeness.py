@@ -10,7 +10,8 @@ from mctree.store.records import Job
 from mctree_service.wiring import parts
 
 _SPLIT_OPTIONS = ("target", "test_fraction", "seed", "count_column")
-_MEANING_OF_CELLS = ("kinds", "missing_values")  # the other overrides describe one file's layout
+# The other overrides describe how one file is written.
+_MEANING_OF_CELLS = ("kinds", "missing_values", "merge_spellings", "latest_year", "utc_offset")
 
 
 def earlier_job(job_id: str) -> Job:

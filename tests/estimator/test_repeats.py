@@ -13,6 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 RISK = {"objective": "log_loss", "iterations": 20, "teacher": "off"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repeat", ["visits", "numbered", "oversampled"])
 def test_a_large_tree_of_noise_is_tested_and_cross_validated_at_chance(repeat):
     X = REPEATS[repeat](noise(rng := np.random.default_rng(0), 400), rng)

@@ -12,7 +12,8 @@ MOSTLY_ILL = [r for i, r in enumerate(two_classes(900, 1)) if r["outcome"] == "i
 @pytest.fixture(scope="module")
 def first(api):
     records = [r for i, r in enumerate(two_classes(900)) if r["outcome"] == "well" or i % 2]
-    dataset = post(api, "/datasets", 201, records=records, missing_values=["north"])
+    reading = {"missing_values": ["north"], "merge_spellings": False, "latest_year": 2030}
+    dataset = post(api, "/datasets", 201, records=records, utc_offset=2, **reading)
     return train(api, dataset["id"], seed=3, ignore=["dose"], **QUICK)
 
 

@@ -110,13 +110,14 @@ class Schema:
         fields = {name: value for name, value in stored.items() if name != "format"}
         fields["classes"] = tuple(stored["classes"])
         fields["other_columns"] = tuple(stored["other_columns"])
-        fields["features"] = tuple(
-            Feature(**{name: tuple(v) if isinstance(v, list) else v for name, v in feature.items()})
-            for feature in stored["features"]
-        )
+        fields["features"] = tuple(Feature(**_with_tuples(f)) for f in stored["features"])
         if stored["error_costs"] is not None:
             fields["error_costs"] = tuple(map(tuple, stored["error_costs"]))
         return cls(**fields)
+
+
+def _with_tuples(stored: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
 
 
 @dataclass(frozen=True)

@@ -72,15 +72,15 @@ def _probes(labels: Indexes) -> Indexes:
 def _variables(parts: list[Prints]) -> Iterator[Prints]:
     """Columns that can only change together, as one category's dummies do, are taken as one."""
     few = len(_tally(np.sum(parts, axis=0))[0]) / 4 if parts else 0
-    joined, n_joined = np.uint64(0), 1
+    joined, n_joined = np.zeros(1, dtype=np.uint64), 1
     for part in parts:
         n_own, n_both = len(_tally(part)[0]), len(_tally(joined + part)[0])
         if n_joined > 1 and not n_both < min(n_joined + n_own, few):
-            yield np.asarray(joined)
-            joined, n_both = np.uint64(0), n_own
+            yield joined
+            joined, n_both = np.zeros_like(joined), n_own
         joined, n_joined = joined + part, n_both
     if n_joined > 1:
-        yield np.asarray(joined)
+        yield joined
 
 
 def _oversampled(prints: Prints, by_class: list[Mask]) -> list[Mask]:
