@@ -41,7 +41,7 @@ def find_copies(
         cells = _mixed(np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64), number)
         prints += cells
         parts.append(cells[probes])
-        if number.bit_count() == 1 and len(prints) - len(np.unique(prints)) < _FEWEST_REPEATED:
+        if number.bit_count() == 1 and len(prints) - len(_tally(prints)[0]) < _FEWEST_REPEATED:
             return None
     parts = list(_variables(parts))
     if np.prod([float(len(_tally(part)[0])) for part in parts[:_FEW_CELLS]]) <= _FEW_CELLS:

@@ -140,7 +140,7 @@ def _groups(plan: Plan, sample: Sample) -> tuple[Indexes | None, list[Notice]]:
         warnings += _check_people(sample.table, plan.group_column, people)
     copies = _copies(plan, sample, people)
     if copies is not None:
-        n_copies = len(copies) - len(np.unique(copies))
+        n_copies = len(copies) - np.count_nonzero(np.bincount(copies))
         message = (
             f"{n_copies:,} of the {len(copies):,} rows repeat another, which is more than chance "
             "explains. They were taken for copies, and kept with that row on one side of every "
