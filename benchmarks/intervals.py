@@ -13,7 +13,7 @@ from mctree.evidence.comparison import Rival
 from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
 from mctree.evidence.evaluation import evaluate
 from mctree.evidence.traffic import summarise_traffic
-from mctree.model.counting import counted
+from mctree.model.counting import count_rows
 from mctree.model.evaluate.sample import Sample
 from mctree.model.evaluate.scoring import Scorer
 from mctree.model.labels import leaf_labels
@@ -97,7 +97,7 @@ def cart(train: Rows, schema: Schema, n_leaves: int, test: Rows | None = None) -
         return node_id
 
     add(0)
-    tree = counted(Tree(tuple(nodes)), train, None, test, len(schema.classes))
+    tree = count_rows(Tree(tuple(nodes)), train, None, test, len(schema.classes))
     labels = leaf_labels(tree, schema, "frontier")
     return Tree(tuple(replace(n, label=labels.get(i, 0)) for i, n in enumerate(tree.nodes)))
 

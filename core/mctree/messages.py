@@ -1,11 +1,17 @@
-"""The phrases that warnings and refusals share."""
+"""The phrases and forms of numbers that sentences, warnings and refusals share."""
 
+import json
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 from mctree.errors import Invalid, Notice, UnsupportedFormat
 
+LARGEST_EXACT_INTEGER = 2**53
+
 _QUOTED_LENGTH = 60
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 def quote(value: Any) -> str:
@@ -24,6 +30,43 @@ def listing(items: Sequence[str], total: int | None = None, shown: int = 5) -> s
 
 def quote_all(values: Sequence[Any], shown: int = 5) -> str:
     return listing([quote(value) for value in values[:shown]], len(values), shown)
+
+
+def json_number(number: float) -> int | float:
+    whole = float(number).is_integer() and abs(number) <= LARGEST_EXACT_INTEGER
+    return int(number) if whole else number
+
+
+def number_text(number: float) -> str:
+    """The shortest decimal that reads back as `number`, without an exponent unless extreme."""
+    text = repr(number).removesuffix(".0")
+    return f"{Decimal(text):f}" if "e" in text and 1e-9 <= abs(number) < 1e21 else text
+
+
+def one_line(text: str) -> str:
+    """Spell out control characters, which would break a line, a terminal or XML."""
+    return _CONTROL.sub(lambda found: json.dumps(found[0])[1:-1], text)
+
+
+def listed(items: Sequence[str], conjunction: str) -> str:
+    if len(items) < 3:
+        return f" {conjunction} ".join(items)
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
+
+
+def percent(share: float) -> str:
+    """To two digits, or as many as it takes not to say 100% of what is less."""
+    if share > 0.99:
+        return "100%" if share == 1 else f"{min(100 * share, 99.9):.1f}%"
+    return f"{rough(100 * share)}%"
+
+
+def rough(number: float, digits: int = 2) -> str:
+    return number_text(float(f"{number:.{digits}g}"))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def notice(code: str, message: str, column: str | None = None) -> Notice:

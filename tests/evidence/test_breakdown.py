@@ -5,7 +5,7 @@ import pytest
 
 from mctree.evidence.breakdown import MAX_CATEGORIES, Breakdown
 from mctree.evidence.evaluation import evaluate
-from mctree.model.counting import counted
+from mctree.model.counting import count_rows
 from mctree.model.schema import Feature
 from tests.evidence.loans import OLD, YOUNG
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree
@@ -95,7 +95,7 @@ def test_a_breakdown_too_large_to_resample_keeps_the_intervals_of_rates():
     rng = np.random.default_rng(0)
     _, schema, rows = labelled_case(12, weighted=False)
     rows = rows.take(np.tile(np.arange(len(rows)), 20))
-    tree = counted(random_tree(rng, schema, 200), rows, None, None, len(schema.classes))
+    tree = count_rows(random_tree(rng, schema, 200), rows, None, None, len(schema.classes))
     feature = Feature("id", "categorical", categories=tuple(range(40)))
     by = Breakdown(feature, np.arange(len(rows)) % 40.0)
     intervals = evaluate(tree, schema, rows, by=by)["groups"][0]["metrics"]["intervals"]

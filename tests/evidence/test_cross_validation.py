@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.intervals import World, cart, draw, schema_of
 from mctree.errors import Invalid
 from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
-from mctree.model.counting import counted
+from mctree.model.counting import count_rows
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Problem
 from mctree.model.tree import SplitTest, Tree, TreeNode
@@ -92,7 +92,9 @@ def summary_of(trees, held_out, common=(0, 1, 2)):
     rows = code(LOANS, [{"age": 20}, {"age": 70}] * 5, ["bad"] * 3 + ["good"] * 7)
     features = [replace(f, common=common) if f.name == "job" else f for f in LOANS.features]
     problem = Problem(replace(LOANS, features=tuple(features), positive_class=0), rows)
-    counts = [counted(t, rows, None, rows.take(h), 2) for t, h in zip(trees, held_out, strict=True)]
+    counts = [
+        count_rows(t, rows, None, rows.take(h), 2) for t, h in zip(trees, held_out, strict=True)
+    ]
     results = [score_fold(problem, problem, [t], t, None) for t in counts]
     return summarise_folds(results, problem.schema, 3)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mctree.learner.tuning import SEARCH
-from mctree.model.counting import counted
+from mctree.model.counting import count_rows
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.learner import naive
 from tests.learner.directions import breaks_a_direction, unruly_problem
@@ -72,7 +72,7 @@ def test_every_candidate_keeps_the_top(name, options, monkeypatch):
     assert collector.n_leaves[collector.frontier()].tolist() == list(range(top.n_leaves, 10))
     for tree in all_trees(collector):
         assert starts_with(tree, TOPS[name])
-        assert tree == counted(tree, problem.train, None, problem.test, 3)
+        assert tree == count_rows(tree, problem.train, None, problem.test, 3)
         assert_labelled_by_the_rule(tree, problem.schema, "frontier")
 
 
@@ -109,7 +109,7 @@ def test_a_top_may_part_categories_too_rare_for_bins_of_their_own():
         run(replace(problem, start_tree=tree_of(top)), iterations=20, teacher="off")
     ):
         assert starts_with(tree, top)
-        assert tree == counted(tree, problem.train, None, None, 2)
+        assert tree == count_rows(tree, problem.train, None, None, 2)
 
 
 def test_growth_under_a_top_obeys_directions_across_its_tests():

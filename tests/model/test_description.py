@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.metrics import roc_curve
 from sklearn.tree import DecisionTreeClassifier
 
-from mctree.model.counting import counted
+from mctree.model.counting import count_rows
 from mctree.model.evaluate.description import describe_tree
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Rows, Schema, relative_weights
@@ -90,7 +90,7 @@ def test_calibration_pools_leaves_of_like_risk_however_few_the_risky_rows():
         test = SplitTest(0, "<", False, place + 0.5)
         chain += [TreeNode(0, (), test=test, yes=2 * place + 1, no=2 * place + 2), TreeNode(0, ())]
     rows = Rows(places[None].astype(float), labels)
-    tree = counted(Tree((*chain, TreeNode(0, ()))), rows, None, None, 2)
+    tree = count_rows(Tree((*chain, TreeNode(0, ()))), rows, None, None, 2)
     points = describe_tree(tree, LOANS)["curves"]["train"]["calibration"]
     assert len(points) == 10 and sum(point["n"] for point in points) == len(rows)
     assert [(point["n"], point["observed"]) for point in points[-2:]] == [(40, 0.5), (50, 0.9)]
@@ -117,7 +117,7 @@ def test_importances_are_scikit_learns_under_entropy():
         for f, yes, no in zip(grown.feature, grown.children_left, grown.children_right, strict=True)
     ]
     schema = Schema("y", (0, 1), tuple(Feature(name, "numeric") for name in "abc"))
-    described = describe_tree(counted(Tree(tuple(nodes)), rows, None, None, 2), schema)
+    described = describe_tree(count_rows(Tree(tuple(nodes)), rows, None, None, 2), schema)
     expected = dict(zip("abc", model.feature_importances_, strict=True))
     assert described["importances"] == pytest.approx(expected)
     assert next(iter(described["importances"])) == "a"

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sklearn_metrics
 
-from mctree.model.counting import counted
+from mctree.model.counting import count_rows
 from mctree.model.evaluate.description import describe_tree
 from mctree.model.evaluate.figures import describe_metrics, score_sets
 from mctree.model.evaluate.metrics import EVENT_RATES, METRICS, OBJECTIVES, catalogue
@@ -87,7 +87,7 @@ def test_trees_scored_together_get_the_figures_that_they_get_alone():
     _, schema, rows = labelled_case(6, weighted=True)
     rng, n_classes = np.random.default_rng(0), len(schema.classes)
     shapes = [random_tree(rng, schema, n_leaves) for n_leaves in (3, 1, 5, 3, 5, 3)]
-    trees = [counted(shape, rows, None, None, n_classes) for shape in shapes]
+    trees = [count_rows(shape, rows, None, None, n_classes) for shape in shapes]
     for tree, sets in zip(trees, score_sets(trees, schema), strict=True):
         alone = describe_metrics(tree, schema)["train"]
         assert sets["train"] == pytest.approx({name: alone[name] for name in METRICS})
@@ -165,7 +165,7 @@ def test_rows_of_next_to_no_weight_do_not_narrow_the_intervals():
         weights=relative_weights(np.repeat([1, 1e-9], [100, 900])),
     )
     plain, weighed = (
-        describe_tree(counted(LOAN_TREE, rows, None, test, 2), LOANS)["metrics"]["test"]
+        describe_tree(count_rows(LOAN_TREE, rows, None, test, 2), LOANS)["metrics"]["test"]
         for test in (rows, padded)
     )
     assert weighed["n"] == 1000

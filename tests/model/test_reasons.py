@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mctree import MCTreeClassifier
-from mctree.model.counting import counted
+from mctree.model.counting import count_rows
 from mctree.model.disclosure import disclosed
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Rows, Schema
@@ -32,7 +32,7 @@ def monotone_tree(rng, n_leaves):
     labels = (weights @ GRID + rng.normal(0, 3, 1000) < weights.sum() * 4.5).astype(np.int32)
     rows = Rows(GRID, labels).take(rng.choice(1000, 400, p=rng.dirichlet([0.05] * 1000)))
     tests = random_tree(rng, SCALES, n_leaves).nodes
-    tree = counted(Tree(tests), rows, None, None, 2)
+    tree = count_rows(Tree(tests), rows, None, None, 2)
     leaves = Predictor(tree, SCALES).leaf_ids(Rows(GRID)).reshape(10, 10, 10)
     is_bad = rng.random(len(tests)) < 0.2
     while True:  # whatever is riskier than a bad record is bad

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from mctree import MCTreeClassifier
-from mctree.model.counting import counted
+from mctree.messages import counted, number_text, percent
+from mctree.model.counting import count_rows
 from mctree.model.evaluate.description import describe_tree
-from mctree.model.explain import wording
 from mctree.model.export import export
 from mctree.model.predictor import Predictor
 from mctree.model.schema import relative_weights
@@ -35,18 +35,18 @@ def chain(n_leaves):
     [(0.0042, "0.42%"), (0.825, "82%"), (0.994, "99.4%"), (0.99999, "99.9%"), (1, "100%")],
 )
 def test_a_share_is_never_rounded_to_certainty(share, text):
-    assert wording.percent(share) == text
+    assert percent(share) == text
 
 
 @pytest.mark.parametrize(
     ("number", "text"), [(2e-7, "0.0000002"), (3e16, "30000000000000000"), (2e-12, "2e-12")]
 )
 def test_only_an_extreme_number_has_an_exponent(number, text):
-    assert wording.number_text(number) == text
+    assert number_text(number) == text
 
 
 def test_a_count_of_one_is_singular():
-    assert [wording.counted(n, "row") for n in (0, 1, 1200)] == ["0 rows", "1 row", "1,200 rows"]
+    assert [counted(n, "row") for n in (0, 1, 1200)] == ["0 rows", "1 row", "1,200 rows"]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_column_of_percentages_is_spoken_as_it_was_written(unit, said):
 def test_a_weighted_tree_says_which_figures_are_by_weight():
     rows = code(LOANS, [{"age": 20}] * 70 + [{"age": 70}] * 30, ["good"] * 16 + ["bad"] * 84)
     weighted = replace(rows, weights=relative_weights(np.where(rows.labels, 27.0, 1.0)))
-    root, young, old = counted(stump((1, 1), (1, 1)), weighted, None, None, 2).nodes
+    root, young, old = count_rows(stump((1, 1), (1, 1)), weighted, None, None, 2).nodes
     tree = Tree((root, replace(young, label=1), replace(old, label=0)))
     schema = replace(LOANS, objective="log_loss", positive_class=0)
     outline = export(tree, schema, "text").content

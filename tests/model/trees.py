@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from mctree.model.counting import counted
+from mctree.model.counting import count_rows
 from mctree.model.schema import Feature, Rows, Schema, relative_weights
 from mctree.model.tree import SplitTest, Tree, TreeNode
 
@@ -183,7 +183,7 @@ def labelled_case(seed, weighted):
     weights = relative_weights(rng.lognormal(size=len(records))) if weighted else None
     rows = replace(code(schema, records), labels=labels, weights=weights)
     train, test = rows.take(np.arange(60)), rows.take(np.arange(60, len(rows)))
-    return counted(tree, train, None, test, n_classes), schema, test
+    return count_rows(tree, train, None, test, n_classes), schema, test
 
 
 def random_records(rng, tree, schema, n_records):

@@ -8,10 +8,9 @@ import numpy as np
 
 from mctree.editing.draft import Draft, read_draft
 from mctree.editing.unforeseen import toward_more_risk, toward_most_rows
-from mctree.messages import listing, quote, refused
-from mctree.model.counting import counted
+from mctree.messages import listing, percent, quote, refused
+from mctree.model.counting import count_rows
 from mctree.model.evaluate.splitting import validation_rows
-from mctree.model.explain.wording import percent
 from mctree.model.labels import leaf_labels
 from mctree.model.rates import node_rates
 from mctree.model.schema import Label, Problem, Schema
@@ -75,9 +74,9 @@ def _counted(draft: Draft, problem: Problem, options: JobOptions) -> Draft:
         train, validation = train.take(~held), train.take(held)
     draft, n_classes = toward_most_rows(draft, train), len(schema.classes)
     if schema.min_recall is not None:
-        draft = replace(draft, tree=counted(draft.tree, train, None, None, n_classes))
+        draft = replace(draft, tree=count_rows(draft.tree, train, None, None, n_classes))
         draft = toward_more_risk(draft, train, schema)
-    return replace(draft, tree=counted(draft.tree, train, validation, problem.test, n_classes))
+    return replace(draft, tree=count_rows(draft.tree, train, validation, problem.test, n_classes))
 
 
 def _shares(tree: Tree, schema: Schema) -> str:

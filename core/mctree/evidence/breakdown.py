@@ -8,6 +8,7 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from mctree.evidence.landing import Landed
+from mctree.messages import counted
 from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.evaluate.figures import Metrics, describe_sample
 from mctree.model.evaluate.intervals import rates_by
@@ -88,7 +89,7 @@ def groups(landed: Landed, scorer: Scorer, schema: Schema, by: Breakdown) -> lis
 
     found = [described(values[place], place_of_row == place, pooled=False) for place in named]
     if n_others := np.count_nonzero(sizes) - len(named):
-        others = f"({wording.counted(int(n_others), 'other value')})"
+        others = f"({counted(int(n_others), 'other value')})"
         found.append(described(others, ~np.isin(place_of_row, named), pooled=True))
     _add_ratios(found)
     return found

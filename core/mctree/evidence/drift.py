@@ -9,9 +9,9 @@ from scipy.special import chdtrc
 from typing_extensions import TypedDict
 
 from mctree.errors import Notice
+from mctree.messages import percent
 from mctree.model.arrays import Floats
 from mctree.model.evaluate.sample import Sample, share
-from mctree.model.explain import wording
 from mctree.model.rates import node_rates
 from mctree.model.tree import Tree
 
@@ -149,8 +149,8 @@ def calibration_warnings(
     if _beyond_chance(max(abs(bias) - 0.5 / sample.n_rows, 0.0), variance):
         expected = risk @ sample.weight / total
         message = (
-            f"The tree expects {event} in {wording.percent(expected)} of these rows, but it occurs "
-            f"in {wording.percent(expected + bias)}. That is beyond chance: its probabilities are "
+            f"The tree expects {event} in {percent(expected)} of these rows, but it occurs "
+            f"in {percent(expected + bias)}. That is beyond chance: its probabilities are "
             f"too {'low' if bias > 0 else 'high'} here."
         )
         yield {"code": "miscalibrated", "message": message}

@@ -14,7 +14,7 @@ from mctree.evidence.comparison import Rival
 from mctree.evidence.drift import Calibration, Spread
 from mctree.evidence.landing import Landed
 from mctree.evidence.verdict import Differences, Verdict
-from mctree.messages import notice
+from mctree.messages import counted, notice
 from mctree.model.evaluate.cautions import recall_warnings
 from mctree.model.evaluate.figures import Metrics, describe_sample
 from mctree.model.evaluate.risk_table import Curves, curves
@@ -160,6 +160,6 @@ def _novelty_warnings(tree: Tree, schema: Schema, rows: Rows) -> Iterator[Notice
             novelties.append(("out_of_range", far_off, "is well outside its range in training"))
         for code, affected, what in novelties:
             if n_affected := int(affected.sum()):
-                share = f"{n_affected:,} of {wording.counted(len(rows), 'row')}"
+                share = f"{n_affected:,} of {counted(len(rows), 'row')}"
                 message = f"{feature.name!r} {what} in {share}."
                 yield notice(code, message, feature.name)

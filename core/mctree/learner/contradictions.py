@@ -10,9 +10,8 @@ from scipy.stats import rankdata
 
 from mctree.errors import Notice
 from mctree.learner.binning import labels_of
-from mctree.messages import notice, quote
+from mctree.messages import notice, percent, quote
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.explain import wording
 from mctree.model.schema import Feature, Problem, Rows, Schema
 
 _FALSE_ALARM_CHANCE = 0.001  # for a job whose columns with directions are all noise
@@ -101,7 +100,7 @@ def _rates_by_half(ranks: Floats, events: Floats, weights: Floats) -> tuple[floa
 
 
 def _notice(feature: Feature, schema: Schema, event: int, rates: tuple[float, float]) -> Notice:
-    name, (low, high) = quote(feature.name), map(wording.percent, rates)
+    name, (low, high) = quote(feature.name), map(percent, rates)
     message = (
         f"The direction of {name} is {feature.monotone}, but the training rows say the opposite: "
         f"{quote(schema.classes[event])} has a rate of {low} among its lower values and {high} "

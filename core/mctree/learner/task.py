@@ -10,7 +10,7 @@ import numpy as np
 from mctree.learner.binning import bin_test_rows, bin_training_rows, labels_of
 from mctree.learner.kernels.arrays import Floats, Limits
 from mctree.model.candidates import Observer, Progress, StopReason
-from mctree.model.counting import counted
+from mctree.model.counting import count_rows
 from mctree.model.labels import decision_costs
 from mctree.model.leaf_rows import risk_leaf_rows
 from mctree.model.rates import added_row
@@ -35,7 +35,7 @@ class Task:
         self.n_rows, self.n_classes = len(problem.train), len(problem.schema.classes)
         self.n_test = 0 if problem.test is None else len(problem.test)
         self.event = problem.schema.positive_class or 0
-        stump = counted(Tree((TreeNode(0, ()),)), problem.train, None, None, self.n_classes)
+        stump = count_rows(Tree((TreeNode(0, ()),)), problem.train, None, None, self.n_classes)
         self.root, self.prior = stump.nodes[0], np.array(added_row(stump))
         # Labels minimise costs[actual, predicted], in a unit that makes a row's worst 1 on average.
         costs = decision_costs(self.root.class_weights, self.schema, options.method)

@@ -18,7 +18,7 @@ def summable_weights(weights: Floats) -> tuple[Floats, Floats]:
     return _on_grid(weights), _on_grid(weights * weights)
 
 
-def counted(
+def count_rows(
     tree: Tree, train: Rows, validation: Rows | None, test: Rows | None, n_classes: int
 ) -> Tree:
     """The tree's tests and labels, with the counts of these labelled rows."""

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from mctree.evidence.breakdown import SMALLEST_GROUP
 from mctree.evidence.methods import INTERVAL_NOTES
 from mctree.evidence.stability import cuts_of
+from mctree.messages import one_line
 from mctree.model.disclosure import disclosed, disclosed_options, disclosed_warnings
 from mctree.model.evaluate.description import describe_columns
 from mctree.model.evaluate.metrics import METRICS, OBJECTIVES
@@ -109,7 +110,7 @@ def _environment() -> Environment:
 
 def _printable(value: Any) -> Any:
     is_plain_text = isinstance(value, str) and not isinstance(value, Markup)
-    return "\n".join(map(wording.one_line, value.split("\n"))) if is_plain_text else value
+    return "\n".join(map(one_line, value.split("\n"))) if is_plain_text else value
 
 
 def _shown_cuts(tree: Tree, schema: Schema, folds: Mapping[str, Any]) -> dict[str, list[Any]]:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from mctree import messages
 from mctree.model.evaluate.metrics import METRICS
-from mctree.model.explain import wording
 from mctree.model.schema import label_key
 
 _ABSENT = "–"
@@ -36,7 +36,7 @@ def interval(ends: Sequence[float | None] | None, name: str | None = None) -> st
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {plural}" if plural and number != 1 else wording.counted(number, noun)
+    return f"{number:,} {plural}" if plural and number != 1 else messages.counted(number, noun)
 
 
 def some(items: Sequence[Any], most: int) -> str:

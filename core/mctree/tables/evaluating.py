@@ -8,9 +8,8 @@ from mctree.errors import Notice
 from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.comparison import Rival
 from mctree.evidence.evaluation import Evaluation, evaluate
-from mctree.messages import notice, refused
+from mctree.messages import counted, notice, refused
 from mctree.model.arrays import Indexes
-from mctree.model.explain.wording import counted
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.tables.binding.binder import Binder

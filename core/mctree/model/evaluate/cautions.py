@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mctree.errors import Notice
+from mctree.messages import counted, listed
 from mctree.model.evaluate.figures import Metrics, MetricSets
 from mctree.model.explain import wording
 from mctree.model.explain.record_warnings import SMALL_LEAF_ROWS
@@ -49,7 +50,7 @@ def _doubts_of_test(schema: Schema, positive: int, test: Metrics) -> Iterator[No
         yield {
             "code": "few_test_events",
             "message": f"The test figures are rough, as {wording.class_text(schema, positive)} "
-            f"occurs in {n_events} of the {wording.counted(test['n'], 'test row')}. "
+            f"occurs in {n_events} of the {counted(test['n'], 'test row')}. "
             "Cross-validation uses more.",
         }
     yield from recall_warnings(schema, test, "the test rows")
@@ -69,4 +70,4 @@ def _named(leaves: Sequence[int]) -> str:
     shown = [str(leaf) for leaf in leaves[:_LEAVES_NAMED]]
     if len(leaves) > len(shown):
         shown[-1] = f"{len(leaves) - len(shown) + 1} others"
-    return f"{'leaf' if len(leaves) == 1 else 'leaves'} {wording.listed(shown, 'and')}"
+    return f"{'leaf' if len(leaves) == 1 else 'leaves'} {listed(shown, 'and')}"

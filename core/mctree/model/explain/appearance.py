@@ -2,6 +2,7 @@
 
 from typing_extensions import TypedDict
 
+from mctree.messages import one_line
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition
 from mctree.model.risk import positive_class
@@ -39,11 +40,11 @@ def branches(tree: Tree, schema: Schema) -> dict[int, Branch]:
         if (test := node.test) is None:
             continue
         before = region.get(test.feature) or Condition(test.feature, schema.features[test.feature])
-        subject = wording.one_line(wording.spoken_name(before.feature))
+        subject = one_line(wording.spoken_name(before.feature))
         for yes, child in ((True, node.yes), (False, node.no)):
             reached = before.after(test, yes)
             regions[child] = {**region, test.feature: reached}
-            claim = wording.one_line(_claim(Condition.of(test, yes, schema), reached))
+            claim = one_line(_claim(Condition.of(test, yes, schema), reached))
             found[child] = {"subject": subject, "claim": claim, "text": f"{subject} {claim}"}
     return dict(sorted(found.items()))
 

@@ -7,6 +7,7 @@ from typing import NotRequired, Self
 
 from typing_extensions import TypedDict
 
+from mctree.messages import listed
 from mctree.model.explain import wording
 from mctree.model.schema import Feature, Label, Schema
 from mctree.model.tree import SplitTest, Step, Tree
@@ -161,7 +162,7 @@ class Condition:
         if len(shown) > _CATEGORIES_IN_A_SENTENCE and not in_full:
             kept = _CATEGORIES_IN_A_SENTENCE - 1
             shown[kept:] = [f"{len(shown) - kept:,} others"]
-        return f"{'none' if negated else 'one'} of {wording.listed(shown, 'or')}"
+        return f"{'none' if negated else 'one'} of {listed(shown, 'or')}"
 
     def _levels_phrase(self) -> str | None:
         """`at least "moderate"`, if the levels that pass are neighbours."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from mctree.messages import listed
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition, merged_conditions, seen_on
 from mctree.model.explain.spelling import Speller, Unseen
@@ -75,7 +76,7 @@ class CounterfactualFinder:
             for goal in goals
             if goal.condition.feature.fixed
         }
-        keeping = f" that leaves {wording.listed(list(fixed), 'and')} alone" if fixed else ""
+        keeping = f" that leaves {listed(list(fixed), 'and')} alone" if fixed else ""
         if any(schema.features[index].monotone for index in spellers):
             keeping = f" in the stated directions{keeping}"
         self.none_text = (
@@ -116,7 +117,7 @@ class CounterfactualFinder:
                 after, words = spell(proposed, unseen)
                 if goal.categories and not feature.ordered:
                     offered = goal.categories[:_CATEGORIES_OFFERED]
-                    words = wording.listed([spell(code, unseen)[1] for code in offered], "or")
+                    words = listed([spell(code, unseen)[1] for code in offered], "or")
                 words += f" instead of {before_words}"
             changes.append({"feature": feature.name, "from": before, "to": after})
             clauses.append(f"{wording.spoken_name(feature)} were {words}")
@@ -124,7 +125,7 @@ class CounterfactualFinder:
         return {
             "label": self._schema.classes[way.label],
             "changes": changes,
-            "text": f"If {wording.listed(clauses, 'and')}, the prediction would be {outcome}.",
+            "text": f"If {listed(clauses, 'and')}, the prediction would be {outcome}.",
         }
 
 

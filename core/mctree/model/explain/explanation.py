@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from mctree import messages
 from mctree.model.explain import support, wording
 from mctree.model.explain.conditions import Condition, merged_conditions, rule_text, seen_on
 from mctree.model.explain.reasons import Reason, Reasoner
@@ -163,7 +164,7 @@ class LeafExplainer:
 def _template(tree: Tree, schema: Schema, leaf_id: int, n_reasons: int, n_clauses: int) -> str:
     """The leaf's text, with %s for each clause: the reasons, then what speaks against them."""
     groups = (("because", n_reasons), ("although", n_clauses - n_reasons))
-    why = ", ".join(f"{word} {wording.listed(['%s'] * n, 'and')}" for word, n in groups if n)
+    why = ", ".join(f"{word} {messages.listed(['%s'] * n, 'and')}" for word, n in groups if n)
     verdict, evidence = (
         say(tree, schema, leaf_id).replace("%", "%%") for say in (support.verdict, support.evidence)
     )

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from mctree.errors import Invalid, Notice, suggest
-from mctree.messages import notice
+from mctree.messages import counted, notice
 from mctree.model.arrays import Mask
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import seen_on
@@ -157,7 +157,7 @@ def _partly_seen(tree: Tree, schema: Schema, path: Sequence[Step]) -> list[_Seen
 def _thin(n_rows: int) -> Notice | None:
     if n_rows >= SMALL_LEAF_ROWS:
         return None
-    rows = f"only {wording.counted(n_rows, 'training row')}" if n_rows else "no training row"
+    rows = f"only {counted(n_rows, 'training row')}" if n_rows else "no training row"
     return {"code": "small_leaf", "message": f"This prediction rests on {rows}."}
 
 

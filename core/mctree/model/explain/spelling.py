@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
+from mctree.messages import json_number, number_text
 from mctree.model.explain import wording
 from mctree.model.schema import Feature, Label, Schema
 
@@ -45,10 +46,10 @@ def _spelling(feature: Feature, head: str) -> Callable[[float], Fact]:
         if value.is_integer() and -1e15 < value < 1e15:
             whole = int(value)
             return whole, f"{before}{whole}{after}"
-        return value, f"{before}{wording.number_text(value)}{after}"
+        return value, f"{before}{number_text(value)}{after}"
 
     def percentage(value: float) -> Fact:
-        return wording.json_number(value), head + wording.with_unit(feature, value)
+        return json_number(value), head + wording.with_unit(feature, value)
 
     def date(value: float) -> Fact:
         text = wording.moment_text(feature, value)

@@ -1,5 +1,6 @@
 """What a leaf says in words, and how its training rows bear that out."""
 
+from mctree.messages import percent, rough
 from mctree.model.explain import wording
 from mctree.model.rates import smoothed_rates
 from mctree.model.risk import is_risk_tree, positive_class
@@ -14,12 +15,12 @@ def verdict(tree: Tree, schema: Schema, leaf_id: int) -> str:
         return text
     overall = tree.nodes[0].class_weights
     risk, average = smoothed_rates(tree, leaf_id)[event], overall[event] / sum(overall)
-    times = wording.rough(risk / average) if average else "1"
+    times = rough(risk / average) if average else "1"
     against = "about" if times == "1" else f"{times} times"
     noun = "weighted risk" if tree.nodes[0].weighted_counts else "risk"
     return (
-        f"{text} (the {noun} of {wording.class_text(schema, event)} is {wording.percent(risk)}, "
-        f"{against} the average of {wording.percent(average)})"
+        f"{text} (the {noun} of {wording.class_text(schema, event)} is {percent(risk)}, "
+        f"{against} the average of {percent(average)})"
     )
 
 
@@ -32,7 +33,7 @@ def evidence(tree: Tree, schema: Schema, leaf_id: int) -> str:
     text = _rows_like_it(tree, schema, leaf_id, counted)
     weights = leaf.class_weights
     if leaf.weighted_counts and 0 < weights[counted] < sum(weights):
-        text += f" By weight, that is {wording.percent(weights[counted] / sum(weights))}."
+        text += f" By weight, that is {percent(weights[counted] / sum(weights))}."
     if weights[leaf.label] == max(weights):
         return text
     return f"{text} {_why_not_the_commonest(tree, schema, leaf_id)}"
@@ -83,15 +84,15 @@ def _why_not_the_commonest(tree: Tree, schema: Schema, leaf_id: int) -> str:
         if ours <= theirs:
             return (
                 f"{more}, but some mistakes cost more than others: the expected cost is "
-                f"{wording.rough(ours, 3)} for predicting {chosen} and "
-                f"{wording.rough(theirs, 3)} for predicting {other}."
+                f"{rough(ours, 3)} for predicting {chosen} and "
+                f"{rough(theirs, 3)} for predicting {other}."
             )
     is_enriched = weights[label] * overall[commonest] >= weights[commonest] * overall[label]
     if schema.objective in ("f1_macro", "balanced_accuracy") and is_enriched:
         whole = "training rows by weight" if leaf.weighted_counts else "training rows"
         return (
             f"{more}, but {chosen} is rarer overall "
-            f"({wording.percent(overall[label] / sum(overall))} of all {whole}), and this "
+            f"({percent(overall[label] / sum(overall))} of all {whole}), and this "
             "tree gives rarer outcomes more weight so as not to miss them."
         )
     return f"{more}, but a cut-off or a chosen label makes this leaf {chosen}."

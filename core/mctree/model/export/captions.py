@@ -1,5 +1,6 @@
 """What the outline and the pictures say of a tree and its nodes."""
 
+from mctree.messages import counted, one_line, percent
 from mctree.model.explain import appearance, wording
 from mctree.model.risk import positive_class
 from mctree.model.schema import Schema, label_key
@@ -9,16 +10,16 @@ from mctree.model.tree import Tree, TreeNode
 def title(tree: Tree, schema: Schema) -> str:
     leaves = "1 leaf" if tree.n_leaves == 1 else f"{tree.n_leaves} leaves"
     noun = "weighted training row" if tree.nodes[0].weighted_counts else "training row"
-    rows = wording.counted(sum(tree.nodes[0].counts), noun)
-    return wording.one_line(f"Decision tree for {schema.target}: {leaves}, {rows}")
+    rows = counted(sum(tree.nodes[0].counts), noun)
+    return one_line(f"Decision tree for {schema.target}: {leaves}, {rows}")
 
 
 def label(leaf: TreeNode, schema: Schema) -> str:
-    return wording.one_line(label_key(schema.classes[leaf.label]))
+    return one_line(label_key(schema.classes[leaf.label]))
 
 
 def class_name(schema: Schema, index: int) -> str:
-    return wording.one_line(wording.class_text(schema, index))
+    return one_line(wording.class_text(schema, index))
 
 
 def shown_class(tree: Tree, schema: Schema, node: TreeNode) -> int:
@@ -31,7 +32,7 @@ def shown_class(tree: Tree, schema: Schema, node: TreeNode) -> int:
 
 def figures(tree: Tree, schema: Schema, node: TreeNode) -> list[str]:
     """A node's training rows, and the observed rate among them."""
-    rows, weights = wording.counted(sum(node.counts), "row"), node.class_weights
+    rows, weights = counted(sum(node.counts), "row"), node.class_weights
     if not sum(weights):
         return [rows]
     shown = shown_class(tree, schema, node)
@@ -41,9 +42,9 @@ def figures(tree: Tree, schema: Schema, node: TreeNode) -> list[str]:
 
 def support(leaf: TreeNode) -> str:
     """How far a leaf's training rows bear out its label."""
-    rows, weights = wording.counted(sum(leaf.counts), "row"), leaf.class_weights
+    rows, weights = counted(sum(leaf.counts), "row"), leaf.class_weights
     if leaf.weighted_counts and any(weights):
-        return f"{wording.percent(weights[leaf.label] / sum(weights))} by weight of {rows}"
+        return f"{percent(weights[leaf.label] / sum(weights))} by weight of {rows}"
     return f"{leaf.counts[leaf.label]:,} of {rows}"
 
 

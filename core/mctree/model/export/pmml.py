@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mctree.errors import Invalid
-from mctree.model.explain import wording
+from mctree.messages import json_number
 from mctree.model.export import values
 from mctree.model.rates import smoothed_rates
 from mctree.model.schema import Feature, Label, Schema, label_key
@@ -107,7 +107,7 @@ def _add_predicate(node: Element, test: SplitTest, yes: bool, feature: Feature) 
     if test.op == "missing":
         _add(node, "SimplePredicate", **asked)
     elif test.op == "<":
-        _add(node, "SimplePredicate", **asked, value=wording.json_number(test.threshold))
+        _add(node, "SimplePredicate", **asked, value=json_number(test.threshold))
     else:
         # Not an Array, whose quoting cannot spell every text.
         named = values.category_values(feature, test.categories)

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from mctree.model.explain import wording
+from mctree.messages import json_number
 from mctree.model.explain.conditions import Condition
 from mctree.model.export import values
 from mctree.model.rates import smoothed_rates
@@ -112,6 +112,6 @@ def _expression(test: SplitTest, yes: bool, schema: Schema) -> str:
     elif feature.kind == "date":
         comparison = f"value {condition.op} {values.sortable_date(test.threshold)!r}"
     else:
-        comparison = f"float(value) {condition.op} {wording.json_number(test.threshold)!r}"
+        comparison = f"float(value) {condition.op} {json_number(test.threshold)!r}"
     gap = "value is None or" if condition.admits_gap else "value is not None and"
     return f"{gap} {comparison}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
+from mctree.messages import json_number
 from mctree.model.explain import wording
 from mctree.model.schema import Feature, Label, label_key
 
@@ -53,7 +54,7 @@ def gap_values(feature: Feature) -> list[Label]:
     """What training read as a gap although it is a value: "?" among texts, -999 among numbers."""
     texts = [text for text, code in _spellings(feature) if code is None]
     if feature.kind != "categorical":
-        return [wording.json_number(float(text)) for text in texts]
+        return [json_number(float(text)) for text in texts]
     if (kind := common_type(feature.categories)) == "string":
         return list(texts)
     return [value for value in map(_typed, texts) if common_type([value]) in _HOLDS[kind]]

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from mctree.errors import Notice
-from mctree.messages import notice, quote
+from mctree.messages import json_number, notice, quote
 from mctree.model.arrays import Floats
-from mctree.model.explain.wording import json_number
 from mctree.model.schema import Feature, Label
 from mctree.model.withheld import is_withheld
 from mctree.tables.sheet.cells import INTEGER, REAL, TEXT, Cells, as_given, spell

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.errors import Invalid, Notice, suggest
-from mctree.messages import notice, quote, quote_all, refused
+from mctree.messages import counted, notice, quote, quote_all, refused
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.explain.wording import counted
 from mctree.model.schema import Feature, Label, Rows, Schema
 from mctree.tables.binding.coding import FeatureCoder, Unseen
 from mctree.tables.binding.columns import Source, code_columns, match_columns, no_column

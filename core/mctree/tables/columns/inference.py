@@ -8,9 +8,16 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mctree.errors import Invalid, Notice
-from mctree.messages import listing, notice, quote, quote_all, refused
+from mctree.messages import (
+    LARGEST_EXACT_INTEGER,
+    json_number,
+    listing,
+    notice,
+    quote,
+    quote_all,
+    refused,
+)
 from mctree.model.arrays import Floats, Mask
-from mctree.model.explain.wording import LARGEST_EXACT_INTEGER, json_number
 from mctree.model.schema import Kind
 from mctree.tables.columns import identifiers, remarks, settling
 from mctree.tables.columns.table import Column, Table, find_column

@@ -8,9 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mctree.messages import listing, quote, quote_all
+from mctree.messages import counted, json_number, listing, quote, quote_all
 from mctree.model.arrays import Floats
-from mctree.model.explain.wording import counted, json_number
 from mctree.tables.sheet.cells import Cells
 from mctree.tables.values.numbers import scale_of
 from mctree.tables.values.reading import GAP, Categorised, Measured, Reading

@@ -12,8 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mctree.errors import Invalid
-from mctree.messages import quote
-from mctree.model.explain.wording import LARGEST_EXACT_INTEGER
+from mctree.messages import LARGEST_EXACT_INTEGER, quote
 from mctree.tables.sheet.cells import BOOLEAN, INTEGER, Cells
 
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}

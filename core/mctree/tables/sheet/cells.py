@@ -16,9 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mctree.messages import refuse_unknown_format
+from mctree.messages import LARGEST_EXACT_INTEGER, json_number, refuse_unknown_format
 from mctree.model.arrays import Indexes, Mask
-from mctree.model.explain.wording import LARGEST_EXACT_INTEGER, json_number
 from mctree.model.schema import Kind, Label
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)

@@ -7,8 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from mctree.errors import Invalid, Notice
-from mctree.messages import notice, quote, refused
-from mctree.model.explain.wording import counted
+from mctree.messages import counted, notice, quote, refused
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.sheet import column_name
 from mctree.tables.values.dates import parse_date

@@ -6,9 +6,8 @@ import numpy as np
 
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
-from mctree.messages import listing, notice, quote, refused
+from mctree.messages import counted, listing, notice, quote, refused
 from mctree.model.arrays import Indexes
-from mctree.model.explain.wording import counted
 from mctree.options import FeatureOptions, JobOptions
 from mctree.tables.columns.table import Column, Table
 from mctree.tables.training.classes import NamedClasses

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits, over_limit
-from mctree.messages import notice, quote, quote_all
+from mctree.messages import counted, json_number, notice, quote, quote_all
 from mctree.model.arrays import Indexes
-from mctree.model.explain.wording import counted, json_number
 from mctree.model.schema import Label, label_key
 from mctree.tables.columns.table import Column, Table
 from mctree.tables.sheet.cells import BOOLEAN, REAL, TEXT, Cells, as_given

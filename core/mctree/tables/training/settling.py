@@ -7,10 +7,9 @@ import numpy as np
 
 from mctree.errors import Notice
 from mctree.limits import Limits
-from mctree.messages import notice, quote, quote_all, refused
+from mctree.messages import counted, notice, quote, quote_all, refused
 from mctree.model.arrays import Indexes, Mask
 from mctree.model.evaluate.splitting import holdout
-from mctree.model.explain.wording import counted
 from mctree.model.leaf_rows import risk_leaf_rows
 from mctree.options import JobOptions
 from mctree.settled import Settled, Split
