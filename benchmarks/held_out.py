@@ -7,7 +7,7 @@ import numpy as np
 from mctree.evidence.cross_validation import Summary, fold_problem, score_fold, summarise_folds
 from mctree.learner import learn
 from mctree.learner.collect import Collector
-from mctree.model.evaluate.figures import score_sets
+from mctree.model.quality.figures import score_sets
 from mctree.model.schema import Problem
 from mctree.model.tree import Tree
 from mctree.options import JobOptions

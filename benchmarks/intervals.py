@@ -14,9 +14,9 @@ from mctree.evidence.cross_validation import fold_problem, score_fold, summarise
 from mctree.evidence.evaluation import evaluate
 from mctree.evidence.traffic import summarise_traffic
 from mctree.model.counting import count_rows
-from mctree.model.evaluate.sample import Sample
-from mctree.model.evaluate.scoring import Scorer
 from mctree.model.labels import leaf_labels
+from mctree.model.quality.sample import Sample
+from mctree.model.quality.scoring import Scorer
 from mctree.model.routing import route
 from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
 from mctree.model.tree import SplitTest, Tree, TreeNode

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.model.candidates import CandidateBatch
-from mctree.model.evaluate.figures import describe_metrics
+from mctree.model.quality.figures import describe_metrics
 from mctree.options import JobOptions
 from mctree.tables import build_problem, read_frame
 from mctree.tables.formats.frames import NO_LIMITS

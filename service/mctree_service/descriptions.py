@@ -7,7 +7,7 @@ from typing import Any, cast
 from mctree.editing import broken_constraints
 from mctree.errors import NotFound
 from mctree.model.baseline import baseline_warnings
-from mctree.model.evaluate.description import Description, describe_tree
+from mctree.model.quality.description import Description, describe_tree
 from mctree.model.storage.stored import tree_to_stored
 from mctree.store.models import open_version
 from mctree.store.records import Candidate, Job, ModelContent, StoredTree, TreeFacts, WholeVersion
@@ -18,7 +18,7 @@ from mctree_service.wiring import parts
 _AS_PUBLISHED = ("metrics", "risk_table", "curves", "warnings")
 
 
-def describe(stored: StoredTree) -> shapes.Tree:
+def describe(stored: StoredTree) -> shapes.TreeJson:
     job, tree, schema = stored.job, stored.tree, stored.schema
     description = _description(stored)
     if stored.summary["origin"] == "user":

@@ -23,7 +23,7 @@ _CACHE_BYTES = 256 << 20
 _CACHE_S = 600  # about as long as someone edits one job's trees
 
 
-class Source(NamedTuple):
+class JobSource(NamedTuple):
     """Rows to evaluate on."""
 
     dataset_id: str
@@ -66,14 +66,14 @@ def bare_problem(job: Job) -> Problem:
     return Problem(parts().store.candidates.schema(job), train)
 
 
-def held_out(job: Job) -> Source:
+def held_out(job: Job) -> JobSource:
     """Exactly the job's test rows."""
     rows = parts().store.jobs.settled(job).split.test
     if not len(rows):
         finding = "The job held out no test rows, so name a dataset to evaluate on."
         raise refused("dataset_id", finding)
     dataset_id = job.options.test_dataset_id or job.dataset_id
-    return Source(dataset_id, stored_table(dataset_id), rows)
+    return JobSource(dataset_id, stored_table(dataset_id), rows)
 
 
 def _coding(schema: Schema) -> tuple[object, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mctree.model.baseline import baseline_name
-from mctree.model.evaluate.metrics import OBJECTIVES
+from mctree.model.quality.metrics import OBJECTIVES
 from mctree.store.ids import BASELINE_SEQ, tree_id
 from mctree.store.records import Job, Status
 from mctree_service import shapes
@@ -11,11 +11,11 @@ from mctree_service.http.replies import timestamp
 from mctree_service.wiring import parts
 
 
-def show_job(job: Job) -> shapes.Job:
+def show_job(job: Job) -> shapes.JobJson:
     return show_jobs([job])[0]
 
 
-def show_jobs(jobs: Sequence[Job]) -> list[shapes.Job]:
+def show_jobs(jobs: Sequence[Job]) -> list[shapes.JobJson]:
     store = parts().store
     succeeded = [job.id for job in jobs if job.status == "succeeded"]
     validations = store.cross_validations.statuses(succeeded) if succeeded else {}
@@ -23,14 +23,16 @@ def show_jobs(jobs: Sequence[Job]) -> list[shapes.Job]:
     return [_shown(job, _progress(job, compiled), validations.get(job.id)) for job in jobs]
 
 
-def _progress(job: Job, compiled: float | None) -> shapes.Progress:
+def _progress(job: Job, compiled: float | None) -> shapes.ProgressJson:
     if job.status == "queued" and compiled is not None:
         return {"phase": "compiling", "fraction": compiled, "iterations": 0}
     phase, fraction, iterations = job.progress
     return {"phase": phase, "fraction": fraction, "iterations": iterations}
 
 
-def _shown(job: Job, progress: shapes.Progress, cross_validation: Status | None) -> shapes.Job:
+def _shown(
+    job: Job, progress: shapes.ProgressJson, cross_validation: Status | None
+) -> shapes.JobJson:
     seq, best = job.recommended_seq, parts().store.candidates.recommended(job)
     assert job.options.objective is not None, "a job's options are resolved"
     return {

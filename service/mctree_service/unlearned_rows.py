@@ -13,9 +13,9 @@ from mctree.store.records import Job, StoredTree, WholeVersion
 from mctree.tables import Table
 from mctree.tables.binding.labelled import find_columns
 from mctree.tables.training.copies import find_copies
-from mctree.tables.training.groups import Sample, comparable_columns
+from mctree.tables.training.groups import TableRows, comparable_columns
 from mctree_service.descriptions import job_of
-from mctree_service.job_rows import Source
+from mctree_service.job_rows import JobSource
 from mctree_service.uploads import stored_table
 from mctree_service.wiring import parts
 
@@ -56,7 +56,7 @@ class Subject(NamedTuple):
         return cls(*open_version(version), job_of(version), content)
 
 
-def unlearned_rows(subject: Subject, source: Source, cases: Indexes) -> Indexes:
+def unlearned_rows(subject: Subject, source: JobSource, cases: Indexes) -> Indexes:
     """Rows of the source that are new to the tree. They may go beyond the `cases` asked about."""
     job, is_same = subject.job, Content.of_dataset(source.dataset_id) == subject.trained_on
     if job is None:
@@ -79,8 +79,8 @@ def _without_copies(
         return cases
     names = [feature.name for feature in schema.features if feature.name in theirs]
     columns = comparable_columns(
-        Sample(table, learned, [ours[name] for name in names]),
-        Sample(other, cases, [theirs[name] for name in names]),
+        TableRows(table, learned, [ours[name] for name in names]),
+        TableRows(other, cases, [theirs[name] for name in names]),
     )
     # With the two tables as its classes, the search looks as hard at a small one as at a large.
     copies = find_copies(columns, np.repeat([0, 1], [len(learned), len(cases)]))

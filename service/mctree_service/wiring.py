@@ -13,7 +13,7 @@ from mctree_service.traffic import TrafficCounter
 from mctree_service.waker import Waker
 
 
-class Parts:
+class Wiring:
     def __init__(self, settings: Settings, *, public: bool) -> None:
         self.settings = settings
         self.gate = make_gate(settings, public=public)
@@ -30,6 +30,6 @@ class Parts:
         self.store.database.close()
 
 
-def parts() -> Parts:
-    found: Parts = current_app.extensions["mctree"]
+def parts() -> Wiring:
+    found: Wiring = current_app.extensions["mctree"]
     return found

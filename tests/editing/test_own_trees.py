@@ -7,7 +7,7 @@ import pytest
 
 from mctree.editing import own_tree, with_event
 from mctree.errors import Invalid
-from mctree.model.evaluate.description import tree_json
+from mctree.model.quality.description import tree_json
 from mctree.model.rates import smoothed_rates
 from mctree.model.routing import route, walk
 from mctree.model.schema import Problem, relative_weights

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from mctree.evidence.drift import Spread, calibration_warnings, drift_warnings, psi
-from mctree.model.evaluate.sample import Sample
+from mctree.model.quality.sample import Sample
 from mctree.model.rates import node_rates
 from mctree.model.schema import Rows
 from tests.model.trees import LOAN_TREE

@@ -10,8 +10,8 @@ from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.comparison import Rival
 from mctree.evidence.evaluation import evaluate
 from mctree.model.counting import count_rows
-from mctree.model.evaluate.description import describe_tree
 from mctree.model.predictor import Predictor
+from mctree.model.quality.description import describe_tree
 from mctree.model.schema import Feature, relative_weights
 from tests.evidence.loans import OLD, TRAINING, YOUNG, rows_of
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case

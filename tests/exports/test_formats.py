@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from mctree.editing import own_tree
-from mctree.model.evaluate.description import tree_json
 from mctree.model.export import FORMATS, catalogue, export
+from mctree.model.quality.description import tree_json
 from mctree.model.schema import Problem
 from tests.exports.cases import cases
 from tests.model.trees import LOAN_TREE, LOANS, code, with_features

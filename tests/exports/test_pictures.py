@@ -4,9 +4,9 @@ from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
 
-from mctree.model.evaluate.description import describe_tree
 from mctree.model.export import captions, export
 from mctree.model.export.svg import svg_parts
+from mctree.model.quality.description import describe_tree
 from mctree.model.tree import Tree, TreeNode
 from tests.exports.cases import cases, random_case
 from tests.model.trees import LOAN_TREE, LOANS, with_features

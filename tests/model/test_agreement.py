@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pytest
 
-from mctree.model.evaluate.description import describe_tree
 from mctree.model.export import export
 from mctree.model.predictor import Predictor
+from mctree.model.quality.description import describe_tree
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from tests.model.trees import code, random_case
 

@@ -7,8 +7,8 @@ from sklearn.metrics import roc_curve
 from sklearn.tree import DecisionTreeClassifier
 
 from mctree.model.counting import count_rows
-from mctree.model.evaluate.description import describe_tree
 from mctree.model.predictor import Predictor
+from mctree.model.quality.description import describe_tree
 from mctree.model.schema import Feature, Rows, Schema, relative_weights
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.model.trees import LOAN_TREE, LOANS, labelled_case, stump, with_features

@@ -6,11 +6,11 @@ from scipy import stats
 from sklearn import metrics as sklearn_metrics
 
 from mctree.model.counting import count_rows
-from mctree.model.evaluate.description import describe_tree
-from mctree.model.evaluate.figures import describe_metrics, score_sets
-from mctree.model.evaluate.metrics import EVENT_RATES, METRICS, OBJECTIVES, catalogue
-from mctree.model.evaluate.sample import defined
 from mctree.model.predictor import Predictor
+from mctree.model.quality.description import describe_tree
+from mctree.model.quality.figures import describe_metrics, score_sets
+from mctree.model.quality.metrics import EVENT_RATES, METRICS, OBJECTIVES, catalogue
+from mctree.model.quality.sample import defined
 from mctree.model.schema import Objective, Rows, label_key, relative_weights
 from mctree.model.tree import Tree, TreeNode
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mctree.model.evaluate.splitting import folds, holdout
+from mctree.model.quality.splitting import folds, holdout
 
 
 def random_rows(seed):

@@ -8,9 +8,9 @@ import pytest
 from mctree import MCTreeClassifier
 from mctree.messages import counted, number_text, percent
 from mctree.model.counting import count_rows
-from mctree.model.evaluate.description import describe_tree
 from mctree.model.export import export
 from mctree.model.predictor import Predictor
+from mctree.model.quality.description import describe_tree
 from mctree.model.schema import relative_weights
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.model.trees import LOANS, code, stump, with_features

@@ -10,7 +10,7 @@ from mctree.editing import own_tree
 from mctree.evidence import cross_validation
 from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.evaluation import evaluate
-from mctree.model.evaluate.description import describe_tree
+from mctree.model.quality.description import describe_tree
 from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
 from mctree.model.tree import Tree, TreeNode
 from mctree.report import Provenance, report

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from mctree.model.evaluate.description import describe_column
 from mctree.model.export import FORMATS
+from mctree.model.quality.description import describe_column
 from mctree.model.storage.stored import tree_to_stored
 from mctree.store import Database, Store
 from mctree.store.sql_tables import model_versions

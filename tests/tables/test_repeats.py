@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from mctree.errors import Invalid, OverLimit
 from mctree.evidence.cross_validation import fold_problem
-from mctree.model.evaluate.splitting import validation_rows
+from mctree.model.quality.splitting import validation_rows
 from mctree.settled import Split
 from mctree.tables import check_job, read_frame
 from mctree.tables.training.problem import settle_job

@@ -5,7 +5,7 @@ from functools import partial
 from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
 from mctree.learner import learn
 from mctree.learner.collect import Collector
-from mctree.model.candidates import Outcome, Progress
+from mctree.model.candidates import Ending, Progress
 from mctree.settings import Settings
 from mctree.store import Store
 from mctree.store.attempts import Claim
@@ -15,7 +15,7 @@ from mctree_worker.lease import Lease
 from mctree_worker.training import load_table
 
 
-def run_fold(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Outcome:
+def run_fold(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Ending:
     job, fold = claim.job, claim.fold
     assert fold is not None
     table = load_table(store, job.dataset_id, lease)

@@ -1,7 +1,7 @@
 """Runs a job: load the data, search, and store what is found."""
 
 from mctree.learner import learn
-from mctree.model.candidates import CandidateBatch, Outcome, Progress
+from mctree.model.candidates import CandidateBatch, Ending, Progress
 from mctree.settings import Settings
 from mctree.store import Store
 from mctree.store.attempts import Claim
@@ -23,7 +23,7 @@ def load_table(store: Store, dataset_id: str, lease: Lease) -> Table:
     return Table.restore(header, load_column)
 
 
-def train(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Outcome:
+def train(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Ending:
     options = claim.job.options
     problem, warnings = settled_problem(
         load_table(store, claim.job.dataset_id, lease),

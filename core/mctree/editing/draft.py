@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from mctree.errors import Invalid, suggest
 from mctree.messages import quote, refused
-from mctree.model.evaluate.description import TREE_JSON_FORMAT
+from mctree.model.quality.description import TREE_JSON_FORMAT
 from mctree.model.schema import Feature, Label, Schema, label_key
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from mctree.options import MAX_DEPTH, MAX_LEAVES

@@ -10,8 +10,8 @@ from mctree.editing.draft import Draft, read_draft
 from mctree.editing.unforeseen import toward_more_risk, toward_most_rows
 from mctree.messages import listing, percent, quote, refused
 from mctree.model.counting import count_rows
-from mctree.model.evaluate.splitting import validation_rows
 from mctree.model.labels import leaf_labels
+from mctree.model.quality.splitting import validation_rows
 from mctree.model.rates import node_rates
 from mctree.model.schema import Label, Problem, Schema
 from mctree.model.tree import Tree

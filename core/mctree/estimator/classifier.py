@@ -12,14 +12,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mctree.editing import broken_constraints, with_cut_off, with_event
 from mctree.errors import Invalid, Notice
-from mctree.estimator import evaluating
+from mctree.estimator import new_rows
 from mctree.estimator.arguments import as_in_y, is_list_of_dicts, plain
 from mctree.estimator.fitted import PICKLE_FORMAT, Fitted, Own, from_format_1
-from mctree.estimator.job import Job
+from mctree.estimator.job import LocalJob
 from mctree.messages import refuse_unknown_format, refused
 from mctree.model.disclosure import disclosed_warnings
-from mctree.model.evaluate.importances import importances
 from mctree.model.export import export
+from mctree.model.quality.importances import importances
 from mctree.model.risk import positive_class
 from mctree.model.schema import Kind, Label, Rows
 from mctree.options import JobOptions
@@ -97,7 +97,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A weight says how much a row matters. For how often it was seen, use `count_column`."""
-        job = Job.of(self.get_params(), X, y, sample_weight)
+        job = LocalJob.of(self.get_params(), X, y, sample_weight)
         fitted, outcome = job.search()
         self._keep(fitted, X, job.labels, [*job.warnings, *outcome.warnings])
         self.stop_reason_: str | None = outcome.stop_reason
@@ -159,7 +159,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         threshold: float | None = None,
     ) -> Self:
         """A fitted copy that holds a tree of your own, counted on these rows. No search is run."""
-        job, other = Job.of(self.get_params(), X, y, sample_weight), clone(self)
+        job, other = LocalJob.of(self.get_params(), X, y, sample_weight), clone(self)
         fitted = job.count(tree, threshold)
         other._keep(fitted, X, job.labels, [*job.warnings, *fitted.own_warnings])
         other.stop_reason_ = None
@@ -168,7 +168,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def describe(self) -> dict[str, Any]:
         """The tree as the service describes it: `metrics`, `rules`, `risk_table` and the rest."""
         fitted = self._checked()
-        described = evaluating.describe(fitted)
+        described = new_rows.describe(fitted)
         described["warnings"] += fitted.own_warnings
         if fitted.own is None:
             return described | {"origin": "search", "threshold": None}
@@ -192,7 +192,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(against, MCTreeClassifier | None):
             raise refused("against", "It must be a fitted MCTreeClassifier.")
         rival = None if against is None else against._checked()
-        return evaluating.evaluate(
+        return new_rows.evaluate(
             self._checked(), self._by_name(X), y, sample_weight, by, rival, include_training_rows
         )
 
@@ -200,7 +200,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, X: Any, y: Any, sample_weight: Any = None, *, folds: int = 5, repeats: int = 1
     ) -> dict[str, Any]:
         """Held-out figures for every size of tree, and stability. The classifier is unchanged."""
-        return Job.of(self.get_params(), X, y, sample_weight).cross_validate(folds, repeats)
+        return LocalJob.of(self.get_params(), X, y, sample_weight).cross_validate(folds, repeats)
 
     def report(
         self,

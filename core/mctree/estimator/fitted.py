@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 from mctree.errors import Invalid, Notice
 from mctree.estimator.arguments import plain
 from mctree.model.disclosure import disclosed, disclosed_options, disclosed_together
-from mctree.model.evaluate.figures import describe_metrics
 from mctree.model.predictor import Predictor
+from mctree.model.quality.figures import describe_metrics
 from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Tree

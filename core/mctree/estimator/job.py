@@ -19,7 +19,7 @@ from mctree.evidence.cross_validation import fold_problem, score_fold, summarise
 from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.messages import refused
-from mctree.model.candidates import Outcome
+from mctree.model.candidates import Ending
 from mctree.model.schema import Problem
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
@@ -46,7 +46,7 @@ def job_options(parameters: Mapping[str, Any], target: str) -> JobOptions:
 
 
 @dataclass(frozen=True)
-class Job:
+class LocalJob:
     problem: Problem
     options: JobOptions
     labels: NDArray[Any]  # y, as an array
@@ -68,7 +68,7 @@ class Job:
         threads = None if parameters["n_jobs"] is None else effective_n_jobs(parameters["n_jobs"])
         return cls(problem, settled.options, labels, warnings, threads, table, settled.split)
 
-    def search(self) -> tuple[Fitted, Outcome]:
+    def search(self) -> tuple[Fitted, Ending]:
         found, outcome = self._learn(self.problem)
         frontier = found.frontier()
         figures = [{name: float(getattr(found, name)[seq]) for name in FIGURES} for seq in frontier]
@@ -92,7 +92,7 @@ class Job:
             results.append(score_fold(self.problem, fold, *found.choices()))
         return {**asked.model_dump(), **summarise_folds(results, self.problem.schema, asked.folds)}
 
-    def _learn(self, problem: Problem) -> tuple[Collector, Outcome]:
+    def _learn(self, problem: Problem) -> tuple[Collector, Ending]:
         found = Collector()
         return found, learn(problem, self.options, found, threads=self.threads)
 

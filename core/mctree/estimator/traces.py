@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mctree.model.arrays import Indexes
-from mctree.model.evaluate.sample import Sample
+from mctree.model.quality.sample import Sample
 from mctree.model.schema import Problem
 from mctree.model.tree import Tree
 from mctree.tables import Table

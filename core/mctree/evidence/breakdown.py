@@ -10,12 +10,12 @@ from typing_extensions import TypedDict
 from mctree.evidence.landing import Landed
 from mctree.messages import counted
 from mctree.model.arrays import Floats, Indexes, Mask
-from mctree.model.evaluate.figures import Metrics, describe_sample
-from mctree.model.evaluate.intervals import rates_by
-from mctree.model.evaluate.sample import Sample
-from mctree.model.evaluate.scoring import Scorer
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition
+from mctree.model.quality.figures import Metrics, describe_sample
+from mctree.model.quality.intervals import rates_by
+from mctree.model.quality.sample import Sample
+from mctree.model.quality.scoring import Scorer
 from mctree.model.schema import Feature, Label, Schema, label_key
 
 MAX_CATEGORIES = 50  # rarer ones are taken together

@@ -19,12 +19,12 @@ from mctree.evidence.verdict import (
 )
 from mctree.messages import refused
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.evaluate import bootstrap
-from mctree.model.evaluate.bootstrap import Draws, Units
-from mctree.model.evaluate.intervals import event_rates
-from mctree.model.evaluate.metrics import METRICS, OBJECTIVES
-from mctree.model.evaluate.sample import Sample, leaf_places, share
-from mctree.model.evaluate.scoring import Scorer
+from mctree.model.quality import bootstrap
+from mctree.model.quality.bootstrap import Draws, Units
+from mctree.model.quality.intervals import event_rates
+from mctree.model.quality.metrics import METRICS, OBJECTIVES
+from mctree.model.quality.sample import Sample, leaf_places, share
+from mctree.model.quality.scoring import Scorer
 from mctree.model.schema import Rows, Schema, label_key
 from mctree.model.tree import Tree
 

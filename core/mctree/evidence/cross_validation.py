@@ -14,11 +14,11 @@ from mctree.evidence.methods import INTERVAL_NOTES
 from mctree.evidence.stability import Stability, Structure, stability, structure
 from mctree.messages import refused
 from mctree.model.arrays import Floats
-from mctree.model.evaluate import splitting
-from mctree.model.evaluate.intervals import event_rates, rates_by, recall_and_precision, wilson
-from mctree.model.evaluate.metrics import EVENT_RATES, METRICS
-from mctree.model.evaluate.sample import Sample
-from mctree.model.evaluate.scoring import Scorer
+from mctree.model.quality import splitting
+from mctree.model.quality.intervals import event_rates, rates_by, recall_and_precision, wilson
+from mctree.model.quality.metrics import EVENT_RATES, METRICS
+from mctree.model.quality.sample import Sample
+from mctree.model.quality.scoring import Scorer
 from mctree.model.schema import Problem, Schema
 from mctree.model.tree import Tree
 

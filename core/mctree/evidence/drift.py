@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from mctree.errors import Notice
 from mctree.messages import percent
 from mctree.model.arrays import Floats
-from mctree.model.evaluate.sample import Sample, share
+from mctree.model.quality.sample import Sample, share
 from mctree.model.rates import node_rates
 from mctree.model.tree import Tree
 

@@ -15,13 +15,13 @@ from mctree.evidence.drift import Calibration, Spread
 from mctree.evidence.landing import Landed
 from mctree.evidence.verdict import Differences, Verdict
 from mctree.messages import counted, notice
-from mctree.model.evaluate.cautions import recall_warnings
-from mctree.model.evaluate.figures import Metrics, describe_sample
-from mctree.model.evaluate.risk_table import Curves, curves
-from mctree.model.evaluate.sample import Sample
-from mctree.model.evaluate.scoring import Scorer
 from mctree.model.explain import wording
 from mctree.model.explain.record_warnings import never_seen, usual_range
+from mctree.model.quality.figures import Metrics, describe_sample
+from mctree.model.quality.risk_table import Curves, curves
+from mctree.model.quality.sample import Sample
+from mctree.model.quality.scoring import Scorer
+from mctree.model.quality.tree_warnings import recall_warnings
 from mctree.model.rates import by_class
 from mctree.model.schema import Label, Rows, Schema
 from mctree.model.tree import Tree

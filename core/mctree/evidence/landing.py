@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mctree.model.arrays import Indexes, Mask
-from mctree.model.evaluate.sample import Sample, leaf_places
-from mctree.model.evaluate.scoring import Scorer
+from mctree.model.quality.sample import Sample, leaf_places
+from mctree.model.quality.scoring import Scorer
 from mctree.model.schema import Rows
 from mctree.model.tree import Tree
 

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
-from mctree.model.evaluate.metrics import METRICS
+from mctree.model.quality.metrics import METRICS
 
 Side = Literal["this", "that"]
 Winner = Side | None

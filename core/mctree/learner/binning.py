@@ -15,10 +15,10 @@ from mctree.learner.kernels.arrays import (
     N_BINS,
     STATISTICS,
     UNSEEN_BIN,
+    BinnedTable,
     Flags,
     Floats,
     Records,
-    Table,
 )
 from mctree.learner.tuning import BINS
 from mctree.messages import refused
@@ -41,7 +41,7 @@ class _Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Binned:
-    table: Table
+    table: BinnedTable
     bin_of_category: Sequence[Bins]  # [feature][category]
     log2_tests: float  # of the number of tests that tell training rows apart
 
@@ -64,7 +64,7 @@ def bin_training_rows(problem: Problem, pool: Executor) -> Binned:
     columns["first_pooled_bin"] = [column.first_pooled_bin for column in binned]
     columns["first_bin"] = np.cumsum(columns["n_bins"]) - columns["n_bins"]
     by_feature = np.array([column.bins for column in binned], np.uint8).reshape(values.shape)
-    table = Table(
+    table = BinnedTable(
         values,
         np.ascontiguousarray(by_feature.T),
         _statistics(rows),
@@ -79,7 +79,7 @@ def bin_training_rows(problem: Problem, pool: Executor) -> Binned:
     return Binned(table, [c.bin_of_category for c in binned], max(float(log2_tests), 0.0))
 
 
-def bin_test_rows(binned: Binned, rows: Rows) -> Table:
+def bin_test_rows(binned: Binned, rows: Rows) -> BinnedTable:
     """Enough to route the rows: numbers are compared exactly, so only categories get bins."""
     values = _as_kernel_values(rows)
     bins = np.zeros(values.shape[::-1], np.uint8)

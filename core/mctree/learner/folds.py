@@ -6,7 +6,7 @@ import numpy as np
 
 from mctree.learner.kernels.arrays import HELD_OUT_WEIGHT, WEIGHT, Floats, Ints
 from mctree.learner.task import Task
-from mctree.model.evaluate.splitting import folds, holdout
+from mctree.model.quality.splitting import folds, holdout
 
 FEW_FOLDS = 3  # where a fit is costly
 

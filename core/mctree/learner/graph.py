@@ -20,14 +20,14 @@ from mctree.learner.kernels.arrays import (
     SPLIT,
     USED,
     WRITTEN,
+    BinnedTable,
     Criterion,
+    FoundTrees,
     Graph,
     Ints,
-    Limits,
     Records,
     Scratch,
-    Table,
-    Trees,
+    TreeLimits,
 )
 from mctree.learner.kernels.graph.regions import grow, plant
 from mctree.learner.kernels.output.trees import write_best
@@ -47,8 +47,8 @@ MEMORY_NOTICE = Notice(
 
 
 def new_graph(
-    table: Table,
-    limits: Limits,
+    table: BinnedTable,
+    limits: TreeLimits,
     criterion: Criterion,
     real: Ints,
     *,
@@ -74,7 +74,7 @@ def new_graph(
     return graph
 
 
-def _new_scratch(table: Table, limits: Limits, n_classes: int, n_rows: int) -> Scratch:
+def _new_scratch(table: BinnedTable, limits: TreeLimits, n_classes: int, n_rows: int) -> Scratch:
     n_cells = len(table.bin_low) * n_classes
     n_slots = max(min(_HISTOGRAM_BYTES // (8 * n_cells + 1), 2 * limits.max_leaves), 4)
     n_sorted = max(n_rows + 1, N_BINS, limits.max_leaves)
@@ -131,12 +131,12 @@ def root_front(graph: Graph) -> Records:
     return graph.fronts[root["front_at"] :][: root["front_size"]]
 
 
-def new_trees(max_leaves: int, n_trees: int = MAX_BATCH) -> Trees:
+def new_trees(max_leaves: int, n_trees: int = MAX_BATCH) -> FoundTrees:
     nodes = np.empty(n_trees * 2 * max_leaves, np.int64)
-    return Trees(np.zeros(1, WRITTEN), nodes, np.empty(n_trees, np.int64))
+    return FoundTrees(np.zeros(1, WRITTEN), nodes, np.empty(n_trees, np.int64))
 
 
-def best_trees(graph: Graph, sizes: list[int]) -> Trees:
+def best_trees(graph: Graph, sizes: list[int]) -> FoundTrees:
     trees = new_trees(graph.limits.max_leaves, len(sizes))
     for n_leaves in sizes:
         write_best(graph, n_leaves, trees)

@@ -9,7 +9,7 @@ from mctree.learner.compiling import compile_for
 from mctree.learner.contradictions import contradicted_directions
 from mctree.learner.methods import RUN
 from mctree.learner.task import Task
-from mctree.model.candidates import Observer, Outcome, Progress
+from mctree.model.candidates import Ending, Observer, Progress
 from mctree.model.schema import Problem
 from mctree.options import JobOptions
 
@@ -18,7 +18,7 @@ _MAX_THREADS = 8
 
 def learn(
     problem: Problem, options: JobOptions, observer: Observer, *, threads: int | None = None
-) -> Outcome:
+) -> Ending:
     """Give the observer a baseline and at least one candidate. `threads` changes only the speed."""
     compile_for(problem, options, lambda done: observer.progress(Progress("compiling", done, 0)))
     n_threads = threads or min(joblib.cpu_count(), _MAX_THREADS)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mctree.learner.kernels.arrays import STATISTICS, Table
+from mctree.learner.kernels.arrays import STATISTICS, BinnedTable
 from mctree.learner.teacher import Lesson
 
 _UNITS_A_ROW = 256
 
 
-def with_made_rows(table: Table, lesson: Lesson, real_share: float) -> Table:
+def with_made_rows(table: BinnedTable, lesson: Lesson, real_share: float) -> BinnedTable:
     """The table with the lesson's rows after its own, which keep `real_share` of the same mass.
 
     A made row keeps its likeliest class, and gives the rest of its mass to one other class, drawn

@@ -6,7 +6,7 @@ import numpy as np
 
 from mctree.learner.clearing import has_margin, pilot_cutoff
 from mctree.learner.criteria import around_cutoff, blended, log_loss
-from mctree.learner.kernels.arrays import Criterion, Floats, Table
+from mctree.learner.kernels.arrays import BinnedTable, Criterion, Floats
 from mctree.learner.kernels.output.measures import LEARNED, Measures
 from mctree.learner.kernels.output.metrics import ACTUAL, PREDICTED, RIGHT
 from mctree.learner.publishing import Scorer
@@ -29,7 +29,7 @@ def real_share(task: Task) -> float:
     return min(max(task.n_rows / SEARCH.real_share_rows, least), SEARCH.most_real_share)
 
 
-def search_criterion(task: Task, table: Table) -> Criterion:
+def search_criterion(task: Task, table: BinnedTable) -> Criterion:
     """For the task's table, or that table with made rows."""
     if task.objective not in RISK_OBJECTIVES:
         is_plain = only_minimises_errors(task)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mctree.errors import Notice
 from mctree.learner.clearing import Rules, has_margin, rules_for, unsure_notice
-from mctree.learner.kernels.arrays import ROOT, WEIGHT, Floats, Graph, Ints, Trees
+from mctree.learner.kernels.arrays import ROOT, WEIGHT, Floats, FoundTrees, Graph, Ints
 from mctree.learner.kernels.output.measures import N_SETS, SUMMARY, TRAIN, Measures, measure
 from mctree.learner.kernels.output.metrics import ACCURACY, N_TALLIES, PREDICTED
 from mctree.learner.kernels.output.rules import make_rules
@@ -41,7 +41,9 @@ class Publisher:
     def next_part(self) -> int:
         return self._parts.next_number
 
-    def publish(self, graph: Graph, trees: Trees, parents: NDArray[np.int32] | None = None) -> None:
+    def publish(
+        self, graph: Graph, trees: FoundTrees, parents: NDArray[np.int32] | None = None
+    ) -> None:
         """Send the trees not seen before as candidates."""
         if trees.written[0]["trees"] > 0:
             batch = self.enter(graph, trees, parents)
@@ -69,14 +71,14 @@ class Publisher:
         return [{"code": "one_label", "message": message}]
 
     def enter(
-        self, graph: Graph, trees: Trees, parents: NDArray[np.int32] | None = None
+        self, graph: Graph, trees: FoundTrees, parents: NDArray[np.int32] | None = None
     ) -> CandidateBatch:
         blocks = self._parts.add(graph, trees, self._make_rules(graph, trees))
         batch = self._batch(graph, trees, blocks, parents)
         self._n_trees += len(batch.shapes)
         return batch
 
-    def _make_rules(self, graph: Graph, trees: Trees) -> Floats:
+    def _make_rules(self, graph: Graph, trees: FoundTrees) -> Floats:
         """Under `min_recall`, simplify the trees. Returns their cut-offs, which are else NaN."""
         task, cutoffs = self._task, np.full(trees.written[0]["trees"], np.nan)
         if (floor := task.schema.min_recall) is not None:
@@ -84,7 +86,7 @@ class Publisher:
             make_rules(graph, trees, self._rules.clearing, cutoffs)
         return cutoffs
 
-    def _measure(self, graph: Graph, trees: Trees) -> Measures:
+    def _measure(self, graph: Graph, trees: FoundTrees) -> Measures:
         task, n_trees = self._task, int(trees.written[0]["trees"])
         measures = Measures(
             np.zeros(n_trees, SUMMARY),
@@ -100,7 +102,11 @@ class Publisher:
         return measures
 
     def _batch(
-        self, graph: Graph, trees: Trees, blocks: list[Block], parents: NDArray[np.int32] | None
+        self,
+        graph: Graph,
+        trees: FoundTrees,
+        blocks: list[Block],
+        parents: NDArray[np.int32] | None,
     ) -> CandidateBatch:
         measures = self._measure(graph, trees)
         summaries, score = measures.summaries, self._scorer(measures)

@@ -14,12 +14,12 @@ from mctree.learner.kernels.arrays import (
     ROWS,
     SQUARED_WEIGHT,
     WEIGHT,
+    BinnedTable,
     Floats,
+    FoundTrees,
     Graph,
     Ints,
     Records,
-    Table,
-    Trees,
 )
 from mctree.learner.kernels.output.parts import (
     BRANCH,
@@ -66,7 +66,7 @@ class SharedParts:
     def next_number(self) -> int:
         return self._first + self._n_packed
 
-    def add(self, graph: Graph, trees: Trees, cutoffs: Floats) -> list[Block]:
+    def add(self, graph: Graph, trees: FoundTrees, cutoffs: Floats) -> list[Block]:
         """Rewrite `trees` in parts, without those seen before, and pack the parts that are new."""
         self._make_room(*trees.written[0].item())
         register(graph, trees, cutoffs, self.arrays)
@@ -75,7 +75,7 @@ class SharedParts:
         self._count_test_rows(max(start, ROOT_PART + 1))
         return self._pack(graph, start, self._n_packed)
 
-    def shapes(self, trees: Trees, n_leaves: Ints) -> list[bytes]:
+    def shapes(self, trees: FoundTrees, n_leaves: Ints) -> list[bytes]:
         """Of trees that `add` has rewritten."""
         nodes = trees.nodes[: trees.written[0]["nodes"]]
         starts = np.cumsum(n_leaves - 1) - (n_leaves - 1)
@@ -133,7 +133,7 @@ class SharedParts:
         return categories
 
 
-def _root_test_sums(test: Table | None, n_classes: int) -> Floats:
+def _root_test_sums(test: BinnedTable | None, n_classes: int) -> Floats:
     if test is None:
         return np.zeros((1, n_classes))
     amounts = [None, *test.weights.T] if len(test.weights) else [None]

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from mctree.learner.binning import bin_test_rows, bin_training_rows, labels_of
-from mctree.learner.kernels.arrays import Floats, Limits
+from mctree.learner.kernels.arrays import Floats, TreeLimits
 from mctree.model.candidates import Observer, Progress, StopReason
 from mctree.model.counting import count_rows
 from mctree.model.labels import decision_costs
@@ -75,11 +75,11 @@ class Task:
         label_bits = max(math.ceil(math.log2(self.n_classes)), 1)
         return (2 + label_bits) * n_leaves + (n_leaves - 1) * self.binned.log2_tests
 
-    def _limits(self) -> Limits:
+    def _limits(self) -> TreeLimits:
         options, cap, leaf_rows = self.options, self.options.max_feature_cost, 1
         if self.objective in RISK_OBJECTIVES:
             leaf_rows = risk_leaf_rows(self.n_rows, self.n_classes)
-        return Limits(
+        return TreeLimits(
             max_leaves=options.max_leaves,
             max_depth=options.max_depth or MAX_DEPTH,
             min_leaf_rows=options.min_leaf_rows or leaf_rows,

@@ -78,7 +78,7 @@ class SearchStatistics(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Ending:
     stop_reason: StopReason
     iterations: int
     statistics: SearchStatistics | None = None

@@ -36,7 +36,7 @@ _Routed = tuple[int, Sequence[float], list[Notice]]
 _Prepared = tuple[Label, dict[str, float], LeafExplainer]
 
 
-class Leaf(NamedTuple):
+class LeafAnswer(NamedTuple):
     """What all the rows of one leaf share."""
 
     label: Label
@@ -123,9 +123,11 @@ class Predictor:
             for piece in self._routed(rows, counterfactuals, _VALUES_A_PIECE_OF_SENTENCES)
         )
 
-    def leaf(self, leaf_id: int, reasons_for: Label | None = None) -> Leaf:
+    def leaf(self, leaf_id: int, reasons_for: Label | None = None) -> LeafAnswer:
         label, probabilities, explainer = self._leaves.get(leaf_id) or self._prepare(leaf_id)
-        return Leaf(label, probabilities.copy(), explainer.reason_codes(self._toward(reasons_for)))
+        return LeafAnswer(
+            label, probabilities.copy(), explainer.reason_codes(self._toward(reasons_for))
+        )
 
     @cached_property
     def _rates(self) -> Floats:

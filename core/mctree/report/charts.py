@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from mctree.model.evaluate.metrics import METRICS
-from mctree.model.evaluate.risk_table import Curves
 from mctree.model.explain.appearance import PLAIN_COLOUR
+from mctree.model.quality.metrics import METRICS
+from mctree.model.quality.risk_table import Curves
 
 FAINT_COLOUR = "#9aa5b1"
 

@@ -13,14 +13,14 @@ from mctree.evidence.methods import INTERVAL_NOTES
 from mctree.evidence.stability import cuts_of
 from mctree.messages import one_line
 from mctree.model.disclosure import disclosed, disclosed_options, disclosed_warnings
-from mctree.model.evaluate.description import describe_columns
-from mctree.model.evaluate.metrics import METRICS, OBJECTIVES
-from mctree.model.evaluate.risk_table import curves
-from mctree.model.evaluate.sample import Sample
-from mctree.model.evaluate.scoring import Scorer
 from mctree.model.explain import appearance, wording
 from mctree.model.export import captions
 from mctree.model.export.svg import svg_parts
+from mctree.model.quality.description import describe_columns
+from mctree.model.quality.metrics import METRICS, OBJECTIVES
+from mctree.model.quality.risk_table import curves
+from mctree.model.quality.sample import Sample
+from mctree.model.quality.scoring import Scorer
 from mctree.model.risk import is_risk_tree, positive_class
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree

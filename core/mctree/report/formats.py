@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from mctree import messages
-from mctree.model.evaluate.metrics import METRICS
+from mctree.model.quality.metrics import METRICS
 from mctree.model.schema import label_key
 
 _ABSENT = "–"

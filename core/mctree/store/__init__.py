@@ -7,7 +7,7 @@ from mctree.store.database import Database
 from mctree.store.datasets import Datasets
 from mctree.store.jobs import Jobs
 from mctree.store.models import Models
-from mctree.store.traffic import Traffic
+from mctree.store.traffic import TrafficCounts
 from mctree.store.trees import Trees
 from mctree.store.user_trees import UserTrees
 from mctree.store.workers import Workers
@@ -25,6 +25,6 @@ class Store:
         self.user_trees = UserTrees(database)
         self.trees = Trees(database, self.candidates, self.user_trees)
         self.cross_validations = CrossValidations(database)
-        self.traffic = Traffic(database)
+        self.traffic = TrafficCounts(database)
         self.models = Models(database)
         self.workers = Workers(database)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mctree.errors import Conflict
 from mctree.model.candidates import NO_PARENT, Block
-from mctree.model.evaluate.figures import ScoreSets, score_sets
+from mctree.model.quality.figures import ScoreSets, score_sets
 from mctree.model.risk import positive_class
 from mctree.model.schema import Label, Rows, Schema
 from mctree.model.storage.packed import unpack_trees

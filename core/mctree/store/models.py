@@ -11,7 +11,7 @@ from cachetools import cached
 
 from mctree.errors import Conflict, Invalid, NotFound, Notice
 from mctree.model.compatibility import breaking_changes
-from mctree.model.evaluate.figures import score_sets
+from mctree.model.quality.figures import score_sets
 from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored
 from mctree.model.tree import Tree

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from mctree.errors import Notice
 from mctree.evidence.cross_validation import Summary
 from mctree.model.candidates import Progress, StopReason
-from mctree.model.evaluate.figures import ScoreSets
+from mctree.model.quality.figures import ScoreSets
 from mctree.model.schema import Label, Objective, Schema
 from mctree.model.tree import Tree
 from mctree.options import JobOptions

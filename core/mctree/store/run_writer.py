@@ -11,7 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from mctree.errors import Notice
-from mctree.model.candidates import Block, CandidateBatch, Outcome, Progress
+from mctree.model.candidates import Block, CandidateBatch, Ending, Progress
 from mctree.model.ranking import best_first
 from mctree.model.schema import Problem
 from mctree.store.attempts import Claim
@@ -76,7 +76,7 @@ class RunWriter:
                 connection, n_candidates=first + len(batch.shapes), recommended_seq=self._best.seq
             )
 
-    def finish(self, outcome: Outcome, warnings: Sequence[Notice], fraction: float) -> None:
+    def finish(self, outcome: Ending, warnings: Sequence[Notice], fraction: float) -> None:
         cancelled = outcome.stop_reason == "cancelled"
         progress = Progress("done", fraction if cancelled else 1.0, outcome.iterations)
         with self._database.write() as connection:

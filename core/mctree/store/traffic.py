@@ -18,7 +18,7 @@ class VersionDay(NamedTuple):
     day: date
 
 
-class Traffic:
+class TrafficCounts:
     def __init__(self, database: Database) -> None:
         self._database = database
 

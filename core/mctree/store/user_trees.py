@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from mctree.errors import Conflict
-from mctree.model.evaluate.figures import describe_metrics, score_sets
 from mctree.model.feature_costs import mean_path_cost, path_costs
+from mctree.model.quality.figures import describe_metrics, score_sets
 from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Tree

@@ -32,7 +32,7 @@ from mctree_service.http.spooling import BODY_FAULT, SMALL_BODY, WHOLE_BODY
 from mctree_service.http.workload import LARGE_BODY, MUST_BE_MODEST, ProvedLarge
 from mctree_service.routes import ALL_OPERATIONS
 from mctree_service.serving import shortcut
-from mctree_service.wiring import Parts
+from mctree_service.wiring import Wiring
 
 _PATHS_CACHED, _LONGEST_PATH_CACHED = 1024, 200
 _CLIENT_LEFT = 499  # nginx's status for it, in the log and the metrics alone
@@ -50,7 +50,7 @@ class Edge:
 
     def __init__(self, app: Flask) -> None:
         self._app = app
-        self._parts: Parts = app.extensions["mctree"]
+        self._parts: Wiring = app.extensions["mctree"]
         self.settings = self._parts.settings
         self._lanes = Lanes(self.settings.max_waiting_requests)
         self._shelf = Shelf(self._lanes.disk, self.settings.max_unread_bytes)

@@ -14,7 +14,7 @@ from mctree.version import __version__
 from mctree_service.http.examples import EXAMPLES
 from mctree_service.http.operations import Operation
 from mctree_service.http.problems import problem_type
-from mctree_service.shapes import Problem
+from mctree_service.shapes import ProblemJson
 
 _PATH_PARAMETER = re.compile(r"<(int:)?(\w+)>")
 _REFERENCE = "#/components/schemas/{model}"
@@ -41,6 +41,9 @@ class _ForClients(GenerateJsonSchema):
             described["x-default"] = default
         return described
 
+    def normalize_name(self, name: str) -> str:
+        return super().normalize_name(name).removesuffix("Json")  # clients see nothing else
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False  # generators name classes by titles, which repeat
 
@@ -53,7 +56,7 @@ class _ForClients(GenerateJsonSchema):
 
 class _Schemas:
     def __init__(self, operations: Sequence[Operation]) -> None:
-        types: dict[Any, None] = {Problem: None}
+        types: dict[Any, None] = {ProblemJson: None}
         for operation in operations:
             used = (operation.query, operation.json, operation.reply, *(operation.form or ()))
             types |= dict.fromkeys(filter(None, used))
@@ -116,7 +119,7 @@ def _describe(operation: Operation, schemas: _Schemas) -> Json:
     summary, _, description = inspect.cleandoc(operation.text).partition("\n\n")
     content = _reply(operation, schemas)
     done = {"description": "Done", "content": content} if content else {"description": "Done"}
-    problem = {problem_type(operation.path): schemas.content(Problem)}
+    problem = {problem_type(operation.path): schemas.content(ProblemJson)}
     refusal = {"description": "A problem", "content": problem}
     described = {
         "operationId": operation.endpoint.partition(".")[2],

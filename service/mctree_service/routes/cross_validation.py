@@ -29,7 +29,7 @@ class CrossValidationRequest(StrictModel):
     _PATH,
     json=CrossValidationRequest,
     status=202,
-    reply=shapes.CrossValidation,
+    reply=shapes.CrossValidationJson,
     lane="heavy",
 )
 def cross_validate(job_id: str) -> Response:
@@ -54,8 +54,8 @@ def cross_validate(job_id: str) -> Response:
     return reply(shown(started), 202, {"Location": f"{API}/jobs/{job.id}/cross-validation"})
 
 
-class LatestCrossValidation(shapes.CrossValidation):
-    previous: shapes.CrossValidation | None  # the last that succeeded, unless this one has
+class LatestCrossValidation(shapes.CrossValidationJson):
+    previous: shapes.CrossValidationJson | None  # the last that succeeded, unless this one has
 
 
 @routes.add("GET", _PATH, reply=LatestCrossValidation)
@@ -68,13 +68,13 @@ def get_cross_validation(job_id: str) -> Response:
     return reply(LatestCrossValidation(**shown(latest), previous=before))
 
 
-@routes.add("POST", f"{_PATH}/cancel", reply=shapes.CrossValidation)
+@routes.add("POST", f"{_PATH}/cancel", reply=shapes.CrossValidationJson)
 def cancel_cross_validation(job_id: str) -> Response:
     """Stop a job's cross-validation."""
     return reply(shown(parts().store.cross_validations.cancel(job_id)))
 
 
-def shown(found: CrossValidation) -> shapes.CrossValidation:
+def shown(found: CrossValidation) -> shapes.CrossValidationJson:
     summary = found.summary
     return {
         "job_id": found.job_id,

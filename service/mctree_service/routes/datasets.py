@@ -35,7 +35,7 @@ class ValuesQuery(StrictModel):
     raw_file=True,
     long_json=True,
     status=201,
-    reply=shapes.Dataset,
+    reply=shapes.DatasetJson,
 )
 def upload_dataset() -> Response:
     """Upload a table.
@@ -53,13 +53,13 @@ def list_datasets(query: Paging) -> Response:
     return page_reply(parts().store.datasets.page(query.limit, query.cursor), _shown)
 
 
-@routes.add("GET", "/datasets/<dataset_id>", reply=shapes.Dataset)
+@routes.add("GET", "/datasets/<dataset_id>", reply=shapes.DatasetJson)
 def get_dataset(dataset_id: str) -> Response:
     """Show how a dataset was read."""
     return reply(_shown(parts().store.datasets.get(dataset_id)))
 
 
-@routes.add("PATCH", "/datasets/<dataset_id>", json=RenameRequest, reply=shapes.Dataset)
+@routes.add("PATCH", "/datasets/<dataset_id>", json=RenameRequest, reply=shapes.DatasetJson)
 def rename_dataset(dataset_id: str) -> Response:
     """Rename a dataset."""
     name = RenameRequest.parse(json_object(), strict=True).name
@@ -86,5 +86,5 @@ def _created(upload: Upload) -> Response:
     return reply(_shown(dataset), 201, {"Location": f"{API}/datasets/{dataset.id}"})
 
 
-def _shown(dataset: Dataset) -> shapes.Dataset:
-    return cast(shapes.Dataset, {**vars(dataset), "created_at": timestamp(dataset.created_at)})
+def _shown(dataset: Dataset) -> shapes.DatasetJson:
+    return cast(shapes.DatasetJson, {**vars(dataset), "created_at": timestamp(dataset.created_at)})

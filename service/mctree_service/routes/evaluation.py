@@ -13,7 +13,7 @@ from mctree.validation import StrictModel
 from mctree_service.http.bodies import json_object
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply
-from mctree_service.job_rows import Source, held_out
+from mctree_service.job_rows import JobSource, held_out
 from mctree_service.unlearned_rows import Subject, unlearned_rows
 from mctree_service.uploads import stored_table
 from mctree_service.wiring import parts
@@ -81,9 +81,9 @@ def _answer(subject: Subject) -> Response:
     return reply(evaluation(subject, asked, asked.against))
 
 
-def _source(subject: Subject, dataset_id: str | None) -> Source:
+def _source(subject: Subject, dataset_id: str | None) -> JobSource:
     if dataset_id is not None:
-        return Source(dataset_id, stored_table(dataset_id))
+        return JobSource(dataset_id, stored_table(dataset_id))
     if subject.job is None:
         finding = "This version's job is gone, and its test rows too. Name a dataset."
         raise refused("dataset_id", finding)

@@ -70,7 +70,7 @@ class JobQuery(Paging):
     headers={"Idempotency-Key": "A retry with the same key and request returns the same job."},
     status=202,
     lane="heavy",
-    reply=shapes.Job,
+    reply=shapes.JobJson,
 )
 def submit_job() -> Response:
     """Train on a dataset, on inline records or on a file."""
@@ -89,20 +89,20 @@ def list_jobs(query: JobQuery) -> Response:
     return reply(shapes.JobPage(items=show_jobs(page.items), next_cursor=page.next_cursor))
 
 
-@routes.add("GET", "/jobs/<job_id>", reply=shapes.Job)
+@routes.add("GET", "/jobs/<job_id>", reply=shapes.JobJson)
 def get_job(job_id: str) -> Response:
     """Show a job's status, progress and recommended tree."""
     return reply(show_job(parts().store.jobs.get(job_id)))
 
 
-@routes.add("PATCH", "/jobs/<job_id>", json=RenameRequest, reply=shapes.Job)
+@routes.add("PATCH", "/jobs/<job_id>", json=RenameRequest, reply=shapes.JobJson)
 def rename_job(job_id: str) -> Response:
     """Name a job."""
     name = RenameRequest.parse(json_object(), strict=True).name
     return reply(show_job(parts().store.jobs.rename(job_id, name)))
 
 
-@routes.add("POST", "/jobs/<job_id>/cancel", reply=shapes.Job)
+@routes.add("POST", "/jobs/<job_id>/cancel", reply=shapes.JobJson)
 def cancel_job(job_id: str) -> Response:
     """Stop a job, keeping its candidates so far.
 

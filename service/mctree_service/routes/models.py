@@ -5,7 +5,7 @@ from typing import Self
 from flask import Response
 from pydantic import Field, model_validator
 
-from mctree.model.evaluate.metrics import OBJECTIVES
+from mctree.model.quality.metrics import OBJECTIVES
 from mctree.store.models import open_version
 from mctree.store.records import Version
 from mctree.validation import StrictModel, refusal
@@ -142,7 +142,7 @@ def _publication(version: Version) -> shapes.Publication:
     }
 
 
-def _shown(version: Version) -> shapes.Version:
+def _shown(version: Version) -> shapes.VersionJson:
     return {
         **_publication(version),
         **facts(version.summary),

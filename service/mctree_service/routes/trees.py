@@ -56,7 +56,7 @@ def get_frontier(job_id: str, query: TreeFilters) -> Response:
     return reply(shapes.Frontier(items=items, basis=_basis(job)))
 
 
-@routes.add("GET", "/trees/<tree_id>", reply=shapes.Tree)
+@routes.add("GET", "/trees/<tree_id>", reply=shapes.TreeJson)
 def get_tree(tree_id: str) -> Response:
     """Show a tree with its rules and full metrics."""
     return reply(describe(parts().store.trees.get(tree_id)))

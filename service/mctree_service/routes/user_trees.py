@@ -7,7 +7,7 @@ from flask import Response
 from pydantic import Field, model_validator
 
 from mctree.editing import own_tree, with_event
-from mctree.model.evaluate.description import describe_column, tree_json
+from mctree.model.quality.description import describe_column, tree_json
 from mctree.model.schema import Label, Schema
 from mctree.store.records import Edit, StoredTree
 from mctree.store.user_trees import draft
@@ -42,7 +42,12 @@ class TreeRequest(StrictModel):
 
 
 @routes.add(
-    "POST", "/jobs/<job_id>/trees", json=TreeRequest, status=201, reply=shapes.Tree, lane="heavy"
+    "POST",
+    "/jobs/<job_id>/trees",
+    json=TreeRequest,
+    status=201,
+    reply=shapes.TreeJson,
+    lane="heavy",
 )
 def add_tree(job_id: str) -> Response:
     """Count a tree of your own on a job's rows, and keep it."""
@@ -52,7 +57,7 @@ def add_tree(job_id: str) -> Response:
 
 
 @routes.add(
-    "POST", "/jobs/<job_id>/trees/count", json=TreeRequest, reply=shapes.Draft, lane="heavy"
+    "POST", "/jobs/<job_id>/trees/count", json=TreeRequest, reply=shapes.DraftJson, lane="heavy"
 )
 def count_tree(job_id: str) -> Response:
     """Count a tree of your own on a job's rows, and keep nothing."""

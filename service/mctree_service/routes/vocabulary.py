@@ -4,7 +4,7 @@ from flask import Response
 
 from mctree import options
 from mctree.model import export
-from mctree.model.evaluate import metrics
+from mctree.model.quality import metrics
 from mctree.model.schema import RISK_OBJECTIVES
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply

@@ -17,7 +17,7 @@ from mctree_service.http.fields import refuse_unknown
 from mctree_service.http.observation import Observation
 from mctree_service.http.replies import array_items
 from mctree_service.serving.tree_cache import LoadedTree
-from mctree_service.wiring import Parts
+from mctree_service.wiring import Wiring
 
 Prediction = dict[str, Any]
 
@@ -71,7 +71,7 @@ class Batch:
     tree: LoadedTree
     bound: Bound
     options: PredictOptions
-    parts: Parts
+    parts: Wiring
     observation: Observation
 
     def __post_init__(self) -> None:

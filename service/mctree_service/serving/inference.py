@@ -19,7 +19,7 @@ from mctree_service.serving import tensors
 from mctree_service.serving.handler import Batch, PredictOptions
 from mctree_service.serving.tensors import Parameters, Tensor
 from mctree_service.serving.tree_cache import LoadedTree
-from mctree_service.wiring import Parts
+from mctree_service.wiring import Wiring
 
 _ROWS_A_PIECE = 1000
 _OPTIONS = ("strict", "allow_absent_columns", "trial")
@@ -63,7 +63,7 @@ def answer(
     asked: InferRequest,
     binary: bytes,
     limits: Limits,
-    parts: Parts,
+    parts: Wiring,
     observation: Observation,
 ) -> Iterator[bytes]:
     """The reply's JSON, in pieces. `binary` is what followed the request's JSON."""

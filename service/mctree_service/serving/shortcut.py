@@ -15,7 +15,7 @@ from mctree_service.http.operations import Operation
 from mctree_service.http.spooling import SMALL_BODY
 from mctree_service.serving import handler, inference
 from mctree_service.serving.tree_cache import LoadedTree
-from mctree_service.wiring import Parts
+from mctree_service.wiring import Wiring
 
 _JSON = "application/json"
 _TYPES = frozenset(
@@ -41,7 +41,7 @@ def applies(operation: Operation, environ: WSGIEnvironment) -> bool:
 
 
 def answer(
-    parts: Parts,
+    parts: Wiring,
     operation: Operation,
     place: Mapping[str, Any],
     body: bytes,
@@ -59,7 +59,7 @@ def answer(
         return None
 
 
-def _predict(tree: LoadedTree, body: Any, parts: Parts, observation: Observation) -> _Pieces:
+def _predict(tree: LoadedTree, body: Any, parts: Wiring, observation: Observation) -> _Pieces:
     records, options = handler.read_request(body)
     if not _is_quick(tree, len(records), set().union(*records), options):
         return None
@@ -67,7 +67,7 @@ def _predict(tree: LoadedTree, body: Any, parts: Parts, observation: Observation
     return handler.Batch(tree, bound, options, parts, observation).as_json()
 
 
-def _infer(tree: LoadedTree, body: Any, parts: Parts, observation: Observation) -> _Pieces:
+def _infer(tree: LoadedTree, body: Any, parts: Wiring, observation: Observation) -> _Pieces:
     asked = inference.read_request(body, parts.settings)
     n_rows, names = math.prod(asked.inputs[0].shape[:1]), {one.name for one in asked.inputs}
     if not _is_quick(tree, n_rows, names, asked.options):
@@ -85,7 +85,7 @@ def _is_quick(
     )
 
 
-_ANSWERS: dict[Any, Callable[[LoadedTree, Any, Parts, Observation], _Pieces]] = {
+_ANSWERS: dict[Any, Callable[[LoadedTree, Any, Wiring, Observation], _Pieces]] = {
     handler.PredictRequest: _predict,
     inference.InferRequest: _infer,
 }

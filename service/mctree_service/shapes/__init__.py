@@ -1,52 +1,52 @@
 """The shapes of replies, for mypy and the OpenAPI document. Tests hold real replies to them."""
 
-from mctree_service.shapes.common import Problem
-from mctree_service.shapes.datasets import Dataset, DatasetPage
-from mctree_service.shapes.evidence import CrossValidation, VersionTraffic
+from mctree_service.shapes.common import ProblemJson
+from mctree_service.shapes.datasets import DatasetJson, DatasetPage
+from mctree_service.shapes.evidence import CrossValidationJson, VersionTraffic
 from mctree_service.shapes.health import About, Health
-from mctree_service.shapes.jobs import Job, JobPage, Progress
+from mctree_service.shapes.jobs import JobJson, JobPage, ProgressJson
 from mctree_service.shapes.models import (
     Model,
     Publication,
     Published,
-    Version,
     VersionDetail,
+    VersionJson,
     VersionPage,
 )
 from mctree_service.shapes.predictions import Predictions
 from mctree_service.shapes.trees import (
     Basis,
     CandidatePage,
-    Draft,
+    DraftJson,
     Features,
     Frontier,
-    Tree,
     TreeDetail,
+    TreeJson,
 )
 
 __all__ = [
     "About",
     "Basis",
     "CandidatePage",
-    "CrossValidation",
-    "Dataset",
+    "CrossValidationJson",
+    "DatasetJson",
     "DatasetPage",
-    "Draft",
+    "DraftJson",
     "Features",
     "Frontier",
     "Health",
-    "Job",
+    "JobJson",
     "JobPage",
     "Model",
     "Predictions",
-    "Problem",
-    "Progress",
+    "ProblemJson",
+    "ProgressJson",
     "Publication",
     "Published",
-    "Tree",
     "TreeDetail",
-    "Version",
+    "TreeJson",
     "VersionDetail",
+    "VersionJson",
     "VersionPage",
     "VersionTraffic",
 ]

@@ -11,13 +11,13 @@ Options = Annotated[dict[str, Any], GetPydanticSchema(lambda _, schema_of: schem
 Counts = dict[str, int]
 
 
-class FieldError(BaseModel):
+class FieldErrorJson(BaseModel):
     field: str
     message: str
 
 
-class Problem(BaseModel):
+class ProblemJson(BaseModel):
     status: int
     title: str
     detail: str
-    errors: list[FieldError] = []
+    errors: list[FieldErrorJson] = []

@@ -10,7 +10,7 @@ from mctree.model.schema import Kind, Label
 from mctree_service.shapes.common import Time
 
 
-class Column(TypedDict):
+class ColumnJson(TypedDict):
     name: str
     kind: Kind
     n_missing: int
@@ -19,12 +19,12 @@ class Column(TypedDict):
     left_out: Annotated[str | None, Field(description="Why trees will not use it, if they won't.")]
 
 
-class Dataset(TypedDict):
+class DatasetJson(TypedDict):
     id: str
     name: str | None
     n_rows: int
     sha256: str
-    columns: list[Column]
+    columns: list[ColumnJson]
     warnings: list[Notice]
     overrides: dict[str, Any]
     original_id: Annotated[str | None, Field(description="An earlier upload of the same bytes.")]
@@ -32,5 +32,5 @@ class Dataset(TypedDict):
 
 
 class DatasetPage(TypedDict):
-    items: list[Dataset]
+    items: list[DatasetJson]
     next_cursor: str | None

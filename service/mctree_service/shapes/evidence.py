@@ -9,7 +9,7 @@ from mctree.store.records import Status
 from mctree_service.shapes.common import Time
 
 
-class CrossValidation(TypedDict):
+class CrossValidationJson(TypedDict):
     """The figures are empty or null until it has succeeded."""
 
     job_id: str

@@ -7,13 +7,13 @@ from typing_extensions import TypedDict
 
 from mctree.errors import Notice
 from mctree.model.candidates import StopReason
-from mctree.model.evaluate.figures import ScoreSets
+from mctree.model.quality.figures import ScoreSets
 from mctree.model.schema import Label
 from mctree.store.records import RowSplit, Status
 from mctree_service.shapes.common import Options, Time
 
 
-class Progress(TypedDict):
+class ProgressJson(TypedDict):
     phase: str
     fraction: Annotated[float, Field(ge=0, le=1)]
     iterations: int
@@ -24,7 +24,7 @@ class RecommendedTree(TypedDict):
     metrics: ScoreSets
 
 
-class Job(TypedDict):
+class JobJson(TypedDict):
     id: str
     name: str | None
     status: Status
@@ -35,7 +35,7 @@ class Job(TypedDict):
     options: Options
     given_options: dict[str, Any] | None
     metric: Annotated[str, Field(description="The one that the objective optimises.")]
-    progress: Progress
+    progress: ProgressJson
     classes: list[Label] | None
     positive_class: Label | None
     n_candidates: int
@@ -56,5 +56,5 @@ class Job(TypedDict):
 
 
 class JobPage(TypedDict):
-    items: list[Job]
+    items: list[JobJson]
     next_cursor: str | None

@@ -6,13 +6,13 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from mctree.errors import Notice
-from mctree.model.evaluate.figures import ScoreSets
+from mctree.model.quality.figures import ScoreSets
 from mctree.store.records import TreeFacts
 from mctree_service.shapes.common import Options, Time
 from mctree_service.shapes.trees import TreeDetail
 
 
-class EarlierNote(TypedDict):
+class EarlierNoteJson(TypedDict):
     note: str
     replaced_at: Time
 
@@ -25,27 +25,27 @@ class Publication(TypedDict):
     served: bool
     tree_id: str
     tree_note: str | None
-    earlier_notes: list[EarlierNote]
+    earlier_notes: list[EarlierNoteJson]
     metric: Annotated[str, Field(description="The one that its job optimised.")]
     created_at: Time
 
 
-class Version(Publication, TreeFacts):
+class VersionJson(Publication, TreeFacts):
     target: str
     metrics: ScoreSets
 
 
-class Published(Version):
+class Published(VersionJson):
     warnings: list[Notice]
 
 
 class VersionPage(TypedDict):
-    items: list[Version]
+    items: list[VersionJson]
     next_cursor: str | None
 
 
-class Model(Version):
-    versions: list[Version]
+class Model(VersionJson):
+    versions: list[VersionJson]
 
 
 class VersionDetail(Publication, TreeDetail):

@@ -8,7 +8,7 @@ from mctree.model.schema import Label
 from mctree_service.shapes.common import Counts
 
 
-class Step(Operands):
+class StepJson(Operands):
     feature: str
     value: Label | None
     op: str
@@ -36,7 +36,7 @@ class Counterfactual(BaseModel):
 
 class Explanation(BaseModel):
     text: str
-    path: list[Step]
+    path: list[StepJson]
     rule: str
     counts: Counts
     reasons: list[Reason]

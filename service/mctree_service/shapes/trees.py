@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from mctree.model.evaluate.description import Description, TreeColumn
+from mctree.model.quality.description import Description, TreeColumn
 from mctree.store.records import Candidate, TreeFacts
 
 Basis = Literal["train", "validation"]
@@ -25,11 +25,11 @@ class TreeDetail(TreeFacts, Description):
     target: str
 
 
-class Tree(TreeDetail):
+class TreeJson(TreeDetail):
     id: str
 
 
-class Draft(TreeDetail):
+class DraftJson(TreeDetail):
     id: None
 
 

@@ -128,7 +128,7 @@ WRITTEN = record(trees="i8", nodes="i8")
 
 
 @by_reference
-class Table(NamedTuple):
+class BinnedTable(NamedTuple):
     values: Floats  # [feature, row]
     bins: NDArray[np.uint8]  # [row, feature]
     statistics: Records  # [row] of STATISTICS
@@ -141,7 +141,7 @@ class Table(NamedTuple):
 
 
 @by_reference
-class Limits(NamedTuple):
+class TreeLimits(NamedTuple):
     max_leaves: int
     max_depth: int
     min_leaf_rows: int
@@ -193,8 +193,8 @@ class Scratch(NamedTuple):
 
 @by_reference
 class Graph(NamedTuple):
-    table: Table
-    limits: Limits
+    table: BinnedTable
+    limits: TreeLimits
     criterion: Criterion
     used: Records  # one USED
     regions: Records
@@ -206,7 +206,7 @@ class Graph(NamedTuple):
 
 
 @by_reference
-class Trees(NamedTuple):
+class FoundTrees(NamedTuple):
     """Trees on their way out of a search: each is its splits and LEAFs in preorder."""
 
     written: Records  # one WRITTEN

@@ -4,13 +4,15 @@ import numpy as np
 
 from mctree.learner.criteria import information
 from mctree.learner.graph import grow_greedily, new_graph
-from mctree.learner.kernels.arrays import Floats, Graph, Ints, Trees
+from mctree.learner.kernels.arrays import Floats, FoundTrees, Graph, Ints
 from mctree.learner.kernels.output.measures import Measures
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 
 
-def publish_baseline(task: Task, graph: Graph, tree: Trees, *, has_validation: bool = False) -> int:
+def publish_baseline(
+    task: Task, graph: Graph, tree: FoundTrees, *, has_validation: bool = False
+) -> int:
     """Return the number of the first part that is still free."""
 
     def no_score(measures: Measures) -> Floats:

@@ -21,8 +21,8 @@ from mctree.learner.methods.baseline import grow_by_information, publish_baselin
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC
-from mctree.model.candidates import Outcome
-from mctree.model.evaluate.scoring import label_scores
+from mctree.model.candidates import Ending
+from mctree.model.quality.scoring import label_scores
 
 
 class Tuning(NamedTuple):
@@ -30,7 +30,7 @@ class Tuning(NamedTuple):
     depth: int  # of the deepest pruned tree of any fold
 
 
-def run(task: Task) -> Outcome:
+def run(task: Task) -> Ending:
     """The candidates are the pruned tree and the best smaller subtree of each size."""
     task.observer.split(task.n_rows, 0, task.n_test)
     tuning = tune(task)
@@ -44,7 +44,7 @@ def run(task: Task) -> Outcome:
 
     publisher = Publisher(task, score, first_part=first_part)
     publisher.publish(graph, best_trees(graph, sizes))
-    return Outcome(task.cut_short or "exhausted", len(sizes), warnings=publisher.warnings())
+    return Ending(task.cut_short or "exhausted", len(sizes), warnings=publisher.warnings())
 
 
 def publish_as_baseline(task: Task) -> int:

@@ -16,10 +16,10 @@ from mctree.learner.task import Task
 from mctree.learner.teacher import TOO_SLOW_NOTICE, Lesson, OutOfTime, teach
 from mctree.learner.tuning import SEARCH, SIZING
 from mctree.model.baseline import has_risk_baseline
-from mctree.model.candidates import Outcome, StopReason
+from mctree.model.candidates import Ending, StopReason
 
 
-def run(task: Task) -> Outcome:
+def run(task: Task) -> Ending:
     task.observer.split(task.n_rows, 0, task.n_test)
     baseline = greedy if has_risk_baseline("frontier", task.objective) else c45
     first_part = baseline.publish_as_baseline(task)
@@ -36,7 +36,7 @@ def run(task: Task) -> Outcome:
     publisher = Publisher(task, score, first_part=first_part)
     stop = _search(task, shards, publisher)
     warnings += publisher.warnings() + [MEMORY_NOTICE] * (stop == "memory")
-    return Outcome(stop, sum(shard.iterations_done for shard in shards), warnings=warnings)
+    return Ending(stop, sum(shard.iterations_done for shard in shards), warnings=warnings)
 
 
 def _new_shards(task: Task, lesson: Lesson | None) -> list[RegionSearch]:

@@ -4,17 +4,17 @@ import numpy as np
 
 from mctree.learner.folds import cross_validation, held_out_log_losses
 from mctree.learner.graph import NO_ROWS
-from mctree.learner.kernels.arrays import LEAF, ROOT, WRITTEN, Floats, Graph, Ints, Trees
+from mctree.learner.kernels.arrays import LEAF, ROOT, WRITTEN, Floats, FoundTrees, Graph, Ints
 from mctree.learner.kernels.output.measures import Measures
 from mctree.learner.methods import c45
 from mctree.learner.methods.baseline import grow_by_information, publish_baseline
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC
-from mctree.model.candidates import Outcome
+from mctree.model.candidates import Ending
 
 
-def run(task: Task) -> Outcome:
+def run(task: Task) -> Ending:
     task.observer.split(task.n_rows, 0, task.n_test)
     first_part = c45.publish_as_baseline(task)
     task.report("searching")
@@ -28,7 +28,7 @@ def run(task: Task) -> Outcome:
 
     publisher = Publisher(task, score, first_part=first_part)
     publisher.publish(graph, _write_steps(graph, steps, 0))
-    return Outcome(task.cut_short or "exhausted", len(steps), warnings=publisher.warnings())
+    return Ending(task.cut_short or "exhausted", len(steps), warnings=publisher.warnings())
 
 
 def publish_as_baseline(task: Task) -> int:
@@ -70,7 +70,7 @@ def _tune(task: Task, time_share: float = 1.0) -> float:
     return float(CLASSIC.penalties[int(np.sum(gained, axis=0).argmax())])
 
 
-def _write_steps(graph: Graph, steps: Ints, first: int) -> Trees:
+def _write_steps(graph: Graph, steps: Ints, first: int) -> FoundTrees:
     """The tree after each number of steps, from `first` on."""
     regions, nodes = [ROOT], [LEAF]  # the tree, in preorder
     grown = [nodes.copy()]
@@ -82,4 +82,4 @@ def _write_steps(graph: Graph, steps: Ints, first: int) -> Trees:
         grown.append(nodes.copy())
     written = np.concatenate(grown[first:])
     ends = np.cumsum([len(tree) for tree in grown[first:]])
-    return Trees(np.array([(len(ends), len(written))], WRITTEN), written, ends)
+    return FoundTrees(np.array([(len(ends), len(written))], WRITTEN), written, ends)

@@ -22,14 +22,14 @@ from mctree.learner.methods import c45
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC, SEARCH
-from mctree.model.candidates import SEARCH_METRICS, Outcome, SearchStatistics, StopReason
-from mctree.model.evaluate.splitting import validation_rows
+from mctree.model.candidates import SEARCH_METRICS, Ending, SearchStatistics, StopReason
+from mctree.model.quality.splitting import validation_rows
 from mctree.options import MAX_DEPTH, UctOptions
 
 _REGIONS_A_SLICE = 20_000
 
 
-def run(task: Task) -> Outcome:
+def run(task: Task) -> Ending:
     options = task.options.uct or UctOptions()
     held = validation_rows(task.train, options.validation_fraction, task.options.seed)
     induction, validation = np.flatnonzero(~held), np.flatnonzero(held)
@@ -78,7 +78,7 @@ def _new_search(task: Task, options: UctOptions) -> Uct:
     )
 
 
-def _search(task: Task, graph: Graph, search: Uct, publisher: Publisher) -> Outcome:
+def _search(task: Task, graph: Graph, search: Uct, publisher: Publisher) -> Ending:
     iterations = task.iterations
     trees = new_trees(task.options.max_leaves)
     n_nodes = 0
@@ -103,7 +103,7 @@ def _search(task: Task, graph: Graph, search: Uct, publisher: Publisher) -> Outc
         elif task.must_stop():
             stop = task.cut_short
     warnings = publisher.warnings() + [MEMORY_NOTICE] * (stop == "memory")
-    return Outcome(
+    return Ending(
         task.cut_short or stop, n_nodes - 1, _statistics(search.nodes[:n_nodes]), warnings
     )
 

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mctree.learner.kernels.arrays import GAP_BIN, Floats, Ints, Table
+from mctree.learner.kernels.arrays import GAP_BIN, BinnedTable, Floats, Ints
 from mctree.learner.kernels.random_trees import Matrix
 from mctree.learner.task import Task
 from mctree.learner.tuning import TEACHER
@@ -39,7 +39,7 @@ class Examples(NamedTuple):
         return self._replace(inputs=inputs, asked=np.arange(len(self.labels), inputs.shape[1]))
 
 
-def count_inputs(table: Table) -> int:
+def count_inputs(table: BinnedTable) -> int:
     """Nearly, and without encoding anything."""
     one_hot = np.minimum(table.columns["n_bins"], TEACHER.max_one_hot)
     return int(np.where(table.columns["is_categorical"], one_hot, 1).sum())
@@ -63,7 +63,7 @@ def examples_of(task: Task) -> Examples:
     )
 
 
-def _encode(table: Table, feature: int) -> Floats:
+def _encode(table: BinnedTable, feature: int) -> Floats:
     """The commonest categories one-hot; a number between its z-score and its rank, then its gap."""
     bins = table.bins[:, feature]
     if table.columns[feature]["is_categorical"]:

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from mctree.model.evaluate.description import describe_columns, tree_json
 from mctree.model.export import values
+from mctree.model.quality.description import describe_columns, tree_json
 from mctree.model.risk import positive_class
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree

@@ -19,7 +19,7 @@ from mctree.tables.binding.coding import (
     Unseen,
     unseen_spellings,
 )
-from mctree.tables.binding.restyling import Read, expected_style, read_column
+from mctree.tables.binding.other_locale import Read, expected_style, read_column
 from mctree.tables.columns.inference import NOUNS, strays_of
 from mctree.tables.sheet.cells import Cells, matching
 from mctree.tables.sheet.sheet import Places

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mctree.model.predictor import Leaf, Predictor, Sentences
+from mctree.model.predictor import LeafAnswer, Predictor, Sentences
 from mctree.model.schema import Schema, label_key
 from mctree.tables.binding.binder import Bound
 from mctree.tables.sheet.cells import as_list, matching
@@ -54,7 +54,7 @@ def predictions_csv(
         said.texts.append(" ".join(part["text"] for part in parts))
         said.warnings[row] = prediction["warnings"]
         codes = [reason["code"] for reason in explanation.get("reasons", ())]
-        leaves[prediction["leaf_id"]] = Leaf(
+        leaves[prediction["leaf_id"]] = LeafAnswer(
             prediction["label"], prediction["probabilities"], codes
         )
     return b"".join(_written(bound, [said], leaves.__getitem__, schema, tree_id, model))
@@ -63,7 +63,7 @@ def predictions_csv(
 def _written(
     bound: Bound,
     pieces: Iterable[Sentences],
-    leaf_of: Callable[[int], Leaf],
+    leaf_of: Callable[[int], LeafAnswer],
     schema: Schema,
     tree_id: str,
     model: Mapping[str, Any] | None,

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mctree.errors import Malformed, UnsupportedFormat
 from mctree.tables.formats.delimited import Delimited
-from mctree.tables.formats.dialect import Dialect
+from mctree.tables.formats.dialect import CsvDialect
 from mctree.tables.formats.text import Text
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.header import Header
@@ -34,7 +34,7 @@ class Arff(Delimited):
         names = [re.sub(r"\\(.)", r"\1", quoted) or bare for _, quoted, bare, _ in attributes]
         self.header = Header(names, above.count("\n") + 1, [], bool(known))
         quote = '"' if re.search(r'(?m)^(?!%)(.*,)? *"', below[0]) else "'"
-        self.dialect = Dialect(options.delimiter or ",", quote, "\\", padded=True)
+        self.dialect = CsvDialect(options.delimiter or ",", quote, "\\", padded=True)
 
     def read(self) -> Sheet:
         sheet = super().read()

@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from mctree.errors import Malformed
 from mctree.model.arrays import Indexes
-from mctree.tables.formats.dialect import Dialect
+from mctree.tables.formats.dialect import CsvDialect
 from mctree.tables.sheet.sheet import SizeGuard
 from mctree.tables.threads import map_ahead
 
@@ -22,7 +22,7 @@ _GAPS = ["", "?", "NA", "N/A", "NULL", "null"]
 _END = "\ufdd0"  # a noncharacter
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     columns: list[pa.Array]  # as many as the widest row has cells
     lines: Indexes  # where each row starts
     widths: Indexes
@@ -48,7 +48,7 @@ def blocks_of(chunks: Iterable[bytes], delimiter: str, guard: SizeGuard) -> Iter
 
 
 def count_rows(
-    blocks: Iterable[bytes], dialect: Dialect, guard: SizeGuard, n_lines: int
+    blocks: Iterable[bytes], dialect: CsvDialect, guard: SizeGuard, n_lines: int
 ) -> Iterator[int]:
     """The rows of each block, unparsed, so that a giant is refused quickly and in little memory."""
     longest = guard.limits.max_cell_length
@@ -69,15 +69,15 @@ def count_rows(
 
 def parse_blocks(
     blocks: Iterable[bytes],
-    dialect: Dialect,
+    dialect: CsvDialect,
     types: list[pa.DataType],
     guard: SizeGuard,
     first_line: int,
-    each: Callable[..., Iterator[tuple[bytes, Block | None]]] = map_ahead,
-) -> Iterator[Block]:
+    each: Callable[..., Iterator[tuple[bytes, TextBlock | None]]] = map_ahead,
+) -> Iterator[TextBlock]:
     """A block's columns have the `types` asked for, or else are all text."""
 
-    def parsed(text: bytes) -> tuple[bytes, Block | None]:
+    def parsed(text: bytes) -> tuple[bytes, TextBlock | None]:
         # A block may start within a quoted cell. It is then parsed again, after its start.
         return text, _parse(text, dialect, types, None)
 
@@ -124,8 +124,8 @@ def _filled_lines(block: bytes) -> tuple[Indexes, Indexes, int]:
 
 
 def _parse(
-    text: bytes, dialect: Dialect, types: list[pa.DataType], guard: SizeGuard | None
-) -> Block | None:
+    text: bytes, dialect: CsvDialect, types: list[pa.DataType], guard: SizeGuard | None
+) -> TextBlock | None:
     """Without a guard, None for a block with rows of other widths, which may be costly to pad."""
     text = _as_arrow_reads(text, dialect)
     # A last row of a width of its own: it is set aside whole, unless a quote has swallowed it.
@@ -165,10 +165,10 @@ def _parse(
     n_feeds = np.count_nonzero(np.frombuffer(text, np.uint8) == _LF)
     if is_quoted or dialect.escape or n_feeds != n_rows or b"\r" in text:
         return _located(text, arrays, widths)
-    return Block(arrays, np.arange(n_rows), widths, {}, n_rows, b"")
+    return TextBlock(arrays, np.arange(n_rows), widths, {}, n_rows, b"")
 
 
-def _located(text: bytes, columns: list[pa.Array], widths: Indexes) -> Block:
+def _located(text: bytes, columns: list[pa.Array], widths: Indexes) -> TextBlock:
     """Arrow counts rows. Their lines follow from the empty ones, and the line ends in cells."""
     starts, numbers, n_lines = _filled_lines(text)
     spans = np.ones(len(widths), dtype=np.int64)
@@ -178,10 +178,10 @@ def _located(text: bytes, columns: list[pa.Array], widths: Indexes) -> Block:
     firsts = np.append(0, np.cumsum(spans)).clip(max=len(starts))
     starts, numbers = np.append(starts, len(text))[firsts], np.append(numbers, n_lines)[firsts]
     spanning = {numbers[r]: text[starts[r] : starts[r + 1]] for r in np.flatnonzero(spans > 1)}
-    return Block(columns, numbers[:-1], widths, spanning, numbers[-1], text[starts[-1] :])
+    return TextBlock(columns, numbers[:-1], widths, spanning, numbers[-1], text[starts[-1] :])
 
 
-def _as_arrow_reads(text: bytes, dialect: Dialect) -> bytes:
+def _as_arrow_reads(text: bytes, dialect: CsvDialect) -> bytes:
     """Arrow drops every backslash, even that of \\N, and sees no quote after a space."""
     delimiter, quote = dialect.delimiter, dialect.quote
     if dialect.escape:
@@ -201,7 +201,7 @@ def _as_arrow_reads(text: bytes, dialect: Dialect) -> bytes:
 
 
 def _arrow(
-    text: bytes, dialect: Dialect, types: list[pa.DataType]
+    text: bytes, dialect: CsvDialect, types: list[pa.DataType]
 ) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
     ragged = []
 

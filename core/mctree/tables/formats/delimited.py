@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 from mctree.errors import Invalid, Malformed
 from mctree.messages import notice, quote
 from mctree.model.arrays import Indexes
-from mctree.tables.formats.blocks import Block, blocks_of, count_rows, parse_blocks, past_lines
+from mctree.tables.formats.blocks import TextBlock, blocks_of, count_rows, parse_blocks, past_lines
 from mctree.tables.formats.dialect import DECLARATION, find_dialect
 from mctree.tables.formats.text import Text
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import TEXT, Cells, as_mask
 from mctree.tables.sheet.header import HEAD_ROWS, Row, find_header
-from mctree.tables.sheet.margins import lay_out
 from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, column_name
+from mctree.tables.sheet.titles_and_notes import lay_out
 from mctree.tables.threads import map_ahead
 
 _LARGE_ROWS = 20_000
@@ -61,11 +61,11 @@ class Delimited:
             types = [self._storage(column) for column in range(width)]
         return self.sheet(self.body(types), self._options)
 
-    def body(self, types: list[pa.DataType]) -> Iterator[Block]:
+    def body(self, types: list[pa.DataType]) -> Iterator[TextBlock]:
         blocks = self._below_header()
         return parse_blocks(blocks, self.dialect, types, self._guard, self._n_above + 1)
 
-    def sheet(self, blocks: Iterable[Block], options: ReadOptions) -> Sheet:
+    def sheet(self, blocks: Iterable[TextBlock], options: ReadOptions) -> Sheet:
         names, delimiter = self.header.names, self.dialect.delimiter
         width, n_rows = len(names), 0
         n_named = max((i for i, name in enumerate(names, 1) if name.strip()), default=0)

@@ -17,14 +17,14 @@ _LINE_LENGTH = 20_000
 _ESCAPED = re.compile(rb"""\\["',;|\t]""")
 
 
-class Dialect(NamedTuple):
+class CsvDialect(NamedTuple):
     delimiter: str
     quote: str = '"'
     escape: str = ""
     padded: bool = False  # spaces follow the delimiters
 
 
-def find_dialect(text: Text, options: ReadOptions) -> Dialect:
+def find_dialect(text: Text, options: ReadOptions) -> CsvDialect:
     head, delimiter = text.head(), options.delimiter
     if declared := DECLARATION.match(head):
         delimiter = delimiter or declared[1].decode()
@@ -48,12 +48,16 @@ def find_dialect(text: Text, options: ReadOptions) -> Dialect:
         if not is_regular or not (is_quoted or any(map(is_value, rows[1]))):
             return dialect._replace(delimiter=",")
     elif delimiter is None and len(rows[0]) == 1 and all(map(is_value, lines[1:])):
-        return Dialect(";" if dialect.delimiter == "," else ",")  # one column of 1,5 and the like
+        return CsvDialect(
+            ";" if dialect.delimiter == "," else ","
+        )  # one column of 1,5 and the like
     n_padded = sum(cell.startswith(" ") for row in rows for cell in row)
     return dialect._replace(padded=dialect.delimiter == " " or 2 * n_padded >= len(rows))
 
 
-def _likeliest(lines: list[str], delimiters: str, quotes: str) -> tuple[Dialect, list[list[str]]]:
+def _likeliest(
+    lines: list[str], delimiters: str, quotes: str
+) -> tuple[CsvDialect, list[list[str]]]:
     import clevercsv  # slow to load
     from clevercsv.consistency import ConsistencyDetector
     from clevercsv.dialect import SimpleDialect
@@ -72,7 +76,7 @@ def _likeliest(lines: list[str], delimiters: str, quotes: str) -> tuple[Dialect,
         scores = ConsistencyDetector().compute_consistency_scores(sample, offered)
         best = max(offered, key=lambda dialect: scores[dialect].Q or 0)
     rows = list(clevercsv.reader(io.StringIO(sample, newline=""), best))
-    return Dialect(str(best.delimiter), str(best.quotechar), str(best.escapechar)), rows or [[]]
+    return CsvDialect(str(best.delimiter), str(best.quotechar), str(best.escapechar)), rows or [[]]
 
 
 def _sample(head: str) -> list[str]:

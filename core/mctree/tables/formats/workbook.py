@@ -11,13 +11,13 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from mctree.errors import Invalid, Notice, suggest
 from mctree.messages import notice, quote, quote_all, refused
 from mctree.tables.formats.clocks import with_durations
-from mctree.tables.formats.extents import Merged, inspect_workbook
+from mctree.tables.formats.declared_sizes import Merged, inspect_workbook
 from mctree.tables.formats.isolation import Allowance
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, spell
 from mctree.tables.sheet.header import HEAD_ROWS, Row, find_header
-from mctree.tables.sheet.margins import lay_out
 from mctree.tables.sheet.sheet import Places, Sheet, column_name
+from mctree.tables.sheet.titles_and_notes import lay_out
 from mctree.tables.values.spelling import fold
 
 _BATCH_CELLS = 100_000

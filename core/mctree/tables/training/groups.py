@@ -16,7 +16,7 @@ from mctree.tables.training.copies import find_copies
 from mctree.tables.values.reading import GAP
 
 
-class Sample(NamedTuple):
+class TableRows(NamedTuple):
     """Rows of a table, and its columns that are features."""
 
     table: Table
@@ -35,7 +35,7 @@ def linked_groups(
         people = read_groups(table, found[schema.group_column])[rows]
     features = [found[feature.name] for feature in schema.features if feature.name in found]
     labels = np.zeros(len(rows), dtype=np.int32) if labels is None else labels
-    columns = comparable_columns(Sample(table, rows, features))
+    columns = comparable_columns(TableRows(table, rows, features))
     return joined(people, find_copies(columns, labels, people, schema.count_column is not None))
 
 
@@ -52,7 +52,7 @@ def joined(people: Indexes | None, copies: Indexes | None) -> NDArray[np.int32] 
     return _in_order_of_appearance(people if chained else groups)
 
 
-def comparable_columns(*samples: Sample) -> Iterator[Floats]:
+def comparable_columns(*samples: TableRows) -> Iterator[Floats]:
     """Each feature of the samples, end to end, as numbers that are equal where the cells are.
 
     The most varied comes first, and the others keep their order. Each is loaded when asked for.

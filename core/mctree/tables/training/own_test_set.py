@@ -15,7 +15,7 @@ from mctree.tables.binding.columns import match_columns
 from mctree.tables.columns.table import Table
 from mctree.tables.training.cases import cases_of
 from mctree.tables.training.copies import find_copies
-from mctree.tables.training.groups import Sample, comparable_columns, people_of
+from mctree.tables.training.groups import TableRows, comparable_columns, people_of
 
 
 def coded_test_rows(schema: Schema, table: Table, rows: Indexes) -> tuple[Rows, list[Notice]]:
@@ -25,7 +25,7 @@ def coded_test_rows(schema: Schema, table: Table, rows: Indexes) -> tuple[Rows, 
 
 
 def new_test_rows(
-    schema: Schema, train: Sample, train_labels: Indexes, table: Table, limits: Limits
+    schema: Schema, train: TableRows, train_labels: Indexes, table: Table, limits: Limits
 ) -> tuple[Indexes, list[Notice]]:
     features = [feature.name for feature in schema.features]
     found = match_columns(table.names, {schema.target, *schema.other_columns, *features})
@@ -39,7 +39,7 @@ def new_test_rows(
         warnings.append(notice("unweighted_rows", message, name))
     if schema.split_by_row:
         return cases, warnings
-    test = Sample(table, cases, [found[name] for name in features])
+    test = TableRows(table, cases, [found[name] for name in features])
     shared, kinds = np.zeros(len(cases), dtype=np.bool_), []
     if (name := schema.group_column) is not None and name not in found:
         message = f"The test dataset has no column {quote(name)}, so each row is its own group."
@@ -61,7 +61,7 @@ def new_test_rows(
     return cases[~shared], warnings
 
 
-def _copied(schema: Schema, train: Sample, train_labels: Indexes, test: Sample) -> Mask:
+def _copied(schema: Schema, train: TableRows, train_labels: Indexes, test: TableRows) -> Mask:
     known = Binder(schema, ()).select(test.table, rows=test.rows).rows.labels
     assert known is not None
     labels, n_train = np.r_[train_labels, known] + 1, len(train.rows)  # a gap is -1

@@ -17,7 +17,7 @@ from mctree.options import JobOptions
 from mctree.settled import Settled, Split
 from mctree.tables.columns.table import Table
 from mctree.tables.training.features import bare_feature, code_feature
-from mctree.tables.training.groups import Sample
+from mctree.tables.training.groups import TableRows
 from mctree.tables.training.job import Plan, plan_job
 from mctree.tables.training.leaks import giveaway_columns
 from mctree.tables.training.own_test_set import coded_test_rows, new_test_rows
@@ -53,7 +53,7 @@ def settle_job(
         rows = _rows(table, plan, train, split.train, split.train_groups)
         _with_start_tree(Problem(schema, rows), options)
     if test_table is not None:
-        sample = Sample(table, split.train, list(plan.features))
+        sample = TableRows(table, split.train, list(plan.features))
         labels = plan.target.labels[split.train]
         test, more = new_test_rows(schema, sample, labels, test_table, limits)
         split, warnings = replace(split, test=test, test_groups=None), warnings + more

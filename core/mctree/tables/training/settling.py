@@ -9,14 +9,14 @@ from mctree.errors import Notice
 from mctree.limits import Limits
 from mctree.messages import counted, notice, quote, quote_all, refused
 from mctree.model.arrays import Indexes, Mask
-from mctree.model.evaluate.splitting import holdout
 from mctree.model.leaf_rows import risk_leaf_rows
+from mctree.model.quality.splitting import holdout
 from mctree.options import JobOptions
 from mctree.settled import Settled, Split
 from mctree.tables.columns.table import Table
 from mctree.tables.training.cases import cases_of
 from mctree.tables.training.copies import find_copies
-from mctree.tables.training.groups import Sample, comparable_columns, joined, read_groups
+from mctree.tables.training.groups import TableRows, comparable_columns, joined, read_groups
 from mctree.tables.training.job import Plan, plan_job, special_columns, target_warnings
 from mctree.tables.training.labels import unlabelled_rows
 from mctree.tables.training.weights import read_amounts, refuse_cross_tabulation
@@ -33,7 +33,7 @@ def settle(
     plan = plan_job(table, options, limits)
     column, labelled = table.columns[plan.target_column], plan.target.labels != GAP
     cases = cases_of(table, plan.count_column, plan.weight_column, np.flatnonzero(labelled), limits)
-    labels, sample = plan.target.labels[cases], Sample(table, cases, list(plan.features))
+    labels, sample = plan.target.labels[cases], TableRows(table, cases, list(plan.features))
     sizes = np.bincount(labels, minlength=len(plan.target.classes))
     _check_amounts(plan, sample, sizes)
     warnings += unlabelled_rows(column.name, np.flatnonzero(~labelled))
@@ -74,7 +74,7 @@ def for_folds(table: Table, settled: Settled, limits: Limits) -> Settled:
     plan, people = plan_job(table, options, limits), None
     for index in _repeating_identifiers(table, options):
         people = joined(people, read_groups(table, index)[split.train])
-    copies = _copies(plan, Sample(table, split.train, list(plan.features)), people)
+    copies = _copies(plan, TableRows(table, split.train, list(plan.features)), people)
     return settled._replace(split=replace(split, train_groups=joined(people, copies)))
 
 
@@ -115,7 +115,7 @@ def _with_default_group(table: Table, options: JobOptions) -> tuple[JobOptions, 
     return grouped, [notice("repeating_identifier", message, names[0])]
 
 
-def _check_amounts(plan: Plan, sample: Sample, sizes: Indexes) -> None:
+def _check_amounts(plan: Plan, sample: TableRows, sizes: Indexes) -> None:
     """Rows whose weight or count is 0 are no cases, and `sizes` are the classes without them."""
     table, cases, weight_column = sample.table, sample.rows, plan.weight_column
     amount = "count" if weight_column is None else "weight"
@@ -132,7 +132,7 @@ def _check_amounts(plan: Plan, sample: Sample, sizes: Indexes) -> None:
         )
 
 
-def _groups(plan: Plan, sample: Sample) -> tuple[Indexes | None, list[Notice]]:
+def _groups(plan: Plan, sample: TableRows) -> tuple[Indexes | None, list[Notice]]:
     people, warnings = None, []
     if plan.group_column is not None:
         people = read_groups(sample.table, plan.group_column)[sample.rows]
@@ -149,7 +149,7 @@ def _groups(plan: Plan, sample: Sample) -> tuple[Indexes | None, list[Notice]]:
     return joined(people, copies), warnings
 
 
-def _copies(plan: Plan, sample: Sample, people: Indexes | None) -> Indexes | None:
+def _copies(plan: Plan, sample: TableRows, people: Indexes | None) -> Indexes | None:
     labels, is_counted = plan.target.labels[sample.rows], plan.count_column is not None
     return find_copies(comparable_columns(sample), labels, people, is_counted)
 

@@ -14,12 +14,12 @@ from mctree.learner.kernels.arrays import (
     ROWS,
     SQUARED_WEIGHT,
     WEIGHT,
+    BinnedTable,
     Flags,
     Floats,
     Graph,
     Record,
     RowNumbers,
-    Table,
 )
 from mctree.learner.kernels.compiler import as_int, inner
 from mctree.learner.kernels.primitives import mix
@@ -38,7 +38,7 @@ def set_member(test: Record, bin_number: int, member: bool) -> None:
 
 
 @inner
-def answer(table: Table, test: Record, rows: RowNumbers, answers: Flags) -> int:
+def answer(table: BinnedTable, test: Record, rows: RowNumbers, answers: Flags) -> int:
     """Put the test to each row, and count the yeses."""
     feature, threshold, gaps_yes = test.feature, test.threshold, test.gaps_yes
     values = table.values[feature]
@@ -64,7 +64,7 @@ def count_yeses(answers: Flags, n_rows: int) -> int:
 
 
 @inner
-def add_up(table: Table, rows: RowNumbers, n_real: int, n_learned: int, sums: Floats) -> int:
+def add_up(table: BinnedTable, rows: RowNumbers, n_real: int, n_learned: int, sums: Floats) -> int:
     """Fill in the [N_SUMS, class] sums of a list of rows, and return the sum of their keys."""
     for kind in range(N_SUMS):
         for c in range(sums.shape[1]):

@@ -11,11 +11,11 @@ from mctree.learner.kernels.arrays import (
     WEIGHT,
     Flags,
     Floats,
+    FoundTrees,
     Graph,
     Ints,
     Record,
     Records,
-    Trees,
     record,
 )
 from mctree.learner.kernels.compiler import inlined, kernel
@@ -49,7 +49,7 @@ class Measures(NamedTuple):
 
 @kernel
 def measure(
-    graph: Graph, parts: Parts, trees: Trees, costs: Floats, tallies: Floats, out: Measures
+    graph: Graph, parts: Parts, trees: FoundTrees, costs: Floats, tallies: Floats, out: Measures
 ) -> None:
     stack, start = parts.stack, 0
     has_validation = graph.regions[ROOT].n_rows > graph.regions[ROOT].n_learned

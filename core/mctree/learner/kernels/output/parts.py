@@ -16,15 +16,15 @@ from mctree.learner.kernels.arrays import (
     SQUARED_WEIGHT,
     TEST,
     WEIGHT,
+    BinnedTable,
     Flags,
     Floats,
+    FoundTrees,
     Graph,
     Ints,
     Record,
     Records,
     RowNumbers,
-    Table,
-    Trees,
     record,
 )
 from mctree.learner.kernels.compiler import inner, kernel
@@ -58,7 +58,7 @@ class Parts(NamedTuple):
 
 
 @kernel
-def register(graph: Graph, trees: Trees, cutoffs: Floats, parts: Parts) -> None:
+def register(graph: Graph, trees: FoundTrees, cutoffs: Floats, parts: Parts) -> None:
     """Rewrite the trees in terms of parts, adding the new parts and dropping trees seen before.
 
     A tree whose cut-off is not NaN is labelled by it.
@@ -139,7 +139,7 @@ def label_at(graph: Graph, number: int, cutoff: float) -> int:
 def count_test_rows(
     parts: Parts,
     first_part: int,
-    table: Table,
+    table: BinnedTable,
     rows: RowNumbers,
     spare: RowNumbers,
     answers: Flags,

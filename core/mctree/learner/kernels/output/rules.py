@@ -12,10 +12,10 @@ from mctree.learner.kernels.arrays import (
     NONE,
     WEIGHT,
     Floats,
+    FoundTrees,
     Graph,
     Ints,
     Records,
-    Trees,
 )
 from mctree.learner.kernels.compiler import as_int, inner, kernel
 from mctree.learner.kernels.output.parts import label_at
@@ -41,7 +41,7 @@ class Clearing(NamedTuple):
 
 
 @kernel
-def make_rules(graph: Graph, trees: Trees, clearing: Clearing, cutoffs: Floats) -> None:
+def make_rules(graph: Graph, trees: FoundTrees, clearing: Clearing, cutoffs: Floats) -> None:
     """Rewrite the trees without the splits that change no decision, and give each its cut-off."""
     start = end = as_int(0)
     for tree in range(trees.written[0].trees):

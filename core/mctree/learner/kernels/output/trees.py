@@ -1,19 +1,19 @@
 """Writing the trees that a graph holds, each as its splits in preorder."""
 
-from mctree.learner.kernels.arrays import LEAF, ROOT, Graph, Trees
+from mctree.learner.kernels.arrays import LEAF, ROOT, FoundTrees, Graph
 from mctree.learner.kernels.compiler import as_int, inner, kernel
 from mctree.learner.kernels.graph.fronts import best_size, is_pointless
 
 
 @inner
-def write_node(trees: Trees, node: int) -> None:
+def write_node(trees: FoundTrees, node: int) -> None:
     written = trees.written[0]
     trees.nodes[written.nodes] = node
     written.nodes += 1
 
 
 @inner
-def end_tree(trees: Trees) -> None:
+def end_tree(trees: FoundTrees) -> None:
     """Make a tree of the nodes written since the last one, if there are any."""
     written = trees.written[0]
     if written.nodes > _open_tree_start(trees):
@@ -22,13 +22,13 @@ def end_tree(trees: Trees) -> None:
 
 
 @inner
-def _open_tree_start(trees: Trees) -> int:
+def _open_tree_start(trees: FoundTrees) -> int:
     n_trees = trees.written[0].trees
     return int(trees.ends[n_trees - 1]) if n_trees > 0 else 0
 
 
 @inner
-def write_subtree(graph: Graph, number: int, n_leaves: int, trees: Trees) -> None:
+def write_subtree(graph: Graph, number: int, n_leaves: int, trees: FoundTrees) -> None:
     """Append the region's best tree of exactly `n_leaves`, with no pointless split in the whole."""
     stack, written = graph.scratch.stack, trees.written[0]
     start = _open_tree_start(trees)
@@ -54,13 +54,13 @@ def write_subtree(graph: Graph, number: int, n_leaves: int, trees: Trees) -> Non
 
 
 @kernel
-def write_best(graph: Graph, n_leaves: int, trees: Trees) -> None:
+def write_best(graph: Graph, n_leaves: int, trees: FoundTrees) -> None:
     """Write the best whole tree of exactly `n_leaves`."""
     write_subtree(graph, as_int(ROOT), n_leaves, trees)
     end_tree(trees)
 
 
 @inner
-def write_within(graph: Graph, number: int, budget: int, trees: Trees) -> None:
+def write_within(graph: Graph, number: int, budget: int, trees: FoundTrees) -> None:
     """Append the region's best tree of at most `budget` leaves."""
     write_subtree(graph, number, best_size(graph.fronts, graph.regions[number], budget), trees)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mctree.learner.kernels.arrays import NONE, ROOT, Floats, Graph, Records, Trees, record
+from mctree.learner.kernels.arrays import NONE, ROOT, Floats, FoundTrees, Graph, Records, record
 from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
 from mctree.learner.kernels.graph.fronts import back_up, back_up_grown, best_size
 from mctree.learner.kernels.graph.regions import expand, grow, has_room
@@ -25,7 +25,9 @@ class Search(NamedTuple):
 
 
 @kernel
-def run_frontier(graph: Graph, search: Search, trees: Trees, iterations: int, work: int) -> None:
+def run_frontier(
+    graph: Graph, search: Search, trees: FoundTrees, iterations: int, work: int
+) -> None:
     """Search until there are `iterations`, `work` is done, or an array may fill up."""
     policy, progress = search.policy, search.progress[0]
     graph.used[0].work = 0
@@ -49,7 +51,7 @@ def run_frontier(graph: Graph, search: Search, trees: Trees, iterations: int, wo
 
 
 @inner
-def simulate(graph: Graph, search: Search, number: int, budget: int, trees: Trees) -> bool:
+def simulate(graph: Graph, search: Search, number: int, budget: int, trees: FoundTrees) -> bool:
     """Try a new split at or below the region, and append the subtree. False if none is left."""
     if budget <= graph.regions[number].min_leaves:
         return False
@@ -99,7 +101,7 @@ def _roll_out(graph: Graph, split_number: int, budget: int) -> None:
 
 
 @inlined
-def _write_path_tree(graph: Graph, path: Records, trees: Trees) -> None:
+def _write_path_tree(graph: Graph, path: Records, trees: FoundTrees) -> None:
     """The subtree along the path, with the best subtrees that fit beside it."""
     last = path[-1]
     last.went_yes = False
@@ -115,7 +117,7 @@ def _write_path_tree(graph: Graph, path: Records, trees: Trees) -> None:
 
 
 @inlined
-def _write_improved(graph: Graph, search: Search, trees: Trees) -> None:
+def _write_improved(graph: Graph, search: Search, trees: FoundTrees) -> None:
     root = graph.regions[ROOT]
     for k in range(root.front_size):
         loss = graph.fronts[root.front_at + k].loss
@@ -132,7 +134,7 @@ def room_for_iteration(max_leaves: int) -> tuple[int, int, int]:
 
 
 @inner
-def has_room_for_iteration(graph: Graph, trees: Trees) -> bool:
+def has_room_for_iteration(graph: Graph, trees: FoundTrees) -> bool:
     max_leaves = graph.limits.max_leaves
     n_regions, n_splits, n_fronts = room_for_iteration(max_leaves)
     n_free_trees = len(trees.ends) - trees.written[0].trees

@@ -8,7 +8,7 @@ order, and grows it again by splits that keep the order.
 import math
 from typing import NamedTuple
 
-from mctree.learner.kernels.arrays import LEAF, NONE, ROOT, Floats, Graph, Ints, Records, Trees
+from mctree.learner.kernels.arrays import LEAF, NONE, ROOT, Floats, FoundTrees, Graph, Ints, Records
 from mctree.learner.kernels.compiler import as_int, inner, kernel
 from mctree.learner.kernels.graph.fronts import BETTER, best_size, is_pointless
 from mctree.learner.kernels.graph.regions import expand, has_room
@@ -33,7 +33,7 @@ _UNRANKED = -2
 class Obedient(NamedTuple):
     splits: Ints  # [leaves - 1, node]: the best obedient tree of that size, in preorder
     losses: Floats  # [leaves - 1]; infinite until there is one
-    draft: Trees  # the nodes of the tree being worked on
+    draft: FoundTrees  # the nodes of the tree being worked on
     nodes: Records  # the same, laid out
     next_try: Ints  # [node]: the first of a leaf's ranked splits that growth has not refused
     pairs: Ints  # a stack
@@ -47,7 +47,7 @@ class Obedient(NamedTuple):
 
 @kernel
 def run_monotone(
-    graph: Graph, search: Search, best: Obedient, trees: Trees, iterations: int, work: int
+    graph: Graph, search: Search, best: Obedient, trees: FoundTrees, iterations: int, work: int
 ) -> None:
     """Search until there are `iterations`, `work` is done, or an array may fill up."""
     progress, random = search.progress[0], search.policy.random
@@ -110,7 +110,7 @@ def _propose(graph: Graph, search: Search, best: Obedient, budget: int) -> None:
 
 
 @inner
-def _write_random_split(graph: Graph, number: int, random: Ints, draft: Trees) -> None:
+def _write_random_split(graph: Graph, number: int, random: Ints, draft: FoundTrees) -> None:
     rank(graph, number, as_int(MAX_RANKED))
     split = graph.regions[number].first_split
     for _ in range(int((MAX_RANKED + 1) ** draw(random)) - 1):
@@ -143,7 +143,7 @@ def _prune_disorder(graph: Graph, best: Obedient) -> bool:
 
 
 @inner
-def _regrow(graph: Graph, best: Obedient, n_leaves: int, trees: Trees) -> None:
+def _regrow(graph: Graph, best: Obedient, n_leaves: int, trees: FoundTrees) -> None:
     """Grow best first to `n_leaves`, and on while that improves, by splits that keep the order."""
     nodes, next_try = best.nodes, best.next_try
     for place in range(2 * nodes[0].n_leaves - 1):
@@ -192,7 +192,7 @@ def _replace(graph: Graph, best: Obedient, place: int, split: int) -> None:
 
 
 @inner
-def _write_stump(split: int, draft: Trees) -> None:
+def _write_stump(split: int, draft: FoundTrees) -> None:
     write_node(draft, split)
     for _ in range(0 if split == LEAF else 2):
         write_node(draft, as_int(LEAF))
@@ -218,7 +218,7 @@ def _lay_out_draft(graph: Graph, best: Obedient) -> None:
 
 
 @inner
-def _keep(best: Obedient, trees: Trees) -> bool:
+def _keep(best: Obedient, trees: FoundTrees) -> bool:
     """Keep and write the draft, if it is the best of its size."""
     root = best.nodes[0]
     if root.loss >= best.losses[root.n_leaves - 1] * BETTER:
@@ -231,7 +231,7 @@ def _keep(best: Obedient, trees: Trees) -> bool:
 
 
 @inner
-def _write_draft(best: Obedient, trees: Trees) -> None:
+def _write_draft(best: Obedient, trees: FoundTrees) -> None:
     for split in best.draft.nodes[: best.draft.written[0].nodes]:
         write_node(trees, split)
     end_tree(trees)

@@ -12,10 +12,10 @@ from mctree.learner.kernels.arrays import (
     ROOT,
     WEIGHT,
     Floats,
+    FoundTrees,
     Graph,
     Ints,
     Records,
-    Trees,
 )
 from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
 from mctree.learner.kernels.graph.regions import expand, has_room
@@ -67,7 +67,7 @@ class Uct(NamedTuple):
 
 
 @kernel
-def run_uct(graph: Graph, search: Uct, trees: Trees, iterations: int, work: int) -> None:
+def run_uct(graph: Graph, search: Uct, trees: FoundTrees, iterations: int, work: int) -> None:
     """Search until there are `iterations`, `work` is done, or an array may fill up."""
     nodes = search.nodes
     graph.used[0].work = 0
@@ -237,7 +237,7 @@ def _complete(graph: Graph, search: Uct, number: int, work: int) -> bool:
 
 
 @inner
-def _add_node(graph: Graph, search: Uct, parent: int, split: int, trees: Trees) -> None:
+def _add_node(graph: Graph, search: Uct, parent: int, split: int, trees: FoundTrees) -> None:
     """Make a search node of the chosen tree, write the tree, and back up its reward."""
     nodes, number = search.nodes, search.n_nodes[0]
     search.n_nodes[0] += 1

@@ -6,9 +6,9 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.evaluate.intervals import rates_by
-from mctree.model.evaluate.sample import Sample, defined, share, sum_by
-from mctree.model.evaluate.scoring import roc_points
+from mctree.model.quality.intervals import rates_by
+from mctree.model.quality.sample import Sample, defined, share, sum_by
+from mctree.model.quality.scoring import roc_points
 
 _CALIBRATION_BINS = 10
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mctree.model.arrays import Floats, Indexes, Mask
-from mctree.model.evaluate import bootstrap
-from mctree.model.evaluate.bootstrap import Intervals, Units
-from mctree.model.evaluate.metrics import METRICS
-from mctree.model.evaluate.sample import Sample, share, sum_by
-from mctree.model.evaluate.scoring import Scorer, label_scores
+from mctree.model.quality import bootstrap
+from mctree.model.quality.bootstrap import Intervals, Units
+from mctree.model.quality.metrics import METRICS
+from mctree.model.quality.sample import Sample, share, sum_by
+from mctree.model.quality.scoring import Scorer, label_scores
 
 _Z = NormalDist().inv_cdf(0.975)
 

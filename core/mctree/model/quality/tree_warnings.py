@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from mctree.errors import Notice
 from mctree.messages import counted, listed
-from mctree.model.evaluate.figures import Metrics, MetricSets
 from mctree.model.explain import wording
 from mctree.model.explain.record_warnings import SMALL_LEAF_ROWS
+from mctree.model.quality.figures import Metrics, MetricSets
 from mctree.model.risk import is_risk_tree, positive_class
 from mctree.model.schema import Schema, label_key
 from mctree.model.tree import Tree

@@ -10,11 +10,11 @@ from typing_extensions import TypedDict
 
 from mctree.model.arrays import Floats
 from mctree.model.candidates import ROW_SETS
-from mctree.model.evaluate.bootstrap import Intervals
-from mctree.model.evaluate.intervals import metric_intervals, recall_and_precision
-from mctree.model.evaluate.metrics import METRICS, Scores
-from mctree.model.evaluate.sample import Sample, defined, stored_sums
-from mctree.model.evaluate.scoring import Scorer
+from mctree.model.quality.bootstrap import Intervals
+from mctree.model.quality.intervals import metric_intervals, recall_and_precision
+from mctree.model.quality.metrics import METRICS, Scores
+from mctree.model.quality.sample import Sample, defined, stored_sums
+from mctree.model.quality.scoring import Scorer
 from mctree.model.rates import by_class
 from mctree.model.schema import Schema, label_key
 from mctree.model.tree import Tree

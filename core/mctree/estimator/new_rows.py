@@ -6,7 +6,7 @@ from typing import Any
 from mctree.estimator.arguments import checked_labels, read_table, unused_name
 from mctree.estimator.fitted import Fitted
 from mctree.estimator.traces import grouped_test_sample, unlearned_rows
-from mctree.model.evaluate.description import describe_tree
+from mctree.model.quality.description import describe_tree
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.tables import frame_names

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.evaluate.sample import share
+from mctree.model.quality.sample import share
 from mctree.model.rates import node_rates
 from mctree.model.risk import positive_class
 from mctree.model.schema import Schema

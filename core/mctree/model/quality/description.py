@@ -6,12 +6,6 @@ from typing_extensions import TypedDict
 
 from mctree.errors import Notice
 from mctree.model.disclosure import disclosed
-from mctree.model.evaluate.cautions import tree_warnings
-from mctree.model.evaluate.figures import MetricSets, describe_metrics, describe_sample
-from mctree.model.evaluate.importances import importances
-from mctree.model.evaluate.risk_table import Curves, RiskRow, curves, risk_table
-from mctree.model.evaluate.sample import Sample
-from mctree.model.evaluate.scoring import Scorer
 from mctree.model.explain import appearance, wording
 from mctree.model.explain.conditions import (
     Condition,
@@ -20,6 +14,12 @@ from mctree.model.explain.conditions import (
     merged_conditions,
     rule_text,
 )
+from mctree.model.quality.figures import MetricSets, describe_metrics, describe_sample
+from mctree.model.quality.importances import importances
+from mctree.model.quality.risk_table import Curves, RiskRow, curves, risk_table
+from mctree.model.quality.sample import Sample
+from mctree.model.quality.scoring import Scorer
+from mctree.model.quality.tree_warnings import tree_warnings
 from mctree.model.rates import by_class, smoothed_rates
 from mctree.model.schema import Direction, Feature, Kind, Label, Rows, Schema, label_key
 from mctree.model.tree import SplitTest, Tree

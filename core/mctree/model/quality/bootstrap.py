@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.evaluate.sample import Sample, share
+from mctree.model.quality.sample import Sample, share
 
 Draws = dict[str, Floats]  # by metric, a value for each resample
 Intervals = dict[str, list[float] | None]  # by metric; None where the rows leave it undefined
