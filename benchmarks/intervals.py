@@ -89,11 +89,11 @@ def cart(train: Rows, schema: Schema, n_leaves: int, test: Rows | None = None) -
 
     def add(source: int) -> int:
         node_id = len(nodes)
-        nodes.append(TreeNode(0, ()))
+        nodes.append(TreeNode())
         if grown.children_left[source] >= 0:
             test = SplitTest(int(grown.feature[source]), "<", False, float(grown.threshold[source]))
             yes, no = add(grown.children_left[source]), add(grown.children_right[source])
-            nodes[node_id] = TreeNode(0, (), test=test, yes=yes, no=no)
+            nodes[node_id] = TreeNode(test=test, yes=yes, no=no)
         return node_id
 
     add(0)

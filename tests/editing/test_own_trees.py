@@ -40,8 +40,8 @@ def test_any_trees_json_keeps_its_tests_and_is_counted_row_by_row(seed):
         leaf = ours.nodes[leaf_id]
         assert leaf.label == tree.nodes[leaf_id].label
         for part, counts, weights in [
-            (train, leaf.counts, leaf.weighted_counts),
-            (test, leaf.test_counts, leaf.test_weighted_counts),
+            (train, leaf.train.rows, leaf.train.weights),
+            (test, leaf.test_rows.rows, leaf.test_rows.weights),
         ]:
             inside = np.array([walk(tree, row) == leaf_id for row in part.values.T.tolist()])
             by_class = [inside & (part.labels == c) for c in range(len(schema.classes))]
@@ -132,7 +132,7 @@ def test_under_a_floor_what_training_never_had_is_flagged(given):
 
 def test_under_uct_validation_rows_are_counted_apart():
     root = own_tree({}, LOANS, job(method="uct")).nodes[0]
-    assert 0 < sum(root.validation_counts) == len(LOANS.train) - sum(root.counts)
+    assert 0 < root.validation.n == len(LOANS.train) - root.train.n
 
 
 def chain(n_tests):
@@ -179,7 +179,9 @@ def test_a_start_tree_keeps_only_its_tests():
     reply = {"id": "tree_1", "rules": [], "tree": tree_json(tree, LOANS.schema)}
     assert "counts" not in str(job(start_tree=reply).start_tree)
     top = problem(LOANS_TABLE, start_tree=reply)[0].start_tree
-    assert [(n.test, n.counts) for n in top.nodes] == [(n.test, n.counts) for n in tree.nodes]
+    assert [(n.test, n.train.rows) for n in top.nodes] == [
+        (n.test, n.train.rows) for n in tree.nodes
+    ]
 
 
 @pytest.mark.parametrize(

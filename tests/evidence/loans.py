@@ -10,7 +10,7 @@ OF_LEAF = {
     7: {"age": 50, "debt": 0.9, "job": "driver"},
     8: OLD,
 }
-TRAINING = {leaf: LOAN_TREE.nodes[leaf].counts for leaf in OF_LEAF}
+TRAINING = {leaf: LOAN_TREE.nodes[leaf].train.rows for leaf in OF_LEAF}
 
 
 def rows_of(counts):

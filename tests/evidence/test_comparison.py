@@ -5,7 +5,7 @@ import pytest
 from mctree.errors import Invalid
 from mctree.evidence.comparison import Rival
 from mctree.evidence.evaluation import evaluate
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.evidence.loans import TRAINING, rows_of
 from tests.model.trees import LOAN_TREE, LOANS
 from tests.tables.samples import codes
@@ -15,8 +15,10 @@ def by_age(bad_first=True):
     """The loan tree's first split, perhaps from a job that orders the classes the other way."""
     step = 1 if bad_first else -1
     young, old = (0, 1)[::step]
-    root = TreeNode(old, (240, 560)[::step], test=SplitTest(0, "<", False, 42.5), yes=1, no=2)
-    tree = Tree((root, TreeNode(young, (130, 40)[::step]), TreeNode(old, (110, 520)[::step])))
+    root = TreeNode(old, Sums((240, 560)[::step]), test=SplitTest(0, "<", False, 42.5), yes=1, no=2)
+    tree = Tree(
+        (root, TreeNode(young, Sums((130, 40)[::step])), TreeNode(old, Sums((110, 520)[::step])))
+    )
     return tree, replace(LOANS, classes=LOANS.classes[::step])
 
 

@@ -101,8 +101,8 @@ def summary_of(trees, held_out, common=(0, 1, 2)):
 
 def test_stability_says_which_features_and_cuts_recur():
     others = SplitTest(1, "in", False, categories=frozenset([0, 2]))
-    by_job = Tree((TreeNode(0, (), test=others, yes=1, no=2), TreeNode(0, ()), TreeNode(1, ())))
-    trees = [LOAN_TREE, LOAN_TREE, by_job, Tree((TreeNode(1, ()),))]
+    by_job = Tree((TreeNode(test=others, yes=1, no=2), TreeNode(), TreeNode(1)))
+    trees = [LOAN_TREE, LOAN_TREE, by_job, Tree((TreeNode(1),))]
     job, age, debt = summary_of(trees, [np.arange(10)] * 4)["stability"]["features"]
     assert job == {
         "feature": "job",
@@ -146,5 +146,5 @@ def test_folds_that_agree_leave_a_loss_the_chance_of_its_rows():
 
 
 def test_folds_that_flag_nobody_have_no_precision():
-    metrics = summary_of([Tree((TreeNode(1, ()),))] * 3, [np.arange(10)] * 3)["recommended"]
+    metrics = summary_of([Tree((TreeNode(1),))] * 3, [np.arange(10)] * 3)["recommended"]
     assert metrics["metrics"]["precision"] is None

@@ -6,7 +6,7 @@ import pytest
 from mctree.evidence.traffic import summarise_traffic
 from mctree.model.counting import count_rows
 from mctree.model.schema import relative_weights
-from mctree.model.tree import Tree
+from mctree.model.tree import Sums, Tree
 from tests.evidence.loans import OF_LEAF, TRAINING, rows_of
 from tests.model.trees import LOAN_TREE, LOANS
 from tests.tables.samples import codes
@@ -25,8 +25,8 @@ def test_traffic_is_summed_over_days_and_held_against_training():
 
 @pytest.mark.parametrize(("to_leaf", "expected"), [(4, []), (6, ["leaf_shift"])])
 def test_a_small_but_certain_shift_is_warned_of_only_if_it_changes_the_risk(to_leaf, expected):
-    nodes = [replace(n, counts=tuple(1000 * c for c in n.counts)) for n in LOAN_TREE.nodes]
-    served = {leaf: sum(nodes[leaf].counts) for leaf in OF_LEAF}
+    nodes = [replace(n, train=Sums(tuple(1000 * c for c in n.train.rows))) for n in LOAN_TREE.nodes]
+    served = {leaf: nodes[leaf].train.n for leaf in OF_LEAF}
     served[8] -= 36_000
     served[to_leaf] += 36_000
     found = summarise_traffic(Tree(tuple(nodes)), LOANS, {"2026-01-30": served})

@@ -9,7 +9,7 @@ import numpy as np
 
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import AWKWARD, code, random_records, random_schema, random_tree
 
 # As training would record them: each one's category, or None for a gap.
@@ -106,8 +106,10 @@ def _variant(rng, feature, value):
 
 
 def stump(feature, test):
-    root = TreeNode(0, (1, 1), test=test, yes=1, no=2)
-    return Tree((root, TreeNode(0, (1, 0)), TreeNode(1, (0, 1)))), Schema("y", (0, 1), (feature,))
+    root = TreeNode(0, Sums((1, 1)), test=test, yes=1, no=2)
+    return Tree((root, TreeNode(0, Sums((1, 0))), TreeNode(1, Sums((0, 1))))), Schema(
+        "y", (0, 1), (feature,)
+    )
 
 
 def category_case(categories, *others):

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from mctree.model.export import captions, export
 from mctree.model.export.svg import svg_parts
 from mctree.model.quality.description import describe_tree
-from mctree.model.tree import Tree, TreeNode
+from mctree.model.tree import Sums, Tree, TreeNode
 from tests.exports.cases import cases, random_case
 from tests.model.trees import LOAN_TREE, LOANS, with_features
 from tests.support.needs import need
@@ -67,9 +67,7 @@ def test_a_sign_stays_on_the_line_of_its_number():
 
 
 def test_svg_rates_are_weighted_while_rows_stay_real():
-    tree = Tree(
-        (TreeNode(0, (30, 10), weighted_counts=(20.0, 20.0), squared_weights=(14.0, 40.0)),)
-    )
+    tree = Tree((TreeNode(0, Sums((30, 10), (20.0, 20.0), (14.0, 40.0))),))
     picture = drawn(tree, replace(LOANS, positive_class=1))
     assert {"40 rows", "good: 50.0% by weight"} <= set(lines(picture))
     assert "with weights" in " ".join(lines(picture))

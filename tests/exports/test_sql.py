@@ -14,7 +14,7 @@ from sqlglot import exp
 from mctree.errors import Invalid
 from mctree.model.export import DIALECTS, export
 from mctree.model.schema import Feature, Schema
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.exports.cases import (
     BOOLEANS,
     CASE_MATTERS,
@@ -273,7 +273,7 @@ def test_a_wrong_option_is_refused_by_name(format, options, field, words):
 
 
 def test_a_probability_among_many_classes_needs_its_class():
-    tree, schema = Tree((TreeNode(0, (3, 2, 1)),)), Schema("y", ("a", "b", "c"), ())
+    tree, schema = Tree((TreeNode(0, Sums((3, 2, 1))),)), Schema("y", ("a", "b", "c"), ())
     with pytest.raises(Invalid, match=r"no positive class.*a, b, c"):
         export(tree, schema, "sql", output="probability")
 

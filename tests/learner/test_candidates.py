@@ -43,12 +43,12 @@ def assert_counts_are_real(collector, problem):
     for tree in trees_of(collector):
         train, test = (rows_by_node(tree, rows.values) for rows in (problem.train, problem.test))
         for number, node in enumerate(tree.nodes):
-            seen = np.add(node.counts, node.validation_counts or 0).tolist()
+            seen = np.add(node.train.rows, node.validation.rows if node.validation else 0).tolist()
             assert (
                 seen == np.bincount(problem.train.labels[train[number]], None, n_classes).tolist()
             )
             tested = np.bincount(problem.test.labels[test[number]], None, n_classes)
-            assert node.test_counts == tuple(tested)
+            assert node.test_rows.rows == tuple(tested)
 
 
 @every_variant
@@ -76,9 +76,9 @@ def test_stored_figures_equal_those_of_the_trees_predictions(method):
         assert set(np.flatnonzero(collector.features[seq])) == {f for _, p in leaves for f in p}
         paid = [sum(problem.schema.features[f].cost for f in set(path)) for _, path in leaves]
         assert collector.max_feature_cost[seq] == max(paid)
-        sizes = [sum(leaf.counts) for leaf, _ in leaves]
+        sizes = [leaf.train.n for leaf, _ in leaves]
         assert collector.mean_feature_cost[seq] == pytest.approx(np.average(paid, weights=sizes))
-        counts = np.array([leaf.validation_counts or leaf.counts for leaf, _ in leaves])
+        counts = np.array([(leaf.validation or leaf.train).rows for leaf, _ in leaves])
         right = counts * np.eye(3)[[leaf.label for leaf, _ in leaves]]
         assert collector.recall[seq] == pytest.approx(right.sum(axis=0) / counts.sum(axis=0))
     assert np.isnan(collector.metrics[:, :, 3]).all()
@@ -103,7 +103,7 @@ def test_no_tree_breaks_a_limit(options, seed):
         assert tree.n_leaves <= limits["max_leaves"]
         for leaf, path in paths(tree):
             assert len(path) <= limits["max_depth"]
-            assert sum(leaf.counts) >= limits["min_leaf_rows"]
+            assert leaf.train.n >= limits["min_leaf_rows"]
             assert round(sum(costs[f] for f in set(path)), 9) <= limits["max_feature_cost"]
 
 

@@ -94,7 +94,7 @@ def test_labels_minimise_the_error_costs_of_the_real_rows(teacher):
     for seq in collector.frontier():
         tree = collector.tree(seq)
         for leaf, _ in paths(tree):
-            by_label = np.array(leaf.counts) @ costs
+            by_label = np.array(leaf.train.rows) @ costs
             assert by_label[leaf.label] == by_label.min()
         paid = np.array(costs)[problem.test.labels, predict(tree, problem.test.values)]
         assert collector.metrics[seq, 2, 3] == pytest.approx(paid.mean())

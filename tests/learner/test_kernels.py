@@ -139,7 +139,7 @@ def test_greedy_always_splits_the_leaf_that_gains_most():
     leaves = [np.arange(400)]
     assert len(collector) > 5
     for seq in range(len(collector)):
-        found = sorted(leaf.counts for leaf, _ in paths(collector.tree(seq)))
+        found = sorted(leaf.train.rows for leaf, _ in paths(collector.tree(seq)))
         assert found == sorted(tuple(np.bincount(labels[rows], None, 3)) for rows in leaves)
         _, place, test = max(
             (naive.gain(values, labels, rows, test), place, test)

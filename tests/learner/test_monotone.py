@@ -100,5 +100,5 @@ def test_a_test_cuts_the_order_of_levels_once_and_lists_the_smaller_side(seed):
                 n_tests += 1
                 listed = [level in node.test.categories for level in range(7)]
                 assert node.test.op == "in" and np.count_nonzero(np.diff(listed)) == 1
-                assert sum(tree.nodes[node.yes].counts) <= sum(tree.nodes[node.no].counts)
+                assert tree.nodes[node.yes].train.n <= tree.nodes[node.no].train.n
     assert n_tests > 10

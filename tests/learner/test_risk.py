@@ -77,7 +77,7 @@ def test_leaves_are_large_enough_to_quote_unless_the_user_says(n_rows, given, fl
     collector = run(
         problem, objective="log_loss", min_leaf_rows=given, iterations=50, teacher="off"
     )
-    assert min(sum(leaf.counts) for t in all_trees(collector) for leaf, _ in paths(t)) == floor
+    assert min(leaf.train.n for t in all_trees(collector) for leaf, _ in paths(t)) == floor
 
 
 def test_a_teacher_that_a_tree_outdoes_in_log_loss_is_left_out():

@@ -158,7 +158,7 @@ def test_awkward_tables_still_give_a_tree(name, method):
     problem = AWKWARD[name]
     collector = run(problem, method=method, **({"iterations": 50} if method in METHODS[:2] else {}))
     tree = collector.tree(collector.best())
-    assert sum(tree.nodes[0].counts) == collector.n_train
+    assert tree.nodes[0].train.n == collector.n_train
     assert np.isfinite(collector.score).all() and np.isfinite(collector.error_bound).all()
     if name in ("a class of no rows", "one group", "huge values"):
         assert (predict(tree, problem.train.values) == problem.train.labels).all()

@@ -26,9 +26,9 @@ def tree_of(nested):
 
     def add(node):
         node_id = len(nodes)
-        nodes.append(TreeNode(0, ()))
+        nodes.append(TreeNode())
         if node is not None:
-            nodes[node_id] = TreeNode(0, (), test=node[0], yes=add(node[1]), no=add(node[2]))
+            nodes[node_id] = TreeNode(test=node[0], yes=add(node[1]), no=add(node[2]))
         return node_id
 
     add(nested)

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 from mctree.model.counting import count_rows
 from mctree.model.rates import node_rates, smoothed_rates
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
-from mctree.model.tree import Tree, TreeNode
+from mctree.model.tree import Sums, Tree, TreeNode
 from tests.learner.problems import (
     METHODS,
     assert_labelled_by_the_rule,
@@ -77,7 +77,7 @@ def test_few_effective_rows_buy_few_leaves():
 
 
 def test_a_rate_is_smoothed_by_one_effective_row():
-    root = TreeNode(0, (1, 1), weighted_counts=(3.0, 1.0), squared_weights=(9.0, 1.0))
+    root = TreeNode(0, Sums((1, 1), (3.0, 1.0), (9.0, 1.0)))
     effective = 16 / 10
     prior = (effective / 4 + 1) / (effective + 2)
     rates = smoothed_rates(Tree((root,)), 0)

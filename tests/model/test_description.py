@@ -10,7 +10,7 @@ from mctree.model.counting import count_rows
 from mctree.model.predictor import Predictor
 from mctree.model.quality.description import describe_tree
 from mctree.model.schema import Feature, Rows, Schema, relative_weights
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import LOAN_TREE, LOANS, labelled_case, stump, with_features
 
 GRADED = with_features(LOANS, job={"categories": ("low", "mid", "high", "top"), "ordered": True})
@@ -32,7 +32,7 @@ def test_a_schema_without_a_positive_class_gets_the_rarer_of_two():
     assert describe_tree(LOAN_TREE, LOANS)["positive_class"] == "bad"
     assert describe_tree(stump((5, 1), (1, 5)), LOANS)["positive_class"] == "good"
     assert describe_tree(LOAN_TREE, replace(LOANS, positive_class=1))["positive_class"] == "good"
-    three = describe_tree(Tree((TreeNode(0, (3, 2, 1)),)), replace(LOANS, classes=(1, 2, 3)))
+    three = describe_tree(Tree((TreeNode(0, Sums((3, 2, 1))),)), replace(LOANS, classes=(1, 2, 3)))
     assert three["positive_class"] is three["risk_table"] is three["curves"] is None
 
 
@@ -88,9 +88,9 @@ def test_calibration_pools_leaves_of_like_risk_however_few_the_risky_rows():
     chain = []
     for place in range(len(by_leaf) - 1):
         test = SplitTest(0, "<", False, place + 0.5)
-        chain += [TreeNode(0, (), test=test, yes=2 * place + 1, no=2 * place + 2), TreeNode(0, ())]
+        chain += [TreeNode(test=test, yes=2 * place + 1, no=2 * place + 2), TreeNode()]
     rows = Rows(places[None].astype(float), labels)
-    tree = count_rows(Tree((*chain, TreeNode(0, ()))), rows, None, None, 2)
+    tree = count_rows(Tree((*chain, TreeNode())), rows, None, None, 2)
     points = describe_tree(tree, LOANS)["curves"]["train"]["calibration"]
     assert len(points) == 10 and sum(point["n"] for point in points) == len(rows)
     assert [(point["n"], point["observed"]) for point in points[-2:]] == [(40, 0.5), (50, 0.9)]
@@ -99,7 +99,10 @@ def test_calibration_pools_leaves_of_like_risk_however_few_the_risky_rows():
 def test_a_rule_names_every_category_that_it_admits():
     schema = with_features(LOANS, job={"categories": tuple("abcdefghijklmnop")})
     tree = Tree(
-        (TreeNode(0, (6, 6), test=asking(*range(7)), yes=1, no=2), *[TreeNode(0, (3, 3))] * 2)
+        (
+            TreeNode(0, Sums((6, 6)), test=asking(*range(7)), yes=1, no=2),
+            *[TreeNode(0, Sums((3, 3)))] * 2,
+        )
     )
     [condition] = describe_tree(tree, schema)["rules"][0]["conditions"]
     assert condition["text"].endswith('one of "a", "b", "c", "d", "e", "f" or "g"')
@@ -113,7 +116,7 @@ def test_importances_are_scikit_learns_under_entropy():
     model = DecisionTreeClassifier(criterion="entropy", random_state=0)
     grown = model.fit(values.T, labels, rows.weights).tree_
     nodes = [
-        TreeNode(0, (), test=SplitTest(int(f), "<", False, 0.5) if f >= 0 else None, yes=yes, no=no)
+        TreeNode(test=SplitTest(int(f), "<", False, 0.5) if f >= 0 else None, yes=yes, no=no)
         for f, yes, no in zip(grown.feature, grown.children_left, grown.children_right, strict=True)
     ]
     schema = Schema("y", (0, 1), tuple(Feature(name, "numeric") for name in "abc"))
@@ -129,11 +132,11 @@ def test_importances_are_scikit_learns_under_entropy():
 
 def test_a_tree_warns_of_one_label_thin_leaves_and_a_missed_floor():
     assert warning_codes(LOAN_TREE) == []
-    assert warning_codes(Tree((TreeNode(1, (30, 70)),))) == ["one_label"]
+    assert warning_codes(Tree((TreeNode(1, Sums((30, 70))),))) == ["one_label"]
     assert warning_codes(stump((0, 0), (4, 5))) == ["empty_leaf", "small_leaf"]
     floors = (replace(LOANS, positive_class=0, min_recall=floor) for floor in (0.8, 0.9))
     assert [warning_codes(LOAN_TREE, schema) for schema in floors] == [[], ["recall_below_floor"]]
-    few = Tree((TreeNode(1, (30, 70), None, (9, 40)),))
+    few = Tree((TreeNode(1, Sums((30, 70)), None, Sums((9, 40))),))
     assert warning_codes(few) == ["one_label", "few_test_events"]
 
 
@@ -141,7 +144,7 @@ def test_the_positive_class_has_the_warm_colour():
     by_positive = [describe_tree(LOAN_TREE, replace(LOANS, positive_class=p)) for p in (0, 1)]
     assert by_positive[0]["colours"]["bad"] == by_positive[1]["colours"]["good"] == "#e69f00"
     many = replace(LOANS, classes=tuple(range(9)))
-    assert describe_tree(Tree((TreeNode(0, (1,) * 9),)), many)["colours"] is None
+    assert describe_tree(Tree((TreeNode(0, Sums((1,) * 9)),)), many)["colours"] is None
 
 
 def test_branches_mention_gaps_only_where_training_had_them():
@@ -176,9 +179,9 @@ def test_a_gap_never_follows_a_negation(test, claim, remark):
 def test_levels_are_worded_by_their_order():
     upper = stump((3, 1), (1, 3), asking(2, 3))
     assert claims(upper, GRADED) == ['is at least "high"', 'is at most "mid"']
-    root = TreeNode(1, (9, 9), test=asking(0), yes=1, no=2)
-    below = TreeNode(1, (4, 4), test=asking(3), yes=3, no=4)
-    nested = Tree((root, TreeNode(0, (5, 5)), below, *upper.nodes[1:]))
+    root = TreeNode(1, Sums((9, 9)), test=asking(0), yes=1, no=2)
+    below = TreeNode(1, Sums((4, 4)), test=asking(3), yes=3, no=4)
+    nested = Tree((root, TreeNode(0, Sums((5, 5))), below, *upper.nodes[1:]))
     assert claims(nested, GRADED) == [
         'is "low"',
         'is at least "mid"',
@@ -189,7 +192,7 @@ def test_levels_are_worded_by_their_order():
 
 
 def test_columns_that_gain_nothing_share_the_importance_evenly():
-    by_job = TreeNode(0, (4, 4), test=asking(0), yes=3, no=4)
-    root, pair = stump((2, 2), (4, 4)).nodes[0], TreeNode(0, (2, 2))
+    by_job = TreeNode(0, Sums((4, 4)), test=asking(0), yes=3, no=4)
+    root, pair = stump((2, 2), (4, 4)).nodes[0], TreeNode(0, Sums((2, 2)))
     tree = Tree((root, pair, by_job, pair, pair))
     assert describe_tree(tree, LOANS)["importances"] == pytest.approx({"age": 0.5, "job": 0.5})

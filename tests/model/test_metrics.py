@@ -12,7 +12,7 @@ from mctree.model.quality.figures import describe_metrics, score_sets
 from mctree.model.quality.metrics import EVENT_RATES, METRICS, OBJECTIVES, catalogue
 from mctree.model.quality.sample import defined
 from mctree.model.schema import Objective, Rows, label_key, relative_weights
-from mctree.model.tree import Tree, TreeNode
+from mctree.model.tree import Sums, Tree, TreeNode
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree
 
 
@@ -115,7 +115,10 @@ def on_test_rows(young_and_old):
     """The test figures of a tree that calls the young bad, for [leaf][class] test rows."""
     young, old = young_and_old
     root = replace(LOAN_TREE.nodes[0], test_counts=tuple(np.add(young, old).tolist()))
-    leaves = TreeNode(0, (130, 40), None, young), TreeNode(1, (110, 520), None, old)
+    leaves = (
+        TreeNode(0, Sums((130, 40)), None, Sums(young)),
+        TreeNode(1, Sums((110, 520)), None, Sums(old)),
+    )
     return describe_tree(Tree((root, *leaves)), LOANS)["metrics"]["test"]
 
 

@@ -9,7 +9,7 @@ from mctree.model.counting import count_rows
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema, relative_weights
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import CLERK, DAY, LOAN_TREE, LOANS, code, stump, with_features
 
 
@@ -148,7 +148,9 @@ def test_the_only_other_known_category_needs_no_remark(town, clause):
 
 
 def test_a_single_leaf_explains_itself():
-    explanation = predict({}, Tree((TreeNode(1, (3, 7)),)), counterfactuals=True)["explanation"]
+    explanation = predict({}, Tree((TreeNode(1, Sums((3, 7))),)), counterfactuals=True)[
+        "explanation"
+    ]
     assert explanation["text"].startswith("Predicted good for every record")
     assert (explanation["rule"], explanation["path"]) == ("always", [])
 

@@ -10,7 +10,7 @@ from mctree.model.counting import count_rows
 from mctree.model.disclosure import disclosed
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Rows, Schema
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import LOANS, code, random_case, random_tree, stump, with_features
 
 SCALES = Schema(
@@ -77,11 +77,11 @@ def test_a_refusal_of_less_than_average_risk_names_the_bound_that_it_missed():
     tests = [SplitTest(0, "<", False, threshold) for threshold in (7.0, 2.0)]
     tree = Tree(
         (
-            TreeNode(1, (200, 800), test=tests[0], yes=1, no=4),
-            TreeNode(1, (50, 750), test=tests[1], yes=2, no=3),
-            TreeNode(1, (10, 390)),
-            TreeNode(0, (40, 360)),
-            TreeNode(0, (150, 50)),
+            TreeNode(1, Sums((200, 800)), test=tests[0], yes=1, no=4),
+            TreeNode(1, Sums((50, 750)), test=tests[1], yes=2, no=3),
+            TreeNode(1, Sums((10, 390))),
+            TreeNode(0, Sums((40, 360))),
+            TreeNode(0, Sums((150, 50))),
         )
     )
     [answer] = Predictor(tree, SCALES).predict(code(SCALES, [{"debt": 4}]))

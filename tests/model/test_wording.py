@@ -12,7 +12,7 @@ from mctree.model.export import export
 from mctree.model.predictor import Predictor
 from mctree.model.quality.description import describe_tree
 from mctree.model.schema import relative_weights
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import LOANS, code, stump, with_features
 
 
@@ -25,9 +25,9 @@ def chain(n_leaves):
     nodes = []
     for place in range(n_leaves - 1):
         test, below = SplitTest(0, "<", False, 20.0 + place), (n_leaves - place,) * 2
-        nodes += [TreeNode(0, below, test=test, yes=2 * place + 1, no=2 * place + 2)]
-        nodes += [TreeNode(0, (1, 1))]
-    return Tree((*nodes, TreeNode(0, (1, 1))))
+        nodes += [TreeNode(0, Sums(below), test=test, yes=2 * place + 1, no=2 * place + 2)]
+        nodes += [TreeNode(0, Sums((1, 1)))]
+    return Tree((*nodes, TreeNode(0, Sums((1, 1)))))
 
 
 @pytest.mark.parametrize(

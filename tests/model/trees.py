@@ -8,7 +8,7 @@ import numpy as np
 
 from mctree.model.counting import count_rows
 from mctree.model.schema import Feature, Rows, Schema, relative_weights
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 
 DAY = 86_400
 EPOCH = datetime(1970, 1, 1)
@@ -38,15 +38,23 @@ LOANS = Schema(
 )
 LOAN_TREE = Tree(
     (
-        TreeNode(1, (240, 560), None, (60, 140), SplitTest(0, "<", False, 42.5), 1, 2),
-        TreeNode(0, (130, 40), None, (30, 12)),
-        TreeNode(1, (110, 520), None, (30, 128), SplitTest(0, "<", False, 60.5), 3, 8),
-        TreeNode(1, (108, 422), None, (29, 100), SplitTest(2, "<", True, 0.45), 4, 5),
-        TreeNode(1, (18, 332), None, (5, 80)),
-        TreeNode(0, (90, 90), None, (24, 20), SplitTest(1, "in", False, 0, frozenset([1])), 6, 7),
-        TreeNode(0, (50, 10), None, (14, 2)),
-        TreeNode(1, (40, 80), None, (10, 18)),
-        TreeNode(1, (2, 98), None, (1, 28)),
+        TreeNode(1, Sums((240, 560)), None, Sums((60, 140)), SplitTest(0, "<", False, 42.5), 1, 2),
+        TreeNode(0, Sums((130, 40)), None, Sums((30, 12))),
+        TreeNode(1, Sums((110, 520)), None, Sums((30, 128)), SplitTest(0, "<", False, 60.5), 3, 8),
+        TreeNode(1, Sums((108, 422)), None, Sums((29, 100)), SplitTest(2, "<", True, 0.45), 4, 5),
+        TreeNode(1, Sums((18, 332)), None, Sums((5, 80))),
+        TreeNode(
+            0,
+            Sums((90, 90)),
+            None,
+            Sums((24, 20)),
+            SplitTest(1, "in", False, 0, frozenset([1])),
+            6,
+            7,
+        ),
+        TreeNode(0, Sums((50, 10)), None, Sums((14, 2))),
+        TreeNode(1, Sums((40, 80)), None, Sums((10, 18))),
+        TreeNode(1, Sums((2, 98)), None, Sums((1, 28))),
     )
 )
 CLERK = {"age": 50, "job": "clerk", "debt": 0.6}  # reaches leaf 6
@@ -59,8 +67,8 @@ def with_features(schema, **changes):
 
 def stump(yes_counts, no_counts, test=LOAN_TREE.nodes[0].test):
     counts = tuple(map(sum, zip(yes_counts, no_counts, strict=True)))
-    root = TreeNode(1, counts, test=test, yes=1, no=2)
-    return Tree((root, TreeNode(0, yes_counts), TreeNode(1, no_counts)))
+    root = TreeNode(1, Sums(counts), test=test, yes=1, no=2)
+    return Tree((root, TreeNode(0, Sums(yes_counts)), TreeNode(1, Sums(no_counts))))
 
 
 def code(schema, records, labels=None, groups=None):
@@ -133,12 +141,14 @@ def random_tree(rng, schema, n_leaves, chain=False):
         if n_leaves == 1:
             counts = rng.integers(0, 4, len(schema.classes)) ** 3
             counts[rng.integers(len(counts))] += 1
-            nodes[node_id] = TreeNode(label, tuple(counts.tolist()))
+            nodes[node_id] = TreeNode(label, Sums(tuple(counts.tolist())))
             return node_id
         n_yes = int(rng.choice([1, n_leaves - 1]) if chain else rng.integers(1, n_leaves))
         yes, no = grow(n_yes), grow(n_leaves - n_yes)
-        counts = tuple(np.add(nodes[yes].counts, nodes[no].counts).tolist())
-        nodes[node_id] = TreeNode(label, counts, test=random_test(rng, schema), yes=yes, no=no)
+        counts = tuple(np.add(nodes[yes].train.rows, nodes[no].train.rows).tolist())
+        nodes[node_id] = TreeNode(
+            label, Sums(counts), test=random_test(rng, schema), yes=yes, no=no
+        )
         return node_id
 
     grow(n_leaves)

@@ -12,7 +12,7 @@ from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.evaluation import evaluate
 from mctree.model.quality.description import describe_tree
 from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
-from mctree.model.tree import Tree, TreeNode
+from mctree.model.tree import Sums, Tree, TreeNode
 from mctree.report import Provenance, report
 from tests.model.trees import LOAN_TREE, LOANS, code, random_case, random_tree
 from tests.tables.samples import job
@@ -194,7 +194,7 @@ def test_options_are_listed_as_they_were_set():
 
 
 def test_without_test_rows_it_says_that_the_figures_flatter():
-    text = Document(written(Tree((TreeNode(0, (5, 3)),)), LOANS)).text
+    text = Document(written(Tree((TreeNode(0, Sums((5, 3))),)), LOANS)).text
     assert "No rows were held out" in text
 
 

@@ -6,17 +6,17 @@ import pytest
 from mctree.errors import Invalid
 from mctree.model.routing import route
 from mctree.model.schema import Feature, Schema
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from mctree.tables import Binder, ReadOptions
 from tests.tables.samples import LIMITS, as_file, codes, workbook
 
 SCHEMA = Schema("y", ("a", "b"), tuple(Feature(n, "numeric") for n in ("age", "income", "debt")))
-LEAF = TreeNode(0, (1, 1))
+LEAF = TreeNode(0, Sums((1, 1)))
 # Only those under 40 are asked their income.
 TREE = Tree(
     (
-        TreeNode(0, (3, 3), test=SplitTest(0, "<", False, 40), yes=1, no=4),
-        TreeNode(0, (2, 2), test=SplitTest(1, "<", True, 100), yes=2, no=3),
+        TreeNode(0, Sums((3, 3)), test=SplitTest(0, "<", False, 40), yes=1, no=4),
+        TreeNode(0, Sums((2, 2)), test=SplitTest(1, "<", True, 100), yes=2, no=3),
         *[LEAF] * 3,
     )
 )

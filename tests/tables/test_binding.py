@@ -11,7 +11,7 @@ from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema
-from mctree.model.tree import Tree, TreeNode
+from mctree.model.tree import Sums, Tree, TreeNode
 from mctree.tables import Binder, ReadOptions, csv_answer, predictions_csv
 from tests.tables.samples import (
     LIMITS,
@@ -251,7 +251,7 @@ def test_rows_without_outcomes_are_selected_but_not_labelled(text):
 
 def test_a_warning_stays_with_its_row_in_a_later_piece():
     schema, _ = wide_schema()
-    predictor = Predictor(Tree((TreeNode(0, (20, 20)),)), schema)
+    predictor = Predictor(Tree((TreeNode(0, Sums((20, 20))),)), schema)
     bound = of_records(*[{"x": 1}] * 20_000, {"x": 1, "colour": "red"}, schema=schema)
     pieces = list(csv_answer(bound, predictor, schema, tree_id="t", model=None))
     rows = csv.DictReader(io.StringIO(b"".join(pieces).decode()))

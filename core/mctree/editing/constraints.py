@@ -65,7 +65,7 @@ def _jumbled_levels(tree: Tree, schema: Schema) -> Iterator[Notice]:
 
 def _thin_leaves(tree: Tree, options: JobOptions) -> Iterator[Notice]:
     floor = options.min_leaf_rows or 0
-    rows = {leaf: sum(tree.nodes[leaf].counts) for leaf in tree.leaf_ids}
+    rows = {leaf: tree.nodes[leaf].train.n for leaf in tree.leaf_ids}
     thinnest = min(rows, key=rows.__getitem__)
     if floor > 1 and rows[thinnest] < floor:
         finding = f"Leaf {thinnest} has {rows[thinnest]} of the training rows"
@@ -77,8 +77,8 @@ def _missed_recall(tree: Tree, schema: Schema) -> Iterator[Notice]:
     if schema.min_recall is None or positive is None:
         return
     leaves = [node for node in tree.nodes if node.test is None]
-    found = sum(node.class_weights[positive] for node in leaves if node.label == positive)
-    recall = found / tree.nodes[0].class_weights[positive]
+    found = sum(node.train.by_weight[positive] for node in leaves if node.label == positive)
+    recall = found / tree.nodes[0].train.by_weight[positive]
     if recall < schema.min_recall:
         finding = f"The tree's recall on the training rows is {recall:.3f}"
         yield _broken("min_recall", f"{finding}, but min_recall is {schema.min_recall:g}.")

@@ -76,7 +76,7 @@ class _Reader:
             test = self._read_node(given, node_id, depth)
         except _Fault as fault:
             raise Invalid(f"{place} (node {node_id}): {fault}", field=place) from None
-        self.nodes.append(TreeNode(0, (), test=test))
+        self.nodes.append(TreeNode(test=test))
         if test is not None:
             yes, no = (self.add(given[s], f"{place}.{s}", depth + 1) for s in ("yes", "no"))
             self.nodes[node_id] = replace(self.nodes[node_id], yes=yes, no=no)

@@ -81,10 +81,10 @@ def _counted(draft: Draft, problem: Problem, options: JobOptions) -> Draft:
 
 def _shares(tree: Tree, schema: Schema) -> str:
     root = tree.nodes[0]
-    shares = np.divide(root.class_weights, sum(root.class_weights)).tolist()
+    shares = np.divide(root.train.by_weight, root.train.weight).tolist()
     pairs = zip(schema.classes, shares, strict=True)
     text = listing([f"{quote(label)} ({percent(share)})" for label, share in pairs], shown=20)
-    return f"{text}, by weight" if root.weighted_counts else text
+    return f"{text}, by weight" if root.train.weights else text
 
 
 def _labelled(tree: Tree, labels: Mapping[int, int]) -> Tree:

@@ -42,8 +42,8 @@ class Spread(NamedTuple):
 
     @classmethod
     def of_training(cls, tree: Tree) -> Self:
-        weights = np.array([sum(tree.nodes[leaf].class_weights) for leaf in tree.leaf_ids])
-        return cls(share(weights, weights.sum()), tree.nodes[0].effective_rows)
+        weights = np.array([tree.nodes[leaf].train.weight for leaf in tree.leaf_ids])
+        return cls(share(weights, weights.sum()), tree.nodes[0].train.effective_rows)
 
     @classmethod
     def of_counts(cls, counts: Floats) -> Self:
@@ -60,8 +60,8 @@ def references(tree: Tree) -> list[Spread]:
     Weights may say what a row matters, or else undo the way that rows were sampled. New rows then
     come like the training rows, or else like their weights. They have drifted if like neither.
     """
-    rows = Spread.of_counts(np.array([sum(tree.nodes[leaf].counts) for leaf in tree.leaf_ids]))
-    return [rows] if tree.nodes[0].weighted_counts is None else [rows, Spread.of_training(tree)]
+    rows = Spread.of_counts(np.array([tree.nodes[leaf].train.n for leaf in tree.leaf_ids]))
+    return [rows] if tree.nodes[0].train.weights is None else [rows, Spread.of_training(tree)]
 
 
 def nearest(new: Spread, candidates: Sequence[Spread]) -> Spread:

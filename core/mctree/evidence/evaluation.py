@@ -72,7 +72,7 @@ def evaluate(
         raise Invalid(f"No row has a label in {schema.target!r}, so there is nothing to score.")
     landed, scorer, shown = Landed.of(tree, rows), Scorer.of(tree, schema), schema
     if rows.labels is not None and rows.labels.max() >= len(schema.classes):
-        scorer = scorer.with_unknown_class(tree.nodes[0].effective_rows)
+        scorer = scorer.with_unknown_class(tree.nodes[0].train.effective_rows)
         shown = _with_unknown_class(schema)
     everyone, scored, positive = landed.everyone(scorer), landed.scored(scorer), scorer.positive
     new = Spread.of(everyone)
@@ -102,7 +102,7 @@ def evaluate(
         if scored:
             found["curves"] = curves(scored, risks, positive)
             found["warnings"] += drift.calibration_warnings(
-                scored, risks, positive, tree.nodes[0].effective_rows, event
+                scored, risks, positive, tree.nodes[0].train.effective_rows, event
             )
     if by is not None:
         found["groups"] = breakdown.groups(landed, scorer, shown, by)

@@ -63,13 +63,13 @@ def rules_for(task: Task, table: BinnedTable, floor: float) -> Rules:
 
 def has_margin(task: Task, floor: float, recall: Floats | float) -> Flags:
     """Whether rules of this recall on the training rows leave room for what luck hides."""
-    missed = (1 - np.asarray(recall)) * task.root.class_weights[task.event]
+    missed = (1 - np.asarray(recall)) * task.root.train.by_weight[task.event]
     return np.asarray(missed <= recall_allowance(task.root, task.event, floor).sure_misses)
 
 
 def unsure_notice(task: Task, floor: float, recall: float) -> Notice:
     weight = recall_allowance(task.root, task.event, floor).typical_weight
-    n_events = task.root.class_weights[task.event] / weight
+    n_events = task.root.train.by_weight[task.event] / weight
     low = beta.ppf(0.025, recall * n_events, (1 - recall) * n_events + 1)
     message = (
         f"The recommended tree only just meets min_recall: its recall on the training rows is "

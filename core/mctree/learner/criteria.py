@@ -27,7 +27,7 @@ def around_cutoff(task: Task, cutoff: float) -> Criterion:
     """Blended, at the cost of a missed event that makes this risk the point of indifference."""
     is_event = np.arange(task.n_classes) == task.event
     weights = np.where(is_event, 1 - cutoff, cutoff)
-    weights *= task.n_rows / (weights @ task.root.class_weights)
+    weights *= task.n_rows / (weights @ task.root.train.by_weight)
     costs = weights[:, None] * (is_event[:, None] != is_event)
     return blended(task, SEARCH.gini_share)._replace(
         costs=costs, class_weights=weights, split_weights=weights, labels_matter=False

@@ -43,7 +43,7 @@ def search_criterion(task: Task, table: BinnedTable) -> Criterion:
 
 def _leaf_price(task: Task, trial: Trial, is_taught: bool) -> float:
     """What a leaf takes from a tree's score."""
-    n_rows = task.root.effective_rows
+    n_rows = task.root.train.effective_rows
     if is_taught and task.objective == "log_loss":
         entropy = -float(task.prior @ np.log(task.prior))
         return max(RISK.entropy_share * entropy, RISK.nats_a_leaf / n_rows)

@@ -14,10 +14,11 @@ from mctree.learner.kernels.output.metrics import ACCURACY, N_TALLIES, PREDICTED
 from mctree.learner.kernels.output.rules import make_rules
 from mctree.learner.shared_parts import SharedParts
 from mctree.learner.task import Task
-from mctree.model.candidates import NO_PARENT, ROW_SETS, SEARCH_METRICS, Block, CandidateBatch
+from mctree.model.candidates import NO_PARENT, SEARCH_METRICS, Block, CandidateBatch
 from mctree.model.feature_costs import rounded_cost
 from mctree.model.ranking import best_first
 from mctree.model.schema import label_key
+from mctree.model.tree import ROW_SETS
 
 Scorer = Callable[[Measures], Floats]
 
@@ -117,7 +118,7 @@ class Publisher:
             recall = float(measures.recall[best, self._task.event])
             self._leaders.append((score[best], n_leaves[best], labels, recall))
         size_bits = np.asarray(self._task.size_bits(n_leaves), dtype=np.float64)
-        n_effective = self._task.root.effective_rows * n_train / self._task.n_rows
+        n_effective = self._task.root.train.effective_rows * n_train / self._task.n_rows
         slack = np.sqrt(
             (math.log(2) * size_bits - math.log(_BOUND_FAILURE_CHANCE)) / (2 * n_effective)
         )

@@ -55,7 +55,7 @@ def cross_validate(task: Task, criterion: Criterion) -> Trial:
 
 
 def _judge(task: Task, graphs: list[Graph]) -> Trial:
-    rows_per_weight = task.root.effective_rows / task.n_rows
+    rows_per_weight = task.root.train.effective_rows / task.n_rows
     held_weight = sum(graph.sums[ROOT, HELD_OUT_WEIGHT].sum() for graph in graphs)
     by_fold = np.array([_judge_prices(graph, rows_per_weight) for graph in graphs])
     loss, error = by_fold[:, :2].sum(axis=0) / held_weight
@@ -65,12 +65,12 @@ def _judge(task: Task, graphs: list[Graph]) -> Trial:
     tied = np.flatnonzero(regret[:-1] == regret[:-1].min())
     best = tied[len(tied) // 2]
     if regret[-1] - regret[best] < SIZING.convincing_gain * math.sqrt(loss[-1] / n_held):
-        dearest = SIZING.dearest_leaf * math.sqrt(task.root.effective_rows)
+        dearest = SIZING.dearest_leaf * math.sqrt(task.root.train.effective_rows)
         return Trial(min(_PRICES[-1], dearest), error[-1], True)
     # Three folds estimate the price noisily and too high, so it is averaged with a default.
     usual = SIZING.usual_price
     if task.objective in RISK_OBJECTIVES:
-        usual = max(usual, RISK.untaught_nats / math.sqrt(task.root.effective_rows))
+        usual = max(usual, RISK.untaught_nats / math.sqrt(task.root.train.effective_rows))
     price = math.sqrt(_PRICES[best] * usual)
     return Trial(price, error[best], False, tuple(by_fold[:, 0, best]))
 

@@ -35,11 +35,11 @@ class Task:
         self.n_rows, self.n_classes = len(problem.train), len(problem.schema.classes)
         self.n_test = 0 if problem.test is None else len(problem.test)
         self.event = problem.schema.positive_class or 0
-        stump = count_rows(Tree((TreeNode(0, ()),)), problem.train, None, None, self.n_classes)
+        stump = count_rows(Tree((TreeNode(),)), problem.train, None, None, self.n_classes)
         self.root, self.prior = stump.nodes[0], np.array(added_row(stump))
         # Labels minimise costs[actual, predicted], in a unit that makes a row's worst 1 on average.
-        costs = decision_costs(self.root.class_weights, self.schema, options.method)
-        self.cost_unit = float(costs.max(axis=1) @ self.root.class_weights) / self.n_rows or 1.0
+        costs = decision_costs(self.root.train.by_weight, self.schema, options.method)
+        self.cost_unit = float(costs.max(axis=1) @ self.root.train.by_weight) / self.n_rows or 1.0
         self.costs = costs / self.cost_unit
         self.limits = self._limits()
         self.binned = bin_training_rows(problem, pool)

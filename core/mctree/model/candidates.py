@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from mctree.errors import Notice
 from mctree.model.arrays import Floats, Mask
 
-RowSet = Literal["train", "validation", "test"]
-ROW_SETS: tuple[RowSet, ...] = ("train", "validation", "test")
 # Those that a search works out for every tree. The rest are derived when a tree is read.
 SEARCH_METRICS = ("accuracy", "f1_macro", "balanced_accuracy", "error_cost")
 NO_PARENT = -1

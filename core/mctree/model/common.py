@@ -44,7 +44,7 @@ def proven_common(tree: Tree, schema: Schema) -> dict[int, range]:
             continue
         for yes, child in ((True, node.yes), (False, node.no)):
             branch = Condition.of(test, yes, schema)
-            codes, n_rows = branch.admitted_categories(), sum(tree.nodes[child].counts)
+            codes, n_rows = branch.admitted_categories(), tree.nodes[child].train.n
             may_be_gaps = branch.admits_gap and feature.had_gaps
             if codes and not may_be_gaps and n_rows >= FEWEST_PEOPLE * len(codes):
                 n_proven = max(codes[0] + 1, len(proven.get(test.feature, ())))

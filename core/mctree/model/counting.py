@@ -1,6 +1,8 @@
 """Counting rows in the nodes of a given tree, exactly as the learner counts them in its own."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from mctree.model.arrays import Floats
 from mctree.model.routing import route, values_at_tests
 from mctree.model.schema import Rows
-from mctree.model.tree import Tree, TreeNode
+from mctree.model.tree import Sums, Tree
 
 _SUM_BITS = 52
 
@@ -22,44 +24,43 @@ def count_rows(
     tree: Tree, train: Rows, validation: Rows | None, test: Rows | None, n_classes: int
 ) -> Tree:
     """The tree's tests and labels, with the counts of these labelled rows."""
-    sums = {
-        **_sums(tree, train, n_classes, ""),
-        **_sums(tree, validation, n_classes, "validation_"),
-        **_sums(tree, test, n_classes, "test_"),
+    on_train, on_validation, on_test = (
+        _sums(tree, rows, n_classes) for rows in (train, validation, test)
+    )
+    seen = {
+        node_id: frozenset(np.unique(column[~np.isnan(column)]).astype(int).tolist())
+        for node_id, asked, column in values_at_tests(tree, train.values)
+        if asked.op == "in"
     }
-    fields: list[dict[str, Any]] = [
-        {name: tuple(by_node[node_id]) for name, by_node in sums.items()}
-        for node_id in range(len(tree.nodes))
-    ]
-    for node_id, asked, column in values_at_tests(tree, train.values):
-        if asked.op == "in":
-            present = np.unique(column[~np.isnan(column)])
-            fields[node_id]["seen"] = frozenset(present.astype(int).tolist())
     return Tree(
         tuple(
-            TreeNode(node.label, test=node.test, yes=node.yes, no=node.no, **counts)
-            for node, counts in zip(tree.nodes, fields, strict=True)
+            replace(
+                node,
+                train=on_train[node_id],
+                validation=on_validation.get(node_id),
+                test_rows=on_test.get(node_id),
+                seen=seen.get(node_id),
+            )
+            for node_id, node in enumerate(tree.nodes)
         )
     )
 
 
-def _sums(tree: Tree, rows: Rows | None, n_classes: int, prefix: str) -> dict[str, Any]:
-    """[node][class], by the name of the field that holds it."""
+def _sums(tree: Tree, rows: Rows | None, n_classes: int) -> dict[int, Sums]:
+    """By node id."""
     if rows is None or rows.labels is None or not len(rows):
         return {}
     cells = route(tree, rows.values) * n_classes + rows.labels
 
-    def add_up(amounts: Floats | None) -> Any:
+    def add_up(amounts: Floats | None) -> Iterator[tuple[Any, ...]]:
         sums = np.bincount(cells, amounts, len(tree.nodes) * n_classes).reshape(-1, n_classes)
         for node_id, node in reversed(list(enumerate(tree.nodes))):
             if node.test is not None:
                 sums[node_id] = sums[node.yes] + sums[node.no]
-        return sums.tolist()
+        return map(tuple, sums.tolist())
 
-    amounts: dict[str, Floats | None] = {"counts": None}
-    if rows.weights is not None:
-        amounts["weighted_counts"], amounts["squared_weights"] = summable_weights(rows.weights)
-    return {prefix + name: add_up(amount) for name, amount in amounts.items()}
+    weights = () if rows.weights is None else summable_weights(rows.weights)
+    return dict(enumerate(map(Sums, add_up(None), *map(add_up, weights))))
 
 
 def _on_grid(amounts: Floats) -> Floats:

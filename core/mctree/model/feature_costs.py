@@ -14,7 +14,7 @@ def path_costs(tree: Tree, schema: Schema) -> list[float]:
 
 def mean_path_cost(tree: Tree, schema: Schema) -> float:
     """Over the training rows, by weight."""
-    weights = [sum(tree.nodes[leaf].class_weights) for leaf in tree.leaf_ids]
+    weights = [tree.nodes[leaf].train.weight for leaf in tree.leaf_ids]
     return rounded_cost(fmean(path_costs(tree, schema), weights))
 
 

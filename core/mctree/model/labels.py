@@ -52,20 +52,21 @@ def leaf_labels(tree: Tree, schema: Schema, method: str) -> dict[int, int]:
     A leaf that no training row reaches is labelled as the nearest node above it that has rows.
     """
     nodes, root = tree.nodes, tree.nodes[0]
-    costs = decision_costs(np.add(root.class_weights, root.validation_counts or 0), schema, method)
-    labels = {0: _cheapest(root.class_weights, costs)}
+    overall = np.add(root.train.by_weight, root.validation.rows if root.validation else 0)
+    costs = decision_costs(overall, schema, method)
+    labels = {0: _cheapest(root.train.by_weight, costs)}
     for node_id, node in enumerate(nodes):
         if node.test is not None:
             inherited = labels.pop(node_id)
             for child in node.yes, node.no:
-                weights = nodes[child].class_weights
+                weights = nodes[child].train.by_weight
                 labels[child] = _cheapest(weights, costs) if any(weights) else inherited
     if schema.min_recall is None or (event := schema.positive_class) is None:
         return labels
     risks = {leaf: smoothed_rates(tree, leaf)[event] for leaf in labels}
     cutoff = _recall_cutoff(tree, risks, event, schema.min_recall)
     return {
-        leaf: event if risk >= cutoff else _likeliest_other(nodes[leaf].class_weights, event)
+        leaf: event if risk >= cutoff else _likeliest_other(nodes[leaf].train.by_weight, event)
         for leaf, risk in risks.items()
     }
 
@@ -82,8 +83,8 @@ def _likeliest_other(weights: Sequence[float], event: int) -> int:
 
 
 def recall_allowance(root: TreeNode, event: int, min_recall: float) -> RecallAllowance:
-    events = root.class_weights[event]
-    typical_weight = (root.squared_weights or root.counts)[event] / (events or 1.0)
+    events = root.train.by_weight[event]
+    typical_weight = (root.train.squares or root.train.rows)[event] / (events or 1.0)
     misses = (1 - min_recall) * events
     return RecallAllowance(
         misses, _UNSEEN_EVENTS_A_LEAF * typical_weight, _MAX_MARGIN_SHARE * misses, typical_weight
@@ -98,7 +99,7 @@ def _recall_cutoff(tree: Tree, risks: dict[int, float], event: int, min_recall: 
     allowed, leaf_margin, max_margin, _ = recall_allowance(tree.nodes[0], event, min_recall)
     missed = 0.0
     for n_leaves, leaf in enumerate(sorted(risks, key=risks.__getitem__), start=1):
-        missed += tree.nodes[leaf].class_weights[event]
+        missed += tree.nodes[leaf].train.by_weight[event]
         margin = min(n_leaves * leaf_margin, max_margin) if n_leaves > 1 else 0.0
         if missed + margin > allowed:
             return risks[leaf]

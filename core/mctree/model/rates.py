@@ -39,7 +39,7 @@ def added_row(tree: Tree) -> list[float]:
 
 def _effective_counts(node: TreeNode) -> Sequence[float]:
     """The node's effective rows, shared among the classes by weight."""
-    if node.squared_weights is None or not (squares := sum(node.squared_weights)):
-        return node.class_weights
-    rows_per_weight = sum(node.class_weights) / squares
-    return [weight * rows_per_weight for weight in node.class_weights]
+    if node.train.squares is None or not (squares := sum(node.train.squares)):
+        return node.train.by_weight
+    rows_per_weight = node.train.weight / squares
+    return [weight * rows_per_weight for weight in node.train.by_weight]

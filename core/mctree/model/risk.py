@@ -8,7 +8,7 @@ def positive_class(tree: Tree, schema: Schema) -> int | None:
     """A schema of format 1 names none, so it gets a job's default: the rarer class of two."""
     if schema.positive_class is not None or len(schema.classes) != 2:
         return schema.positive_class
-    first, second = tree.nodes[0].class_weights
+    first, second = tree.nodes[0].train.by_weight
     return int(second <= first)
 
 

@@ -5,6 +5,9 @@ from typing import Literal, NamedTuple
 
 NO_CHILD = -1
 
+RowSet = Literal["train", "validation", "test"]
+ROW_SETS: tuple[RowSet, ...] = ("train", "validation", "test")
+
 
 @dataclass(frozen=True, slots=True)
 class SplitTest:
@@ -17,40 +20,51 @@ class SplitTest:
     categories: frozenset[int] = frozenset()
 
 
-@dataclass(frozen=True, slots=True)
-class TreeNode:
-    """Each tuple has a number for each class. Counts are real rows; None where there was no set.
+class Sums(NamedTuple):
+    """One set of rows in a node. Each tuple has a number for each class."""
 
-    Where a set of rows has weights, their sums are kept, and the sums of their squares, which give
-    the effective number of rows. Validation rows never have weights.
-    """
-
-    label: int  # index into Schema.classes; meaningful on leaves
-    counts: tuple[int, ...]
-    validation_counts: tuple[int, ...] | None = None
-    test_counts: tuple[int, ...] | None = None
-    test: SplitTest | None = None
-    yes: int = NO_CHILD
-    no: int = NO_CHILD
-    weighted_counts: tuple[float, ...] | None = None
-    squared_weights: tuple[float, ...] | None = None
-    test_weighted_counts: tuple[float, ...] | None = None
-    test_squared_weights: tuple[float, ...] | None = None
-    # Beside an `in` test, the categories of its training rows. None before format 3.
-    seen: frozenset[int] | None = None
+    rows: tuple[int, ...]  # real ones
+    weights: tuple[float, ...] | None = None  # None if the set has no weights
+    squares: tuple[float, ...] | None = None  # of the weights
 
     @property
-    def class_weights(self) -> tuple[float, ...]:
-        """The training rows' weight in each class; without weights, a row weighs 1."""
-        return self.weighted_counts or self.counts
+    def n(self) -> int:
+        return sum(self.rows)
+
+    @property
+    def by_weight(self) -> tuple[float, ...]:
+        """Without weights, a row weighs 1."""
+        return self.weights or self.rows
+
+    @property
+    def weight(self) -> float:
+        return sum(self.by_weight)
 
     @property
     def effective_rows(self) -> float:
-        """Kish's number of equal training rows that would estimate a rate as precisely."""
-        if self.squared_weights is None:
-            return sum(self.counts)
-        weight, squares = sum(self.class_weights), sum(self.squared_weights)
+        """Kish's number of equal rows that would give an estimate as precise."""
+        if self.squares is None:
+            return self.n
+        weight, squares = self.weight, sum(self.squares)
         return weight * weight / squares if squares else 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class TreeNode:
+    """A set's sums are None where the job had no such rows. Validation rows have no weights."""
+
+    label: int = 0  # index into the classes; meaningful on leaves
+    train: Sums = Sums(())
+    validation: Sums | None = None
+    test_rows: Sums | None = None
+    test: SplitTest | None = None
+    yes: int = NO_CHILD
+    no: int = NO_CHILD
+    # Beside an `in` test, the categories of its training rows. None before format 3.
+    seen: frozenset[int] | None = None
+
+    def sums(self, rows: RowSet) -> Sums | None:
+        return (self.train, self.validation, self.test_rows)[ROW_SETS.index(rows)]
 
 
 class Step(NamedTuple):

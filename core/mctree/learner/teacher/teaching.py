@@ -58,7 +58,7 @@ def teach(task: Task, untaught: Trial) -> Lesson | None:
 
 def _is_clean(task: Task, untaught: Trial) -> bool:
     """Few errors alone do not show it: where events are rare, one label for all makes few."""
-    one_label = (task.root.class_weights @ task.costs).min() / task.n_rows
+    one_label = (task.root.train.by_weight @ task.costs).min() / task.n_rows
     return bool(untaught.error <= min(TEACHER.clean_error, TEACHER.clean_share * one_label))
 
 
@@ -66,7 +66,7 @@ def _fits(task: Task) -> bool:
     n_inputs = count_inputs(task.table)
     least_rows = max(TEACHER.min_rows, TEACHER.min_rows_a_class * task.n_classes)
     return (
-        least_rows <= task.root.effective_rows
+        least_rows <= task.root.train.effective_rows
         and task.n_rows <= TEACHER.max_rows
         and not _would_lose_a_class(task)
         and 0 < n_inputs <= TEACHER.max_inputs

@@ -61,7 +61,7 @@ class LeafExplainer:
         self._reasons: dict[int | None, list[_Reason]] = {None: self._worded(in_favour)}
         self._template = _template(tree, schema, leaf_id, len(in_favour), len(spoken))
         self._rule = rule_text(list(conditions.values()))
-        self._counts = by_class(schema, tree.nodes[leaf_id].counts)
+        self._counts = by_class(schema, tree.nodes[leaf_id].train.rows)
 
     def text(self, row: Sequence[float], unseen: Unseen) -> str:
         clauses = []

@@ -39,7 +39,7 @@ class Reasoner:
         self._tree, self._schema = tree, schema
         self._labels = np.array([node.label for node in tree.nodes])
         self._is_leaf = np.array([node.test is None for node in tree.nodes])
-        self._class_weights = np.array([node.class_weights for node in tree.nodes], np.float64)
+        self._class_weights = np.array([node.train.by_weight for node in tree.nodes], np.float64)
         weights = self._class_weights.sum(axis=1)
         self._leaf_weights = np.where(weights, weights, _EMPTY_LEAF_WEIGHT) * self._is_leaf
 
@@ -124,5 +124,5 @@ def _side(before: Condition, step: Step) -> int:
 
 
 def _rate(node: TreeNode, argued: int, without_rows: float) -> float:
-    weights = node.class_weights
+    weights = node.train.by_weight
     return weights[argued] / sum(weights) if any(weights) else without_rows

@@ -39,7 +39,7 @@ class RecordWarner:
             leaf: (
                 [ranges[index] for index in on_path],
                 _partly_seen(tree, schema, paths[leaf]),
-                _thin(sum(tree.nodes[leaf].counts)),
+                _thin(tree.nodes[leaf].train.n),
             )
             for leaf, on_path in self._on_path.items()
         }

@@ -13,11 +13,11 @@ def verdict(tree: Tree, schema: Schema, leaf_id: int) -> str:
     text = f"Predicted {wording.class_text(schema, tree.nodes[leaf_id].label)}"
     if (event := _event(tree, schema)) is None:
         return text
-    overall = tree.nodes[0].class_weights
+    overall = tree.nodes[0].train.by_weight
     risk, average = smoothed_rates(tree, leaf_id)[event], overall[event] / sum(overall)
     times = rough(risk / average) if average else "1"
     against = "about" if times == "1" else f"{times} times"
-    noun = "weighted risk" if tree.nodes[0].weighted_counts else "risk"
+    noun = "weighted risk" if tree.nodes[0].train.weights else "risk"
     return (
         f"{text} (the {noun} of {wording.class_text(schema, event)} is {percent(risk)}, "
         f"{against} the average of {percent(average)})"
@@ -26,13 +26,13 @@ def verdict(tree: Tree, schema: Schema, leaf_id: int) -> str:
 
 def evidence(tree: Tree, schema: Schema, leaf_id: int) -> str:
     leaf = tree.nodes[leaf_id]
-    if not any(leaf.counts):
+    if not any(leaf.train.rows):
         return "No training row was like this one."
     event = _event(tree, schema)
     counted = leaf.label if event is None else event
     text = _rows_like_it(tree, schema, leaf_id, counted)
-    weights = leaf.class_weights
-    if leaf.weighted_counts and 0 < weights[counted] < sum(weights):
+    weights = leaf.train.by_weight
+    if leaf.train.weights and 0 < weights[counted] < sum(weights):
         text += f" By weight, that is {percent(weights[counted] / sum(weights))}."
     if weights[leaf.label] == max(weights):
         return text
@@ -44,7 +44,7 @@ def _event(tree: Tree, schema: Schema) -> int | None:
 
 
 def _rows_like_it(tree: Tree, schema: Schema, leaf_id: int, counted: int) -> str:
-    counts = tree.nodes[leaf_id].counts
+    counts = tree.nodes[leaf_id].train.rows
     n_rows, n_counted = sum(counts), counts[counted]
     rows = "training rows like this one" if leaf_id else "training rows"
     were = _being(schema, counted, n_counted)
@@ -64,11 +64,11 @@ def _being(schema: Schema, label: int, n_rows: int) -> str:
 
 def _why_not_the_commonest(tree: Tree, schema: Schema, leaf_id: int) -> str:
     """A user may have set the label, so a cause is named only where it would give this label."""
-    leaf, overall = tree.nodes[leaf_id], tree.nodes[0].class_weights
-    label, weights = leaf.label, leaf.class_weights
+    leaf, overall = tree.nodes[leaf_id], tree.nodes[0].train.by_weight
+    label, weights = leaf.label, leaf.train.by_weight
     commonest = weights.index(max(weights))
     chosen, other = (wording.class_text(schema, index) for index in (label, commonest))
-    how_many = "by weight" if leaf.weighted_counts else f"({leaf.counts[commonest]:,})"
+    how_many = "by weight" if leaf.train.weights else f"({leaf.train.rows[commonest]:,})"
     more = f"More {how_many} {_being(schema, commonest, 2)}"
     if schema.min_recall is not None and label == schema.positive_class:
         return (
@@ -89,7 +89,7 @@ def _why_not_the_commonest(tree: Tree, schema: Schema, leaf_id: int) -> str:
             )
     is_enriched = weights[label] * overall[commonest] >= weights[commonest] * overall[label]
     if schema.objective in ("f1_macro", "balanced_accuracy") and is_enriched:
-        whole = "training rows by weight" if leaf.weighted_counts else "training rows"
+        whole = "training rows by weight" if leaf.train.weights else "training rows"
         return (
             f"{more}, but {chosen} is rarer overall "
             f"({percent(overall[label] / sum(overall))} of all {whole}), and this "

@@ -9,8 +9,8 @@ from mctree.model.tree import Tree, TreeNode
 
 def title(tree: Tree, schema: Schema) -> str:
     leaves = "1 leaf" if tree.n_leaves == 1 else f"{tree.n_leaves} leaves"
-    noun = "weighted training row" if tree.nodes[0].weighted_counts else "training row"
-    rows = counted(sum(tree.nodes[0].counts), noun)
+    noun = "weighted training row" if tree.nodes[0].train.weights else "training row"
+    rows = counted(tree.nodes[0].train.n, noun)
     return one_line(f"Decision tree for {schema.target}: {leaves}, {rows}")
 
 
@@ -26,31 +26,31 @@ def shown_class(tree: Tree, schema: Schema, node: TreeNode) -> int:
     """Whose rate a node shows: the positive class, else a leaf's label, else the commonest."""
     if (positive := positive_class(tree, schema)) is not None:
         return positive
-    weights = node.class_weights
+    weights = node.train.by_weight
     return node.label if node.test is None else weights.index(max(weights))
 
 
 def figures(tree: Tree, schema: Schema, node: TreeNode) -> list[str]:
     """A node's training rows, and the observed rate among them."""
-    rows, weights = counted(sum(node.counts), "row"), node.class_weights
+    rows, weights = counted(node.train.n, "row"), node.train.by_weight
     if not sum(weights):
         return [rows]
     shown = shown_class(tree, schema, node)
     rate = f"{class_name(schema, shown)}: {weights[shown] / sum(weights):.1%}"
-    return [rows, f"{rate} by weight" if node.weighted_counts else rate]
+    return [rows, f"{rate} by weight" if node.train.weights else rate]
 
 
 def support(leaf: TreeNode) -> str:
     """How far a leaf's training rows bear out its label."""
-    rows, weights = counted(sum(leaf.counts), "row"), leaf.class_weights
-    if leaf.weighted_counts and any(weights):
+    rows, weights = counted(leaf.train.n, "row"), leaf.train.by_weight
+    if leaf.train.weights and any(weights):
         return f"{percent(weights[leaf.label] / sum(weights))} by weight of {rows}"
-    return f"{leaf.counts[leaf.label]:,} of {rows}"
+    return f"{leaf.train.rows[leaf.label]:,} of {rows}"
 
 
 def notes(tree: Tree, schema: Schema) -> list[str]:
     key = "Each box gives its training rows and the rate observed among them"
-    if tree.nodes[0].weighted_counts is not None:
+    if tree.nodes[0].train.weights is not None:
         key += ", with weights"
     gaps = appearance.gaps_note(tree, schema)
     return [f"{key}.", *([gaps] if gaps else [])]

@@ -88,11 +88,11 @@ def _add_nodes(model: Element, tree: Tree, schema: Schema) -> None:
     _add(elements[0], "True")
     for node_id, node in enumerate(tree.nodes):
         element, test = elements[node_id], node.test
-        element.set("recordCount", str(sum(node.counts)))
+        element.set("recordCount", str(node.train.n))
         if test is None:
             element.set("score", label_key(schema.classes[node.label]))
             rates = smoothed_rates(tree, node_id)
-            for label, count, rate in zip(schema.classes, node.counts, rates, strict=True):
+            for label, count, rate in zip(schema.classes, node.train.rows, rates, strict=True):
                 _add(element, "ScoreDistribution", value=label, recordCount=count, probability=rate)
             continue
         element.set("defaultChild", str(node.yes if test.missing_goes_yes else node.no))

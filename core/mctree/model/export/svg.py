@@ -97,7 +97,7 @@ def _shares(
     tree: Tree, schema: Schema, node: TreeNode, colours: list[str] | None
 ) -> list[tuple[float, str]]:
     """The parts of a node's bar, with the class whose rate is shown first."""
-    weights, shown = node.class_weights, captions.shown_class(tree, schema, node)
+    weights, shown = node.train.by_weight, captions.shown_class(tree, schema, node)
     parts = [(weights[shown], colours[shown] if colours else appearance.PLAIN_COLOUR)]
     parts += [(weights[i], colour) for i, colour in enumerate(colours or ()) if i != shown]
     return [(weight / sum(weights), colour) for weight, colour in parts if weight]

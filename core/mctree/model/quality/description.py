@@ -121,7 +121,7 @@ def describe_tree(
         "classes": list(schema.classes),
         "class_keys": list(map(label_key, schema.classes)),
         "positive_class": None,
-        "weighted": tree.nodes[0].weighted_counts is not None,
+        "weighted": tree.nodes[0].train.weights is not None,
         "metrics": metrics,
         "rules": _rules(tree, schema),
         "tree": tree_json(tree, schema),
@@ -198,11 +198,11 @@ def _question(test: SplitTest, schema: Schema) -> Question:
 def _counted(tree: Tree, schema: Schema, node_id: int) -> _Counted:
     node = tree.nodes[node_id]
     counted: _Counted = {
-        "counts": by_class(schema, node.counts),
+        "counts": by_class(schema, node.train.rows),
         "probabilities": by_class(schema, smoothed_rates(tree, node_id)),
     }
-    if node.weighted_counts is not None:
-        counted["weighted_counts"] = by_class(schema, node.weighted_counts)
+    if node.train.weights is not None:
+        counted["weighted_counts"] = by_class(schema, node.train.weights)
     return counted
 
 
@@ -210,7 +210,7 @@ def _rules(tree: Tree, schema: Schema) -> list[Rule]:
     rules: list[Rule] = []
     for leaf_id, path in tree.paths().items():
         leaf, conditions = tree.nodes[leaf_id], merged_conditions(path, schema)
-        test_counts = leaf.test_counts
+        test_counts = leaf.test_rows.rows if leaf.test_rows else None
         rules.append(
             {
                 "leaf_id": leaf_id,

@@ -9,7 +9,6 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from mctree.model.arrays import Floats
-from mctree.model.candidates import ROW_SETS
 from mctree.model.quality.bootstrap import Intervals
 from mctree.model.quality.intervals import metric_intervals, recall_and_precision
 from mctree.model.quality.metrics import METRICS, Scores
@@ -17,7 +16,7 @@ from mctree.model.quality.sample import Sample, defined, stored_sums
 from mctree.model.quality.scoring import Scorer
 from mctree.model.rates import by_class
 from mctree.model.schema import Schema, label_key
-from mctree.model.tree import Tree
+from mctree.model.tree import ROW_SETS, Tree
 
 _CELLS_AT_ONCE = 100_000
 

@@ -23,5 +23,5 @@ def importances(tree: Tree, schema: Schema) -> dict[str, float]:
 
 
 def _total_entropy(node: TreeNode) -> float:
-    total = sum(node.class_weights)
-    return sum(weight * math.log(total / weight) for weight in node.class_weights if weight)
+    total = node.train.weight
+    return sum(weight * math.log(total / weight) for weight in node.train.by_weight if weight)

@@ -3,26 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.candidates import RowSet
 from mctree.model.routing import route
 from mctree.model.schema import Rows
-from mctree.model.tree import Tree
+from mctree.model.tree import RowSet, Tree
 
 # More groups than this are pooled at random. Pools are as independent as groups, and far fewer.
 _MAX_POOLS = 1000
-# A node's real rows, weights and squared weights. Rows without weights weigh 1.
-_FIELDS: dict[RowSet, tuple[str, str, str]] = {
-    "train": ("counts", "weighted_counts", "squared_weights"),
-    "validation": ("validation_counts",) * 3,
-    "test": ("test_counts", "test_weighted_counts", "test_squared_weights"),
-}
 
 
 def leaf_places(tree: Tree, rows: Rows) -> Indexes:
@@ -33,11 +25,11 @@ def leaf_places(tree: Tree, rows: Rows) -> Indexes:
 
 def stored_sums(tree: Tree, rows: RowSet, power: int = 1) -> list[Sequence[float]] | None:
     """[leaf][class]: the sum of the rows' weights to this power. None if there are no such rows."""
-    root, real, wanted = tree.nodes[0], _FIELDS[rows][0], _FIELDS[rows][power]
-    if not any(getattr(root, real) or ()):
+    root = tree.nodes[0].sums(rows)
+    if root is None or not root.n:
         return None
-    sums = attrgetter(wanted if getattr(root, wanted) else real)
-    return [sums(node) for node in tree.nodes if node.test is None]
+    leaves = (node.sums(rows) for node in tree.nodes if node.test is None)
+    return [(sums.rows, sums.weights, sums.squares)[power] or sums.rows for sums in leaves if sums]
 
 
 @dataclass(frozen=True)
@@ -87,7 +79,7 @@ class Sample:
 
     @classmethod
     def routed(cls, tree: Tree, rows: Rows) -> Self:
-        return cls.of(rows, leaf_places(tree, rows), len(tree.nodes[0].counts), tree.n_leaves)
+        return cls.of(rows, leaf_places(tree, rows), len(tree.nodes[0].train.rows), tree.n_leaves)
 
     def merged(self, into: Indexes, n_leaves: int) -> Self:
         """The same rows, had each leaf been `into[leaf]`. Merge by label for a confusion matrix."""

@@ -32,7 +32,7 @@ def _one_label(tree: Tree, schema: Schema) -> Iterator[Notice]:
 
 
 def _thin_leaves(tree: Tree) -> Iterator[Notice]:
-    rows = {leaf: sum(tree.nodes[leaf].counts) for leaf in tree.leaf_ids}
+    rows = {leaf: tree.nodes[leaf].train.n for leaf in tree.leaf_ids}
     if empty := [leaf for leaf, n_rows in rows.items() if not n_rows]:
         yield {"code": "empty_leaf", "message": f"No training row reaches {_named(empty)}."}
     if small := [leaf for leaf, n_rows in rows.items() if 0 < n_rows < SMALL_LEAF_ROWS]:

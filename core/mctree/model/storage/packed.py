@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.messages import refuse_unknown_format
-from mctree.model.candidates import ROW_SETS, Block
-from mctree.model.tree import NO_CHILD, SplitTest, Tree, TreeNode
+from mctree.model.candidates import Block
+from mctree.model.tree import ROW_SETS, SplitTest, Sums, Tree, TreeNode
 
 PACKED_FORMAT = 3  # format 1 has no weights
 _FIRST_WITH_SEEN = 3
@@ -85,19 +85,11 @@ def pack_shapes(numbers: NDArray[np.int64], lengths: NDArray[np.int64]) -> list[
     return [header + digits[start:end] for start, end in pairwise(bounds)]
 
 
-class _Side(NamedTuple):
-    """The fields of a TreeNode before its test, and after its children."""
-
-    counts: tuple[Any, ...]
-    weights: tuple[Any, ...]
-    as_leaf: TreeNode
-
-
 class _Part(NamedTuple):
     parent_branch: int
     test: SplitTest
     seen: frozenset[int] | None
-    sides: tuple[_Side, _Side]  # yes and no
+    sides: tuple[TreeNode, TreeNode]  # yes and no, as leaves
 
 
 def unpack_tree(shape: bytes, load_blocks: BlockLoader) -> Tree:
@@ -125,11 +117,11 @@ def _assemble(numbers: Sequence[int], parts: Mapping[int, _Part]) -> Tree:
 
     def add(branch: int) -> int:
         node_id, side = len(nodes), parts[branch // 2].sides[branch % 2]
-        nodes.append(side.as_leaf)
+        nodes.append(side)
         if (number := split_of_branch.get(branch)) is not None:
-            split = parts[number].test, add(2 * number), add(2 * number + 1)
-            fields: tuple[Any, ...] = (*side.counts, *split, *side.weights, parts[number].seen)
-            nodes[node_id] = TreeNode(*fields)
+            part, yes, no = parts[number], add(2 * number), add(2 * number + 1)
+            sums = side.train, side.validation, side.test_rows
+            nodes[node_id] = TreeNode(side.label, *sums, part.test, yes, no, part.seen)
         return node_id
 
     add(2 * numbers[0])
@@ -164,14 +156,10 @@ def _set_bits(bits: bytes) -> frozenset[int]:
     return frozenset(np.flatnonzero(flags).tolist())
 
 
-def _side(contents: Contents, label: int, counts: list[Any], weights: list[Any]) -> _Side:
-    by_set = dict(zip(compress(ROW_SETS, contents.has_counts), map(tuple, counts), strict=True))
-    head: tuple[Any, ...] = (label, *map(by_set.get, ROW_SETS))
-    tail: tuple[Any, ...] = (None,) * 4
-    if weights:
-        weighed = dict(zip(compress(ROW_SETS, contents.has_weights), weights, strict=True))
-        tail = ()
-        for name in "train", "test":
-            tail += tuple(map(tuple, weighed[name])) if name in weighed else (None, None)
-    no_split: tuple[Any, ...] = (None, NO_CHILD, NO_CHILD)
-    return _Side(head, tail, TreeNode(*head + no_split + tail))
+def _side(contents: Contents, label: int, counts: list[Any], weights: list[Any]) -> TreeNode:
+    weighed = dict(zip(compress(ROW_SETS, contents.has_weights), weights, strict=True))
+    sums = {
+        name: Sums(tuple(rows), *map(tuple, weighed.get(name, ())))
+        for name, rows in zip(compress(ROW_SETS, contents.has_counts), counts, strict=True)
+    }
+    return TreeNode(label, sums["train"], sums.get("validation"), sums.get("test"))

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from mctree.messages import refuse_unknown_format
-from mctree.model.tree import SplitTest, Tree, TreeNode
+from mctree.model.tree import ROW_SETS, SplitTest, Sums, Tree, TreeNode
 
 STORED_FORMAT = 3  # format 1 has no weights, and formats 1 and 2 no `seen`
 
-_OPTIONAL_COUNTS = ("validation_counts", "test_counts")
-_WEIGHTS = ("weighted_counts", "squared_weights", "test_weighted_counts", "test_squared_weights")
+# For each set of rows, the keys of its `Sums`.
+_KEYS = {
+    rows: (f"{prefix}counts", f"{prefix}weighted_counts", f"{prefix}squared_weights")
+    for rows, prefix in zip(ROW_SETS, ("", "validation_", "test_"), strict=True)
+}
 
 
 def tree_to_stored(tree: Tree) -> dict[str, Any]:
@@ -22,13 +25,13 @@ def tree_from_stored(stored: Mapping[str, Any]) -> Tree:
 
 
 def _node_to_stored(node: TreeNode) -> dict[str, Any]:
-    stored: dict[str, Any] = {"label": node.label, "counts": list(node.counts)}
-    for name in _OPTIONAL_COUNTS:
-        if (counts := getattr(node, name)) is not None:
-            stored[name] = list(counts)
-    for name in _WEIGHTS:
-        if (weights := getattr(node, name)) is not None:
-            stored[name] = list(map(_exact_text, weights))
+    stored: dict[str, Any] = {"label": node.label}
+    for rows, (of_counts, *of_others) in _KEYS.items():
+        if (sums := node.sums(rows)) is not None:
+            stored[of_counts] = list(sums.rows)
+            for key, numbers in zip(of_others, sums[1:], strict=True):
+                if numbers:
+                    stored[key] = list(map(_exact_text, numbers))
     if (test := node.test) is not None:
         stored["test"] = {
             "feature": test.feature,
@@ -44,10 +47,7 @@ def _node_to_stored(node: TreeNode) -> dict[str, Any]:
 
 
 def _node_from_stored(stored: Mapping[str, Any]) -> TreeNode:
-    fields: dict[str, Any] = {
-        name: tuple(stored[name]) for name in ("counts", *_OPTIONAL_COUNTS) if name in stored
-    }
-    fields |= {name: tuple(map(float, stored[name])) for name in _WEIGHTS if name in stored}
+    fields: dict[str, Any] = {}
     if test := stored.get("test"):
         fields["test"] = SplitTest(
             feature=test["feature"],
@@ -59,7 +59,17 @@ def _node_from_stored(stored: Mapping[str, Any]) -> TreeNode:
         fields["yes"], fields["no"] = stored["yes"], stored["no"]
     if "seen" in stored:
         fields["seen"] = frozenset(stored["seen"])
-    return TreeNode(label=stored["label"], **fields)
+    train, validation, test_rows = (_sums_from_stored(stored, *keys) for keys in _KEYS.values())
+    assert train is not None
+    return TreeNode(stored["label"], train, validation, test_rows, **fields)
+
+
+def _sums_from_stored(stored: Mapping[str, Any], of_counts: str, *of_others: str) -> Sums | None:
+    if of_counts not in stored:
+        return None
+    named = zip(Sums._fields[1:], of_others, strict=True)
+    others = {name: tuple(map(float, stored[key])) for name, key in named if key in stored}
+    return Sums(tuple(stored[of_counts]), **others)
 
 
 def _exact_text(number: float) -> str:
