@@ -14,11 +14,13 @@ from mctree.evidence.cross_validation import fold_problem, score_fold, summarise
 from mctree.evidence.evaluation import evaluate
 from mctree.evidence.traffic import summarise_traffic
 from mctree.model.counting import count_rows
-from mctree.model.labels import leaf_labels
+from mctree.model.outcomes.classes.labels import leaf_labels
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.quality.sample import Sample
 from mctree.model.quality.scoring import Scorer
 from mctree.model.routing import route
-from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
+from mctree.model.rows import Rows, relative_weights
+from mctree.model.schema import Feature, Problem, Schema
 from mctree.model.tree import SplitTest, Tree, TreeNode
 
 _EFFECTS = np.array([1.2, 0.8, -0.5, 0.0])
@@ -78,7 +80,7 @@ def draw(world: World, n_rows: int, rng: np.random.Generator) -> Rows:
 def schema_of(world: World) -> Schema:
     classes = tuple(range(len(world.class_bounds) + 1))
     features = tuple(Feature(f"x{index}", "numeric") for index in range(len(_EFFECTS)))
-    return Schema("y", classes, features, positive_class=1 if len(classes) == 2 else None)
+    return Schema("y", Classes(classes, positive_class=1 if len(classes) == 2 else None), features)
 
 
 def cart(train: Rows, schema: Schema, n_leaves: int, test: Rows | None = None) -> Tree:
@@ -97,7 +99,7 @@ def cart(train: Rows, schema: Schema, n_leaves: int, test: Rows | None = None) -
         return node_id
 
     add(0)
-    tree = count_rows(Tree(tuple(nodes)), train, None, test, len(schema.classes))
+    tree = count_rows(Tree(tuple(nodes)), train, None, test, schema.outcome.n_labels)
     labels = leaf_labels(tree, schema, "frontier")
     return Tree(tuple(replace(n, label=labels.get(i, 0)) for i, n in enumerate(tree.nodes)))
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 from typing_extensions import TypedDict
 
-from mctree.model.schema import RISK_OBJECTIVES, Direction, Label, Objective
+from mctree.model.rows import Label
+from mctree.model.schema import RISK_OBJECTIVES, Direction, Objective
 from mctree.validation import StrictModel, refusal
 
 Method = Literal["frontier", "uct", "greedy", "c45"]

@@ -8,6 +8,7 @@ from mctree.editing import broken_constraints
 from mctree.errors import NotFound
 from mctree.model.baseline import baseline_warnings
 from mctree.model.quality.description import Description, describe_tree
+from mctree.model.storage.schemas import schema_to_stored
 from mctree.model.storage.stored import tree_to_stored
 from mctree.store.models import open_version
 from mctree.store.records import Candidate, Job, ModelContent, StoredTree, TreeFacts, WholeVersion
@@ -68,7 +69,7 @@ def content_of(stored: StoredTree) -> ModelContent:
     job = stored.job
     return {
         "tree": tree_to_stored(stored.tree),
-        "schema": stored.schema.to_json(),
+        "schema": schema_to_stored(stored.schema),
         "description": dict(describe(stored)),
         "options": job.options.model_dump(mode="json"),
         "dataset_sha256": parts().store.datasets.get(job.dataset_id).sha256,

@@ -10,7 +10,9 @@ from cachetools import TTLCache, cached
 from mctree.errors import Conflict
 from mctree.messages import refused
 from mctree.model.arrays import Indexes
-from mctree.model.schema import Problem, Rows, Schema
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.rows import Rows
+from mctree.model.schema import Problem, Schema
 from mctree.store.records import Job
 from mctree.tables import Table
 from mctree.tables.training.job import plan_job
@@ -51,9 +53,8 @@ def job_problem(job: Job) -> Problem:
             f"This release of mctree reads the dataset of job {job.id} otherwise than release "
             f"{job.software_version} did. Run the job again, and edit the new job's trees."
         )
-    # A schema of release 0.1.0 names no positive class.
-    event, is_named = problem.schema.positive_class, problem.schema.event_is_named
-    return replace(problem, schema=replace(schema, positive_class=event, event_is_named=is_named))
+    # A schema of an earlier release does not say whether its event was named.
+    return replace(problem, schema=replace(schema, outcome=problem.schema.outcome))
 
 
 def bare_problem(job: Job) -> Problem:
@@ -77,4 +78,6 @@ def held_out(job: Job) -> JobSource:
 
 
 def _coding(schema: Schema) -> tuple[object, ...]:
-    return schema.classes, [(feature.name, feature.categories) for feature in schema.features]
+    return classes_of(schema).labels, [
+        (feature.name, feature.categories) for feature in schema.features
+    ]

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from mctree.editing import broken_constraints, own_tree
-from mctree.model.rates import smoothed_rates
+from mctree.model.outcomes.classes.outcome import Classes
+from mctree.model.outcomes.classes.rates import smoothed_rates
 from mctree.model.routing import route
 from mctree.model.schema import Feature, Schema
 from tests.editing.drafts import GRADES, LOANS_TABLE, below, split
@@ -87,7 +88,7 @@ def test_a_direction_is_reported_exactly_when_some_pair_of_records_breaks_it():
         Feature("b", "categorical", categories=("x", "y", "z")),
         Feature("c", "numeric", low=0.0, high=4.0),
     )
-    schema, verdicts = Schema("y", (0, 1), features, positive_class=1), []
+    schema, verdicts = Schema("y", Classes((0, 1), positive_class=1), features), []
     for seed in range(200):
         tree = random_tree(np.random.default_rng(seed), schema, 2 + seed % 5)
         if seed % 2:  # so that the risks alone decide

@@ -7,10 +7,11 @@ import pytest
 
 from mctree.editing import own_tree, with_event
 from mctree.errors import Invalid
+from mctree.model.outcomes.classes.rates import smoothed_rates
 from mctree.model.quality.description import tree_json
-from mctree.model.rates import smoothed_rates
 from mctree.model.routing import route, walk
-from mctree.model.schema import Problem, relative_weights
+from mctree.model.rows import relative_weights
+from mctree.model.schema import Problem
 from mctree.tables import check_job
 from tests.editing.drafts import LOANS, LOANS_JOB, LOANS_TABLE, below, split
 from tests.model.trees import code, random_case
@@ -23,14 +24,16 @@ def own(given, **arguments):
 
 
 def labels(tree):
-    return [LOANS.schema.classes[node.label] for node in tree.nodes if node.test is None]
+    return [LOANS.schema.outcome.labels[node.label] for node in tree.nodes if node.test is None]
 
 
 @pytest.mark.parametrize("seed", range(24))
 def test_any_trees_json_keeps_its_tests_and_is_counted_row_by_row(seed):
     tree, schema, records = random_case(seed)
     rng = np.random.default_rng(seed)
-    rows = code(schema, records, [schema.classes[i % len(schema.classes)] for i in range(150)])
+    rows = code(
+        schema, records, [schema.outcome.labels[i % schema.outcome.n_labels] for i in range(150)]
+    )
     if seed % 2:
         rows = replace(rows, weights=relative_weights(rng.uniform(0, 3, len(rows))))
     train, test = rows.take(np.arange(100)), rows.take(np.arange(100, 150))
@@ -44,7 +47,7 @@ def test_any_trees_json_keeps_its_tests_and_is_counted_row_by_row(seed):
             (test, leaf.test_rows.rows, leaf.test_rows.weights),
         ]:
             inside = np.array([walk(tree, row) == leaf_id for row in part.values.T.tolist()])
-            by_class = [inside & (part.labels == c) for c in range(len(schema.classes))]
+            by_class = [inside & (part.labels == c) for c in range(schema.outcome.n_labels)]
             assert counts == tuple(members.sum() for members in by_class)
             if seed % 2:
                 assert weights == pytest.approx([part.weights[m].sum() for m in by_class])
@@ -127,7 +130,11 @@ def test_under_a_floor_what_training_never_had_is_flagged(given):
         {"age": 30, "ward": "day"},
     ]
     leaves = route(tree, code(built.schema, records, ["ill"] * 3).values)
-    assert [built.schema.classes[tree.nodes[i].label] for i in leaves] == ["ill", "ill", "well"]
+    assert [built.schema.outcome.labels[tree.nodes[i].label] for i in leaves] == [
+        "ill",
+        "ill",
+        "well",
+    ]
 
 
 def test_under_uct_validation_rows_are_counted_apart():

@@ -18,7 +18,7 @@ def rows_of(counts):
     pairs = [
         ({"debt": 0.1, "job": "clerk", **OF_LEAF[leaf]}, label)
         for leaf, by_class in counts.items()
-        for label, n in zip(LOANS.classes, by_class, strict=True)
+        for label, n in zip(LOANS.outcome.labels, by_class, strict=True)
         for _ in range(n)
     ]
     return code(LOANS, *zip(*pairs, strict=True))

@@ -5,6 +5,7 @@ import pytest
 from mctree.errors import Invalid
 from mctree.evidence.comparison import Rival
 from mctree.evidence.evaluation import evaluate
+from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.evidence.loans import TRAINING, rows_of
 from tests.model.trees import LOAN_TREE, LOANS
@@ -19,7 +20,7 @@ def by_age(bad_first=True):
     tree = Tree(
         (root, TreeNode(young, Sums((130, 40)[::step])), TreeNode(old, Sums((110, 520)[::step])))
     )
-    return tree, replace(LOANS, classes=LOANS.classes[::step])
+    return tree, with_classes(LOANS, labels=LOANS.outcome.labels[::step])
 
 
 def test_a_paired_difference_is_sure_where_the_two_intervals_overlap():
@@ -41,7 +42,10 @@ def test_a_paired_difference_is_sure_where_the_two_intervals_overlap():
 
 
 def test_the_verdict_is_on_the_metric_that_the_job_optimised():
-    rows, schema = rows_of(TRAINING), replace(LOANS, objective="specificity", positive_class=0)
+    rows, schema = (
+        rows_of(TRAINING),
+        with_classes(replace(LOANS, objective="specificity"), positive_class=0),
+    )
     verdict = evaluate(LOAN_TREE, schema, rows, against=Rival(*by_age(), rows))["verdict"]
     assert (verdict["metric"], verdict["better"]) == ("specificity", "that")
     assert verdict["text"].endswith("has the worse recall.")
@@ -66,7 +70,7 @@ def test_a_few_disagreements_settle_no_figure_of_the_labels(disputed):
 
 
 def test_a_rival_with_other_classes_is_refused():
-    rows, schema = rows_of(TRAINING), replace(LOANS, classes=("bad", "fine"))
+    rows, schema = rows_of(TRAINING), with_classes(LOANS, labels=("bad", "fine"))
     with pytest.raises(Invalid, match="'fine'") as refusal:
         evaluate(LOAN_TREE, LOANS, rows, against=Rival(LOAN_TREE, schema, rows))
     assert refusal.value.errors[0].field == "against"
@@ -78,7 +82,9 @@ def with_labels(*flagged):
 
 
 def compared(ours, theirs, counts, floor=0.95):
-    schema = replace(LOANS, objective="specificity", positive_class=0, min_recall=floor)
+    schema = with_classes(
+        replace(LOANS, objective="specificity"), positive_class=0, min_recall=floor
+    )
     rows = rows_of(counts)
     return evaluate(ours, schema, rows, against=Rival(theirs, schema, rows))
 

@@ -10,6 +10,7 @@ from benchmarks.intervals import World, cart, draw, schema_of
 from mctree.errors import Invalid
 from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
 from mctree.model.counting import count_rows
+from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Problem
 from mctree.model.tree import SplitTest, Tree, TreeNode
@@ -91,7 +92,9 @@ def test_a_fold_that_skips_a_size_gives_a_smaller_tree_though_a_larger_is_nearer
 def summary_of(trees, held_out, common=(0, 1, 2)):
     rows = code(LOANS, [{"age": 20}, {"age": 70}] * 5, ["bad"] * 3 + ["good"] * 7)
     features = [replace(f, common=common) if f.name == "job" else f for f in LOANS.features]
-    problem = Problem(replace(LOANS, features=tuple(features), positive_class=0), rows)
+    problem = Problem(
+        with_classes(replace(LOANS, features=tuple(features)), positive_class=0), rows
+    )
     counts = [
         count_rows(t, rows, None, rows.take(h), 2) for t, h in zip(trees, held_out, strict=True)
     ]

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from mctree.evidence.drift import Spread, calibration_warnings, drift_warnings, psi
+from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.quality.sample import Sample
-from mctree.model.rates import node_rates
-from mctree.model.schema import Rows
+from mctree.model.rows import Rows
 from tests.model.trees import LOAN_TREE
 
 ENDLESS = 1e12

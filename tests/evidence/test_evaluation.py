@@ -12,7 +12,8 @@ from mctree.evidence.evaluation import evaluate
 from mctree.model.counting import count_rows
 from mctree.model.predictor import Predictor
 from mctree.model.quality.description import describe_tree
-from mctree.model.schema import Feature, relative_weights
+from mctree.model.rows import relative_weights
+from mctree.model.schema import Feature
 from tests.evidence.loans import OLD, TRAINING, YOUNG, rows_of
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case
 from tests.tables.samples import codes

@@ -5,7 +5,7 @@ import pytest
 
 from mctree.evidence.traffic import summarise_traffic
 from mctree.model.counting import count_rows
-from mctree.model.schema import relative_weights
+from mctree.model.rows import relative_weights
 from mctree.model.tree import Sums, Tree
 from tests.evidence.loans import OF_LEAF, TRAINING, rows_of
 from tests.model.trees import LOAN_TREE, LOANS

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
@@ -108,7 +109,7 @@ def _variant(rng, feature, value):
 def stump(feature, test):
     root = TreeNode(0, Sums((1, 1)), test=test, yes=1, no=2)
     return Tree((root, TreeNode(0, Sums((1, 0))), TreeNode(1, Sums((0, 1))))), Schema(
-        "y", (0, 1), (feature,)
+        "y", Classes((0, 1)), (feature,)
     )
 
 

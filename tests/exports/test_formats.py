@@ -1,12 +1,12 @@
 """The outline, the JSON, and what all formats share."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
 from mctree.editing import own_tree
 from mctree.model.export import FORMATS, catalogue, export
+from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.quality.description import tree_json
 from mctree.model.schema import Problem
 from tests.exports.cases import cases
@@ -33,7 +33,7 @@ all rows
 
 def test_the_json_export_loads_again_as_the_same_tree():
     for tree, schema, records, _ in cases(24)[:-1]:
-        classes = schema.classes
+        classes = schema.outcome.labels
         rows = code(schema, records, [classes[i % len(classes)] for i in range(len(records))])
         counted = own_tree(tree, Problem(schema, rows), job())
         exported = json.loads(export(counted, schema, "json").content)
@@ -56,7 +56,7 @@ def test_each_export_states_the_cleaning_that_it_leaves(format):
 
 @pytest.mark.parametrize("entry", catalogue(), ids=FORMATS)
 def test_the_catalogue_says_what_each_format_gives_and_takes(entry):
-    schema = replace(LOANS, positive_class=0)
+    schema = with_classes(LOANS, positive_class=0)
     content, _, suffix = export(LOAN_TREE, schema, entry["format"])
     assert (isinstance(content, bytes), suffix) == (entry["binary"], entry["suffix"])
     for option, choices in entry["options"].items():

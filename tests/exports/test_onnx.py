@@ -1,6 +1,5 @@
 import json
 import sys
-from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -9,7 +8,8 @@ import pytest
 
 from mctree.errors import Invalid
 from mctree.model.export import export
-from mctree.model.schema import label_key
+from mctree.model.outcomes.classes.access import with_classes
+from mctree.model.rows import label_key
 from tests.exports.cases import MOMENTS, aware, cases
 from tests.model.trees import LOAN_TREE, LOANS, with_features
 
@@ -51,7 +51,7 @@ def test_a_tree_of_one_leaf_has_no_input_and_answers_once():
 
 def test_a_column_named_as_an_output_gives_way():
     schema = with_features(LOANS, age={"name": "label"}, debt={"name": "label_"})
-    session = start(LOAN_TREE, replace(schema, classes=("bad", 1)))
+    session = start(LOAN_TREE, with_classes(schema, labels=("bad", 1)))
     inputs = json.loads(session.get_modelmeta().custom_metadata_map["inputs"])
     assert inputs == {"label": "label__", "job": "job", "label_": "label_"}
     given = {"label__": [[20.0], [70.0]], "job": [["a"], ["b"]], "label_": [[0.0], [0.0]]}

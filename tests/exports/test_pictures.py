@@ -1,11 +1,11 @@
 import shutil
 import subprocess
-from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
 
 from mctree.model.export import captions, export
 from mctree.model.export.svg import svg_parts
+from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.quality.description import describe_tree
 from mctree.model.tree import Sums, Tree, TreeNode
 from tests.exports.cases import cases, random_case
@@ -68,13 +68,13 @@ def test_a_sign_stays_on_the_line_of_its_number():
 
 def test_svg_rates_are_weighted_while_rows_stay_real():
     tree = Tree((TreeNode(0, Sums((30, 10), (20.0, 20.0), (14.0, 40.0))),))
-    picture = drawn(tree, replace(LOANS, positive_class=1))
+    picture = drawn(tree, with_classes(LOANS, positive_class=1))
     assert {"40 rows", "good: 50.0% by weight"} <= set(lines(picture))
     assert "with weights" in " ".join(lines(picture))
 
 
 def test_pictures_have_the_colours_that_the_page_is_given():
-    for schema in (LOANS, replace(LOANS, positive_class=1)):
+    for schema in (LOANS, with_classes(LOANS, positive_class=1)):
         of_bad = describe_tree(LOAN_TREE, schema)["colours"]["bad"]
         assert nodes(drawn(LOAN_TREE, schema))[1].find(f"{SVG}rect").get("fill") == of_bad
         [leaf] = [

@@ -6,7 +6,7 @@ import pytest
 
 from mctree.errors import Invalid
 from mctree.model.export import export
-from mctree.model.schema import label_key
+from mctree.model.rows import label_key
 from tests.exports.cases import BOOLEANS, MOMENTS, aware, cases
 from tests.model.trees import LOAN_TREE, LOANS, with_features
 from tests.support.needs import need
@@ -32,7 +32,7 @@ def test_pmml4s_agrees(load):
     for case in [*cases(24, printable=True), *MOMENTS, *BOOLEANS]:
         model = load(export(case.tree, case.schema, "pmml").content)
         answers = [dict(model.predict(arguments(case.schema, r))) for r in case.records]
-        names = [f"probability({label_key(label)})" for label in case.schema.classes]
+        names = [f"probability({label_key(label)})" for label in case.schema.outcome.labels]
         assert [int(answer["leaf_id"]) for answer in answers] == case.expected("leaf_id")
         assert [answer["label"] for answer in answers] == case.expected("label")
         assert [[a[name] for name in names] for a in answers] == case.probabilities().tolist()

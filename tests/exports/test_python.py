@@ -26,7 +26,7 @@ def test_the_python_module_agrees():
         assert list(map(repr, labels)) == list(map(repr, case.expected("label")))
         assert list(map(module["leaf_id"], case.records)) == case.expected("leaf_id")
         assert list(map(module["probabilities"], case.records)) == [
-            dict(zip(case.schema.classes, row, strict=True)) for row in case.probabilities()
+            dict(zip(case.schema.outcome.labels, row, strict=True)) for row in case.probabilities()
         ]
 
 

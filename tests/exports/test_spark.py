@@ -47,7 +47,7 @@ def select(spark, case, dialect="spark", text=None):
     asked = [
         {},
         {"output": "leaf_id"},
-        {"output": "probability", "class_": case.schema.classes[-1]},
+        {"output": "probability", "class_": case.schema.outcome.labels[-1]},
     ]
     parts = [export(case.tree, case.schema, "sql", dialect=dialect, **o).content for o in asked]
     named = ", ".join(f"{part} AS c{place}" for place, part in enumerate(parts))

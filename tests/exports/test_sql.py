@@ -13,6 +13,8 @@ from sqlglot import exp
 
 from mctree.errors import Invalid
 from mctree.model.export import DIALECTS, export
+from mctree.model.outcomes.classes.access import with_classes
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.exports.cases import (
@@ -86,7 +88,7 @@ class Database:
 
     def check(self, case, dialect, **how):
         asked = [{}, {"output": "leaf_id"}]
-        asked += [{"output": "probability", "class_": case.schema.classes[-1]}]
+        asked += [{"output": "probability", "class_": case.schema.outcome.labels[-1]}]
         expressions = [
             export(case.tree, case.schema, "sql", dialect=dialect, **options).content
             for options in asked
@@ -251,8 +253,8 @@ def test_a_probability_is_of_the_positive_class_unless_another_is_named(sqlite):
 
     of_bad = pytest.approx(130 / 170, abs=0.01)
     assert probability(LOANS) == of_bad
-    assert 1 - probability(replace(LOANS, positive_class=1)) == of_bad
-    assert 1 - probability(replace(LOANS, classes=(False, True)), class_="true") == of_bad
+    assert 1 - probability(with_classes(LOANS, positive_class=1)) == of_bad
+    assert 1 - probability(with_classes(LOANS, labels=(False, True)), class_="true") == of_bad
 
 
 @pytest.mark.parametrize(
@@ -273,11 +275,11 @@ def test_a_wrong_option_is_refused_by_name(format, options, field, words):
 
 
 def test_a_probability_among_many_classes_needs_its_class():
-    tree, schema = Tree((TreeNode(0, Sums((3, 2, 1))),)), Schema("y", ("a", "b", "c"), ())
+    tree, schema = Tree((TreeNode(0, Sums((3, 2, 1))),)), Schema("y", Classes(("a", "b", "c")), ())
     with pytest.raises(Invalid, match=r"no positive class.*a, b, c"):
         export(tree, schema, "sql", output="probability")
 
 
 def test_sql_refuses_text_that_it_cannot_hold():
     with pytest.raises(Invalid, match="NUL"):
-        export(LOAN_TREE, replace(LOANS, classes=("a\0", "b")), "sql")
+        export(LOAN_TREE, with_classes(LOANS, labels=("a\0", "b")), "sql")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mctree.model.rates import node_rates
+from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.routing import route
 from tests.learner.problems import (
     problem_of,

@@ -6,8 +6,11 @@ import numpy as np
 
 from mctree.learner import learn
 from mctree.learner.collect import Collector
-from mctree.model.labels import leaf_labels
-from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
+from mctree.model.outcomes.classes.access import with_classes
+from mctree.model.outcomes.classes.labels import leaf_labels
+from mctree.model.outcomes.classes.outcome import Classes
+from mctree.model.rows import Rows, relative_weights
+from mctree.model.schema import Feature, Problem, Schema
 from mctree.model.storage.packed import unpack_trees
 from mctree.options import JobOptions
 
@@ -24,7 +27,9 @@ def problem_of(columns, labels, *, categorical=(), dates=(), groups=None, costs=
         features.append(Feature(f"x{index}", kind, tuple(categories), cost=cost))
     labels = np.asarray(labels, dtype=np.int32)
     classes = tuple(range(max(labels.max() + 1, 2)))
-    return Problem(Schema("y", classes, tuple(features), **schema), Rows(values, labels, groups))
+    return Problem(
+        Schema("y", Classes(classes), tuple(features), **schema), Rows(values, labels, groups)
+    )
 
 
 def mixed_problem(seed, n_rows=300, n_classes=3, **arguments):
@@ -59,7 +64,9 @@ def constrained(problem, monotone=None, ordered=()):
         replace(feature, monotone=directions[(monotone or {}).get(i)], ordered=i in ordered)
         for i, feature in enumerate(problem.schema.features)
     )
-    return replace(problem, schema=replace(problem.schema, features=features, positive_class=1))
+    return replace(
+        problem, schema=with_classes(replace(problem.schema, features=features), positive_class=1)
+    )
 
 
 def weighted(rows, weights):

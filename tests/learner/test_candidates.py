@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, f1_score, recall_score
 from mctree.learner import graph
 from mctree.learner.tuning import SEARCH
 from mctree.model.candidates import NO_PARENT
-from mctree.model.schema import Rows
+from mctree.model.rows import Rows
 from tests.learner.problems import (
     METHODS,
     mixed_problem,
@@ -39,7 +39,7 @@ def trees_of(collector):
 
 
 def assert_counts_are_real(collector, problem):
-    n_classes = len(problem.schema.classes)
+    n_classes = problem.schema.outcome.n_labels
     for tree in trees_of(collector):
         train, test = (rows_by_node(tree, rows.values) for rows in (problem.train, problem.test))
         for number, node in enumerate(tree.nodes):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mctree.model.rates import node_rates
+from mctree.model.outcomes.classes.rates import node_rates
 from tests.learner.problems import (
     constrained,
     mixed_problem,

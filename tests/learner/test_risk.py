@@ -5,8 +5,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from mctree.model.baseline import baseline_warnings
-from mctree.model.labels import leaf_labels
-from mctree.model.rates import node_rates
+from mctree.model.outcomes.classes.labels import leaf_labels
+from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.routing import route
 from tests.learner.problems import (
     METHODS,

@@ -11,7 +11,9 @@ from mctree.learner.task import Task
 from mctree.learner.teacher import members, teach
 from mctree.learner.teacher.inputs import Examples
 from mctree.learner.teacher.mixing import mix_neighbours
-from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
+from mctree.model.outcomes.classes.outcome import Classes
+from mctree.model.rows import Rows, relative_weights
+from mctree.model.schema import Feature, Problem, Schema
 from mctree.options import JobOptions
 
 
@@ -37,7 +39,7 @@ def lesson_of(values, labels, weights=None, monotone=None, positive_class=None, 
     features = [Feature(f"x{i}", "numeric") for i in range(len(values))]
     features[0] = replace(features[0], monotone=monotone)
     classes = tuple(range(int(labels.max()) + 1))
-    schema = Schema("y", classes, tuple(features), positive_class=positive_class)
+    schema = Schema("y", Classes(classes, positive_class=positive_class), tuple(features))
     rows = Rows(values, labels.astype(np.int32), weights=relative_weights(weights))
     with ThreadPoolExecutor(1) as pool:
         resolved = JobOptions(target="y", **options).resolved()

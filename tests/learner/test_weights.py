@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from mctree.model.counting import count_rows
-from mctree.model.rates import node_rates, smoothed_rates
+from mctree.model.outcomes.classes.rates import node_rates, smoothed_rates
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Sums, Tree, TreeNode
 from tests.learner.problems import (

@@ -144,7 +144,9 @@ def test_a_record_alone_gets_what_it_gets_in_a_batch(seed):
     batch = predictor.predict(rows)
     assert batch == [predictor.predict(code(schema, [record]))[0] for record in records]
     assert batch[:9] == predictor.predict(code(schema, records[:9]))
-    assert [schema.classes[i] for i in predictor.label_indexes(rows)] == [p["label"] for p in batch]
+    assert [schema.outcome.labels[i] for i in predictor.label_indexes(rows)] == [
+        p["label"] for p in batch
+    ]
     rates = predictor.probabilities(rows)
     assert rates.tolist() == [list(p["probabilities"].values()) for p in batch]
     np.testing.assert_allclose(rates.sum(axis=1), 1)

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.predictor import Predictor
-from mctree.model.schema import Rows
+from mctree.model.rows import Rows
 from mctree.model.tree import SplitTest
 from tests.model.trees import (
     CLERK,
@@ -49,7 +50,9 @@ def fewest_changes_by_brute_force(tree, schema, row):
     values = np.array([np.array(o, float)[pick] for o, pick in zip(options, picks, strict=True)])
     labels = Predictor(tree, schema).label_indexes(Rows(values))
     n_changes = (picks > 0).sum(axis=0)
-    return {schema.classes[i]: n_changes[labels == i].min() for i in set(labels) - {labels[0]}}
+    return {
+        schema.outcome.labels[i]: n_changes[labels == i].min() for i in set(labels) - {labels[0]}
+    }
 
 
 @pytest.mark.parametrize("seed", range(48))
@@ -120,7 +123,9 @@ def changes_in_monotone_features(seed):
         replace(feature, fixed=False, ordered=feature.kind == "categorical", monotone=direction)
         for feature, direction in zip(schema.features, directions, strict=True)
     )
-    schema = replace(schema, classes=("bad", "good"), features=features, positive_class=seed % 2)
+    schema = with_classes(
+        replace(schema, features=features), labels=("bad", "good"), positive_class=seed % 2
+    )
     tree = random_tree(rng, schema, 20)
     records = random_records(rng, tree, schema, 15)
     predictor = Predictor(tree, schema)
@@ -129,7 +134,7 @@ def changes_in_monotone_features(seed):
         for way in prediction["explanation"]["counterfactuals"]:
             both = code(schema, [record, record | {c["feature"]: c["to"] for c in way["changes"]}])
             assert predictor.predict(both)[1]["label"] == way["label"]
-            to_event = way["label"] == schema.classes[schema.positive_class]
+            to_event = way["label"] == schema.outcome.labels[schema.outcome.positive_class]
             for feature, (now, proposed) in zip(features, both.values, strict=True):
                 is_in_order = now < len(feature.categories) if feature.ordered else now == now
                 if is_in_order and proposed != now:
@@ -153,7 +158,7 @@ def test_the_nearest_level_is_proposed():
 
 def test_pieces_hold_few_counterfactuals_however_many_classes_there_are():
     rng = np.random.default_rng(0)
-    schema = replace(random_schema(rng), classes=tuple(range(100)))
+    schema = with_classes(random_schema(rng), labels=tuple(range(100)))
     tree = random_tree(rng, schema, 251)
     rows = code(schema, random_records(rng, tree, schema, 200))
     first = next(Predictor(tree, schema).pieces(rows, counterfactuals=True))

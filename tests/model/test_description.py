@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,9 +5,12 @@ from sklearn.metrics import roc_curve
 from sklearn.tree import DecisionTreeClassifier
 
 from mctree.model.counting import count_rows
+from mctree.model.outcomes.classes.access import with_classes
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.quality.description import describe_tree
-from mctree.model.schema import Feature, Rows, Schema, relative_weights
+from mctree.model.rows import Rows, relative_weights
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import LOAN_TREE, LOANS, labelled_case, stump, with_features
 
@@ -31,8 +32,12 @@ def claims(tree, schema):
 def test_a_schema_without_a_positive_class_gets_the_rarer_of_two():
     assert describe_tree(LOAN_TREE, LOANS)["positive_class"] == "bad"
     assert describe_tree(stump((5, 1), (1, 5)), LOANS)["positive_class"] == "good"
-    assert describe_tree(LOAN_TREE, replace(LOANS, positive_class=1))["positive_class"] == "good"
-    three = describe_tree(Tree((TreeNode(0, Sums((3, 2, 1))),)), replace(LOANS, classes=(1, 2, 3)))
+    assert (
+        describe_tree(LOAN_TREE, with_classes(LOANS, positive_class=1))["positive_class"] == "good"
+    )
+    three = describe_tree(
+        Tree((TreeNode(0, Sums((3, 2, 1))),)), with_classes(LOANS, labels=(1, 2, 3))
+    )
     assert three["positive_class"] is three["risk_table"] is three["curves"] is None
 
 
@@ -49,8 +54,8 @@ def test_the_risk_table_runs_from_the_riskiest_leaf():
 def test_cut_offs_and_curves_are_those_of_the_served_risks(seed, weighted):
     tree, schema, rows = labelled_case(seed, weighted)
     predictor, described = Predictor(tree, schema), describe_tree(tree, schema)
-    risks = predictor.probabilities(rows)[:, schema.positive_class]
-    is_event, leaves = rows.labels == schema.positive_class, predictor.leaf_ids(rows)
+    risks = predictor.probabilities(rows)[:, schema.outcome.positive_class]
+    is_event, leaves = rows.labels == schema.outcome.positive_class, predictor.leaf_ids(rows)
 
     def mean(values, among):
         return np.average(values[among], weights=rows.weights[among] if weighted else None)
@@ -119,7 +124,7 @@ def test_importances_are_scikit_learns_under_entropy():
         TreeNode(test=SplitTest(int(f), "<", False, 0.5) if f >= 0 else None, yes=yes, no=no)
         for f, yes, no in zip(grown.feature, grown.children_left, grown.children_right, strict=True)
     ]
-    schema = Schema("y", (0, 1), tuple(Feature(name, "numeric") for name in "abc"))
+    schema = Schema("y", Classes((0, 1)), tuple(Feature(name, "numeric") for name in "abc"))
     described = describe_tree(count_rows(Tree(tuple(nodes)), rows, None, None, 2), schema)
     expected = dict(zip("abc", model.feature_importances_, strict=True))
     assert described["importances"] == pytest.approx(expected)
@@ -134,16 +139,16 @@ def test_a_tree_warns_of_one_label_thin_leaves_and_a_missed_floor():
     assert warning_codes(LOAN_TREE) == []
     assert warning_codes(Tree((TreeNode(1, Sums((30, 70))),))) == ["one_label"]
     assert warning_codes(stump((0, 0), (4, 5))) == ["empty_leaf", "small_leaf"]
-    floors = (replace(LOANS, positive_class=0, min_recall=floor) for floor in (0.8, 0.9))
+    floors = (with_classes(LOANS, positive_class=0, min_recall=floor) for floor in (0.8, 0.9))
     assert [warning_codes(LOAN_TREE, schema) for schema in floors] == [[], ["recall_below_floor"]]
     few = Tree((TreeNode(1, Sums((30, 70)), None, Sums((9, 40))),))
     assert warning_codes(few) == ["one_label", "few_test_events"]
 
 
 def test_the_positive_class_has_the_warm_colour():
-    by_positive = [describe_tree(LOAN_TREE, replace(LOANS, positive_class=p)) for p in (0, 1)]
+    by_positive = [describe_tree(LOAN_TREE, with_classes(LOANS, positive_class=p)) for p in (0, 1)]
     assert by_positive[0]["colours"]["bad"] == by_positive[1]["colours"]["good"] == "#e69f00"
-    many = replace(LOANS, classes=tuple(range(9)))
+    many = with_classes(LOANS, labels=tuple(range(9)))
     assert describe_tree(Tree((TreeNode(0, Sums((1,) * 9)),)), many)["colours"] is None
 
 

@@ -11,6 +11,7 @@ from mctree.limits import Limits
 from mctree.model.common import with_common_categories
 from mctree.model.disclosure import disclosed
 from mctree.model.explain import record_warnings
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.ranges import rounded_range
 from mctree.model.schema import Feature, Problem, Schema
@@ -99,7 +100,7 @@ def test_a_batch_gets_a_bounded_number_of_suggestions(monkeypatch):
     monkeypatch.setattr(record_warnings, "suggest", lambda _, known: compared.extend(known) or "")
     categories = tuple(f"value {n}" for n in range(300))
     features = tuple(Feature(f"c{n}", "categorical", categories) for n in range(100))
-    schema = Schema("risk", ("bad", "good"), features)
+    schema = Schema("risk", Classes(("bad", "good")), features)
     rows = code(schema, [{f.name: f"new {row}" for f in features} for row in range(50)])
     answers = Predictor(stump((9, 1), (1, 9), FIRST_JOB), schema).predict(rows)
     assert [[w["column"] for w in answer["warnings"]] for answer in answers] == [["c1"]] * 50

@@ -11,13 +11,14 @@ from mctree.model.quality.description import describe_tree
 from mctree.model.quality.figures import describe_metrics, score_sets
 from mctree.model.quality.metrics import EVENT_RATES, METRICS, OBJECTIVES, catalogue
 from mctree.model.quality.sample import defined
-from mctree.model.schema import Objective, Rows, label_key, relative_weights
+from mctree.model.rows import Rows, label_key, relative_weights
+from mctree.model.schema import Objective
 from mctree.model.tree import Sums, Tree, TreeNode
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree
 
 
 def scikit_learns(actual, predicted, rates, weights, schema):
-    labels, positive, weighed = range(len(schema.classes)), schema.positive_class, {}
+    labels, positive, weighed = range(schema.outcome.n_labels), schema.outcome.positive_class, {}
     weighed["sample_weight"] = weights
     ranked = [c for c in labels if positive in (None, c) and 0 < (actual == c).mean() < 1]
     areas = [sklearn_metrics.roc_auc_score(actual == c, rates[:, c], **weighed) for c in ranked]
@@ -25,7 +26,9 @@ def scikit_learns(actual, predicted, rates, weights, schema):
         "accuracy": sklearn_metrics.accuracy_score(actual, predicted, **weighed),
         "f1_macro": sklearn_metrics.f1_score(actual, predicted, average="macro", **weighed),
         "balanced_accuracy": sklearn_metrics.balanced_accuracy_score(actual, predicted, **weighed),
-        "error_cost": np.average(np.array(schema.error_costs)[actual, predicted], weights=weights),
+        "error_cost": np.average(
+            np.array(schema.outcome.error_costs)[actual, predicted], weights=weights
+        ),
         "log_loss": sklearn_metrics.log_loss(actual, rates, labels=labels, **weighed),
         "brier": sklearn_metrics.brier_score_loss(actual, rates, labels=labels, **weighed),
         "auc": np.mean(areas) if areas else None,
@@ -54,7 +57,7 @@ def scikit_learns(actual, predicted, rates, weights, schema):
 def test_figures_equal_scikit_learns_on_the_predictions(seed, weighted):
     tree, schema, rows = labelled_case(seed, weighted)
     served = Predictor(tree, schema).predict(rows, explain=False)
-    predicted = np.array([schema.classes.index(answer["label"]) for answer in served])
+    predicted = np.array([schema.outcome.labels.index(answer["label"]) for answer in served])
     rates = np.array([list(answer["probabilities"].values()) for answer in served])
     figures = describe_tree(tree, schema)["metrics"]["test"]
 
@@ -66,13 +69,13 @@ def test_figures_equal_scikit_learns_on_the_predictions(seed, weighted):
     for name, (low, high) in intervals.items():
         assert 0 <= low <= figures[name] <= high
 
-    labels = range(len(schema.classes))
+    labels = range(schema.outcome.n_labels)
     confusion = sklearn_metrics.confusion_matrix(rows.labels, predicted, labels=labels)
     assert [list(row.values()) for row in figures["confusion"].values()] == confusion.tolist()
     precision, recall, *_ = sklearn_metrics.precision_recall_fscore_support(
         rows.labels, predicted, labels=labels, zero_division=np.nan, sample_weight=rows.weights
     )
-    for index, label in enumerate(schema.classes):
+    for index, label in enumerate(schema.outcome.labels):
         of_class = figures["per_class"][label_key(label)]
         assert of_class["n"] == confusion[index].sum()
         for name, rate in ("precision", precision[index]), ("recall", recall[index]):
@@ -85,7 +88,7 @@ def test_figures_equal_scikit_learns_on_the_predictions(seed, weighted):
 
 def test_trees_scored_together_get_the_figures_that_they_get_alone():
     _, schema, rows = labelled_case(6, weighted=True)
-    rng, n_classes = np.random.default_rng(0), len(schema.classes)
+    rng, n_classes = np.random.default_rng(0), schema.outcome.n_labels
     shapes = [random_tree(rng, schema, n_leaves) for n_leaves in (3, 1, 5, 3, 5, 3)]
     trees = [count_rows(shape, rows, None, None, n_classes) for shape in shapes]
     for tree, sets in zip(trees, score_sets(trees, schema), strict=True):

@@ -6,8 +6,11 @@ import pytest
 
 from mctree.errors import Invalid, UnsupportedFormat
 from mctree.model.counting import count_rows
+from mctree.model.outcomes.classes.access import with_classes
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
-from mctree.model.schema import Feature, Schema, relative_weights
+from mctree.model.rows import relative_weights
+from mctree.model.schema import Feature, Schema
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import CLERK, DAY, LOAN_TREE, LOANS, code, stump, with_features
@@ -112,7 +115,7 @@ def test_text_says_why_a_rarer_class_wins():
 
 
 def test_text_says_why_a_cheaper_class_wins():
-    schema = replace(LOANS, objective="cost", error_costs=((0, 5), (1, 0)))
+    schema = with_classes(replace(LOANS, objective="cost"), error_costs=((0, 5), (1, 0)))
     text = predict({"age": 31}, stump((40, 60), (10, 890)), schema)["explanation"]["text"]
     assert "the expected cost is 0.6 for predicting bad and 2 for predicting good." in text
 
@@ -127,12 +130,12 @@ def test_text_says_why_a_cheaper_class_wins():
     ],
 )
 def test_evidence_is_grammatical(counts, classes, ending):
-    prediction = predict({"age": 31}, stump(counts, (5, 5)), replace(LOANS, classes=classes))
+    prediction = predict({"age": 31}, stump(counts, (5, 5)), with_classes(LOANS, labels=classes))
     assert prediction["explanation"]["text"].endswith(ending)
 
 
 def test_dates_are_shown_as_dates():
-    schema = Schema("risk", ("bad", "good"), (Feature("joined", "date"),))
+    schema = Schema("risk", Classes(("bad", "good")), (Feature("joined", "date"),))
     tree = stump((3, 1), (1, 3), SplitTest(0, "<", False, 19_783.0 * DAY))
     explanation = predict({"joined": "2024-03-05T09:30:00"}, tree, schema)["explanation"]
     assert "joined is 2024-03-05T09:30:00 (on or after 2024-03-01)" in explanation["text"]
@@ -174,7 +177,7 @@ def test_where_every_leaf_has_one_label_a_step_against_it_is_no_reason():
 
 @pytest.mark.parametrize(("label", "asked"), [("good", "good"), (1, "1"), (1, 1.0), (True, "true")])
 def test_reasons_can_argue_toward_another_class(label, asked):
-    schema = replace(LOANS, classes=("bad", label))
+    schema = with_classes(LOANS, labels=("bad", label))
     usual, other = (predict(CLERK, schema=schema, reasons_for=c) for c in (None, asked))
     [reason] = other["explanation"].pop("reasons")
     assert (reason["code"], reason["contribution"]) == ("age", pytest.approx(520 / 630 - 0.7))

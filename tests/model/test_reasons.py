@@ -8,20 +8,21 @@ import pytest
 from mctree import MCTreeClassifier
 from mctree.model.counting import count_rows
 from mctree.model.disclosure import disclosed
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
-from mctree.model.schema import Feature, Rows, Schema
+from mctree.model.rows import Rows
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import LOANS, code, random_case, random_tree, stump, with_features
 
 SCALES = Schema(
     "risk",
-    ("bad", "good"),
+    Classes(("bad", "good"), positive_class=0),
     (
         Feature("debt", "numeric", low=0, high=9, monotone="increasing"),
         Feature("income", "numeric", low=0, high=9, monotone="decreasing"),
         Feature("age", "numeric", low=0, high=9),
     ),
-    positive_class=0,
 )
 GRID = np.indices((10, 10, 10), dtype=float).reshape(3, -1)
 

@@ -9,9 +9,10 @@ from mctree import MCTreeClassifier
 from mctree.messages import counted, number_text, percent
 from mctree.model.counting import count_rows
 from mctree.model.export import export
+from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.predictor import Predictor
 from mctree.model.quality.description import describe_tree
-from mctree.model.schema import relative_weights
+from mctree.model.rows import relative_weights
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import LOANS, code, stump, with_features
 
@@ -102,7 +103,7 @@ def test_a_weighted_tree_says_which_figures_are_by_weight():
     weighted = replace(rows, weights=relative_weights(np.where(rows.labels, 27.0, 1.0)))
     root, young, old = count_rows(stump((1, 1), (1, 1)), weighted, None, None, 2).nodes
     tree = Tree((root, replace(young, label=1), replace(old, label=0)))
-    schema = replace(LOANS, objective="log_loss", positive_class=0)
+    schema = with_classes(replace(LOANS, objective="log_loss"), positive_class=0)
     outline = export(tree, schema, "text").content
     assert "100 weighted training rows" in outline
     assert "good (89% by weight of 70 rows)" in outline

@@ -7,7 +7,10 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from mctree.model.counting import count_rows
-from mctree.model.schema import Feature, Rows, Schema, relative_weights
+from mctree.model.outcomes.classes.access import with_classes
+from mctree.model.outcomes.classes.outcome import Classes
+from mctree.model.rows import Rows, relative_weights
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 
 DAY = 86_400
@@ -28,7 +31,7 @@ CLASS_SETS = (("bad", "good"), (0, 1), (False, True), (1.5, 2, 3), AWKWARD[1:6])
 
 LOANS = Schema(
     target="risk",
-    classes=("bad", "good"),
+    outcome=Classes(("bad", "good"), positive_class=0),
     features=(
         Feature("age", "numeric", low=18, high=75, whole=True),
         Feature("job", "categorical", categories=("manager", "clerk", "driver")),
@@ -89,7 +92,7 @@ def code(schema, records, labels=None, groups=None):
         if len(known) > len(feature.categories):
             unseen[index] = tuple(known[len(feature.categories) :])
     if labels is not None:
-        labels = np.array([schema.classes.index(label) for label in labels], dtype=np.int32)
+        labels = np.array([schema.outcome.labels.index(label) for label in labels], dtype=np.int32)
     return Rows(values, labels, None if groups is None else np.array(groups, np.int32), unseen)
 
 
@@ -109,7 +112,7 @@ def random_schema(rng):
         Feature(name, **shape, fixed=rng.random() < 0.2, had_gaps=rng.random() < 0.5)
         for name, shape in zip(names, shapes, strict=False)
     )
-    return Schema(names[-1], CLASS_SETS[rng.integers(len(CLASS_SETS))], features)
+    return Schema(names[-1], Classes(CLASS_SETS[rng.integers(len(CLASS_SETS))]), features)
 
 
 def random_test(rng, schema):
@@ -137,9 +140,9 @@ def random_tree(rng, schema, n_leaves, chain=False):
     def grow(n_leaves):
         node_id = len(nodes)
         nodes.append(None)
-        label = int(rng.integers(len(schema.classes)))
+        label = int(rng.integers(schema.outcome.n_labels))
         if n_leaves == 1:
-            counts = rng.integers(0, 4, len(schema.classes)) ** 3
+            counts = rng.integers(0, 4, schema.outcome.n_labels) ** 3
             counts[rng.integers(len(counts))] += 1
             nodes[node_id] = TreeNode(label, Sums(tuple(counts.tolist())))
             return node_id
@@ -184,10 +187,12 @@ def random_case(seed, n_records=150):
 def labelled_case(seed, weighted):
     """A tree that counts some training and test rows. Odd seeds leave a class without test rows."""
     tree, schema, records = random_case(seed, n_records=61 + 3 * seed)
-    rng, n_classes = np.random.default_rng(seed), len(schema.classes)
+    rng, n_classes = np.random.default_rng(seed), schema.outcome.n_labels
     costs = rng.integers(1, 9, (n_classes, n_classes)) * (1 - np.eye(n_classes))
     positive = None if seed % 3 and n_classes > 2 else int(rng.integers(n_classes))
-    schema = replace(schema, error_costs=tuple(map(tuple, costs.tolist())), positive_class=positive)
+    schema = with_classes(
+        schema, positive_class=positive, error_costs=tuple(map(tuple, costs.tolist()))
+    )
     labels = rng.integers(0, n_classes, len(records)).astype(np.int32)
     labels[60:] %= n_classes - seed % 2
     weights = relative_weights(rng.lognormal(size=len(records))) if weighted else None

@@ -4,15 +4,15 @@ import pytest
 
 from mctree import MCTreeClassifier
 from mctree.errors import UnsupportedFormat
-from mctree.model.schema import Schema
 from mctree.model.storage.packed import unpack_tree
+from mctree.model.storage.schemas import schema_from_stored
 from mctree.model.storage.stored import tree_from_stored
 from mctree.tables import Table
 from mctree.tables.sheet.cells import Cells
 
 LATER = {"format": 9}
 READERS = {
-    "schema": lambda: Schema.from_json(LATER),
+    "schema": lambda: schema_from_stored(LATER, None),
     "tree": lambda: tree_from_stored(LATER),
     "packed tree": lambda: unpack_tree(bytes([9, 1, 0]), lambda parts: []),
     "dataset": lambda: Table.restore(LATER, lambda column: b""),
@@ -30,7 +30,7 @@ def test_a_later_format_is_refused_with_advice(what):
 @pytest.mark.parametrize(
     "read",
     [
-        lambda: Schema.from_json({"format": 0}),
+        lambda: schema_from_stored({"format": 0}, None),
         lambda: tree_from_stored({"format": 0, "nodes": []}),
         lambda: Cells.unpack(b"XYZ" + Cells.of_values(["a"]).pack()[3:]),
     ],

@@ -10,8 +10,10 @@ from mctree.editing import own_tree
 from mctree.evidence import cross_validation
 from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.evaluation import evaluate
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.quality.description import describe_tree
-from mctree.model.schema import Feature, Problem, Rows, Schema, relative_weights
+from mctree.model.rows import Rows, relative_weights
+from mctree.model.schema import Feature, Problem, Schema
 from mctree.model.tree import Sums, Tree, TreeNode
 from mctree.report import Provenance, report
 from tests.model.trees import LOAN_TREE, LOANS, code, random_case, random_tree
@@ -76,7 +78,9 @@ def counted(tree, schema, rows):
 def random_parts(seed):
     tree, schema, records = random_case(seed)
     rng = np.random.default_rng(seed)
-    labels = [schema.classes[i] for i in rng.integers(len(schema.classes), size=len(records))]
+    labels = [
+        schema.outcome.labels[i] for i in rng.integers(schema.outcome.n_labels, size=len(records))
+    ]
     rows = code(schema, records, labels)
     if seed % 3 == 2:
         rows = replace(rows, weights=relative_weights(rng.uniform(0, 3, len(rows))))
@@ -149,7 +153,9 @@ def test_no_rare_value_of_the_training_data_is_shown():
 
 @pytest.mark.parametrize(("floor", "words"), [(0.9, "under the 90.0%"), (0.7, "where 70.0%")])
 def test_a_tree_with_a_floor_leads_with_its_held_out_recall(floor, words):
-    schema = replace(LOANS, objective="specificity", positive_class=0, min_recall=floor)
+    schema = with_classes(
+        replace(LOANS, objective="specificity"), positive_class=0, min_recall=floor
+    )
     text = Document(written(LOAN_TREE, schema)).text
     assert f"On 200 test rows: Recall 73.3% (95% interval 61.0–82.9%), {words}" in text
 
@@ -234,7 +240,7 @@ def test_users_text_stays_text_and_nothing_is_loaded(seed):
 def with_classes(n_classes):
     rng = np.random.default_rng(n_classes)
     names = tuple(f"a-long-name-of-a-class-{index}" for index in range(n_classes))
-    schema = Schema("y", names, (Feature("a_column_" * 8, "numeric", low=0.0, high=1.0),))
+    schema = Schema("y", Classes(names), (Feature("a_column_" * 8, "numeric", low=0.0, high=1.0),))
     rows = Rows(rng.random((1, 30_000)), rng.integers(n_classes, size=30_000, dtype=np.int32))
     tree, extras = counted(random_tree(rng, schema, 40), schema, rows)
     return written(tree, schema, evaluated_on="later.csv", **extras)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from mctree.model.export import FORMATS
 from mctree.model.quality.description import describe_column
+from mctree.model.storage.schemas import schema_to_stored
 from mctree.model.storage.stored import tree_to_stored
 from mctree.store import Database, Store
 from mctree.store.sql_tables import model_versions
@@ -91,7 +92,7 @@ def test_an_older_version_keeps_what_it_stored_and_shows_none_of_it(service):
 def as_release_0_2_stored_it(service, job, name):
     with database_of(service) as database:
         whole = Store(database).trees.get(job["recommended_tree_id"])
-        schema = whole.schema.to_json() | {"format": 2}
+        schema = schema_to_stored(whole.schema) | {"format": 2}
         for feature in schema["features"]:
             del feature["common"], feature["strays"], feature["withheld"]
         content = stored_content(service, name) | {

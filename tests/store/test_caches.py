@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.schema import Feature, Schema
 from mctree.store.caches import SizedCache, footprint
 
@@ -10,7 +11,9 @@ from mctree.store.caches import SizedCache, footprint
 def schema_of(n_values):
     values = tuple(f"customer {i}" for i in range(n_values))
     spellings = {value.upper(): code for code, value in enumerate(values)}
-    return Schema("t", (0, 1), (Feature("who", "categorical", values, spellings=spellings),))
+    return Schema(
+        "t", Classes((0, 1)), (Feature("who", "categorical", values, spellings=spellings),)
+    )
 
 
 @pytest.mark.parametrize("make", [schema_of, lambda n: {"rows": [np.ones(n), np.ones(n)]}])

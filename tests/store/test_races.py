@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from mctree.errors import Conflict, NotFound
 from mctree.learner import learn
 from mctree.limits import Limits
+from mctree.model.storage.schemas import schema_to_stored
 from mctree.model.storage.stored import tree_to_stored
 from mctree.options import JobOptions
 from mctree.store import Database, Store
@@ -99,7 +100,7 @@ def add_user_tree(store, stored):
 def publish(store, stored, tree_id, note=None):
     content = {
         "tree": tree_to_stored(stored.tree),
-        "schema": stored.schema.to_json(),
+        "schema": schema_to_stored(stored.schema),
         "description": stored.summary,
     }
     store.models.publish("m", tree_id, content, note, False)

@@ -73,7 +73,7 @@ def decoded(schema, rows):
 
 def contents(table, **options):
     built, _ = problem(table, **options)
-    labels = [built.schema.classes[label] for label in built.train.labels]
+    labels = [built.schema.outcome.labels[label] for label in built.train.labels]
     return {**decoded(built.schema, built.train), "y": labels}
 
 

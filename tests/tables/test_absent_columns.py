@@ -4,13 +4,16 @@ import pandas as pd
 import pytest
 
 from mctree.errors import Invalid
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.routing import route
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from mctree.tables import Binder, ReadOptions
 from tests.tables.samples import LIMITS, as_file, codes, workbook
 
-SCHEMA = Schema("y", ("a", "b"), tuple(Feature(n, "numeric") for n in ("age", "income", "debt")))
+SCHEMA = Schema(
+    "y", Classes(("a", "b")), tuple(Feature(n, "numeric") for n in ("age", "income", "debt"))
+)
 LEAF = TreeNode(0, Sums((1, 1)))
 # Only those under 40 are asked their income.
 TREE = Tree(

@@ -9,6 +9,7 @@ import pytest
 from mctree.errors import Invalid
 from mctree.learner import learn
 from mctree.learner.collect import Collector
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Sums, Tree, TreeNode
@@ -304,7 +305,7 @@ def test_the_readings_that_the_first_release_stored_still_hold():
         Feature("day", "date", reading={**stored, "style": "dmy"}),
         Feature("stage", "categorical", ("'early'", "'late'"), reading={**stored, "style": None}),
     )
-    schema = Schema("y", ("a", "b"), features)
+    schema = Schema("y", Classes(("a", "b")), features)
     bound = of_file(schema, "crp,day,stage\n<0.5,5/3/45,'late'\nInf,,'early'\n0.49,,'late'\n")
     assert decoded(schema, bound.rows) == {
         "crp": [None, None, 0.49],

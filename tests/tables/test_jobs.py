@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mctree.errors import Invalid
-from mctree.model.schema import Schema
+from mctree.model.storage.schemas import schema_from_stored, schema_to_stored
 from mctree.tables import Binder, Table, check_job, frame_names, read_frame
 from tests.tables.samples import LIMITS, decoded, job, problem, read, warned, with_labels
 
@@ -87,9 +87,9 @@ def test_costs_and_descriptions_reach_the_schema():
     schema = problem(read(visits()), error_costs=[cost("bad", "good")], features={"dose": about})[
         0
     ].schema
-    assert (schema.objective, schema.error_costs) == ("cost", ((0, 5), (1, 0)))
+    assert (schema.objective, schema.outcome.error_costs) == ("cost", ((0, 5), (1, 0)))
     assert {name: getattr(schema.features[0], name) for name in about} == about
-    assert Schema.from_json(schema.to_json()) == schema
+    assert schema_from_stored(schema_to_stored(schema), None) == schema
     by_number = problem(read(labelled([0, 1])), error_costs=[cost("1", 0.0)])[0].schema
     assert by_number.error_costs == ((0, 1), (5, 0))
 

@@ -119,7 +119,7 @@ def test_a_table_survives_every_format_or_the_reader_asks(seed):
         assert contents(found) == expected_of(table)
         built, _ = problem(found)
         schemas.append([(f.name, f.kind, f.categories, f.whole) for f in built.schema.features])
-        assert (schemas[-1], built.schema.classes) == (schemas[0], (3, "no", "yes"))
+        assert (schemas[-1], built.schema.outcome.labels) == (schemas[0], (3, "no", "yes"))
         bound = Binder(built.schema).file(as_file(content), ReadOptions(**told), LIMITS)
         np.testing.assert_array_equal(bound.rows.values, built.train.values)
         names, rows = bound.echo()

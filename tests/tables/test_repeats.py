@@ -141,7 +141,7 @@ def test_a_job_with_counts_is_that_of_the_table_written_out():
     full = CELLS.loc[CELLS.index.repeat(CELLS["loans"])].drop(columns="loans")
     counted, _ = problem(table_of(CELLS), count_column="loans", test_fraction=0.2)
     written, _ = problem(table_of(full), test_fraction=0.2)
-    assert (len(counted.train), counted.schema.positive_class) == (800, 0)
+    assert (len(counted.train), counted.schema.outcome.positive_class) == (800, 0)
     assert counted.schema.features == written.schema.features
     for ours, theirs in (counted.train, written.train), (counted.test, written.test):
         assert (ours.groups, ours.weights) == (None, None)

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from mctree.errors import Invalid
-from mctree.model.schema import Rows, Schema
+from mctree.model.rows import Rows
+from mctree.model.storage.schemas import schema_from_stored, schema_to_stored
 from mctree.options import JobOptions
 from mctree.tables import check_job, read_frame
 from mctree.tables.training.tally import column_values
@@ -29,7 +30,11 @@ def cases(n=60, **columns):
 
 def positive(rows, **options):
     schema = problem(read(rows), **options)[0].schema
-    return None if schema.positive_class is None else schema.classes[schema.positive_class]
+    return (
+        None
+        if schema.outcome.positive_class is None
+        else schema.outcome.labels[schema.outcome.positive_class]
+    )
 
 
 def test_the_event_is_the_named_class_or_the_one_of_two_with_fewer_rows():
@@ -115,7 +120,7 @@ def test_levels_code_a_column_in_their_order():
     assert (pain.ordered, pain.monotone) == (True, "increasing")
     assert decoded(built.schema, built.train)["pain"] == [row["pain"] for row in cases()]
     assert "'unbearable'" in warned(warnings)["unused_levels", "pain"]
-    assert Schema.from_json(built.schema.to_json()) == built.schema
+    assert schema_from_stored(schema_to_stored(built.schema), None) == built.schema
 
 
 def test_an_ordered_categorical_brings_its_levels_where_the_method_takes_them():

@@ -60,7 +60,7 @@ def test_a_target_to_test_on_keeps_its_labels_beside_an_unlabelled_code():
 
     schema = problem(outcomes([0, 1, 1]))[0].schema
     labels = Binder(schema).labelled(outcomes([0, 1, 9]))[0].labels
-    assert [schema.classes[label] for label in labels[:2]] == ["well", "ill"]
+    assert [schema.outcome.labels[label] for label in labels[:2]] == ["well", "ill"]
 
 
 def test_a_lettered_gap_with_a_label_is_a_gap():

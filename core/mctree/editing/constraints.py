@@ -11,7 +11,8 @@ from mctree.messages import notice
 from mctree.model.arrays import Mask
 from mctree.model.explain.conditions import Condition, merged_conditions
 from mctree.model.feature_costs import lenient_cap, path_costs
-from mctree.model.rates import node_rates
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
@@ -73,20 +74,22 @@ def _thin_leaves(tree: Tree, options: JobOptions) -> Iterator[Notice]:
 
 
 def _missed_recall(tree: Tree, schema: Schema) -> Iterator[Notice]:
-    positive = schema.positive_class
-    if schema.min_recall is None or positive is None:
+    classes = classes_of(schema)
+    positive = classes.positive_class
+    if classes.min_recall is None or positive is None:
         return
     leaves = [node for node in tree.nodes if node.test is None]
     found = sum(node.train.by_weight[positive] for node in leaves if node.label == positive)
     recall = found / tree.nodes[0].train.by_weight[positive]
-    if recall < schema.min_recall:
+    if recall < classes.min_recall:
         finding = f"The tree's recall on the training rows is {recall:.3f}"
-        yield _broken("min_recall", f"{finding}, but min_recall is {schema.min_recall:g}.")
+        yield _broken("min_recall", f"{finding}, but min_recall is {classes.min_recall:g}.")
 
 
 def _cleared_unknowns(tree: Tree, schema: Schema) -> Iterator[Notice]:
     """Tests whose author lets a gap, which training never had, be cleared on the safer side."""
-    if schema.min_recall is None or (event := schema.positive_class) is None:
+    classes = classes_of(schema)
+    if classes.min_recall is None or (event := classes.positive_class) is None:
         return
     risks, careless = node_rates(tree)[:, event], {}
     for leaf_id, path in tree.paths().items():
@@ -109,7 +112,7 @@ def _cleared_unknowns(tree: Tree, schema: Schema) -> Iterator[Notice]:
 def reversed_directions(tree: Tree, schema: Schema) -> Iterator[Notice]:
     """Two leaves are ordered by a feature if a record can move between them by that one alone."""
     tested = tree.tested_features
-    positive = schema.positive_class
+    positive = classes_of(schema).positive_class
     if positive is None or not any(schema.features[index].monotone for index in tested):
         return
     leaves, paths = tree.leaf_ids, tree.paths().values()

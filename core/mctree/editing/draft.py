@@ -8,8 +8,10 @@ from typing import Any, Self
 
 from mctree.errors import Invalid, suggest
 from mctree.messages import quote, refused
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality.description import TREE_JSON_FORMAT
-from mctree.model.schema import Feature, Label, Schema, label_key
+from mctree.model.rows import Label, label_key
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from mctree.options import MAX_DEPTH, MAX_LEAVES
 
@@ -92,7 +94,9 @@ class _Reader:
         lacking = [part for part in ("test", "yes", "no") if given.get(part) is None]
         if len(lacking) == 3:
             if given.get("label") is not None:
-                self.labels[node_id] = _find([given["label"]], self._schema.classes, "class")[0]
+                self.labels[node_id] = _find(
+                    [given["label"]], classes_of(self._schema).labels, "class"
+                )[0]
             return None
         if lacking:
             raise _Fault(f"It has no {' or '.join(lacking)}. A split has test, yes and no.")

@@ -10,10 +10,12 @@ from mctree.editing.draft import Draft, read_draft
 from mctree.editing.unforeseen import toward_more_risk, toward_most_rows
 from mctree.messages import listing, percent, quote, refused
 from mctree.model.counting import count_rows
-from mctree.model.labels import leaf_labels
+from mctree.model.outcomes.classes.access import classes_of, with_classes
+from mctree.model.outcomes.classes.labels import leaf_labels
+from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.quality.splitting import validation_rows
-from mctree.model.rates import node_rates
-from mctree.model.schema import Label, Problem, Schema
+from mctree.model.rows import Label
+from mctree.model.schema import Problem, Schema
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
 
@@ -36,17 +38,20 @@ def own_tree(
 
 def with_event(schema: Schema, positive_class: Label) -> Schema:
     """The schema of a tree whose author names this event, beside a job that may name none."""
-    event = schema.class_index(positive_class, "positive_class")
-    is_bound = schema.min_recall is not None or any(f.monotone for f in schema.features)
-    if is_bound and (ours := schema.positive_class) is not None and ours != event:
-        finding = f"The job's min_recall or directions are about {quote(schema.classes[ours])}."
+    classes = classes_of(schema)
+    event = classes.index(positive_class, "positive_class")
+    is_bound = classes.min_recall is not None or any(f.monotone for f in schema.features)
+    if is_bound and (ours := classes.positive_class) is not None and ours != event:
+        finding = f"The job's min_recall or directions are about {quote(classes.labels[ours])}."
         raise refused("positive_class", f"{finding} Name that class, or train another job.")
-    return replace(schema, positive_class=event, event_is_named=True)
+    return with_classes(schema, positive_class=event, event_is_named=True)
 
 
 def with_cut_off(tree: Tree, schema: Schema, threshold: float) -> Tree:
     """The leaves whose risk is at least `threshold` are labelled positive, and no others."""
-    if (event := schema.positive_class) is None or not schema.event_is_named:
+    if (event := classes_of(schema).positive_class) is None or not classes_of(
+        schema
+    ).event_is_named:
         finding = "A threshold needs it, to know whose probability to cut."
         raise refused("positive_class", f"{finding} The classes are {_shares(tree, schema)}.")
     if not 0 <= threshold <= 1:
@@ -72,8 +77,8 @@ def _counted(draft: Draft, problem: Problem, options: JobOptions) -> Draft:
     if (uct := options.resolved().uct) is not None:
         held = validation_rows(train, uct.validation_fraction, options.seed)
         train, validation = train.take(~held), train.take(held)
-    draft, n_classes = toward_most_rows(draft, train), len(schema.classes)
-    if schema.min_recall is not None:
+    draft, n_classes = toward_most_rows(draft, train), schema.outcome.n_labels
+    if classes_of(schema).min_recall is not None:
         draft = replace(draft, tree=count_rows(draft.tree, train, None, None, n_classes))
         draft = toward_more_risk(draft, train, schema)
     return replace(draft, tree=count_rows(draft.tree, train, validation, problem.test, n_classes))
@@ -82,7 +87,7 @@ def _counted(draft: Draft, problem: Problem, options: JobOptions) -> Draft:
 def _shares(tree: Tree, schema: Schema) -> str:
     root = tree.nodes[0]
     shares = np.divide(root.train.by_weight, root.train.weight).tolist()
-    pairs = zip(schema.classes, shares, strict=True)
+    pairs = zip(classes_of(schema).labels, shares, strict=True)
     text = listing([f"{quote(label)} ({percent(share)})" for label, share in pairs], shown=20)
     return f"{text}, by weight" if root.train.weights else text
 

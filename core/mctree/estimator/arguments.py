@@ -11,7 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from mctree.errors import Invalid
 from mctree.messages import refused
 from mctree.model.arrays import Floats
-from mctree.model.schema import Kind, Label
+from mctree.model.rows import Label
+from mctree.model.schema import Kind
 from mctree.tables import ReadOptions, Table, frame_names, read_frame
 from mctree.tables.formats.frames import has_names
 from mctree.tables.values.spelling import fold

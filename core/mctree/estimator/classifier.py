@@ -19,9 +19,10 @@ from mctree.estimator.job import LocalJob
 from mctree.messages import refuse_unknown_format, refused
 from mctree.model.disclosure import disclosed_warnings
 from mctree.model.export import export
+from mctree.model.outcomes.classes.access import classes_of, with_classes
 from mctree.model.quality.importances import importances
-from mctree.model.risk import positive_class
-from mctree.model.schema import Kind, Label, Rows
+from mctree.model.rows import Label, Rows
+from mctree.model.schema import Kind
 from mctree.options import JobOptions
 from mctree.report import Provenance, report
 from mctree.tables import Bound, frame_names
@@ -272,7 +273,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def positive_class_(self) -> Any:
         """The event, as `classes_` has it; None if there is none."""
         fitted = self._checked()
-        event = positive_class(fitted.tree, fitted.schema)
+        event = classes_of(fitted.schema).positive_class
         return None if event is None else self.classes_[self._class_places[event]]
 
     @property
@@ -315,7 +316,9 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             # Before schemas said so, the options held only an event that the user had named.
             is_older = "event_is_named" not in attributes["_fitted"]["schema"]
             if is_older and fitted.options.get("positive_class") is not None:
-                self._fitted = replace(fitted, schema=replace(fitted.schema, event_is_named=True))
+                self._fitted = replace(
+                    fitted, schema=with_classes(fitted.schema, event_is_named=True)
+                )
 
     def _keep(self, fitted: Fitted, X: Any, y: NDArray[Any], notices: list[Notice]) -> None:
         self._names = frame_names(X)
@@ -325,7 +328,7 @@ class MCTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         else:
             validate_data(self, X, skip_check_array=True)
         self.classes_, self._class_places = np.unique(
-            as_in_y(fitted.schema.classes, y), return_inverse=True
+            as_in_y(classes_of(fitted.schema).labels, y), return_inverse=True
         )
         self._fitted, self.warnings_ = fitted, notices
         for notice in notices:

@@ -11,6 +11,7 @@ from mctree.model.disclosure import disclosed, disclosed_options, disclosed_toge
 from mctree.model.predictor import Predictor
 from mctree.model.quality.figures import describe_metrics
 from mctree.model.schema import Schema
+from mctree.model.storage.schemas import schema_from_stored, schema_to_stored
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
@@ -92,7 +93,7 @@ class Fitted:
         trees, schema = disclosed_together([*self.trees, self.tree], self.schema)
         *searched, predicting = map(tree_to_stored, trees)
         return {
-            "schema": schema.to_json(),
+            "schema": schema_to_stored(schema),
             "trees": searched,
             "own": self.own and [predicting, *self.own[1:]],
             "options": disclosed_options(self.options, schema),
@@ -103,7 +104,11 @@ class Fitted:
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
         own = stored["own"] and Own(tree_from_stored(stored["own"][0]), *stored["own"][1:])
         trees = [tree_from_stored(tree) for tree in stored["trees"]]
-        opened = {"schema": Schema.from_json(stored["schema"]), "trees": trees, "own": own}
+        opened = {
+            "schema": schema_from_stored(stored["schema"], lambda: trees[0]),
+            "trees": trees,
+            "own": own,
+        }
         return cls(**{**stored, **opened})
 
 

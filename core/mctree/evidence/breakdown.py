@@ -12,11 +12,13 @@ from mctree.messages import counted
 from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality.figures import Metrics, describe_sample
 from mctree.model.quality.intervals import rates_by
 from mctree.model.quality.sample import Sample
 from mctree.model.quality.scoring import Scorer
-from mctree.model.schema import Feature, Label, Schema, label_key
+from mctree.model.rows import Label, label_key
+from mctree.model.schema import Feature, Schema
 
 MAX_CATEGORIES = 50  # rarer ones are taken together
 SMALLEST_GROUP = 10  # the figures of fewer rows would tell of single people
@@ -111,11 +113,11 @@ def _blank(value: Label | None, n_rows: int, *, pooled: bool) -> Group:
 
 def _add_selection(group: Group, sample: Sample, scorer: Scorer, schema: Schema) -> None:
     selection = group["selection"] = dict[str, SelectionRate]()
-    for index in range(len(schema.classes) - scorer.has_unknown_class):
+    for index in range(schema.outcome.n_labels - scorer.has_unknown_class):
         labelled = scorer.labels[sample.leaf] == index
         rates = rates_by(sample, np.zeros_like(sample.leaf), 1, labelled)
         rate, interval = float(rates.rate[0]), [float(rates.low[0]), float(rates.high[0])]
-        key = label_key(schema.classes[index])
+        key = label_key(classes_of(schema).labels[index])
         selection[key] = {"rate": rate, "interval": interval, "ratio": None}
         if index == scorer.positive:
             group["positive_rate"], group["positive_rate_interval"] = rate, interval

@@ -19,13 +19,15 @@ from mctree.evidence.verdict import (
 )
 from mctree.messages import refused
 from mctree.model.arrays import Floats, Indexes
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality import bootstrap
 from mctree.model.quality.bootstrap import Draws, Units
 from mctree.model.quality.intervals import event_rates
 from mctree.model.quality.metrics import METRICS, OBJECTIVES
 from mctree.model.quality.sample import Sample, leaf_places, share
 from mctree.model.quality.scoring import Scorer
-from mctree.model.schema import Rows, Schema, label_key
+from mctree.model.rows import Rows, label_key
+from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
 
@@ -83,16 +85,21 @@ def _differences(sample: Sample, leaves: Indexes, scorers: tuple[Scorer, Scorer]
 
 def _floor(ours: Scorer, schema: Schema, rival: Rival) -> float | None:
     """This tree's floor on recall, or else the rival's if that is for the same event."""
-    event = rival.schema.positive_class
-    if schema.min_recall is not None or event is None or ours.positive is None:
-        return schema.min_recall
-    is_same = label_key(rival.schema.classes[event]) == label_key(schema.classes[ours.positive])
-    return rival.schema.min_recall if is_same else None
+    classes = classes_of(schema)
+    event = classes_of(rival.schema).positive_class
+    if classes.min_recall is not None or event is None or ours.positive is None:
+        return classes.min_recall
+    is_same = label_key(classes_of(rival.schema).labels[event]) == label_key(
+        classes.labels[ours.positive]
+    )
+    return classes_of(rival.schema).min_recall if is_same else None
 
 
 def _judged_like(ours: Scorer, schema: Schema, rival: Rival) -> Scorer:
     """The rival's predictions, with its classes in this tree's order."""
-    keys, its_keys = ([label_key(label) for label in s.classes] for s in (schema, rival.schema))
+    keys, its_keys = (
+        [label_key(label) for label in classes_of(s).labels] for s in (schema, rival.schema)
+    )
     if sorted(keys) != sorted(its_keys):
         odd = min(set(keys) ^ set(its_keys))
         finding = f"The trees have different classes: only one of them knows {odd!r}."

@@ -14,6 +14,7 @@ from mctree.evidence.methods import INTERVAL_NOTES
 from mctree.evidence.stability import Stability, Structure, stability, structure
 from mctree.messages import refused
 from mctree.model.arrays import Floats
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality import splitting
 from mctree.model.quality.intervals import event_rates, rates_by, recall_and_precision, wilson
 from mctree.model.quality.metrics import EVENT_RATES, METRICS
@@ -103,7 +104,7 @@ def score_fold(
 def summarise_folds(results: Sequence[FoldResult], schema: Schema, folds: int) -> Summary:
     def held_out(trees: Sequence[FoldTree], n_leaves: int | None = None) -> HeldOut:
         estimates = {name: _estimate(name, trees, folds, schema) for name in METRICS}
-        rates = () if schema.positive_class is None else EVENT_RATES
+        rates = () if classes_of(schema).positive_class is None else EVENT_RATES
         return {
             "n_leaves": n_leaves or median_low(tree["n_leaves"] for tree in trees),
             "metrics": {name: found for name, found in estimates.items() if found or name in rates},
@@ -186,7 +187,7 @@ def _estimate(name: str, trees: Sequence[FoldTree], folds: int, schema: Schema) 
         low, high = max(mean - reach, 0.0), min(mean + reach, ceiling or math.inf)
     n_repeats = max(len(trees) / folds, 1)
     if n_rows := sum(tree.get("rows", {}).get(name, 0) for tree in scored) / n_repeats:
-        scale = ceiling or max(map(max, schema.error_costs or [[0]])) or 1
+        scale = ceiling or max(map(max, classes_of(schema).error_costs or [[0]])) or 1
         least = wilson(np.array(min(mean / scale, 1)), np.array(n_rows))
         low, high = min(low, scale * float(least.low)), max(high, scale * float(least.high))
     if mean and (summed := sum(tree.get("variances", {}).get(name, 0) for tree in scored)):

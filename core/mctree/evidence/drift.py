@@ -11,8 +11,8 @@ from typing_extensions import TypedDict
 from mctree.errors import Notice
 from mctree.messages import percent
 from mctree.model.arrays import Floats
+from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.quality.sample import Sample, share
-from mctree.model.rates import node_rates
 from mctree.model.tree import Tree
 
 FEWEST_ROWS = 30  # fewer are often one case, tried again and again

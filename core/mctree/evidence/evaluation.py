@@ -1,7 +1,6 @@
 """A tree on new rows, with or without their outcomes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NotRequired
 
 import numpy as np
@@ -17,13 +16,15 @@ from mctree.evidence.verdict import Differences, Verdict
 from mctree.messages import counted, notice
 from mctree.model.explain import wording
 from mctree.model.explain.record_warnings import never_seen, usual_range
+from mctree.model.outcomes.classes.access import classes_of, with_classes
+from mctree.model.outcomes.classes.rates import by_class
+from mctree.model.outcomes.classes.risk_table import Curves, curves
 from mctree.model.quality.figures import Metrics, describe_sample
-from mctree.model.quality.risk_table import Curves, curves
 from mctree.model.quality.sample import Sample
 from mctree.model.quality.scoring import Scorer
 from mctree.model.quality.tree_warnings import recall_warnings
-from mctree.model.rates import by_class
-from mctree.model.schema import Label, Rows, Schema
+from mctree.model.rows import Label, Rows
+from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
 # A long-tailed column puts a few ordinary rows far outside the training range.
@@ -71,7 +72,7 @@ def evaluate(
     if not len(rows):
         raise Invalid(f"No row has a label in {schema.target!r}, so there is nothing to score.")
     landed, scorer, shown = Landed.of(tree, rows), Scorer.of(tree, schema), schema
-    if rows.labels is not None and rows.labels.max() >= len(schema.classes):
+    if rows.labels is not None and rows.labels.max() >= schema.outcome.n_labels:
         scorer = scorer.with_unknown_class(tree.nodes[0].train.effective_rows)
         shown = _with_unknown_class(schema)
     everyone, scored, positive = landed.everyone(scorer), landed.scored(scorer), scorer.positive
@@ -116,10 +117,11 @@ def evaluate(
 
 
 def _with_unknown_class(schema: Schema) -> Schema:
+    classes = classes_of(schema)
     name = "(unknown)"
-    while name in schema.classes:
+    while name in classes.labels:
         name = f"({name})"
-    return replace(schema, classes=(*schema.classes, name))
+    return with_classes(schema, labels=(*classes.labels, name))
 
 
 def _leaves(
@@ -134,7 +136,7 @@ def _leaves(
     return [
         {
             "leaf_id": leaf_id,
-            "label": schema.classes[tree.nodes[leaf_id].label],
+            "label": classes_of(schema).labels[tree.nodes[leaf_id].label],
             "n": int(sizes[place]),
             "counts": by_class(schema, counts[place]) if scored else None,
             "share": float(new.shares[place]),

@@ -8,7 +8,7 @@ import numpy as np
 from mctree.model.arrays import Indexes, Mask
 from mctree.model.quality.sample import Sample, leaf_places
 from mctree.model.quality.scoring import Scorer
-from mctree.model.schema import Rows
+from mctree.model.rows import Rows
 from mctree.model.tree import Tree
 
 

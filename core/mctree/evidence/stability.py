@@ -14,7 +14,8 @@ from typing_extensions import TypedDict
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition
 from mctree.model.routing import route
-from mctree.model.schema import Feature, Rows, Schema
+from mctree.model.rows import Rows
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Tree
 
 _ROWS_COMPARED = 20_000

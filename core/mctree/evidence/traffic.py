@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from mctree.errors import Notice
 from mctree.evidence import drift
 from mctree.evidence.drift import Spread
-from mctree.model.risk import positive_class
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
@@ -48,7 +48,7 @@ def summarise_traffic(
     totals, daily = counts.sum(axis=0), list(map(Spread.of_counts, counts))
     served, references = Spread.of_counts(totals), drift.references(tree)
     training = drift.nearest(served, references) if served.n_rows else references[0]
-    positive = positive_class(tree, schema)
+    positive = classes_of(schema).positive_class
 
     def index(spread: Spread) -> float | None:
         return drift.psi(spread, drift.nearest(spread, references)) if spread.n_rows else None

@@ -23,7 +23,8 @@ from mctree.learner.kernels.arrays import (
 from mctree.learner.tuning import BINS
 from mctree.messages import refused
 from mctree.model.counting import summable_weights
-from mctree.model.schema import Feature, Problem, Rows
+from mctree.model.rows import Rows
+from mctree.model.schema import Feature, Problem
 
 Bins = NDArray[np.uint8]
 

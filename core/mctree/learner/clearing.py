@@ -14,7 +14,7 @@ from mctree.learner.kernels.output.rules import Clearing, cautious_risk
 from mctree.learner.kernels.search.directions import NODE
 from mctree.learner.task import Task
 from mctree.learner.tuning import RISK
-from mctree.model.labels import recall_allowance
+from mctree.model.outcomes.classes.labels import recall_allowance
 from mctree.options import MAX_DEPTH
 
 

@@ -24,7 +24,10 @@ from mctree.learner.methods import RUN
 from mctree.learner.sizing import UNTRIED, cross_validate
 from mctree.learner.task import Task
 from mctree.learner.teacher import teach
-from mctree.model.schema import Feature, Problem, Rows, Schema
+from mctree.model.outcomes.classes.access import classes_of, with_classes
+from mctree.model.outcomes.classes.outcome import Classes
+from mctree.model.rows import Rows
+from mctree.model.schema import Feature, Problem, Schema
 from mctree.options import JobOptions
 
 Report = Callable[[float], None]
@@ -49,7 +52,7 @@ def compile_for(problem: Problem, options: JobOptions, progress: Report) -> None
         "growth": True,
         "monotone": any(feature.monotone for feature in problem.schema.features),
         "uct": options.method == "uct",
-        "cutoffs": problem.schema.min_recall is not None,
+        "cutoffs": classes_of(problem.schema).min_recall is not None,
     }
     _compile([part for part in _REHEARSALS if is_needed[part]], progress)
 
@@ -127,9 +130,9 @@ def _growth() -> None:
         teach(task, UNTRIED)
 
 
-_SCHEMA = Schema("y", (0, 1), (Feature("x", "numeric"),), positive_class=1)
+_SCHEMA = Schema("y", Classes((0, 1), positive_class=1), (Feature("x", "numeric"),))
 _MONOTONE = replace(_SCHEMA, features=(Feature("x", "numeric", monotone="increasing"),))
-_FLOORED = replace(_SCHEMA, objective="specificity", min_recall=0.9)
+_FLOORED = with_classes(replace(_SCHEMA, objective="specificity"), min_recall=0.9)
 
 _DEFAULT_PARTS = ("search", "growth")
 _REHEARSALS: dict[str, Callable[[], None]] = {

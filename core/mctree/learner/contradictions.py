@@ -12,7 +12,9 @@ from mctree.errors import Notice
 from mctree.learner.binning import labels_of
 from mctree.messages import notice, percent, quote
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.schema import Feature, Problem, Rows, Schema
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.rows import Rows
+from mctree.model.schema import Feature, Problem, Schema
 
 _FALSE_ALARM_CHANCE = 0.001  # for a job whose columns with directions are all noise
 _SUPPORTING_DEVIATIONS = 2.0
@@ -24,7 +26,7 @@ def contradicted_directions(problem: Problem) -> list[Notice]:
     """Those with a clear trend the other way, unless the other columns account for it."""
     schema, rows = problem.schema, problem.train
     directed = [index for index, feature in enumerate(schema.features) if feature.monotone]
-    if not directed or (event := schema.positive_class) is None:
+    if not directed or (event := classes_of(schema).positive_class) is None:
         return []
     events = (labels_of(rows) == event).astype(np.float64)
     clear = NormalDist().inv_cdf(_FALSE_ALARM_CHANCE / len(directed))
@@ -101,9 +103,10 @@ def _rates_by_half(ranks: Floats, events: Floats, weights: Floats) -> tuple[floa
 
 def _notice(feature: Feature, schema: Schema, event: int, rates: tuple[float, float]) -> Notice:
     name, (low, high) = quote(feature.name), map(percent, rates)
+    label = quote(classes_of(schema).labels[event])
     message = (
         f"The direction of {name} is {feature.monotone}, but the training rows say the opposite: "
-        f"{quote(schema.classes[event])} has a rate of {low} among its lower values and {high} "
+        f"{label} has a rate of {low} among its lower values and {high} "
         "among its higher ones. Trees obey the direction, so they make little or no use of this "
         "column. Check that positive_class is the event that you meant, and then the direction."
     )

@@ -14,6 +14,7 @@ from mctree.learner.sizing import Trial, taught_price
 from mctree.learner.task import Task
 from mctree.learner.tuning import RISK, SEARCH
 from mctree.model.candidates import SEARCH_METRICS
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.schema import RISK_OBJECTIVES
 
 
@@ -36,7 +37,7 @@ def search_criterion(task: Task, table: BinnedTable) -> Criterion:
         return blended(task, SEARCH.tie_breaking_gini_share if is_plain else SEARCH.gini_share)
     is_taught = len(table.statistics) > task.n_rows
     # On real rows alone, a search at the cost of a miss finds leaves that are safe only by luck.
-    if (floor := task.schema.min_recall) is None or not is_taught:
+    if (floor := classes_of(task.schema).min_recall) is None or not is_taught:
         return log_loss(task, is_taught=is_taught)
     return around_cutoff(task, pilot_cutoff(task, table, floor))
 
@@ -70,7 +71,7 @@ def scorer(task: Task, trial: Trial, *, is_taught: bool) -> Scorer:
 
 
 def _higher_is_better(task: Task, measures: Measures) -> Floats:
-    if (floor := task.schema.min_recall) is not None:
+    if (floor := classes_of(task.schema).min_recall) is not None:
         tally = measures.learned[:, :, task.event].T
         others = measures.learned[:, ACTUAL].sum(axis=1) - tally[ACTUAL]
         false_alarms = (tally[PREDICTED] - tally[RIGHT]) / np.maximum(others, 1e-300)

@@ -16,8 +16,9 @@ from mctree.learner.shared_parts import SharedParts
 from mctree.learner.task import Task
 from mctree.model.candidates import NO_PARENT, SEARCH_METRICS, Block, CandidateBatch
 from mctree.model.feature_costs import rounded_cost
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.ranking import best_first
-from mctree.model.schema import label_key
+from mctree.model.rows import label_key
 from mctree.model.tree import ROW_SETS
 
 Scorer = Callable[[Measures], Floats]
@@ -55,7 +56,7 @@ class Publisher:
         """Of the recommended tree."""
         scores, sizes, labels, recalls = zip(*self._leaders, strict=True)
         best = best_first(np.array(scores), np.array(sizes))[0]
-        (label, *others), floor = labels[best], self._task.schema.min_recall
+        (label, *others), floor = labels[best], classes_of(self._task.schema).min_recall
         if floor is not None and not has_margin(self._task, floor, recalls[best]):
             return [unsure_notice(self._task, floor, recalls[best])]
         if others:
@@ -67,7 +68,7 @@ class Publisher:
             advice = "No group is safe enough to leave out at this min_recall."
             if 0 < (nearest := self._rules.nearest_recall) < floor:
                 advice += f" Leaving out the safest gives {nearest:.1%} on the training rows."
-        name = label_key(self._task.schema.classes[label])
+        name = label_key(classes_of(self._task.schema).labels[label])
         message = f"The recommended tree labels every record {name!r}. {advice}"
         return [{"code": "one_label", "message": message}]
 
@@ -82,7 +83,7 @@ class Publisher:
     def _make_rules(self, graph: Graph, trees: FoundTrees) -> Floats:
         """Under `min_recall`, simplify the trees. Returns their cut-offs, which are else NaN."""
         task, cutoffs = self._task, np.full(trees.written[0]["trees"], np.nan)
-        if (floor := task.schema.min_recall) is not None:
+        if (floor := classes_of(task.schema).min_recall) is not None:
             self._rules = self._rules or rules_for(task, graph.table, floor)
             make_rules(graph, trees, self._rules.clearing, cutoffs)
         return cutoffs
@@ -97,7 +98,7 @@ class Publisher:
             np.zeros((n_trees, len(task.schema.features)), np.bool_),
         )
         unknown = np.full((task.n_classes, task.n_classes), np.nan)
-        costs = np.array(task.schema.error_costs or unknown, dtype=np.float64)
+        costs = np.array(classes_of(task.schema).error_costs or unknown, dtype=np.float64)
         tallies = np.empty((N_SETS, N_TALLIES, task.n_classes))
         measure(graph, self._parts.arrays, trees, costs, tallies, measures)
         return measures

@@ -11,9 +11,10 @@ from mctree.learner.binning import bin_test_rows, bin_training_rows, labels_of
 from mctree.learner.kernels.arrays import Floats, TreeLimits
 from mctree.model.candidates import Observer, Progress, StopReason
 from mctree.model.counting import count_rows
-from mctree.model.labels import decision_costs
 from mctree.model.leaf_rows import risk_leaf_rows
-from mctree.model.rates import added_row
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.labels import decision_costs
+from mctree.model.outcomes.classes.rates import added_row
 from mctree.model.schema import RISK_OBJECTIVES, Problem
 from mctree.model.tree import Tree, TreeNode
 from mctree.options import MAX_DEPTH, JobOptions
@@ -32,9 +33,9 @@ class Task:
         self.iterations = options.iterations or 0
         self.labels, self.groups = labels_of(problem.train), problem.train.groups
         self.weights = problem.train.weights
-        self.n_rows, self.n_classes = len(problem.train), len(problem.schema.classes)
+        self.n_rows, self.n_classes = len(problem.train), problem.schema.outcome.n_labels
         self.n_test = 0 if problem.test is None else len(problem.test)
-        self.event = problem.schema.positive_class or 0
+        self.event = classes_of(problem.schema).positive_class or 0
         stump = count_rows(Tree((TreeNode(),)), problem.train, None, None, self.n_classes)
         self.root, self.prior = stump.nodes[0], np.array(added_row(stump))
         # Labels minimise costs[actual, predicted], in a unit that makes a row's worst 1 on average.
@@ -85,5 +86,5 @@ class Task:
             min_leaf_rows=options.min_leaf_rows or leaf_rows,
             terminal_rows=1,
             max_feature_cost=math.inf if cap is None else float(cap),
-            is_cautious=self.schema.min_recall is not None,
+            is_cautious=classes_of(self.schema).min_recall is not None,
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from mctree.model.arrays import Floats
 from mctree.model.routing import route, values_at_tests
-from mctree.model.schema import Rows
+from mctree.model.rows import Rows
 from mctree.model.tree import Sums, Tree
 
 _SUM_BITS = 52

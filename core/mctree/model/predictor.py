@@ -18,9 +18,11 @@ from mctree.model.explain.explanation import LeafExplainer
 from mctree.model.explain.reasons import Reasoner
 from mctree.model.explain.record_warnings import RecordWarner
 from mctree.model.explain.spelling import Speller
-from mctree.model.rates import by_class, node_rates, smoothed_rates
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import by_class, node_rates, smoothed_rates
 from mctree.model.routing import route, walk
-from mctree.model.schema import Label, Rows, Schema
+from mctree.model.rows import Label, Rows
+from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
 # A piece of an answer says about this many JSON values. As objects, they are written out fastest
@@ -148,7 +150,11 @@ class Predictor:
         return self._toward(reasons_for)
 
     def _toward(self, reasons_for: Label | None) -> int | None:
-        return None if reasons_for is None else self._schema.class_index(reasons_for, "reasons_for")
+        return (
+            None
+            if reasons_for is None
+            else classes_of(self._schema).index(reasons_for, "reasons_for")
+        )
 
     def _routed(
         self, rows: Rows, counterfactuals: bool, n_values: int = _VALUES_A_PIECE
@@ -172,7 +178,7 @@ class Predictor:
             yield ((leaf_id, row, warn(leaf_id, row)) for leaf_id, row in by_row)
 
     def _values_a_row(self, counterfactuals: bool) -> int:
-        n_classes, depth = len(self._schema.classes), max(map(len, self._paths.values()))
+        n_classes, depth = self._schema.outcome.n_labels, max(map(len, self._paths.values()))
         n_paths = 1 + (self._finder.most_found if counterfactuals else 0)
         return 2 * n_classes + _VALUES_A_STEP * (depth + 1) * n_paths
 
@@ -224,7 +230,7 @@ class Predictor:
     def _prepare(self, leaf_id: int) -> _Prepared:
         tree, schema, path = self._tree, self._schema, self._paths[leaf_id]
         leaf = self._leaves[leaf_id] = (
-            schema.classes[tree.nodes[leaf_id].label],
+            classes_of(schema).labels[tree.nodes[leaf_id].label],
             by_class(schema, smoothed_rates(tree, leaf_id)),
             LeafExplainer(tree, schema, leaf_id, path, self._spellers, self._reasoner),
         )

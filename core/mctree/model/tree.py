@@ -49,12 +49,15 @@ class Sums(NamedTuple):
         return weight * weight / squares if squares else 0.0
 
 
+NO_ROWS = Sums(())  # of a tree that has not been counted
+
+
 @dataclass(frozen=True, slots=True)
 class TreeNode:
     """A set's sums are None where the job had no such rows. Validation rows have no weights."""
 
     label: int = 0  # index into the classes; meaningful on leaves
-    train: Sums = Sums(())
+    train: Sums = NO_ROWS
     validation: Sums | None = None
     test_rows: Sums | None = None
     test: SplitTest | None = None

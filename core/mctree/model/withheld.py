@@ -8,7 +8,8 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from mctree.model.schema import Feature, Label, label_key
+from mctree.model.rows import Label, label_key
+from mctree.model.schema import Feature
 
 _FINGERPRINTS = 2**16
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from mctree.model.explain.appearance import PLAIN_COLOUR
+from mctree.model.outcomes.classes.risk_table import Curves
 from mctree.model.quality.metrics import METRICS
-from mctree.model.quality.risk_table import Curves
 
 FAINT_COLOUR = "#9aa5b1"
 

@@ -16,12 +16,12 @@ from mctree.model.disclosure import disclosed, disclosed_options, disclosed_warn
 from mctree.model.explain import appearance, wording
 from mctree.model.export import captions
 from mctree.model.export.svg import svg_parts
+from mctree.model.outcomes.classes.access import classes_of, is_risk_tree
+from mctree.model.outcomes.classes.risk_table import curves
 from mctree.model.quality.description import describe_columns
 from mctree.model.quality.metrics import METRICS, OBJECTIVES
-from mctree.model.quality.risk_table import curves
 from mctree.model.quality.sample import Sample
 from mctree.model.quality.scoring import Scorer
-from mctree.model.risk import is_risk_tree, positive_class
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.report import charts
@@ -53,8 +53,8 @@ def report(
     """
     tree, schema = disclosed(tree, schema)
     provenance = replace(provenance, options=disclosed_options(provenance.options, schema))
-    positive, aim = positive_class(tree, schema), OBJECTIVES[schema.objective]
-    metric = "auc" if is_risk_tree(tree, schema) and aim.metric == "log_loss" else aim.metric
+    positive, aim = classes_of(schema).positive_class, OBJECTIVES[schema.objective]
+    metric = "auc" if is_risk_tree(schema) and aim.metric == "log_loss" else aim.metric
     notices = [*description["warnings"], *disclosed_warnings(provenance.warnings)]
     new_curves = evaluation["curves"] if evaluation and evaluated_on is not None else None
     return (

@@ -6,7 +6,7 @@ from typing import Any
 
 from mctree import messages
 from mctree.model.quality.metrics import METRICS
-from mctree.model.schema import label_key
+from mctree.model.rows import label_key
 
 _ABSENT = "–"
 

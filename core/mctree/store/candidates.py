@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 
 from mctree.errors import Conflict
 from mctree.model.candidates import NO_PARENT, Block
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality.figures import ScoreSets, score_sets
-from mctree.model.risk import positive_class
-from mctree.model.schema import Label, Rows, Schema
+from mctree.model.rows import Label, Rows
+from mctree.model.schema import Schema
 from mctree.model.storage.packed import unpack_trees
+from mctree.model.storage.schemas import schema_from_stored
+from mctree.model.tree import Tree
 from mctree.store.blocks import Series, join_arrays, read_blocks
 from mctree.store.caches import SizedCache
 from mctree.store.database import Database
@@ -166,8 +169,8 @@ class Candidates:
 
     def _read_recommended(self, job: Job) -> Recommended:
         (best,) = self._trees(job, [job.recommended_seq or 0])
-        positive = positive_class(best.tree, best.schema)
-        label = None if positive is None else best.schema.classes[positive]
+        positive = classes_of(best.schema).positive_class
+        label = None if positive is None else classes_of(best.schema).labels[positive]
         return Recommended(best.tree.n_leaves, best.summary["metrics"], label)
 
     def _read_schema(self, run: int) -> Schema:
@@ -175,7 +178,16 @@ class Candidates:
             stored = connection.scalar(sa.select(runs.c.schema).filter_by(number=run))
         if stored is None:
             raise _run_replaced()
-        return Schema.from_json(stored)
+        return schema_from_stored(stored, partial(self._first_tree, run))
+
+    def _first_tree(self, run: int) -> Tree:
+        """The first candidate, or else the baseline."""
+        query = sa.select(candidates.c.shape).filter_by(run=run).where(candidates.c.seq <= 0)
+        with self._database.read() as connection:
+            shape = connection.scalar(query.order_by(candidates.c.seq.desc()))
+        if shape is None:
+            raise _run_replaced()
+        return unpack_trees([shape], partial(self._blocks, run, "tree_parts"))[0]
 
 
 def _run_replaced() -> Conflict:

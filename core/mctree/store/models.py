@@ -13,6 +13,7 @@ from mctree.errors import Conflict, Invalid, NotFound, Notice
 from mctree.model.compatibility import breaking_changes
 from mctree.model.quality.figures import score_sets
 from mctree.model.schema import Schema
+from mctree.model.storage.schemas import schema_from_stored
 from mctree.model.storage.stored import tree_from_stored
 from mctree.model.tree import Tree
 from mctree.store.caches import SizedCache
@@ -205,7 +206,8 @@ def open_version(version: WholeVersion) -> tuple[Tree, Schema]:
 
 
 def _open(content: ModelContent) -> tuple[Tree, Schema]:
-    return tree_from_stored(content["tree"]), Schema.from_json(content["schema"])
+    tree = tree_from_stored(content["tree"])
+    return tree, schema_from_stored(content["schema"], lambda: tree)
 
 
 def _searchable(name: str) -> str:
@@ -244,7 +246,7 @@ def _new_columns(served: sa.Row[Any], offered: ModelContent) -> list[Notice]:
 
 
 def _refuse_schema_change(name: str, last: ModelContent, offered: ModelContent) -> None:
-    if changes := breaking_changes(_open(last), _open(offered)):
+    if changes := breaking_changes(_open(last)[1], _open(offered)[1]):
         raise Conflict(
             f"This tree would break the clients of model {name!r}: {'; '.join(changes)}. "
             "Set allow_schema_change to publish it anyway."

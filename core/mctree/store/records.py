@@ -11,7 +11,8 @@ from mctree.errors import Notice
 from mctree.evidence.cross_validation import Summary
 from mctree.model.candidates import Progress, StopReason
 from mctree.model.quality.figures import ScoreSets
-from mctree.model.schema import Label, Objective, Schema
+from mctree.model.rows import Label
+from mctree.model.schema import Objective, Schema
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
 from mctree.store.ids import Origin

@@ -12,8 +12,10 @@ import sqlalchemy as sa
 
 from mctree.errors import Notice
 from mctree.model.candidates import Block, CandidateBatch, Ending, Progress
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.ranking import best_first
 from mctree.model.schema import Problem
+from mctree.model.storage.schemas import schema_to_stored
 from mctree.store.attempts import Claim
 from mctree.store.blocks import RANKING, STATISTICS, array_block, record_array, write_blocks
 from mctree.store.database import Database
@@ -45,11 +47,13 @@ class RunWriter:
         # Intervals that resample whole groups need the rows; all other figures are sums.
         grouped = problem.test is not None and problem.test.groups is not None
         test_rows = [Block(0, problem.test.to_bytes())] if problem.test and grouped else []
-        stored_schema = schema.to_json()
+        stored_schema = schema_to_stored(schema)
         with self._database.write() as connection:
             if connection.execute(unset.values(schema=stored_schema)).rowcount:
                 write_blocks(connection, run, "test_rows", test_rows)
-            self._claim.update(connection, classes=list(schema.classes), warnings=list(warnings))
+            self._claim.update(
+                connection, classes=list(classes_of(schema).labels), warnings=list(warnings)
+            )
 
     def set_split(self, split: RowSplit) -> None:
         with self._database.write() as connection:

@@ -2,17 +2,18 @@
 
 from mctree.model.disclosure import disclosed, disclosed_options, disclosed_warnings
 from mctree.model.quality.description import describe_columns
-from mctree.model.schema import Schema
+from mctree.model.storage.schemas import schema_from_stored, schema_to_stored
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.store.records import History, ModelContent
 
 
 def disclosed_content(content: ModelContent) -> ModelContent:
-    tree, schema = disclosed(tree_from_stored(content["tree"]), Schema.from_json(content["schema"]))
+    whole = tree_from_stored(content["tree"])
+    tree, schema = disclosed(whole, schema_from_stored(content["schema"], lambda: whole))
     cut: ModelContent = {
         **content,
         "tree": tree_to_stored(tree),
-        "schema": schema.to_json(),
+        "schema": schema_to_stored(schema),
         "description": {**content["description"], "columns": describe_columns(tree, schema)},
         "options": disclosed_options(content["options"], schema),
     }

@@ -7,8 +7,10 @@ from flask import Response
 from pydantic import Field, model_validator
 
 from mctree.editing import own_tree, with_event
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality.description import describe_column, tree_json
-from mctree.model.schema import Label, Schema
+from mctree.model.rows import Label
+from mctree.model.schema import Schema
 from mctree.store.records import Edit, StoredTree
 from mctree.store.user_trees import draft
 from mctree.validation import StrictModel, refusal
@@ -100,5 +102,6 @@ def _counted(job_id: str) -> tuple[StoredTree, Edit]:
 
 
 def _named_event(schema: Schema) -> Label | None:
-    event = schema.positive_class
-    return schema.classes[event] if schema.event_is_named and event is not None else None
+    classes = classes_of(schema)
+    event = classes.positive_class
+    return classes.labels[event] if classes.event_is_named and event is not None else None

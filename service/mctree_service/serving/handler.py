@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from mctree.model.predictor import Sentences
-from mctree.model.schema import Label
+from mctree.model.rows import Label
 from mctree.tables import Bound, csv_answer
 from mctree.validation import StrictModel
 from mctree_service import metrics

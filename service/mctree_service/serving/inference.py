@@ -9,8 +9,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from mctree.errors import Invalid, OverLimit, suggest
 from mctree.limits import Limits
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.predictor import Predictor
-from mctree.model.schema import Schema, label_key
+from mctree.model.rows import label_key
+from mctree.model.schema import Schema
 from mctree.validation import as_invalid
 from mctree_service.http.bodies import as_object
 from mctree_service.http.observation import Observation
@@ -103,7 +105,7 @@ def _reply(batch: Batch, outputs: Sequence[dict[str, Any]], request_id: str) -> 
     for place, metadata in enumerate(outputs):
         tensor = {**metadata, "shape": [len(leaf_ids), *metadata["shape"][1:]]}
         if metadata["name"] == "probabilities":
-            tensor["parameters"] = {"classes": json.dumps(tree.schema.classes)}
+            tensor["parameters"] = {"classes": json.dumps(classes_of(tree.schema).labels)}
         yield (b"," if place else b"") + encode({**tensor, "data": []}).removesuffix(b"]}\n")
         yield from array_items(_data(tensor, tree.predictor, leaf_ids, texts))
         yield b"]}"

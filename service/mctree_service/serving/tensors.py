@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, NonNegativeInt
 
 from mctree.errors import Invalid, Malformed, OverLimit
 from mctree.limits import Limits
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.schema import Schema
 
 Datatype = Literal[
@@ -48,7 +49,7 @@ def input_metadata(schema: Schema) -> list[dict[str, Any]]:
 def output_metadata(schema: Schema) -> list[dict[str, Any]]:
     return [
         {"name": "label", "datatype": _label_datatype(schema), "shape": [-1]},
-        {"name": "probabilities", "datatype": "FP64", "shape": [-1, len(schema.classes)]},
+        {"name": "probabilities", "datatype": "FP64", "shape": [-1, schema.outcome.n_labels]},
         {"name": "explanation", "datatype": "BYTES", "shape": [-1]},
     ]
 
@@ -104,11 +105,12 @@ def as_records(inputs: Sequence[Tensor], binary: bytes, limits: Limits) -> Seque
 
 
 def _label_datatype(schema: Schema) -> Datatype:
-    if all(type(label) is bool for label in schema.classes):
+    classes = classes_of(schema)
+    if all(type(label) is bool for label in classes.labels):
         return "BOOL"
-    if all(type(label) is int and abs(label) < 2**63 for label in schema.classes):
+    if all(type(label) is int and abs(label) < 2**63 for label in classes.labels):
         return "INT64"
-    return "FP64" if all(type(label) is float for label in schema.classes) else "BYTES"
+    return "FP64" if all(type(label) is float for label in classes.labels) else "BYTES"
 
 
 def _cells(values: Values, datatype: Datatype) -> list[Any]:

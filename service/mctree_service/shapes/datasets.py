@@ -6,7 +6,8 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from mctree.errors import Notice
-from mctree.model.schema import Kind, Label
+from mctree.model.rows import Label
+from mctree.model.schema import Kind
 from mctree_service.shapes.common import Time
 
 

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from mctree.errors import Notice
 from mctree.model.explain.conditions import Operands
-from mctree.model.schema import Label
+from mctree.model.rows import Label
 from mctree_service.shapes.common import Counts
 
 

@@ -16,7 +16,7 @@ _TINY = 1e-12
 
 @inner
 def label_of(criterion: Criterion, sums: Floats) -> int:
-    """The label that costs the real rows least, as in `mctree.model.labels`."""
+    """The label that costs the real rows least, as in `classes.labels`."""
     weights, label, least = sums[WEIGHT], 0, math.inf
     for predicted in range(len(weights)):
         cost = 0.0
@@ -30,7 +30,7 @@ def label_of(criterion: Criterion, sums: Floats) -> int:
 
 @inner
 def rate_of(criterion: Criterion, sums: Floats, label: int, smoothing: float) -> float:
-    """The class's rate among the real rows. With a smoothing of 1, as in `mctree.model.rates`."""
+    """The class's rate among the real rows. With a smoothing of 1, as in `classes.rates`."""
     rows_per_weight, n_rows = _rows_per_weight(sums), 0.0
     for c in range(sums.shape[1]):
         n_rows += sums[WEIGHT, c] * rows_per_weight

@@ -22,6 +22,7 @@ from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC
 from mctree.model.candidates import Ending
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality.scoring import label_scores
 
 
@@ -86,7 +87,7 @@ def tune(
 
 
 def _merit(task: Task, confusion: Floats) -> float:
-    figures = label_scores(confusion, task.schema.error_costs)
+    figures = label_scores(confusion, classes_of(task.schema).error_costs)
     if task.objective == "cost":
         return -float(figures["error_cost"])
     return float(figures.get(task.objective, figures["accuracy"]))

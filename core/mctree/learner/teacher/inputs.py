@@ -8,6 +8,7 @@ from mctree.learner.kernels.arrays import GAP_BIN, BinnedTable, Floats, Ints
 from mctree.learner.kernels.random_trees import Matrix
 from mctree.learner.task import Task
 from mctree.learner.tuning import TEACHER
+from mctree.model.outcomes.classes.access import classes_of
 
 _MAX_DEVIATIONS = 5
 _TWO_CATEGORIES_APART = 1.5  # about as far as two one-hot categories
@@ -54,7 +55,7 @@ def examples_of(task: Task) -> Examples:
     return Examples(
         inputs=np.ascontiguousarray(np.vstack(encoded), np.float32),
         features=np.repeat(np.arange(len(widths)), widths),
-        directions=-directions if task.schema.positive_class == 0 else directions,
+        directions=-directions if classes_of(task.schema).positive_class == 0 else directions,
         labels=task.labels.astype(np.int64),
         weights=weights,
         n_classes=task.n_classes,

@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 from mctree.messages import one_line
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition
-from mctree.model.risk import positive_class
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
@@ -24,10 +24,10 @@ class Branch(TypedDict):
 
 def class_colours(tree: Tree, schema: Schema) -> list[str] | None:
     """By class; the positive class has the warm one. None where classes outnumber the colours."""
-    if len(schema.classes) > len(_PALETTE):
+    if schema.outcome.n_labels > len(_PALETTE):
         return None
-    colours = list(_PALETTE[1 : len(schema.classes)])
-    colours.insert(positive_class(tree, schema) or 0, _PALETTE[0])
+    colours = list(_PALETTE[1 : schema.outcome.n_labels])
+    colours.insert(classes_of(schema).positive_class or 0, _PALETTE[0])
     return colours
 
 

@@ -9,7 +9,8 @@ from typing_extensions import TypedDict
 
 from mctree.messages import listed
 from mctree.model.explain import wording
-from mctree.model.schema import Feature, Label, Schema
+from mctree.model.rows import Label
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Step, Tree
 
 _CATEGORIES_IN_A_SENTENCE = 5

@@ -10,7 +10,9 @@ from mctree.messages import listed
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition, merged_conditions, seen_on
 from mctree.model.explain.spelling import Speller, Unseen
-from mctree.model.schema import Feature, Label, Schema
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.rows import Label
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 
 _PER_LABEL = 3
@@ -62,14 +64,14 @@ class CounterfactualFinder:
         self._leaves: list[tuple[int, list[_Goal]]] = []
         for leaf_id, path in tree.paths().items():
             label = tree.nodes[leaf_id].label
-            risk_moves = 1 if label == schema.positive_class else -1
+            risk_moves = 1 if label == classes_of(schema).positive_class else -1
             seen = seen_on(tree, schema, path)
             goals = [
                 _goal(c, seen.get(c.index, frozenset()), risk_moves)
                 for c in merged_conditions(path, schema)
             ]
             self._leaves.append((label, goals))
-        self.most_found = min(tree.n_leaves - 1, _PER_LABEL * (len(schema.classes) - 1))
+        self.most_found = min(tree.n_leaves - 1, _PER_LABEL * (schema.outcome.n_labels - 1))
         fixed = {
             wording.spoken_name(goal.condition.feature): None
             for _, goals in self._leaves
@@ -123,7 +125,7 @@ class CounterfactualFinder:
             clauses.append(f"{wording.spoken_name(feature)} were {words}")
         outcome = wording.class_text(self._schema, way.label)
         return {
-            "label": self._schema.classes[way.label],
+            "label": classes_of(self._schema).labels[way.label],
             "changes": changes,
             "text": f"If {listed(clauses, 'and')}, the prediction would be {outcome}.",
         }

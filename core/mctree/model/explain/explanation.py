@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mctree import messages
-from mctree.model.explain import support, wording
+from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition, merged_conditions, rule_text, seen_on
 from mctree.model.explain.reasons import Reason, Reasoner
 from mctree.model.explain.spelling import Fact, Speller, Unseen
-from mctree.model.rates import by_class
+from mctree.model.outcomes.classes import sentences
+from mctree.model.outcomes.classes.rates import by_class
 from mctree.model.schema import Schema
 from mctree.model.tree import Step, Tree
 
@@ -166,7 +167,8 @@ def _template(tree: Tree, schema: Schema, leaf_id: int, n_reasons: int, n_clause
     groups = (("because", n_reasons), ("although", n_clauses - n_reasons))
     why = ", ".join(f"{word} {messages.listed(['%s'] * n, 'and')}" for word, n in groups if n)
     verdict, evidence = (
-        say(tree, schema, leaf_id).replace("%", "%%") for say in (support.verdict, support.evidence)
+        say(tree, schema, leaf_id).replace("%", "%%")
+        for say in (sentences.verdict, sentences.evidence)
     )
     return f"{verdict} {why or 'for every record, as this tree asks no questions'}. {evidence}"
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from mctree.model.arrays import Floats, Mask
 from mctree.model.explain.conditions import Condition
-from mctree.model.rates import node_rates
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.schema import Schema
 from mctree.model.tree import Step, Tree, TreeNode
 
@@ -74,7 +75,7 @@ class Reasoner:
         nodes, weights = self._tree.nodes, self._leaf_weights
         is_rival = self._rivals(path[-1].child, argued)
         rivals, in_class = weights * is_rival, self._class_weights[:, argued] * is_rival
-        toward_event = 1 if argued == self._schema.positive_class else -1
+        toward_event = 1 if argued == classes_of(self._schema).positive_class else -1
         regions: dict[int, Condition] = {}
         below = slice(0, len(nodes))  # in preorder, a subtree's nodes are neighbours
         rate, share = _rate(nodes[0], argued, 0.0), rivals.sum() / weights.sum()

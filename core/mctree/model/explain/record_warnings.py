@@ -12,7 +12,8 @@ from mctree.model.arrays import Mask
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import seen_on
 from mctree.model.routing import route
-from mctree.model.schema import Feature, Label, Rows, Schema
+from mctree.model.rows import Label, Rows
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Step, Tree
 from mctree.model.withheld import is_withheld
 

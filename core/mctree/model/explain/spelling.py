@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from mctree.messages import json_number, number_text
 from mctree.model.explain import wording
-from mctree.model.schema import Feature, Label, Schema
+from mctree.model.rows import Label
+from mctree.model.schema import Feature, Schema
 
 Unseen = Mapping[int, tuple[Label, ...]]  # as in Rows
 Fact = tuple[Label, str]  # a value in JSON, and "age is 31 years"

@@ -6,7 +6,9 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 
 from mctree.messages import json_number, number_text, one_line, rough
-from mctree.model.schema import Feature, Label, Schema, label_key
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.rows import Label, label_key
+from mctree.model.schema import Feature, Schema
 
 SECONDS_A_DAY = 86_400
 
@@ -90,7 +92,7 @@ def rule_name(feature: Feature) -> str:
 
 def class_text(schema: Schema, index: int) -> str:
     """A class in a sentence. One that means nothing alone (1, yes) is given its column."""
-    label = schema.classes[index]
+    label = classes_of(schema).labels[index]
     if isinstance(label, str) and label.casefold() not in _BARE_ANSWERS:
         return label
     return f"{schema.target} = {label_key(label)}"

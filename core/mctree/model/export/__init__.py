@@ -16,7 +16,8 @@ from mctree.model.export.python import to_python
 from mctree.model.export.sql import OUTPUTS, to_sql
 from mctree.model.export.svg import to_svg
 from mctree.model.export.text import to_text
-from mctree.model.schema import Label, Schema
+from mctree.model.rows import Label
+from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
 __all__ = ["DIALECTS", "FORMATS", "OUTPUTS", "Export", "ExportFormat", "catalogue", "export"]

@@ -2,8 +2,9 @@
 
 from mctree.messages import counted, one_line, percent
 from mctree.model.explain import appearance, wording
-from mctree.model.risk import positive_class
-from mctree.model.schema import Schema, label_key
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.rows import label_key
+from mctree.model.schema import Schema
 from mctree.model.tree import Tree, TreeNode
 
 
@@ -15,7 +16,7 @@ def title(tree: Tree, schema: Schema) -> str:
 
 
 def label(leaf: TreeNode, schema: Schema) -> str:
-    return one_line(label_key(schema.classes[leaf.label]))
+    return one_line(label_key(classes_of(schema).labels[leaf.label]))
 
 
 def class_name(schema: Schema, index: int) -> str:
@@ -24,7 +25,7 @@ def class_name(schema: Schema, index: int) -> str:
 
 def shown_class(tree: Tree, schema: Schema, node: TreeNode) -> int:
     """Whose rate a node shows: the positive class, else a leaf's label, else the commonest."""
-    if (positive := positive_class(tree, schema)) is not None:
+    if (positive := classes_of(schema).positive_class) is not None:
         return positive
     weights = node.train.by_weight
     return node.label if node.test is None else weights.index(max(weights))

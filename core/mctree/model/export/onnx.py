@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from mctree.errors import Invalid
 from mctree.model.export import values
-from mctree.model.rates import node_rates
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Tree
 from mctree.version import __version__
@@ -42,7 +43,7 @@ def to_onnx(tree: Tree, schema: Schema) -> bytes:
     features = schema.tested_by(tree)
     graph = _Graph([feature.name for feature in features])
     leaf_id = _find_leaf(graph, tree, schema)
-    classes = values.of_one_type(schema.classes)
+    classes = values.of_one_type(classes_of(schema).labels)
     labels = np.array(classes, _ARRAY_TYPES[values.common_type(classes)])
     label_table = graph.constant(labels[[node.label for node in tree.nodes]])
     graph.add("Gather", [label_table, leaf_id], "label")
@@ -72,7 +73,7 @@ def to_onnx(tree: Tree, schema: Schema) -> bytes:
         producer_version=__version__,
         doc_string=_NOTE,
     )
-    about = {"target": schema.target, "classes": schema.classes, "inputs": graph.inputs}
+    about = {"target": schema.target, "classes": classes_of(schema).labels, "inputs": graph.inputs}
     helper.set_model_props(model, {name: json.dumps(fact) for name, fact in about.items()})
     serialised: bytes = model.SerializeToString()
     return serialised

@@ -5,8 +5,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from mctree.errors import Invalid
 from mctree.messages import json_number
 from mctree.model.export import values
-from mctree.model.rates import smoothed_rates
-from mctree.model.schema import Feature, Label, Schema, label_key
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import smoothed_rates
+from mctree.model.rows import Label, label_key
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Tree
 from mctree.version import __version__
 
@@ -50,9 +52,10 @@ def _add(parent: Element, tag: str, **attributes: Label) -> Element:
 
 
 def _add_dictionary(document: Element, features: list[Feature], schema: Schema) -> None:
+    classes = classes_of(schema)
     fields = _add(document, "DataDictionary", numberOfFields=len(features) + 1)
-    target = _add(fields, "DataField", name=schema.target, **_categorical(schema.classes))
-    for label in schema.classes:
+    target = _add(fields, "DataField", name=schema.target, **_categorical(classes.labels))
+    for label in classes.labels:
         _add(target, "Value", value=label)
     for feature in features:
         # No valid values are listed, since an evaluator would then refuse an unseen category.
@@ -71,28 +74,30 @@ def _categorical(labels: tuple[Label, ...]) -> dict[str, str]:
 
 
 def _add_outputs(model: Element, features: list[Feature], schema: Schema) -> None:
+    classes = classes_of(schema)
     outputs, taken = _add(model, "Output"), {schema.target, *(f.name for f in features)}
 
     def add(name: str, **attributes: Label) -> None:
         _add(outputs, "OutputField", name=values.free_name(name, taken), **attributes)
 
-    add("label", feature="predictedValue", **_categorical(schema.classes))
-    for label in schema.classes:
+    add("label", feature="predictedValue", **_categorical(classes.labels))
+    for label in classes.labels:
         name = f"probability({label_key(label)})"
         add(name, feature="probability", value=label, optype="continuous", dataType="double")
     add("leaf_id", feature="entityId", optype="categorical", dataType="string")
 
 
 def _add_nodes(model: Element, tree: Tree, schema: Schema) -> None:
+    classes = classes_of(schema)
     elements = {0: _add(model, "Node", id=0)}
     _add(elements[0], "True")
     for node_id, node in enumerate(tree.nodes):
         element, test = elements[node_id], node.test
         element.set("recordCount", str(node.train.n))
         if test is None:
-            element.set("score", label_key(schema.classes[node.label]))
+            element.set("score", label_key(classes.labels[node.label]))
             rates = smoothed_rates(tree, node_id)
-            for label, count, rate in zip(schema.classes, node.train.rows, rates, strict=True):
+            for label, count, rate in zip(classes.labels, node.train.rows, rates, strict=True):
                 _add(element, "ScoreDistribution", value=label, recordCount=count, probability=rate)
             continue
         element.set("defaultChild", str(node.yes if test.missing_goes_yes else node.no))

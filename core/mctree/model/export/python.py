@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from mctree.messages import json_number
 from mctree.model.explain.conditions import Condition
 from mctree.model.export import values
-from mctree.model.rates import smoothed_rates
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import smoothed_rates
 from mctree.model.schema import Schema
 from mctree.model.tree import SplitTest, Tree
 
@@ -71,14 +72,15 @@ def _date(record, name):
 
 
 def to_python(tree: Tree, schema: Schema) -> str:
+    classes = classes_of(schema)
     features = schema.tested_by(tree)
     gaps = {f.name: tuple(values.with_twins(f, values.gap_values(f))) for f in features}
     module = _MODULE.format(
         note=textwrap.fill(_NOTE, 100),
         target=schema.target,
-        classes=list(schema.classes),
+        classes=list(classes.labels),
         leaves="\n".join(
-            f"    {i}: ({schema.classes[node.label]!r}, {smoothed_rates(tree, i)!r}),"
+            f"    {i}: ({classes.labels[node.label]!r}, {smoothed_rates(tree, i)!r}),"
             for i, node in enumerate(tree.nodes)
             if node.test is None
         ),
@@ -99,7 +101,7 @@ def _statements(tree: Tree, schema: Schema, start: int, end: int, indent: str) -
         yield f"{indent}value = {read}(record, {feature.name!r})"
         yield f"{indent}if {_expression(test, nest_yes, schema)}:"
         yield from _statements(tree, schema, *nested, indent + "    ")
-    yield f"{indent}return {start}  # {schema.classes[node.label]!r}"
+    yield f"{indent}return {start}  # {classes_of(schema).labels[node.label]!r}"
 
 
 def _expression(test: SplitTest, yes: bool, schema: Schema) -> str:

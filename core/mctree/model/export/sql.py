@@ -8,9 +8,10 @@ from mctree.errors import Invalid, suggest
 from mctree.model.explain.conditions import Condition, merged_conditions
 from mctree.model.export import values
 from mctree.model.export.sql_dialects import DIALECTS, STANDARD, Dialect
-from mctree.model.rates import smoothed_rates
-from mctree.model.risk import positive_class
-from mctree.model.schema import Feature, Label, Schema, label_key
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import smoothed_rates
+from mctree.model.rows import Label, label_key
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 
 OUTPUTS = ("label", "probability", "leaf_id")
@@ -59,17 +60,19 @@ def _result(
         )
     if output == "leaf_id":
         return str
-    labels = [sql.literal(label) for label in values.of_one_type(schema.classes)]
+    labels = [sql.literal(label) for label in values.of_one_type(classes_of(schema).labels)]
     return lambda leaf_id: labels[tree.nodes[leaf_id].label]
 
 
 def _class_index(tree: Tree, schema: Schema, class_: Label | None) -> int:
+    classes = classes_of(schema)
     if class_ is not None:
-        return schema.class_index(class_, "class")
-    if (positive := positive_class(tree, schema)) is None:
+        return classes.index(class_, "class")
+    if (positive := classes.positive_class) is None:
         finding = "This tree has no positive class, so name the class whose probability you want"
         raise Invalid(
-            f"{finding}: one of {', '.join(map(label_key, schema.classes))}.", field="class"
+            f"{finding}: one of {', '.join(map(label_key, classes.labels))}.",
+            field="class",
         )
     return positive
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from mctree.errors import Invalid
 from mctree.model.explain import wording
 from mctree.model.export import values
-from mctree.model.schema import Feature, Label
+from mctree.model.rows import Label
+from mctree.model.schema import Feature
 
 if TYPE_CHECKING:
     from sqlglot import Dialect as Grammar

@@ -6,7 +6,8 @@ from typing import Literal
 
 from mctree.messages import json_number
 from mctree.model.explain import wording
-from mctree.model.schema import Feature, Label, label_key
+from mctree.model.rows import Label, label_key
+from mctree.model.schema import Feature
 
 ValueType = Literal["boolean", "integer", "double", "string"]
 

@@ -14,14 +14,16 @@ from mctree.model.explain.conditions import (
     merged_conditions,
     rule_text,
 )
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import by_class, smoothed_rates
+from mctree.model.outcomes.classes.risk_table import Curves, RiskRow, curves, risk_table
 from mctree.model.quality.figures import MetricSets, describe_metrics, describe_sample
 from mctree.model.quality.importances import importances
-from mctree.model.quality.risk_table import Curves, RiskRow, curves, risk_table
 from mctree.model.quality.sample import Sample
 from mctree.model.quality.scoring import Scorer
 from mctree.model.quality.tree_warnings import tree_warnings
-from mctree.model.rates import by_class, smoothed_rates
-from mctree.model.schema import Direction, Feature, Kind, Label, Rows, Schema, label_key
+from mctree.model.rows import Label, Rows, label_key
+from mctree.model.schema import Direction, Feature, Kind, Schema
 from mctree.model.tree import SplitTest, Tree
 
 TREE_JSON_FORMAT = 1
@@ -108,6 +110,7 @@ def describe_tree(
     tree: Tree, schema: Schema, test_rows: Rows | Sample | None = None
 ) -> Description:
     """If `test_rows` have groups, the test intervals resample those instead of rows."""
+    classes = classes_of(schema)
     scorer, metrics = Scorer.of(tree, schema), describe_metrics(tree, schema)
     train, test = Sample.stored(tree, "train"), Sample.stored(tree, "test")
     if test is not None:
@@ -118,8 +121,8 @@ def describe_tree(
         metrics["test"] = describe_sample(test, scorer, schema)
     colours = appearance.class_colours(tree, schema)
     described: Description = {
-        "classes": list(schema.classes),
-        "class_keys": list(map(label_key, schema.classes)),
+        "classes": list(classes.labels),
+        "class_keys": list(map(label_key, classes.labels)),
         "positive_class": None,
         "weighted": tree.nodes[0].train.weights is not None,
         "metrics": metrics,
@@ -136,7 +139,7 @@ def describe_tree(
     }
     if (positive := scorer.positive) is not None:
         risks = scorer.rates[positive]
-        described["positive_class"] = schema.classes[positive]
+        described["positive_class"] = classes.labels[positive]
         described["risk_table"] = risk_table(tree.leaf_ids, risks, positive, train, test)
         on_train, on_test = (curves(s, risks, positive) if s else None for s in (train, test))
         described["curves"] = {"train": on_train, "test": on_test}
@@ -148,7 +151,7 @@ def tree_json(tree: Tree, schema: Schema) -> Nodes:
     for node_id, node in reversed(list(enumerate(tree.nodes))):  # children come after their parent
         counted = _counted(tree, schema, node_id)
         if node.test is None:
-            leaf: Leaf = {"id": node_id, "label": schema.classes[node.label], **counted}
+            leaf: Leaf = {"id": node_id, "label": classes_of(schema).labels[node.label], **counted}
             described[node_id] = leaf
         else:
             split: Split = {
@@ -216,7 +219,7 @@ def _rules(tree: Tree, schema: Schema) -> list[Rule]:
                 "leaf_id": leaf_id,
                 "conditions": [condition.to_json() for condition in conditions],
                 "text": rule_text(conditions),
-                "label": schema.classes[leaf.label],
+                "label": classes_of(schema).labels[leaf.label],
                 **_counted(tree, schema, leaf_id),
                 "test_counts": None if test_counts is None else by_class(schema, test_counts),
             }

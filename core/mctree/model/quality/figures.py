@@ -9,13 +9,15 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from mctree.model.arrays import Floats
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import by_class
 from mctree.model.quality.bootstrap import Intervals
 from mctree.model.quality.intervals import metric_intervals, recall_and_precision
 from mctree.model.quality.metrics import METRICS, Scores
 from mctree.model.quality.sample import Sample, defined, stored_sums
 from mctree.model.quality.scoring import Scorer
-from mctree.model.rates import by_class
-from mctree.model.schema import Schema, label_key
+from mctree.model.rows import label_key
+from mctree.model.schema import Schema
 from mctree.model.tree import ROW_SETS, Tree
 
 _CELLS_AT_ONCE = 100_000
@@ -52,7 +54,7 @@ class MetricSets(TypedDict):
 
 def score_sets(trees: Sequence[Tree], schema: Schema) -> list[ScoreSets]:
     """The scores of trees that count the same rows. Those of one size are scored together."""
-    n_classes = len(schema.classes)
+    n_classes = schema.outcome.n_labels
     by_size = defaultdict(list)
     for place, tree in enumerate(trees):
         by_size[tree.n_leaves].append(place)
@@ -88,7 +90,7 @@ def describe_sample(
     recall, precision = recall_and_precision(confusion)
     counts = confusion.counts()
     per_class: dict[str, ClassScores] = {}
-    for index, label in enumerate(schema.classes):
+    for index, label in enumerate(classes_of(schema).labels):
         scores = per_class[label_key(label)] = {
             "precision": precision.value(index),
             "recall": recall.value(index),
@@ -119,7 +121,7 @@ def as_scores(values: Mapping[str, Floats | float]) -> Scores:
 def _score_together(trees: Sequence[Tree], schema: Schema) -> list[ScoreSets]:
     each = [Scorer.of(tree, schema) for tree in trees]
     labels, rates = np.array([s.labels for s in each]), np.array([s.rates for s in each])
-    scorer = Scorer(labels, rates, each[0].positive, schema.error_costs)
+    scorer = Scorer(labels, rates, each[0].positive, classes_of(schema).error_costs)
     sets: list[dict[str, Scores | None]] = [dict.fromkeys(ROW_SETS) for _ in trees]
     for rows in ROW_SETS:
         if stored_sums(trees[0], rows) is not None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.routing import route
-from mctree.model.schema import Rows
+from mctree.model.rows import Rows
 from mctree.model.tree import RowSet, Tree
 
 # More groups than this are pooled at random. Pools are as independent as groups, and far fewer.

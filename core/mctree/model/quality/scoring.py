@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mctree.model.arrays import Floats, Indexes
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.quality.sample import share
-from mctree.model.rates import node_rates
-from mctree.model.risk import positive_class
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
@@ -31,10 +31,11 @@ class Scorer:
 
     @classmethod
     def of(cls, tree: Tree, schema: Schema) -> Self:
+        classes = classes_of(schema)
         leaves = tree.leaf_ids
         labels = np.array([tree.nodes[leaf].label for leaf in leaves])
         rates = node_rates(tree)[leaves].T
-        return cls(labels, rates, positive_class(tree, schema), schema.error_costs)
+        return cls(labels, rates, classes.positive_class, classes.error_costs)
 
     def with_unknown_class(self, n_training_rows: float) -> Self:
         """With a last class that no leaf predicts, and that is as dear to miss as any.

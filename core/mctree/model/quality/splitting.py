@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.model.arrays import Indexes, Mask
-from mctree.model.schema import Rows
+from mctree.model.rows import Rows
 
 
 class _Units(NamedTuple):

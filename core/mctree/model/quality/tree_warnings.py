@@ -6,9 +6,10 @@ from mctree.errors import Notice
 from mctree.messages import counted, listed
 from mctree.model.explain import wording
 from mctree.model.explain.record_warnings import SMALL_LEAF_ROWS
+from mctree.model.outcomes.classes.access import classes_of, is_risk_tree
 from mctree.model.quality.figures import Metrics, MetricSets
-from mctree.model.risk import is_risk_tree, positive_class
-from mctree.model.schema import Schema, label_key
+from mctree.model.rows import label_key
+from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
 _FEW_EVENTS = 10
@@ -17,7 +18,7 @@ _LEAVES_NAMED = 10
 
 def tree_warnings(tree: Tree, schema: Schema, metrics: MetricSets) -> list[Notice]:
     found = [*_one_label(tree, schema), *_thin_leaves(tree)]
-    if (test := metrics["test"]) and (positive := positive_class(tree, schema)) is not None:
+    if (test := metrics["test"]) and (positive := classes_of(schema).positive_class) is not None:
         found += _doubts_of_test(schema, positive, test)
     return found
 
@@ -26,7 +27,7 @@ def _one_label(tree: Tree, schema: Schema) -> Iterator[Notice]:
     label, *others = {tree.nodes[leaf].label for leaf in tree.leaf_ids}
     if not others:
         message = f"This tree labels every record {wording.class_text(schema, label)}."
-        if tree.n_leaves > 1 and is_risk_tree(tree, schema):
+        if tree.n_leaves > 1 and is_risk_tree(schema):
             message += " Its probabilities still rank records: use them, or set a cut-off."
         yield {"code": "one_label", "message": message}
 
@@ -45,7 +46,7 @@ def _thin_leaves(tree: Tree) -> Iterator[Notice]:
 
 
 def _doubts_of_test(schema: Schema, positive: int, test: Metrics) -> Iterator[Notice]:
-    n_events = test["per_class"][label_key(schema.classes[positive])]["n"]
+    n_events = test["per_class"][label_key(classes_of(schema).labels[positive])]["n"]
     if n_events < _FEW_EVENTS:
         yield {
             "code": "few_test_events",
@@ -57,12 +58,13 @@ def _doubts_of_test(schema: Schema, positive: int, test: Metrics) -> Iterator[No
 
 
 def recall_warnings(schema: Schema, metrics: Metrics, rows: str) -> Iterator[Notice]:
+    classes = classes_of(schema)
     interval = metrics["intervals"].get("recall")
-    if interval and schema.min_recall and interval[1] < schema.min_recall:
+    if interval and classes.min_recall and interval[1] < classes.min_recall:
         yield {
             "code": "recall_below_floor",
             "message": f"Recall on {rows} is {metrics['recall']:.1%}: below the "
-            f"{100 * schema.min_recall:g}% asked for, by more than chance explains.",
+            f"{100 * classes.min_recall:g}% asked for, by more than chance explains.",
         }
 
 

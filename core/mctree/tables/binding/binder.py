@@ -13,7 +13,8 @@ from mctree.errors import Invalid, Notice, suggest
 from mctree.limits import Limits, over_limit
 from mctree.messages import notice, quote, quote_all
 from mctree.model.arrays import Indexes
-from mctree.model.schema import Rows, Schema
+from mctree.model.rows import Rows
+from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.tables.binding.absent import lacks_columns, refuse_misspelt
 from mctree.tables.binding.coding import FeatureCoder, Unreadable, Unseen, unseen_spellings

@@ -10,7 +10,8 @@ import numpy as np
 from mctree.errors import Notice
 from mctree.messages import json_number, notice, quote
 from mctree.model.arrays import Floats
-from mctree.model.schema import Feature, Label
+from mctree.model.rows import Label
+from mctree.model.schema import Feature
 from mctree.model.withheld import is_withheld
 from mctree.tables.sheet.cells import INTEGER, REAL, TEXT, Cells, as_given, spell
 from mctree.tables.values.numbers import parse_number

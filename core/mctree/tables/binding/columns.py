@@ -10,7 +10,8 @@ import numpy as np
 from mctree.errors import Invalid, Notice, suggest
 from mctree.messages import quote, quote_all
 from mctree.model.arrays import Indexes
-from mctree.model.schema import Rows, Schema
+from mctree.model.rows import Rows
+from mctree.model.schema import Schema
 from mctree.model.withheld import is_withheld
 from mctree.tables.binding.coding import (
     AS_A_PERCENTAGE,

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from mctree.errors import Invalid, Notice, suggest
 from mctree.messages import counted, notice, quote, quote_all, refused
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.schema import Feature, Label, Rows, Schema
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.rows import Label, Rows
+from mctree.model.schema import Feature, Schema
 from mctree.tables.binding.coding import FeatureCoder, Unseen
 from mctree.tables.binding.columns import Source, code_columns, match_columns, no_column
 from mctree.tables.columns.table import Table
@@ -59,7 +61,7 @@ def select_rows(
         if labels is None:
             raise Invalid(f"The dataset to test on has no labels in column {quote(schema.target)}.")
         warnings += unlabelled_rows(schema.target, rows[labels == GAP], " to test on")
-        has_class = (labels != GAP) & (labels < len(schema.classes))
+        has_class = (labels != GAP) & (labels < schema.outcome.n_labels)
         rows, labels = rows[has_class], labels[has_class]
     elif labels is not None and (n_open := int((labels == GAP).sum())):
         message = (
@@ -152,7 +154,7 @@ def _labels(
     """Each row's class, GAP, or the number of classes for any other label. None if all are gaps."""
     if index is None:
         return None, []
-    target, classes = schema.target, schema.classes
+    target, classes = schema.target, classes_of(schema).labels
     reading = Reading.from_json(schema.reading.get("target", {"kind": "categorical"}))
     finder, gap_words = ClassFinder(classes, reading), table.missing_values_of(index)
     cells = table.load_cells(index).take(rows)

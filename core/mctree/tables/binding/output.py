@@ -9,8 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.predictor import LeafAnswer, Predictor, Sentences
-from mctree.model.schema import Schema, label_key
+from mctree.model.rows import label_key
+from mctree.model.schema import Schema
 from mctree.tables.binding.binder import Bound
 from mctree.tables.sheet.cells import as_list, matching
 from mctree.tables.sheet.sheet import Sheet
@@ -69,7 +71,7 @@ def _written(
     model: Mapping[str, Any] | None,
 ) -> Iterator[bytes]:
     names, inputs = _inputs(bound)
-    keys = [label_key(label) for label in schema.classes]
+    keys = [label_key(label) for label in classes_of(schema).labels]
     added = ["label", *(f"probability_{key}" for key in keys), "explanation", "leaf_id"]
     added += ["tree_id", "model", "model_version", "warnings"]
     added += [f"reason_{number + 1}" for number in range(_N_REASONS)]

@@ -12,7 +12,8 @@ import pyarrow.csv
 
 from mctree.errors import Notice
 from mctree.limits import Limits
-from mctree.model.schema import Kind, Label
+from mctree.model.rows import Label
+from mctree.model.schema import Kind
 from mctree.tables.binding.columns import match_columns
 from mctree.tables.formats.delimited import Delimited
 from mctree.tables.formats.files import open_content, unpacked

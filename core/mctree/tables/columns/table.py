@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from mctree.errors import Notice, suggest
 from mctree.messages import quote, quote_all, refuse_unknown_format, refused
-from mctree.model.schema import Label
+from mctree.model.rows import Label
 from mctree.tables.sheet.cells import Cells
 from mctree.tables.sheet.sheet import column_name
 from mctree.tables.values.reading import Reading

@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 
 from mctree.messages import LARGEST_EXACT_INTEGER, json_number, refuse_unknown_format
 from mctree.model.arrays import Indexes, Mask
-from mctree.model.schema import Kind, Label
+from mctree.model.rows import Label
+from mctree.model.schema import Kind
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from mctree.errors import suggest
 from mctree.messages import listing, quote, quote_all, refused
-from mctree.model.schema import Label, label_key
+from mctree.model.rows import Label, label_key
 from mctree.options import JobOptions
 from mctree.tables.training.labels import ClassFinder, Target
 from mctree.tables.values.reading import GAP, Reading

@@ -10,7 +10,8 @@ from mctree.errors import Notice, suggest
 from mctree.messages import notice, quote, quote_all, refused
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.explain.wording import SECONDS_A_DAY
-from mctree.model.schema import Feature, Label, label_key
+from mctree.model.rows import Label, label_key
+from mctree.model.schema import Feature
 from mctree.options import MAX_LEVELS, FeatureOptions
 from mctree.tables.binding.coding import FeatureCoder, Unseen
 from mctree.tables.columns.table import Column, Table

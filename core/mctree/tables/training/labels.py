@@ -12,7 +12,7 @@ from mctree.errors import Invalid, Notice
 from mctree.limits import Limits, over_limit
 from mctree.messages import counted, json_number, notice, quote, quote_all
 from mctree.model.arrays import Indexes
-from mctree.model.schema import Label, label_key
+from mctree.model.rows import Label, label_key
 from mctree.tables.columns.table import Column, Table
 from mctree.tables.sheet.cells import BOOLEAN, REAL, TEXT, Cells, as_given
 from mctree.tables.sheet.sheet import Places

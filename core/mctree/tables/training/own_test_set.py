@@ -9,7 +9,9 @@ from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
 from mctree.messages import notice, quote, quote_all, refused
 from mctree.model.arrays import Indexes, Mask
-from mctree.model.schema import Rows, Schema
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.rows import Rows
+from mctree.model.schema import Schema
 from mctree.tables.binding.binder import Binder
 from mctree.tables.binding.columns import match_columns
 from mctree.tables.columns.table import Table
@@ -80,7 +82,8 @@ def _refuse_other_classes(schema: Schema, warnings: list[Notice]) -> None:
     if any(warning["code"] == "unknown_classes" for warning in warnings):
         raise refused(
             "test_dataset_id",
-            f"Its column {quote(schema.target)} has labels other than {quote_all(schema.classes)}, "
+            f"Its column {quote(schema.target)} has labels other than "
+            f"{quote_all(classes_of(schema).labels)}, "
             "which training has. Correct them, or train without it and evaluate the tree on it, "
             "which counts them as errors.",
         )

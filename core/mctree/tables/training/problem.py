@@ -12,7 +12,9 @@ from mctree.limits import Limits
 from mctree.messages import refused
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.common import with_common_categories
-from mctree.model.schema import Feature, Problem, Rows, Schema
+from mctree.model.outcomes.classes.outcome import Classes
+from mctree.model.rows import Rows
+from mctree.model.schema import Feature, Problem, Schema
 from mctree.options import JobOptions
 from mctree.settled import Settled, Split
 from mctree.tables.columns.table import Table
@@ -127,10 +129,15 @@ def _schema(table: Table, settled: Settled, plan: Plan, features: list[Feature])
     assert options.objective is not None, "options must be resolved"
     return Schema(
         target=target.name,
-        classes=plan.target.classes,
+        outcome=Classes(
+            plan.target.classes,
+            positive_class=plan.positive_class,
+            min_recall=options.min_recall,
+            error_costs=plan.error_costs,
+            event_is_named=settled.event_is_named,
+        ),
         features=tuple(features),
         objective=options.objective,
-        error_costs=plan.error_costs,
         other_columns=tuple(sorted(name for i, name in enumerate(names) if i not in used)),
         group_column=None if plan.group_column is None else names[plan.group_column],
         reading={
@@ -138,10 +145,7 @@ def _schema(table: Table, settled: Settled, plan: Plan, features: list[Feature])
             "delimiter": table.conventions.delimiter,
             "encoding": table.conventions.encoding,
         },
-        positive_class=plan.positive_class,
-        event_is_named=settled.event_is_named,
         split_by_row=options.group_column is False,
-        min_recall=options.min_recall,
         weight_column=None if plan.weight_column is None else names[plan.weight_column],
         count_column=None if plan.count_column is None else names[plan.count_column],
     )

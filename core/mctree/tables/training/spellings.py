@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.schema import Feature, label_key
+from mctree.model.rows import label_key
+from mctree.model.schema import Feature
 from mctree.tables.sheet.cells import Cells
 from mctree.tables.values.reading import Reading
 

@@ -4,7 +4,7 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from mctree.model.explain.wording import ordered_value
-from mctree.model.schema import Label
+from mctree.model.rows import Label
 from mctree.tables.columns.table import Table
 from mctree.tables.training.features import code_alone
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mctree.messages import quote, quote_all, refused
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.schema import relative_weights
+from mctree.model.rows import relative_weights
 from mctree.tables.columns.table import Table
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.values.spelling import fold

@@ -1,6 +1,6 @@
 """Trees as rules that meet a floor on recall: which leaves to clear, and which splits to keep.
 
-The cut-off is that of `mctree.model.labels`, or lower where a leaf looks safe only by luck.
+The cut-off is that of `classes.labels`, or lower where a leaf looks safe only by luck.
 """
 
 import math

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mctree.model.arrays import Floats
-from mctree.model.rates import smoothed_rates
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.classes.rates import smoothed_rates
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree, TreeNode
 
@@ -36,7 +37,7 @@ class RecallAllowance(NamedTuple):
 def decision_costs(class_weights: Sequence[float] | Floats, schema: Schema, method: str) -> Floats:
     """[actual, predicted]: what labels minimise, given the training rows' weight in each class."""
     if schema.objective == "cost":
-        costs = np.array(schema.error_costs, dtype=np.float64)
+        costs = np.array(classes_of(schema).error_costs, dtype=np.float64)
         return np.asarray(costs - costs.min(axis=1, keepdims=True))
     # c45 and uct label by majority under f1_macro, as published.
     by_rarity = schema.objective == "balanced_accuracy" or method == "frontier"
@@ -51,6 +52,7 @@ def leaf_labels(tree: Tree, schema: Schema, method: str) -> dict[int, int]:
 
     A leaf that no training row reaches is labelled as the nearest node above it that has rows.
     """
+    classes = classes_of(schema)
     nodes, root = tree.nodes, tree.nodes[0]
     overall = np.add(root.train.by_weight, root.validation.rows if root.validation else 0)
     costs = decision_costs(overall, schema, method)
@@ -61,10 +63,10 @@ def leaf_labels(tree: Tree, schema: Schema, method: str) -> dict[int, int]:
             for child in node.yes, node.no:
                 weights = nodes[child].train.by_weight
                 labels[child] = _cheapest(weights, costs) if any(weights) else inherited
-    if schema.min_recall is None or (event := schema.positive_class) is None:
+    if classes.min_recall is None or (event := classes.positive_class) is None:
         return labels
     risks = {leaf: smoothed_rates(tree, leaf)[event] for leaf in labels}
-    cutoff = _recall_cutoff(tree, risks, event, schema.min_recall)
+    cutoff = _recall_cutoff(tree, risks, event, classes.min_recall)
     return {
         leaf: event if risk >= cutoff else _likeliest_other(nodes[leaf].train.by_weight, event)
         for leaf, risk in risks.items()

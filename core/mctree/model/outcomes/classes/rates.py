@@ -6,7 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from mctree.model.arrays import Floats
-from mctree.model.schema import Schema, label_key
+from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.rows import label_key
+from mctree.model.schema import Schema
 from mctree.model.tree import Tree, TreeNode
 
 T = TypeVar("T")
@@ -27,7 +29,7 @@ def node_rates(tree: Tree) -> Floats:
 
 
 def by_class(schema: Schema, figures: Sequence[T]) -> dict[str, T]:
-    return dict(zip(map(label_key, schema.classes), figures, strict=True))
+    return dict(zip(map(label_key, classes_of(schema).labels), figures, strict=True))
 
 
 def added_row(tree: Tree) -> list[float]:

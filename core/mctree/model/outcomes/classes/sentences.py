@@ -2,9 +2,10 @@
 
 from mctree.messages import percent, rough
 from mctree.model.explain import wording
-from mctree.model.rates import smoothed_rates
-from mctree.model.risk import is_risk_tree, positive_class
-from mctree.model.schema import Schema, label_key
+from mctree.model.outcomes.classes.access import classes_of, is_risk_tree
+from mctree.model.outcomes.classes.rates import smoothed_rates
+from mctree.model.rows import label_key
+from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
 
@@ -40,7 +41,7 @@ def evidence(tree: Tree, schema: Schema, leaf_id: int) -> str:
 
 
 def _event(tree: Tree, schema: Schema) -> int | None:
-    return positive_class(tree, schema) if is_risk_tree(tree, schema) else None
+    return classes_of(schema).positive_class if is_risk_tree(schema) else None
 
 
 def _rows_like_it(tree: Tree, schema: Schema, leaf_id: int, counted: int) -> str:
@@ -57,26 +58,27 @@ def _rows_like_it(tree: Tree, schema: Schema, leaf_id: int, counted: int) -> str
 
 def _being(schema: Schema, label: int, n_rows: int) -> str:
     name = wording.class_text(schema, label)
-    if name != label_key(schema.classes[label]):
+    if name != label_key(classes_of(schema).labels[label]):
         return f"had {name}"
     return f"{'was' if n_rows == 1 else 'were'} {name}"
 
 
 def _why_not_the_commonest(tree: Tree, schema: Schema, leaf_id: int) -> str:
     """A user may have set the label, so a cause is named only where it would give this label."""
+    classes = classes_of(schema)
     leaf, overall = tree.nodes[leaf_id], tree.nodes[0].train.by_weight
     label, weights = leaf.label, leaf.train.by_weight
     commonest = weights.index(max(weights))
     chosen, other = (wording.class_text(schema, index) for index in (label, commonest))
     how_many = "by weight" if leaf.train.weights else f"({leaf.train.rows[commonest]:,})"
     more = f"More {how_many} {_being(schema, commonest, 2)}"
-    if schema.min_recall is not None and label == schema.positive_class:
+    if classes.min_recall is not None and label == classes.positive_class:
         return (
-            f"{more}, but this tree is meant to find at least {100 * schema.min_recall:g}% of the "
+            f"{more}, but this tree is meant to find at least {100 * classes.min_recall:g}% of the "
             f"cases of {chosen}."
         )
-    if schema.error_costs is not None:
-        pairs = list(zip(weights, schema.error_costs, strict=True))
+    if classes.error_costs is not None:
+        pairs = list(zip(weights, classes.error_costs, strict=True))
         ours, theirs = (
             sum(weight * costs[index] for weight, costs in pairs) / sum(weights)
             for index in (label, commonest)

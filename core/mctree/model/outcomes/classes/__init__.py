@@ -1,0 +1,1 @@
+"""What concerns classes alone: labels, rates, the event and cut-offs."""
