@@ -99,7 +99,7 @@ def cart(train: Rows, schema: Schema, n_leaves: int, test: Rows | None = None) -
         return node_id
 
     add(0)
-    tree = count_rows(Tree(tuple(nodes)), train, None, test, schema.outcome.n_labels)
+    tree = count_rows(Tree(tuple(nodes)), train, None, test, schema.outcome)
     labels = leaf_labels(tree, schema, "frontier")
     return Tree(tuple(replace(n, label=labels.get(i, 0)) for i, n in enumerate(tree.nodes)))
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 from typing_extensions import TypedDict
 
+from mctree.model.outcomes.base import OutcomeKind
 from mctree.model.rows import Label
 from mctree.model.schema import RISK_OBJECTIVES, Direction, Objective
 from mctree.validation import StrictModel, refusal
@@ -124,6 +125,12 @@ class JobOptions(StrictModel):
     """A job's options. `resolved()` fills in those that depend on the method."""
 
     target: str = Field(min_length=1, description="The column to predict.")
+    outcome: OutcomeKind | None = Field(
+        None, description="Default: count with exposure_column, number for a measurement, or class."
+    )
+    exposure_column: str | None = Field(
+        None, description="Of a count: years at risk, or the like. Without it, each row has 1."
+    )
     method: Method = "frontier"
     objective: Objective | None = Field(None, description="Default: f1_macro.")
     test_fraction: float | None = Field(

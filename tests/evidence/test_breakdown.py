@@ -95,7 +95,7 @@ def test_a_breakdown_too_large_to_resample_keeps_the_intervals_of_rates():
     rng = np.random.default_rng(0)
     _, schema, rows = labelled_case(12, weighted=False)
     rows = rows.take(np.tile(np.arange(len(rows)), 20))
-    tree = count_rows(random_tree(rng, schema, 200), rows, None, None, schema.outcome.n_labels)
+    tree = count_rows(random_tree(rng, schema, 200), rows, None, None, schema.outcome)
     feature = Feature("id", "categorical", categories=tuple(range(40)))
     by = Breakdown(feature, np.arange(len(rows)) % 40.0)
     intervals = evaluate(tree, schema, rows, by=by)["groups"][0]["metrics"]["intervals"]

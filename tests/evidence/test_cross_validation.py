@@ -11,6 +11,7 @@ from mctree.errors import Invalid
 from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
 from mctree.model.counting import count_rows
 from mctree.model.outcomes.classes.access import with_classes
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Problem
 from mctree.model.tree import SplitTest, Tree, TreeNode
@@ -96,7 +97,8 @@ def summary_of(trees, held_out, common=(0, 1, 2)):
         with_classes(replace(LOANS, features=tuple(features)), positive_class=0), rows
     )
     counts = [
-        count_rows(t, rows, None, rows.take(h), 2) for t, h in zip(trees, held_out, strict=True)
+        count_rows(t, rows, None, rows.take(h), Classes(tuple(range(2))))
+        for t, h in zip(trees, held_out, strict=True)
     ]
     results = [score_fold(problem, problem, [t], t, None) for t in counts]
     return summarise_folds(results, problem.schema, 3)

@@ -10,6 +10,7 @@ from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.comparison import Rival
 from mctree.evidence.evaluation import evaluate
 from mctree.model.counting import count_rows
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.quality.description import describe_tree
 from mctree.model.rows import relative_weights
@@ -139,7 +140,7 @@ def test_a_class_and_a_leaf_that_weigh_nothing_leave_every_figure_finite(groups)
     rows = rows_of(TRAINING)
     weights = relative_weights(((rows.labels == 1) & (rows.values[0] > 20)).astype(float))
     rows = replace(rows, weights=weights, groups=groups)
-    tree = count_rows(LOAN_TREE, rows, None, rows, 2)
+    tree = count_rows(LOAN_TREE, rows, None, rows, Classes(tuple(range(2))))
     by = Breakdown(LOANS.features[0], rows.values[0])
     found = evaluate(tree, LOANS, rows, by=by, against=Rival(LOAN_TREE, LOANS, rows))
     assert found["metrics"]["auc"] is None

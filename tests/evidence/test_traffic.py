@@ -5,6 +5,7 @@ import pytest
 
 from mctree.evidence.traffic import summarise_traffic
 from mctree.model.counting import count_rows
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.rows import relative_weights
 from mctree.model.tree import Sums, Tree
 from tests.evidence.loans import OF_LEAF, TRAINING, rows_of
@@ -59,7 +60,9 @@ def test_a_handful_of_records_is_no_drift():
 def test_a_weighted_model_has_not_drifted_on_rows_like_its_own_or_like_their_weights():
     rows = rows_of(TRAINING)
     weights = relative_weights(np.where(rows.labels == 0, 1.0, 20.0))
-    tree = count_rows(LOAN_TREE, replace(rows, weights=weights), None, None, 2)
+    tree = count_rows(
+        LOAN_TREE, replace(rows, weights=weights), None, None, Classes(tuple(range(2)))
+    )
     as_weighted = {leaf: bad + 20 * good for leaf, (bad, good) in TRAINING.items()}
     for served, is_weighted in (USUAL, False), (as_weighted, True):
         found = summarise_traffic(tree, LOANS, {"2026-01-30": served})

@@ -8,6 +8,7 @@ import pytest
 
 from mctree.learner.tuning import SEARCH
 from mctree.model.counting import count_rows
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.routing import route
 from tests.learner import naive
 from tests.learner.directions import breaks_a_direction, unruly_problem
@@ -94,7 +95,7 @@ def test_a_test_cuts_the_order_of_levels_once_and_lists_the_smaller_side(seed):
     collector = run(problem, iterations=200, teacher="off")
     n_tests = 0
     for tree in [collector.baseline_tree(), *all_trees(collector)[::5]]:
-        assert tree == count_rows(tree, problem.train, None, problem.test, 3)
+        assert tree == count_rows(tree, problem.train, None, problem.test, Classes(tuple(range(3))))
         for node in tree.nodes:
             if node.test and node.test.feature == 2 and node.test.op != "missing":
                 n_tests += 1

@@ -5,6 +5,7 @@ import pytest
 
 from mctree.learner.tuning import SEARCH
 from mctree.model.counting import count_rows
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.learner import naive
 from tests.learner.directions import breaks_a_direction, unruly_problem
@@ -72,7 +73,7 @@ def test_every_candidate_keeps_the_top(name, options, monkeypatch):
     assert collector.n_leaves[collector.frontier()].tolist() == list(range(top.n_leaves, 10))
     for tree in all_trees(collector):
         assert starts_with(tree, TOPS[name])
-        assert tree == count_rows(tree, problem.train, None, problem.test, 3)
+        assert tree == count_rows(tree, problem.train, None, problem.test, Classes(tuple(range(3))))
         assert_labelled_by_the_rule(tree, problem.schema, "frontier")
 
 
@@ -109,7 +110,7 @@ def test_a_top_may_part_categories_too_rare_for_bins_of_their_own():
         run(replace(problem, start_tree=tree_of(top)), iterations=20, teacher="off")
     ):
         assert starts_with(tree, top)
-        assert tree == count_rows(tree, problem.train, None, None, 2)
+        assert tree == count_rows(tree, problem.train, None, None, Classes(tuple(range(2))))
 
 
 def test_growth_under_a_top_obeys_directions_across_its_tests():

@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from mctree.model.counting import count_rows
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.outcomes.classes.rates import node_rates, smoothed_rates
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Sums, Tree, TreeNode
@@ -36,7 +37,7 @@ def test_sums_labels_and_figures_are_those_of_the_weighted_rows(objective, teach
     problem = with_random_weights(mixed_problem(0, objective=objective), 0)
     collector = run(problem, **quick("frontier", objective=objective, teacher=teacher))
     for tree in [collector.baseline_tree(), *map(collector.tree, some(collector, 10))]:
-        assert tree == count_rows(tree, problem.train, None, problem.test, 3)
+        assert tree == count_rows(tree, problem.train, None, problem.test, Classes(tuple(range(3))))
         assert tree == tree_from_stored(tree_to_stored(tree))
         assert_labelled_by_the_rule(tree, problem.schema, "frontier")
     best = collector.best()

@@ -95,7 +95,7 @@ def test_calibration_pools_leaves_of_like_risk_however_few_the_risky_rows():
         test = SplitTest(0, "<", False, place + 0.5)
         chain += [TreeNode(test=test, yes=2 * place + 1, no=2 * place + 2), TreeNode()]
     rows = Rows(places[None].astype(float), labels)
-    tree = count_rows(Tree((*chain, TreeNode())), rows, None, None, 2)
+    tree = count_rows(Tree((*chain, TreeNode())), rows, None, None, Classes(tuple(range(2))))
     points = describe_tree(tree, LOANS)["curves"]["train"]["calibration"]
     assert len(points) == 10 and sum(point["n"] for point in points) == len(rows)
     assert [(point["n"], point["observed"]) for point in points[-2:]] == [(40, 0.5), (50, 0.9)]
@@ -125,7 +125,9 @@ def test_importances_are_scikit_learns_under_entropy():
         for f, yes, no in zip(grown.feature, grown.children_left, grown.children_right, strict=True)
     ]
     schema = Schema("y", Classes((0, 1)), tuple(Feature(name, "numeric") for name in "abc"))
-    described = describe_tree(count_rows(Tree(tuple(nodes)), rows, None, None, 2), schema)
+    described = describe_tree(
+        count_rows(Tree(tuple(nodes)), rows, None, None, Classes(tuple(range(2)))), schema
+    )
     expected = dict(zip("abc", model.feature_importances_, strict=True))
     assert described["importances"] == pytest.approx(expected)
     assert next(iter(described["importances"])) == "a"

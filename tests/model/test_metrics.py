@@ -6,6 +6,7 @@ from scipy import stats
 from sklearn import metrics as sklearn_metrics
 
 from mctree.model.counting import count_rows
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.quality.description import describe_tree
 from mctree.model.quality.figures import describe_metrics, score_sets
@@ -88,9 +89,9 @@ def test_figures_equal_scikit_learns_on_the_predictions(seed, weighted):
 
 def test_trees_scored_together_get_the_figures_that_they_get_alone():
     _, schema, rows = labelled_case(6, weighted=True)
-    rng, n_classes = np.random.default_rng(0), schema.outcome.n_labels
+    rng = np.random.default_rng(0)
     shapes = [random_tree(rng, schema, n_leaves) for n_leaves in (3, 1, 5, 3, 5, 3)]
-    trees = [count_rows(shape, rows, None, None, n_classes) for shape in shapes]
+    trees = [count_rows(shape, rows, None, None, schema.outcome) for shape in shapes]
     for tree, sets in zip(trees, score_sets(trees, schema), strict=True):
         alone = describe_metrics(tree, schema)["train"]
         assert sets["train"] == pytest.approx({name: alone[name] for name in METRICS})
@@ -171,7 +172,9 @@ def test_rows_of_next_to_no_weight_do_not_narrow_the_intervals():
         weights=relative_weights(np.repeat([1, 1e-9], [100, 900])),
     )
     plain, weighed = (
-        describe_tree(count_rows(LOAN_TREE, rows, None, test, 2), LOANS)["metrics"]["test"]
+        describe_tree(count_rows(LOAN_TREE, rows, None, test, Classes(tuple(range(2)))), LOANS)[
+            "metrics"
+        ]["test"]
         for test in (rows, padded)
     )
     assert weighed["n"] == 1000

@@ -230,7 +230,7 @@ def test_text_names_only_a_cause_that_gives_the_label(changes, counts, ending):
 def test_with_weights_the_text_counts_real_rows_and_reasons_weigh_them():
     rows = code(LOANS, [{"age": 20}] * 30 + [{"age": 70}] * 30, ["bad"] * 20 + ["good"] * 40)
     weighted = replace(rows, weights=relative_weights(np.where(rows.labels, 4.0, 1.0)))
-    tree = count_rows(stump((1, 1), (1, 1)), weighted, None, None, 2)
+    tree = count_rows(stump((1, 1), (1, 1)), weighted, None, None, Classes(tuple(range(2))))
     explanation = predict({"age": 31}, tree)["explanation"]
     said = "20 of the 30 training rows like this one were bad. By weight, that is 33%. More by"
     assert said in explanation["text"]

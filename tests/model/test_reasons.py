@@ -33,7 +33,7 @@ def monotone_tree(rng, n_leaves):
     labels = (weights @ GRID + rng.normal(0, 3, 1000) < weights.sum() * 4.5).astype(np.int32)
     rows = Rows(GRID, labels).take(rng.choice(1000, 400, p=rng.dirichlet([0.05] * 1000)))
     tests = random_tree(rng, SCALES, n_leaves).nodes
-    tree = count_rows(Tree(tests), rows, None, None, 2)
+    tree = count_rows(Tree(tests), rows, None, None, Classes(tuple(range(2))))
     leaves = Predictor(tree, SCALES).leaf_ids(Rows(GRID)).reshape(10, 10, 10)
     is_bad = rng.random(len(tests)) < 0.2
     while True:  # whatever is riskier than a bad record is bad

@@ -10,6 +10,7 @@ from mctree.messages import counted, number_text, percent
 from mctree.model.counting import count_rows
 from mctree.model.export import export
 from mctree.model.outcomes.classes.access import with_classes
+from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.quality.description import describe_tree
 from mctree.model.rows import relative_weights
@@ -101,7 +102,9 @@ def test_a_column_of_percentages_is_spoken_as_it_was_written(unit, said):
 def test_a_weighted_tree_says_which_figures_are_by_weight():
     rows = code(LOANS, [{"age": 20}] * 70 + [{"age": 70}] * 30, ["good"] * 16 + ["bad"] * 84)
     weighted = replace(rows, weights=relative_weights(np.where(rows.labels, 27.0, 1.0)))
-    root, young, old = count_rows(stump((1, 1), (1, 1)), weighted, None, None, 2).nodes
+    root, young, old = count_rows(
+        stump((1, 1), (1, 1)), weighted, None, None, Classes(tuple(range(2)))
+    ).nodes
     tree = Tree((root, replace(young, label=1), replace(old, label=0)))
     schema = with_classes(replace(LOANS, objective="log_loss"), positive_class=0)
     outline = export(tree, schema, "text").content

@@ -198,7 +198,7 @@ def labelled_case(seed, weighted):
     weights = relative_weights(rng.lognormal(size=len(records))) if weighted else None
     rows = replace(code(schema, records), labels=labels, weights=weights)
     train, test = rows.take(np.arange(60)), rows.take(np.arange(60, len(rows)))
-    return count_rows(tree, train, None, test, n_classes), schema, test
+    return count_rows(tree, train, None, test, schema.outcome), schema, test
 
 
 def random_records(rng, tree, schema, n_records):

@@ -77,11 +77,13 @@ def _counted(draft: Draft, problem: Problem, options: JobOptions) -> Draft:
     if (uct := options.resolved().uct) is not None:
         held = validation_rows(train, uct.validation_fraction, options.seed)
         train, validation = train.take(~held), train.take(held)
-    draft, n_classes = toward_most_rows(draft, train), schema.outcome.n_labels
+    draft = toward_most_rows(draft, train)
     if classes_of(schema).min_recall is not None:
-        draft = replace(draft, tree=count_rows(draft.tree, train, None, None, n_classes))
+        draft = replace(draft, tree=count_rows(draft.tree, train, None, None, schema.outcome))
         draft = toward_more_risk(draft, train, schema)
-    return replace(draft, tree=count_rows(draft.tree, train, validation, problem.test, n_classes))
+    return replace(
+        draft, tree=count_rows(draft.tree, train, validation, problem.test, schema.outcome)
+    )
 
 
 def _shares(tree: Tree, schema: Schema) -> str:

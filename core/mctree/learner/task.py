@@ -36,7 +36,7 @@ class Task:
         self.n_rows, self.n_classes = len(problem.train), problem.schema.outcome.n_labels
         self.n_test = 0 if problem.test is None else len(problem.test)
         self.event = classes_of(problem.schema).positive_class or 0
-        stump = count_rows(Tree((TreeNode(),)), problem.train, None, None, self.n_classes)
+        stump = count_rows(Tree((TreeNode(),)), problem.train, None, None, self.schema.outcome)
         self.root, self.prior = stump.nodes[0], np.array(added_row(stump))
         # Labels minimise costs[actual, predicted], in a unit that makes a row's worst 1 on average.
         costs = decision_costs(self.root.train.by_weight, self.schema, options.method)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mctree.model.arrays import Floats
+from mctree.model.arrays import Floats, Indexes
+from mctree.model.outcomes.base import Outcome
 from mctree.model.routing import route, values_at_tests
 from mctree.model.rows import Rows
 from mctree.model.tree import Sums, Tree
@@ -21,12 +22,13 @@ def summable_weights(weights: Floats) -> tuple[Floats, Floats]:
 
 
 def count_rows(
-    tree: Tree, train: Rows, validation: Rows | None, test: Rows | None, n_classes: int
+    tree: Tree, train: Rows, validation: Rows | None, test: Rows | None, outcome: Outcome
 ) -> Tree:
     """The tree's tests and labels, with the counts of these labelled rows."""
-    on_train, on_validation, on_test = (
-        _sums(tree, rows, n_classes) for rows in (train, validation, test)
-    )
+    on_train = _sums(tree, train, outcome, None)
+    fitted = Tree(tuple(replace(node, train=on_train[i]) for i, node in enumerate(tree.nodes)))
+    values = None if train.target is None else outcome.levels(fitted)
+    on_validation, on_test = (_sums(tree, rows, outcome, values) for rows in (validation, test))
     seen = {
         node_id: frozenset(np.unique(column[~np.isnan(column)]).astype(int).tolist())
         for node_id, asked, column in values_at_tests(tree, train.values)
@@ -46,21 +48,39 @@ def count_rows(
     )
 
 
-def _sums(tree: Tree, rows: Rows | None, n_classes: int) -> dict[int, Sums]:
+def _sums(
+    tree: Tree, rows: Rows | None, outcome: Outcome, values: Floats | None
+) -> dict[int, Sums]:
     """By node id."""
     if rows is None or rows.labels is None or not len(rows):
         return {}
-    cells = route(tree, rows.values) * n_classes + rows.labels
+    leaf_ids, n_labels = route(tree, rows.values), outcome.n_labels
+    cells = leaf_ids * n_labels + rows.labels
 
     def add_up(amounts: Floats | None) -> Iterator[tuple[Any, ...]]:
-        sums = np.bincount(cells, amounts, len(tree.nodes) * n_classes).reshape(-1, n_classes)
+        sums = np.bincount(cells, amounts, len(tree.nodes) * n_labels).reshape(-1, n_labels)
         for node_id, node in reversed(list(enumerate(tree.nodes))):
             if node.test is not None:
                 sums[node_id] = sums[node.yes] + sums[node.no]
         return map(tuple, sums.tolist())
 
     weights = () if rows.weights is None else summable_weights(rows.weights)
-    return dict(enumerate(map(Sums, add_up(None), *map(add_up, weights))))
+    sums = dict(enumerate(map(Sums, add_up(None), *map(add_up, weights))))
+    for node_id, members in () if rows.target is None else _members(tree, leaf_ids):
+        target = outcome.summarise(rows, members, None if values is None else values[node_id])
+        sums[node_id] = sums[node_id]._replace(target=target)
+    return sums
+
+
+def _members(tree: Tree, leaf_ids: Indexes) -> Iterator[tuple[int, Indexes]]:
+    """The rows of each node that has any, in their own order."""
+    reaching: dict[int, Indexes] = {0: np.arange(len(leaf_ids))}
+    for node_id, node in enumerate(tree.nodes):
+        if len(members := reaching.pop(node_id)):
+            yield node_id, members
+        if node.test is not None:
+            is_yes = leaf_ids[members] < node.no  # nodes are in preorder
+            reaching[node.yes], reaching[node.no] = members[is_yes], members[~is_yes]
 
 
 def _on_grid(amounts: Floats) -> Floats:

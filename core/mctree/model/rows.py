@@ -41,10 +41,12 @@ class Rows:
     """
 
     values: Floats
-    labels: NDArray[np.int32] | None = None  # indexes into the classes
+    labels: NDArray[np.int32] | None = None  # a class's index, or 0; negative without an outcome
     groups: NDArray[np.int32] | None = None  # rows of one person share a number
     unseen: Mapping[int, tuple[Label, ...]] = field(default_factory=dict)
     weights: Floats | None = None  # see `relative_weights`
+    target: Floats | None = None  # where the outcome is no class
+    exposure: Floats | None = None  # of a count; None if it is 1 throughout
 
     def __len__(self) -> int:
         return int(self.values.shape[1])
@@ -57,12 +59,15 @@ class Rows:
             None if self.groups is None else self.groups[rows],
             self.unseen,
             None if self.weights is None else relative_weights(self.weights[rows]),
+            None if self.target is None else self.target[rows],
+            None if self.exposure is None else self.exposure[rows],
         )
 
     def to_bytes(self) -> bytes:
         """The arrays alone: enough to route and score the rows, not to explain them."""
-        arrays = {name: getattr(self, name) for name in ("values", "labels", "groups", "weights")}
-        present: dict[str, Any] = {name: a for name, a in arrays.items() if a is not None}
+        present: dict[str, Any] = {
+            name: a for name, a in vars(self).items() if isinstance(a, np.ndarray)
+        }
         buffer = io.BytesIO()
         np.savez(buffer, **present)
         return buffer.getvalue()

@@ -9,7 +9,16 @@ from mctree.model.rows import Label, Rows
 from mctree.model.tree import Tree
 
 Kind = Literal["numeric", "categorical", "date"]
-Objective = Literal["f1_macro", "accuracy", "balanced_accuracy", "log_loss", "cost", "specificity"]
+Objective = Literal[
+    "f1_macro",
+    "accuracy",
+    "balanced_accuracy",
+    "log_loss",
+    "cost",
+    "specificity",
+    "squared_error",
+    "poisson",
+]
 RISK_OBJECTIVES = ("log_loss", "specificity")  # their probabilities get quoted
 Direction = Literal["increasing", "decreasing"]
 

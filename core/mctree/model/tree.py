@@ -21,11 +21,12 @@ class SplitTest:
 
 
 class Sums(NamedTuple):
-    """One set of rows in a node. Each tuple has a number for each class."""
+    """One set of rows in a node. The first three have a number for each of `Rows.labels`."""
 
     rows: tuple[int, ...]  # real ones
     weights: tuple[float, ...] | None = None  # None if the set has no weights
     squares: tuple[float, ...] | None = None  # of the weights
+    target: tuple[float, ...] = ()  # see `Outcome.summarise`; empty without rows
 
     @property
     def n(self) -> int:

@@ -42,7 +42,9 @@ def estimate(found: Json | None, centre: str, sign: str = "") -> str:
 def outcome_of(job: Json) -> str:
     """What a job predicts, with the event that its recall, risks and directions refer to."""
     event = job["positive_class"]
-    return job["options"]["target"] + ("" if event is None else f" (event: {class_name(event)})")
+    return str(job["options"]["target"]) + (
+        "" if event is None else f" (event: {class_name(event)})"
+    )
 
 
 def show_candidates(api: Api, job: Json, candidates: Sequence[Json]) -> None:

@@ -8,7 +8,7 @@ from mctree.model.arrays import Floats, Indexes
 from mctree.model.rows import Rows
 from mctree.model.tree import Tree
 
-OutcomeKind = Literal["class"]
+OutcomeKind = Literal["class", "number", "count"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Outcome(ABC):
     @abstractmethod
     def strata(self, rows: Rows) -> Indexes:
         """A number for each row. Hold-outs and folds take the same share of each."""
+
+    def summarise(self, rows: Rows, members: Indexes, value: float | None) -> tuple[float, ...]:
+        """`Sums.target` of some rows. `value` is their node's, or None for its training rows."""
+        return ()
 
     @abstractmethod
     def levels(self, tree: Tree) -> Floats | None:

@@ -10,7 +10,7 @@ STORED_FORMAT = 3  # format 1 has no weights, and formats 1 and 2 no `seen`
 
 # For each set of rows, the keys of its `Sums`.
 _KEYS = {
-    rows: (f"{prefix}counts", f"{prefix}weighted_counts", f"{prefix}squared_weights")
+    rows: [prefix + key for key in ("counts", "weighted_counts", "squared_weights", "target")]
     for rows, prefix in zip(ROW_SETS, ("", "validation_", "test_"), strict=True)
 }
 

@@ -1,0 +1,1 @@
+"""What concerns counts alone: a rate for each unit of exposure."""

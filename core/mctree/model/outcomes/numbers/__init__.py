@@ -1,0 +1,1 @@
+"""What concerns numbers alone: a mean, and the spread around it."""

@@ -1,0 +1,52 @@
+"""What the outcomes share whose leaves give a value, not a label."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mctree.model.arrays import Floats, Indexes
+from mctree.model.outcomes.base import Outcome
+from mctree.model.rows import Rows
+from mctree.model.tree import Sums, Tree
+
+_STRATA = 10
+
+
+@dataclass(frozen=True)
+class Quantity(Outcome):
+    label: str | None = None  # the target's name in explanations
+    unit: str | None = None
+
+    @property
+    def n_labels(self) -> int:
+        return 1
+
+    def strata(self, rows: Rows) -> Indexes:
+        assert rows.target is not None
+        cuts = np.quantile(rows.target, np.arange(1, _STRATA) / _STRATA)
+        return np.searchsorted(np.unique(cuts), rows.target)
+
+    @abstractmethod
+    def value(self, own: Sums, root: Sums) -> float:
+        """Of a node that has training rows."""
+
+    def levels(self, tree: Tree) -> Floats:
+        """A node without training rows has the value of the nearest one above it that has some."""
+        values, root = np.empty(len(tree.nodes)), tree.nodes[0].train
+        for node_id, node in enumerate(tree.nodes):
+            if node.train.target:
+                values[node_id] = self.value(node.train, root)
+            if node.test is not None:
+                values[[node.yes, node.no]] = values[node_id]
+        return values
+
+    def differences(self, served: Self) -> list[str]:
+        if None in (self.unit, served.unit) or self.unit == served.unit:
+            return []
+        return [f"its unit is {self.unit!r}, not {served.unit!r}"]
+
+
+def weights_of(rows: Rows, members: Indexes) -> Floats:
+    return np.ones(len(members)) if rows.weights is None else rows.weights[members]
