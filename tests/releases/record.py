@@ -24,7 +24,7 @@ def visits(n_rows, seed):
     return [
         {
             **record,
-            "patient": f"p{row // 2}",
+            "patient": f"p{1000 * seed + row // 2}",
             "seen": f"{13 + row % 15}/{1 + record['age'] // 8:02}/2024",
             "bill": f"${record['age'] * 100 + record['pulse']:,}.50",
         }
