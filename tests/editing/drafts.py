@@ -6,7 +6,7 @@ GRADES = ["poor", "fair", "fine"]
 LOANS_TABLE = read(
     [
         {
-            "score": None if index % 20 == 19 else 500 + index * 7 % 300,
+            "score": None if index % 20 == 19 else 500.5 + index * 7 % 300,
             "grade": GRADES[index % 3],
             "day": f"2024-03-{1 + index % 28:02}",
             "y": "bad" if index * 7 % 300 < 100 + 40 * (index % 3 == 0) else "good",

@@ -200,5 +200,6 @@ def test_a_start_tree_keeps_only_its_tests():
     ],
 )
 def test_a_start_tree_that_no_candidate_could_keep_is_refused(options, cause):
+    asked = job(start_tree=below("score", 600), positive_class="bad", **options)
     with pytest.raises(Invalid, match=cause):
-        check_job(LOANS_TABLE, job(start_tree=below("score", 600), **options), LIMITS)
+        check_job(LOANS_TABLE, asked, LIMITS)
