@@ -97,7 +97,8 @@ def questions(service, dataset_id, jobs):
         for tree_id in [job["baseline_tree_id"], *(tree["id"] for tree in trees)]:
             yield "GET", f"/trees/{tree_id}", None
             yield "POST", f"/trees/{tree_id}/predict", records
-        yield "POST", f"/trees/{job['recommended_tree_id']}/evaluate", {"dataset_id": dataset_id}
+        every_row = {"dataset_id": dataset_id, "include_training_rows": True}
+        yield "POST", f"/trees/{job['recommended_tree_id']}/evaluate", every_row
 
 
 def main():
