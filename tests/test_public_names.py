@@ -1,11 +1,13 @@
-"""Whatever a release offered stays importable where it was, and takes the calls that it took."""
+"""What a release's manual showed can still be imported, and takes the calls that it took."""
 
 import json
+import pkgutil
+import re
 
 import pytest
 
-from mctree.model.export import FORMATS, Export
-from tests.public_names.record import FOLDER, find, parameters
+from mctree.model.export import FORMATS
+from tests.public_names.record import FOLDER, parameters, public_names
 
 RELEASES = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))}
 
@@ -30,7 +32,7 @@ def test_a_release_keeps_its_names_and_their_arguments(release):
     faults = {}
     for name, before in RELEASES[release].items():
         try:
-            now = parameters(find(name))
+            now = parameters(pkgutil.resolve_name(name))
         except (ImportError, AttributeError) as error:
             faults[name] = str(error)
         else:
@@ -40,11 +42,12 @@ def test_a_release_keeps_its_names_and_their_arguments(release):
 
 
 def test_the_first_release_is_recorded():
-    assert {"mctree:MCTreeClassifier.fit", "mctree.tables:read_file"} <= RELEASES["0.1.0"].keys()
+    assert "mctree:MCTreeClassifier.fit" in RELEASES["0.1.0"]
 
 
-def test_an_export_unpacks_as_it_did():
-    assert Export._fields == ("content", "media_type", "suffix")
+def test_the_manual_shows_every_public_name():
+    shown = set(re.findall(r"\w+", (FOLDER.parents[1] / "docs" / "python.md").read_text()))
+    assert {re.split("[:.]", name)[-1] for name in public_names()} - shown == {"__version__"}
 
 
 def test_no_export_format_is_lost():

@@ -1,8 +1,7 @@
 """The service's reader, learner and predictor behind scikit-learn's classifier interface."""
 
 from mctree.estimator.classifier import MCTreeClassifier
-from mctree.estimator.fitted import PICKLE_FORMAT
 
 MCTreeClassifier.__module__ = __name__  # pickles name this, which outlasts any layout within
 
-__all__ = ["PICKLE_FORMAT", "MCTreeClassifier"]
+__all__ = ["MCTreeClassifier"]
