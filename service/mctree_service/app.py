@@ -5,6 +5,7 @@ from flask import Flask
 from mctree.settings import Settings
 from mctree_service.http.access import guard
 from mctree_service.http.bodies import watch_bodies
+from mctree_service.http.context import configure
 from mctree_service.http.observation import observe
 from mctree_service.http.prefix import prefix_locations
 from mctree_service.http.problems import report_problems
@@ -18,6 +19,7 @@ def create_app(settings: Settings, *, public: bool = False) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False  # else a malformed id is answered with a redirect
     parts = app.extensions["mctree"] = Wiring(settings, public=public)
+    configure(app, settings, parts.body_limits)
     for routes in ALL_ROUTES:
         app.register_blueprint(routes.blueprint)
     publish_openapi(app, ALL_OPERATIONS)

@@ -12,6 +12,7 @@ from werkzeug.datastructures import MultiDict
 from mctree.errors import Invalid, Malformed, OverLimit, UnsupportedFormat
 from mctree.tables import parse_json
 from mctree_service.http.charsets import known_charset
+from mctree_service.http.context import body_limits, current_settings
 from mctree_service.http.fields import Fields
 from mctree_service.http.forms import read_form
 from mctree_service.http.spooling import (
@@ -25,7 +26,6 @@ from mctree_service.http.spooling import (
     size_of,
 )
 from mctree_service.http.workload import expect
-from mctree_service.wiring import parts
 
 _NAME_LENGTH = 200
 _MOST_OPTION_VALUES = 600_000  # every column may list all its levels
@@ -92,7 +92,7 @@ def _expected(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def body_bytes() -> bytes:
-    limit = parts().body_limits.json
+    limit = body_limits().json
     with whole_body(limit, limit) as body:
         return body.read()
 
@@ -130,7 +130,7 @@ def parsed_json(content: bytes, *, max_records: int | None = None) -> Any:
             content = content.decode(charset or "").encode()
         except UnicodeError:
             raise Malformed(f"The JSON is not {charset}, as its Content-Type says.") from None
-    return parse_json(content, parts().settings, max_records=max_records)
+    return parse_json(content, current_settings(), max_records=max_records)
 
 
 def as_object(body: Any) -> dict[str, Any]:
@@ -151,7 +151,7 @@ def as_records(records: Any) -> list[Any]:
 @contextmanager
 def sent_file() -> Iterator[tuple[SentFile, Fields]]:
     """The form's `file`, or else the whole body, with the form's and the query's fields."""
-    limits, fields = parts().body_limits, query_fields()
+    limits, fields = body_limits(), query_fields()
     with ExitStack() as spools:
         if request.mimetype == "multipart/form-data":
             file = spools.enter_context(new_spool())
@@ -167,7 +167,7 @@ def sent_file() -> Iterator[tuple[SentFile, Fields]]:
 
 
 def _form_file(body: BinaryIO, file: BinaryIO, fields: Fields) -> SentFile:
-    most_parts = 2 * parts().settings.max_columns  # `ignore` repeats its key
+    most_parts = 2 * current_settings().max_columns  # `ignore` repeats its key
     part, texts = read_form(body, request.mimetype_params.get("boundary", ""), file, most_parts)
     # A form's box that was left empty is still sent, by browsers and by /docs.
     fields.update((name, text) for name, text in texts.items(multi=True) if text)

@@ -13,7 +13,7 @@ from mctree.errors import Invalid, Malformed, suggest
 from mctree.messages import refused
 from mctree.tables import parse_json
 from mctree.validation import StrictModel
-from mctree_service.wiring import parts
+from mctree_service.http.context import current_settings
 
 Model = TypeVar("Model", bound=StrictModel)
 Fields = MultiDict[str, str]
@@ -69,7 +69,7 @@ def _list(texts: list[str]) -> list[str]:
 
 def _json(name: str, text: str) -> Any:
     try:
-        return parse_json(text.encode(), parts().settings)
+        return parse_json(text.encode(), current_settings())
     except Malformed as error:
         raise Invalid(f"{name} must be JSON. {error.detail}", field=name) from None
 

@@ -5,7 +5,7 @@ import re
 from flask import Flask, Response, request
 
 from mctree.settings import PATH_PREFIX
-from mctree_service.wiring import parts
+from mctree_service.http.context import current_settings
 
 
 def path_prefix() -> str:
@@ -13,7 +13,7 @@ def path_prefix() -> str:
     forwarded = request.headers.get("X-Forwarded-Prefix", "")
     if not re.fullmatch(PATH_PREFIX, forwarded):
         forwarded = ""
-    return (parts().settings.path_prefix or request.script_root or forwarded).rstrip("/")
+    return (current_settings().path_prefix or request.script_root or forwarded).rstrip("/")
 
 
 def prefix_locations(app: Flask) -> None:

@@ -10,7 +10,7 @@ from flask import request
 
 from mctree.errors import OverLimit
 from mctree.limits import Limits
-from mctree_service.wiring import parts
+from mctree_service.http.context import current_settings
 
 MUST_BE_MODEST = "mctree.must_be_modest"  # in the WSGI environment, if the edge has a larger lane
 
@@ -31,7 +31,7 @@ def expect(*, n_cells: int = 0, body_bytes: int = 0) -> None:
 @contextmanager
 def reading_limits() -> Iterator[Limits]:
     """The limits to read a table within. Only the large lane refuses what is past them."""
-    limits = parts().settings
+    limits = current_settings()
     if not _must_be_modest():
         yield limits
         return
