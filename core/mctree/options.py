@@ -1,6 +1,6 @@
 """What a training job may ask for, and each method's defaults."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 from typing_extensions import TypedDict
@@ -45,7 +45,7 @@ class FeatureOptions(StrictModel):
     fixed: bool = Field(False, description="Counterfactuals never change it.")
     reason_code: str | None = Field(None, max_length=100)
     monotone: Direction | None = Field(
-        None, description="How the probability of the positive class may move as the value rises."
+        None, description="How the event's probability, or a tree's value, may move as this rises."
     )
     levels: list[Label] | None = Field(
         None,
@@ -67,13 +67,15 @@ _PER_METHOD = ("iterations", "max_depth", "min_leaf_rows", "teacher", "uct")
 _FRONTIER_ONLY = ("error_costs", "min_recall", "weight_column", "start_tree")
 _FRONTIER_ONLY_OF_FEATURES = ("monotone", "levels")
 
-# The first is the default.
+# Of those that suit the outcome, the first is the default.
 _OBJECTIVES: dict[Method, tuple[Objective, ...]] = {
-    "frontier": ("f1_macro", "accuracy", "balanced_accuracy", "log_loss", "cost", "specificity"),
+    "frontier": get_args(Objective),
     "uct": ("f1_macro", "accuracy", "balanced_accuracy"),
     "greedy": ("log_loss",),
     "c45": ("f1_macro", "accuracy", "balanced_accuracy"),
 }
+_OUTCOME_OF: dict[Objective | None, OutcomeKind] = {"squared_error": "number", "poisson": "count"}
+_CLASS_OPTIONS = ("positive_class", "error_costs", "min_recall")
 _IMPLIED_OBJECTIVES: dict[str, Objective] = {"error_costs": "cost", "min_recall": "specificity"}
 
 _PARTS_OF_TESTS = ("tree", "format", "root", "test", "yes", "no")
@@ -93,8 +95,17 @@ class MethodEntry(TypedDict):
     name: Method
     title: str
     about: str
+    outcomes: list[OutcomeKind]
     objectives: list[Objective]
     options: list[str]  # of those that only some methods take
+
+
+def outcome_of(objective: Objective) -> OutcomeKind:
+    return _OUTCOME_OF.get(objective, "class")
+
+
+def _objectives(method: Method, outcome: OutcomeKind) -> list[Objective]:
+    return [objective for objective in _OBJECTIVES[method] if outcome_of(objective) == outcome]
 
 
 def method_catalogue() -> list[MethodEntry]:
@@ -103,6 +114,7 @@ def method_catalogue() -> list[MethodEntry]:
             "name": method,
             "title": title,
             "about": about,
+            "outcomes": list(dict.fromkeys(map(outcome_of, _OBJECTIVES[method]))),
             "objectives": list(_OBJECTIVES[method]),
             "options": [
                 *_METHOD_DEFAULTS[method],
@@ -132,7 +144,9 @@ class JobOptions(StrictModel):
         None, description="Of a count: years at risk, or the like. Without it, each row has 1."
     )
     method: Method = "frontier"
-    objective: Objective | None = Field(None, description="Default: f1_macro.")
+    objective: Objective | None = Field(
+        None, description="Default: f1_macro, squared_error or poisson, by the outcome."
+    )
     test_fraction: float | None = Field(
         None, ge=0, lt=1, description="Share of rows that learning never sees. Default: 0.2."
     )
@@ -184,6 +198,23 @@ class JobOptions(StrictModel):
         return _tests_only(given)
 
     @model_validator(mode="after")
+    def _refuse_what_the_outcome_lacks(self) -> Self:
+        if (outcome := self.stated_outcome()) is None:
+            return self
+        if self.exposure_column is not None and outcome != "count":
+            raise refusal("exposure_column", f"It needs the outcome count, not {outcome}.")
+        if self.objective is not None and (needed := outcome_of(self.objective)) != outcome:
+            message = f"{self.objective} needs the outcome {needed}, but the target is a {outcome}."
+            raise refusal("objective", message)
+        needs_classes = f"needs classes, but the target is a {outcome}."
+        if outcome != "class" and (given := self.class_options()):
+            raise refusal(given[0], f"It {needs_classes} Drop it, or set outcome to class.")
+        if not _objectives(self.method, outcome):
+            methods = " or ".join(method for method in _OBJECTIVES if _objectives(method, outcome))
+            raise refusal("method", f"Method {self.method} {needs_classes} Use {methods}.")
+        return self
+
+    @model_validator(mode="after")
     def _refuse_what_the_method_lacks(self) -> Self:
         method = self.method
         for name in _PER_METHOD:
@@ -218,16 +249,32 @@ class JobOptions(StrictModel):
             raise refusal("max_feature_cost", "No feature has a cost. Give costs in features.")
         return self
 
+    def stated_outcome(self) -> OutcomeKind | None:
+        """None if it is left to the target's values."""
+        by_column: OutcomeKind | None = None if self.exposure_column is None else "count"
+        return self.outcome or by_column or _OUTCOME_OF.get(self.objective)
+
+    def class_options(self) -> list[str]:
+        """Those that are given and need classes."""
+        given = [name for name in _CLASS_OPTIONS if getattr(self, name) not in (None, [])]
+        of_classes = self.objective is not None and outcome_of(self.objective) == "class"
+        return [*given, "objective"] if of_classes else given
+
     def resolved(self) -> Self:
+        """An outcome that is not stated becomes `class`, so leave this to `settle_job`."""
+        outcome = self.stated_outcome() or "class"
         implied = (value for name, value in _IMPLIED_OBJECTIVES.items() if getattr(self, name))
         defaults = {
             **_METHOD_DEFAULTS[self.method],
-            "objective": self.objective or next(implied, _OBJECTIVES[self.method][0]),
+            "outcome": outcome,
+            "objective": self.objective or next(implied, _objectives(self.method, outcome)[0]),
             "test_fraction": 0.2 if self.test_dataset_id is None else 0.0,
         }
         if self.method == "frontier" and self.max_leaves <= 16:
             defaults["iterations"] //= 2  # small trees are found sooner
-        if self.method == "frontier" and defaults["objective"] in RISK_OBJECTIVES:
+        if self.method == "frontier" and (
+            outcome != "class" or defaults["objective"] in RISK_OBJECTIVES
+        ):
             del defaults["min_leaf_rows"]  # it depends on the size of the table
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return self.model_copy(update=unset)

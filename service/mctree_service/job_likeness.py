@@ -9,7 +9,8 @@ from mctree.settled import Split
 from mctree.store.records import Job
 from mctree_service.wiring import parts
 
-_SPLIT_OPTIONS = ("target", "test_fraction", "seed", "count_column")
+_SPLIT_OPTIONS = ("target", "test_fraction", "seed", "count_column", "exposure_column")
+_OF_THE_TARGET = ("outcome", "positive_class")
 # The other overrides describe how one file is written.
 _MEANING_OF_CELLS = ("kinds", "missing_values", "merge_spellings", "latest_year", "utc_offset")
 
@@ -22,15 +23,27 @@ def earlier_job(job_id: str) -> Job:
 
 
 def options_like(job: Job, given: dict[str, Any]) -> dict[str, Any]:
-    """The job's options and event, overridden by those `given`. A null restores the default."""
+    """The job's options, outcome and event, overridden by those `given`.
+
+    A null restores the default.
+    """
     inherited = dict(job.given_options or _chosen(job.options))
-    inherited["positive_class"] = job.options.positive_class
     if given.get("target", job.options.target) != job.options.target:
-        del inherited["positive_class"]
+        inherited = {name: value for name, value in inherited.items() if name not in _OF_THE_TARGET}
+    elif JobOptions.parse(_stating(job, given)).stated_outcome() in (None, job.options.outcome):
+        inherited |= {"outcome": job.options.outcome, "positive_class": job.options.positive_class}
+    else:
+        inherited.pop("outcome", None)
     for one, other in ("test_fraction", "test_dataset_id"), ("test_dataset_id", "test_fraction"):
         if given.get(one) is not None:
             inherited.pop(other, None)
     return {name: value for name, value in (inherited | given).items() if value is not None}
+
+
+def _stating(job: Job, given: dict[str, Any]) -> dict[str, Any]:
+    """Of the options given, those that can state an outcome."""
+    names = ("outcome", "objective", "exposure_column")
+    return {"target": job.options.target} | {name: given.get(name) or None for name in names}
 
 
 def reading_like(job: Job) -> dict[str, Any]:
@@ -40,6 +53,7 @@ def reading_like(job: Job) -> dict[str, Any]:
 
 def split_like(job: Job, dataset_id: str, options: JobOptions) -> Split | None:
     """The job's split, if the table and the options that make a split are its own."""
+    options = options.resolved()
     is_alike = (
         job.dataset_id == dataset_id
         and options.test_dataset_id is job.options.test_dataset_id is None

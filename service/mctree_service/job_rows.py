@@ -10,13 +10,11 @@ from cachetools import TTLCache, cached
 from mctree.errors import Conflict
 from mctree.messages import refused
 from mctree.model.arrays import Indexes
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.rows import Rows
 from mctree.model.schema import Problem, Schema
+from mctree.problems import settled_problem
 from mctree.store.records import Job
 from mctree.tables import Table
 from mctree.tables.training.job import plan_job
-from mctree.tables.training.problem import settled_problem
 from mctree.tables.training.settling import for_folds
 from mctree_service.uploads import stored_table
 from mctree_service.wiring import parts
@@ -63,7 +61,7 @@ def bare_problem(job: Job) -> Problem:
     plan = plan_job(table, job.options, limits)
     split = for_folds(table, parts().store.jobs.settled(job), limits).split
     groups = None if split.train_groups is None else split.train_groups.astype(np.int32)
-    train = Rows(np.empty((0, len(split.train))), plan.target.labels[split.train], groups)
+    train = replace(plan.target.rows.take(split.train), groups=groups)
     return Problem(parts().store.candidates.schema(job), train)
 
 
@@ -78,6 +76,5 @@ def held_out(job: Job) -> JobSource:
 
 
 def _coding(schema: Schema) -> tuple[object, ...]:
-    return classes_of(schema).labels, [
-        (feature.name, feature.categories) for feature in schema.features
-    ]
+    labels = getattr(schema.outcome, "labels", ())
+    return labels, [(feature.name, feature.categories) for feature in schema.features]

@@ -11,7 +11,8 @@ from mctree.editing import own_tree
 from mctree.errors import Invalid
 from mctree.model.predictor import Predictor
 from mctree.options import JobOptions
-from mctree.tables import Binder, ReadOptions, build_problem, read_frame
+from mctree.problems import build_problem
+from mctree.tables import Binder, ReadOptions, read_frame
 from tests.tables.samples import LIMITS
 
 LABELS = (np.array(["no", "yes"]), np.array([3, 1, 2]), np.array([False, True]))

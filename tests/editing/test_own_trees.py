@@ -12,7 +12,7 @@ from mctree.model.quality.description import tree_json
 from mctree.model.routing import route, walk
 from mctree.model.rows import relative_weights
 from mctree.model.schema import Problem
-from mctree.tables import check_job
+from mctree.problems import settle_job
 from tests.editing.drafts import LOANS, LOANS_JOB, LOANS_TABLE, below, split
 from tests.model.trees import code, random_case
 from tests.tables.samples import LIMITS, job, problem, read
@@ -202,4 +202,4 @@ def test_a_start_tree_keeps_only_its_tests():
 def test_a_start_tree_that_no_candidate_could_keep_is_refused(options, cause):
     asked = job(start_tree=below("score", 600), positive_class="bad", **options)
     with pytest.raises(Invalid, match=cause):
-        check_job(LOANS_TABLE, asked, LIMITS)
+        settle_job(LOANS_TABLE, asked, LIMITS)

@@ -8,12 +8,12 @@ from mctree.errors import StoreUnavailable
 from mctree.learner import learn
 from mctree.limits import Limits
 from mctree.model.candidates import Progress
+from mctree.problems import build_problem
 from mctree.store import sql_tables
 from mctree.store.attempts import MAX_LOSSES, LeaseLost
 from mctree.store.filters import Filters
 from mctree.store.jobs import Idempotency
 from mctree.store.run_writer import RunWriter
-from mctree.tables import build_problem
 from tests.support.processes import wait_for
 from tests.support.work import EXPIRED, OPTIONS, TABLE, Stuttering, queue, row_counts, settled
 

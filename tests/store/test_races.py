@@ -18,6 +18,7 @@ from mctree.limits import Limits
 from mctree.model.storage.schemas import schema_to_stored
 from mctree.model.storage.stored import tree_to_stored
 from mctree.options import JobOptions
+from mctree.problems import build_problem
 from mctree.store import Database, Store
 from mctree.store.attempts import MAX_LOSSES, LeaseLost
 from mctree.store.records import NO_EDIT
@@ -33,7 +34,6 @@ from mctree.store.sql_tables import (
 )
 from mctree.store.traffic import VersionDay
 from mctree.store.work import LOADING
-from mctree.tables import build_problem
 from mctree_migrations import migrate
 from tests.support.interleaving import interleave, save_point
 from tests.support.work import EXPIRED, TABLE, Stuttering, row_counts, settled

@@ -17,7 +17,9 @@ import xlwt
 
 from mctree.limits import Limits
 from mctree.options import JobOptions
-from mctree.tables import Binder, ReadOptions, Table, build_problem, read_file, read_records
+from mctree.problems import build_problem
+from mctree.tables import Binder, ReadOptions, Table, read_file, read_records
+from mctree.tables.training.labelled import select_rows
 
 LIMITS = Limits()
 HEADER = "age,ward,y\n"
@@ -45,11 +47,15 @@ def as_file(content):
 
 
 def job(**options):
-    return JobOptions.parse({"target": "y", "test_fraction": 0, **options}).resolved()
+    return JobOptions.parse({"target": "y", "test_fraction": 0, **options})
 
 
 def problem(table, test_table=None, **options):
     return build_problem(table, job(**options), LIMITS, test_table)
+
+
+def labelled_rows(schema, table):
+    return select_rows(schema, table, [schema.target])[:2]
 
 
 def with_labels(cells, delimiter=",", name="x"):

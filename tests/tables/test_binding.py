@@ -13,13 +13,16 @@ from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Sums, Tree, TreeNode
-from mctree.tables import Binder, ReadOptions, csv_answer, predictions_csv
+from mctree.tables import Binder, ReadOptions, csv_answer
+from mctree.tables.binding.output import predictions_csv
+from mctree.tables.training.labelled import select_rows
 from tests.tables.samples import (
     LIMITS,
     as_file,
     codes,
     decoded,
     job,
+    labelled_rows,
     of_file,
     problem,
     read,
@@ -232,22 +235,22 @@ def test_a_file_that_may_lack_a_tested_column_says_so_once():
 def test_a_selection_has_the_weights_and_any_column_of_its_rows():
     schema, _ = wide_schema(weight_column="w", ignore=["ward"])
     table = read("x,ward,z,w,y\n1,p,1,9,a\n2,q,1,1,a\n3,r,1,5,\n4,s,1,3,b\n")
-    rows, _, by = Binder(schema).select(table, rows=np.array([1, 2, 3]), by="ward")
+    rows, _, by = select_rows(schema, table, rows=np.array([1, 2, 3]), by="ward")
     assert (decoded(schema, rows)["x"], rows.labels.tolist()) == ([2, 3, 4], [0, -1, 1])
     assert (rows.weights / rows.weights[0]).tolist() == pytest.approx([1, 5, 3])
     assert [by.feature.categories[int(code)] for code in by.values] == ["q", "r", "s"]
     with pytest.raises(Invalid, match="by: No column is named 'wart'"):
-        Binder(schema).select(table, by="wart")
+        select_rows(schema, table, by="wart")
 
 
 @pytest.mark.parametrize("text", ["x,z\n1,1\n2,2\n", "x,z,y\n1,1,\n2,2,\n"])
 def test_rows_without_outcomes_are_selected_but_not_labelled(text):
     schema, _ = wide_schema(weight_column="w")
-    rows, warnings, _ = Binder(schema).select(read(text))
+    rows, warnings, _ = select_rows(schema, read(text))
     assert (len(rows), rows.labels, rows.weights) == (2, None, None)
     assert "unweighted_rows" in [warning["code"] for warning in warnings]
-    with pytest.raises(Invalid, match="column 'y'"):
-        Binder(schema).labelled(read(text))
+    with pytest.raises(Invalid, match="'y'"):
+        labelled_rows(schema, read(text))
 
 
 def test_a_warning_stays_with_its_row_in_a_later_piece():

@@ -4,7 +4,8 @@ import pytest
 
 from mctree.errors import Invalid
 from mctree.model.storage.schemas import schema_from_stored, schema_to_stored
-from mctree.tables import Binder, Table, check_job, frame_names, read_frame
+from mctree.problems import settle_job
+from mctree.tables import Binder, Table, frame_names, read_frame
 from tests.tables.samples import LIMITS, decoded, job, problem, read, warned, with_labels
 
 
@@ -22,7 +23,7 @@ def visits(n=200, seed=0):
 
 
 def classes_of(content):
-    return [(type(label), label) for label in problem(read(content))[0].schema.classes]
+    return [(type(label), label) for label in problem(read(content))[0].schema.outcome.labels]
 
 
 def labelled(labels):
@@ -54,7 +55,7 @@ def test_only_plain_whole_labels_of_a_file_become_integers():
 )
 def test_an_unfit_target_is_refused(labels, cause):
     with pytest.raises(Invalid, match=f"'y' .*{cause}"):
-        check_job(read(labelled(labels)), job(), LIMITS)
+        settle_job(read(labelled(labels)), job(outcome="class"), LIMITS)
 
 
 def cost(actual, predicted, amount=5):
@@ -79,7 +80,7 @@ def cost(actual, predicted, amount=5):
 )
 def test_options_are_checked_by_name(options, cause):
     with pytest.raises(Invalid, match=cause):
-        check_job(read(visits()), job(**options), LIMITS)
+        settle_job(read(visits()), job(**options), LIMITS)
 
 
 def test_costs_and_descriptions_reach_the_schema():
@@ -91,13 +92,13 @@ def test_costs_and_descriptions_reach_the_schema():
     assert {name: getattr(schema.features[0], name) for name in about} == about
     assert schema_from_stored(schema_to_stored(schema), None) == schema
     by_number = problem(read(labelled([0, 1])), error_costs=[cost("1", 0.0)])[0].schema
-    assert by_number.error_costs == ((0, 1), (5, 0))
+    assert by_number.outcome.error_costs == ((0, 1), (5, 0))
 
 
 def test_checking_a_job_that_splits_by_row_loads_only_its_target():
     table, loaded = read(visits()), []
     lazy = Table.restore(table.header(), lambda i: loaded.append(i) or table.pack_column(i))
-    check_job(lazy, job(group_column=False), LIMITS)
+    settle_job(lazy, job(group_column=False), LIMITS)
     assert loaded == [table.names.index("y")]
 
 
@@ -172,12 +173,12 @@ def test_a_test_dataset_is_read_as_training_was():
         ("z,y\n1,a\n", "no column 'x'"),
         ("x,y\nlow,a\nhigh,b\n", "'x' held numbers in training, but has 'low'"),
         ("x,y\n1,yes\n2,no\n", "the classes are 'a', 'b'"),
-        ("x,y\n1,a\n2,B\n3,c\n", "labels other than 'a', 'b'"),
+        ("x,y\n1,a\n2,B\n3,c\n", "the classes are 'a', 'b'"),
     ],
 )
 def test_a_test_dataset_that_does_not_fit_is_refused(test, cause):
     with pytest.raises(Invalid, match=f"test_dataset_id: .*{cause}"):
-        check_job(read(with_labels([1, 2])), job(), LIMITS, read(test))
+        settle_job(read(with_labels([1, 2])), job(), LIMITS, read(test))
 
 
 def test_a_frame_gives_the_problem_that_its_file_does():
@@ -200,13 +201,13 @@ def test_a_frame_gives_the_problem_that_its_file_does():
 
 def test_an_ordinary_job_is_warned_of_nothing():
     table = read([{k: v for k, v in row.items() if k != "patient_id"} for row in visits()])
-    assert check_job(table, job(), LIMITS) == check_job(table, job(test_fraction=0), LIMITS) == []
+    assert settle_job(table, job(), LIMITS).warnings == []
 
 
 def test_a_single_group_is_refused():
     table = read([row | {"site": "north"} for row in visits()])
     with pytest.raises(Invalid, match="fewer than two groups"):
-        check_job(table, job(group_column="site"), LIMITS)
+        settle_job(table, job(group_column="site"), LIMITS)
 
 
 def test_a_measurement_gives_the_target_away_despite_a_stray_value():

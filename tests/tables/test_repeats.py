@@ -9,9 +9,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from mctree.errors import Invalid, OverLimit
 from mctree.evidence.cross_validation import fold_problem
 from mctree.model.quality.splitting import validation_rows
+from mctree.problems import settle_job
 from mctree.settled import Split
-from mctree.tables import check_job, read_frame
-from mctree.tables.training.problem import settle_job
+from mctree.tables import read_frame
 from mctree.tables.training.settling import for_folds
 from tests.tables.samples import LIMITS, job, problem, warned
 
@@ -100,7 +100,7 @@ def test_the_one_repeating_identifier_is_the_group_and_two_are_asked_about():
     assert settle_job(table_of(frame), job(), LIMITS).options.group_column == "patient_id"
     two = table_of(frame.assign(household_id=frame["patient_id"] // 2))
     with pytest.raises(Invalid, match=r"group_column: .*'patient_id', 'household_id'.*false"):
-        check_job(two, job(), LIMITS)
+        settle_job(two, job(), LIMITS)
     assert problem(two, group_column=False)[0].train.groups is None
 
 
@@ -162,7 +162,7 @@ def test_a_job_with_counts_is_that_of_the_table_written_out():
 )
 def test_counts_that_do_not_fit_are_refused(loans, options, cause):
     with pytest.raises((Invalid, OverLimit), match=cause):
-        check_job(table_of(CELLS.assign(loans=loans)), job(**options), LIMITS)
+        settle_job(table_of(CELLS.assign(loans=loans)), job(**options), LIMITS)
 
 
 def test_a_row_of_weight_0_is_no_case():
@@ -190,5 +190,5 @@ def test_the_folds_of_a_job_that_an_earlier_release_split_by_row_are_grouped(rep
     table = table_of(REPEATS[repeat](noise(rng := np.random.default_rng(0)), rng))
     by_row = settle_job(table, job(group_column=False), LIMITS)
     assert for_folds(table, by_row, LIMITS).split.train_groups is None
-    groups = for_folds(table, by_row._replace(options=job()), LIMITS).split.train_groups
+    groups = for_folds(table, by_row._replace(options=job().resolved()), LIMITS).split.train_groups
     np.testing.assert_array_equal(groups, settle_job(table, job(), LIMITS).split.train_groups)

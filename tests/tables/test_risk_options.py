@@ -8,7 +8,8 @@ from mctree.errors import Invalid
 from mctree.model.rows import Rows
 from mctree.model.storage.schemas import schema_from_stored, schema_to_stored
 from mctree.options import JobOptions
-from mctree.tables import check_job, read_frame
+from mctree.problems import settle_job
+from mctree.tables import read_frame
 from mctree.tables.training.tally import column_values
 from tests.tables.samples import LIMITS, decoded, job, problem, read, warned
 
@@ -79,7 +80,7 @@ def test_the_event_is_the_named_class_or_the_one_of_two_with_fewer_rows():
 )
 def test_options_that_do_not_fit_the_table_are_refused(columns, options, cause):
     with pytest.raises(Invalid, match=cause):
-        check_job(read(cases(**columns)), job(**options), LIMITS)
+        settle_job(read(cases(**columns)), job(**options), LIMITS)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,7 @@ def test_contradictory_options_are_refused(options, cause):
 
 
 def test_resolved_options_resolve_to_themselves():
-    options = job(min_recall=0.9)
+    options = job(min_recall=0.9).resolved()
     assert options.objective == "specificity"
     assert JobOptions.parse(options.model_dump()).resolved() == options
 
@@ -159,7 +160,10 @@ def test_weights_are_no_feature_and_have_no_unit():
 
 def test_a_target_that_looks_like_a_measurement_is_pointed_out():
     days = read(cases(200, y=range(1, 25)))
-    assert "24 values from 1 to 24" in warned(problem(days)[1])["measured_target", "y"]
+    assert (
+        "24 values from 1 to 24"
+        in warned(problem(days, outcome="class")[1])["measured_target", "y"]
+    )
     assert ("measured_target", "y") not in warned(problem(read(cases(200, y=range(10))))[1])
     codes = read(cases(200, y=range(1, 25)), kinds={"y": "categorical"})
     assert ("measured_target", "y") not in warned(problem(codes)[1])
@@ -167,4 +171,4 @@ def test_a_target_that_looks_like_a_measurement_is_pointed_out():
 
 def test_an_unused_level_is_warned_of_before_training():
     options = job(features={"pain": {"levels": [*LEVELS, "unbearable"]}})
-    assert ("unused_levels", "pain") in warned(check_job(read(cases()), options, LIMITS))
+    assert ("unused_levels", "pain") in warned(settle_job(read(cases()), options, LIMITS).warnings)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from mctree.errors import Malformed
-from mctree.tables import Binder, ReadOptions
+from mctree.tables import ReadOptions
 from mctree.tables.formats import statistical as statistical_module
 from mctree.tables.formats.isolation import Allowance
 from tests.tables.samples import (
@@ -17,6 +17,7 @@ from tests.tables.samples import (
     contents,
     decoded,
     kinds,
+    labelled_rows,
     of_file,
     parquet,
     problem,
@@ -46,7 +47,7 @@ def test_labels_or_codes_are_bound_as_in_training(form):
     scale = problem(read(saved(form, range(11), ENDS)))[0].schema
     assert bound(scale, saved(form, [0, 3], ENDS)) == [0, 3]
     assert bound(scale, saved(form, [0, 0], ENDS)) == [0, 0]
-    assert Binder(scale).labelled(read(saved(form, [0, 10], ENDS)))[0].values.tolist() == [[0, 10]]
+    assert labelled_rows(scale, read(saved(form, [0, 10], ENDS)))[0].values.tolist() == [[0, 10]]
     wards = problem(read(saved(form, [1, 2, 1, 2], WARDS)))[0].schema
     assert bound(wards, saved(form, [1, 2, 3], WARDS)) == ["east", "west", "3"]
     codes = schema_of([1, 2], kinds={"x": "categorical"})
@@ -59,7 +60,7 @@ def test_a_target_to_test_on_keeps_its_labels_beside_an_unlabelled_code():
         return read(statistical("dta", {"x": [1.0, 2, 3], "y": y}, variable_value_labels=labels))
 
     schema = problem(outcomes([0, 1, 1]))[0].schema
-    labels = Binder(schema).labelled(outcomes([0, 1, 9]))[0].labels
+    labels = labelled_rows(schema, outcomes([0, 1, 9]))[0].labels
     assert [schema.outcome.labels[label] for label in labels[:2]] == ["well", "ill"]
 
 

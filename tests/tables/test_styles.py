@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from mctree.errors import Invalid
-from mctree.tables import Binder
 from tests.tables.samples import (
     INCOMES,
     MONTH_FIRST,
     codes,
     column,
     contents,
+    labelled_rows,
     of_file,
     problem,
     read,
@@ -52,7 +52,7 @@ def test_a_file_in_another_style_says_so_even_when_told_or_tested_on():
     assert of_file(schema, european).rows.values[0].tolist() == [1.5, 2.25, 3.125]
     assert codes(of_file(schema, european).warnings[2]) == ["other_style"]
     assert codes(of_file(schema, european, decimal=",").notices) == ["other_style"]
-    assert codes(Binder(schema).labelled(read(european))[1]) == ["other_style"]
+    assert codes(labelled_rows(schema, read(european))[1]) == ["other_style"]
     assert not of_file(schema, with_labels(INCOMES)).warnings
 
 

@@ -11,6 +11,7 @@ from tests.tables.samples import (
     contents,
     decoded,
     kinds,
+    labelled_rows,
     of_file,
     problem,
     read,
@@ -305,7 +306,7 @@ def test_a_gap_can_be_named_for_one_column(given):
     schema = problem(table)[0].schema
     assert decoded(schema, of_file(schema, text).rows) == expected
     plain = problem(read(text, missing_values="lost"))[0].schema
-    assert decoded(plain, Binder(plain).labelled(table)[0]) == expected
+    assert decoded(plain, labelled_rows(plain, table)[0]) == expected
     assert decoded(plain, of_file(plain, text, missing_values=given).rows) == expected
     with pytest.raises(Invalid, match="Did you mean 'glucose'"):
         read(text, missing_values={"glucos": [0]})

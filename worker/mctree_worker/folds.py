@@ -6,10 +6,10 @@ from mctree.evidence.cross_validation import fold_problem, score_fold, summarise
 from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.model.candidates import Ending, Progress
+from mctree.problems import settled_problem
 from mctree.settings import Settings
 from mctree.store import Store
 from mctree.store.attempts import Claim
-from mctree.tables.training.problem import settled_problem
 from mctree.tables.training.settling import for_folds
 from mctree_worker.lease import Lease
 from mctree_worker.training import load_table

@@ -2,13 +2,13 @@
 
 from mctree.learner import learn
 from mctree.model.candidates import CandidateBatch, Ending, Progress
+from mctree.problems import settled_problem
 from mctree.settings import Settings
 from mctree.store import Store
 from mctree.store.attempts import Claim
 from mctree.store.records import RowSplit
 from mctree.store.run_writer import RunWriter
 from mctree.tables import Table
-from mctree.tables.training.problem import settled_problem
 from mctree_worker.lease import Lease
 
 

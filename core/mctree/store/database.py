@@ -106,10 +106,6 @@ class Database:
                 raise StoreUnavailable(f"The database is unavailable: {reason}.") from error
             raise
 
-    def ping(self) -> None:
-        with self.read() as connection:
-            connection.execute(sa.select(1))
-
     def now(self) -> sa.ColumnElement[float]:
         """The database's clock, so that hosts whose clocks differ agree about a lease."""
         if self.is_sqlite:

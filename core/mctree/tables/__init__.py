@@ -1,14 +1,14 @@
 """Files and records to typed columns: one reader for training and for prediction."""
 
 from mctree.tables.binding.binder import Binder, Bound
-from mctree.tables.binding.output import csv_answer, predictions_csv
+from mctree.tables.binding.output import csv_answer
 from mctree.tables.binding.pieces import file_pieces
 from mctree.tables.columns.table import Table
 from mctree.tables.formats.frames import frame_names
 from mctree.tables.formats.json_text import parse_json
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.readers import read_file, read_frame, read_json_upload, read_records
-from mctree.tables.training.problem import build_problem, check_job, held_out_rows
+from mctree.tables.training.problem import build_problem
 
 __all__ = [
     "Binder",
@@ -16,13 +16,10 @@ __all__ = [
     "ReadOptions",
     "Table",
     "build_problem",
-    "check_job",
     "csv_answer",
     "file_pieces",
     "frame_names",
-    "held_out_rows",
     "parse_json",
-    "predictions_csv",
     "read_file",
     "read_frame",
     "read_json_upload",

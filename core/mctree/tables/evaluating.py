@@ -12,9 +12,8 @@ from mctree.messages import counted, notice, refused
 from mctree.model.arrays import Indexes
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
-from mctree.tables.binding.binder import Binder
-from mctree.tables.binding.labelled import Selection
 from mctree.tables.columns.table import Table
+from mctree.tables.training.labelled import Selection, select_rows
 
 
 def evaluate_table(
@@ -51,7 +50,7 @@ def common_cases(some: Indexes, others: Indexes) -> Indexes:
 
 def _select(tree: Tree, schema: Schema, table: Table, cases: Indexes, by: str | None) -> Selection:
     needed = [feature.name for feature in schema.tested_by(tree)]
-    return Binder(schema, tree.tested_features).select(table, needed, rows=cases, by=by)
+    return select_rows(schema, table, needed, tested=tree.tested_features, rows=cases, by=by)
 
 
 def _training_row_warnings(n_rows: int, n_new: int, included: bool, learner: str) -> list[Notice]:

@@ -1,6 +1,6 @@
 """The ways to make a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -69,10 +69,11 @@ def read_frame(
     options: ReadOptions | None = None,
     limits: Limits | None = None,
     weights: tuple[str, Floats] | None = None,
+    extra: Mapping[str, Floats] | None = None,
 ) -> Table:
     """Read a data frame, array or list of rows, with `y` as the column `target`.
 
-    `weights` is the name and the values of one more column.
+    `extra` has further columns of numbers, such as weights, by name.
     """
     options = options or ReadOptions()
     sheet = sheet_of_frame(X)
@@ -80,10 +81,10 @@ def read_frame(
         pairs = zip(sheet.names, sheet.columns, strict=True)
         numeric = {name: "numeric" for name, cells in pairs if cells.is_numbers}
         options = options.model_copy(update={"kinds": numeric | options.kinds})
-    if weights is not None:
-        sheet.names.append(weights[0])
-        sheet.columns.append(cells_of(*weights))
-        options = options.model_copy(update={"kinds": options.kinds | {weights[0]: "numeric"}})
+    for name, values in {**dict([weights] if weights else []), **(extra or {})}.items():
+        sheet.names.append(name)
+        sheet.columns.append(cells_of(name, values))
+        options = options.model_copy(update={"kinds": options.kinds | {name: "numeric"}})
     verbatim = None
     if y is not None:
         labels = cells_of(target, y)

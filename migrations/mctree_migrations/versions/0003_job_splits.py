@@ -1,4 +1,4 @@
-"""Store each job's rows, and show in its options the event and the least leaf that it used.
+"""Store each job's rows, and show in its options the outcome, event and least leaf that it used.
 
 Earlier releases worked a job's split out anew each time. Their rule is frozen here.
 """
@@ -16,7 +16,7 @@ from mctree.settled import Split
 from mctree.tables import Table
 from mctree.tables.formats.frames import NO_LIMITS
 from mctree.tables.training.groups import read_groups
-from mctree.tables.training.labels import read_target
+from mctree.tables.training.targets.labels import read_labels
 
 revision = "0003"
 down_revision = "0002"
@@ -48,6 +48,8 @@ def upgrade() -> None:
     )
     connection = op.get_bind()
     for job in connection.execute(_jobs.select()).all():
+        options = job.options | {"outcome": "class"}
+        connection.execute(_jobs.update().filter_by(id=job.id).values(options=options))
         try:
             split, labels = _split(connection, job)
         except MctreeError:  # one unreadable dataset must not keep the database shut
@@ -56,7 +58,7 @@ def upgrade() -> None:
             continue  # no rows are better than the wrong ones
         connection.execute(splits.insert().values(job_id=job.id, packed=split.to_bytes()))
         if schema := connection.scalar(sa.select(_runs.c.schema).filter_by(number=job.run)):
-            options = _values_used(job.options, schema, labels[split.train])
+            options = _values_used(options, schema, labels[split.train])
             connection.execute(_jobs.update().filter_by(id=job.id).values(options=options))
 
 
@@ -73,7 +75,7 @@ def _values_used(options: dict[str, Any], schema: dict[str, Any], labels: Indexe
 
 def _split(connection: sa.Connection, job: sa.Row[Any]) -> tuple[Split, Indexes]:
     table, options = _table(connection, job.dataset_id), job.options
-    labels = read_target(table, table.find(options["target"], "target"), NO_LIMITS).labels
+    labels = read_labels(table, table.find(options["target"], "target"), NO_LIMITS).labels
     rows, groups = np.flatnonzero(labels >= 0), None
     if (name := options["group_column"]) is not None:
         groups = read_groups(table, table.find(name, "group_column"))[rows]

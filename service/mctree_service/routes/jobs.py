@@ -11,9 +11,9 @@ from pydantic import Field
 
 from mctree.errors import Invalid, MctreeError
 from mctree.options import JobOptions
+from mctree.problems import settle_job
 from mctree.store.jobs import Idempotency
 from mctree.store.records import Job, Status
-from mctree.tables.training.problem import settle_job
 from mctree.validation import StrictModel
 from mctree_service import shapes
 from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
@@ -164,14 +164,14 @@ def _submit(submission: Submission) -> Job:
     """Everything is checked before anything is stored, so that a refusal leaves nothing."""
     source, given, name, earlier = submission
     store, settings = parts().store, parts().settings
-    idempotency, options = _idempotency(source, given), given.resolved()
+    idempotency = _idempotency(source, given)
     if retried := store.jobs.admit(idempotency, settings.max_queued_jobs):
         return retried
     table = stored_table(source) if isinstance(source, str) else source.read()
-    test_id = options.test_dataset_id
+    test_id = given.test_dataset_id
     test_table = None if test_id is None else stored_table(test_id)
-    split = split_like(earlier, source, options) if earlier and isinstance(source, str) else None
-    settled = settle_job(table, options, settings, test_table, split)
+    split = split_like(earlier, source, given) if earlier and isinstance(source, str) else None
+    settled = settle_job(table, given, settings, test_table, split)
     dataset_id = source if isinstance(source, str) else source.store(table).id
     job = None
     try:

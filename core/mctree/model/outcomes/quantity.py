@@ -12,6 +12,7 @@ from mctree.model.rows import Rows
 from mctree.model.tree import Sums, Tree
 
 _STRATA = 10
+_LEAST_STRATUM = 10  # rows; a stratum of one row is never held out
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Quantity(Outcome):
 
     def strata(self, rows: Rows) -> Indexes:
         assert rows.target is not None
-        cuts = np.quantile(rows.target, np.arange(1, _STRATA) / _STRATA)
+        n_strata = np.clip(len(rows) // _LEAST_STRATUM, 2, _STRATA)
+        cuts = np.quantile(rows.target, np.arange(1, n_strata) / n_strata)
         return np.searchsorted(np.unique(cuts), rows.target)
 
     @abstractmethod

@@ -12,16 +12,13 @@ import numpy as np
 from mctree.errors import Invalid, Notice, suggest
 from mctree.limits import Limits, over_limit
 from mctree.messages import notice, quote, quote_all
-from mctree.model.arrays import Indexes
 from mctree.model.rows import Rows
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.tables.binding.absent import lacks_columns, refuse_misspelt
 from mctree.tables.binding.coding import FeatureCoder, Unreadable, Unseen, unseen_spellings
 from mctree.tables.binding.columns import Source, code_columns, match_columns, no_column
-from mctree.tables.binding.labelled import Selection, select_rows
 from mctree.tables.columns.inference import gap_words_of
-from mctree.tables.columns.table import Table
 from mctree.tables.formats.files import read_sheet
 from mctree.tables.formats.frames import NO_LIMITS, sheet_of_frame
 from mctree.tables.formats.records import RECORDS, not_a_record, not_a_value
@@ -186,21 +183,6 @@ class Binder:
         wanted = {fold(coder.feature.name) for coder in self._tested.values()}
         sheet = sheet_of_frame(X, names, wanted if self._has_tree else None)
         return self._sheet(sheet, ReadOptions(), self._tested, False, allow_absent_columns)
-
-    def labelled(self, table: Table, needed: Collection[str] = ()) -> tuple[Rows, list[Notice]]:
-        """A dataset's rows that have a known class. It must have the columns in `needed`."""
-        return self.select(table, [self._schema.target, *needed])[:2]
-
-    def select(
-        self,
-        table: Table,
-        needed: Collection[str] = (),
-        *,
-        rows: Indexes | None = None,
-        by: str | None = None,
-    ) -> Selection:
-        """All of a dataset's `rows`, whatever their labels, and its column `by`."""
-        return select_rows(self._schema, self._tested, table, needed, rows, by)
 
     def _sheet(
         self,

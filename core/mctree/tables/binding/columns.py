@@ -22,6 +22,7 @@ from mctree.tables.binding.coding import (
 )
 from mctree.tables.binding.other_locale import Read, expected_style, read_column
 from mctree.tables.columns.inference import NOUNS, strays_of
+from mctree.tables.columns.table import Table
 from mctree.tables.sheet.cells import Cells, matching
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.values.dates import Offsets
@@ -41,6 +42,18 @@ class Source(NamedTuple):
     surveys: Mapping[int, Survey]  # by column: those that have been made already
     latest_year: int | None = None
     zones: Sequence[Offsets] = ()  # by column: what outranks training's zone, if anything
+
+    @classmethod
+    def of_table(cls, table: Table, rows: Indexes) -> "Source":
+        return cls(
+            lambda index: table.load_cells(index).take(rows),
+            len(rows),
+            table.conventions,
+            [table.missing_values_of(index) for index in range(len(table.columns))],
+            Places(numbers=rows + 1),
+            {},
+            zones=[c.reading.offsets if any(c.reading.offsets) else () for c in table.columns],
+        )
 
 
 class Strays(NamedTuple):
@@ -69,6 +82,12 @@ def match_columns(names: Sequence[str], known: Collection[str]) -> dict[str, int
     return found
 
 
+def find_columns(schema: Schema, table: Table) -> dict[str, int]:
+    """Where the table has the columns of the one that was trained on."""
+    features = (feature.name for feature in schema.features)
+    return match_columns(table.names, {schema.target, *schema.other_columns, *features})
+
+
 def code_columns(
     schema: Schema, coders: Mapping[int, FeatureCoder], source: Source, found: Mapping[str, int]
 ) -> Columns:
@@ -76,40 +95,21 @@ def code_columns(
     values = np.zeros((len(schema.features), source.n_rows))
     unseen: dict[int, Unseen] = defaultdict(dict)
     strays, restyled = [], dict[int, tuple[Notice, Indexes]]()
-    conventions = source.conventions
     for index, coder in coders.items():
         name, kind = coder.feature.name, coder.feature.kind
         if name not in found:
             values[index] = np.nan
             continue
-        cells = coder.as_trained(source.load_cells(found[name]))
-        gap_words = source.gap_words[found[name]]
+        at = found[name]
         if kind == "categorical":
-            values[index] = coder.categories(cells, gap_words, unseen[index])
+            cells = coder.as_trained(source.load_cells(at))
+            values[index] = coder.categories(cells, source.gap_words[at], unseen[index])
             continue
-        survey = source.surveys.get(found[name]) or survey_column(cells, kind)
-        trained = replace(
-            coder.reading, latest_year=source.latest_year or coder.reading.latest_year
-        )
-        zone = source.zones[found[name]] if source.zones else ()
-        trained = replace(trained, offsets=zone or trained.offsets)
-        if coder.feature.withheld:
-            odd = map(fold, cells.texts.filter(trained.measure(cells).unreadable).unique().tolist())
-            words = (word for word in odd if is_withheld(coder.feature, word))
-            trained = replace(trained, gap_words=(*trained.gap_words, *words))
-        expected = expected_style(coder.feature, schema, conventions)
-        coded = read_column(name, cells, trained, gap_words, expected, survey, conventions)
-        if trained.largest_share:
-            coded = _with_percent_signs(coder, cells, coded, source.places)
+        cells, coded = read_measurements(schema, coder, source, at)
         values[index] = cells.spread(coded.values)
         if coded.warning:
             affected = () if coded.affected is None else cells.spread(coded.affected)
             restyled[index] = coded.warning, np.flatnonzero(affected)
-        elif any(trained.offsets) and not zone:
-            unsure = ~matching(cells.texts, r":\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$|^[^:.]*$")
-            unsure[unsure] = [trained.assumes_zone(t.as_py()) for t in cells.texts.filter(unsure)]
-            if len(unzoned := np.flatnonzero(cells.spread(unsure & ~np.isnan(coded.values)))):
-                restyled[index] = coder.assumed_zone(), unzoned
         if coded.unreadable.any():
             first = cells.texts_of(np.flatnonzero(coded.unreadable)[:1])[0]
             if coder.lacks_zone(first):
@@ -124,6 +124,35 @@ def code_columns(
             finding = f"Column {quote(name)} held {NOUNS[kind]}s in training, but has {examples}"
             strays.append(Strays(name, share, finding))
     return Columns(Rows(values, unseen=unseen_spellings(unseen)), strays, restyled)
+
+
+def read_measurements(
+    schema: Schema, coder: FeatureCoder, source: Source, at: int
+) -> tuple[Cells, Read]:
+    """The source's column `at`, as numbers or dates."""
+    feature, conventions = coder.feature, source.conventions
+    cells = coder.as_trained(source.load_cells(at))
+    survey = source.surveys.get(at) or survey_column(cells, feature.kind)
+    zone = source.zones[at] if source.zones else ()
+    trained = replace(
+        coder.reading,
+        latest_year=source.latest_year or coder.reading.latest_year,
+        offsets=zone or coder.reading.offsets,
+    )
+    if feature.withheld:
+        odd = map(fold, cells.texts.filter(trained.measure(cells).unreadable).unique().tolist())
+        words = (word for word in odd if is_withheld(feature, word))
+        trained = replace(trained, gap_words=(*trained.gap_words, *words))
+    expected, gap_words = expected_style(feature, schema, conventions), source.gap_words[at]
+    read = read_column(feature.name, cells, trained, gap_words, expected, survey, conventions)
+    if trained.largest_share:
+        read = _with_percent_signs(coder, cells, read, source.places)
+    if read.warning is None and any(trained.offsets) and not zone:
+        unsure = ~matching(cells.texts, r":\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$|^[^:.]*$")
+        unsure[unsure] = [trained.assumes_zone(t.as_py()) for t in cells.texts.filter(unsure)]
+        if (unsure := unsure & ~np.isnan(read.values)).any():
+            read = read._replace(warning=coder.assumed_zone(), affected=unsure)
+    return cells, read
 
 
 def _with_percent_signs(coder: FeatureCoder, cells: Cells, read: Read, places: Places) -> Read:

@@ -25,7 +25,7 @@ class TableRows(NamedTuple):
 
 
 def linked_groups(
-    schema: Schema, table: Table, found: Mapping[str, int], rows: Indexes, labels: Indexes | None
+    schema: Schema, table: Table, found: Mapping[str, int], rows: Indexes, strata: Indexes
 ) -> NDArray[np.int32] | None:
     """The groups of a dataset's rows, as a job would find them. `found` places its columns."""
     if schema.split_by_row:
@@ -34,9 +34,8 @@ def linked_groups(
     if schema.group_column is not None and schema.group_column in found:
         people = read_groups(table, found[schema.group_column])[rows]
     features = [found[feature.name] for feature in schema.features if feature.name in found]
-    labels = np.zeros(len(rows), dtype=np.int32) if labels is None else labels
     columns = comparable_columns(TableRows(table, rows, features))
-    return joined(people, find_copies(columns, labels, people, schema.count_column is not None))
+    return joined(people, find_copies(columns, strata, people, schema.count_column is not None))
 
 
 def joined(people: Indexes | None, copies: Indexes | None) -> NDArray[np.int32] | None:

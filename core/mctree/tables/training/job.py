@@ -2,27 +2,23 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
-from mctree.messages import counted, listing, notice, quote, refused
-from mctree.model.arrays import Indexes
+from mctree.messages import listing, quote, refused
 from mctree.options import FeatureOptions, JobOptions
-from mctree.tables.columns.table import Column, Table
-from mctree.tables.training.classes import NamedClasses
+from mctree.tables.columns.table import Table
 from mctree.tables.training.features import with_own_levels
-from mctree.tables.training.labels import Target, read_target
+from mctree.tables.training.targets.base import Target
+from mctree.tables.training.targets.kinds import TARGETS
 from mctree.tables.values.spelling import natural_order
 
-_RARE_ROWS = 10
-_MANY_NUMBERED_CLASSES = 10
 _ABOUT_FEATURES = {"identifier", "free_text", "many_categories", "mixed_column", "read_as_codes"}
 _SPECIAL = {
     "target": "outcomes",
     "group_column": "people",
     "weight_column": "weights",
     "count_column": "counts",
+    "exposure_column": "exposures",
 }
 
 
@@ -36,8 +32,6 @@ class Plan:
     count_column: int | None
     features: dict[int, FeatureOptions]
     target: Target
-    error_costs: tuple[tuple[float, ...], ...] | None
-    positive_class: int | None  # if the options name it
     warnings: list[Notice]
 
 
@@ -47,17 +41,15 @@ def plan_job(table: Table, options: JobOptions, limits: Limits) -> Plan:
     ignored = {table.find(name, "ignore") for name in options.ignore}
     if target_column in ignored:
         raise refused("ignore", f"It names the target, {quote(options.target)}. Drop it there.")
-    target = read_target(table, target_column, limits)
-    classes = NamedClasses(target, table.columns[target_column].reading)
+    assert options.outcome is not None, "options must be resolved"
+    target = TARGETS[options.outcome](table, special, options, limits)
     return Plan(
         target_column=target_column,
         group_column=special.get("group_column"),
         weight_column=special.get("weight_column"),
         count_column=special.get("count_column"),
-        features=_features(table, options, {*special.values(), *ignored}, target_column),
+        features=_features(table, options, {*special.values(), *ignored}),
         target=target,
-        error_costs=classes.error_costs(options),
-        positive_class=classes.positive(options),
         warnings=_dataset_warnings(table, ignored, set(special.values())),
     )
 
@@ -74,16 +66,8 @@ def special_columns(table: Table, options: JobOptions) -> dict[str, int]:
     return found
 
 
-def target_warnings(column: Column, target: Target, cases: Indexes) -> list[Notice]:
-    return _rare_classes(column.name, target, cases) + _measured_target(column, target)
-
-
-def _features(
-    table: Table, options: JobOptions, excluded: set[int], target_column: int
-) -> dict[int, FeatureOptions]:
+def _features(table: Table, options: JobOptions, excluded: set[int]) -> dict[int, FeatureOptions]:
     given = {table.find(name, "features"): about for name, about in options.features.items()}
-    if target_column in given:
-        raise refused("features", f"It names the target, {quote(options.target)}. Drop it there.")
     offered = [index for index in range(len(table.columns)) if index not in excluded]
     usable = [index for index in offered if table.columns[index].left_out is None]
     if not usable:
@@ -111,29 +95,3 @@ def _dataset_warnings(table: Table, ignored: set[int], special: set[int]) -> lis
         if (index := index_of.get(warning.get("column", ""), -1)) not in ignored
         and not (index in special and warning["code"] in _ABOUT_FEATURES)
     ]
-
-
-def _rare_classes(name: str, target: Target, cases: Indexes) -> list[Notice]:
-    counts = np.bincount(target.labels[cases], minlength=len(target.classes)).tolist()
-    rare = [
-        f"{quote(label)} ({counted(count, 'row')})"
-        for label, count in zip(target.classes, counts, strict=True)
-        if count < _RARE_ROWS
-    ]
-    message = (
-        f"The target {quote(name)} has classes with too few rows to learn or test well: "
-        f"{listing(rare)}. Add rows, or merge them into other classes."
-    )
-    return [notice("rare_classes", message, name)] if rare else []
-
-
-def _measured_target(column: Column, target: Target) -> list[Notice]:
-    if column.reading.kind == "categorical" or len(target.classes) <= _MANY_NUMBERED_CLASSES:
-        return []
-    message = (
-        f"The target {quote(column.name)} has {len(target.classes)} values from "
-        f"{target.classes[0]} to {target.classes[-1]}, and looks like a measurement. Each value "
-        "is learned as a separate class, so a near miss counts as much as a wide one. Band it "
-        "into a few classes, or set its kind to categorical in kinds if each value is one."
-    )
-    return [notice("measured_target", message, column.name)]

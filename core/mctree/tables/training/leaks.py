@@ -11,7 +11,8 @@ from mctree.model.schema import Problem
 
 _ENOUGH_ROWS = 20
 _SAMPLE_ROWS = 20_000
-_ERRORS_LEFT = 0.02  # of those that always answering the commonest class makes
+_ERRORS_LEFT = 0.02  # of those that always answering the commonest class makes, or of variance
+_BANDS = 50
 
 
 def giveaway_columns(problem: Problem) -> list[Notice]:
@@ -20,20 +21,49 @@ def giveaway_columns(problem: Problem) -> list[Notice]:
     if len(train) < _ENOUGH_ROWS:
         return []
     rows = np.random.default_rng(0).permutation(len(train))[:_SAMPLE_ROWS]
-    labels = train.labels[rows]
-    allowed = _ERRORS_LEFT * (len(labels) - np.bincount(labels).max())
+    labels, ranks = train.labels[rows], None
+    if train.target is not None:
+        amounts = train.target[rows]
+        labels, ranks = (amounts != 0).astype(np.int32), _ranks(amounts)
+    fewer = len(labels) - np.bincount(labels).max()
+    # A few zeros among measurements are no class, and a column may set them apart by chance.
+    allowed = _ERRORS_LEFT * fewer if ranks is None or fewer >= _ENOUGH_ROWS else 0
     warnings = []
     for feature, values in zip(problem.schema.features, train.values, strict=True):
-        sample = values[rows]
-        parts = sample if feature.kind == "categorical" else _class_bands(sample, labels)
-        _, parts = np.unique(parts, return_inverse=True)
-        if allowed and parts.max() < len(rows) / 5 and _errors(parts, labels) <= allowed:
+        sample, is_ordered = values[rows], feature.kind != "categorical"
+        parts = _parts(_class_bands(sample, labels) if is_ordered else sample)
+        decides = allowed and parts is not None and _errors(parts, labels) <= allowed
+        if ranks is not None and not decides:
+            parts = _parts(_equal_bands(sample) if is_ordered else sample)
+            decides = parts is not None and _variance_left(parts, ranks) <= _ERRORS_LEFT
+        if decides:
             message = (
                 f"Column {quote(feature.name)} alone all but decides {quote(target)}. If it is "
                 "known only after the outcome, name it in ignore."
             )
             warnings.append(notice("gives_target_away", message, feature.name))
     return warnings
+
+
+def _parts(values: Floats) -> Indexes | None:
+    """The values, numbered. None if they are so many that they would fit any outcome."""
+    parts = np.unique(values, return_inverse=True)[1]
+    return parts if parts.max() < len(parts) / 5 else None
+
+
+def _ranks(values: Floats) -> Floats:
+    """From 0 to 1, so that a long tail decides nothing."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / len(values) / 2
+
+
+def _equal_bands(values: Floats) -> Floats:
+    return np.floor(_ranks(values) * min(_BANDS, len(values) // 6))
+
+
+def _variance_left(parts: Indexes, ranks: Floats) -> float:
+    means = np.bincount(parts, ranks) / np.bincount(parts)
+    return float(np.var(ranks - means[parts]) / np.var(ranks)) if np.ptp(ranks) else 1.0
 
 
 def _class_bands(values: Floats, labels: Indexes) -> Floats:

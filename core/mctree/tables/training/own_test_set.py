@@ -7,34 +7,38 @@ import numpy as np
 
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
-from mctree.messages import notice, quote, quote_all, refused
+from mctree.messages import notice, quote, refused
 from mctree.model.arrays import Indexes, Mask
-from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.rows import Rows
 from mctree.model.schema import Schema
-from mctree.tables.binding.binder import Binder
-from mctree.tables.binding.columns import match_columns
+from mctree.tables.binding.columns import find_columns
 from mctree.tables.columns.table import Table
 from mctree.tables.training.cases import cases_of
 from mctree.tables.training.copies import find_copies
 from mctree.tables.training.groups import TableRows, comparable_columns, people_of
+from mctree.tables.training.labelled import read_outcomes, select_rows
+from mctree.tables.training.targets.base import strata_of
 
 
 def coded_test_rows(schema: Schema, table: Table, rows: Indexes) -> tuple[Rows, list[Notice]]:
     needed = [schema.target, *(feature.name for feature in schema.features)]
     with _blaming_the_dataset():
-        return Binder(schema).select(table, needed, rows=rows)[:2]
+        return select_rows(schema, table, needed, rows=rows)[:2]
 
 
 def new_test_rows(
-    schema: Schema, train: TableRows, train_labels: Indexes, table: Table, limits: Limits
+    schema: Schema, train: TableRows, outcomes: Rows, table: Table, limits: Limits
 ) -> tuple[Indexes, list[Notice]]:
     features = [feature.name for feature in schema.features]
-    found = match_columns(table.names, {schema.target, *schema.other_columns, *features})
+    found = find_columns(schema, table)
     with _blaming_the_dataset():
         amounts = (found.get(name or "") for name in (schema.count_column, schema.weight_column))
         cases = cases_of(table, next(amounts), next(amounts), limits=limits)
-    _refuse_other_classes(schema, coded_test_rows(schema, table, cases)[1])
+    for warning in coded_test_rows(schema, table, cases)[1]:
+        if warning["code"] == "unknown_classes":  # a job's counts have no place for them
+            finding = warning["message"].removesuffix(" They count as wrong.")
+            advice = "Correct them, or train without it and evaluate the tree on it."
+            raise refused("test_dataset_id", f"{finding} {advice}")
     warnings = []
     if (name := schema.count_column) is not None and name not in found:
         message = f"The test dataset has no column {quote(name)}, so each row is one case."
@@ -50,7 +54,7 @@ def new_test_rows(
         people = people_of([(train.table, train.table.names.index(name)), (table, found[name])])
         shared = np.isin(people[train.table.n_rows + cases], people[train.rows])
         kinds += [f"have a {quote(name)} that training has too"] if shared.any() else []
-    if (copied := _copied(schema, train, train_labels, test) & ~shared).any():
+    if (copied := _copied(schema, train, outcomes, test) & ~shared).any():
         kinds.append("are copies of training rows")
         shared |= copied
     finding = f"{shared.sum():,} of the test dataset's {len(cases):,} rows {' or '.join(kinds)}"
@@ -63,10 +67,10 @@ def new_test_rows(
     return cases[~shared], warnings
 
 
-def _copied(schema: Schema, train: TableRows, train_labels: Indexes, test: TableRows) -> Mask:
-    known = Binder(schema, ()).select(test.table, rows=test.rows).rows.labels
-    assert known is not None
-    labels, n_train = np.r_[train_labels, known] + 1, len(train.rows)  # a gap is -1
+def _copied(schema: Schema, train: TableRows, outcomes: Rows, test: TableRows) -> Mask:
+    both = outcomes, read_outcomes(schema, test.table, test.rows)[0]
+    labels = np.concatenate([strata_of(schema.outcome, rows) for rows in both])
+    n_train = len(train.rows)
     is_test = np.arange(len(labels)) >= n_train
     # With classes of its own, a small test dataset is looked at as closely as a large table.
     for classes in 2 * labels + is_test, labels:
@@ -75,18 +79,6 @@ def _copied(schema: Schema, train: TableRows, train_labels: Indexes, test: Table
         if copies is not None:
             return np.isin(copies[n_train:], copies[:n_train])
     return np.zeros(len(test.rows), dtype=np.bool_)
-
-
-def _refuse_other_classes(schema: Schema, warnings: list[Notice]) -> None:
-    """Every tree gets such rows wrong, and a job's counts have no place for them."""
-    if any(warning["code"] == "unknown_classes" for warning in warnings):
-        raise refused(
-            "test_dataset_id",
-            f"Its column {quote(schema.target)} has labels other than "
-            f"{quote_all(classes_of(schema).labels)}, "
-            "which training has. Correct them, or train without it and evaluate the tree on it, "
-            "which counts them as errors.",
-        )
 
 
 @contextmanager

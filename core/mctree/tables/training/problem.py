@@ -12,7 +12,6 @@ from mctree.limits import Limits
 from mctree.messages import refused
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.common import with_common_categories
-from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.rows import Rows
 from mctree.model.schema import Feature, Problem, Schema
 from mctree.options import JobOptions
@@ -56,8 +55,8 @@ def settle_job(
         _with_start_tree(Problem(schema, rows), options)
     if test_table is not None:
         sample = TableRows(table, split.train, list(plan.features))
-        labels = plan.target.labels[split.train]
-        test, more = new_test_rows(schema, sample, labels, test_table, limits)
+        outcomes = plan.target.rows.take(split.train)
+        test, more = new_test_rows(schema, sample, outcomes, test_table, limits)
         split, warnings = replace(split, test=test, test_groups=None), warnings + more
     return settled._replace(split=split, warnings=warnings)
 
@@ -92,24 +91,12 @@ def settled_problem(
     return problem, settled.warnings + [w for w in warnings if w not in settled.warnings]
 
 
-def check_job(
-    table: Table, options: JobOptions, limits: Limits, test_table: Table | None = None
-) -> list[Notice]:
-    """Raise for whatever can be refused without training."""
-    return settle_job(table, options, limits, test_table).warnings
-
-
 def build_problem(
     table: Table, options: JobOptions, limits: Limits, test_table: Table | None = None
 ) -> tuple[Problem, list[Notice]]:
     """Split and code the rows."""
     settled = settle_job(table, options, limits, test_table)
     return settled_problem(table, settled, limits, test_table)
-
-
-def held_out_rows(table: Table, options: JobOptions, limits: Limits) -> Indexes:
-    """The rows of its own table that a new job would hold out."""
-    return settle(table, options, limits)[1].split.test
 
 
 def _with_start_tree(problem: Problem, options: JobOptions) -> Problem:
@@ -129,19 +116,13 @@ def _schema(table: Table, settled: Settled, plan: Plan, features: list[Feature])
     assert options.objective is not None, "options must be resolved"
     return Schema(
         target=target.name,
-        outcome=Classes(
-            plan.target.classes,
-            positive_class=plan.positive_class,
-            min_recall=options.min_recall,
-            error_costs=plan.error_costs,
-            event_is_named=settled.event_is_named,
-        ),
+        outcome=plan.target.settled_outcome(settled),
         features=tuple(features),
         objective=options.objective,
         other_columns=tuple(sorted(name for i, name in enumerate(names) if i not in used)),
         group_column=None if plan.group_column is None else names[plan.group_column],
         reading={
-            "target": target.reading.to_json(),
+            **plan.target.readings,
             "delimiter": table.conventions.delimiter,
             "encoding": table.conventions.encoding,
         },
@@ -156,4 +137,4 @@ def _rows(table: Table, plan: Plan, values: Floats, rows: Indexes, groups: Index
     if groups is not None:
         numbered = np.unique(groups, return_inverse=True)[1].astype(np.int32)
     weights = None if plan.weight_column is None else read_weights(table, plan.weight_column, rows)
-    return Rows(values, plan.target.labels[rows], numbered, weights=weights)
+    return replace(plan.target.rows.take(rows), values=values, groups=numbered, weights=weights)

@@ -1,7 +1,6 @@
 """What a job leaves to its table: the groups, the event, the least leaf, and the test rows."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -17,10 +16,10 @@ from mctree.tables.columns.table import Table
 from mctree.tables.training.cases import cases_of
 from mctree.tables.training.copies import find_copies
 from mctree.tables.training.groups import TableRows, comparable_columns, joined, read_groups
-from mctree.tables.training.job import Plan, plan_job, special_columns, target_warnings
-from mctree.tables.training.labels import unlabelled_rows
+from mctree.tables.training.job import Plan, plan_job, special_columns
+from mctree.tables.training.targets.base import has_outcome
+from mctree.tables.training.targets.kinds import with_outcome
 from mctree.tables.training.weights import read_amounts, refuse_cross_tabulation
-from mctree.tables.values.reading import GAP
 
 _FEW_REPEATS = (0.01, 0.05)  # of the rows; fewer are accidents, and more are row numbers restarted
 
@@ -29,15 +28,14 @@ def settle(
     table: Table, options: JobOptions, limits: Limits, earlier: Split | None = None
 ) -> tuple[Plan, Settled]:
     """`earlier` is the split of a job with the same table and split options, to be kept."""
-    options, warnings = _with_default_group(table, options)
+    options, warnings = _with_default_group(table, with_outcome(table, options))
     plan = plan_job(table, options, limits)
-    column, labelled = table.columns[plan.target_column], plan.target.labels != GAP
+    target, labelled = plan.target, has_outcome(plan.target.rows)
     cases = cases_of(table, plan.count_column, plan.weight_column, np.flatnonzero(labelled), limits)
-    labels, sample = plan.target.labels[cases], TableRows(table, cases, list(plan.features))
-    sizes = np.bincount(labels, minlength=len(plan.target.classes))
-    _check_amounts(plan, sample, sizes)
-    warnings += unlabelled_rows(column.name, np.flatnonzero(~labelled))
-    warnings += target_warnings(column, plan.target, cases)
+    sample = TableRows(table, cases, list(plan.features))
+    warnings += target.left_out(table.names[plan.target_column], np.flatnonzero(~labelled))
+    warnings += target.check(cases)
+    _refuse_counts_as_weights(plan, sample)
 
     groups = None
     if options.group_column is not False:
@@ -46,7 +44,7 @@ def settle(
     held = None if earlier is None else _held_before(earlier, cases, groups)
     if held is None:
         rng = np.random.default_rng(options.seed)
-        held = holdout(labels, groups, options.test_fraction or 0.0, rng)
+        held = holdout(target.strata(cases), groups, options.test_fraction or 0.0, rng)
         if earlier is not None:
             message = (
                 "The test rows are not those of the earlier job, whose split would part a "
@@ -59,11 +57,9 @@ def settle(
 
     by_side = () if groups is None else (groups[~held], groups[held])
     split = Split(cases[~held], cases[held], *by_side)
-    is_named = plan.positive_class is not None
-    if not is_named and len(sizes) == 2:
-        plan = replace(plan, positive_class=int(sizes[1] <= sizes[0]))
-    used = _values_used(options, plan, len(split.train))
-    return plan, Settled(used, split, is_named, plan.warnings + warnings)
+    least_leaf = options.min_leaf_rows or risk_leaf_rows(len(split.train), target.outcome.n_labels)
+    used = options.model_copy(update={**target.defaults(cases), "min_leaf_rows": least_leaf})
+    return plan, Settled(used, split, options.positive_class is not None, plan.warnings + warnings)
 
 
 def for_folds(table: Table, settled: Settled, limits: Limits) -> Settled:
@@ -115,21 +111,14 @@ def _with_default_group(table: Table, options: JobOptions) -> tuple[JobOptions, 
     return grouped, [notice("repeating_identifier", message, names[0])]
 
 
-def _check_amounts(plan: Plan, sample: TableRows, sizes: Indexes) -> None:
-    """Rows whose weight or count is 0 are no cases, and `sizes` are the classes without them."""
+def _refuse_counts_as_weights(plan: Plan, sample: TableRows) -> None:
     table, cases, weight_column = sample.table, sample.rows, plan.weight_column
-    amount = "count" if weight_column is None else "weight"
-    if np.count_nonzero(sizes) < 2:
-        raise refused(f"{amount}_column", f"Only one class has any {amount}. A tree needs two.")
-    if plan.positive_class is not None and not sizes[plan.positive_class]:
-        raise refused("positive_class", f"Every row of this class has {amount} 0.")
-    if weight_column is not None and plan.count_column is None:
-        refuse_cross_tabulation(
-            table.columns[weight_column].name,
-            read_amounts(table, weight_column, cases, "weight"),
-            comparable_columns(sample),
-            plan.target.labels[cases],
-        )
+    if weight_column is None or plan.count_column is not None:
+        return
+    if (outcomes := plan.target.tallied(cases)) is not None:
+        weights = read_amounts(table, weight_column, cases, "weight")
+        name = table.columns[weight_column].name
+        refuse_cross_tabulation(name, weights, comparable_columns(sample), outcomes)
 
 
 def _groups(plan: Plan, sample: TableRows) -> tuple[Indexes | None, list[Notice]]:
@@ -150,8 +139,8 @@ def _groups(plan: Plan, sample: TableRows) -> tuple[Indexes | None, list[Notice]
 
 
 def _copies(plan: Plan, sample: TableRows, people: Indexes | None) -> Indexes | None:
-    labels, is_counted = plan.target.labels[sample.rows], plan.count_column is not None
-    return find_copies(comparable_columns(sample), labels, people, is_counted)
+    strata, is_counted = plan.target.strata(sample.rows), plan.count_column is not None
+    return find_copies(comparable_columns(sample), strata, people, is_counted)
 
 
 def _check_people(table: Table, index: int, people: Indexes) -> list[Notice]:
@@ -171,12 +160,3 @@ def _held_before(earlier: Split, cases: Indexes, groups: Indexes | None) -> Mask
     place_in_row = np.arange(len(cases)) - np.searchsorted(cases, cases)
     held = place_in_row < np.bincount(earlier.test, minlength=cases[-1] + 1)[cases]
     return None if groups is not None and np.isin(groups[held], groups[~held]).any() else held
-
-
-def _values_used(options: JobOptions, plan: Plan, n_train: int) -> JobOptions:
-    event, classes = plan.positive_class, plan.target.classes
-    used: dict[str, Any] = {
-        "positive_class": None if event is None else classes[event],
-        "min_leaf_rows": options.min_leaf_rows or risk_leaf_rows(n_train, len(classes)),
-    }
-    return options.model_copy(update=used)

@@ -8,14 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctree.errors import Invalid, Notice
+from mctree.errors import Invalid
 from mctree.limits import Limits, over_limit
-from mctree.messages import counted, json_number, notice, quote, quote_all
-from mctree.model.arrays import Indexes
+from mctree.messages import json_number, quote, quote_all
 from mctree.model.rows import Label, label_key
 from mctree.tables.columns.table import Column, Table
 from mctree.tables.sheet.cells import BOOLEAN, REAL, TEXT, Cells, as_given
-from mctree.tables.sheet.sheet import Places
 from mctree.tables.values.reading import GAP, Categorised, Reading, commonest_entries
 from mctree.tables.values.spelling import natural_order, tidy
 
@@ -23,12 +21,12 @@ _PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _FEW_LEVELS = 20  # a score such as 0.5, 1, 1.5 may be a class; more levels are a measurement
 
 
-class Target(NamedTuple):
+class Labels(NamedTuple):
     classes: tuple[Label, ...]
     labels: NDArray[np.int32]  # for each row, an index into classes, or GAP
 
 
-def read_target(table: Table, index: int, limits: Limits) -> Target:
+def read_labels(table: Table, index: int, limits: Limits) -> Labels:
     column = table.columns[index]
     _refuse_unfit(column, table.n_rows, limits)
     grouped = _by_class(table.load_cells(index), column.reading)
@@ -49,7 +47,7 @@ def read_target(table: Table, index: int, limits: Limits) -> Target:
     order = sorted(labels, key=lambda key: _class_order(labels[key]))
     rank = np.full(len(grouped.keys) + 1, GAP, dtype=np.int32)  # its last place answers for GAP
     rank[order] = np.arange(len(order))
-    return Target(tuple(labels[key] for key in order), rank[grouped.key_of_row()])
+    return Labels(tuple(labels[key] for key in order), rank[grouped.key_of_row()])
 
 
 class ClassFinder:
@@ -76,16 +74,6 @@ class ClassFinder:
         return GAP if value in self.reading.gap_values else self._by_value.get(value)
 
 
-def unlabelled_rows(name: str, rows: Indexes, of: str = "") -> list[Notice]:
-    if not len(rows):
-        return []
-    message = (
-        f"Left out {counted(len(rows), 'row')}{of} with no label in {quote(name)}: "
-        f"{Places().names(rows)}."
-    )
-    return [notice("unlabelled_rows", message, name)]
-
-
 def _refuse_unfit(column: Column, n_rows: int, limits: Limits) -> None:
     n_classes = column.n_distinct
     if column.reading.kind != "categorical" and n_classes > _FEW_LEVELS:
@@ -94,8 +82,8 @@ def _refuse_unfit(column: Column, n_rows: int, limits: Limits) -> None:
             raise _refusal(
                 column.name,
                 f"has {n_classes:,} different values, such as {quote_all(column.examples[:3])}: "
-                "it is a continuous measurement, not a class. Band it into a few classes, or set "
-                "its kind to categorical in kinds if each value is one.",
+                "it is a continuous measurement, not a class. Set outcome to number, or set its "
+                "kind to categorical in kinds if each value is a class.",
             )
     if n_classes > limits.max_classes:
         what = f"The target {quote(column.name)} has {n_classes:,} classes"

@@ -6,12 +6,12 @@ from mctree.errors import suggest
 from mctree.messages import listing, quote, quote_all, refused
 from mctree.model.rows import Label, label_key
 from mctree.options import JobOptions
-from mctree.tables.training.labels import ClassFinder, Target
+from mctree.tables.training.targets.labels import ClassFinder, Labels
 from mctree.tables.values.reading import GAP, Reading
 
 
 class NamedClasses:
-    def __init__(self, target: Target, reading: Reading) -> None:
+    def __init__(self, target: Labels, reading: Reading) -> None:
         self._classes, self._labels = target
         self._finder = ClassFinder(target.classes, reading)
 

@@ -1,0 +1,48 @@
+"""Which kind of outcome a target is, and so who reads it."""
+
+import numpy as np
+
+from mctree.messages import quote, quote_all, refused
+from mctree.model.outcomes.base import OutcomeKind
+from mctree.options import JobOptions
+from mctree.tables.columns.table import Table
+from mctree.tables.training.targets.base import Target
+from mctree.tables.training.targets.classes import ClassTarget
+from mctree.tables.training.targets.quantities import CountTarget, NumberTarget
+
+TARGETS: dict[OutcomeKind, type[Target]] = {
+    "class": ClassTarget,
+    "number": NumberTarget,
+    "count": CountTarget,
+}
+
+_MOST_CLASSES = 10  # values of a numeric target
+_MOST_IN_DOUBT = 100
+
+
+def with_outcome(table: Table, options: JobOptions) -> JobOptions:
+    """Resolved, and with the outcome that the target shows if they state none."""
+    kind = options.stated_outcome() or _shown_outcome(table, options)
+    return JobOptions.parse(options.model_dump() | {"outcome": kind}).resolved()
+
+
+def _shown_outcome(table: Table, options: JobOptions) -> OutcomeKind:
+    index = table.find(options.target, "target")
+    column = table.columns[index]
+    if column.n_distinct > _MOST_IN_DOUBT and any(
+        (w["code"], w.get("column")) == ("mixed_column", column.name) for w in table.warnings
+    ):
+        return "number"  # whose refusal names the cells that are text
+    if column.reading.kind != "numeric" or column.n_distinct <= _MOST_CLASSES:
+        return "class"
+    values = column.reading.measure(table.load_cells(index)).values
+    if column.n_distinct > _MOST_IN_DOUBT or (values > np.floor(values)).any():
+        return "number"
+    if options.class_options():
+        return "class"
+    raise refused(
+        "outcome",
+        f"The target {quote(column.name)} has {column.n_distinct} different whole numbers, such "
+        f"as {quote_all(column.examples[:3])}. Set outcome to number if they are measurements, "
+        "to count if they count events, or to class if each is a class of its own.",
+    )
