@@ -125,12 +125,12 @@ def method_catalogue() -> list[MethodEntry]:
     ]
 
 
-def _tests_only(given: Any, depth: int = 0) -> Any:
+def tests_only(given: Any, depth: int = 0) -> Any:
     """A tree's JSON without its counts and figures, which a job would otherwise store and show."""
     if not isinstance(given, dict) or depth > 2 * MAX_DEPTH:  # too deep: it will be refused
         return given
     kept = _PARTS_OF_A_TEST if "op" in given or "feature" in given else _PARTS_OF_TESTS
-    return {name: _tests_only(given[name], depth + 1) for name in kept if name in given}
+    return {name: tests_only(given[name], depth + 1) for name in kept if name in given}
 
 
 class JobOptions(StrictModel):
@@ -195,7 +195,7 @@ class JobOptions(StrictModel):
     @field_validator("start_tree")
     @classmethod
     def _keep_only_the_tests(cls, given: dict[str, Any] | None) -> Any:
-        return _tests_only(given)
+        return tests_only(given)
 
     @model_validator(mode="after")
     def _refuse_what_the_outcome_lacks(self) -> Self:

@@ -79,7 +79,7 @@ def content_of(stored: StoredTree) -> ModelContent:
 
 
 def _description(stored: StoredTree) -> Description:
-    test_rows = parts().store.candidates.grouped_test_rows(stored.job)
+    test_rows = parts().store.candidates.test_rows(stored.job)
     return describe_tree(stored.tree, stored.schema, test_rows)
 
 

@@ -76,5 +76,5 @@ def held_out(job: Job) -> JobSource:
 
 
 def _coding(schema: Schema) -> tuple[object, ...]:
-    labels = getattr(schema.outcome, "labels", ())
+    labels = schema.outcome.editor(schema).labels
     return labels, [(feature.name, feature.categories) for feature in schema.features]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mctree.model.baseline import baseline_name
 from mctree.model.quality.metrics import OBJECTIVES
+from mctree.options import outcome_of
 from mctree.store.ids import BASELINE_SEQ, tree_id
 from mctree.store.records import Job, Status
 from mctree_service import shapes
@@ -45,6 +46,7 @@ def _shown(
         "dataset_overrides": job.dataset_overrides,
         "options": job.options.model_dump(mode="json"),
         "given_options": job.given_options,
+        "outcome": outcome_of(job.options.objective),
         "metric": OBJECTIVES[job.options.objective].metric,
         "progress": progress,
         "classes": job.classes,

@@ -77,6 +77,6 @@ def _recall_floors(demands: Sequence[str], schema: Schema) -> dict[int, float]:
         if not name or not 0 <= floor <= 1:
             message = f"min_recall {demand!r} must be a class, a colon and a number from 0 to 1."
             raise Invalid(message, field="min_recall")
-        index = classes_of(schema).index(name, "min_recall")
+        index = classes_of(schema, "min_recall").index(name, "min_recall")
         floors[index] = max(floor, floors.get(index, 0))
     return floors

@@ -11,7 +11,7 @@ from mctree.model.tree import Tree
 from mctree.store.models import open_version
 from mctree.store.records import Job, StoredTree, WholeVersion
 from mctree.tables import Table
-from mctree.tables.binding.labelled import find_columns
+from mctree.tables.binding.columns import find_columns
 from mctree.tables.training.copies import find_copies
 from mctree.tables.training.groups import TableRows, comparable_columns
 from mctree_service.descriptions import job_of

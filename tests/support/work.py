@@ -4,9 +4,9 @@ import sqlalchemy as sa
 
 from mctree.limits import Limits
 from mctree.options import JobOptions
+from mctree.problems import settle_job
 from mctree.store import sql_tables
 from mctree.tables import ReadOptions, read_records
-from mctree.tables.training.problem import settle_job
 from tests.support.jobs import patients
 
 TABLE = read_records(patients(), ReadOptions(), Limits())

@@ -5,8 +5,18 @@ import pytest
 
 from mctree.errors import Invalid
 from mctree.problems import settle_job
+from mctree.tables import Binder
 from tests.support.outcomes import claims, houses
-from tests.tables.samples import LIMITS, job, labelled_rows, problem, read, table_of, warned
+from tests.tables.samples import (
+    LIMITS,
+    job,
+    labelled_rows,
+    of_file,
+    problem,
+    read,
+    table_of,
+    warned,
+)
 
 
 def table(y, delimiter=",", **columns):
@@ -160,3 +170,15 @@ def test_columns_that_give_the_target_away_are_pointed_out():
         assert [column for code, column in warned(warnings) if code == "gives_target_away"] == [
             name
         ]
+
+
+def test_records_and_files_to_predict_may_give_their_exposure():
+    schema = problem(table([1, 0], years=[0.5, 2]), exposure_column="years")[0].schema
+    bound = Binder(schema, [0]).records([{"x": 1, "Years": "1.5"}, {"x": 2}], LIMITS)
+    np.testing.assert_array_equal(bound.rows.exposure, [1.5, np.nan])
+    assert (bound.rows.values.tolist(), bound.warnings) == ([[1, 2]], {})
+    assert of_file(schema, "x;years\n1;0,25\n").rows.exposure.tolist() == [0.25]
+    assert of_file(schema, "x,y\n1,0\n").rows.exposure is None
+    for faulty in -1, "long":
+        with pytest.raises(Invalid, match="record 2"):
+            Binder(schema).records([{"x": 1}, {"x": 1, "years": faulty}], LIMITS)

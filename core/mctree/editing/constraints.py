@@ -11,8 +11,6 @@ from mctree.messages import notice
 from mctree.model.arrays import Mask
 from mctree.model.explain.conditions import Condition, merged_conditions
 from mctree.model.feature_costs import lenient_cap, path_costs
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
@@ -25,8 +23,7 @@ def broken_constraints(tree: Tree, schema: Schema, options: JobOptions) -> list[
     return [
         *broken_by_tests(tree, schema, options),
         *_thin_leaves(tree, options),
-        *_missed_recall(tree, schema),
-        *_cleared_unknowns(tree, schema),
+        *schema.outcome.editor(schema).broken_constraints(tree),
         *reversed_directions(tree, schema),
     ]
 
@@ -73,56 +70,22 @@ def _thin_leaves(tree: Tree, options: JobOptions) -> Iterator[Notice]:
         yield _broken("min_leaf_rows", f"{finding}, but min_leaf_rows is {floor}.")
 
 
-def _missed_recall(tree: Tree, schema: Schema) -> Iterator[Notice]:
-    classes = classes_of(schema)
-    positive = classes.positive_class
-    if classes.min_recall is None or positive is None:
-        return
-    leaves = [node for node in tree.nodes if node.test is None]
-    found = sum(node.train.by_weight[positive] for node in leaves if node.label == positive)
-    recall = found / tree.nodes[0].train.by_weight[positive]
-    if recall < classes.min_recall:
-        finding = f"The tree's recall on the training rows is {recall:.3f}"
-        yield _broken("min_recall", f"{finding}, but min_recall is {classes.min_recall:g}.")
-
-
-def _cleared_unknowns(tree: Tree, schema: Schema) -> Iterator[Notice]:
-    """Tests whose author lets a gap, which training never had, be cleared on the safer side."""
-    classes = classes_of(schema)
-    if classes.min_recall is None or (event := classes.positive_class) is None:
-        return
-    risks, careless = node_rates(tree)[:, event], {}
-    for leaf_id, path in tree.paths().items():
-        node_id = 0
-        for test, yes, child in path if tree.nodes[leaf_id].label != event else ():
-            feature, node = schema.features[test.feature], tree.nodes[node_id]
-            takes_new_gaps = not feature.had_gaps and test.missing_goes_yes == yes
-            is_safer = risks[child] < risks[node.no if yes else node.yes]
-            if is_safer and takes_new_gaps:
-                careless[node_id] = feature.name
-            node_id = child
-    for node_id, name in careless.items():
-        message = (
-            f"Node {node_id} sends a gap in {name!r}, which training never had, to its safer side. "
-            "Leave missing out of its test, and a gap will take the riskier side."
-        )
-        yield _broken("min_recall", message, name)
-
-
 def reversed_directions(tree: Tree, schema: Schema) -> Iterator[Notice]:
     """Two leaves are ordered by a feature if a record can move between them by that one alone."""
     tested = tree.tested_features
-    positive = classes_of(schema).positive_class
-    if positive is None or not any(schema.features[index].monotone for index in tested):
+    levels = (
+        schema.outcome.levels(tree) if any(schema.features[i].monotone for i in tested) else None
+    )
+    if levels is None:
         return
     leaves, paths = tree.leaf_ids, tree.paths().values()
     regions = [{c.index: c for c in merged_conditions(path, schema)} for path in paths]
     admitted = {index: _admitted(tree, schema, index, regions) for index in tested}
     apart = {index: ~(admits @ admits.T) for index, admits in admitted.items()}
     n_apart = np.sum(list(apart.values()), axis=0)
-    risks = node_rates(tree)[leaves, positive]
-    flagged = np.array([tree.nodes[leaf].label == positive for leaf in leaves])
-    falls = (risks[:, None] > risks) | (flagged[:, None] > flagged)
+    editor = schema.outcome.editor(schema)
+    levels, flagged = levels[leaves], editor.flagged(tree)[leaves]
+    falls = (levels[:, None] > levels) | (flagged[:, None] > flagged)
     for index in tested:
         feature = schema.features[index]
         if feature.monotone is None:
@@ -134,7 +97,8 @@ def reversed_directions(tree: Tree, schema: Schema) -> Iterator[Notice]:
         for low, high in np.argwhere(rises & (n_apart == apart[index]) & wrong_way)[:1]:
             message = (
                 f"Raising {feature.name!r} can move a record from leaf {leaves[low]} to leaf "
-                f"{leaves[high]}, whose risk or label breaks the direction {feature.monotone}."
+                f"{leaves[high]}, whose {editor.directed} breaks the direction "
+                f"{feature.monotone}."
             )
             yield _broken("monotone", message, feature.name)
 

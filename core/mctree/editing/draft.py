@@ -8,7 +8,6 @@ from typing import Any, Self
 
 from mctree.errors import Invalid, suggest
 from mctree.messages import quote, refused
-from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality.description import TREE_JSON_FORMAT
 from mctree.model.rows import Label, label_key
 from mctree.model.schema import Feature, Schema
@@ -94,13 +93,17 @@ class _Reader:
         lacking = [part for part in ("test", "yes", "no") if given.get(part) is None]
         if len(lacking) == 3:
             if given.get("label") is not None:
-                self.labels[node_id] = _find(
-                    [given["label"]], classes_of(self._schema).labels, "class"
-                )[0]
+                self.labels[node_id] = self._label(given["label"])
             return None
         if lacking:
             raise _Fault(f"It has no {' or '.join(lacking)}. A split has test, yes and no.")
         return self._read_test(given["test"], node_id)
+
+    def _label(self, given: Any) -> int:
+        outcome = self._schema.outcome
+        if labels := outcome.editor(self._schema).labels:
+            return _find([given], labels, "class")[0]
+        raise _Fault(f"A label needs classes, but this tree predicts a {outcome.kind}. Drop it.")
 
     def _read_test(self, given: Any, node_id: int) -> SplitTest:
         if not isinstance(given, Mapping):
@@ -133,7 +136,7 @@ class _Reader:
         if name == self._schema.target or name in self._schema.other_columns:
             raise _Fault(
                 f"Column {name!r} is no feature of this job: it is the target, ignored, left out, "
-                "or gives the groups or weights."
+                "or gives the groups, weights or exposure."
             )
         raise _Fault(f"No column is named {quote(name)}.{suggest(name, self._features)}")
 

@@ -6,8 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from mctree.editing.draft import Draft
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.routing import goes_yes, values_at_tests
 from mctree.model.rows import Rows
 from mctree.model.schema import Schema
@@ -38,10 +36,8 @@ def toward_more_risk(counted: Draft, train: Rows, schema: Schema) -> Draft:
 
     An unlisted category answers no, so a test that lists the riskier side is turned round.
     """
-    nodes, risks = (
-        list(counted.tree.nodes),
-        node_rates(counted.tree)[:, classes_of(schema).positive_class],
-    )
+    nodes, risks = list(counted.tree.nodes), schema.outcome.levels(counted.tree)
+    assert risks is not None
     for node_id, test, column in values_at_tests(counted.tree, train.values):
         node, feature = nodes[node_id], schema.features[test.feature]
         if risks[node.yes] == risks[node.no]:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from mctree.errors import Conflict
 from mctree.model.candidates import NO_PARENT, Block
-from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality.figures import ScoreSets, score_sets
 from mctree.model.rows import Label, Rows
 from mctree.model.schema import Schema
@@ -27,7 +26,7 @@ from mctree.store.filters import Filters, best_first, best_of_each_size, matchin
 from mctree.store.ids import BASELINE_SEQ, tree_id
 from mctree.store.paging import bad_cursor, cursor_number
 from mctree.store.records import NO_EDIT, Candidate, Job, Listing, SearchPlace, StoredTree
-from mctree.store.sql_tables import candidates, jobs, runs
+from mctree.store.sql_tables import NO_BOUND, candidates, jobs, runs
 
 _ARRAY_CACHE_BYTES = 128 << 20
 _SCHEMA_CACHE_BYTES = 64 << 20
@@ -92,7 +91,8 @@ class Candidates:
             return None if job.recommended_seq is None else self._recommended(job)
         return None
 
-    def grouped_test_rows(self, job: Job) -> Rows | None:
+    def test_rows(self, job: Job) -> Rows | None:
+        """Kept only if intervals need more than the nodes' sums."""
         with self._database.read() as connection:
             blocks = read_blocks(connection, job.run, "test_rows")
         return Rows.from_bytes(blocks[0].packed) if blocks else None
@@ -130,6 +130,7 @@ class Candidates:
         return {
             "id": tree_id(job.id, row.seq),
             "job_id": job.id,
+            "outcome": schema.outcome.kind,
             "origin": "baseline" if is_baseline else "search",
             **NO_EDIT,
             "n_leaves": row.n_leaves,
@@ -138,7 +139,7 @@ class Candidates:
             "score": None if is_baseline else row.score,
             "metrics": metrics,
             "size_bits": row.size_bits,
-            "error_bound": row.error_bound,
+            "error_bound": None if row.error_bound == NO_BOUND else row.error_bound,
             "max_feature_cost": row.max_feature_cost,
             "mean_feature_cost": row.mean_feature_cost,
             "search": self._place_in_search(job, row),
@@ -169,9 +170,8 @@ class Candidates:
 
     def _read_recommended(self, job: Job) -> Recommended:
         (best,) = self._trees(job, [job.recommended_seq or 0])
-        positive = classes_of(best.schema).positive_class
-        label = None if positive is None else classes_of(best.schema).labels[positive]
-        return Recommended(best.tree.n_leaves, best.summary["metrics"], label)
+        event = best.schema.outcome.editor(best.schema).event
+        return Recommended(best.tree.n_leaves, best.summary["metrics"], event)
 
     def _read_schema(self, run: int) -> Schema:
         with self._database.read() as connection:

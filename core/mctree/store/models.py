@@ -194,6 +194,7 @@ class Models:
         known = {
             **NO_EDIT,
             **shown,
+            "outcome": schema.outcome.kind,
             "origin": key and key.origin,
             "metrics": score_sets([tree], schema)[0],
         }

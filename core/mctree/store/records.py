@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from mctree.errors import Notice
 from mctree.evidence.cross_validation import Summary
 from mctree.model.candidates import Progress, StopReason
+from mctree.model.outcomes.base import OutcomeKind
 from mctree.model.quality.figures import ScoreSets
 from mctree.model.rows import Label
 from mctree.model.schema import Objective, Schema
@@ -121,6 +122,7 @@ class SearchPlace(TypedDict):
 
 class TreeFacts(Edit):
     job_id: str
+    outcome: OutcomeKind
     origin: Origin
     n_leaves: int
     depth: int

@@ -5,6 +5,7 @@ fence, not starts with it, so that the job's row is locked only for an instant.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ import sqlalchemy as sa
 
 from mctree.errors import Notice
 from mctree.model.candidates import Block, CandidateBatch, Ending, Progress
-from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.ranking import best_first
 from mctree.model.schema import Problem
 from mctree.model.storage.schemas import schema_to_stored
@@ -21,7 +21,7 @@ from mctree.store.blocks import RANKING, STATISTICS, array_block, record_array, 
 from mctree.store.database import Database
 from mctree.store.ids import BASELINE_SEQ
 from mctree.store.records import RowSplit
-from mctree.store.sql_tables import candidates, runs
+from mctree.store.sql_tables import NO_BOUND, candidates, runs
 
 
 class _Best(NamedTuple):
@@ -44,16 +44,16 @@ class RunWriter:
     def begin(self, problem: Problem, warnings: Sequence[Notice]) -> None:
         run, schema = self._claim.job.run, problem.schema
         unset = runs.update().where(runs.c.number == run, runs.c.schema.is_(None))
-        # Intervals that resample whole groups need the rows; all other figures are sums.
-        grouped = problem.test is not None and problem.test.groups is not None
-        test_rows = [Block(0, problem.test.to_bytes())] if problem.test and grouped else []
+        needed = problem.test is not None and (
+            problem.test.groups is not None or problem.test.target is not None
+        )
+        test_rows = [Block(0, problem.test.to_bytes())] if problem.test and needed else []
         stored_schema = schema_to_stored(schema)
         with self._database.write() as connection:
             if connection.execute(unset.values(schema=stored_schema)).rowcount:
                 write_blocks(connection, run, "test_rows", test_rows)
-            self._claim.update(
-                connection, classes=list(classes_of(schema).labels), warnings=list(warnings)
-            )
+            classes = list(schema.outcome.editor(schema).labels) or None
+            self._claim.update(connection, classes=classes, warnings=list(warnings))
 
     def set_split(self, split: RowSplit) -> None:
         with self._database.write() as connection:
@@ -112,6 +112,7 @@ class RunWriter:
 def _candidate_rows(run: int, first: int, batch: CandidateBatch) -> Iterator[tuple[Any, ...]]:
     """Rows in the column order of `sql_tables.candidates`, whose figures have the batch's names."""
     count = len(batch.shapes)
+    batch = replace(batch, error_bound=np.nan_to_num(batch.error_bound, nan=NO_BOUND))
     figures = [getattr(batch, column.name) for column in list(candidates.c)[2:-2]]
     return zip(
         [run] * count,

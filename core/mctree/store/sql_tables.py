@@ -126,6 +126,8 @@ runs = Table(
     sqlite_autoincrement=True,
 )
 
+NO_BOUND = -1.0  # the error_bound of a tree without classes; SQLite cannot hold NaN
+
 candidates = Table(
     "candidates",
     metadata,

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from mctree.errors import Conflict
 from mctree.model.feature_costs import mean_path_cost, path_costs
-from mctree.model.outcomes.classes.access import classes_of, with_classes
 from mctree.model.quality.figures import describe_metrics, score_sets
 from mctree.model.schema import Schema
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
@@ -31,7 +30,7 @@ class UserTrees:
         self._database = database
 
     def add(self, job: Job, schema: Schema, tree: Tree, edit: Edit) -> StoredTree:
-        classes = classes_of(schema)
+        event = schema.outcome.editor(schema).named_event
         with self._database.write() as connection:
             find_job(connection, job.id, lock=True)
             kept = sa.select(sa.func.count()).where(user_trees.c.job_id == job.id)
@@ -40,8 +39,7 @@ class UserTrees:
                     f"Job {job.id} has {MAX_USER_TREES:,} trees of your own, the most that a job "
                     "keeps. Delete some first."
                 )
-            event = {"event": classes.positive_class} if classes.event_is_named else {}
-            stored = {"tree": tree_to_stored(tree), "edit": {**edit, **event}}
+            stored = {"tree": tree_to_stored(tree), "edit": {**edit, "event": event}}
             added = user_trees.insert().values(job_id=job.id, **stored)
             return _read(job, schema, connection.execute(added.returning(user_trees)).one())
 
@@ -72,6 +70,7 @@ def draft(job: Job, schema: Schema, tree: Tree, edit: Edit, tree_id: str = "") -
     summary: Candidate = {
         "id": tree_id,
         "job_id": job.id,
+        "outcome": schema.outcome.kind,
         "origin": "user",
         **edit,
         "n_leaves": tree.n_leaves,
@@ -92,7 +91,7 @@ def draft(job: Job, schema: Schema, tree: Tree, edit: Edit, tree_id: str = "") -
 def _read(job: Job, schema: Schema, row: sa.Row[Any]) -> StoredTree:
     edit: Any = dict(row.edit)
     if (event := edit.pop("event", None)) is not None:  # its author may have named another
-        schema = with_classes(schema, positive_class=event, event_is_named=True)
+        schema = schema.outcome.editor(schema).with_event(event)
     return draft(job, schema, tree_from_stored(row.tree), edit, user_tree_id(job.id, row.number))
 
 

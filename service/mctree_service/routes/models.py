@@ -25,7 +25,8 @@ class PublishRequest(StrictModel):
     version: int | None = Field(None, ge=1, description="Roll back to this one, as a new version.")
     note: str | None = Field(None, max_length=2000, description="Default: the tree's own.")
     allow_schema_change: bool = Field(
-        False, description="Allow another target or event, other classes, or other column kinds."
+        False,
+        description="Allow another target, outcome or event, other classes, or other column kinds.",
     )
 
     @model_validator(mode="after")

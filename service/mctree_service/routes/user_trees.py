@@ -7,10 +7,9 @@ from flask import Response
 from pydantic import Field, model_validator
 
 from mctree.editing import own_tree, with_event
-from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality.description import describe_column, tree_json
 from mctree.model.rows import Label
-from mctree.model.schema import Schema
+from mctree.options import tests_only
 from mctree.store.records import Edit, StoredTree
 from mctree.store.user_trees import draft
 from mctree.validation import StrictModel, refusal
@@ -90,8 +89,10 @@ def _counted(job_id: str) -> tuple[StoredTree, Edit]:
         parent = store.trees.named_by("parent_id", asked.parent_id)
         if given is None:  # by way of its JSON, since another job numbers its columns otherwise
             given = dict(tree_json(parent.tree, parent.schema))
+            if not schema.outcome.editor(schema).labels:
+                given = tests_only(given)
         if event is None and parent.job.id == job.id:
-            event = _named_event(parent.schema)
+            event = parent.schema.outcome.editor(parent.schema).named_event
     problem = job_problem(job)
     if event is not None:
         schema = with_event(schema, event)
@@ -99,9 +100,3 @@ def _counted(job_id: str) -> tuple[StoredTree, Edit]:
     tree = own_tree(given or {}, problem, job.options, threshold=asked.threshold)
     edit = Edit(parent_id=asked.parent_id, threshold=asked.threshold, note=asked.note)
     return draft(job, schema, tree, edit), edit
-
-
-def _named_event(schema: Schema) -> Label | None:
-    classes = classes_of(schema)
-    event = classes.positive_class
-    return classes.labels[event] if classes.event_is_named and event is not None else None

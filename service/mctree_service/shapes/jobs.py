@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from mctree.errors import Notice
 from mctree.model.candidates import StopReason
+from mctree.model.outcomes.base import OutcomeKind
 from mctree.model.quality.figures import ScoreSets
 from mctree.model.rows import Label
 from mctree.store.records import RowSplit, Status
@@ -34,6 +35,7 @@ class JobJson(TypedDict):
     dataset_overrides: dict[str, Any]
     options: Options
     given_options: dict[str, Any] | None
+    outcome: OutcomeKind
     metric: Annotated[str, Field(description="The one that the objective optimises.")]
     progress: ProgressJson
     classes: list[Label] | None

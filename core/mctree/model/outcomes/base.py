@@ -2,11 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from mctree.model.arrays import Floats, Indexes
+from mctree.model.outcomes.editor import Editor
 from mctree.model.rows import Rows
 from mctree.model.tree import Tree
+
+if TYPE_CHECKING:
+    from mctree.model.schema import Schema
 
 OutcomeKind = Literal["class", "number", "count"]
 
@@ -21,6 +25,14 @@ class Outcome(ABC):
     @abstractmethod
     def n_labels(self) -> int:
         """The values of `Rows.labels`, and so the length of a node's sums."""
+
+    @property
+    def exposure_name(self) -> str | None:
+        """The column that gives `Rows.exposure`."""
+        return None
+
+    def editor(self, schema: "Schema") -> Editor:
+        return Editor(schema)
 
     @abstractmethod
     def strata(self, rows: Rows) -> Indexes:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, BinaryIO
 
@@ -11,9 +11,9 @@ import numpy as np
 
 from mctree.errors import Invalid, Notice, suggest
 from mctree.limits import Limits, over_limit
-from mctree.messages import notice, quote, quote_all
+from mctree.messages import notice, quote, quote_all, refused
 from mctree.model.rows import Rows
-from mctree.model.schema import Schema
+from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 from mctree.tables.binding.absent import lacks_columns, refuse_misspelt
 from mctree.tables.binding.coding import FeatureCoder, Unreadable, Unseen, unseen_spellings
@@ -24,7 +24,7 @@ from mctree.tables.formats.frames import NO_LIMITS, sheet_of_frame
 from mctree.tables.formats.records import RECORDS, not_a_record, not_a_value
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, NotACell, matching, spell
-from mctree.tables.sheet.sheet import Sheet, SizeGuard, column_name
+from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, column_name
 from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import conventions_of, survey_column
 
@@ -66,7 +66,11 @@ class Binder:
         self._schema, self._has_tree = schema, tested is not None
         self._tree = tested if isinstance(tested, Tree) else None
         tested = tested.tested_features if isinstance(tested, Tree) else tested
-        self._coders = dict(enumerate(map(FeatureCoder, schema.features)))
+        # An exposure is read as one more feature, which a record or a file may lack.
+        self._extended = replace(schema, features=(*schema.features, *_exposure(schema)))
+        self._coders = dict(enumerate(map(FeatureCoder, self._extended.features)))
+        if tested is not None:
+            tested = [*tested, *range(len(schema.features), len(self._coders))]
         self._tested = self._coders if tested is None else {i: self._coders[i] for i in tested}
         self._checked = {
             index: coder
@@ -154,7 +158,9 @@ class Binder:
 
             by_name = {name: np.array(rows) for name, rows in rows_with.items()}
             refuse_misspelt(self._tree, self._schema, matrix, by_name, is_null)
-        return Bound(Rows(matrix, unseen=unseen_spellings(unseen)), warnings, records)
+        return Bound(
+            self._rows(Rows(matrix, unseen=unseen_spellings(unseen)), RECORDS), warnings, records
+        )
 
     def file(
         self,
@@ -197,7 +203,9 @@ class Binder:
             raise no_column(self._schema, "The table", sheet.names)
         others = sorted(set(range(len(sheet.names))) - {*found.values()})
         extra = [sheet.names[index] for index in others]
-        absent = [c.feature.name for c in self._tested.values() if c.feature.name not in found]
+        features = self._schema.features
+        needed = (features[index].name for index in self._tested if index < len(features))
+        absent = [name for name in needed if name not in found]
         if absent and self._has_tree and not allow_absent_columns:
             raise lacks_columns(absent, extra)
         unknown = [self._unknown(name, count) for count, name in enumerate(extra)]
@@ -225,7 +233,7 @@ class Binder:
             [] if options.utc_offset is None else [(options.utc_offset,)] * len(sheet.names),
         )
         present = {i: c for i, c in coders.items() if i in self._tested or c.feature.name in found}
-        rows, strays, restyled = code_columns(self._schema, present, source, found)
+        rows, strays, restyled = code_columns(self._extended, present, source, found)
         for name, _, finding in strays:
             raise Invalid(f"{finding}. Correct them, or name them in missing_values.", field=name)
         if sheet.encoding and not options.encoding:
@@ -247,7 +255,18 @@ class Binder:
             warnings |= {row: [*warnings.get(row, ()), warning] for row in affected.tolist()}
         if notices:
             warnings[0] = notices + unknown
-        return Bound(rows, warnings, sheet, notices)
+        return Bound(self._rows(rows, sheet.places), warnings, sheet, notices)
+
+    def _rows(self, coded: Rows, places: Places) -> Rows:
+        """With the exposure in its own place, if any row has one."""
+        if len(coded.values) == len(self._schema.features):
+            return coded
+        exposure = coded.values[-1]
+        if len(negative := np.flatnonzero(exposure < 0)):
+            finding = f"It is negative in {places.names(negative)}. An exposure is 0 or more."
+            raise refused(self._extended.features[-1].name, finding)
+        known = None if np.isnan(exposure).all() else exposure
+        return replace(coded, values=coded.values[:-1], exposure=known)
 
     def _refuse_garbled(self, rows: Rows, encoding: str) -> None:
         """One category beyond ASCII that training knew would show that the encoding is right."""
@@ -305,6 +324,11 @@ class Binder:
         advice = suggest(name, self._slots) if n_before < _UNKNOWN_NAMED else ""
         message = f"The training data had no column {quote(name)}.{advice}"
         return notice("unknown_field", message, name)
+
+
+def _exposure(schema: Schema) -> list[Feature]:
+    name, reading = schema.outcome.exposure_name, schema.reading.get("exposure_column", {})
+    return [] if name is None else [Feature(name, "numeric", reading=reading)]
 
 
 def _echoed(value: Any) -> str:

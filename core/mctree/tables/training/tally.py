@@ -4,9 +4,11 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from mctree.model.explain.wording import ordered_value
+from mctree.model.outcomes.base import OutcomeKind
 from mctree.model.rows import Label
 from mctree.tables.columns.table import Table
 from mctree.tables.training.features import code_alone
+from mctree.tables.training.targets.kinds import shown_outcome
 
 MAX_VALUES = 250
 
@@ -22,10 +24,12 @@ class ColumnValues(TypedDict):
     items: list[ValueCount]
     ordered: bool
     n_distinct: int
+    outcome: OutcomeKind | None  # of a job with this target; null if the job must say
 
 
 def column_values(table: Table, name: str) -> ColumnValues:
-    coded = code_alone(table, table.find(name, "column"), np.arange(table.n_rows))
+    index = table.find(name, "column")
+    coded = code_alone(table, index, np.arange(table.n_rows))
     feature = coded.feature
     values, counts = np.unique(coded.values[~np.isnan(coded.values)], return_counts=True)
     shown = np.argsort(-counts, kind="stable")[:MAX_VALUES]
@@ -38,4 +42,9 @@ def column_values(table: Table, name: str) -> ColumnValues:
         }
         for place in (np.sort(shown) if feature.ordered else shown)
     ]
-    return {"items": items, "ordered": feature.ordered, "n_distinct": len(values)}
+    return {
+        "items": items,
+        "ordered": feature.ordered,
+        "n_distinct": len(values),
+        "outcome": shown_outcome(table, index),
+    }

@@ -7,8 +7,10 @@ from mctree.errors import suggest
 from mctree.messages import quote, quote_all, refused
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.base import Outcome, OutcomeKind
+from mctree.model.outcomes.classes.editor import ClassEditor
 from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.rows import Label, Rows, label_key
+from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
 
@@ -25,6 +27,9 @@ class Classes(Outcome):
     @property
     def n_labels(self) -> int:
         return len(self.labels)
+
+    def editor(self, schema: Schema) -> ClassEditor:
+        return ClassEditor(schema)
 
     def strata(self, rows: Rows) -> Indexes:
         assert rows.labels is not None

@@ -27,6 +27,10 @@ class Count(Quantity):
 
     exposure_column: str | None = None
 
+    @property
+    def exposure_name(self) -> str | None:
+        return self.exposure_column
+
     def summarise(self, rows: Rows, members: Indexes, value: float | None) -> tuple[float, ...]:
         assert rows.target is not None
         amounts, weights = rows.target[members], weights_of(rows, members)

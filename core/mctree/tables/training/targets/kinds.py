@@ -22,12 +22,21 @@ _MOST_IN_DOUBT = 100
 
 def with_outcome(table: Table, options: JobOptions) -> JobOptions:
     """Resolved, and with the outcome that the target shows if they state none."""
-    kind = options.stated_outcome() or _shown_outcome(table, options)
-    return JobOptions.parse(options.model_dump() | {"outcome": kind}).resolved()
-
-
-def _shown_outcome(table: Table, options: JobOptions) -> OutcomeKind:
     index = table.find(options.target, "target")
+    kind = options.stated_outcome() or shown_outcome(table, index)
+    if kind is None and not options.class_options():
+        column = table.columns[index]
+        raise refused(
+            "outcome",
+            f"The target {quote(column.name)} has {column.n_distinct} different whole numbers, "
+            f"such as {quote_all(column.examples[:3])}. Set outcome to number if they are "
+            "measurements, to count if they count events, or to class if each is a class.",
+        )
+    return JobOptions.parse(options.model_dump() | {"outcome": kind or "class"}).resolved()
+
+
+def shown_outcome(table: Table, index: int) -> OutcomeKind | None:
+    """None if the column may as well be classes as numbers."""
     column = table.columns[index]
     if column.n_distinct > _MOST_IN_DOUBT and any(
         (w["code"], w.get("column")) == ("mixed_column", column.name) for w in table.warnings
@@ -35,14 +44,7 @@ def _shown_outcome(table: Table, options: JobOptions) -> OutcomeKind:
         return "number"  # whose refusal names the cells that are text
     if column.reading.kind != "numeric" or column.n_distinct <= _MOST_CLASSES:
         return "class"
-    values = column.reading.measure(table.load_cells(index)).values
-    if column.n_distinct > _MOST_IN_DOUBT or (values > np.floor(values)).any():
+    if column.n_distinct > _MOST_IN_DOUBT:
         return "number"
-    if options.class_options():
-        return "class"
-    raise refused(
-        "outcome",
-        f"The target {quote(column.name)} has {column.n_distinct} different whole numbers, such "
-        f"as {quote_all(column.examples[:3])}. Set outcome to number if they are measurements, "
-        "to count if they count events, or to class if each is a class of its own.",
-    )
+    values = column.reading.measure(table.load_cells(index)).values
+    return "number" if (values > np.floor(values)).any() else None

@@ -103,11 +103,10 @@ class CountTarget(NumberTarget):
     def as_trained(
         cls, schema: Schema, table: Table, found: Mapping[str, int], rows: Indexes
     ) -> tuple[Rows, list[Notice]]:
-        assert isinstance(schema.outcome, Count)
         amounts = _read(schema, "target", schema.target, table, found, rows)
         advice = "A count is 0 or more. For values of either sign, set outcome to number."
         amounts.refuse(amounts.values < 0, "is negative", advice)
-        name, known = schema.outcome.exposure_column, ~np.isnan(amounts.values)
+        name, known = schema.outcome.exposure_name, ~np.isnan(amounts.values)
         if name is None or not known.any():
             return _rows(amounts.values), amounts.warnings
         if name not in found:
