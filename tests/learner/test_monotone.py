@@ -53,7 +53,7 @@ def test_each_size_gets_the_best_tree_that_obeys(seed):
     grid = np.array(list(itertools.product(range(3), repeat=3)), float).T
     prior = (labels.sum() + 1) / (150 + 2)
 
-    def loss_if_obedient(tree):
+    def loss_if_monotone(tree):
         leaves, risks = naive.leaves(tree, values, np.arange(150)), np.empty(27)
         for rows, cells in zip(leaves, naive.leaves(tree, grid, np.arange(27)), strict=True):
             risks[cells] = (labels[rows].sum() + prior) / (len(rows) + 1)
@@ -68,7 +68,7 @@ def test_each_size_gets_the_best_tree_that_obeys(seed):
         leaves = route(tree, values)
         found[tree.n_leaves - 1] = sum(naive.log_loss(labels[leaves == n]) for n in set(leaves))
     every = (naive.every_tree(values, np.arange(150), n) for n in range(1, 5))
-    assert found == pytest.approx([min(map(loss_if_obedient, trees)) for trees in every])
+    assert found == pytest.approx([min(map(loss_if_monotone, trees)) for trees in every])
 
 
 def test_labels_keep_the_order_where_smoothing_alone_puts_probabilities_in_it():

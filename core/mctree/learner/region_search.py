@@ -15,7 +15,7 @@ from mctree.learner.kernels.search.frontier import (
     room_for_iteration,
     run_frontier,
 )
-from mctree.learner.kernels.search.monotone import Obedient, run_monotone
+from mctree.learner.kernels.search.monotone import Incumbents, run_monotone
 from mctree.learner.kernels.search.refit import PLANNED, RefitScratch
 from mctree.learner.kernels.search.selection import STEP, Policy
 from mctree.learner.tuning import MONOTONE, SEARCH
@@ -36,7 +36,7 @@ class RegionSearch:
         # Without made rows a search is quick, and a clean rule may turn up late.
         if graph.regions[ROOT]["n_learned"] > graph.regions[ROOT]["n_real"]:
             self._round = max(iterations // SEARCH.n_rounds, SEARCH.least_round // n_shards)
-        self._round_end, self._shed, self._is_still = self._round, 0.0, False
+        self._round_end, self._reduction, self._is_still = self._round, 0.0, False
         policy = Policy(
             SEARCH.exploration,
             SEARCH.widening,
@@ -85,9 +85,9 @@ class RegionSearch:
         losses = self._best_losses()
         least = np.minimum.accumulate(losses[np.isfinite(losses).argmax() :])
         # Sizes count as often as budgets are drawn for them.
-        shed = np.average(least[0] - least, weights=1 / np.arange(1, len(least) + 1))
-        self._is_still = shed - self._shed <= SEARCH.least_movement * shed
-        self._round_end, self._shed = self._round_end + self._round, shed
+        reduction = np.average(least[0] - least, weights=1 / np.arange(1, len(least) + 1))
+        self._is_still = reduction - self._reduction <= SEARCH.least_movement * reduction
+        self._round_end, self._reduction = self._round_end + self._round, reduction
 
     def _best_losses(self) -> Floats:
         return self._search.reported
@@ -100,9 +100,9 @@ class MonotoneSearch(RegionSearch):
     """It writes only trees that obey the features' directions."""
 
     @cached_property
-    def _best(self) -> Obedient:
+    def _best(self) -> Incumbents:
         max_leaves = self.graph.limits.max_leaves
-        return Obedient(
+        return Incumbents(
             splits=np.empty((max_leaves, 2 * max_leaves), np.int64),
             losses=np.full(max_leaves, math.inf),
             draft=new_trees(max_leaves, 1),

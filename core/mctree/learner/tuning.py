@@ -31,7 +31,7 @@ class SearchTuning:
     widening: float = 0.6  # a region considers 1 + this * sqrt(visits) splits
     random_division_chance: float = 0.25  # that a budget is not divided as the fronts suggest
     refit_chance: float = 0.3
-    least_promise: float = 0.02  # the share of its loss that any region is thought able to shed
+    least_promise: float = 0.02  # the share of its loss that any region is thought able to save
     patience: float = 8.0  # so many idle descents in a row raise the temperature by 1
     max_idle: int = 5000  # and so many end the search
 
@@ -41,7 +41,7 @@ class SearchTuning:
     # Beside a teacher, a search stops after a round that hardly moves its frontier.
     n_rounds: int = 8
     least_round: int = 250  # iterations
-    least_movement: float = 0.002  # of the loss that the frontier has shed
+    least_movement: float = 0.002  # of the loss that the frontier has saved
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,13 @@ BELOW, AMONG, IS_GAP = range(3)  # what a test asks
 ROWS, WEIGHT, SQUARED_WEIGHT, MASS, HELD_OUT_WEIGHT = range(5)
 N_SUMS = 5
 
+# A number or a count has two slots in place of classes, and a leaf's value is their ratio.
+SIZE, AMOUNT = range(2)  # weight or exposure, and weight times the target
+# Its regions have more sums: both slots of the real and of the held-out rows, and in slot 0 the
+# part of the mass's loss that no leaf's value changes.
+REAL_MASS, HELD_OUT_MASS, LOSS_OFFSET = range(N_SUMS, N_SUMS + 3)
+N_QUANTITY_SUMS = N_SUMS + 3
+
 # A feature's range is divided into segments, and each keeps its best cut.
 RANGE_SEGMENTS = 16
 GAP_SEGMENT = RANGE_SEGMENTS
@@ -48,7 +55,7 @@ COLUMN = record(
     is_categorical="?",
     is_ordered="?",  # its levels are cut like numbers, and then listed like categories
     is_date="?",
-    direction="i1",  # 1 if the event's rate may only rise with it, -1 if only fall
+    direction="i1",  # 1 if a leaf's level may only rise with it, -1 if only fall
     first_bin="i8",
     n_bins="i8",
     first_pooled_bin="i8",  # from here on, rare categories share bins
@@ -56,6 +63,7 @@ COLUMN = record(
 )
 
 # A real row gives all its mass to its class. A made row shares its mass between two classes.
+# The row of a number or a count has its SIZE first and its AMOUNT second.
 STATISTICS = record(first="i2", second="i2", first_mass="f4", second_mass="f4")
 
 TEST = record(
@@ -78,7 +86,7 @@ REGION = record(
     n_rows="i8",  # then those held out
     label="i8",
     loss="f8",  # as a leaf
-    risk="f8",  # its probability of the event
+    level="f8",  # what directions order: its probability of the event, or its value
     min_leaves="i8",  # above 1 where its split is fixed by the start tree
     is_terminal="?",  # no test may split it
     n_ranked="i8",  # how many splits it has been asked to rank
@@ -138,6 +146,9 @@ class BinnedTable(NamedTuple):
     columns: Records  # [feature] of COLUMN
     bin_low: Floats  # [first_bin + bin]: its least training value
     bin_high: Floats
+    # Both are empty for classes. Any sum of either is exact.
+    real_masses: Floats = np.empty((0, 2))  # [real row, (SIZE, AMOUNT)], whatever a teacher's share
+    loss_offsets: Floats = np.empty(0)  # [row]
 
 
 @by_reference
@@ -163,13 +174,14 @@ class Criterion(NamedTuple):
     event: int  # the positive class
     labels_matter: bool = True  # so two leaves with one label are no better than a single leaf
     gini_share: float = 0.0
-    smoothing: float = 0.0  # how much of `prior` the log loss adds to a leaf
+    smoothing: float = 0.0  # what a leaf's loss adds to it: so much of `prior`, or of both slots
     confidence: float = 0.5
     deviations: float = 0.0  # the normal quantile of 1 - confidence
     n_log_n: Floats = np.empty(0)  # a table for entropy, if every mass is a whole number
     # In the ranking of a feature's cuts, where its best has 1.
     quarter_best_priority: float = 0.0
     other_cut_priority: float = 0.0
+    least_size: float = 0.0  # of a leaf's real rows, in the slot SIZE
 
 
 @by_reference

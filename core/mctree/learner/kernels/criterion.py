@@ -5,13 +5,73 @@ No other kernel knows a loss or an impurity. `sums` is one region's [N_SUMS, cla
 
 import math
 
-from mctree.learner.kernels.arrays import MASS, SQUARED_WEIGHT, WEIGHT, Criterion, Floats
-from mctree.learner.kernels.compiler import inner
+import numpy as np
+
+from mctree.learner.kernels.arrays import (
+    AMOUNT,
+    LOSS_OFFSET,
+    MASS,
+    REAL_MASS,
+    SIZE,
+    SQUARED_WEIGHT,
+    WEIGHT,
+    Criterion,
+    Floats,
+    Record,
+)
+from mctree.learner.kernels.compiler import inlined, inner
 
 GINI, ENTROPY = range(2)  # impurities
 BLENDED, LOGARITHMIC, PESSIMISTIC = range(3)  # losses
+SQUARED, POISSON = range(3, 5)  # of a number and of a count: each is both an impurity and a loss
 
 _TINY = 1e-12
+_VALUE_STEPS = 2.0**32  # values are rounded, so that leaves of one value tie whatever their weights
+
+
+@inlined
+def is_quantity(criterion: Criterion) -> bool:
+    return criterion.loss >= SQUARED
+
+
+@inner
+def level_of(criterion: Criterion, sums: Floats, inherited: float) -> float:
+    """The real rows' rate of the event, or their value as in `Quantity.levels`."""
+    if not is_quantity(criterion):
+        return rate_of(criterion, sums, criterion.event, 1.0)
+    if sums[WEIGHT, 0] == 0:
+        return inherited
+    size = max(sums[REAL_MASS, SIZE] + criterion.smoothing, _TINY)
+    value = (sums[REAL_MASS, AMOUNT] + criterion.smoothing) / size
+    return float(np.rint(value * _VALUE_STEPS) / _VALUE_STEPS)
+
+
+@inner
+def is_pure(criterion: Criterion, sums: Floats, region: Record) -> bool:
+    """Whether no split of it can gain anything."""
+    if is_quantity(criterion):
+        return bool(sums[REAL_MASS, AMOUNT] == 0 or region.loss <= _TINY * sums[LOSS_OFFSET, 0])
+    n_present = 0
+    for c in range(sums.shape[1]):
+        n_present += sums[WEIGHT, c] > 0
+    return n_present < 2
+
+
+@inner
+def predict_alike(criterion: Criterion, one: Record, other: Record) -> bool:
+    """Whether the objective sees no difference between two regions as leaves."""
+    if is_quantity(criterion):
+        return bool(one.level == other.level)
+    return bool(criterion.labels_matter and one.label == other.label)
+
+
+@inner
+def is_large_enough(criterion: Criterion, side: Floats, whole: Floats) -> bool:
+    """Whether both sides of a split have the least size."""
+    if criterion.least_size == 0:
+        return True
+    size = side[REAL_MASS, SIZE]
+    return bool(min(size, whole[REAL_MASS, SIZE] - size) >= criterion.least_size)
 
 
 @inner
@@ -39,8 +99,13 @@ def rate_of(criterion: Criterion, sums: Floats, label: int, smoothing: float) ->
 
 
 @inner
-def leaf_loss(criterion: Criterion, sums: Floats, label: int) -> float:
-    """Of all the mass, though the label and the rates come from real rows alone."""
+def leaf_loss(criterion: Criterion, sums: Floats, region: Record) -> float:
+    """Of all the mass, though the label, the rates and the value come from real rows alone."""
+    if is_quantity(criterion):
+        of_size, of_amount = _unit_losses(criterion, region.level)
+        loss = sums[LOSS_OFFSET, 0] + of_size * sums[MASS, SIZE] + of_amount * sums[MASS, AMOUNT]
+        return float(max(loss, 0.0))
+    label = region.label
     errors = total = squares = surprise = weight = 0.0
     for c in range(sums.shape[1]):
         mass = sums[MASS, c]
@@ -59,8 +124,11 @@ def leaf_loss(criterion: Criterion, sums: Floats, label: int) -> float:
 
 
 @inner
-def marginal_losses(criterion: Criterion, sums: Floats, label: int, losses: Floats) -> None:
-    """What one more unit of mass in each class would add to the leaf's loss."""
+def marginal_losses(criterion: Criterion, sums: Floats, region: Record, losses: Floats) -> None:
+    """What one more unit of mass in each class or slot would add to the leaf's loss."""
+    if is_quantity(criterion):
+        losses[SIZE], losses[AMOUNT] = _unit_losses(criterion, region.level)
+        return
     weights, total, squares = criterion.class_weights, _TINY, 0.0
     for c in range(len(losses)):
         total += sums[MASS, c] * weights[c]
@@ -70,7 +138,7 @@ def marginal_losses(criterion: Criterion, sums: Floats, label: int, losses: Floa
             losses[c] = -math.log(rate_of(criterion, sums, c, 1.0))
         else:
             gini = weights[c] * (1 - 2 * (sums[MASS, c] * weights[c]) / total + squares / total**2)
-            error = criterion.costs[c, label]
+            error = criterion.costs[c, region.label]
             losses[c] = (1 - criterion.gini_share) * error + criterion.gini_share * gini
 
 
@@ -95,6 +163,8 @@ def purity(criterion: Criterion, yes: Floats, total: Floats) -> float:
 
     Both arrays hold each class's mass times its split weight.
     """
+    if criterion.impurity >= SQUARED:
+        return _quantity_purity(criterion, yes, total)
     yes_sum = no_sum = yes_terms = no_terms = 0.0
     if criterion.impurity == ENTROPY:
         for c in range(len(total)):
@@ -109,6 +179,26 @@ def purity(criterion: Criterion, yes: Floats, total: Floats) -> float:
         yes_terms += yes[c] * yes[c]
         no_terms += no * no
     return yes_terms / max(yes_sum, _TINY) + no_terms / max(no_sum, _TINY)
+
+
+@inner
+def _quantity_purity(criterion: Criterion, yes: Floats, total: Floats) -> float:
+    yes_size, no_size = yes[SIZE], total[SIZE] - yes[SIZE]
+    if yes_size > 0 and min(yes_size, no_size) + _TINY < criterion.least_size:
+        return -math.inf
+    yes_amount, no_amount = yes[AMOUNT], total[AMOUNT] - yes[AMOUNT]
+    yes_value, no_value = yes_amount / max(yes_size, _TINY), no_amount / max(no_size, _TINY)
+    if criterion.impurity == POISSON:
+        yes_value, no_value = math.log(max(yes_value, _TINY)), math.log(max(no_value, _TINY))
+    return float(yes_amount * yes_value + no_amount * no_value)
+
+
+@inner
+def _unit_losses(criterion: Criterion, value: float) -> tuple[float, float]:
+    """Of a unit of SIZE and one of AMOUNT, in squared error or in half the Poisson deviance."""
+    if criterion.loss == SQUARED:
+        return value * value, -2 * value
+    return value, -math.log(max(value, _TINY))
 
 
 @inner

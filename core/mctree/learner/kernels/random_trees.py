@@ -18,9 +18,10 @@ from mctree.learner.kernels.references import by_reference
 Matrix = NDArray[np.float32]
 _Rows = NDArray[np.uint32]  # unsigned indexes spare numba's test for negative ones
 
+LOGIT, IDENTITY, LOG = range(3)  # links: what a score is of a class's rate, a number or a count
+
 _SLOPE, _CURVATURE = range(2)
 _DRAWS_A_TRY = 4  # an input that is constant in a node is drawn in vain
-_MAX_VALUE = 20.0  # of a leaf, so that no sum of boosted steps overflows its exponential
 
 # A node has a stretch of the known rows and one of the asked rows, and bounds on its values.
 NODE = record(
@@ -32,8 +33,10 @@ NODE = record(
 class Growth(NamedTuple):
     inputs: Matrix
     directions: Floats
-    labels: Ints
-    weights: Floats
+    link: int
+    labels: Ints  # a class, or a number that rows with one target share
+    weights: Floats  # times the exposure, for a count
+    amounts: Floats  # weight times the target; empty for classes
     known: _Rows
     asked: _Rows
     scores: Floats  # [output, row]
@@ -48,6 +51,7 @@ class Growth(NamedTuple):
     n_tries: int
     ridge: float
     step: float
+    max_value: float  # of a leaf
 
 
 @kernel
@@ -58,7 +62,7 @@ def grow_all(growth: Growth, n_trees: int) -> None:
         root = growth.stack[0]
         root.start = root.asked_start = root.depth = 0
         root.end, root.asked_end = len(growth.known), len(growth.asked)
-        root.low, root.high = -_MAX_VALUE, _MAX_VALUE
+        root.low, root.high = -growth.max_value, growth.max_value
         top = 0
         while top >= 0:
             node = growth.stack[top]
@@ -73,8 +77,15 @@ def grow_all(growth: Growth, n_trees: int) -> None:
 
 @inner
 def _set_terms(growth: Growth) -> None:
-    """Boosting lowers the log loss of the scores so far; averaging, the squared error from 0."""
+    """Boosting lowers the link's loss of the scores so far; averaging, the squared error."""
     terms, n_outputs = growth.terms, len(growth.scores)
+    if growth.link != LOGIT:
+        for row in growth.known:
+            score, weight = growth.scores[0, row], growth.weights[row]
+            expected = weight * (math.exp(score) if growth.link == LOG else score)
+            terms[0, row, _SLOPE] = growth.amounts[row] - expected
+            terms[0, row, _CURVATURE] = expected if growth.link == LOG else weight
+        return
     first_class = 1 if n_outputs == 1 else 0
     for row in growth.known:
         total = float(first_class)

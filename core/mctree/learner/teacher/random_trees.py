@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mctree.learner.kernels.arrays import Floats, Ints
-from mctree.learner.kernels.random_trees import NODE, Growth, grow_all
+from mctree.learner.kernels.random_trees import LOGIT, NODE, Growth, grow_all
 from mctree.learner.teacher.inputs import Examples
 from mctree.learner.tuning import TreesTuning
 
@@ -28,8 +28,10 @@ def grow_trees(
     growth = Growth(
         examples.inputs,
         examples.directions,
+        LOGIT,
         examples.labels,
         examples.weights,
+        np.empty(0),
         known=examples.known.astype(np.uint32),
         asked=examples.asked.astype(np.uint32),
         scores=scores,
@@ -44,6 +46,7 @@ def grow_trees(
         n_tries=min(max(round(tuning.tried_share * n_inputs), tuning.min_tries), tuning.max_tries),
         ridge=tuning.ridge + _LEAST_CURVATURE,
         step=tuning.total_step / tuning.n_trees,
+        max_value=20.0,
     )
     grow_all(growth, tuning.n_trees)
     return scores[:, examples.asked], growth.known.astype(np.int64)

@@ -4,6 +4,7 @@ import math
 
 from mctree.learner.kernels.arrays import Graph, Record, Records
 from mctree.learner.kernels.compiler import inner, kernel
+from mctree.learner.kernels.criterion import predict_alike
 
 BETTER = 1 - 1e-12  # a sum in another order is no improvement
 
@@ -11,9 +12,9 @@ BETTER = 1 - 1e-12  # a sum in another order is no improvement
 @inner
 def is_pointless(graph: Graph, split: Record) -> bool:
     """Whether the split, as two leaves, changes nothing that the objective sees."""
-    same_label = graph.regions[split.yes].label == graph.regions[split.no].label
+    are_alike = predict_alike(graph.criterion, graph.regions[split.yes], graph.regions[split.no])
     is_free = graph.regions[split.region].min_leaves == 1
-    return bool(same_label and is_free and graph.criterion.labels_matter)
+    return bool(are_alike and is_free)
 
 
 @inner

@@ -4,7 +4,6 @@ import math
 
 from mctree.learner.kernels.arrays import (
     AMONG,
-    N_SUMS,
     NONE,
     ROOT,
     WEIGHT,
@@ -13,7 +12,13 @@ from mctree.learner.kernels.arrays import (
     RowNumbers,
 )
 from mctree.learner.kernels.compiler import as_int, inner, kernel
-from mctree.learner.kernels.criterion import label_of, leaf_loss, rate_of
+from mctree.learner.kernels.criterion import (
+    is_large_enough,
+    is_pure,
+    label_of,
+    leaf_loss,
+    level_of,
+)
 from mctree.learner.kernels.graph.rows import (
     add_up,
     answer,
@@ -36,7 +41,7 @@ def plant(graph: Graph, n_real: int, n_learned: int, n_rows: int) -> None:
     root.made_by = NONE
     root.epoch = graph.used[0].epoch = 1
     graph.used[0].arena = n_rows
-    _admit(graph, as_int(0))
+    _admit(graph, root)
 
 
 @inner
@@ -66,6 +71,9 @@ def expand(graph: Graph, split_number: int) -> bool:
     else:
         n_real, n_learned = parent.n_real - n_real_yes, parent.n_learned - n_learned_yes
         _fill(graph, used.regions, sides[n_yes:], n_real, n_learned)
+    sums = graph.sums
+    if is_free and not is_large_enough(graph.criterion, sums[used.regions], sums[split.region]):
+        return False
     smaller = _find_or_admit(graph, split)
     _subtract(graph, used.regions, split.region, smaller)
     larger = _find_or_admit(graph, split)
@@ -86,7 +94,7 @@ def _fill(graph: Graph, number: int, rows: RowNumbers, n_real: int, n_learned: i
 def _subtract(graph: Graph, number: int, whole_number: int, part_number: int) -> None:
     sums, rest = graph.sums, graph.regions[number]
     whole, part = graph.regions[whole_number], graph.regions[part_number]
-    for kind in range(N_SUMS):
+    for kind in range(sums.shape[1]):
         for c in range(sums.shape[2]):
             sums[number, kind, c] = sums[whole_number, kind, c] - sums[part_number, kind, c]
     rest.rows_key = whole.rows_key - part.rows_key
@@ -109,12 +117,12 @@ def _find_or_admit(graph: Graph, split: Record) -> int:
     slot = find_slot(graph.region_index, key)
     if graph.region_index[slot, KEY] == EMPTY:
         graph.region_index[slot, KEY] = key
-        graph.region_index[slot, VALUE] = _admit(graph, parent.label)
+        graph.region_index[slot, VALUE] = _admit(graph, parent)
     return int(graph.region_index[slot, VALUE])
 
 
 @inner
-def _admit(graph: Graph, parent_label: int) -> int:
+def _admit(graph: Graph, parent: Record) -> int:
     used, limits = graph.used[0], graph.limits
     number = used.regions
     region = graph.regions[number]
@@ -122,15 +130,15 @@ def _admit(graph: Graph, parent_label: int) -> int:
     region.front_at, region.front_room = used.fronts, 1
     used.regions += 1
     used.fronts += 1
-    n_present = 0
-    for c in range(graph.sums.shape[2]):
-        n_present += graph.sums[number, WEIGHT, c] > 0
-    region.label = label_of(graph.criterion, graph.sums[number]) if n_present else parent_label
-    region.risk = rate_of(graph.criterion, graph.sums[number], graph.criterion.event, 1.0)
+    sums, weight = graph.sums[number], 0.0
+    for c in range(sums.shape[1]):
+        weight += sums[WEIGHT, c]
+    region.label = label_of(graph.criterion, sums) if weight > 0 else parent.label
+    region.level = level_of(graph.criterion, sums, parent.level)
     region.min_leaves = 1
     _make_leaf(graph, number)
     region.is_terminal = (
-        n_present < 2
+        is_pure(graph.criterion, sums, region)
         or len(graph.table.columns) == 0
         or region.depth >= limits.max_depth
         or region.n_real <= max(limits.terminal_rows, 2 * limits.min_leaf_rows - 1)
@@ -142,7 +150,7 @@ def _admit(graph: Graph, parent_label: int) -> int:
 def _make_leaf(graph: Graph, number: int) -> None:
     """Start the region's front from the single leaf."""
     region, sums = graph.regions[number], graph.sums[number]
-    region.loss = leaf_loss(graph.criterion, sums, region.label)
+    region.loss = leaf_loss(graph.criterion, sums, region)
     region.completed_loss = -1.0
     region.front_size = 1
     leaf = graph.fronts[region.front_at]

@@ -6,12 +6,16 @@ import numpy as np
 
 from mctree.learner.kernels.arrays import (
     AMONG,
+    AMOUNT,
     BELOW,
+    HELD_OUT_MASS,
     HELD_OUT_WEIGHT,
+    LOSS_OFFSET,
     MASS,
-    N_SUMS,
+    REAL_MASS,
     ROOT,
     ROWS,
+    SIZE,
     SQUARED_WEIGHT,
     WEIGHT,
     BinnedTable,
@@ -66,7 +70,7 @@ def count_yeses(answers: Flags, n_rows: int) -> int:
 @inner
 def add_up(table: BinnedTable, rows: RowNumbers, n_real: int, n_learned: int, sums: Floats) -> int:
     """Fill in the [N_SUMS, class] sums of a list of rows, and return the sum of their keys."""
-    for kind in range(N_SUMS):
+    for kind in range(len(sums)):
         for c in range(sums.shape[1]):
             sums[kind, c] = 0.0
     key = 0
@@ -86,7 +90,25 @@ def add_up(table: BinnedTable, rows: RowNumbers, n_real: int, n_learned: int, su
                 sums[SQUARED_WEIGHT, row.first] += square
             else:
                 sums[HELD_OUT_WEIGHT, row.first] += weight
+    if len(table.loss_offsets):
+        _add_quantities(table, rows, n_real, n_learned, sums)
     return key
+
+
+@inner
+def _add_quantities(
+    table: BinnedTable, rows: RowNumbers, n_real: int, n_learned: int, sums: Floats
+) -> None:
+    offset = 0.0
+    for row in rows[:n_learned]:
+        offset += table.loss_offsets[np.uint32(row)]
+    sums[LOSS_OFFSET, 0] = offset
+    for kind, some in ((REAL_MASS, rows[:n_real]), (HELD_OUT_MASS, rows[n_learned:])):
+        size = amount = 0.0
+        for row in some:
+            size += table.real_masses[np.uint32(row), SIZE]
+            amount += table.real_masses[np.uint32(row), AMOUNT]
+        sums[kind, SIZE], sums[kind, AMOUNT] = size, amount
 
 
 @inner

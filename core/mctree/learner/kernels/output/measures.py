@@ -99,7 +99,7 @@ def _add_leaf(
 
 @inlined
 def _idle_gain(graph: Graph, parts: Parts, nodes: Ints) -> float:
-    """The loss shed by splits that change no label, which the tree is not credited with.
+    """The loss saved by splits that change no label, which the tree is not credited with.
 
     Such as: `x < 1` is A, or else `x < 2` is A too, where one test would do.
     """

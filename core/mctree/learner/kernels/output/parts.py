@@ -126,7 +126,7 @@ def label_at(graph: Graph, number: int, cutoff: float) -> int:
     region, event = graph.regions[number], graph.criterion.event
     if math.isnan(cutoff):
         return int(region.label)
-    if region.risk >= cutoff:
+    if region.level >= cutoff:
         return event
     weights, likeliest = graph.sums[number, WEIGHT], int(event == 0)
     for c in range(len(weights)):

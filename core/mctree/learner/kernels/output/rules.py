@@ -79,7 +79,7 @@ def _label_leaves(graph: Graph, splits: Ints, clearing: Clearing, is_cautious: b
     for place in range(len(splits)):
         if splits[place] == LEAF:
             number = nodes[place].region
-            risks[n_leaves], leaves[n_leaves] = graph.regions[number].risk, place
+            risks[n_leaves], leaves[n_leaves] = graph.regions[number].level, place
             if is_cautious:
                 risks[n_leaves] = cautious_risk(graph, number, clearing)
             n_leaves += 1

@@ -33,8 +33,8 @@ NODE = record(
     no="i8",
     n_leaves="i8",
     loss="f8",  # of its leaves
-    least_risk="f8",
-    most_risk="f8",
+    least_level="f8",
+    most_level="f8",
     n_events="i8",  # leaves labelled as the event
     # The values that reach it, of the feature that its parent tests.
     feature="i8",
@@ -61,13 +61,13 @@ def lay_out(graph: Graph, splits: Ints, nodes: Records) -> None:
     for place in range(len(splits) - 1, -1, -1):
         node, region = nodes[place], graph.regions[nodes[place].region]
         if node.split == LEAF:
-            node.loss, node.least_risk, node.most_risk = region.loss, region.risk, region.risk
+            node.loss, node.least_level, node.most_level = region.loss, region.level, region.level
             node.n_events = region.label == graph.criterion.event
         else:
             yes, no = nodes[place + 1], nodes[node.no]
             node.loss, node.n_events = yes.loss + no.loss, yes.n_events + no.n_events
-            node.least_risk = min(yes.least_risk, no.least_risk)
-            node.most_risk = max(yes.most_risk, no.most_risk)
+            node.least_level = min(yes.least_level, no.least_level)
+            node.most_level = max(yes.most_level, no.most_level)
     graph.used[0].work += 30 * len(splits)
 
 
@@ -152,7 +152,7 @@ def _misordered(
         n_pairs -= 1
         safer, riskier = pairs[n_pairs, 0], pairs[n_pairs, 1]
         low, high = nodes[safer], nodes[riskier]
-        if low.most_risk <= high.least_risk and (
+        if low.most_level <= high.least_level and (
             low.n_events == 0 or high.n_events == high.n_leaves
         ):
             continue

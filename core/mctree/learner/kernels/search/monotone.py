@@ -1,6 +1,6 @@
 """The search under monotone directions, which bind leaves of different subtrees.
 
-Fronts treat subtrees as independent, so here they only propose. The best obedient tree of each
+Fronts treat subtrees as independent, so here they only propose. The best monotone tree of each
 size is kept whole. An iteration replaces one subtree of such a tree, prunes what is then out of
 order, and grows it again by splits that keep the order.
 """
@@ -30,8 +30,8 @@ _UNRANKED = -2
 
 
 @by_reference
-class Obedient(NamedTuple):
-    splits: Ints  # [leaves - 1, node]: the best obedient tree of that size, in preorder
+class Incumbents(NamedTuple):
+    splits: Ints  # [leaves - 1, node]: the best monotone tree of that size, in preorder
     losses: Floats  # [leaves - 1]; infinite until there is one
     draft: FoundTrees  # the nodes of the tree being worked on
     nodes: Records  # the same, laid out
@@ -47,7 +47,7 @@ class Obedient(NamedTuple):
 
 @kernel
 def run_monotone(
-    graph: Graph, search: Search, best: Obedient, trees: FoundTrees, iterations: int, work: int
+    graph: Graph, search: Search, best: Incumbents, trees: FoundTrees, iterations: int, work: int
 ) -> None:
     """Search until there are `iterations`, `work` is done, or an array may fill up."""
     progress, random = search.progress[0], search.policy.random
@@ -74,7 +74,7 @@ def run_monotone(
 
 
 @inner
-def _start_from_best(graph: Graph, best: Obedient, n_leaves: int) -> None:
+def _start_from_best(graph: Graph, best: Incumbents, n_leaves: int) -> None:
     while best.losses[n_leaves - 1] == math.inf:
         n_leaves -= 1
     best.draft.written[0].nodes = 0
@@ -84,7 +84,7 @@ def _start_from_best(graph: Graph, best: Obedient, n_leaves: int) -> None:
 
 
 @inner
-def _propose(graph: Graph, search: Search, best: Obedient, budget: int) -> None:
+def _propose(graph: Graph, search: Search, best: Incumbents, budget: int) -> None:
     """Put another subtree at a node: a new one, one from the node's front, or a single split."""
     random, nodes, draft = search.policy.random, best.nodes, best.draft
     n_nodes, kind = 2 * nodes[0].n_leaves - 1, draw(random)
@@ -103,7 +103,7 @@ def _propose(graph: Graph, search: Search, best: Obedient, budget: int) -> None:
         if draft.written[0].nodes == 0:
             write_within(graph, number, wanted, draft)
         _graft(graph, best, place)
-        # Some obedient trees are reached only through others that are not.
+        # Some monotone trees are reached only through others that are not.
         if draw(random) >= best.repeat_chance or not has_room(graph, 2, MAX_RANKED, 2):
             return
         place, kind = int(draw(random) * (2 * nodes[0].n_leaves - 1)), 1.0
@@ -122,7 +122,7 @@ def _write_random_split(graph: Graph, number: int, random: Ints, draft: FoundTre
 
 
 @inner
-def _prune_disorder(graph: Graph, best: Obedient) -> bool:
+def _prune_disorder(graph: Graph, best: Incumbents) -> bool:
     """Prune until the draft obeys and has no pointless split. False if fixed tests prevent it."""
     nodes = best.nodes
     while True:
@@ -143,7 +143,7 @@ def _prune_disorder(graph: Graph, best: Obedient) -> bool:
 
 
 @inner
-def _regrow(graph: Graph, best: Obedient, n_leaves: int, trees: FoundTrees) -> None:
+def _regrow(graph: Graph, best: Incumbents, n_leaves: int, trees: FoundTrees) -> None:
     """Grow best first to `n_leaves`, and on while that improves, by splits that keep the order."""
     nodes, next_try = best.nodes, best.next_try
     for place in range(2 * nodes[0].n_leaves - 1):
@@ -168,7 +168,7 @@ def _regrow(graph: Graph, best: Obedient, n_leaves: int, trees: FoundTrees) -> N
 
 
 @inner
-def _most_gainful_leaf(graph: Graph, best: Obedient) -> int:
+def _most_gainful_leaf(graph: Graph, best: Incumbents) -> int:
     found, most = NONE, -math.inf
     for place in range(2 * best.nodes[0].n_leaves - 1):
         node = best.nodes[place]
@@ -184,7 +184,7 @@ def _most_gainful_leaf(graph: Graph, best: Obedient) -> int:
 
 
 @inner
-def _replace(graph: Graph, best: Obedient, place: int, split: int) -> None:
+def _replace(graph: Graph, best: Incumbents, place: int, split: int) -> None:
     """Put a leaf, or a split with two leaves, in place of a subtree."""
     best.draft.written[0].nodes = 0
     _write_stump(split, best.draft)
@@ -199,7 +199,7 @@ def _write_stump(split: int, draft: FoundTrees) -> None:
 
 
 @inner
-def _graft(graph: Graph, best: Obedient, place: int) -> None:
+def _graft(graph: Graph, best: Incumbents, place: int) -> None:
     """The draft holds a subtree. Make it the whole laid-out tree, with that subtree at `place`."""
     nodes, splits, written = best.nodes, best.draft.nodes, best.draft.written[0]
     for at in range(written.nodes - 1, -1, -1):
@@ -213,12 +213,12 @@ def _graft(graph: Graph, best: Obedient, place: int) -> None:
 
 
 @inner
-def _lay_out_draft(graph: Graph, best: Obedient) -> None:
+def _lay_out_draft(graph: Graph, best: Incumbents) -> None:
     lay_out(graph, best.draft.nodes[: best.draft.written[0].nodes], best.nodes)
 
 
 @inner
-def _keep(best: Obedient, trees: FoundTrees) -> bool:
+def _keep(best: Incumbents, trees: FoundTrees) -> bool:
     """Keep and write the draft, if it is the best of its size."""
     root = best.nodes[0]
     if root.loss >= best.losses[root.n_leaves - 1] * BETTER:
@@ -231,7 +231,7 @@ def _keep(best: Obedient, trees: FoundTrees) -> bool:
 
 
 @inner
-def _write_draft(best: Obedient, trees: FoundTrees) -> None:
+def _write_draft(best: Incumbents, trees: FoundTrees) -> None:
     for split in best.draft.nodes[: best.draft.written[0].nodes]:
         write_node(trees, split)
     end_tree(trees)

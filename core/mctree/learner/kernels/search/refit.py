@@ -64,7 +64,7 @@ def refit(graph: Graph, scratch: RefitScratch, n_leaves: int, random: Ints) -> b
         if scratch.plan[place].split == NONE:
             leaf = scratch.plan[place].region
             losses = scratch.leaf_losses[place]
-            marginal_losses(graph.criterion, graph.sums[leaf], graph.regions[leaf].label, losses)
+            marginal_losses(graph.criterion, graph.sums[leaf], graph.regions[leaf], losses)
     present = _weigh_bins(graph, scratch)
     best, least = as_int(NONE), math.inf
     split_number = draft_split(graph, number)

@@ -128,5 +128,5 @@ def _promise(graph: Graph, policy: Policy, region: Record, budget: int) -> float
     """A descent enters a side in proportion to this."""
     if budget <= region.min_leaves or region.is_terminal:
         return 0.0
-    to_shed = max(least_loss(graph.fronts, region, budget), policy.least_promise * region.loss)
-    return float(budget * to_shed)
+    reducible = max(least_loss(graph.fronts, region, budget), policy.least_promise * region.loss)
+    return float(budget * reducible)
