@@ -8,7 +8,8 @@ from mctree.learner.collect import Collector
 from mctree.model.candidates import CandidateBatch
 from mctree.model.quality.figures import describe_metrics
 from mctree.options import JobOptions
-from mctree.tables import build_problem, read_frame
+from mctree.problems import build_problem
+from mctree.tables import read_frame
 from mctree.tables.formats.frames import NO_LIMITS
 
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from mctree.learner.classes import c45
 from mctree.learner.kernels.splits.thresholds import threshold_between
-from mctree.learner.methods import c45
 from tests.learner import naive
 from tests.learner.problems import paths, predict, problem_of, rows_by_node, run
 

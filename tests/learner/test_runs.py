@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from mctree.learner import folds, graph
+from mctree.learner.classes import uct
 from mctree.learner.collect import Collector
-from mctree.learner.methods import uct
 from mctree.learner.tuning import CLASSIC, SEARCH
 from tests.learner.problems import METHODS, mixed_problem, predict, problem_of, quick, retune, run
 

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from mctree.learner.classes import uct
 from mctree.learner.kernels.splits.thresholds import threshold_between
-from mctree.learner.methods import uct
 from mctree.learner.tuning import SEARCH
 from tests.learner import naive
 from tests.learner.problems import mixed_problem, problem_of, retune, run

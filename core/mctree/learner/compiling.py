@@ -17,14 +17,15 @@ from typing import Any
 import joblib
 import numpy as np
 
+from mctree.learner.classes.criteria import blended
+from mctree.learner.classes.sizing import UNTRIED, cross_validate
+from mctree.learner.classes.task import ClassTask
+from mctree.learner.classes.teaching import class_course
 from mctree.learner.collect import Collector
-from mctree.learner.criteria import blended
 from mctree.learner.kernels.compiler import COMPLETE_MARK, cache_folder, counting
-from mctree.learner.methods import RUN
-from mctree.learner.sizing import UNTRIED, cross_validate
-from mctree.learner.task import Task
+from mctree.learner.outcomes import run_method
 from mctree.learner.teacher import teach
-from mctree.model.outcomes.classes.access import classes_of, with_classes
+from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.rows import Rows
 from mctree.model.schema import Feature, Problem, Schema
@@ -52,7 +53,7 @@ def compile_for(problem: Problem, options: JobOptions, progress: Report) -> None
         "growth": True,
         "monotone": any(feature.monotone for feature in problem.schema.features),
         "uct": options.method == "uct",
-        "cutoffs": classes_of(problem.schema).min_recall is not None,
+        "cutoffs": problem.schema.objective == "specificity" or bool(options.min_recall),
     }
     _compile([part for part in _REHEARSALS if is_needed[part]], progress)
 
@@ -104,21 +105,24 @@ def _missing(parts: Collection[str]) -> list[str]:
 
 
 @contextmanager
-def _tiny_task(schema: Schema, **options: Any) -> Iterator[Task]:
+def _tiny_job(
+    schema: Schema, **options: Any
+) -> Iterator[tuple[Problem, JobOptions, Collector, ThreadPoolExecutor]]:
     labels = np.arange(80, dtype=np.int32) // 40
     rows = Rows(labels[None].astype(np.float64), labels)
     resolved = JobOptions(target="y", **options).resolved()
     with ThreadPoolExecutor(1) as pool:
-        yield Task(Problem(schema, rows, rows), resolved, Collector(), pool)
+        yield Problem(schema, rows, rows), resolved, Collector(), pool
 
 
 def _run(schema: Schema, **options: Any) -> None:
-    with _tiny_task(schema, **options) as task:
-        RUN[task.options.method](task)
+    with _tiny_job(schema, **options) as job:
+        run_method(*job)
 
 
 def _search() -> None:
-    with _tiny_task(_SCHEMA) as task:
+    with _tiny_job(_SCHEMA) as job:
+        task = ClassTask(*job)
         cross_validate(task, blended(task, gini_share=0.5))
 
 
@@ -126,10 +130,13 @@ def _growth() -> None:
     """All else that a default job needs: greedy growth, publishing and the teacher."""
     for method in "c45", "greedy":
         _run(_SCHEMA, method=method)
-    with _tiny_task(_SCHEMA) as task:
-        teach(task, UNTRIED)
+    with _tiny_job(_SCHEMA) as job:
+        task = ClassTask(*job)
+        if course := class_course(task, UNTRIED):
+            teach(task, course)
 
 
+# Every outcome runs the same machine code, so classes rehearse it for all.
 _SCHEMA = Schema("y", Classes((0, 1), positive_class=1), (Feature("x", "numeric"),))
 _MONOTONE = replace(_SCHEMA, features=(Feature("x", "numeric", monotone="increasing"),))
 _FLOORED = with_classes(replace(_SCHEMA, objective="specificity"), min_recall=0.9)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mctree.learner.kernels.arrays import HELD_OUT_WEIGHT, WEIGHT, Floats, Ints
+from mctree.learner.kernels.arrays import Ints
 from mctree.learner.task import Task
 from mctree.model.quality.splitting import folds, holdout
 
@@ -15,15 +15,8 @@ def cross_validation(task: Task, max_rows: int, k: int = 5) -> Iterator[tuple[In
     """Rows to learn from and rows held out, of about `max_rows` in all. No group is in both."""
     rng, rows = task.random("folds"), np.arange(task.n_rows)
     if task.n_rows > max_rows:
-        rows = rows[~holdout(task.labels, None, 1 - max_rows / task.n_rows, rng)]
-    fold = folds(task.labels[rows], None if task.groups is None else task.groups[rows], k, rng)
+        rows = rows[~holdout(task.strata, None, 1 - max_rows / task.n_rows, rng)]
+    fold = folds(task.strata[rows], None if task.groups is None else task.groups[rows], k, rng)
     for held_out in (fold == number for number in range(k)):
         if held_out.any() and not held_out.all():
             yield rows[~held_out], rows[held_out]
-
-
-def held_out_log_losses(sums: Floats) -> Floats:
-    """For each leaf's sums. Rates are smoothed by one row, or one surprise could cost infinity."""
-    weights = sums[:, WEIGHT]
-    rates = (weights + 1 / weights.shape[1]) / (weights.sum(axis=1, keepdims=True) + 1)
-    return np.asarray(-(sums[:, HELD_OUT_WEIGHT] * np.log(rates)).sum(axis=1))

@@ -12,6 +12,7 @@ from mctree.learner.kernels.arrays import (
     LEAF,
     MAX_GROWTH,
     N_BINS,
+    N_QUANTITY_SUMS,
     N_SEGMENTS,
     N_SUMS,
     NONE,
@@ -63,7 +64,7 @@ def new_graph(
         criterion,
         used=np.zeros(1, USED),
         regions=np.zeros(2, REGION),
-        sums=np.zeros((2, N_SUMS, n_classes)),
+        sums=np.zeros((2, N_QUANTITY_SUMS if len(table.loss_offsets) else N_SUMS, n_classes)),
         splits=np.zeros(2, SPLIT),
         fronts=np.zeros(2, FRONT),
         region_index=new_index(2),
@@ -108,6 +109,12 @@ def with_room(graph: Graph, n_regions: int, n_splits: int, n_fronts: int) -> Gra
         fronts=lengthened(graph.fronts, used["fronts"] + n_fronts + 2),
         region_index=widened(graph.region_index, len(regions)),
     )
+
+
+def without_directions(table: BinnedTable) -> BinnedTable:
+    columns = table.columns.copy()
+    columns["direction"] = 0
+    return table._replace(columns=columns)
 
 
 def is_full(graph: Graph) -> bool:

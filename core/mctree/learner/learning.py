@@ -7,8 +7,7 @@ import joblib
 
 from mctree.learner.compiling import compile_for
 from mctree.learner.contradictions import contradicted_directions
-from mctree.learner.methods import RUN
-from mctree.learner.task import Task
+from mctree.learner.outcomes import run_method
 from mctree.model.candidates import Ending, Observer, Progress
 from mctree.model.schema import Problem
 from mctree.options import JobOptions
@@ -23,6 +22,6 @@ def learn(
     compile_for(problem, options, lambda done: observer.progress(Progress("compiling", done, 0)))
     n_threads = threads or min(joblib.cpu_count(), _MAX_THREADS)
     with ThreadPoolExecutor(n_threads, thread_name_prefix="mctree-learner") as pool:
-        outcome = RUN[options.method](Task(problem, options.resolved(), observer, pool))
+        ending = run_method(problem, options.resolved(), observer, pool)
     # First, since a dropped column is often the cause of the other warnings.
-    return replace(outcome, warnings=[*contradicted_directions(problem), *outcome.warnings])
+    return replace(ending, warnings=[*contradicted_directions(problem), *ending.warnings])

@@ -4,6 +4,7 @@ from itertools import compress
 
 import numpy as np
 
+from mctree.learner.branch_targets import BranchTargets
 from mctree.learner.graph import lengthened, new_index, widened
 from mctree.learner.kernels.arrays import (
     AMONG,
@@ -44,13 +45,15 @@ class SharedParts:
         test = task.test_table
         is_test_weighted = test is not None and len(test.weights) > 0
         self._contents = Contents(
-            task.n_classes,
+            task.schema.outcome.n_labels,
             has_counts=[True, has_validation, test is not None],
             has_weights=[task.weights is not None, False, is_test_weighted],
+            n_target=len(task.root.train.target),
         )
+        self._targets = BranchTargets(task) if self._contents.n_target else None
         self._n_trees = self._n_packed = 0
         self._test_rows = np.arange(task.n_test, dtype=np.int32)
-        root_sums = _root_test_sums(test, task.n_classes)
+        root_sums = _root_test_sums(test, self._contents.n_classes)
         self.arrays = Parts(
             n_parts=np.array([ROOT_PART + 1]),
             records=np.zeros(1, PART),
@@ -110,12 +113,15 @@ class SharedParts:
         stored["missing_goes_yes"] = tests["gaps_yes"]
         stored["threshold"] = np.where(tests["op"] == BELOW, tests["threshold"], 0.0)
         stored["labels"] = branches["label"].reshape(-1, 2)
-        sums, test_sums = graph.sums[branches["region"]], parts.test_sums[sides]
+        sums = graph.sums[branches["region"], :, : contents.n_classes]
+        test_sums = parts.test_sums[sides]
         counts = np.stack([sums[:, ROWS], sums[:, HELD_OUT_WEIGHT], test_sums[:, ROWS]], axis=1)
         stored["counts"] = counts[:, contents.has_counts].reshape(stored["counts"].shape)
         for place, of_set in enumerate(compress([sums, sums, test_sums], contents.has_weights)):
             weights = of_set[:, [WEIGHT, SQUARED_WEIGHT]]
             stored["weights"][:, :, place] = weights.reshape(-1, 2, *weights.shape[1:])
+        if self._targets is not None:
+            stored["target"] = self._targets.of_parts(parts.records, start, end)
         listed, seen = (self._category_bits(tests, field) for field in ("members", "seen"))
         return pack_blocks(self._first + start, stored, listed, seen, contents)
 

@@ -1,43 +1,24 @@
-"""The price of a leaf, which decides the size of the recommended tree."""
+"""Short searches on folds, whose held-out rows show what a leaf should cost."""
 
 import math
-from typing import NamedTuple
 
-import numpy as np
-
-from mctree.learner.folds import FEW_FOLDS, cross_validation, held_out_log_losses
-from mctree.learner.graph import best_leaves, new_graph, root_front
-from mctree.learner.kernels.arrays import HELD_OUT_WEIGHT, ROOT, WEIGHT, Criterion, Floats, Graph
-from mctree.learner.kernels.criterion import LOGARITHMIC
+from mctree.learner.folds import FEW_FOLDS, cross_validation
+from mctree.learner.graph import new_graph
+from mctree.learner.kernels.arrays import Criterion, Graph
 from mctree.learner.region_search import RegionSearch
 from mctree.learner.start_tree import with_fixed_top
 from mctree.learner.task import Task
-from mctree.learner.tuning import RISK, SIZING
-from mctree.model.schema import RISK_OBJECTIVES
-
-_PRICES = SIZING.least_price * 2 ** np.arange(0, 5.6, 0.25)
+from mctree.learner.tuning import SIZING
 
 
-class Trial(NamedTuple):
-    """What the search does without a teacher, where a leaf must also pay for the noise it fits."""
-
-    price: float
-    error: float  # a held-out row's, in the job's decision costs
-    looks_like_noise: bool = False
-    fold_losses: tuple[float, ...] = ()  # summed over each fold's held-out rows
-
-
-UNTRIED = Trial(SIZING.untried_price, math.inf)
-
-
-def cross_validate(task: Task, criterion: Criterion) -> Trial:
-    """Run short searches, let each price pick a size in each, and judge those on held-out rows."""
+def search_folds(task: Task, criterion: Criterion) -> list[Graph]:
+    """A graph for each fold, or none where rows or time are short."""
     task.report("sizing")
     iterations = min(math.ceil(task.iterations * SIZING.iteration_share), SIZING.max_iterations)
     n_sampled = max(SIZING.max_cells // max(len(task.table.columns), 1), SIZING.min_sample_rows)
     folds = list(cross_validation(task, n_sampled, FEW_FOLDS))
     if task.n_rows < SIZING.min_rows or not folds:
-        return UNTRIED
+        return []
     graphs = (
         new_graph(task.table, task.limits, criterion, rows, held_out=held) for rows, held in folds
     )
@@ -49,57 +30,6 @@ def cross_validate(task: Task, criterion: Criterion) -> Trial:
     ]
     while unfinished := [search for search in searches if not search.is_finished]:
         if task.must_stop(SIZING.time_share):
-            return UNTRIED
+            return []
         list(task.pool.map(RegionSearch.run_slice, unfinished))
-    return _judge(task, [search.graph for search in searches])
-
-
-def _judge(task: Task, graphs: list[Graph]) -> Trial:
-    rows_per_weight = task.root.train.effective_rows / task.n_rows
-    held_weight = sum(graph.sums[ROOT, HELD_OUT_WEIGHT].sum() for graph in graphs)
-    by_fold = np.array([_judge_prices(graph, rows_per_weight) for graph in graphs])
-    loss, error = by_fold[:, :2].sum(axis=0) / held_weight
-    n_held = held_weight * rows_per_weight
-    regret = loss + SIZING.least_price / math.sqrt(n_held) * by_fold[:, 2].mean(axis=0)
-    # The middle of equally good prices is the safest.
-    tied = np.flatnonzero(regret[:-1] == regret[:-1].min())
-    best = tied[len(tied) // 2]
-    if regret[-1] - regret[best] < SIZING.convincing_gain * math.sqrt(loss[-1] / n_held):
-        dearest = SIZING.dearest_leaf * math.sqrt(task.root.train.effective_rows)
-        return Trial(min(_PRICES[-1], dearest), error[-1], True)
-    # Three folds estimate the price noisily and too high, so it is averaged with a default.
-    usual = SIZING.usual_price
-    if task.objective in RISK_OBJECTIVES:
-        usual = max(usual, RISK.untaught_nats / math.sqrt(task.root.train.effective_rows))
-    price = math.sqrt(_PRICES[best] * usual)
-    return Trial(price, error[best], False, tuple(by_fold[:, 0, best]))
-
-
-def taught_price(trial: Trial) -> float:
-    """Little noise is left to fit, and hardly any where the rule is clean."""
-    return SIZING.taught_price * math.sqrt(min(trial.error, 0.5))
-
-
-def _judge_prices(graph: Graph, rows_per_weight: float) -> Floats:
-    """[(held-out loss, held-out errors, leaves), price]; a last column is for the least tree."""
-    losses = root_front(graph)["loss"]
-    sizes = np.flatnonzero(np.isfinite(losses)) + 1
-    penalties = (
-        _PRICES[:, None] * sizes * math.sqrt(graph.sums[ROOT, WEIGHT].sum() / rows_per_weight)
-    )
-    picked = np.append(sizes[(losses[sizes - 1] + penalties).argmin(axis=1)], sizes[0])
-    distinct, inverse = np.unique(picked, return_inverse=True)
-    sums = [_held_out_sums(graph, best_leaves(graph, n_leaves)) for n_leaves in distinct.tolist()]
-    return np.vstack([np.array(sums)[inverse].T, picked])
-
-
-def _held_out_sums(graph: Graph, leaves: list[int]) -> tuple[float, float]:
-    criterion, sums = graph.criterion, graph.sums[leaves]
-    counts, held = sums[:, WEIGHT], sums[:, HELD_OUT_WEIGHT]
-    errors = (held * criterion.costs.T[graph.regions["label"][leaves]]).sum()
-    if criterion.loss == LOGARITHMIC:
-        return held_out_log_losses(sums).sum(), errors
-    mass = counts * criterion.class_weights + 1e-12
-    rates = mass / mass.sum(axis=1, keepdims=True)
-    brier = held * criterion.class_weights * (1 - 2 * rates + (rates**2).sum(axis=1, keepdims=True))
-    return (1 - SIZING.brier_share) * errors + SIZING.brier_share * brier.sum(), errors
+    return [search.graph for search in searches]

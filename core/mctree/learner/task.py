@@ -2,24 +2,33 @@
 
 import math
 import time
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from mctree.learner.binning import bin_test_rows, bin_training_rows, labels_of
+from mctree.learner.binning import bin_test_rows, bin_training_rows
 from mctree.learner.kernels.arrays import Floats, TreeLimits
 from mctree.model.candidates import Observer, Progress, StopReason
 from mctree.model.counting import count_rows
-from mctree.model.leaf_rows import risk_leaf_rows
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.outcomes.classes.labels import decision_costs
-from mctree.model.outcomes.classes.rates import added_row
-from mctree.model.schema import RISK_OBJECTIVES, Problem
+from mctree.model.leaf_rows import default_leaf_rows
+from mctree.model.schema import Problem
 from mctree.model.tree import Tree, TreeNode
 from mctree.options import MAX_DEPTH, JobOptions
 
 _STREAMS = {"folds": 0, "teacher": 2, "search": 3}  # 1 is that of `validation_rows`
+
+
+class Observed(NamedTuple):
+    """What each training row shows of the level that directions order, and how to word it."""
+
+    levels: Floats
+    weights: Floats | None
+    subject: str  # such as "'price' has a mean of"
+    form: Callable[[float], str]
+    advice: str = "Check the direction."
 
 
 class Task:
@@ -30,18 +39,14 @@ class Task:
         self.options, self.train, self.start_tree = options, problem.train, problem.start_tree
         self.objective = options.objective or problem.schema.objective
         self.schema = replace(problem.schema, objective=self.objective)
+        self.test = problem.test
         self.iterations = options.iterations or 0
-        self.labels, self.groups = labels_of(problem.train), problem.train.groups
+        self.strata, self.groups = self.schema.outcome.strata(problem.train), problem.train.groups
         self.weights = problem.train.weights
-        self.n_rows, self.n_classes = len(problem.train), problem.schema.outcome.n_labels
+        self.n_rows = len(problem.train)
         self.n_test = 0 if problem.test is None else len(problem.test)
-        self.event = classes_of(problem.schema).positive_class or 0
         stump = count_rows(Tree((TreeNode(),)), problem.train, None, None, self.schema.outcome)
-        self.root, self.prior = stump.nodes[0], np.array(added_row(stump))
-        # Labels minimise costs[actual, predicted], in a unit that makes a row's worst 1 on average.
-        costs = decision_costs(self.root.train.by_weight, self.schema, options.method)
-        self.cost_unit = float(costs.max(axis=1) @ self.root.train.by_weight) / self.n_rows or 1.0
-        self.costs = costs / self.cost_unit
+        self.root = stump.nodes[0]
         self.limits = self._limits()
         self.binned = bin_training_rows(problem, pool)
         self.table = self.binned.table
@@ -73,18 +78,17 @@ class Task:
 
     def size_bits(self, n_leaves: Floats | float) -> Floats | float:
         """The length of a code for the tree: two bits and a label a leaf, and a test a split."""
-        label_bits = max(math.ceil(math.log2(self.n_classes)), 1)
+        label_bits = max(math.ceil(math.log2(self.schema.outcome.n_labels)), 1)
         return (2 + label_bits) * n_leaves + (n_leaves - 1) * self.binned.log2_tests
 
     def _limits(self) -> TreeLimits:
-        options, cap, leaf_rows = self.options, self.options.max_feature_cost, 1
-        if self.objective in RISK_OBJECTIVES:
-            leaf_rows = risk_leaf_rows(self.n_rows, self.n_classes)
+        options, cap = self.options, self.options.max_feature_cost
+        leaf_rows = default_leaf_rows(self.objective, self.n_rows, self.schema.outcome.n_labels)
         return TreeLimits(
             max_leaves=options.max_leaves,
             max_depth=options.max_depth or MAX_DEPTH,
             min_leaf_rows=options.min_leaf_rows or leaf_rows,
             terminal_rows=1,
             max_feature_cost=math.inf if cap is None else float(cap),
-            is_cautious=classes_of(self.schema).min_recall is not None,
+            is_cautious=False,
         )

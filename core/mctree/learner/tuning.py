@@ -99,10 +99,14 @@ class SizingTuning:
     brier_share: float = 0.3  # of held-out loss; errors alone hardly tell fitted noise from no fit
     convincing_gain: float = 1.0  # about two standard errors of a gain over the single leaf
 
+    # Of numbers and counts.
+    convincing_dispersions: float = 3.0  # noise seldom gains as much on held-out rows
+    untried_rows: float = 5.0  # where no folds are run, a leaf costs the mean loss of so many rows
+
 
 @dataclass(frozen=True)
 class ClassicTuning:
-    """Of c45, uct and greedy."""
+    """Of c45, uct, greedy and CART."""
 
     confidences: tuple[float, ...] = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5)  # ties go to the first
     usual_confidence: float = 0.25  # where no fold is done
@@ -113,6 +117,7 @@ class ClassicTuning:
     penalties: tuple[float, ...] = tuple(2.0 ** (2 - step / 2) for step in range(17))
     usual_penalty: float = 0.5
     greedy_tuning_rows: int = 100_000
+    cart_growth: int = 2  # times the leaves allowed, before pruning
 
 
 @dataclass(frozen=True)
@@ -167,10 +172,21 @@ class TeacherTuning:
     forest_rate_floor: float = 0.02
     linear_ridge: float = 1.0
     linear_rate_floor: float = 0.002
+    max_kernel_rows: int = 10_000
     n_landmarks: int = 300
     kernel_sharpness: float = 0.4  # over the inputs' summed variance
     kernel_ridge: float = 0.1
     bias_ridge: float = 2.0
+
+
+@dataclass(frozen=True)
+class QuantityTuning:
+    """Of a number, or of a count."""
+
+    teacher: TeacherTuning
+    real_share: float  # of the mass, beside a teacher
+    parsimony: float  # the share of what CART explains that any leaf must add
+    taught_dispersions: float  # and what it must add beside a teacher, for the noise that it fits
 
 
 BINS = BinTuning()
@@ -180,3 +196,15 @@ MONOTONE = MonotoneTuning()
 SIZING = SizingTuning()
 CLASSIC = ClassicTuning()
 TEACHER = TeacherTuning()
+NUMBERS = QuantityTuning(
+    TeacherTuning(least_made_rows=16_000),
+    real_share=0.25,
+    parsimony=0.001,
+    taught_dispersions=1.0,
+)
+COUNTS = QuantityTuning(
+    TeacherTuning(least_made_rows=16_000),
+    real_share=0.12,
+    parsimony=0.001,
+    taught_dispersions=0.5,
+)

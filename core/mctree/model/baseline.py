@@ -1,6 +1,7 @@
 """What a job's baseline tree is, and which of the job's constraints it ignores."""
 
 from mctree.errors import Notice
+from mctree.model.leaf_rows import VALUE_OBJECTIVES
 from mctree.model.schema import RISK_OBJECTIVES, Schema
 
 
@@ -10,6 +11,8 @@ def has_risk_baseline(method: str, objective: str | None) -> bool:
 
 
 def baseline_name(method: str, objective: str | None) -> str:
+    if objective in VALUE_OBJECTIVES:
+        return "CART"
     return "Greedy risk tree" if has_risk_baseline(method, objective) else "C4.5"
 
 

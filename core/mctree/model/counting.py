@@ -9,6 +9,7 @@ import numpy as np
 
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.base import Outcome
+from mctree.model.outcomes.quantity import by_target
 from mctree.model.routing import route, values_at_tests
 from mctree.model.rows import Rows
 from mctree.model.tree import Sums, Tree
@@ -17,8 +18,8 @@ _SUM_BITS = 52
 
 
 def summable_weights(weights: Floats) -> tuple[Floats, Floats]:
-    """The weights and their squares, rounded up so that any sum of them is exact in any order."""
-    return _on_grid(weights), _on_grid(weights * weights)
+    """The weights and their squares."""
+    return on_grid(weights), on_grid(weights * weights)
 
 
 def count_rows(
@@ -66,15 +67,16 @@ def _sums(
 
     weights = () if rows.weights is None else summable_weights(rows.weights)
     sums = dict(enumerate(map(Sums, add_up(None), *map(add_up, weights))))
-    for node_id, members in () if rows.target is None else _members(tree, leaf_ids):
-        target = outcome.summarise(rows, members, None if values is None else values[node_id])
-        sums[node_id] = sums[node_id]._replace(target=target)
+    for node_id, members in () if rows.target is None else _members(tree, rows, leaf_ids):
+        value = None if values is None else values[[node_id]]
+        [target] = outcome.summarise(rows, members, np.array([len(members)]), value).tolist()
+        sums[node_id] = sums[node_id]._replace(target=tuple(target))
     return sums
 
 
-def _members(tree: Tree, leaf_ids: Indexes) -> Iterator[tuple[int, Indexes]]:
-    """The rows of each node that has any, in their own order."""
-    reaching: dict[int, Indexes] = {0: np.arange(len(leaf_ids))}
+def _members(tree: Tree, rows: Rows, leaf_ids: Indexes) -> Iterator[tuple[int, Indexes]]:
+    """The rows of each node that has any, in order of their target."""
+    reaching: dict[int, Indexes] = {0: by_target(rows)}
     for node_id, node in enumerate(tree.nodes):
         if len(members := reaching.pop(node_id)):
             yield node_id, members
@@ -83,6 +85,7 @@ def _members(tree: Tree, leaf_ids: Indexes) -> Iterator[tuple[int, Indexes]]:
             reaching[node.yes], reaching[node.no] = members[is_yes], members[~is_yes]
 
 
-def _on_grid(amounts: Floats) -> Floats:
-    step = math.ldexp(1.0, math.frexp(amounts.sum())[1] - _SUM_BITS)
+def on_grid(amounts: Floats) -> Floats:
+    """Rounded up, so that any sum of them is exact in any order."""
+    step = math.ldexp(1.0, math.frexp(np.abs(amounts).sum())[1] - _SUM_BITS)
     return np.asarray(np.ceil(amounts / step) * step)

@@ -7,8 +7,8 @@ import numpy as np
 from mctree.learner.kernels.arrays import GAP_BIN, BinnedTable, Floats, Ints
 from mctree.learner.kernels.random_trees import Matrix
 from mctree.learner.task import Task
-from mctree.learner.tuning import TEACHER
-from mctree.model.outcomes.classes.access import classes_of
+from mctree.learner.teacher.targets import Targets
+from mctree.learner.tuning import TEACHER, TeacherTuning
 
 _MAX_DEVIATIONS = 5
 _TWO_CATEGORIES_APART = 1.5  # about as far as two one-hot categories
@@ -19,25 +19,16 @@ class Examples(NamedTuple):
 
     inputs: Matrix  # [input, row]
     features: Ints  # [input]: the feature that it comes from
-    directions: Floats  # [input]: 1 or -1 if the second class may only rise or fall with it
-    labels: Ints  # [real row]
-    weights: Floats  # [real row]
-    n_classes: int
+    directions: Floats  # [input]: 1 or -1 if the output may only rise or fall with it
+    targets: Targets  # of every real row
+    tuning: TeacherTuning
     known: Ints  # the rows to learn from
     asked: Ints
-
-    @property
-    def n_outputs(self) -> int:
-        return 1 if self.n_classes == 2 else self.n_classes
-
-    def class_weights(self) -> Floats:
-        known = self.known
-        return np.asarray(np.bincount(self.labels[known], self.weights[known], self.n_classes))
 
     def asking_about_made_rows(self, sources: Ints) -> Self:
         pairs = zip(self.inputs, self.features, strict=True)
         inputs = np.hstack([self.inputs, [values[sources[feature]] for values, feature in pairs]])
-        return self._replace(inputs=inputs, asked=np.arange(len(self.labels), inputs.shape[1]))
+        return self._replace(inputs=inputs, asked=np.arange(self.inputs.shape[1], inputs.shape[1]))
 
 
 def count_inputs(table: BinnedTable) -> int:
@@ -46,20 +37,18 @@ def count_inputs(table: BinnedTable) -> int:
     return int(np.where(table.columns["is_categorical"], one_hot, 1).sum())
 
 
-def examples_of(task: Task) -> Examples:
+def examples_of(task: Task, targets: Targets, tuning: TeacherTuning, sign: int) -> Examples:
     encoded = [_encode(task.table, feature) for feature in range(len(task.table.columns))]
     widths = np.array([len(inputs) for inputs in encoded])
     directions = np.zeros(widths.sum())
     directions[np.cumsum(widths) - widths] = [f.direction for f in task.schema.features]
-    weights = np.ones(task.n_rows) if task.weights is None else task.weights.copy()
     return Examples(
         inputs=np.ascontiguousarray(np.vstack(encoded), np.float32),
         features=np.repeat(np.arange(len(widths)), widths),
-        directions=-directions if classes_of(task.schema).positive_class == 0 else directions,
-        labels=task.labels.astype(np.int64),
-        weights=weights,
-        n_classes=task.n_classes,
-        known=np.flatnonzero(weights),
+        directions=sign * directions,
+        targets=targets,
+        tuning=tuning,
+        known=np.flatnonzero(targets.weights),
         asked=np.arange(0),
     )
 

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
+import numpy as np
+
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.editor import Editor
 from mctree.model.rows import Rows
@@ -38,9 +40,14 @@ class Outcome(ABC):
     def strata(self, rows: Rows) -> Indexes:
         """A number for each row. Hold-outs and folds take the same share of each."""
 
-    def summarise(self, rows: Rows, members: Indexes, value: float | None) -> tuple[float, ...]:
-        """`Sums.target` of some rows. `value` is their node's, or None for its training rows."""
-        return ()
+    def summarise(
+        self, rows: Rows, members: Indexes, sizes: Indexes, values: Floats | None
+    ) -> Floats:
+        """[node, `Sums.target`]. `members` lists the rows of each node in turn, `by_target`.
+
+        `sizes` counts them, and has no 0. `values` are the nodes', or None for training rows.
+        """
+        return np.empty((len(sizes), 0))
 
     @abstractmethod
     def levels(self, tree: Tree) -> Floats | None:

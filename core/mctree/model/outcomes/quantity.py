@@ -52,3 +52,14 @@ class Quantity(Outcome):
 
 def weights_of(rows: Rows, members: Indexes) -> Floats:
     return np.ones(len(members)) if rows.weights is None else rows.weights[members]
+
+
+def by_target(rows: Rows) -> Indexes:
+    """The rows' indexes, least target first."""
+    assert rows.target is not None
+    return np.argsort(rows.target, kind="stable")
+
+
+def sum_each(by_member: Floats, sizes: Indexes) -> Floats:
+    """Over each node's members, along the last axis."""
+    return np.add.reduceat(by_member, np.cumsum(sizes) - sizes, axis=-1)

@@ -24,7 +24,8 @@ _FIRST_WITH_SEEN = 3
 BlockLoader = Callable[[Sequence[int]], Iterable[Block]]
 
 _OPS: tuple[Literal["<", "in", "missing"], ...] = ("<", "in", "missing")
-_BLOCK_HEADER = struct.Struct("<BBHI")  # format, a bit for each flag of `Contents`, classes, parts
+# The format, a bit for each flag of `Contents`, the classes or else `n_target`, and the parts.
+_BLOCK_HEADER = struct.Struct("<BBHI")
 _BLOCK_BYTES = 16_384  # before compression; one tree may need dozens of blocks
 
 
@@ -34,6 +35,7 @@ class Contents(NamedTuple):
     n_classes: int
     has_counts: Sequence[bool]
     has_weights: Sequence[bool]
+    n_target: int = 0  # the length of `Sums.target`, which only an outcome of one label has
 
     def part_dtype(self) -> np.dtype[np.void]:
         return np.dtype(
@@ -48,6 +50,7 @@ class Contents(NamedTuple):
                 ("counts", "<u4", (2, sum(self.has_counts), self.n_classes)),
                 # [side, row set, (weights, their squares), class]
                 ("weights", "<f8", (2, sum(self.has_weights), 2, self.n_classes)),
+                ("target", "<f8", (2, sum(self.has_counts), self.n_target)),
             ]
         )
 
@@ -61,7 +64,8 @@ def pack_blocks(
 ) -> list[Block]:
     """Pack `parts`, numbered from `first`, each with two equally long little-endian bit sets."""
     categories = [b"".join(pair) for pair in zip(listed, seen, strict=True)]
-    flags = (*contents.has_counts, *contents.has_weights)
+    flags = (*contents.has_counts, *contents.has_weights, contents.n_target > 0)
+    width = contents.n_target or contents.n_classes
     present = sum(1 << place for place, has in enumerate(flags) if has)
     parts["category_bytes"] = [len(bits) for bits in categories]
     block_of_part = np.cumsum(parts["category_bytes"] + parts.itemsize) // _BLOCK_BYTES
@@ -69,7 +73,7 @@ def pack_blocks(
     return [
         Block(
             first + start,
-            _BLOCK_HEADER.pack(PACKED_FORMAT, present, contents.n_classes, end - start)
+            _BLOCK_HEADER.pack(PACKED_FORMAT, present, width, end - start)
             + zlib.compress(parts[start:end].tobytes() + b"".join(categories[start:end]), 1),
         )
         for start, end in pairwise([*starts, len(parts)])
@@ -130,10 +134,11 @@ def _assemble(numbers: Sequence[int], parts: Mapping[int, _Part]) -> Tree:
 
 def _read_parts(block: Block, wanted: NDArray[np.int64]) -> Iterator[tuple[int, _Part]]:
     refuse_unknown_format("tree", block.packed[0], PACKED_FORMAT)
-    packed_format, present, n_classes, n_parts = _BLOCK_HEADER.unpack_from(block.packed)
+    packed_format, present, width, n_parts = _BLOCK_HEADER.unpack_from(block.packed)
     numbers = wanted[slice(*wanted.searchsorted([block.first, block.first + n_parts]))]
-    flags = [bool(present >> place & 1) for place in range(2 * len(ROW_SETS))]
-    contents = Contents(n_classes, flags[: len(ROW_SETS)], flags[len(ROW_SETS) :])
+    *flags, has_target = (bool(present >> place & 1) for place in range(2 * len(ROW_SETS) + 1))
+    n_classes, n_target = (1, width) if has_target else (width, 0)
+    contents = Contents(n_classes, flags[: len(ROW_SETS)], flags[len(ROW_SETS) :], n_target)
     body = zlib.decompress(block.packed[_BLOCK_HEADER.size :])
     records = np.frombuffer(body, contents.part_dtype(), n_parts)
     ends = records.nbytes + np.cumsum(records["category_bytes"], dtype=np.int64)
@@ -156,10 +161,15 @@ def _set_bits(bits: bytes) -> frozenset[int]:
     return frozenset(np.flatnonzero(flags).tolist())
 
 
-def _side(contents: Contents, label: int, counts: list[Any], weights: list[Any]) -> TreeNode:
+def _side(
+    contents: Contents, label: int, counts: list[Any], weights: list[Any], targets: list[Any]
+) -> TreeNode:
     weighed = dict(zip(compress(ROW_SETS, contents.has_weights), weights, strict=True))
     sums = {
         name: Sums(tuple(rows), *map(tuple, weighed.get(name, ())))
         for name, rows in zip(compress(ROW_SETS, contents.has_counts), counts, strict=True)
     }
+    for name, target in zip(sums, targets, strict=True):
+        if target and sums[name].n:
+            sums[name] = sums[name]._replace(target=tuple(target))
     return TreeNode(label, sums["train"], sums.get("validation"), sums.get("test"))

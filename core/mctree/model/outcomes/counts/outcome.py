@@ -5,20 +5,21 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from mctree.model.arrays import Indexes
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.base import OutcomeKind
-from mctree.model.outcomes.quantity import Quantity, weights_of
+from mctree.model.outcomes.quantity import Quantity, sum_each, weights_of
 from mctree.model.rows import Rows
 from mctree.model.tree import Sums
 
 
 class CountSums(NamedTuple):
-    """`Sums.target`, all by weight. The last two give the deviance and the dispersion."""
+    """`Sums.target`, all by weight. The third and fourth give the deviance and the dispersion."""
 
     exposure: float
     amount: float
     amount_log_rate: float  # each row's amount, times the log of its own rate
     amount_rate: float  # and times that rate
+    rows_with_amount: float
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,26 @@ class Count(Quantity):
     def exposure_name(self) -> str | None:
         return self.exposure_column
 
-    def summarise(self, rows: Rows, members: Indexes, value: float | None) -> tuple[float, ...]:
+    def summarise(
+        self, rows: Rows, members: Indexes, sizes: Indexes, values: Floats | None
+    ) -> Floats:
         assert rows.target is not None
         amounts, weights = rows.target[members], weights_of(rows, members)
         exposure = np.ones(len(members)) if rows.exposure is None else rows.exposure[members]
         rates = np.divide(amounts, exposure, out=np.ones(len(members)), where=amounts > 0)
-        by_row = np.array([exposure, amounts, amounts * np.log(rates), amounts * rates])
-        return tuple((by_row @ weights).tolist())
+        by_row = [exposure, amounts, amounts * np.log(rates), amounts * rates, amounts > 0]
+        return np.column_stack([sum_each(weights * terms, sizes) for terms in by_row])
 
     def value(self, own: Sums, root: Sums) -> float:
         """With one event more, at the overall rate, so that no rate is 0."""
-        here, overall = CountSums(*own.target), CountSums(*root.target)
-        return (here.amount + 1) / (here.exposure + overall.exposure / overall.amount)
+        here, overall, prior = CountSums(*own.target), CountSums(*root.target), self.prior(root)
+        return (here.amount + prior) / (here.exposure + prior * overall.exposure / overall.amount)
+
+    @staticmethod
+    def prior(root: Sums) -> float:
+        """The amount of that event: 1, unless the unit is so large that amounts are mostly less."""
+        overall = CountSums(*root.target)
+        return min(overall.amount / overall.rows_with_amount, 1.0)
 
     def differences(self, served: Self) -> list[str]:
         ours, theirs = (

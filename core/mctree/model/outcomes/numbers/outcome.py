@@ -5,13 +5,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from mctree.model.arrays import Indexes
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.base import OutcomeKind
-from mctree.model.outcomes.quantity import Quantity, weights_of
+from mctree.model.outcomes.numbers.spread import deciles, widened
+from mctree.model.outcomes.quantity import Quantity, sum_each, weights_of
 from mctree.model.rows import Rows
 from mctree.model.tree import Sums, Tree
-
-_ENDS = (0.1, 0.9)
 
 
 class NumberSums(NamedTuple):
@@ -20,7 +19,7 @@ class NumberSums(NamedTuple):
     mean: float
     squared_deviations: float  # from that mean
     absolute_errors: float  # of the node's value
-    low: float
+    low: float  # see `deciles`; users are given `Number.bounds`
     high: float
 
 
@@ -28,18 +27,25 @@ class NumberSums(NamedTuple):
 class Number(Quantity):
     kind: ClassVar[OutcomeKind] = "number"
 
-    def summarise(self, rows: Rows, members: Indexes, value: float | None) -> tuple[float, ...]:
+    def summarise(
+        self, rows: Rows, members: Indexes, sizes: Indexes, values: Floats | None
+    ) -> Floats:
         assert rows.target is not None
         target, weights = rows.target[members], weights_of(rows, members)
-        mean = float(np.average(target, weights=weights))
-        errors = np.abs(target - (mean if value is None else value))
-        low, high = np.quantile(target, _ENDS, weights=weights, method="inverted_cdf").tolist()
-        return mean, float(weights @ (target - mean) ** 2), float(weights @ errors), low, high
+        lasts = np.cumsum(sizes) - 1
+        means = sum_each(weights * target, sizes) / sum_each(weights, sizes)
+        means = np.clip(means, target[lasts - sizes + 1], target[lasts])  # exact, of equal rows
+        deviations = target - np.repeat(means, sizes)
+        errors = deviations if values is None else target - np.repeat(values, sizes)
+        sums = (sum_each(weights * terms, sizes) for terms in (deviations**2, np.abs(errors)))
+        return np.column_stack([means, *sums, *deciles(target, weights, sizes, means)])
 
     def value(self, own: Sums, root: Sums) -> float:
         return NumberSums(*own.target).mean
 
-    def bounds(self, tree: Tree, node_id: int) -> tuple[float, float]:
-        """Between which 80% of new rows should fall."""
-        own = NumberSums(*(tree.nodes[node_id].train.target or tree.nodes[0].train.target))
-        return own.low, own.high
+    def bounds(self, tree: Tree) -> Floats:
+        """[node, (low, high)], between which 80% of new rows should fall."""
+        sums = [
+            NumberSums(*node.train.target) if node.train.target else None for node in tree.nodes
+        ]
+        return widened(tree, [None if s is None else (s.low, s.mean, s.high) for s in sums])

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from mctree.learner.criteria import information, pessimistic
+from mctree.learner.classes import c45
+from mctree.learner.classes.criteria import information, pessimistic
+from mctree.learner.classes.publishing import ClassPublisher
+from mctree.learner.classes.task import ClassTask
 from mctree.learner.graph import (
     MAX_BATCH,
     MEMORY_NOTICE,
@@ -18,9 +21,6 @@ from mctree.learner.kernels.arrays import Floats, Graph, Records
 from mctree.learner.kernels.output.measures import TRAIN, VALIDATION, Measures
 from mctree.learner.kernels.output.metrics import N_TALLIES
 from mctree.learner.kernels.search.uct import SEARCH_NODE, SEARCH_ROOT, Uct, run_uct
-from mctree.learner.methods import c45
-from mctree.learner.publishing import Publisher
-from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC, SEARCH
 from mctree.model.candidates import SEARCH_METRICS, Ending, SearchStatistics, StopReason
 from mctree.model.quality.splitting import validation_rows
@@ -29,7 +29,7 @@ from mctree.options import MAX_DEPTH, UctOptions
 _REGIONS_A_SLICE = 20_000
 
 
-def run(task: Task) -> Ending:
+def run(task: ClassTask) -> Ending:
     options = task.options.uct or UctOptions()
     held = validation_rows(task.train, options.validation_fraction, task.options.seed)
     induction, validation = np.flatnonzero(~held), np.flatnonzero(held)
@@ -54,12 +54,12 @@ def run(task: Task) -> Ending:
             :, VALIDATION if has_validation else TRAIN, search.reward_metric
         ].copy()
 
-    publisher = Publisher(task, score, first_part=first_part, has_validation=has_validation)
+    publisher = ClassPublisher(task, score, first_part=first_part, has_validation=has_validation)
     graph = new_graph(task.table, limits, criterion, induction, held_out=validation)
     return _search(task, graph, search, publisher)
 
 
-def _new_search(task: Task, options: UctOptions) -> Uct:
+def _new_search(task: ClassTask, options: UctOptions) -> Uct:
     pruning, n_tree_nodes = options.move_pruning, 2 * task.options.max_leaves
     return Uct(
         n_nodes=np.zeros(1, np.int64),
@@ -78,7 +78,7 @@ def _new_search(task: Task, options: UctOptions) -> Uct:
     )
 
 
-def _search(task: Task, graph: Graph, search: Uct, publisher: Publisher) -> Ending:
+def _search(task: ClassTask, graph: Graph, search: Uct, publisher: ClassPublisher) -> Ending:
     iterations = task.iterations
     trees = new_trees(task.options.max_leaves)
     n_nodes = 0

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mctree.learner.criteria import pessimistic
+from mctree.learner.classes.baseline import grow_by_information, publish_baseline
+from mctree.learner.classes.criteria import pessimistic
+from mctree.learner.classes.publishing import ClassPublisher
+from mctree.learner.classes.task import ClassTask
 from mctree.learner.folds import cross_validation
 from mctree.learner.graph import (
     NO_ROWS,
@@ -17,12 +20,8 @@ from mctree.learner.kernels.arrays import HELD_OUT_WEIGHT, MAX_GROWTH, Floats, G
 from mctree.learner.kernels.graph.fronts import back_up_grown
 from mctree.learner.kernels.graph.regions import reset_fronts
 from mctree.learner.kernels.output.measures import Measures
-from mctree.learner.methods.baseline import grow_by_information, publish_baseline
-from mctree.learner.publishing import Publisher
-from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC
 from mctree.model.candidates import Ending
-from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.quality.scoring import label_scores
 
 
@@ -31,7 +30,7 @@ class Tuning(NamedTuple):
     depth: int  # of the deepest pruned tree of any fold
 
 
-def run(task: Task) -> Ending:
+def run(task: ClassTask) -> Ending:
     """The candidates are the pruned tree and the best smaller subtree of each size."""
     task.observer.split(task.n_rows, 0, task.n_test)
     tuning = tune(task)
@@ -43,27 +42,27 @@ def run(task: Task) -> Ending:
     def score(measures: Measures) -> Floats:
         return np.asarray(1 - measures.summaries["loss"] / task.n_rows)
 
-    publisher = Publisher(task, score, first_part=first_part)
+    publisher = ClassPublisher(task, score, first_part=first_part)
     publisher.publish(graph, best_trees(graph, sizes))
     return Ending(task.cut_short or "exhausted", len(sizes), warnings=publisher.warnings())
 
 
-def publish_as_baseline(task: Task) -> int:
+def publish_as_baseline(task: ClassTask) -> int:
     confidence = tune(task, time_share=CLASSIC.baseline_time_share).confidence
     return publish_pruned(task, pruned_tree(task, confidence, np.arange(task.n_rows)))
 
 
-def publish_pruned(task: Task, graph: Graph, *, has_validation: bool = False) -> int:
+def publish_pruned(task: ClassTask, graph: Graph, *, has_validation: bool = False) -> int:
     tree = best_trees(graph, [_pruned_size(graph)])
     return publish_baseline(task, graph, tree, has_validation=has_validation)
 
 
-def pruned_tree(task: Task, confidence: float, rows: Ints, held_out: Ints = NO_ROWS) -> Graph:
+def pruned_tree(task: ClassTask, confidence: float, rows: Ints, held_out: Ints = NO_ROWS) -> Graph:
     return _prune(*_grow(task, rows, held_out), confidence)
 
 
 def tune(
-    task: Task, confidences: tuple[float, ...] = CLASSIC.confidences, time_share: float = 1.0
+    task: ClassTask, confidences: tuple[float, ...] = CLASSIC.confidences, time_share: float = 1.0
 ) -> Tuning:
     """Choose the confidence factor by the objective, from the folds done within `time_share`."""
     task.report("baseline")
@@ -86,14 +85,14 @@ def tune(
     return Tuning(confidences[best], int(depths[best]))
 
 
-def _merit(task: Task, confusion: Floats) -> float:
-    figures = label_scores(confusion, classes_of(task.schema).error_costs)
+def _merit(task: ClassTask, confusion: Floats) -> float:
+    figures = label_scores(confusion, task.classes.error_costs)
     if task.objective == "cost":
         return -float(figures["error_cost"])
     return float(figures.get(task.objective, figures["accuracy"]))
 
 
-def _grow(task: Task, rows: Ints, held_out: Ints) -> tuple[Graph, Ints]:
+def _grow(task: ClassTask, rows: Ints, held_out: Ints) -> tuple[Graph, Ints]:
     return grow_by_information(task, rows, held_out, MAX_GROWTH * task.options.max_leaves)
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.stats import beta
 
 from mctree.errors import Notice
-from mctree.learner.criteria import log_loss
+from mctree.learner.classes.criteria import log_loss
+from mctree.learner.classes.task import ClassTask
 from mctree.learner.graph import grow_greedily, leaves_of, new_graph
 from mctree.learner.kernels.arrays import MASS, WEIGHT, BinnedTable, Flags, Floats, Graph
 from mctree.learner.kernels.output.rules import Clearing, cautious_risk
 from mctree.learner.kernels.search.directions import NODE
-from mctree.learner.task import Task
 from mctree.learner.tuning import RISK
 from mctree.model.outcomes.classes.labels import recall_allowance
 from mctree.options import MAX_DEPTH
@@ -23,7 +23,7 @@ class Rules(NamedTuple):
     nearest_recall: float  # of the rule that clears the pilot's safest leaf alone
 
 
-def pilot_cutoff(task: Task, table: BinnedTable, floor: float) -> float:
+def pilot_cutoff(task: ClassTask, table: BinnedTable, floor: float) -> float:
     """The risk below which the pilot's leaves hold as many events as may be missed."""
     graph, leaves = _pilot(task, table)
     masses = graph.sums[leaves, MASS]
@@ -34,7 +34,7 @@ def pilot_cutoff(task: Task, table: BinnedTable, floor: float) -> float:
     return float(np.interp((1 - floor) * events.sum(), missed, risks[order]))
 
 
-def rules_for(task: Task, table: BinnedTable, floor: float) -> Rules:
+def rules_for(task: ClassTask, table: BinnedTable, floor: float) -> Rules:
     """A rule may not end at a leaf that is riskier than the safest one that the pilot flags.
 
     Otherwise, where the safest group holds too many events, small lucky ones would take its place.
@@ -61,13 +61,13 @@ def rules_for(task: Task, table: BinnedTable, floor: float) -> Rules:
     return Rules(clearing._replace(ceiling=ceiling), float(1 - missed[0] / missed[-1]))
 
 
-def has_margin(task: Task, floor: float, recall: Floats | float) -> Flags:
+def has_margin(task: ClassTask, floor: float, recall: Floats | float) -> Flags:
     """Whether rules of this recall on the training rows leave room for what luck hides."""
     missed = (1 - np.asarray(recall)) * task.root.train.by_weight[task.event]
     return np.asarray(missed <= recall_allowance(task.root, task.event, floor).sure_misses)
 
 
-def unsure_notice(task: Task, floor: float, recall: float) -> Notice:
+def unsure_notice(task: ClassTask, floor: float, recall: float) -> Notice:
     weight = recall_allowance(task.root, task.event, floor).typical_weight
     n_events = task.root.train.by_weight[task.event] / weight
     low = beta.ppf(0.025, recall * n_events, (1 - recall) * n_events + 1)
@@ -79,7 +79,7 @@ def unsure_notice(task: Task, floor: float, recall: float) -> Notice:
     return {"code": "recall_unsure", "message": message}
 
 
-def _pilot(task: Task, table: BinnedTable) -> tuple[Graph, list[int]]:
+def _pilot(task: ClassTask, table: BinnedTable) -> tuple[Graph, list[int]]:
     real, made = np.split(np.arange(len(table.statistics)), [task.n_rows])
     limits = task.limits._replace(max_leaves=RISK.pilot_leaves)
     graph = new_graph(table, limits, log_loss(task, is_taught=len(made) > 0), real, made=made)

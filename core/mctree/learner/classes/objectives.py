@@ -4,25 +4,24 @@ import math
 
 import numpy as np
 
-from mctree.learner.clearing import has_margin, pilot_cutoff
-from mctree.learner.criteria import around_cutoff, blended, log_loss
+from mctree.learner.classes.clearing import has_margin, pilot_cutoff
+from mctree.learner.classes.criteria import around_cutoff, blended, log_loss
+from mctree.learner.classes.sizing import Trial, taught_price
+from mctree.learner.classes.task import ClassTask
 from mctree.learner.kernels.arrays import BinnedTable, Criterion, Floats
 from mctree.learner.kernels.output.measures import LEARNED, Measures
 from mctree.learner.kernels.output.metrics import ACTUAL, PREDICTED, RIGHT
 from mctree.learner.publishing import Scorer
-from mctree.learner.sizing import Trial, taught_price
-from mctree.learner.task import Task
 from mctree.learner.tuning import RISK, SEARCH
 from mctree.model.candidates import SEARCH_METRICS
-from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.schema import RISK_OBJECTIVES
 
 
-def only_minimises_errors(task: Task) -> bool:
+def only_minimises_errors(task: ClassTask) -> bool:
     return task.objective == "accuracy" and task.options.teacher == "off"
 
 
-def real_share(task: Task) -> float:
+def real_share(task: ClassTask) -> float:
     """Of the mass, beside a teacher's made rows."""
     if task.objective == "log_loss":
         return RISK.log_loss_real_share
@@ -30,19 +29,19 @@ def real_share(task: Task) -> float:
     return min(max(task.n_rows / SEARCH.real_share_rows, least), SEARCH.most_real_share)
 
 
-def search_criterion(task: Task, table: BinnedTable) -> Criterion:
+def search_criterion(task: ClassTask, table: BinnedTable) -> Criterion:
     """For the task's table, or that table with made rows."""
     if task.objective not in RISK_OBJECTIVES:
         is_plain = only_minimises_errors(task)
         return blended(task, SEARCH.tie_breaking_gini_share if is_plain else SEARCH.gini_share)
     is_taught = len(table.statistics) > task.n_rows
     # On real rows alone, a search at the cost of a miss finds leaves that are safe only by luck.
-    if (floor := classes_of(task.schema).min_recall) is None or not is_taught:
+    if (floor := task.classes.min_recall) is None or not is_taught:
         return log_loss(task, is_taught=is_taught)
     return around_cutoff(task, pilot_cutoff(task, table, floor))
 
 
-def _leaf_price(task: Task, trial: Trial, is_taught: bool) -> float:
+def _leaf_price(task: ClassTask, trial: Trial, is_taught: bool) -> float:
     """What a leaf takes from a tree's score."""
     n_rows = task.root.train.effective_rows
     if is_taught and task.objective == "log_loss":
@@ -53,7 +52,7 @@ def _leaf_price(task: Task, trial: Trial, is_taught: bool) -> float:
     return (taught_price(trial) if is_taught else trial.price) / math.sqrt(n_rows)
 
 
-def scorer(task: Task, trial: Trial, *, is_taught: bool) -> Scorer:
+def scorer(task: ClassTask, trial: Trial, *, is_taught: bool) -> Scorer:
     """The search needs a loss that sums over leaves; a whole tree can be judged by F1 itself."""
     price = _leaf_price(task, trial, is_taught)
 
@@ -70,8 +69,8 @@ def scorer(task: Task, trial: Trial, *, is_taught: bool) -> Scorer:
     return score
 
 
-def _higher_is_better(task: Task, measures: Measures) -> Floats:
-    if (floor := classes_of(task.schema).min_recall) is not None:
+def _higher_is_better(task: ClassTask, measures: Measures) -> Floats:
+    if (floor := task.classes.min_recall) is not None:
         tally = measures.learned[:, :, task.event].T
         others = measures.learned[:, ACTUAL].sum(axis=1) - tally[ACTUAL]
         false_alarms = (tally[PREDICTED] - tally[RIGHT]) / np.maximum(others, 1e-300)

@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from mctree.learner.folds import cross_validation, held_out_log_losses
+from mctree.learner.classes import c45
+from mctree.learner.classes.baseline import grow_by_information, publish_baseline
+from mctree.learner.classes.publishing import ClassPublisher
+from mctree.learner.classes.sizing import held_out_log_losses
+from mctree.learner.classes.task import ClassTask
+from mctree.learner.folds import cross_validation
 from mctree.learner.graph import NO_ROWS
 from mctree.learner.kernels.arrays import LEAF, ROOT, WRITTEN, Floats, FoundTrees, Graph, Ints
 from mctree.learner.kernels.output.measures import Measures
-from mctree.learner.methods import c45
-from mctree.learner.methods.baseline import grow_by_information, publish_baseline
-from mctree.learner.publishing import Publisher
-from mctree.learner.task import Task
 from mctree.learner.tuning import CLASSIC
 from mctree.model.candidates import Ending
 
 
-def run(task: Task) -> Ending:
+def run(task: ClassTask) -> Ending:
     task.observer.split(task.n_rows, 0, task.n_test)
     first_part = c45.publish_as_baseline(task)
     task.report("searching")
@@ -26,12 +27,12 @@ def run(task: Task) -> Ending:
         size_bits = task.size_bits(measures.summaries["n_leaves"])
         return np.asarray(-(measures.summaries["loss"] + penalty * size_bits) / task.n_rows)
 
-    publisher = Publisher(task, score, first_part=first_part)
+    publisher = ClassPublisher(task, score, first_part=first_part)
     publisher.publish(graph, _write_steps(graph, steps, 0))
     return Ending(task.cut_short or "exhausted", len(steps), warnings=publisher.warnings())
 
 
-def publish_as_baseline(task: Task) -> int:
+def publish_as_baseline(task: ClassTask) -> int:
     task.report("baseline")
     penalty = _tune(task, CLASSIC.baseline_time_share)
     graph, grown = _grow(task, np.arange(task.n_rows), NO_ROWS)
@@ -39,7 +40,7 @@ def publish_as_baseline(task: Task) -> int:
     return publish_baseline(task, graph, _write_steps(graph, steps, len(steps)))
 
 
-def _grow(task: Task, rows: Ints, held_out: Ints) -> tuple[Graph, Ints]:
+def _grow(task: ClassTask, rows: Ints, held_out: Ints) -> tuple[Graph, Ints]:
     """Every split costs the same bits, so λ decides where growth stops but not its order."""
     return grow_by_information(task, rows, held_out, task.options.max_leaves)
 
@@ -49,13 +50,13 @@ def _gains(graph: Graph, grown: Ints, losses: Floats) -> Floats:
     return np.asarray(losses[splits["region"]] - losses[splits["yes"]] - losses[splits["no"]])
 
 
-def _count_steps(task: Task, graph: Graph, grown: Ints, penalty: float) -> int:
+def _count_steps(task: ClassTask, graph: Graph, grown: Ints, penalty: float) -> int:
     price = penalty * (task.size_bits(2.0) - task.size_bits(1.0))
     pays = _gains(graph, grown, graph.regions["loss"]) > price
     return int(np.logical_and.accumulate(pays).sum())
 
 
-def _tune(task: Task, time_share: float = 1.0) -> float:
+def _tune(task: ClassTask, time_share: float = 1.0) -> float:
     gained = []
     for rows, held_out in cross_validation(task, CLASSIC.greedy_tuning_rows):
         if task.must_stop(time_share):

@@ -5,43 +5,36 @@ from collections import deque
 import numpy as np
 
 from mctree.learner.graph import MEMORY_NOTICE, is_full, new_graph
-from mctree.learner.made_rows import with_made_rows
-from mctree.learner.methods import c45, greedy
-from mctree.learner.objectives import only_minimises_errors, real_share, scorer, search_criterion
+from mctree.learner.kernels.arrays import BinnedTable, Criterion
+from mctree.learner.plan import Plan
 from mctree.learner.publishing import Publisher
 from mctree.learner.region_search import MonotoneSearch, RegionSearch
-from mctree.learner.sizing import UNTRIED, cross_validate
 from mctree.learner.start_tree import with_fixed_top
 from mctree.learner.task import Task
-from mctree.learner.teacher import TOO_SLOW_NOTICE, Lesson, OutOfTime, teach
-from mctree.learner.tuning import SEARCH, SIZING
-from mctree.model.baseline import has_risk_baseline
+from mctree.learner.teacher import TOO_SLOW_NOTICE, OutOfTime
+from mctree.learner.tuning import SEARCH
 from mctree.model.candidates import Ending, StopReason
 
 
-def run(task: Task) -> Ending:
+def run(plan: Plan) -> Ending:
+    task = plan.task
     task.observer.split(task.n_rows, 0, task.n_test)
-    baseline = greedy if has_risk_baseline("frontier", task.objective) else c45
-    first_part = baseline.publish_as_baseline(task)
-    is_capped = only_minimises_errors(task) and task.limits.max_leaves <= SIZING.few_leaves
-    trial = UNTRIED if is_capped else cross_validate(task, search_criterion(task, task.table))
+    first_part = plan.publish_baseline()
     warnings = []
     try:
-        lesson = teach(task, trial)
+        taught = plan.taught_table()
     except OutOfTime:
-        lesson = None
+        taught = None
         warnings = [] if task.observer.cancelled() else [TOO_SLOW_NOTICE]
-    shards = _new_shards(task, lesson)
-    score = scorer(task, trial, is_taught=lesson is not None)
-    publisher = Publisher(task, score, first_part=first_part)
+    table = task.table if taught is None else taught
+    shards = _new_shards(task, table, plan.criterion(table))
+    publisher = plan.publisher(first_part, is_taught=taught is not None)
     stop = _search(task, shards, publisher)
     warnings += publisher.warnings() + [MEMORY_NOTICE] * (stop == "memory")
     return Ending(stop, sum(shard.iterations_done for shard in shards), warnings=warnings)
 
 
-def _new_shards(task: Task, lesson: Lesson | None) -> list[RegionSearch]:
-    table = task.table if lesson is None else with_made_rows(task.table, lesson, real_share(task))
-    criterion = search_criterion(task, table)
+def _new_shards(task: Task, table: BinnedTable, criterion: Criterion) -> list[RegionSearch]:
     real, made = np.split(np.arange(len(table.statistics)), [task.n_rows])
     n_shards = min(2 if table.values.size >= SEARCH.two_shard_cells else 1, task.iterations)
     kind = MonotoneSearch if table.columns["direction"].any() else RegionSearch

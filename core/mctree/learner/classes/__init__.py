@@ -1,0 +1,1 @@
+"""Learning classes: their criteria and objectives, and the methods that only they have."""
