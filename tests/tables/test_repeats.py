@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from mctree.errors import Invalid, OverLimit
 from mctree.evidence.cross_validation import fold_problem
 from mctree.model.quality.splitting import validation_rows
-from mctree.problems import settle_job
+from mctree.problems import build_problem, settle_job
 from mctree.settled import Split
 from mctree.tables import read_frame
 from mctree.tables.training.settling import for_folds
@@ -192,3 +192,45 @@ def test_the_folds_of_a_job_that_an_earlier_release_split_by_row_are_grouped(rep
     assert for_folds(table, by_row, LIMITS).split.train_groups is None
     groups = for_folds(table, by_row._replace(options=job().resolved()), LIMITS).split.train_groups
     np.testing.assert_array_equal(groups, settle_job(table, job(), LIMITS).split.train_groups)
+
+
+def people(ids, seed=0, name="patient_id"):
+    """A person's age and height stay about the same from one table to the next."""
+    own = np.random.default_rng(0).normal(50, 10, (2, 2000))[:, ids]
+    rng = np.random.default_rng([seed, 1])
+    age, height = own + rng.normal(0, 1, own.shape)
+    return pd.DataFrame(
+        {name: ids, "age": age, "height": height, "y": rng.integers(0, 2, len(ids))}
+    )
+
+
+@pytest.mark.parametrize("levels", [["patient_id"], ["patient_id", "visit"]])
+def test_an_identifier_in_a_frames_index_groups_its_rows(levels):
+    frame = people(np.repeat(np.arange(100), 3)).assign(visit=[1, 2, 3] * 100).set_index(levels)
+    table = read_frame(frame[["age", "height"]], frame["y"], target="y")
+    built, warnings = build_problem(table, job(test_fraction=0.2), LIMITS)
+    split = settle_job(table, job(test_fraction=0.2), LIMITS).split
+    assert not set(split.train // 3) & set(split.test // 3)
+    assert [feature.name for feature in built.schema.features] == ["age", "height"]
+    assert [warning["code"] for warning in warnings] == ["repeating_identifier"]
+
+
+def n_tested(train, test):
+    tables = (read_frame(f.drop(columns="y"), f["y"], target="y") for f in (train, test))
+    return len(settle_job(next(tables), job(), LIMITS, next(tables)).split.test)
+
+
+@pytest.mark.parametrize(("name", "n_shared"), [("patient_id", 3), ("patient_id", 90), ("nr", 90)])
+def test_an_identifier_that_repeats_only_between_datasets_is_left_out(name, n_shared):
+    train, test = np.arange(400), np.arange(200) + 400 - n_shared
+    assert n_tested(people(train, 1, name), people(test, 2, name)) == 200 - n_shared
+
+
+def test_the_same_first_people_are_told_from_numbers_that_start_again():
+    train = people(np.arange(400), 1)
+    with pytest.raises(Invalid, match="none is left"):
+        n_tested(train, people(np.arange(200), 2))
+    others = people(np.arange(500, 700), 2)
+    for order in "patient_id", "age":
+        again = (f.sort_values(order).assign(patient_id=range(len(f))) for f in (train, others))
+        assert n_tested(*again) == 200

@@ -11,7 +11,13 @@ from mctree.model.arrays import Floats
 from mctree.tables.columns.inference import infer_table
 from mctree.tables.columns.table import Table
 from mctree.tables.formats.files import read_sheet, unpacked
-from mctree.tables.formats.frames import NO_LIMITS, cells_of, has_names, sheet_of_frame
+from mctree.tables.formats.frames import (
+    NO_LIMITS,
+    cells_of,
+    has_names,
+    repeating_index,
+    sheet_of_frame,
+)
 from mctree.tables.formats.json_text import JsonFile
 from mctree.tables.formats.records import sheet_of_records
 from mctree.tables.formats.text import Text
@@ -73,7 +79,8 @@ def read_frame(
 ) -> Table:
     """Read a data frame, array or list of rows, with `y` as the column `target`.
 
-    `extra` has further columns of numbers, such as weights, by name.
+    `extra` has further columns of numbers, such as weights, by name. An index that repeats becomes
+    a column too, which can group the rows but is never a feature.
     """
     options = options or ReadOptions()
     sheet = sheet_of_frame(X)
@@ -98,5 +105,17 @@ def read_frame(
             labels, verbatim = replace(labels, declared="categorical"), target
         sheet.names.append(target)
         sheet.columns.append(labels)
+    index = {name: cells for name, cells in repeating_index(X).items() if name not in sheet.names}
+    sheet.names += index
+    sheet.columns += index.values()
     sheet.check(SizeGuard(limits or NO_LIMITS))
-    return infer_table(sheet, options, verbatim)
+    table = infer_table(sheet, options, verbatim)
+    return replace(
+        table,
+        columns=[
+            replace(c, left_out="is the index") if c.name in index else c for c in table.columns
+        ],
+        warnings=[
+            w for w in table.warnings if w.get("column") not in index or w["code"] == "identifier"
+        ],
+    )

@@ -70,6 +70,11 @@ def look_like_serial_codes(distinct: Sequence[str], n_present: int) -> bool:
     return len(shapes) == 1 and shapes != {"0"}
 
 
+def names_people(name: str) -> bool:
+    """Whether a column of this name would be a group column, if its values repeated."""
+    return _role_by_name(name, 2 * _ENOUGH_ROWS, _ENOUGH_ROWS) == "repeating_identifier"
+
+
 def _are_handed_out(distinct: Floats) -> bool:
     """Whether whole numbers that all differ were given out in turn, rather than measured."""
     n, ordered = len(distinct), np.sort(distinct)

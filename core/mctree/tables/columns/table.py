@@ -42,6 +42,10 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    def warned_of(self, code: str) -> set[str | None]:
+        """The columns that have this warning."""
+        return {warning.get("column") for warning in self.warnings if warning["code"] == code}
+
     def find(self, name: str, field: str) -> int:
         """The index of the column that the option `field` names."""
         return find_column(self.names, name, field)

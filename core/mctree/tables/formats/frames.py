@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Container, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from mctree.tables.formats.arrow import cells_of_arrow
 from mctree.tables.formats.records import sheet_of_records
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, NotACell
-from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, name_columns
+from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, column_name, name_columns
 from mctree.tables.values.spelling import fold
 
 NO_LIMITS = Limits(**dict.fromkeys(Limits.model_fields, sys.maxsize))
@@ -62,6 +63,19 @@ def sheet_of_frame(
         for name, values in zip(names, series, strict=True)
     ]
     return Sheet(list(names), columns, Places("row"), typed=True)
+
+
+def repeating_index(X: Any) -> dict[str, Cells]:
+    """The levels of a pandas index that may say whose each row is."""
+    found = {}
+    for place in range(X.index.nlevels if hasattr(X, "iloc") else 0):
+        level = X.index.get_level_values(place)
+        # Numbers without a name are row numbers, which repeat where frames were joined.
+        if level.dtype.kind in ("iufO" if level.name else "O") and not level.is_unique:
+            name = column_name(str(level.name or "index"))
+            cells = cells_of(name, level.astype(str).where(level.notna(), "").to_numpy(object))
+            found[name] = replace(cells, declared="categorical")
+    return found
 
 
 def cells_of(name: str, series: Any) -> Cells:

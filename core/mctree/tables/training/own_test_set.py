@@ -15,8 +15,9 @@ from mctree.tables.binding.columns import find_columns
 from mctree.tables.columns.table import Table
 from mctree.tables.training.cases import cases_of
 from mctree.tables.training.copies import find_copies
-from mctree.tables.training.groups import TableRows, comparable_columns, people_of
+from mctree.tables.training.groups import TableRows, comparable_columns
 from mctree.tables.training.labelled import read_outcomes, select_rows
+from mctree.tables.training.shared_people import shared_by_identifier, twins
 from mctree.tables.training.targets.base import strata_of
 
 
@@ -50,10 +51,22 @@ def new_test_rows(
     if (name := schema.group_column) is not None and name not in found:
         message = f"The test dataset has no column {quote(name)}, so each row is its own group."
         warnings.append(notice("rows_without_group", message, name))
-    elif name is not None:
-        people = people_of([(train.table, train.table.names.index(name)), (table, found[name])])
-        shared = np.isin(people[train.table.n_rows + cases], people[train.rows])
-        kinds += [f"have a {quote(name)} that training has too"] if shared.any() else []
+    identifiers = train.table.warned_of("identifier") - {
+        schema.target,
+        schema.weight_column,
+        schema.count_column,
+        schema.outcome.exposure_name,
+    }
+    for index, identifier in enumerate(train.table.names):
+        if identifier == name and name in found:
+            known = twins(train, index, test, found[name]) >= 0
+        elif identifier in found and identifier in identifiers:
+            known = shared_by_identifier(train, index, test, found[identifier])
+        else:
+            continue
+        if (known & ~shared).any():
+            kinds.append(f"have a {quote(identifier)} that training has too")
+            shared |= known
     if (copied := _copied(schema, train, outcomes, test) & ~shared).any():
         kinds.append("are copies of training rows")
         shared |= copied

@@ -80,7 +80,7 @@ def _repeating_identifiers(table: Table, options: JobOptions) -> list[int]:
     if plain := [index for index, column in columns.items() if column.may_group]:
         return plain
     # Where few people come twice, their column was taken for one that names rows.
-    of_rows = {w.get("column") for w in table.warnings if w["code"] == "identifier"}
+    of_rows = table.warned_of("identifier")
     least, most = _FEW_REPEATS
     return [
         index

@@ -38,9 +38,7 @@ def with_outcome(table: Table, options: JobOptions) -> JobOptions:
 def shown_outcome(table: Table, index: int) -> OutcomeKind | None:
     """None if the column may as well be classes as numbers."""
     column = table.columns[index]
-    if column.n_distinct > _MOST_IN_DOUBT and any(
-        (w["code"], w.get("column")) == ("mixed_column", column.name) for w in table.warnings
-    ):
+    if column.n_distinct > _MOST_IN_DOUBT and column.name in table.warned_of("mixed_column"):
         return "number"  # whose refusal names the cells that are text
     if column.reading.kind != "numeric" or column.n_distinct <= _MOST_CLASSES:
         return "class"
