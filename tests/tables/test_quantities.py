@@ -182,3 +182,14 @@ def test_records_and_files_to_predict_may_give_their_exposure():
     for faulty in -1, "long":
         with pytest.raises(Invalid, match="record 2"):
             Binder(schema).records([{"x": 1}, {"x": 1, "years": faulty}], LIMITS)
+
+
+def test_the_unit_is_the_one_given_or_that_of_the_cells():
+    def named(cells, **about):
+        outcome = problem(table(cells), outcome="number", features={"y": about})[0].schema.outcome
+        return outcome.label, outcome.unit
+
+    assert named(["$3", "$4"], label="Price", unit="dollars") == ("Price", "dollars")
+    assert named(["$3", "$4"]) == (None, "$")
+    assert named(["3 kg", "4 kg"]) == (None, "kg")
+    assert named([3, 4]) == named(["3%", "4%"]) == (None, None)

@@ -8,7 +8,7 @@ from mctree.errors import Notice
 from mctree.limits import Limits
 from mctree.messages import counted, notice, quote, quote_all, refused
 from mctree.model.arrays import Indexes, Mask
-from mctree.model.leaf_rows import risk_leaf_rows
+from mctree.model.leaf_rows import default_leaf_rows
 from mctree.model.quality.splitting import holdout
 from mctree.options import JobOptions
 from mctree.settled import Settled, Split
@@ -57,7 +57,10 @@ def settle(
 
     by_side = () if groups is None else (groups[~held], groups[held])
     split = Split(cases[~held], cases[held], *by_side)
-    least_leaf = options.min_leaf_rows or risk_leaf_rows(len(split.train), target.outcome.n_labels)
+    assert options.objective is not None
+    least_leaf = options.min_leaf_rows or default_leaf_rows(
+        options.objective, len(split.train), target.outcome.n_labels
+    )
     used = options.model_copy(update={**target.defaults(cases), "min_leaf_rows": least_leaf})
     return plan, Settled(used, split, options.positive_class is not None, plan.warnings + warnings)
 

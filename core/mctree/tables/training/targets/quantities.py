@@ -21,11 +21,13 @@ from mctree.tables.columns.inference import strays_of
 from mctree.tables.columns.table import Table
 from mctree.tables.sheet.sheet import Places
 from mctree.tables.training.targets.base import Target
+from mctree.tables.values.numbers import scale_of
 from mctree.tables.values.reading import GAP, Reading
 
 _LARGEST = 1e30  # so that sums of squares stay finite
 _MOST_TALLIED = 20
 _FEW_EVENTS = 10
+_UNIT_SAMPLE = 200
 
 
 class _Numbers(NamedTuple):
@@ -145,7 +147,15 @@ def _naming(table: Table, options: JobOptions, target: int) -> dict[str, Any]:
     for name in about.model_dump(exclude_defaults=True, exclude={"label", "unit"}):
         finding = "It is the target, which takes only a label and a unit."
         raise refused(f"features.{options.target}.{name}", finding)
-    return {"label": about.label, "unit": about.unit}
+    return {"label": about.label, "unit": about.unit or _written_unit(table, target)}
+
+
+def _written_unit(table: Table, index: int) -> str | None:
+    """Such as the $ or the kg of its cells."""
+    cells = table.load_cells(index)
+    texts = [] if cells.is_numbers else cells.texts[:_UNIT_SAMPLE].to_pylist()
+    signs = set(map(scale_of, texts)) - {"", "%"}
+    return table.columns[index].reading.unit or (signs.pop() if len(signs) == 1 else None)
 
 
 def _numeric_reading(table: Table, index: int, option: str) -> Reading:
