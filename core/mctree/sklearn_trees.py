@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.base import is_classifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.validation import check_is_fitted
 
 from mctree.errors import Invalid, suggest
@@ -13,25 +14,29 @@ from mctree.model.quality.description import TREE_JSON_FORMAT
 
 _NO_CHILD = -1
 
+DecisionTree = DecisionTreeClassifier | DecisionTreeRegressor
+
 
 def from_sklearn(
-    estimator: DecisionTreeClassifier,
+    estimator: DecisionTree,
     feature_names: Sequence[str] | None = None,
     *,
     categories: Mapping[str, Sequence[Any]] | None = None,
     keep_labels: bool = True,
 ) -> dict[str, Any]:
-    """A fitted DecisionTreeClassifier as JSON that routes every value, and NaN, as it does.
+    """A fitted decision tree as JSON that routes every value, and NaN, as it does.
 
     - `feature_names`: the columns, in order. The default is those that it was fitted with, or
-      x0, x1, ... for an array, as MCTreeClassifier names them.
+      x0, x1, ... for an array, as mctree's estimators name them.
     - `categories`: for a column that mctree reads as categorical, the categories that the codes
       0, 1, ... stood for. For a column of booleans, [False, True].
-    - `keep_labels`: without it, the job labels the leaves by its own objective.
+    - `keep_labels`: without it, the job labels the leaves by its own objective. A regression
+      tree gives only its tests, since a leaf's value always comes from the job's rows.
     """
-    if not isinstance(estimator, DecisionTreeClassifier):
+    if not isinstance(estimator, DecisionTree):
         raise Invalid(
-            f"from_sklearn takes a DecisionTreeClassifier, not a {type(estimator).__name__}. "
+            "from_sklearn takes a DecisionTreeClassifier or a DecisionTreeRegressor, not a "
+            f"{type(estimator).__name__}. "
             "Of a search, give its best_estimator_; of a pipeline, its last step."
         )
     check_is_fitted(estimator)
@@ -42,11 +47,13 @@ def from_sklearn(
         raise Invalid(f"categories: The tree has no column {name!r}.{suggest(name, names)}")
 
     arrays = estimator.tree_
-    labels = estimator.classes_[arrays.value[:, 0].argmax(axis=1)]
+    labels = None
+    if keep_labels and is_classifier(estimator):
+        labels = estimator.classes_[arrays.value[:, 0].argmax(axis=1)]
     nodes: dict[int, dict[str, Any]] = {}
     for node in reversed(range(arrays.node_count)):  # children come after their parent
         if arrays.children_left[node] == _NO_CHILD:
-            nodes[node] = {"label": _plain(labels[node])} if keep_labels else {}
+            nodes[node] = {} if labels is None else {"label": _plain(labels[node])}
             continue
         name, threshold = names[arrays.feature[node]], float(arrays.threshold[node])
         left, right = nodes[arrays.children_left[node]], nodes[arrays.children_right[node]]
@@ -62,7 +69,7 @@ def from_sklearn(
     return {"format": TREE_JSON_FORMAT, "root": nodes[0]}
 
 
-def _names(estimator: DecisionTreeClassifier, given: Sequence[str] | None) -> list[str]:
+def _names(estimator: DecisionTree, given: Sequence[str] | None) -> list[str]:
     n_features = estimator.n_features_in_
     if given is None:
         given = getattr(estimator, "feature_names_in_", [f"x{i}" for i in range(n_features)])

@@ -1,7 +1,9 @@
-"""The service's reader, learner and predictor behind scikit-learn's classifier interface."""
+"""The service's reader, learner and predictor behind scikit-learn's interfaces."""
 
 from mctree.estimator.classifier import MCTreeClassifier
+from mctree.estimator.regressor import MCTreeRegressor
 
-MCTreeClassifier.__module__ = __name__  # pickles name this, which outlasts any layout within
+# Pickles name this module, which outlasts any layout within.
+MCTreeClassifier.__module__ = MCTreeRegressor.__module__ = __name__
 
-__all__ = ["MCTreeClassifier"]
+__all__ = ["MCTreeClassifier", "MCTreeRegressor"]

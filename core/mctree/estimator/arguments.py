@@ -1,17 +1,14 @@
-"""X, y and sample_weight, checked as scikit-learn checks them and read as one table."""
+"""X, y and what goes with them, checked as scikit-learn checks them and read as one table."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import check_array, check_consistent_length
 
-from mctree.errors import Invalid
-from mctree.messages import refused
+from mctree.messages import quote, refused
 from mctree.model.arrays import Floats
-from mctree.model.rows import Label
 from mctree.model.schema import Kind
 from mctree.tables import ReadOptions, Table, frame_names, read_frame
 from mctree.tables.formats.frames import has_names
@@ -31,53 +28,68 @@ def is_list_of_dicts(X: Any) -> bool:
     return isinstance(X, list | tuple) and has_names(X)
 
 
-def target_name(X: Any, y: Any) -> str:
-    name = getattr(y, "name", None)
+def column_name(values: Any, default: str, taken: Sequence[str]) -> str:
+    """A series' own name, if it has one."""
+    name = getattr(values, "name", None)
     name = name.strip() if isinstance(name, str) else ""
-    return unused_name(name or "target", frame_names(X))
+    return unused_name(name or default, taken)
 
 
-def checked_labels(y: Any) -> NDArray[Any]:
-    if y is None:
-        raise Invalid("MCTreeClassifier requires y to be passed, but the target y is None.")
-    labels: NDArray[Any] = column_or_1d(y, warn=True)
-    check_array(labels, ensure_2d=False, dtype=None, input_name="y")
-    check_classification_targets(labels)
-    return labels
+class Given(NamedTuple):
+    """The rows that a method was called with."""
+
+    X: Any
+    y: NDArray[Any] | None
+    weights: Floats | None
+    exposure: Floats | None
+    exposure_name: str  # that of a column of X only if the exposure is that very column
+
+    @classmethod
+    def of(cls, X: Any, y: NDArray[Any] | None, sample_weight: Any, exposure: Any) -> Self:
+        weights = None if sample_weight is None else _checked_weights(sample_weight)
+        amounts = None if exposure is None else _one_a_row(exposure, "exposure")
+        check_consistent_length(X, y, weights, amounts)
+        name, names = column_name(exposure, "exposure", ()), frame_names(X)
+        if amounts is None or name not in names or not _holds(X, name, amounts):
+            name = unused_name(name, names)
+        return cls(X, y, weights, amounts, name)
+
+    def table(
+        self, target: str, exposure_column: str | None, kinds: Mapping[str, Kind] | None
+    ) -> tuple[Table, str | None]:
+        """With the name of the column that holds the weights, unless all weigh alike."""
+        names, extra, weight_column = frame_names(self.X), {}, None
+        if self.exposure is not None and exposure_column is not None:
+            if exposure_column not in names:
+                extra[exposure_column] = self.exposure
+            elif not _holds(self.X, exposure_column, self.exposure):
+                finding = f"Column {quote(exposure_column)} of X gives other exposures. Drop one."
+                raise refused("exposure", finding)
+        if self.weights is not None and self.weights.min() < self.weights.max():
+            weight_column = unused_name("sample_weight", [*names, target, *extra])
+            extra[weight_column] = self.weights
+        reading = ReadOptions.parse({"kinds": kinds or {}})
+        table = read_frame(self.X, self.y, target=target, options=reading, extra=extra)
+        return table, weight_column
 
 
-def as_in_y(classes: Sequence[Label], y: NDArray[Any]) -> NDArray[Any]:
-    """The classes, with the type that y gave them."""
-    labels = np.unique(y)
-    places = {label: place for place, label in enumerate(labels.tolist())}
-    return labels[[places[label] for label in classes]]
+def _holds(X: Any, name: str, values: Floats) -> bool:
+    if not has_names(X):
+        return False
+    column = [record.get(name) for record in X] if is_list_of_dicts(X) else X[name]
+    return bool(np.array_equal(np.asarray(column), values))
 
 
-def read_table(
-    X: Any,
-    labels: NDArray[Any] | None,
-    sample_weight: Any,
-    target: str,
-    kinds: Mapping[str, Kind] | None,
-) -> tuple[Table, str | None]:
-    """The table, and the name of the column that holds `sample_weight` unless all weigh alike."""
-    weights = None if sample_weight is None else _checked_weights(sample_weight)
-    check_consistent_length(X, labels, weights)
-    named = None
-    if weights is not None and weights.min() < weights.max():
-        named = unused_name("sample_weight", [*frame_names(X), target]), weights
-    reading = ReadOptions.parse({"kinds": kinds or {}})
-    table = read_frame(X, labels, target=target, options=reading, weights=named)
-    return table, named[0] if named else None
+def _one_a_row(given: Any, name: str) -> Floats:
+    values: Floats = check_array(given, ensure_2d=False, dtype=np.float64, input_name=name)
+    if values.ndim != 1:
+        raise refused(name, f"It needs one number a row, but has the shape {values.shape}.")
+    return values
 
 
 def _checked_weights(sample_weight: Any) -> Floats:
-    weights: Floats = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
-    )
-    if weights.ndim != 1:
-        finding = f"It needs one number a row, but has the shape {weights.shape}."
-    elif weights.min() < 0:
+    weights = _one_a_row(sample_weight, "sample_weight")
+    if weights.min() < 0:
         finding = f"Every weight must be 0 or more, but one is {weights.min():g}."
     elif not weights.any():
         finding = "Every weight is zero, so the rows count for nothing."

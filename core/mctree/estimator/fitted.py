@@ -1,4 +1,4 @@
-"""What a classifier has learned, and its form in a pickle."""
+"""What an estimator has learned, and its form in a pickle."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from mctree.errors import Invalid, Notice
-from mctree.estimator.arguments import plain
 from mctree.model.disclosure import disclosed, disclosed_options, disclosed_together
 from mctree.model.predictor import Predictor
 from mctree.model.quality.figures import describe_metrics
@@ -14,11 +13,8 @@ from mctree.model.schema import Schema
 from mctree.model.storage.schemas import schema_from_stored, schema_to_stored
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.model.tree import Tree
-from mctree.options import JobOptions
 from mctree.tables import Binder
 from mctree.version import __version__
-
-PICKLE_FORMAT = 2
 
 FIGURES = ("score", "size_bits", "error_bound", "max_feature_cost", "mean_feature_cost")
 
@@ -81,7 +77,7 @@ class Fitted:
 
     def with_leaves(self, n: int, largest: bool) -> Self:
         if not self.trees:
-            raise Invalid("This classifier holds only a given tree. Call fit to search for others.")
+            raise Invalid("This estimator holds only a given tree. Call fit to search for others.")
         if n < (fewest := self.trees[0].n_leaves):
             raise Invalid(f"No tree has at most {n} leaves. The smallest has {fewest}.")
         pairs = zip(self.trees, self.figures, strict=True)
@@ -110,20 +106,3 @@ class Fitted:
             "own": own,
         }
         return cls(**{**stored, **opened})
-
-
-def from_format_1(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """The attributes of a fitted classifier that release 0.1.0 pickled, as format 2 has them."""
-    kept = dict(attributes)
-    schema = kept.pop("_schema")
-    options = {name: kept[name] for name in JobOptions.model_fields if kept.get(name) is not None}
-    kept["_fitted"] = {
-        "schema": schema,
-        "options": {**plain(options), "target": schema["target"], "objective": schema["objective"]},
-        "trees": kept.pop("_trees"),
-        "figures": [{name: tree[name] for name in FIGURES} for tree in kept.pop("frontier_")],
-        "n_leaves": kept.pop("n_leaves_"),
-        "own": None,
-        "version": "0.1.0",
-    }
-    return kept

@@ -6,13 +6,12 @@ from numbers import Integral
 from typing import Any, Self
 
 from joblib import effective_n_jobs
-from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.utils import check_random_state
 
 from mctree.editing import broken_constraints, own_tree
 from mctree.errors import Notice
-from mctree.estimator.arguments import checked_labels, plain, read_table, target_name
+from mctree.estimator.arguments import Given, plain, unused_name
 from mctree.estimator.fitted import FIGURES, Fitted, Own
 from mctree.estimator.traces import traces_of
 from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
@@ -23,10 +22,10 @@ from mctree.model.candidates import Ending
 from mctree.model.schema import Problem
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
+from mctree.problems import settle_job, settled_problem
 from mctree.settled import Split
 from mctree.tables import Table
 from mctree.tables.formats.frames import NO_LIMITS
-from mctree.tables.training.problem import settle_job, settled_problem
 from mctree.validation import StrictModel
 
 
@@ -42,40 +41,42 @@ def job_options(parameters: Mapping[str, Any], target: str) -> JobOptions:
         seed = check_random_state(seed).randint(2**31)
     given |= {"target": target, "seed": seed}
     given = {name: plain(value) for name, value in given.items() if value is not None}
-    return JobOptions.parse(given).resolved()
+    return JobOptions.parse(given)
 
 
 @dataclass(frozen=True)
 class LocalJob:
     problem: Problem
     options: JobOptions
-    labels: NDArray[Any]  # y, as an array
+    given: Given
     warnings: list[Notice]
     threads: int | None
     table: Table
     split: Split
 
     @classmethod
-    def of(cls, parameters: Mapping[str, Any], X: Any, y: Any, sample_weight: Any) -> Self:
-        target = target_name(X, y)
-        options, labels = job_options(parameters, target), checked_labels(y)
-        table, weight_column = read_table(X, labels, sample_weight, target, parameters["kinds"])
+    def of(cls, parameters: Mapping[str, Any], given: Given, target: str) -> Self:
+        if given.exposure is not None and parameters.get("exposure_column") is None:
+            parameters = {**parameters, "exposure_column": given.exposure_name}
+            target = unused_name(target, [given.exposure_name])
+        options = job_options(parameters, target)
+        table, weight_column = given.table(target, options.exposure_column, parameters["kinds"])
         if weight_column is not None:
             _refuse_unusable_weights(options)
             options = options.model_copy(update={"weight_column": weight_column})
         settled = settle_job(table, options, NO_LIMITS)
         problem, warnings = settled_problem(table, settled, NO_LIMITS)
         threads = None if parameters["n_jobs"] is None else effective_n_jobs(parameters["n_jobs"])
-        return cls(problem, settled.options, labels, warnings, threads, table, settled.split)
+        return cls(problem, settled.options, given, warnings, threads, table, settled.split)
 
     def search(self) -> tuple[Fitted, Ending]:
-        found, outcome = self._learn(self.problem)
+        found, ending = self._learn(self.problem)
         frontier = found.frontier()
         figures = [{name: float(getattr(found, name)[seq]) for name in FIGURES} for seq in frontier]
         trees = [found.tree(seq) for seq in frontier]
         size = int(found.n_leaves[found.best()])
         fitted = Fitted(self.problem.schema, self._stored_options(), trees, figures, size)
-        return self._traced(fitted, trees), outcome
+        return self._traced(fitted, trees), ending
 
     def count(self, given: Mapping[str, Any], threshold: float | None) -> Fitted:
         tree = own_tree(given, self.problem, self.options, threshold=threshold)

@@ -1,4 +1,4 @@
-"""What a classifier keeps of its table, as plain data that holds no cell.
+"""What an estimator keeps of its table, as plain data that holds no cell.
 
 That is enough to know the table again, and to resample its test rows by group.
 """
