@@ -1,0 +1,98 @@
+"""For each kind of outcome, what the contract is checked against. None of it is mctree's."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import xlogy
+from sklearn import metrics
+
+from mctree import MCTreeClassifier, MCTreeRegressor
+
+
+class Kind(NamedTuple):
+    estimator: Callable
+    exact_objective: str  # whose search minimises `loss`
+    level: Callable  # (model, X): the number that a direction is about
+    metrics: Callable  # (model, X, y, weights)
+    loss: Callable  # (y, exposure) of one leaf
+    draw: Callable  # (rng, n): outcomes that depend on nothing
+    draw_long_tailed: Callable
+
+
+def _class_metrics(model, X, y, weights):
+    labels, risks = model.predict(X), model.predict_proba(X)[:, 1]
+    return {
+        "accuracy": metrics.accuracy_score(y, labels, sample_weight=weights),
+        "f1_macro": metrics.f1_score(y, labels, average="macro", sample_weight=weights),
+        "log_loss": metrics.log_loss(y, risks, sample_weight=weights),
+    }
+
+
+def _number_metrics(model, X, y, weights):
+    means = model.predict(X)
+    return {
+        "r2": metrics.r2_score(y, means, sample_weight=weights),
+        "rmse": metrics.root_mean_squared_error(y, means, sample_weight=weights),
+        "mae": metrics.mean_absolute_error(y, means, sample_weight=weights),
+    }
+
+
+def _count_metrics(model, X, y, weights):
+    rates, years = model.predict(X), X["years"].to_numpy()
+    weights = np.ones(len(y)) if weights is None else weights
+    exposed = weights * years
+    return {
+        "d2": metrics.d2_tweedie_score(y / years, rates, sample_weight=exposed, power=1),
+        "deviance": metrics.mean_poisson_deviance(y / years, rates, sample_weight=exposed),
+        "actual_over_expected": (weights @ y) / (exposed @ rates),
+    }
+
+
+def _deviance(y, exposure):
+    return 2 * (xlogy(y, y / exposure).sum() - xlogy(y.sum(), y.sum() / exposure.sum()))
+
+
+def _value(model, X):
+    return model.predict(X)
+
+
+KINDS = {
+    "class": Kind(
+        MCTreeClassifier,
+        "accuracy",
+        lambda model, X: model.predict_proba(X)[:, 1],
+        _class_metrics,
+        lambda y, _: min(y.sum(), len(y) - y.sum()),
+        lambda rng, n: rng.integers(0, 2, n),
+        lambda rng, n: (rng.permutation(n) < n // 5).astype(int),
+    ),
+    "number": Kind(
+        MCTreeRegressor,
+        "squared_error",
+        _value,
+        _number_metrics,
+        lambda y, _: ((y - y.mean()) ** 2).sum(),
+        lambda rng, n: rng.normal(1e6, 10, n),
+        lambda rng, n: rng.lognormal(0, 2.5, n),
+    ),
+    "count": Kind(
+        MCTreeRegressor,
+        "poisson",
+        _value,
+        _count_metrics,
+        _deviance,
+        lambda rng, n: rng.poisson(2, n),
+        lambda rng, n: np.floor(rng.lognormal(1, 2.5, n)),
+    ),
+}
+
+
+def estimator(kind, example, **parameters):
+    """Unfitted, with the example's job options."""
+    options = {name: value for name, value in example.options.items() if name != "target"}
+    return KINDS[kind].estimator(**options | parameters)
+
+
+def split_target(example):
+    return example.frame.drop(columns=example.target), example.frame[example.target]
