@@ -100,7 +100,7 @@ class MCTreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
         return tags
 
     def _values(self, rows: Rows) -> Floats:
-        return self._fitted.predictor.values(rows)
+        return self._fitted.predictor.output("value", rows)
 
     def _checked_target(self, y: Any) -> NDArray[Any]:
         values = column_or_1d(y, warn=True)
