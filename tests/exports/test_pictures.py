@@ -3,7 +3,7 @@ import subprocess
 from itertools import combinations
 from xml.etree import ElementTree
 
-from mctree.model.export import captions, export
+from mctree.model.export import export
 from mctree.model.export.svg import svg_parts
 from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.quality.description import describe_tree
@@ -110,9 +110,8 @@ def test_graphviz_draws_the_same_words_from_dot():
         words = {group.findtext(f"{SVG}title"): squeezed(lines(group)) for group in groups}
         branches = describe_tree(tree, schema)["branches"]
         for i, node in enumerate(tree.nodes):
-            first = (
-                branches[str(node.yes)]["subject"] if node.test else captions.label(node, schema)
-            )
-            assert words[str(i)] == squeezed([first, *captions.figures(tree, schema, node)])
+            look = schema.outcome.looks(tree, schema).node(i)
+            first = branches[str(node.yes)]["subject"] if node.test else look["answer"]
+            assert words[str(i)] == squeezed([first, *look["figures"]])
             for child in (node.yes, node.no) if node.test else ():
                 assert words[f"{i}->{child}"] == squeezed([branches[str(child)]["claim"]])

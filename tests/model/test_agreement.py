@@ -176,6 +176,7 @@ def test_pieces_and_sentences_say_what_the_whole_answer_says(seed):
         assert (leaf_id, warnings) == (prediction["leaf_id"], prediction["warnings"])
         assert text == " ".join(p["text"] for p in (explanation, *explanation["counterfactuals"]))
         codes = [reason["code"] for reason in explanation["reasons"]]
-        assert predictor.leaf(leaf_id) == (prediction["label"], prediction["probabilities"], codes)
+        assert predictor.answers.answer(leaf_id).items() <= prediction.items()
+        assert predictor.reason_codes(leaf_id) == codes
         if codes:
             assert f" because {explanation['reasons'][0]['text']}" in text

@@ -184,7 +184,7 @@ def test_reasons_can_argue_toward_another_class(label, asked):
     assert reason["text"] == "age is 50 (at least 42.5)"
     del usual["explanation"]["reasons"]
     assert other == usual
-    assert Predictor(LOAN_TREE, schema).leaf(6, asked).reason_codes == ["age"]
+    assert Predictor(LOAN_TREE, schema).reason_codes(6, asked) == ["age"]
 
 
 def test_reasons_for_an_unknown_class_are_refused():

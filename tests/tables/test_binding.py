@@ -14,7 +14,6 @@ from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Sums, Tree, TreeNode
 from mctree.tables import Binder, ReadOptions, csv_answer
-from mctree.tables.binding.output import predictions_csv
 from mctree.tables.training.labelled import select_rows
 from tests.tables.samples import (
     LIMITS,
@@ -158,17 +157,9 @@ def test_a_bad_cell_is_refused_with_its_line():
 
 
 def answered(bound):
-    prediction = {
-        "label": "=a",
-        "probabilities": {"=a": 0.75, "b": 0.25},
-        "leaf_id": 2,
-        "warnings": [{"code": "gap", "message": "A gap."}],
-        "explanation": {"text": "Because, of course.", "reasons": [{"code": "R1"}]},
-    }
+    predictor = Predictor(Tree((TreeNode(0, Sums((30, 10))),)), SCHEMA)
     model = {"name": "wards", "version": 3}
-    content = predictions_csv(
-        bound, [prediction] * len(bound.rows), SCHEMA, tree_id="t", model=model
-    )
+    content = b"".join(csv_answer(bound, predictor, SCHEMA, tree_id="t", model=model))
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
 
 
@@ -178,15 +169,19 @@ def test_the_answer_has_the_inputs_columns_then_the_prediction():
         ("size", "-1,5"),
         ("label", "Köln"),
         ("predicted_label", "'=a"),
-        ("probability_=a", "0.75"),
-        ("probability_b", "0.25"),
-        ("explanation", "Because, of course."),
-        ("leaf_id", "2"),
+        ("probability_=a", repr((30 + 31 / 42) / 41)),
+        ("probability_b", repr((10 + 11 / 42) / 41)),
+        (
+            "explanation",
+            "Predicted =a for every record, as this tree asks no questions. "
+            "30 of the 40 training rows were =a.",
+        ),
+        ("leaf_id", "0"),
         ("tree_id", "t"),
         ("model", "wards"),
         ("model_version", "3"),
-        ("warnings", "The training data had no column 'label'. A gap."),
-        *zip([f"reason_{n}" for n in range(1, 5)], ["R1", "", "", ""], strict=True),
+        ("warnings", "The training data had no column 'label'."),
+        *zip([f"reason_{n}" for n in range(1, 5)], [""] * 4, strict=True),
     ]
 
 
@@ -272,11 +267,12 @@ def test_an_answer_in_pieces_is_the_whole_answer(last):
     text = "w,ward\n" + '1,w0\n2,"a, ""b"""\n' * 10_000 + f"2,{last}\n"
     bound, about = of_file(schema, text), {"tree_id": "t", "model": None}
     pieces = list(csv_answer(bound, predictor, schema, **about))
-    whole = predictions_csv(bound, predictor.predict(bound.rows), schema, **about)
+    whole = b"".join(pieces)
     assert len(pieces) > 2
-    assert b"".join(pieces) == whole
     assert whole.startswith(codecs.BOM_UTF8) == (last == "Köln")
     rows = list(csv.DictReader(io.StringIO(whole.decode("utf-8-sig"))))
+    texts = [prediction["explanation"]["text"] for prediction in predictor.predict(bound.rows)]
+    assert [row["explanation"] for row in rows] == texts
     assert [(row["ward"], row["label"], row["reason_1"]) for row in rows[-3:]] == [
         ("w0", "a", "w"),
         ('a, "b"', "b", "w"),

@@ -1,4 +1,4 @@
-"""Serving one tree: labels, probabilities, explanations and warnings."""
+"""Serving one tree: answers, explanations and warnings."""
 
 import gc
 import math
@@ -15,11 +15,8 @@ from mctree.errors import Notice
 from mctree.model.arrays import Floats
 from mctree.model.explain.counterfactuals import CounterfactualFinder
 from mctree.model.explain.explanation import LeafExplainer
-from mctree.model.explain.reasons import Reasoner
 from mctree.model.explain.record_warnings import RecordWarner
 from mctree.model.explain.spelling import Speller
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.outcomes.classes.rates import by_class, node_rates, smoothed_rates
 from mctree.model.routing import route, walk
 from mctree.model.rows import Label, Rows
 from mctree.model.schema import Schema
@@ -34,20 +31,13 @@ _MANY_ROWS = 5000
 
 # A row's leaf id, its values by feature, and its warnings.
 _Routed = tuple[int, Sequence[float], list[Notice]]
-# A leaf's label, probabilities and explainer. Plain tuples are the fastest to unpack.
-_Prepared = tuple[Label, dict[str, float], LeafExplainer]
-
-
-class LeafAnswer(NamedTuple):
-    """What all the rows of one leaf share."""
-
-    label: Label
-    probabilities: dict[str, float]
-    reason_codes: list[str]
+# A leaf's fields, the names of those that a reader could alter, and its explainer. Plain tuples
+# are the fastest to unpack.
+_Prepared = tuple[dict[str, Any], tuple[str, ...], LeafExplainer]
 
 
 class Sentences(NamedTuple):
-    """Some rows' answers, less what `Predictor.leaf` gives."""
+    """Some rows' answers, less what `Predictor.answers` gives."""
 
     leaf_ids: list[int]
     texts: list[str]  # the explanation, then any counterfactuals
@@ -60,6 +50,7 @@ class Predictor:
     def __init__(self, tree: Tree, schema: Schema) -> None:
         self._tree = tree
         self._schema = schema
+        self.answers = schema.outcome.answers(tree, schema)
         self._paths = tree.paths()
         self._spellers = {index: Speller(index, schema) for index in tree.tested_features}
         self._warner = RecordWarner(tree, schema, self._paths)
@@ -72,9 +63,21 @@ class Predictor:
         labels = np.array([node.label for node in self._tree.nodes], dtype=np.intp)
         return labels[self.leaf_ids(rows)]
 
+    def output(self, name: str, rows: Rows) -> Floats:
+        """One of the answers' numeric outputs, such as `value` or `probabilities`, by row."""
+        [by_node] = (output.by_node for output in self.answers.outputs if output.name == name)
+        return np.asarray(by_node)[self.leaf_ids(rows)]
+
     def probabilities(self, rows: Rows) -> Floats:
         """[row, class], with classes in the schema's order."""
-        return self._rates[self.leaf_ids(rows)]
+        return self.output("probabilities", rows)
+
+    def by_row(self, rows: Rows) -> dict[str, list[float | None]]:
+        """The fields that depend on more of a record than its leaf. None where it lacks that."""
+        if rows.exposure is None:
+            return {}
+        found = self.answers.by_row(rows, self.leaf_ids(rows))
+        return {name: [x if x == x else None for x in of.tolist()] for name, of in found.items()}
 
     def predict(
         self,
@@ -89,9 +92,13 @@ class Predictor:
         toward = self._checked(rows, strict, reasons_for)
         routed = chain.from_iterable(self._routed(rows, counterfactuals))
         if len(rows) < _MANY_ROWS:
-            return self._predictions(routed, rows, explain, counterfactuals, toward)
-        with _collector_paused():
-            return self._predictions(routed, rows, explain, counterfactuals, toward)
+            predictions = self._predictions(routed, rows, explain, counterfactuals, toward)
+        else:
+            with _collector_paused():
+                predictions = self._predictions(routed, rows, explain, counterfactuals, toward)
+        if by_row := self.by_row(rows):
+            [predictions] = _with_fields([predictions], by_row)
+        return predictions
 
     def pieces(
         self,
@@ -104,10 +111,11 @@ class Predictor:
     ) -> Iterator[list[dict[str, Any]]]:
         """`predict` in pieces of bounded size. This call raises any refusal, not a later piece."""
         toward = self._checked(rows, strict, reasons_for)
-        return (
+        pieces = (
             self._predictions(piece, rows, explain, counterfactuals, toward)
             for piece in self._routed(rows, counterfactuals)
         )
+        return _with_fields(pieces, by_row) if (by_row := self.by_row(rows)) else pieces
 
     def sentences(
         self,
@@ -125,36 +133,22 @@ class Predictor:
             for piece in self._routed(rows, counterfactuals, _VALUES_A_PIECE_OF_SENTENCES)
         )
 
-    def leaf(self, leaf_id: int, reasons_for: Label | None = None) -> LeafAnswer:
-        label, probabilities, explainer = self._leaves.get(leaf_id) or self._prepare(leaf_id)
-        return LeafAnswer(
-            label, probabilities.copy(), explainer.reason_codes(self._toward(reasons_for))
-        )
-
-    @cached_property
-    def _rates(self) -> Floats:
-        return node_rates(self._tree)
-
-    @cached_property
-    def _reasoner(self) -> Reasoner:
-        return Reasoner(self._tree, self._schema)
+    def reason_codes(self, leaf_id: int, reasons_for: Label | None = None) -> list[str]:
+        _, _, explainer = self._leaves.get(leaf_id) or self._prepare(leaf_id)
+        return explainer.reason_codes(self._toward(reasons_for))
 
     @cached_property
     def _finder(self) -> CounterfactualFinder:
-        return CounterfactualFinder(self._tree, self._schema, self._spellers)
+        return CounterfactualFinder(self.answers, self._spellers)
 
     def _checked(self, rows: Rows, strict: bool, reasons_for: Label | None) -> int | None:
-        """Refuse what must be refused, and return the class that reasons argue toward."""
+        """Refuse what must be refused, and return what reasons argue toward."""
         if strict:
             self._warner.refuse_novelties(rows)
         return self._toward(reasons_for)
 
     def _toward(self, reasons_for: Label | None) -> int | None:
-        return (
-            None
-            if reasons_for is None
-            else classes_of(self._schema).index(reasons_for, "reasons_for")
-        )
+        return None if reasons_for is None else self.answers.class_index(reasons_for, "reasons_for")
 
     def _routed(
         self, rows: Rows, counterfactuals: bool, n_values: int = _VALUES_A_PIECE
@@ -178,9 +172,9 @@ class Predictor:
             yield ((leaf_id, row, warn(leaf_id, row)) for leaf_id, row in by_row)
 
     def _values_a_row(self, counterfactuals: bool) -> int:
-        n_classes, depth = self._schema.outcome.n_labels, max(map(len, self._paths.values()))
+        n_labels, depth = self._schema.outcome.n_labels, max(map(len, self._paths.values()))
         n_paths = 1 + (self._finder.most_found if counterfactuals else 0)
-        return 2 * n_classes + _VALUES_A_STEP * (depth + 1) * n_paths
+        return 2 * n_labels + _VALUES_A_STEP * (depth + 1) * n_paths
 
     def _predictions(
         self,
@@ -192,13 +186,11 @@ class Predictor:
     ) -> list[dict[str, Any]]:
         predictions, leaves, unseen = [], self._leaves, rows.unseen
         for leaf_id, row, warnings in piece:
-            label, probabilities, explainer = leaves.get(leaf_id) or self._prepare(leaf_id)
-            prediction = {
-                "label": label,
-                "probabilities": probabilities.copy(),
-                "leaf_id": leaf_id,
-                "warnings": warnings,
-            }
+            fields, nested, explainer = leaves.get(leaf_id) or self._prepare(leaf_id)
+            prediction = fields.copy()
+            prediction["warnings"] = warnings
+            for name in nested:
+                prediction[name] = fields[name].copy()
             if explain or counterfactuals:
                 explanation = prediction["explanation"] = explainer.explain(row, unseen, toward)
                 if counterfactuals:
@@ -228,13 +220,25 @@ class Predictor:
         return said
 
     def _prepare(self, leaf_id: int) -> _Prepared:
-        tree, schema, path = self._tree, self._schema, self._paths[leaf_id]
+        answer = self.answers.answer(leaf_id)
         leaf = self._leaves[leaf_id] = (
-            classes_of(schema).labels[tree.nodes[leaf_id].label],
-            by_class(schema, smoothed_rates(tree, leaf_id)),
-            LeafExplainer(tree, schema, leaf_id, path, self._spellers, self._reasoner),
+            {**answer, "leaf_id": leaf_id, "warnings": None},
+            tuple(name for name, value in answer.items() if isinstance(value, dict)),
+            LeafExplainer(self.answers, leaf_id, self._paths[leaf_id], self._spellers),
         )
         return leaf
+
+
+def _with_fields(
+    pieces: Iterable[list[dict[str, Any]]], by_row: dict[str, list[float | None]]
+) -> Iterator[list[dict[str, Any]]]:
+    columns = {name: iter(values) for name, values in by_row.items()}
+    for piece in pieces:
+        for name, values in columns.items():
+            for prediction, value in zip(piece, values, strict=False):
+                if value is not None:
+                    prediction[name] = value
+        yield piece
 
 
 @contextmanager

@@ -78,14 +78,14 @@ def server_ready() -> Response:
 @routes.add("GET", "/models/<name>", **_SERVING, reply=ModelMetadata)
 def model_metadata(name: str, version: int | None = None) -> Response:
     """Describe a model's inputs, one a column, and its outputs."""
-    schema = parts().trees.model(name, version).schema
+    answers = parts().trees.model(name, version).predictor.answers
     return reply(
         {
             "name": name,
             "versions": [str(number) for number in parts().trees.versions(name, version)],
             "platform": "mctree",
-            "inputs": tensors.input_metadata(schema),
-            "outputs": tensors.output_metadata(schema),
+            "inputs": tensors.input_metadata(answers),
+            "outputs": tensors.output_metadata(answers),
         }
     )
 

@@ -27,7 +27,7 @@ _counter = functools.lru_cache(maxsize=1024)(metrics.PREDICTIONS.labels)
 class PredictOptions(StrictModel):
     explain: bool = True
     strict: bool = Field(False, description="Refuse unknown fields or categories, and new gaps.")
-    counterfactuals: bool = Field(False, description="Say what would change the label.")
+    counterfactuals: bool = Field(False, description="Say what would change the answer.")
     reasons_for: Label | None = Field(
         None, description="The class that the reasons argue toward. Default: the label."
     )

@@ -9,10 +9,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from mctree.errors import Invalid, OverLimit, suggest
 from mctree.limits import Limits
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.predictor import Predictor
+from mctree.model.outcomes.answers import Answers, Output
 from mctree.model.rows import label_key
-from mctree.model.schema import Schema
 from mctree.validation import as_invalid
 from mctree_service.http.bodies import as_object
 from mctree_service.http.observation import Observation
@@ -69,17 +67,20 @@ def answer(
     observation: Observation,
 ) -> Iterator[bytes]:
     """The reply's JSON, in pieces. `binary` is what followed the request's JSON."""
-    outputs, options = _wanted_outputs(asked, tree.schema), asked.options
+    outputs, options = _wanted_outputs(asked, tree.predictor.answers), asked.options
     records = tensors.as_records(asked.inputs, binary, limits)
     bound = tree.binder.records(records, limits, **options.for_binder())
     batch = Batch(tree, replace(bound, source=()), options, parts, observation)
     return _reply(batch, outputs, observation.request_id if asked.id is None else asked.id)
 
 
-def _wanted_outputs(asked: InferRequest, schema: Schema) -> list[dict[str, Any]]:
+def _wanted_outputs(asked: InferRequest, answers: Answers) -> list[dict[str, Any]]:
     """Their metadata, each once."""
-    offered = {output["name"]: output for output in tensors.output_metadata(schema)}
-    wanted = dict.fromkeys(output.name for output in asked.outputs or ()) or offered
+    offered = {output["name"]: output for output in tensors.output_metadata(answers)}
+    sent = {tensor.name for tensor in asked.inputs}
+    lacking = {name for name, column in answers.row_outputs.items() if column not in sent}
+    usual = [name for name in offered if name not in lacking]
+    wanted = dict.fromkeys(output.name for output in asked.outputs or ()) or usual
     for name in wanted:
         if name not in offered:
             advice = suggest(name, offered) or f" The outputs are {', '.join(offered)}."
@@ -102,27 +103,31 @@ def _reply(batch: Batch, outputs: Sequence[dict[str, Any]], request_id: str) -> 
             yield (b"," if is_warned else b',"warnings":"{') + encode(members.decode())[1:-2]
             is_warned = True
     yield b'}"},"outputs":[' if is_warned else b'},"outputs":['
+    by_leaf = {output.name: output for output in tree.predictor.answers.outputs}
+    by_row = {"explanation": texts, **tree.predictor.by_row(batch.bound.rows)}
     for place, metadata in enumerate(outputs):
         tensor = {**metadata, "shape": [len(leaf_ids), *metadata["shape"][1:]]}
-        if metadata["name"] == "probabilities":
-            tensor["parameters"] = {"classes": json.dumps(classes_of(tree.schema).labels)}
+        if (output := by_leaf.get(tensor["name"])) is None:
+            data = _in_pieces(by_row.get(tensor["name"]) or [None] * len(leaf_ids))
+        else:
+            data = _of_leaves(output, tensor["datatype"], leaf_ids)
+            if output.parts:
+                tensor["parameters"] = {"classes": json.dumps(output.parts)}
         yield (b"," if place else b"") + encode({**tensor, "data": []}).removesuffix(b"]}\n")
-        yield from array_items(_data(tensor, tree.predictor, leaf_ids, texts))
+        yield from array_items(data)
         yield b"]}"
     yield b"]}\n"
 
 
-def _data(
-    tensor: dict[str, Any], predictor: Predictor, leaf_ids: list[int], texts: list[str]
-) -> Iterator[list[Any]]:
-    leaves = {leaf_id: predictor.leaf(leaf_id) for leaf_id in set(leaf_ids)}
-    for start in range(0, len(leaf_ids), _ROWS_A_PIECE):
-        reached = [leaves[leaf_id] for leaf_id in leaf_ids[start : start + _ROWS_A_PIECE]]
-        if tensor["name"] == "explanation":
-            yield texts[start : start + _ROWS_A_PIECE]
-        elif tensor["name"] == "probabilities":
-            yield [rate for leaf in reached for rate in leaf.probabilities.values()]
-        elif tensor["datatype"] == "BYTES":
-            yield [label_key(leaf.label) for leaf in reached]
-        else:
-            yield [leaf.label for leaf in reached]
+def _of_leaves(output: Output, datatype: str, leaf_ids: list[int]) -> Iterator[list[Any]]:
+    def elements(given: Any) -> list[Any]:
+        if output.parts:
+            return list(map(float, given))
+        return [label_key(given) if datatype == "BYTES" else given]
+
+    leaves = {leaf_id: elements(output.by_node[leaf_id]) for leaf_id in set(leaf_ids)}
+    return ([x for leaf_id in piece for x in leaves[leaf_id]] for piece in _in_pieces(leaf_ids))
+
+
+def _in_pieces(values: list[Any]) -> Iterator[list[Any]]:
+    return (values[at : at + _ROWS_A_PIECE] for at in range(0, len(values), _ROWS_A_PIECE))

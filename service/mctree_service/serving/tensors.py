@@ -12,8 +12,7 @@ from pydantic import BaseModel, Field, NonNegativeInt
 
 from mctree.errors import Invalid, Malformed, OverLimit
 from mctree.limits import Limits
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.schema import Schema
+from mctree.model.outcomes.answers import Answers, Output
 
 Datatype = Literal[
     "BOOL", "UINT8", "UINT16", "UINT32", "UINT64", "INT8", "INT16", "INT32", "INT64",
@@ -39,19 +38,24 @@ class Tensor(BaseModel):
     data: list[Any] | None = None
 
 
-def input_metadata(schema: Schema) -> list[dict[str, Any]]:
+def input_metadata(answers: Answers) -> list[dict[str, Any]]:
+    features = answers.schema.features
     return [
-        {"name": f.name, "datatype": "FP64" if f.kind == "numeric" else "BYTES", "shape": [-1]}
-        for f in schema.features
+        *(_metadata(f.name, "FP64" if f.kind == "numeric" else "BYTES") for f in features),
+        *(_metadata(column, "FP64") for column in answers.row_outputs.values()),
     ]
 
 
-def output_metadata(schema: Schema) -> list[dict[str, Any]]:
+def output_metadata(answers: Answers) -> list[dict[str, Any]]:
     return [
-        {"name": "label", "datatype": _label_datatype(schema), "shape": [-1]},
-        {"name": "probabilities", "datatype": "FP64", "shape": [-1, schema.outcome.n_labels]},
-        {"name": "explanation", "datatype": "BYTES", "shape": [-1]},
+        *(_metadata(o.name, _datatype(o), len(o.parts)) for o in answers.outputs),
+        *(_metadata(name, "FP64") for name in answers.row_outputs),
+        _metadata("explanation", "BYTES"),
     ]
+
+
+def _metadata(name: str, datatype: Datatype, width: int = 0) -> dict[str, Any]:
+    return {"name": name, "datatype": datatype, "shape": [-1, width] if width else [-1]}
 
 
 class _Records(Sequence[dict[str, Any]]):
@@ -104,13 +108,14 @@ def as_records(inputs: Sequence[Tensor], binary: bytes, limits: Limits) -> Seque
     return _Records(columns, first_rows)
 
 
-def _label_datatype(schema: Schema) -> Datatype:
-    classes = classes_of(schema)
-    if all(type(label) is bool for label in classes.labels):
+def _datatype(output: Output) -> Datatype:
+    if not output.choices:
+        return "FP64"
+    if all(type(label) is bool for label in output.choices):
         return "BOOL"
-    if all(type(label) is int and abs(label) < 2**63 for label in classes.labels):
+    if all(type(label) is int and abs(label) < 2**63 for label in output.choices):
         return "INT64"
-    return "FP64" if all(type(label) is float for label in classes.labels) else "BYTES"
+    return "FP64" if all(type(label) is float for label in output.choices) else "BYTES"
 
 
 def _cells(values: Values, datatype: Datatype) -> list[Any]:

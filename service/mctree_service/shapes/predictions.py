@@ -1,5 +1,7 @@
 """Predictions and their explanations."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
 from mctree.errors import Notice
@@ -25,11 +27,13 @@ class Reason(BaseModel):
 class Change(BaseModel):
     feature: str
     from_: Label | None = Field(alias="from")
-    to: Label | None = Field(description="Null: any category that the text does not rule out.")
+    to: Label | None = Field(description="Null: any value that the text does not rule out.")
 
 
 class Counterfactual(BaseModel):
-    label: Label
+    label: Label | None = None
+    value: float | None = None
+    direction: Literal["lower", "higher"] | None = Field(None, description="Of `value`.")
     changes: list[Change]
     text: str
 
@@ -38,14 +42,22 @@ class Explanation(BaseModel):
     text: str
     path: list[StepJson]
     rule: str
-    counts: Counts
+    counts: Counts | None = Field(None, description="The leaf's training rows, by class.")
+    n: int | None = Field(None, description="The leaf's training rows, without classes.")
     reasons: list[Reason]
     counterfactuals: list[Counterfactual] = []
 
 
 class Prediction(BaseModel):
-    label: Label
-    probabilities: dict[str, float]
+    """With classes it has `label` and `probabilities`; without, `value`, `low` and `high`."""
+
+    label: Label | None = None
+    probabilities: dict[str, float] | None = None
+    value: float | None = Field(None, description="A number's mean, or a count's rate.")
+    low: float | None = Field(None, description="Of 80% of new rows, or of a rate (95%).")
+    high: float | None = None
+    relativity: float | None = Field(None, description="A rate over the overall rate.")
+    expected: float | None = Field(None, description="A rate times the record's exposure.")
     leaf_id: int
     warnings: list[Notice]
     explanation: Explanation | None = None

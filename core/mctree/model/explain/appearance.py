@@ -1,17 +1,16 @@
-"""A tree's words and colours wherever it is drawn: the page, the exports and the report."""
+"""The colours, and the branches' words, wherever a tree is drawn."""
 
 from typing_extensions import TypedDict
 
 from mctree.messages import one_line
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition
-from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
-_PALETTE = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#777777")
-PLAIN_COLOUR = _PALETTE[1]
+PALETTE = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#777777")
+PLAIN_COLOUR = PALETTE[1]
 
 
 class Branch(TypedDict):
@@ -20,15 +19,6 @@ class Branch(TypedDict):
     subject: str
     claim: str
     text: str
-
-
-def class_colours(tree: Tree, schema: Schema) -> list[str] | None:
-    """By class; the positive class has the warm one. None where classes outnumber the colours."""
-    if schema.outcome.n_labels > len(_PALETTE):
-        return None
-    colours = list(_PALETTE[1 : schema.outcome.n_labels])
-    colours.insert(classes_of(schema).positive_class or 0, _PALETTE[0])
-    return colours
 
 
 def branches(tree: Tree, schema: Schema) -> dict[int, Branch]:
@@ -73,3 +63,9 @@ def _claim(own: Condition, reached: Condition) -> str:
     if not (reached.or_missing and feature.had_gaps):
         return claim
     return f"{claim}, or missing" if feature.kind != "categorical" else f"is missing, or {claim}"
+
+
+def class_colours(tree: Tree, schema: Schema) -> list[str] | None:
+    from mctree.model.outcomes.classes.looks import class_colours
+
+    return class_colours(schema)

@@ -1,7 +1,7 @@
-"""The smallest changes that give a record another label, read off the leaves' regions."""
+"""The smallest changes that give a record another answer, read off the leaves' regions."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -10,12 +10,11 @@ from mctree.messages import listed
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition, merged_conditions, seen_on
 from mctree.model.explain.spelling import Speller, Unseen
-from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.answers import Aim, Answers
 from mctree.model.rows import Label
-from mctree.model.schema import Feature, Schema
-from mctree.model.tree import Tree
+from mctree.model.schema import Feature
 
-_PER_LABEL = 3
+_PER_AIM = 3
 _CATEGORIES_OFFERED = 4
 # The size of a change that has no distance (a category, a filled gap): that of the whole range.
 _FULL_CHANGE = 1.0
@@ -29,13 +28,13 @@ class _Goal:
     condition: Condition
     categories: list[int]  # that may be proposed
     ends: tuple[float, float] | None
-    direction: int  # the way that the value may move: 1 up, -1 down, 0 either
 
-    def change_from(self, value: float) -> tuple[float, float] | None:
+    def change_from(self, value: float, aim: Aim) -> tuple[float, float] | None:
         """The value to propose, and the size of the change as a share of the observed range."""
         if self.ends is None:
             return None
         feature, (least, greatest) = self.condition.feature, self.ends
+        direction = aim.direction * feature.direction  # in which the value may move, if not 0
         if feature.kind == "categorical" and not (
             feature.ordered and value < len(feature.categories)
         ):
@@ -43,35 +42,34 @@ class _Goal:
         if math.isnan(value):
             return (greatest if self.condition.op == "<" else least), _FULL_CHANGE
         proposed = least if value < least else greatest
-        if feature.ordered and least < value < greatest and self.direction < 0:
+        if feature.ordered and least < value < greatest and direction < 0:
             proposed = least  # a user's tree may admit levels on both sides
-        if (proposed - value) * self.direction < 0:
+        if (proposed - value) * direction < 0:
             return None
         return proposed, abs(proposed - value) / (_span(feature) or 1.0)
 
 
 class _Way(NamedTuple):
     size: float
-    label: int
+    leaf_id: int
+    aim: Aim
     changes: list[tuple[_Goal, float]]
 
 
 class CounterfactualFinder:
     """Exact: leaves partition the space, so the nearest point of each leaf is all there is."""
 
-    def __init__(self, tree: Tree, schema: Schema, spellers: Mapping[int, Speller]) -> None:
-        self._tree, self._schema, self._spellers = tree, schema, spellers
+    def __init__(self, answers: Answers, spellers: Mapping[int, Speller]) -> None:
+        self._answers, self._spellers = answers, spellers
+        tree, schema = answers.tree, answers.schema
         self._leaves: list[tuple[int, list[_Goal]]] = []
         for leaf_id, path in tree.paths().items():
-            label = tree.nodes[leaf_id].label
-            risk_moves = 1 if label == classes_of(schema).positive_class else -1
             seen = seen_on(tree, schema, path)
             goals = [
-                _goal(c, seen.get(c.index, frozenset()), risk_moves)
-                for c in merged_conditions(path, schema)
+                _goal(c, seen.get(c.index, frozenset())) for c in merged_conditions(path, schema)
             ]
-            self._leaves.append((label, goals))
-        self.most_found = min(tree.n_leaves - 1, _PER_LABEL * (schema.outcome.n_labels - 1))
+            self._leaves.append((leaf_id, goals))
+        self.most_found = min(tree.n_leaves - 1, _PER_AIM * answers.n_aims)
         fixed = {
             wording.spoken_name(goal.condition.feature): None
             for _, goals in self._leaves
@@ -81,26 +79,25 @@ class CounterfactualFinder:
         keeping = f" that leaves {listed(list(fixed), 'and')} alone" if fixed else ""
         if any(schema.features[index].monotone for index in spellers):
             keeping = f" in the stated directions{keeping}"
-        self.none_text = (
-            f"Among the values seen in training, no change{keeping} gives another prediction."
-        )
+        no_change = f"no change{keeping} gives {answers.no_other_answer}"
+        self.none_text = f"Among the values seen in training, {no_change}."
 
     def find(self, row: Sequence[float], unseen: Unseen, leaf_id: int) -> list[dict[str, Any]]:
-        """For each other label, the ways with fewest changes, each on different features."""
-        label = self._tree.nodes[leaf_id].label
+        """For each aim, the ways with fewest changes, each on different features."""
+        aim_at = self._answers.aim
         ways = [
             way
             for other, goals in self._leaves
-            if other != label and (way := _way_into(goals, other, row))
+            if (aim := aim_at(leaf_id, other)) and (way := _way_into(goals, other, aim, row))
         ]
         ways.sort(key=lambda way: (len(way.changes), way.size))
-        kept: dict[int, list[set[int]]] = {}
+        kept: dict[Hashable, list[set[int]]] = {}
         found = []
         for way in ways:
             features = {goal.condition.index for goal, _ in way.changes}
-            earlier = kept.setdefault(way.label, [])
+            earlier = kept.setdefault(way.aim.key, [])
             as_few = not earlier or len(features) == len(earlier[0])
-            if as_few and len(earlier) < _PER_LABEL and features not in earlier:
+            if as_few and len(earlier) < _PER_AIM and features not in earlier:
                 earlier.append(features)
                 found.append(self._describe(way, row, unseen))
         return found
@@ -123,25 +120,22 @@ class CounterfactualFinder:
                 words += f" instead of {before_words}"
             changes.append({"feature": feature.name, "from": before, "to": after})
             clauses.append(f"{wording.spoken_name(feature)} were {words}")
-        outcome = wording.class_text(self._schema, way.label)
-        return {
-            "label": classes_of(self._schema).labels[way.label],
-            "changes": changes,
-            "text": f"If {listed(clauses, 'and')}, the prediction would be {outcome}.",
-        }
+        fields, words = self._answers.reached(way.leaf_id, way.aim)
+        text = f"If {listed(clauses, 'and')}, the prediction would {words}."
+        return {**fields, "changes": changes, "text": text}
 
 
-def _way_into(goals: Sequence[_Goal], label: int, row: Sequence[float]) -> _Way | None:
+def _way_into(goals: Sequence[_Goal], leaf_id: int, aim: Aim, row: Sequence[float]) -> _Way | None:
     changes, size = [], 0.0
     for goal in goals:
         value = row[goal.condition.index]
         if not goal.condition.holds(value):
-            change = goal.change_from(value)
+            change = goal.change_from(value, aim)
             if change is None:
                 return None
             changes.append((goal, change[0]))
             size += change[1]
-    return _Way(size, label, changes)
+    return _Way(size, leaf_id, aim, changes)
 
 
 def _span(feature: Feature) -> float:
@@ -150,12 +144,11 @@ def _span(feature: Feature) -> float:
     return (feature.high or 0.0) - (feature.low or 0.0)
 
 
-def _goal(condition: Condition, seen: frozenset[int], risk_moves: int) -> _Goal:
+def _goal(condition: Condition, seen: frozenset[int]) -> _Goal:
     """Of the categories that pass, those that training had on the leaf's path are proposed."""
     admitted = condition.admitted_categories()
     categories = [code for code in admitted if code in seen] or admitted
-    direction = risk_moves * condition.feature.direction
-    return _Goal(condition, categories, _proposable(condition, categories), direction)
+    return _Goal(condition, categories, _proposable(condition, categories))
 
 
 def _proposable(condition: Condition, categories: Sequence[int]) -> tuple[float, float] | None:

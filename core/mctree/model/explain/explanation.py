@@ -1,4 +1,4 @@
-"""Why a record got its label. All that depends on the leaf alone is worded once."""
+"""Why a record got its answer. All that depends on the leaf alone is worded once."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 from mctree import messages
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition, merged_conditions, rule_text, seen_on
-from mctree.model.explain.reasons import Reason, Reasoner
+from mctree.model.explain.reasons import Reason
 from mctree.model.explain.spelling import Fact, Speller, Unseen
-from mctree.model.outcomes.classes import sentences
-from mctree.model.outcomes.classes.rates import by_class
-from mctree.model.schema import Schema
-from mctree.model.tree import Step, Tree
+from mctree.model.outcomes.answers import Answers
+from mctree.model.tree import Step
 
 
 class _Remarks(NamedTuple):
@@ -22,6 +20,11 @@ class _Remarks(NamedTuple):
     new_to_path: str
     unlisted: str  # a category that the schema does not have
     gap: str
+
+    def adding(self, effect: str) -> "_Remarks":
+        """Within a remark's brackets, if it has any."""
+        said = (f"{r[:-1]}; {effect})" if r.endswith(")") else f"{r} ({effect})" for r in self)
+        return _Remarks(*said)
 
 
 # Every prediction unpacks these, which is fastest for plain tuples.
@@ -35,22 +38,17 @@ _Reason = tuple[int, dict[str, Any], _Remarks | None]
 
 class LeafExplainer:
     def __init__(
-        self,
-        tree: Tree,
-        schema: Schema,
-        leaf_id: int,
-        path: Sequence[Step],
-        spellers: Mapping[int, Speller],
-        reasoner: Reasoner,
+        self, answers: Answers, leaf_id: int, path: Sequence[Step], spellers: Mapping[int, Speller]
     ) -> None:
-        self._schema, self._path, self._spellers, self._reasoner = schema, path, spellers, reasoner
+        tree, schema = answers.tree, answers.schema
+        self._schema, self._path, self._spellers, self._answers = schema, path, spellers, answers
         self._conditions = conditions = {c.index: c for c in merged_conditions(path, schema)}
         self._seen = seen = seen_on(tree, schema, path)
-        in_favour = reasoner.reasons(path, tree.nodes[leaf_id].label)
-        spoken = [*in_favour, *(index for index in conditions if index not in in_favour)]
+        reasons = answers.reasons(path, None)
+        spoken = [*reasons, *(index for index in conditions if index not in reasons)]
         self._spoken = spoken
         self._places = {index: place for place, index in enumerate(spoken)}
-        self._remarks = {i: self._clause_remarks(i, in_favour.get(i)) for i in spoken}
+        self._remarks = {i: self._clause_remarks(i, reasons.get(i)) for i in spoken}
         self._clauses: list[_Clause] = [
             (i, spellers[i].first_unseen, seen.get(i), spellers[i].known_fact, said.usual)
             for i, said in self._remarks.items()
@@ -59,10 +57,10 @@ class LeafExplainer:
             _path_step(Condition.of(test, yes, schema), self._places[test.feature])
             for test, yes, _ in path
         ]
-        self._reasons: dict[int | None, list[_Reason]] = {None: self._worded(in_favour)}
-        self._template = _template(tree, schema, leaf_id, len(in_favour), len(spoken))
+        self._reasons: dict[int | None, list[_Reason]] = {None: self._worded(reasons)}
+        self._template = _template(answers, leaf_id, _n_in_favour(reasons), len(spoken))
         self._rule = rule_text(list(conditions.values()))
-        self._counts = by_class(schema, tree.nodes[leaf_id].train.rows)
+        self._support = answers.support(leaf_id)
 
     def text(self, row: Sequence[float], unseen: Unseen) -> str:
         clauses = []
@@ -74,7 +72,7 @@ class LeafExplainer:
         return self._template % tuple(clauses)
 
     def explain(self, row: Sequence[float], unseen: Unseen, toward: int | None) -> dict[str, Any]:
-        """`toward` is the class that the reasons argue for, if not the label."""
+        """`toward` is what the reasons argue for, if not the leaf's answer."""
         facts: list[Fact | None] = []
         clauses = []
         for feature, first_unseen, seen, known_fact, remark in self._clauses:
@@ -102,16 +100,19 @@ class LeafExplainer:
             else:
                 feature = self._spoken[clause]
                 reason["text"] = self._said(feature, row[feature], unseen, own)
+        name, rows = self._support
         return {
             "text": self._template % tuple(clauses),
             "path": path,
             "rule": self._rule,
-            "counts": self._counts.copy(),
+            name: rows.copy() if type(rows) is dict else rows,
             "reasons": found,
         }
 
     def reason_codes(self, toward: int | None) -> list[str]:
-        return [fields["code"] for _, fields, _ in self._reasons_for(toward)]
+        """Of those in favour, since a code does not say which way it counts."""
+        n_in_favour = _n_in_favour(self._answers.reasons(self._path, toward))
+        return [fields["code"] for _, fields, _ in self._reasons_for(toward)[:n_in_favour]]
 
     def _said(self, feature: int, value: float, unseen: Unseen, remarks: _Remarks) -> str:
         if value != value:
@@ -139,7 +140,7 @@ class LeafExplainer:
 
     def _reasons_for(self, toward: int | None) -> list[_Reason]:
         if toward is not None and toward not in self._reasons:
-            self._reasons[toward] = self._worded(self._reasoner.reasons(self._path, toward))
+            self._reasons[toward] = self._worded(self._answers.reasons(self._path, toward))
         return self._reasons[toward]
 
     def _worded(self, found: Mapping[int, Reason]) -> list[_Reason]:
@@ -159,16 +160,20 @@ class LeafExplainer:
         is_scale = feature.kind != "categorical" or feature.ordered
         if reason and is_scale and not condition.only_gaps:
             [condition] = merged_conditions(reason.steps, self._schema)
-        return _clause_remarks(condition, self._seen.get(index))
+        remarks = _clause_remarks(condition, self._seen.get(index))
+        return remarks.adding(reason.effect) if reason and reason.effect else remarks
 
 
-def _template(tree: Tree, schema: Schema, leaf_id: int, n_reasons: int, n_clauses: int) -> str:
+def _n_in_favour(reasons: Mapping[int, Reason]) -> int:
+    return sum(reason.is_in_favour for reason in reasons.values())
+
+
+def _template(answers: Answers, leaf_id: int, n_reasons: int, n_clauses: int) -> str:
     """The leaf's text, with %s for each clause: the reasons, then what speaks against them."""
     groups = (("because", n_reasons), ("although", n_clauses - n_reasons))
     why = ", ".join(f"{word} {messages.listed(['%s'] * n, 'and')}" for word, n in groups if n)
     verdict, evidence = (
-        say(tree, schema, leaf_id).replace("%", "%%")
-        for say in (sentences.verdict, sentences.evidence)
+        say(leaf_id).replace("%", "%%") for say in (answers.verdict, answers.evidence)
     )
     return f"{verdict} {why or 'for every record, as this tree asks no questions'}. {evidence}"
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 
 from mctree.messages import json_number, number_text, one_line, rough
-from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.rows import Label, label_key
 from mctree.model.schema import Feature, Schema
 
@@ -16,7 +15,6 @@ _EXACT_DIGITS = 15  # of a float
 _EPOCH = datetime(1970, 1, 1)
 _LEADING_UNITS = frozenset("$£€¥₹₩")
 _ATTACHED_UNITS = frozenset(["%", "‰", "°", "°C", "°F"])
-_BARE_ANSWERS = frozenset(["yes", "no", "y", "n", "true", "false", "t", "f"])
 _RULE_SYNTAX = re.compile(r'["<>=!{}]|\s(and|or|in|is|not)\s|^[\s(\d-]|\s$')
 
 
@@ -91,8 +89,6 @@ def rule_name(feature: Feature) -> str:
 
 
 def class_text(schema: Schema, index: int) -> str:
-    """A class in a sentence. One that means nothing alone (1, yes) is given its column."""
-    label = classes_of(schema).labels[index]
-    if isinstance(label, str) and label.casefold() not in _BARE_ANSWERS:
-        return label
-    return f"{schema.target} = {label_key(label)}"
+    from mctree.model.outcomes.classes.sentences import class_text
+
+    return class_text(schema, index)

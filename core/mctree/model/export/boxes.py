@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from mctree.model.explain import appearance
-from mctree.model.export import captions
+from mctree.model.outcomes.looks import NodeLook
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
@@ -30,6 +30,7 @@ _MAX_LINES = 6  # of each part of a box; the tooltip has the rest
 class Box:
     """From the top: the condition that leads here, the figures, a bar, and what follows."""
 
+    look: NodeLook
     tooltip: str
     condition: list[str]
     figures: list[str]
@@ -66,14 +67,16 @@ def text_width(text: str) -> float:
 
 def node_boxes(tree: Tree, schema: Schema) -> list[Box]:
     branches, boxes = appearance.branches(tree, schema), []
+    looks = schema.outcome.looks(tree, schema)
     for node_id, node in enumerate(tree.nodes):
+        look = looks.node(node_id)
         condition = branches[node_id]["text"] if node_id else "All rows"
-        figures = captions.figures(tree, schema, node)
-        ending = "" if node.test else f"Leaf {node_id} → {captions.label(node, schema)}"
+        figures = look["figures"]
+        ending = "" if node.test else f"Leaf {node_id} → {look['answer']}"
         tooltip = "; ".join(filter(None, [condition, *figures, ending]))
         if len(joined := " · ".join(figures)) <= _LINE_LENGTH:
             figures = [joined]
-        boxes.append(Box(tooltip, _wrap(condition), _wrap(*figures), _wrap(ending)))
+        boxes.append(Box(look, tooltip, _wrap(condition), _wrap(*figures), _wrap(ending)))
     return boxes
 
 

@@ -19,13 +19,14 @@ def to_dot(tree: Tree, schema: Schema) -> str:
         '  node [shape="box", style="rounded", fontname="Helvetica"];',
         '  edge [fontname="Helvetica", fontsize="10"];',
     ]
-    branches, colours = appearance.branches(tree, schema), appearance.class_colours(tree, schema)
+    branches, looks = appearance.branches(tree, schema), schema.outcome.looks(tree, schema)
     for node_id, node in enumerate(tree.nodes):
-        figures = captions.figures(tree, schema, node)
+        look = looks.node(node_id)
+        figures = look["figures"]
         if node.test is None:
-            colour = colours[node.label] if colours else appearance.PLAIN_COLOUR
+            colour = look["colour"] or appearance.PLAIN_COLOUR
             style = f'style="rounded,filled", color="{colour}", fillcolor="{colour}30"'
-            label = _label(captions.label(node, schema), *figures)
+            label = _label(look["answer"] or "", *figures)
             lines.append(f"  {node_id} [label={label}, {style}];")
             continue
         lines.append(f"  {node_id} [label={_label(branches[node.yes]['subject'], *figures)}];")

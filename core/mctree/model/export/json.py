@@ -3,22 +3,19 @@
 import json
 from typing import Any
 
+from mctree.model.explain.structure import describe_columns, tree_json
 from mctree.model.export import values
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.quality.description import describe_columns, tree_json
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 
 
 def to_json(tree: Tree, schema: Schema) -> str:
-    classes = classes_of(schema)
     nodes, columns = tree_json(tree, schema), describe_columns(tree, schema)
-    positive = classes.positive_class
     document = {
         "format": nodes["format"],
         "target": schema.target,
-        "classes": classes.labels,
-        "positive_class": None if positive is None else classes.labels[positive],
+        "outcome": schema.outcome.kind,
+        **schema.outcome.answers(tree, schema).about(),
         "columns": [
             {**column, **_other_spellings(feature)}
             for feature, column in zip(schema.tested_by(tree), columns, strict=True)

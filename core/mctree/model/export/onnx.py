@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from mctree.errors import Invalid
 from mctree.model.export import values
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.outcomes.classes.rates import node_rates
+from mctree.model.outcomes.answers import Output
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Tree
 from mctree.version import __version__
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 # The first versions in which a tree's thresholds can be doubles, so that old runtimes load it.
 _OPSETS = {"": 16, "ai.onnx.ml": 3}
 _IR_VERSION = 8
-_OUTPUTS = ("label", "probabilities", "leaf_id")
 _ARRAY_TYPES = {"boolean": bool, "integer": np.int64, "double": np.float64, "string": object}
 _NOTE = (
     f"{values.CLEANING} Each input has the shape [n, 1]. Numbers are doubles, and dates are "
@@ -40,14 +38,12 @@ def to_onnx(tree: Tree, schema: Schema) -> bytes:
             field="format",
         ) from None
 
-    features = schema.tested_by(tree)
-    graph = _Graph([feature.name for feature in features])
+    features, answers = schema.tested_by(tree), schema.outcome.answers(tree, schema)
+    tables = {output.name: _table(output) for output in answers.exported}
+    graph = _Graph([feature.name for feature in features], [*tables, "leaf_id"])
     leaf_id = _find_leaf(graph, tree, schema)
-    classes = values.of_one_type(classes_of(schema).labels)
-    labels = np.array(classes, _ARRAY_TYPES[values.common_type(classes)])
-    label_table = graph.constant(labels[[node.label for node in tree.nodes]])
-    graph.add("Gather", [label_table, leaf_id], "label")
-    graph.add("Gather", [graph.constant(node_rates(tree)), leaf_id], "probabilities")
+    for name, table in tables.items():
+        graph.add("Gather", [graph.constant(table), leaf_id], name)
     graph.add("Identity", [leaf_id], "leaf_id")
 
     value = helper.make_tensor_value_info
@@ -61,10 +57,10 @@ def to_onnx(tree: Tree, schema: Schema) -> bytes:
         for feature in features
     ]
     outputs = [
-        value("label", helper.np_dtype_to_tensor_dtype(labels.dtype), ["n"]),
-        value("probabilities", TensorProto.DOUBLE, ["n", len(classes)]),
-        value("leaf_id", TensorProto.INT64, ["n"]),
+        value(name, helper.np_dtype_to_tensor_dtype(table.dtype), ["n", *table.shape[1:]])
+        for name, table in tables.items()
     ]
+    outputs.append(value("leaf_id", TensorProto.INT64, ["n"]))
     model = helper.make_model(
         helper.make_graph(graph.nodes, "tree", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
@@ -73,18 +69,26 @@ def to_onnx(tree: Tree, schema: Schema) -> bytes:
         producer_version=__version__,
         doc_string=_NOTE,
     )
-    about = {"target": schema.target, "classes": classes_of(schema).labels, "inputs": graph.inputs}
+    classes = {"classes": labels} if (labels := answers.exported[0].choices) else {}
+    about = {"target": schema.target, **classes, "inputs": graph.inputs}
     helper.set_model_props(model, {name: json.dumps(fact) for name, fact in about.items()})
     serialised: bytes = model.SerializeToString()
     return serialised
 
 
+def _table(output: Output) -> NDArray[Any]:
+    if not output.choices:
+        return np.array(output.by_node, np.float64)
+    kind = _ARRAY_TYPES[values.common_type(output.choices)]
+    return np.array(values.of_one_type(output.by_node, output.choices), kind)
+
+
 class _Graph:
     """Each method returns the name of the tensor that it adds."""
 
-    def __init__(self, columns: list[str]) -> None:
-        self._taken = {*columns, *_OUTPUTS}
-        self.inputs = {name: self._name(name) if name in _OUTPUTS else name for name in columns}
+    def __init__(self, columns: list[str], outputs: list[str]) -> None:
+        self._taken = {*columns, *outputs}
+        self.inputs = {name: self._name(name) if name in outputs else name for name in columns}
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 

@@ -5,14 +5,14 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from mctree.errors import Invalid
 from mctree.messages import json_number
 from mctree.model.export import values
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.outcomes.classes.rates import smoothed_rates
+from mctree.model.outcomes.answers import Output
 from mctree.model.rows import Label, label_key
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Tree
 from mctree.version import __version__
 
 _NOTE = f"{values.CLEANING} A date is the number of seconds since 1970."
+_CONTINUOUS = {"optype": "continuous", "dataType": "double"}
 _OPERATORS = {  # for yes, and for no
     "<": ("lessThan", "greaterOrEqual"),
     "in": ("equal", "notEqual"),
@@ -21,15 +21,15 @@ _OPERATORS = {  # for yes, and for no
 
 
 def to_pmml(tree: Tree, schema: Schema) -> str:
-    features = schema.tested_by(tree)
+    features, outputs = schema.tested_by(tree), schema.outcome.answers(tree, schema).exported
     document = Element("PMML", xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
     header = _add(document, "Header", description=_NOTE)
     _add(header, "Application", name="mctree", version=__version__)
-    _add_dictionary(document, features, schema)
+    _add_dictionary(document, features, schema.target, outputs[0])
     model = _add(
         document,
         "TreeModel",
-        functionName="classification",
+        functionName="classification" if outputs[0].choices else "regression",
         splitCharacteristic="binarySplit",
         missingValueStrategy="defaultChild",
     )
@@ -37,8 +37,8 @@ def to_pmml(tree: Tree, schema: Schema) -> str:
     _add(roles, "MiningField", name=schema.target, usageType="target")
     for feature in features:
         _add(roles, "MiningField", name=feature.name)
-    _add_outputs(model, features, schema)
-    _add_nodes(model, tree, schema)
+    _add_outputs(model, outputs, {schema.target, *(feature.name for feature in features)})
+    _add_nodes(model, tree, schema, outputs)
     indent(document)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(document, encoding="unicode")}\n'
 
@@ -51,15 +51,14 @@ def _add(parent: Element, tag: str, **attributes: Label) -> Element:
     return SubElement(parent, tag, texts)
 
 
-def _add_dictionary(document: Element, features: list[Feature], schema: Schema) -> None:
-    classes = classes_of(schema)
+def _add_dictionary(document: Element, features: list[Feature], name: str, answer: Output) -> None:
     fields = _add(document, "DataDictionary", numberOfFields=len(features) + 1)
-    target = _add(fields, "DataField", name=schema.target, **_categorical(classes.labels))
-    for label in classes.labels:
+    target = _add(fields, "DataField", name=name, **_types(answer))
+    for label in answer.choices:
         _add(target, "Value", value=label)
     for feature in features:
         # No valid values are listed, since an evaluator would then refuse an unseen category.
-        types = {"optype": "continuous", "dataType": "double"}
+        types = _CONTINUOUS
         if feature.kind == "categorical":
             types = _categorical(feature.categories)
         field = _add(fields, "DataField", name=feature.name, **types)
@@ -73,38 +72,44 @@ def _categorical(labels: tuple[Label, ...]) -> dict[str, str]:
     return {"optype": "categorical", "dataType": values.common_type(labels)}
 
 
-def _add_outputs(model: Element, features: list[Feature], schema: Schema) -> None:
-    classes = classes_of(schema)
-    outputs, taken = _add(model, "Output"), {schema.target, *(f.name for f in features)}
+def _types(output: Output) -> dict[str, str]:
+    return _categorical(output.choices) if output.choices else _CONTINUOUS
+
+
+def _add_outputs(model: Element, outputs: list[Output], taken: set[str]) -> None:
+    fields, (answer, *others) = _add(model, "Output"), outputs
 
     def add(name: str, **attributes: Label) -> None:
-        _add(outputs, "OutputField", name=values.free_name(name, taken), **attributes)
+        _add(fields, "OutputField", name=values.free_name(name, taken), **attributes)
 
-    add("label", feature="predictedValue", **_categorical(classes.labels))
-    for label in classes.labels:
-        name = f"probability({label_key(label)})"
-        add(name, feature="probability", value=label, optype="continuous", dataType="double")
+    add(answer.name, feature="predictedValue", **_types(answer))
+    for label in (label for output in others for label in output.parts):
+        add(f"probability({label_key(label)})", feature="probability", value=label, **_CONTINUOUS)
     add("leaf_id", feature="entityId", optype="categorical", dataType="string")
 
 
-def _add_nodes(model: Element, tree: Tree, schema: Schema) -> None:
-    classes = classes_of(schema)
+def _add_nodes(model: Element, tree: Tree, schema: Schema, outputs: list[Output]) -> None:
     elements = {0: _add(model, "Node", id=0)}
     _add(elements[0], "True")
     for node_id, node in enumerate(tree.nodes):
         element, test = elements[node_id], node.test
         element.set("recordCount", str(node.train.n))
         if test is None:
-            element.set("score", label_key(classes.labels[node.label]))
-            rates = smoothed_rates(tree, node_id)
-            for label, count, rate in zip(classes.labels, node.train.rows, rates, strict=True):
-                _add(element, "ScoreDistribution", value=label, recordCount=count, probability=rate)
+            element.set("score", label_key(outputs[0].by_node[node_id]))
+            for output in outputs:
+                if output.parts:
+                    _add_distribution(element, output, node_id, node.train.rows)
             continue
         element.set("defaultChild", str(node.yes if test.missing_goes_yes else node.no))
         # Both sides are spelled out: PMML4S would send a gap to a child that takes everything.
         for child, yes in ((node.yes, True), (node.no, False)):
             elements[child] = _add(element, "Node", id=child)
             _add_predicate(elements[child], test, yes, schema.features[test.feature])
+
+
+def _add_distribution(node: Element, rates: Output, node_id: int, counts: tuple[int, ...]) -> None:
+    for label, count, rate in zip(rates.parts, counts, rates.by_node[node_id], strict=True):
+        _add(node, "ScoreDistribution", value=label, recordCount=count, probability=float(rate))
 
 
 def _add_predicate(node: Element, test: SplitTest, yes: bool, feature: Feature) -> None:

@@ -1,13 +1,12 @@
 """The tree as a Python module that imports nothing."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mctree.messages import json_number
 from mctree.model.explain.conditions import Condition
 from mctree.model.export import values
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.outcomes.classes.rates import smoothed_rates
+from mctree.model.outcomes.answers import Output
 from mctree.model.schema import Schema
 from mctree.model.tree import SplitTest, Tree
 
@@ -23,8 +22,7 @@ _MODULE = '''\
 """
 
 TARGET = {target!r}
-CLASSES = {classes!r}
-# Each leaf's label, and its probabilities in the order of CLASSES.
+{classes}# Each leaf's {contents}.
 LEAVES = {{
 {leaves}
 }}
@@ -33,14 +31,9 @@ GAPS = {gaps!r}
 
 
 def predict(record):
-    """Return the label of one record."""
+    """Return the {answer} of one record."""
     return LEAVES[leaf_id(record)][0]
-
-
-def probabilities(record):
-    """Return each class's probability, keyed by its label."""
-    return dict(zip(CLASSES, LEAVES[leaf_id(record)][1]))
-
+{others}
 
 def leaf_id(record):
     """Return the id of the leaf that one record reaches."""
@@ -59,6 +52,13 @@ def _get(record, name):
     return value.isoformat() if hasattr(value, "isoformat") else value
 '''
 
+_BY_CLASS = '''
+
+def {name}(record):
+    """Return each class's {part_name}, keyed by its label."""
+    return dict(zip(CLASSES, LEAVES[leaf_id(record)][{place}]))
+'''
+
 _DATES = '''
 
 def _date(record, name):
@@ -72,25 +72,35 @@ def _date(record, name):
 
 
 def to_python(tree: Tree, schema: Schema) -> str:
-    classes = classes_of(schema)
+    answer, *others = outputs = schema.outcome.answers(tree, schema).exported
     features = schema.tested_by(tree)
     gaps = {f.name: tuple(values.with_twins(f, values.gap_values(f))) for f in features}
     module = _MODULE.format(
         note=textwrap.fill(_NOTE, 100),
         target=schema.target,
-        classes=list(classes.labels),
-        leaves="\n".join(
-            f"    {i}: ({classes.labels[node.label]!r}, {smoothed_rates(tree, i)!r}),"
-            for i, node in enumerate(tree.nodes)
-            if node.test is None
+        classes=f"CLASSES = {list(answer.choices)!r}\n" if answer.choices else "",
+        contents=", and ".join(
+            [answer.name, *(f"its {output.name} in the order of CLASSES" for output in others)]
         ),
+        answer=answer.name,
+        others="".join(
+            _BY_CLASS.format(name=output.name, part_name=output.part_name, place=place)
+            for place, output in enumerate(others, 1)
+        ),
+        leaves="\n".join(f"    {i}: {_leaf(outputs, i)!r}," for i in tree.leaf_ids),
         gaps={name: spelled for name, spelled in gaps.items() if spelled},
-        body="\n".join(_statements(tree, schema, 0, len(tree.nodes), "    ")),
+        body="\n".join(_statements(tree, schema, answer.by_node, 0, len(tree.nodes), "    ")),
     )
     return module + _DATES if any(feature.kind == "date" for feature in features) else module
 
 
-def _statements(tree: Tree, schema: Schema, start: int, end: int, indent: str) -> Iterator[str]:
+def _leaf(outputs: list[Output], leaf_id: int) -> tuple[object, ...]:
+    return tuple(o.by_node[leaf_id].tolist() if o.parts else o.by_node[leaf_id] for o in outputs)
+
+
+def _statements(
+    tree: Tree, schema: Schema, answers: Sequence[object], start: int, end: int, indent: str
+) -> Iterator[str]:
     """The subtree of nodes `start` to `end`. Only smaller sides nest, as Python limits nesting."""
     while (test := (node := tree.nodes[start]).test) is not None:
         yes, no = (node.yes, node.no), (node.no, end)
@@ -100,8 +110,8 @@ def _statements(tree: Tree, schema: Schema, start: int, end: int, indent: str) -
         read = "_date" if feature.kind == "date" else "_get"
         yield f"{indent}value = {read}(record, {feature.name!r})"
         yield f"{indent}if {_expression(test, nest_yes, schema)}:"
-        yield from _statements(tree, schema, *nested, indent + "    ")
-    yield f"{indent}return {start}  # {classes_of(schema).labels[node.label]!r}"
+        yield from _statements(tree, schema, answers, *nested, indent + "    ")
+    yield f"{indent}return {start}  # {answers[start]!r}"
 
 
 def _expression(test: SplitTest, yes: bool, schema: Schema) -> str:

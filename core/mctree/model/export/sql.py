@@ -2,31 +2,30 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 
 from mctree.errors import Invalid, suggest
 from mctree.model.explain.conditions import Condition, merged_conditions
 from mctree.model.export import values
 from mctree.model.export.sql_dialects import DIALECTS, STANDARD, Dialect
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.outcomes.classes.rates import smoothed_rates
+from mctree.model.outcomes.answers import Answers, Output
 from mctree.model.rows import Label, label_key
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 
-OUTPUTS = ("label", "probability", "leaf_id")
+OUTPUTS = ("label", "probability", "leaf_id", "value")
 
 
 def to_sql(
     tree: Tree,
     schema: Schema,
     *,
-    output: str = "label",
+    output: str | None = None,
     dialect: str | None = None,
     class_: Label | None = None,
 ) -> str:
     sql = STANDARD if dialect is None else DIALECTS[_one_of(DIALECTS, dialect, "dialect")]
-    result = _result(tree, schema, _one_of(OUTPUTS, output, "output"), class_, sql)
+    results = _results(schema.outcome.answers(tree, schema), output, class_, sql)
     # No user's text goes into the comment, where it could end it. Flat branches, because SQLite
     # and SQL Server limit nesting.
     note = f"{values.CLEANING} A missing value is NULL, never NaN. {sql.note}"
@@ -36,7 +35,7 @@ def to_sql(
     for leaf_id, path in tree.paths().items():
         tests = [_predicate(condition, sql) for condition in merged_conditions(path, schema)]
         lines.append("  WHEN " + ("\n   AND ".join(tests) or "1 = 1"))
-        lines.append(f"  THEN {result(leaf_id)}")
+        lines.append(f"  THEN {results[leaf_id]}")
     return "\n".join([*lines, "END", ""])
 
 
@@ -47,34 +46,37 @@ def _one_of(known: Collection[str], given: str, option: str) -> str:
     return given
 
 
-def _result(
-    tree: Tree, schema: Schema, output: str, class_: Label | None, sql: Dialect
-) -> Callable[[int], str]:
-    """What a leaf's branch gives."""
-    if output == "probability":
-        index = _class_index(tree, schema, class_)
-        return lambda leaf_id: sql.double(smoothed_rates(tree, leaf_id)[index])
+def _results(answers: Answers, name: str | None, class_: Label | None, sql: Dialect) -> list[str]:
+    """By node, what its branch gives."""
+    offered = answers.output_names
+    if name in OUTPUTS and name not in offered:
+        finding = f"A tree that predicts a {answers.schema.outcome.kind} has no output {name!r}"
+        raise Invalid(f"{finding}. Use one of {', '.join(offered)}.", field="output")
+    name = _one_of(offered, offered[0] if name is None else name, "output")
+    output = dict(zip(offered, answers.exported, strict=False)).get(name)
+    if output and output.parts:
+        index = _usual_part(output) if class_ is None else answers.class_index(class_, "class")
+        return [sql.double(float(numbers[index])) for numbers in output.by_node]
     if class_ is not None:
+        if not any(other.parts for other in answers.exported):
+            raise answers.needs_classes("class")
         raise Invalid(
             "class goes with the output probability. Drop it, or set that.", field="class"
         )
-    if output == "leaf_id":
-        return str
-    labels = [sql.literal(label) for label in values.of_one_type(classes_of(schema).labels)]
-    return lambda leaf_id: labels[tree.nodes[leaf_id].label]
+    if output is None:
+        return list(map(str, range(len(answers.tree.nodes))))
+    if output.choices:
+        return list(map(sql.literal, values.of_one_type(output.by_node, output.choices)))
+    return list(map(sql.double, output.by_node))
 
 
-def _class_index(tree: Tree, schema: Schema, class_: Label | None) -> int:
-    classes = classes_of(schema)
-    if class_ is not None:
-        return classes.index(class_, "class")
-    if (positive := classes.positive_class) is None:
+def _usual_part(output: Output) -> int:
+    if output.usual_part is None:
         finding = "This tree has no positive class, so name the class whose probability you want"
         raise Invalid(
-            f"{finding}: one of {', '.join(map(label_key, classes.labels))}.",
-            field="class",
+            f"{finding}: one of {', '.join(map(label_key, output.parts))}.", field="class"
         )
-    return positive
+    return output.usual_part
 
 
 def _predicate(condition: Condition, sql: Dialect) -> str:

@@ -1,4 +1,4 @@
-"""The tree drawn as SVG: a figure for a paper, with rows and rates at every node."""
+"""The tree drawn as SVG: a figure for a paper, with rows, figures and a bar at every node."""
 
 import textwrap
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from mctree.model.export.boxes import (
     text_width,
 )
 from mctree.model.schema import Schema
-from mctree.model.tree import Tree, TreeNode
+from mctree.model.tree import Tree
 
 # In pixels.
 _MARGIN = 20
@@ -41,7 +41,7 @@ def to_svg(tree: Tree, schema: Schema) -> str:
         f"<desc>{escape(values.CLEANING)}</desc>",
         f'<text y="14" font-size="15" font-weight="bold">{escape(title)}</text>',
         f'<g transform="translate(0 {_HEADING})">',
-        *_drawing(tree, schema, layout),
+        *_drawing(tree, layout),
         "</g>",
         *footer,
     ]
@@ -52,7 +52,7 @@ def svg_parts(tree: Tree, schema: Schema, width: float, height: float) -> list[s
     """The boxes alone, in as many pictures of about this size as they need."""
     title = captions.title(tree, schema)
     return [
-        _picture(title, list(_drawing(tree, schema, part)), part.width, part.height, margin=1)
+        _picture(title, list(_drawing(tree, part)), part.width, part.height, margin=1)
         for part in lay_out_in_parts(tree, node_boxes(tree, schema), width, height)
     ]
 
@@ -70,19 +70,18 @@ def _picture(title: str, body: list[str], width: float, height: float, margin: i
     return "\n".join([*lines, *body, "</g>", "</svg>", ""])
 
 
-def _drawing(tree: Tree, schema: Schema, layout: Layout) -> Iterator[str]:
-    colours = appearance.class_colours(tree, schema)
+def _drawing(tree: Tree, layout: Layout) -> Iterator[str]:
     for node_id, box in layout.boxes.items():
         node = tree.nodes[node_id]
         if node.yes in layout.boxes:
             yield from (_edge(box, layout.boxes[child]) for child in (node.yes, node.no))
-        colour = colours[node.label] if colours else appearance.PLAIN_COLOUR
+        colour = box.look["colour"] or appearance.PLAIN_COLOUR
         paint = f'stroke="{colour}" fill="{colour}" fill-opacity="0.12"'
         if node.test is not None:
             paint = f'stroke="{_RULE}" fill="none"'
         yield f'<g class="node"><title>{escape(box.tooltip)}</title>'
         yield _rect(box.x, box.top, box.width, box.height, f'rx="4" {paint}')
-        yield from _contents(box, _shares(tree, schema, node, colours))
+        yield from _contents(box)
         yield "</g>"
 
 
@@ -93,26 +92,17 @@ def _edge(parent: Box, child: Box) -> str:
     )
 
 
-def _shares(
-    tree: Tree, schema: Schema, node: TreeNode, colours: list[str] | None
-) -> list[tuple[float, str]]:
-    """The parts of a node's bar, with the class whose rate is shown first."""
-    weights, shown = node.train.by_weight, captions.shown_class(tree, schema, node)
-    parts = [(weights[shown], colours[shown] if colours else appearance.PLAIN_COLOUR)]
-    parts += [(weights[i], colour) for i, colour in enumerate(colours or ()) if i != shown]
-    return [(weight / sum(weights), colour) for weight, colour in parts if weight]
-
-
-def _contents(box: Box, shares: list[tuple[float, str]]) -> Iterator[str]:
+def _contents(box: Box) -> Iterator[str]:
     x, y, width = box.x + PADDING, box.top + PADDING - 4, box.width - 2 * PADDING
     for number, line in enumerate(box.condition + box.figures):
         y += LINE
         yield _text(x, y, line, 'font-weight="bold"' if number < len(box.condition) else "")
     yield _rect(x, y + 5, width, BAR, f'fill="{_TRACK}"')
-    filled = 0.0
-    for share, colour in shares:
-        yield _rect(x + filled * width, y + 5, share * width, BAR, f'fill="{colour}"')
-        filled += share
+    for part in box.look["bar"]:
+        start, length = part["start"] * width, (part["end"] - part["start"]) * width
+        yield _rect(x + start, y + 5, length, BAR, f'fill="{part["colour"]}"')
+    if (mark := box.look["mark"]) is not None:
+        yield _rect(x + mark * width - 1, y + 3.5, 2, BAR + 3, f'fill="{_INK}"')
     for line in box.ending:
         y += LINE
         yield _text(x, y + BAR + 4, line, 'font-weight="bold"')
@@ -121,8 +111,8 @@ def _contents(box: Box, shares: list[tuple[float, str]]) -> Iterator[str]:
 def _footer(tree: Tree, schema: Schema, top: float, width: float) -> tuple[list[str], float]:
     """The legend and the notes, and where they end."""
     elements, x, y = [], 0.0, top + LINE
-    for index, colour in enumerate(appearance.class_colours(tree, schema) or ()):
-        name = textwrap.shorten(captions.class_name(schema, index), 60, placeholder=" …")
+    for entry in schema.outcome.looks(tree, schema).legend():
+        name, colour = textwrap.shorten(entry["text"], 60, placeholder=" …"), entry["colour"]
         room = _SWATCH + text_width(name) + 3 * PADDING
         if x and x + room > width:
             x, y = 0.0, y + LINE

@@ -7,13 +7,13 @@ from mctree.model.tree import Tree
 
 
 def to_text(tree: Tree, schema: Schema) -> str:
-    lines = [captions.title(tree, schema), ""]
+    lines, looks = [captions.title(tree, schema), ""], schema.outcome.looks(tree, schema)
     pending = [(0, "all rows", "")]
     while pending:
         node_id, line, indent = pending.pop()
         node = tree.nodes[node_id]
         if node.test is None:
-            lines.append(f"{line} → {captions.label(node, schema)} ({captions.support(node)})")
+            lines.append(f"{line} → {looks.caption(node_id)}")
             continue
         lines.append(line)
         yes, no = (Condition.of(node.test, side, schema).formula() for side in (True, False))

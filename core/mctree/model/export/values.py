@@ -38,8 +38,10 @@ def common_type(values: Sequence[Label]) -> ValueType:
     return "double"
 
 
-def of_one_type(values: Sequence[Label]) -> list[Label]:
-    return [label_key(v) for v in values] if common_type(values) == "string" else list(values)
+def of_one_type(values: Sequence[Label], among: Sequence[Label] = ()) -> list[Label]:
+    """`among` is all that their column may hold, if that is more."""
+    is_text = common_type(among or values) == "string"
+    return [label_key(v) for v in values] if is_text else list(values)
 
 
 def category_values(feature: Feature, codes: Collection[int]) -> list[Label]:

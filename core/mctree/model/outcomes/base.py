@@ -12,6 +12,8 @@ from mctree.model.rows import Rows
 from mctree.model.tree import Tree
 
 if TYPE_CHECKING:
+    from mctree.model.outcomes.answers import Answers
+    from mctree.model.outcomes.looks import Looks
     from mctree.model.schema import Schema
 
 OutcomeKind = Literal["class", "number", "count"]
@@ -32,6 +34,12 @@ class Outcome(ABC):
     def exposure_name(self) -> str | None:
         """The column that gives `Rows.exposure`."""
         return None
+
+    @abstractmethod
+    def answers(self, tree: Tree, schema: "Schema") -> "Answers": ...
+
+    @abstractmethod
+    def looks(self, tree: Tree, schema: "Schema") -> "Looks": ...
 
     def editor(self, schema: "Schema") -> Editor:
         return Editor(schema)

@@ -19,6 +19,7 @@ _LEAST_STRATUM = 10  # rows; a stratum of one row is never held out
 class Quantity(Outcome):
     label: str | None = None  # the target's name in explanations
     unit: str | None = None
+    percent: bool = False  # its cells were written as 45%, and are held as 0.45
 
     @property
     def n_labels(self) -> int:
@@ -33,6 +34,10 @@ class Quantity(Outcome):
     @abstractmethod
     def value(self, own: Sums, root: Sums) -> float:
         """Of a node that has training rows."""
+
+    @abstractmethod
+    def bounds(self, tree: Tree) -> Floats:
+        """[node, (low, high)], around each node's value."""
 
     def levels(self, tree: Tree) -> Floats:
         """A node without training rows has the value of the nearest one above it that has some."""

@@ -1,7 +1,7 @@
 """Predictions as a CSV file that is safe to open in a spreadsheet."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.predictor import LeafAnswer, Predictor, Sentences
-from mctree.model.rows import label_key
+from mctree.model.outcomes.answers import Output
+from mctree.model.predictor import Predictor, Sentences
+from mctree.model.rows import Label, label_key
 from mctree.model.schema import Schema
 from mctree.tables.binding.binder import Bound
 from mctree.tables.sheet.cells import as_list, matching
@@ -33,46 +33,24 @@ def csv_answer(
     **options: Any,
 ) -> Iterator[bytes]:
     """The answer in pieces. `options` are those of `Predictor.sentences`, and refuse at once."""
-    pieces, toward = predictor.sentences(bound.rows, **options), options.get("reasons_for")
-    return _written(
-        bound, pieces, lambda leaf: predictor.leaf(leaf, toward), schema, tree_id, model
-    )
-
-
-def predictions_csv(
-    bound: Bound,
-    predictions: Sequence[Mapping[str, Any]],
-    schema: Schema,
-    *,
-    tree_id: str,
-    model: Mapping[str, Any] | None,
-) -> bytes:
-    """The whole answer, from predictions that have been made already."""
-    said, leaves = Sentences([], [], {}), {}
-    for row, prediction in enumerate(predictions):
-        explanation = prediction.get("explanation") or {"text": ""}
-        parts = (explanation, *explanation.get("counterfactuals", ()))
-        said.leaf_ids.append(prediction["leaf_id"])
-        said.texts.append(" ".join(part["text"] for part in parts))
-        said.warnings[row] = prediction["warnings"]
-        codes = [reason["code"] for reason in explanation.get("reasons", ())]
-        leaves[prediction["leaf_id"]] = LeafAnswer(
-            prediction["label"], prediction["probabilities"], codes
-        )
-    return b"".join(_written(bound, [said], leaves.__getitem__, schema, tree_id, model))
+    pieces = predictor.sentences(bound.rows, **options)
+    return _written(bound, pieces, predictor, options.get("reasons_for"), schema, tree_id, model)
 
 
 def _written(
     bound: Bound,
     pieces: Iterable[Sentences],
-    leaf_of: Callable[[int], LeafAnswer],
+    predictor: Predictor,
+    reasons_for: Label | None,
     schema: Schema,
     tree_id: str,
     model: Mapping[str, Any] | None,
 ) -> Iterator[bytes]:
     names, inputs = _inputs(bound)
-    keys = [label_key(label) for label in classes_of(schema).labels]
-    added = ["label", *(f"probability_{key}" for key in keys), "explanation", "leaf_id"]
+    outputs, row_outputs = predictor.answers.outputs, predictor.answers.row_outputs
+    by_row = predictor.by_row(bound.rows)
+    added = [*(name for output in outputs for name in _names(output)), *row_outputs]
+    added += ["explanation", "leaf_id"]
     added += ["tree_id", "model", "model_version", "warnings"]
     added += [f"reason_{number + 1}" for number in range(_N_REASONS)]
     source = [tree_id, *((model["name"], str(model["version"])) if model else ("", ""))]
@@ -80,8 +58,8 @@ def _written(
     @cache
     def of_leaf(leaf_id: int) -> list[str]:
         """The cells before the explanation, between it and the warnings, and after those."""
-        label, probabilities, codes = leaf_of(leaf_id)
-        first = [label_key(label), *(repr(probabilities[key]) for key in keys)]
+        first = [cell for output in outputs for cell in _cells(output, leaf_id)]
+        codes = predictor.reason_codes(leaf_id, reasons_for)
         return _lines([first, [str(leaf_id), *source], [*codes, *[""] * _N_REASONS][:_N_REASONS]])
 
     lines, start = [*_lines([names + [_unused(name, names) for name in added]]), "\r\n"], 0
@@ -91,6 +69,10 @@ def _written(
             both = (*bound.warnings.get(start + row, ()), *found.get(row, ()))
             warnings[row] = " ".join(dict.fromkeys(warning["message"] for warning in both))
         own = as_list(_as_cells(pa.array(texts + warnings, pa.string())))
+        for name in reversed(row_outputs):
+            numbers = by_row.get(name, [])[start : start + len(texts)] or [None] * len(texts)
+            for row, number in enumerate(numbers):
+                own[row] = f"{'' if number is None else number},{own[row]}"
         rows = zip(map(of_leaf, leaf_ids), own, own[len(texts) :], inputs, strict=False)
         lines += [
             f"{given},{a},{text},{b},{warned},{c}\r\n" for (a, b, c), text, warned, given in rows
@@ -102,6 +84,15 @@ def _written(
         yield piece.encode("utf-8-sig" if is_marked else "utf-8")
         lines, start = [], start + len(leaf_ids)
     yield "".join(lines).encode()  # the names, if there were no rows
+
+
+def _names(output: Output) -> list[str]:
+    return [f"{output.part_name}_{label_key(part)}" for part in output.parts] or [output.name]
+
+
+def _cells(output: Output, leaf_id: int) -> list[str]:
+    given = output.by_node[leaf_id]
+    return [repr(float(number)) for number in given] if output.parts else [label_key(given)]
 
 
 def _inputs(bound: Bound) -> tuple[list[str], Iterator[str]]:

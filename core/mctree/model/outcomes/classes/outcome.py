@@ -7,7 +7,9 @@ from mctree.errors import suggest
 from mctree.messages import quote, quote_all, refused
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.base import Outcome, OutcomeKind
+from mctree.model.outcomes.classes.answers import ClassAnswers
 from mctree.model.outcomes.classes.editor import ClassEditor
+from mctree.model.outcomes.classes.looks import ClassLooks
 from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.rows import Label, Rows, label_key
 from mctree.model.schema import Schema
@@ -30,6 +32,12 @@ class Classes(Outcome):
 
     def editor(self, schema: Schema) -> ClassEditor:
         return ClassEditor(schema)
+
+    def answers(self, tree: Tree, schema: Schema) -> ClassAnswers:
+        return ClassAnswers(tree, schema)
+
+    def looks(self, tree: Tree, schema: Schema) -> ClassLooks:
+        return ClassLooks(tree, schema)
 
     def strata(self, rows: Rows) -> Indexes:
         assert rows.labels is not None

@@ -1,17 +1,26 @@
 """What a leaf says in words, and how its training rows bear that out."""
 
 from mctree.messages import percent, rough
-from mctree.model.explain import wording
 from mctree.model.outcomes.classes.access import classes_of, is_risk_tree
 from mctree.model.outcomes.classes.rates import smoothed_rates
 from mctree.model.rows import label_key
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
+_BARE_ANSWERS = frozenset(["yes", "no", "y", "n", "true", "false", "t", "f"])
+
+
+def class_text(schema: Schema, index: int) -> str:
+    """A class in a sentence. One that means nothing alone (1, yes) is given its column."""
+    label = classes_of(schema).labels[index]
+    if isinstance(label, str) and label.casefold() not in _BARE_ANSWERS:
+        return label
+    return f"{schema.target} = {label_key(label)}"
+
 
 def verdict(tree: Tree, schema: Schema, leaf_id: int) -> str:
     """`Predicted bad`, and for a risk tree the risk against the average."""
-    text = f"Predicted {wording.class_text(schema, tree.nodes[leaf_id].label)}"
+    text = f"Predicted {class_text(schema, tree.nodes[leaf_id].label)}"
     if (event := _event(tree, schema)) is None:
         return text
     overall = tree.nodes[0].train.by_weight
@@ -20,7 +29,7 @@ def verdict(tree: Tree, schema: Schema, leaf_id: int) -> str:
     against = "about" if times == "1" else f"{times} times"
     noun = "weighted risk" if tree.nodes[0].train.weights else "risk"
     return (
-        f"{text} (the {noun} of {wording.class_text(schema, event)} is {percent(risk)}, "
+        f"{text} (the {noun} of {class_text(schema, event)} is {percent(risk)}, "
         f"{against} the average of {percent(average)})"
     )
 
@@ -57,7 +66,7 @@ def _rows_like_it(tree: Tree, schema: Schema, leaf_id: int, counted: int) -> str
 
 
 def _being(schema: Schema, label: int, n_rows: int) -> str:
-    name = wording.class_text(schema, label)
+    name = class_text(schema, label)
     if name != label_key(classes_of(schema).labels[label]):
         return f"had {name}"
     return f"{'was' if n_rows == 1 else 'were'} {name}"
@@ -69,7 +78,7 @@ def _why_not_the_commonest(tree: Tree, schema: Schema, leaf_id: int) -> str:
     leaf, overall = tree.nodes[leaf_id], tree.nodes[0].train.by_weight
     label, weights = leaf.label, leaf.train.by_weight
     commonest = weights.index(max(weights))
-    chosen, other = (wording.class_text(schema, index) for index in (label, commonest))
+    chosen, other = (class_text(schema, index) for index in (label, commonest))
     how_many = "by weight" if leaf.train.weights else f"({leaf.train.rows[commonest]:,})"
     more = f"More {how_many} {_being(schema, commonest, 2)}"
     if classes.min_recall is not None and label == classes.positive_class:

@@ -1,25 +1,20 @@
 """An outcome that is an amount over an exposure, such as claims in years. A leaf gives a rate."""
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.base import OutcomeKind
+from mctree.model.outcomes.counts.answers import CountAnswers
+from mctree.model.outcomes.counts.intervals import rate_bounds
+from mctree.model.outcomes.counts.looks import CountLooks
+from mctree.model.outcomes.counts.sums import CountSums
 from mctree.model.outcomes.quantity import Quantity, sum_each, weights_of
 from mctree.model.rows import Rows
-from mctree.model.tree import Sums
-
-
-class CountSums(NamedTuple):
-    """`Sums.target`, all by weight. The third and fourth give the deviance and the dispersion."""
-
-    exposure: float
-    amount: float
-    amount_log_rate: float  # each row's amount, times the log of its own rate
-    amount_rate: float  # and times that rate
-    rows_with_amount: float
+from mctree.model.schema import Schema
+from mctree.model.tree import Sums, Tree
 
 
 @dataclass(frozen=True)
@@ -31,6 +26,12 @@ class Count(Quantity):
     @property
     def exposure_name(self) -> str | None:
         return self.exposure_column
+
+    def answers(self, tree: Tree, schema: Schema) -> CountAnswers:
+        return CountAnswers(tree, schema)
+
+    def looks(self, tree: Tree, schema: Schema) -> CountLooks:
+        return CountLooks(tree, schema)
 
     def summarise(
         self, rows: Rows, members: Indexes, sizes: Indexes, values: Floats | None
@@ -46,6 +47,10 @@ class Count(Quantity):
         """With one event more, at the overall rate, so that no rate is 0."""
         here, overall, prior = CountSums(*own.target), CountSums(*root.target), self.prior(root)
         return (here.amount + prior) / (here.exposure + prior * overall.exposure / overall.amount)
+
+    def bounds(self, tree: Tree) -> Floats:
+        """[node, (low, high)]: the rate's 95% interval."""
+        return rate_bounds(tree, self.levels(tree), self.prior(tree.nodes[0].train))
 
     @staticmethod
     def prior(root: Sums) -> float:

@@ -7,9 +7,12 @@ import numpy as np
 
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.base import OutcomeKind
+from mctree.model.outcomes.numbers.answers import NumberAnswers
+from mctree.model.outcomes.numbers.looks import NumberLooks
 from mctree.model.outcomes.numbers.spread import deciles, widened
 from mctree.model.outcomes.quantity import Quantity, sum_each, weights_of
 from mctree.model.rows import Rows
+from mctree.model.schema import Schema
 from mctree.model.tree import Sums, Tree
 
 
@@ -26,6 +29,12 @@ class NumberSums(NamedTuple):
 @dataclass(frozen=True)
 class Number(Quantity):
     kind: ClassVar[OutcomeKind] = "number"
+
+    def answers(self, tree: Tree, schema: Schema) -> NumberAnswers:
+        return NumberAnswers(tree, schema)
+
+    def looks(self, tree: Tree, schema: Schema) -> NumberLooks:
+        return NumberLooks(tree, schema)
 
     def summarise(
         self, rows: Rows, members: Indexes, sizes: Indexes, values: Floats | None

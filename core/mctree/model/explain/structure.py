@@ -1,0 +1,132 @@
+"""A tree's nodes, rules and columns as JSON."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from mctree.model.disclosure import disclosed
+from mctree.model.explain import wording
+from mctree.model.explain.conditions import (
+    Condition,
+    ConditionJson,
+    Operands,
+    merged_conditions,
+    rule_text,
+)
+from mctree.model.outcomes.answers import NodeFields, RuleFields
+from mctree.model.rows import Label
+from mctree.model.schema import Direction, Feature, Kind, Schema
+from mctree.model.tree import SplitTest, Tree
+
+TREE_JSON_FORMAT = 1
+
+
+class Question(Operands):
+    feature: str
+    op: Literal["<", "in", "missing"]
+    missing: Literal["yes", "no"]
+
+
+class Leaf(NodeFields):
+    id: int
+
+
+class Split(NodeFields):
+    id: int
+    test: Question
+    yes: "Split | Leaf"
+    no: "Split | Leaf"
+
+
+class Nodes(TypedDict):
+    format: int
+    root: Split | Leaf
+
+
+class Rule(RuleFields):
+    leaf_id: int
+    conditions: list[ConditionJson]
+    text: str
+
+
+class TreeColumn(TypedDict):
+    name: str
+    kind: Kind
+    label: str | None
+    unit: str | None
+    cost: float
+    fixed: bool
+    whole: bool
+    percent: bool  # its cells were written as 45%, and its values are 0.45
+    low: float | str | None
+    high: float | str | None
+    categories: list[Label]
+    ordered: bool
+    monotone: Direction | None
+    had_gaps: bool
+
+
+def tree_json(tree: Tree, schema: Schema) -> Nodes:
+    answers = schema.outcome.answers(tree, schema)
+    described: dict[int, Split | Leaf] = {}
+    for node_id, node in reversed(list(enumerate(tree.nodes))):  # children come after their parent
+        if node.test is None:
+            leaf: Leaf = {"id": node_id, **answers.node(node_id)}
+            described[node_id] = leaf
+        else:
+            split: Split = {
+                "id": node_id,
+                "test": _question(node.test, schema),
+                **answers.node(node_id),
+                "yes": described[node.yes],
+                "no": described[node.no],
+            }
+            described[node_id] = split
+    return {"format": TREE_JSON_FORMAT, "root": described[0]}
+
+
+def rules_json(tree: Tree, schema: Schema) -> list[Rule]:
+    answers = schema.outcome.answers(tree, schema)
+    by_leaf = {leaf_id: merged_conditions(path, schema) for leaf_id, path in tree.paths().items()}
+    return [
+        {
+            "leaf_id": leaf_id,
+            "conditions": [condition.to_json() for condition in conditions],
+            "text": rule_text(conditions),
+            **answers.rule(leaf_id),
+        }
+        for leaf_id, conditions in by_leaf.items()
+    ]
+
+
+def describe_columns(tree: Tree, schema: Schema) -> list[TreeColumn]:
+    tree, schema = disclosed(tree, schema)
+    return [describe_column(feature) for feature in schema.tested_by(tree)]
+
+
+def describe_column(feature: Feature) -> TreeColumn:
+    return {
+        "name": feature.name,
+        "kind": feature.kind,
+        "label": feature.label,
+        "unit": feature.unit,
+        "cost": feature.cost,
+        "fixed": feature.fixed,
+        "whole": feature.whole,
+        "percent": wording.is_percentage(feature),
+        "low": None if feature.low is None else wording.ordered_value(feature, feature.low),
+        "high": None if feature.high is None else wording.ordered_value(feature, feature.high),
+        "categories": list(feature.categories),
+        "ordered": feature.ordered,
+        "monotone": feature.monotone,
+        "had_gaps": feature.had_gaps,
+    }
+
+
+def _question(test: SplitTest, schema: Schema) -> Question:
+    return {
+        "feature": schema.features[test.feature].name,
+        "op": test.op,
+        **Condition.of(test, True, schema).operands(),
+        "missing": "yes" if test.missing_goes_yes else "no",
+    }

@@ -1,0 +1,1 @@
+"""How any `Quantity` is answered and drawn."""
