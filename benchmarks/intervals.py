@@ -4,20 +4,22 @@ import argparse
 from collections import Counter, defaultdict
 from dataclasses import replace
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from mctree.evidence.comparison import Rival
 from mctree.evidence.cross_validation import fold_problem, score_fold, summarise_folds
 from mctree.evidence.evaluation import evaluate
 from mctree.evidence.traffic import summarise_traffic
+from mctree.model.arrays import Floats
 from mctree.model.counting import count_rows
 from mctree.model.outcomes.classes.labels import leaf_labels
 from mctree.model.outcomes.classes.outcome import Classes
-from mctree.model.quality.sample import Sample
-from mctree.model.quality.scoring import Scorer
+from mctree.model.outcomes.counts.outcome import Count
+from mctree.model.outcomes.numbers.outcome import Number
+from mctree.model.quality.metrics import METRICS
 from mctree.model.routing import route
 from mctree.model.rows import Rows, relative_weights
 from mctree.model.schema import Feature, Problem, Schema
@@ -31,11 +33,12 @@ _WARNINGS = ("leaf_shift", "miscalibrated")
 
 
 class World(NamedTuple):
-    """Classes are ranges of a linear score with logistic noise."""
+    """Classes are ranges of a linear score with logistic noise. Without any, see `_quantities`."""
 
     n_rows: int  # of a sample; training has three times as many
-    class_bounds: tuple[float, ...]
+    class_bounds: tuple[float, ...] = ()
     design: Literal["plain", "weights", "case-control", "groups"] = "plain"
+    target: Literal["normal", "log-normal", "poisson", "overdispersed", "amounts"] | None = None
 
 
 WORLDS = {
@@ -46,10 +49,19 @@ WORLDS = {
     "every event of 800 rows, and a quarter of the rest": World(800, (2.5,), "case-control"),
     "60 people, 4 rows each": World(240, (1,), "groups"),
     "200 rows, 3 classes": World(200, (-1, 1)),
+    "100 numbers": World(100, target="normal"),
+    "300 numbers, log-normal weights": World(300, design="weights", target="normal"),
+    "numbers of 60 people, 4 rows each": World(240, design="groups", target="normal"),
+    "300 long-tailed numbers": World(300, target="log-normal"),
+    "300 Poisson counts, about 45 events": World(300, target="poisson"),
+    "1,000 overdispersed counts": World(1000, target="overdispersed"),
+    "1,000 amounts of money, mostly 0": World(1000, target="amounts"),
 }
 FOLDED_WORLDS = {
     "1,000 rows, 33% events": World(1000, (1,)),
     "150 rows, 6% events": World(150, (3.7,)),
+    "300 long-tailed numbers": World(300, target="log-normal"),
+    "1,000 overdispersed counts": World(1000, target="overdispersed"),
 }
 
 
@@ -69,6 +81,8 @@ def draw(world: World, n_rows: int, rng: np.random.Generator) -> Rows:
         values, noise = 0.6 * values + 0.8 * of_person[:4], noise + of_person[4]
     labels = np.digitize(_EFFECTS @ values + noise, world.class_bounds).astype(np.int32)
     rows = Rows(values, labels, groups)
+    if world.target:
+        rows = _quantities(world, rows, noise, rng)
     if world.design == "weights":
         return replace(rows, weights=relative_weights(rng.lognormal(0, 0.7, n_rows)))
     if world.design == "case-control":
@@ -77,16 +91,37 @@ def draw(world: World, n_rows: int, rng: np.random.Generator) -> Rows:
     return rows
 
 
+def _quantities(world: World, rows: Rows, noise: Floats, rng: np.random.Generator) -> Rows:
+    score = _EFFECTS @ rows.values
+    if world.target == "normal":
+        return replace(rows, target=score + noise)
+    if world.target == "log-normal":
+        return replace(rows, target=np.exp(0.3 * score + rng.normal(0, 0.5, len(rows))))
+    exposure = rng.uniform(0.1, 1, len(rows))
+    frailty = rng.gamma(0.5, 2, len(rows)) if world.target == "overdispersed" else 1
+    events = rng.poisson(0.2 * np.exp(0.5 * score) * exposure * frailty).astype(np.float64)
+    amounts = rng.gamma(2 * events, 500) if world.target == "amounts" else events
+    return replace(rows, target=amounts, exposure=exposure)
+
+
 def schema_of(world: World) -> Schema:
     classes = tuple(range(len(world.class_bounds) + 1))
     features = tuple(Feature(f"x{index}", "numeric") for index in range(len(_EFFECTS)))
+    if world.target in ("normal", "log-normal"):
+        return Schema("y", Number(), features, "squared_error")
+    if world.target:
+        return Schema("y", Count(exposure_column="years"), features, "poisson")
     return Schema("y", Classes(classes, positive_class=1 if len(classes) == 2 else None), features)
 
 
 def cart(train: Rows, schema: Schema, n_leaves: int, test: Rows | None = None) -> Tree:
     """A stand-in for the search that takes a millisecond."""
     model = DecisionTreeClassifier(max_leaf_nodes=n_leaves, min_samples_leaf=10, random_state=0)
-    grown = model.fit(train.values.T, train.labels, train.weights).tree_
+    target: Any = train.labels
+    if train.target is not None:
+        model = DecisionTreeRegressor(max_leaf_nodes=n_leaves, min_samples_leaf=30, random_state=0)
+        target = train.target
+    grown = model.fit(train.values.T, target, train.weights).tree_
     nodes: list[TreeNode] = []
 
     def add(source: int) -> int:
@@ -100,13 +135,14 @@ def cart(train: Rows, schema: Schema, n_leaves: int, test: Rows | None = None) -
 
     add(0)
     tree = count_rows(Tree(tuple(nodes)), train, None, test, schema.outcome)
-    labels = leaf_labels(tree, schema, "frontier")
+    labels = leaf_labels(tree, schema, "frontier") if train.target is None else {}
     return Tree(tuple(replace(n, label=labels.get(i, 0)) for i, n in enumerate(tree.nodes)))
 
 
 def true_scores(tree: Tree, schema: Schema, population: Rows) -> dict[str, float]:
-    table = Sample.routed(tree, replace(population, groups=None)).table()
-    return {name: float(value) for name, value in Scorer.of(tree, schema).scores(table).items()}
+    scorer = schema.outcome.scorer(tree, schema)
+    found: dict[str, Any] = dict(scorer.describe(scorer.routed(population), None))
+    return {name: found[name] for name in METRICS if found.get(name) is not None}
 
 
 def simulate(world: World, n_trees: int, n_samples: int) -> Findings:
@@ -147,7 +183,7 @@ def simulate_folds(world: World, n_datasets: int, folds: int = 5) -> dict[str, f
             results.append(score_fold(problem, fold, [tree], tree, None))
         truths.append(true_scores(tree, schema, population))
         estimates.append(summarise_folds(results, schema, folds)["recommended"]["metrics"])
-    means = {name: np.nanmean([truth[name] for truth in truths]) for name in truths[0]}
+    means = {name: np.nanmean([truth.get(name, np.nan) for truth in truths]) for name in truths[0]}
     return {
         name: fmean(e["low"] <= mean <= e["high"] for found in estimates if (e := found.get(name)))
         for name, mean in means.items()
@@ -178,14 +214,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trees", type=int, default=25)
     parser.add_argument("--samples", type=int, default=40, help="for each tree")
+    parser.add_argument("--only", default="", help="the samples whose names have this text")
     asked = parser.parse_args()
     print("| sample | metrics covered | differences covered | `leaf_shift` | `miscalibrated` |")
     print("|---|---|---|---|---|")
     for name, world in WORLDS.items():
+        if asked.only not in name:
+            continue
         covered, differences, warned = simulate(world, asked.trees, asked.samples)
         alarms = " | ".join(f"{warned[code]:.1%}" for code in _WARNINGS)
         print(f"| {name} | {_span(covered)} | {_span(differences)} | {alarms} |", flush=True)
     for name, world in FOLDED_WORLDS.items():
+        if asked.only not in name:
+            continue
         folded = simulate_folds(world, asked.trees * asked.samples)
         print(f"\nFive folds of {name}: {_span(folded)}", flush=True)
     quiet, shifted = simulate_traffic(asked.trees, asked.samples)

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mctree.evidence.drift import Spread, calibration_warnings, drift_warnings, psi
+from mctree.evidence.drift import Spread, drift_warnings, psi
 from mctree.model.outcomes.classes.rates import node_rates
+from mctree.model.outcomes.classes.tree_warnings import calibration_warnings
+from mctree.model.outcomes.scorer import Scale
 from mctree.model.quality.sample import Sample
 from mctree.model.rows import Rows
 from tests.model.trees import LOAN_TREE
@@ -21,7 +23,8 @@ def samples(n_rows):
 
 
 def messages(counts, positive):
-    found = drift_warnings(LOAN_TREE, positive, Spread.of_counts(counts), TRAINING)
+    scale = None if positive is None else Scale("risk", RISKS, str)
+    found = drift_warnings(LOAN_TREE, scale, Spread.of_counts(counts), TRAINING)
     return " ".join(warning["message"] for warning in found)
 
 

@@ -59,6 +59,7 @@ def test_evaluate_reports_the_shift_of_each_leaf_and_what_is_new():
     result = evaluate(LOAN_TREE, LOANS, code(LOANS, records, ["bad"] * 200))
     assert result["leaves"][0] == {
         "leaf_id": 1,
+        "value": pytest.approx(0.762, abs=0.001),
         "label": "bad",
         "n": 150,
         "counts": {"bad": 150, "good": 0},

@@ -29,14 +29,14 @@ def claims(tree, schema):
     return [branch["claim"] for branch in describe_tree(tree, schema)["branches"].values()]
 
 
-def test_a_schema_without_a_positive_class_gets_the_rarer_of_two():
+def test_the_event_is_the_schemas_and_without_one_there_is_no_risk_table():
     assert describe_tree(LOAN_TREE, LOANS)["positive_class"] == "bad"
-    assert describe_tree(stump((5, 1), (1, 5)), LOANS)["positive_class"] == "good"
     assert (
         describe_tree(LOAN_TREE, with_classes(LOANS, positive_class=1))["positive_class"] == "good"
     )
     three = describe_tree(
-        Tree((TreeNode(0, Sums((3, 2, 1))),)), with_classes(LOANS, labels=(1, 2, 3))
+        Tree((TreeNode(0, Sums((3, 2, 1))),)),
+        with_classes(LOANS, labels=(1, 2, 3), positive_class=None),
     )
     assert three["positive_class"] is three["risk_table"] is three["curves"] is None
 

@@ -10,12 +10,14 @@ from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.quality.description import describe_tree
 from mctree.model.quality.figures import describe_metrics, score_sets
-from mctree.model.quality.metrics import EVENT_RATES, METRICS, OBJECTIVES, catalogue
+from mctree.model.quality.metrics import EVENT_RATES, FAMILIES, OBJECTIVES, catalogue
 from mctree.model.quality.sample import defined
 from mctree.model.rows import Rows, label_key, relative_weights
 from mctree.model.schema import Objective
 from mctree.model.tree import Sums, Tree, TreeNode
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree
+
+METRICS = FAMILIES["class"].metrics
 
 
 def scikit_learns(actual, predicted, rates, weights, schema):
@@ -118,7 +120,7 @@ def test_every_objective_names_a_metric_of_the_catalogue():
 def on_test_rows(young_and_old):
     """The test figures of a tree that calls the young bad, for [leaf][class] test rows."""
     young, old = young_and_old
-    root = replace(LOAN_TREE.nodes[0], test_counts=tuple(np.add(young, old).tolist()))
+    root = replace(LOAN_TREE.nodes[0], test_rows=Sums(tuple(np.add(young, old).tolist())))
     leaves = (
         TreeNode(0, Sums((130, 40)), None, Sums(young)),
         TreeNode(1, Sums((110, 520)), None, Sums(old)),

@@ -10,6 +10,7 @@ from mctree.editing import own_tree
 from mctree.evidence import cross_validation
 from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.evaluation import evaluate
+from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.quality.description import describe_tree
 from mctree.model.rows import Rows, relative_weights
@@ -103,7 +104,12 @@ def test_the_figures_are_those_of_the_description():
         f"{low:.3f}–{high:.3f}",
     ]
     assert document.row("bad")[1:] == ["240 (30.0%)", "60 (30.0%)"]
-    assert document.row("1", "age < 42.5")[2:] == ["bad", "76.2%", "170", "42"]
+    assert document.row("1", "age < 42.5")[2:] == [
+        "bad",
+        "76.2%",
+        "130 of 170 rows",
+        "30 of 42 rows",
+    ]
     assert document.row("6", "82.5%")[2:5] == ["60", "50", "83.3%"]
     assert document.row("bad", "44", "16")
     assert document.row("Offered but not used") == ["Offered but not used", "town"]
@@ -237,7 +243,7 @@ def test_users_text_stays_text_and_nothing_is_loaded(seed):
     assert not {"nan", "nan%", "None", "inf"} & set(document.text.split())
 
 
-def with_classes(n_classes):
+def of_classes(n_classes):
     rng = np.random.default_rng(n_classes)
     names = tuple(f"a-long-name-of-a-class-{index}" for index in range(n_classes))
     schema = Schema("y", Classes(names), (Feature("a_column_" * 8, "numeric", low=0.0, high=1.0),))
@@ -251,14 +257,14 @@ def test_nothing_is_wider_than_the_printed_page(browser):
     page = browser.new_page(viewport={"width": A4_TEXT_WIDTH, "height": 1000})
     page.emulate_media(media="print")
     for n_classes in (2, 6, 19, 24, 100):
-        page.set_content(with_classes(n_classes))
+        page.set_content(of_classes(n_classes))
         assert page.evaluate("document.documentElement.scrollWidth") == A4_TEXT_WIDTH, n_classes
 
 
 @pytest.mark.slow
 def test_a_phone_scrolls_what_it_cannot_shrink(browser):
     page = browser.new_page(viewport={"width": 390, "height": 800})
-    page.set_content(with_classes(2))
+    page.set_content(of_classes(2))
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     scales = page.locator("figure > svg").evaluate_all("all => all.map(s => s.getScreenCTM().a)")
     assert min(scales) > 0.75

@@ -1,32 +1,13 @@
 """Two trees on the same rows: by how much one is better, and how sure that is."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from mctree.evidence.landing import Landed
-from mctree.evidence.verdict import (
-    ROUNDING,
-    SIDES,
-    Difference,
-    Differences,
-    Recall,
-    Verdict,
-    verdict,
-)
 from mctree.messages import refused
-from mctree.model.arrays import Floats, Indexes
-from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.quality import bootstrap
-from mctree.model.quality.bootstrap import Draws, Units
-from mctree.model.quality.intervals import event_rates
-from mctree.model.quality.metrics import METRICS, OBJECTIVES
-from mctree.model.quality.sample import Sample, leaf_places, share
-from mctree.model.quality.scoring import Scorer
-from mctree.model.rows import Rows, label_key
+from mctree.model.outcomes.scorer import Scorer
+from mctree.model.quality.sample import leaf_places
+from mctree.model.quality.verdict import Differences, Verdict
+from mctree.model.rows import Rows
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
@@ -37,110 +18,13 @@ class Rival(NamedTuple):
     rows: Rows  # the same rows, coded against its own schema
 
 
-def compare(
-    landed: Landed, ours: Scorer, schema: Schema, rival: Rival
-) -> tuple[Differences, Verdict]:
-    """This tree less its rival, both judged by this tree's positive class and error costs."""
-    scorers = ours, _judged_like(ours, schema, rival)
+def check_comparable(ours: Schema, theirs: Schema) -> None:
+    if (kind := theirs.outcome.kind) != ours.outcome.kind:
+        raise refused("against", f"That tree predicts a {kind}, not a {ours.outcome.kind}.")
+
+
+def compare(landed: Landed, ours: Scorer, rival: Rival) -> tuple[Differences, Verdict]:
+    """On the rows that have an outcome."""
     leaf, rows = landed.take(has_outcome := landed.has_outcome)
-    sizes = len(ours.labels), rival.tree.n_leaves
-    # Here a sample's "leaf" is a pair of leaves, one of each tree, that some row reaches.
-    keys = np.ravel_multi_index((leaf, leaf_places(rival.tree, rival.rows)[has_outcome]), sizes)
-    pairs = np.unique(keys)
-    leaves = _with_converses(np.array(np.unravel_index(pairs, sizes)), *scorers)
-    sample = Sample.of(rows, np.searchsorted(pairs, keys), len(ours.rates), leaves.shape[1])
-    found = _differences(sample, leaves, scorers)
-    floor, recalls = _floor(ours, schema, rival), {}
-    if floor is not None and ours.positive is not None and found["recall"]:
-        for side, scorer, of_pair in zip(SIDES, scorers, leaves, strict=True):
-            confusion = sample.merged(scorer.labels[of_pair], sample.n_classes)
-            rates, key = event_rates(confusion, ours.positive)["recall"]
-            recalls[side] = Recall(float(rates.rate[key]), float(rates.high[key]))
-    return found, verdict(found, OBJECTIVES[schema.objective].metric, floor, recalls)
-
-
-def _differences(sample: Sample, leaves: Indexes, scorers: tuple[Scorer, Scorer]) -> Differences:
-    sizes = [len(scorer.labels) for scorer in scorers]
-    labels = [scorer.labels[leaf] for scorer, leaf in zip(scorers, leaves, strict=True)]
-    units = Units.of(sample).joined(_prior(sample, *labels))
-    n_draws = units.affordable_draws(sample.n_classes * max(sizes))
-
-    def scored(side: int) -> tuple[Draws, Draws]:
-        observed = sample.merged(leaves[side], sizes[side]).table()
-        score: Callable[[Floats], Draws] = partial(scorers[side].scores, observed=observed)
-        own_units = units._replace(leaf=leaves[side][units.leaf])
-        shape = sample.n_classes, sizes[side]
-        return score(observed), bootstrap.resample(own_units, shape, n_draws, score)
-
-    values, draws = map(_less, scored(0), scored(1))
-    intervals = bootstrap.central_intervals(draws, values)
-    return {
-        name: Difference(value=float(values[name]), low=ends[0], high=ends[1])
-        if (ends := intervals[name])
-        else None
-        for name in METRICS
-        if name in intervals
-    }
-
-
-def _floor(ours: Scorer, schema: Schema, rival: Rival) -> float | None:
-    """This tree's floor on recall, or else the rival's if that is for the same event."""
-    classes = classes_of(schema)
-    event = classes_of(rival.schema).positive_class
-    if classes.min_recall is not None or event is None or ours.positive is None:
-        return classes.min_recall
-    is_same = label_key(classes_of(rival.schema).labels[event]) == label_key(
-        classes.labels[ours.positive]
-    )
-    return classes_of(rival.schema).min_recall if is_same else None
-
-
-def _judged_like(ours: Scorer, schema: Schema, rival: Rival) -> Scorer:
-    """The rival's predictions, with its classes in this tree's order."""
-    keys, its_keys = (
-        [label_key(label) for label in classes_of(s).labels] for s in (schema, rival.schema)
-    )
-    if sorted(keys) != sorted(its_keys):
-        odd = min(set(keys) ^ set(its_keys))
-        finding = f"The trees have different classes: only one of them knows {odd!r}."
-        raise refused("against", finding)
-    its, order = Scorer.of(rival.tree, rival.schema), [its_keys.index(key) for key in keys]
-    rates = its.rates[order]
-    if ours.has_unknown_class:  # neither tree knows it better
-        rates = np.vstack([rates, np.full(len(its.labels), ours.rates[-1, 0])])
-    return replace(ours, labels=np.argsort(order)[its.labels], rates=rates)
-
-
-def _with_converses(leaves: Indexes, ours: Scorer, theirs: Scorer) -> Indexes:
-    """[tree, pair]. Where no row shows a disagreement the other way round, add a pair that does.
-
-    The prior needs one. Else a single disputed row would settle which tree has the better recall.
-    """
-    seen = set(zip(ours.labels[leaves[0]].tolist(), theirs.labels[leaves[1]].tolist(), strict=True))
-    added = [
-        (np.argmax(ours.labels == other), np.argmax(theirs.labels == one))
-        for one, other in sorted(seen)
-        if (other, one) not in seen and other in ours.labels and one in theirs.labels
-    ]
-    return np.column_stack([leaves, *added])
-
-
-def _prior(sample: Sample, ours: Indexes, theirs: Indexes) -> Units:
-    """A row for each tree to get right where they disagree, and one row spread over the rest.
-
-    Without it, three disagreements that all go one way would read as certainty.
-    """
-    has_rows = sample.table().any(axis=1, keepdims=True)
-    classes, disagree = np.arange(sample.n_classes)[:, None], ours != theirs
-    parts = (classes == ours) & disagree, (classes == theirs) & disagree, ~disagree
-    copies = np.sum([share(part & has_rows, (part & has_rows).sum()) for part in parts], axis=0)
-    actual, pair = np.nonzero(copies)
-    weight = bootstrap.unit_weights(sample)[actual]
-    if sample.n_groups:  # trees seldom disagree on a whole group, so take its usual part in a cell
-        weight = np.minimum(weight, sample.weight @ sample.weight / sample.weight.sum())
-    return Units.single(copies[actual, pair], actual, pair, weight)
-
-
-def _less(ours: Draws, theirs: Draws) -> Draws:
-    gaps = {name: ours[name] - theirs[name] for name in ours}
-    return {name: np.where(np.abs(gap) < ROUNDING, 0.0, gap) for name, gap in gaps.items()}
+    theirs = rival.schema.outcome.scorer(rival.tree, rival.schema)
+    return ours.compare(theirs, rows, (leaf, leaf_places(rival.tree, rival.rows)[has_outcome]))

@@ -4,33 +4,26 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, median_low, variance
-from typing import NotRequired
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 from typing_extensions import TypedDict
 
-from mctree.evidence.methods import INTERVAL_NOTES
 from mctree.evidence.stability import Stability, Structure, stability, structure
 from mctree.messages import refused
-from mctree.model.arrays import Floats
-from mctree.model.outcomes.classes.access import classes_of
+from mctree.model.outcomes.scorer import FoldFigures
 from mctree.model.quality import splitting
-from mctree.model.quality.intervals import event_rates, rates_by, recall_and_precision, wilson
-from mctree.model.quality.metrics import EVENT_RATES, METRICS
-from mctree.model.quality.sample import Sample
-from mctree.model.quality.scoring import Scorer
+from mctree.model.quality.intervals import Z_95, wilson
+from mctree.model.quality.methods import INTERVAL_NOTES
+from mctree.model.quality.metrics import METRICS
 from mctree.model.schema import Problem, Schema
 from mctree.model.tree import Tree
 
 FOLD_FORMAT = 2  # format 1 lacks `rows` and `variances`
 
 
-class FoldTree(TypedDict):
+class FoldTree(FoldFigures):
     n_leaves: int
-    metrics: dict[str, float]  # on the held-out rows
-    rows: NotRequired[dict[str, float]]  # the effective rows behind each metric that is a share
-    variances: NotRequired[dict[str, float]]  # of each mean loss, by the chance of its rows
 
 
 class FoldResult(TypedDict):
@@ -78,9 +71,10 @@ def fold_problem(problem: Problem, folds: int, seed: int, index: int) -> Problem
     """
     check_folds(problem, folds)
     train, (repeat, fold) = problem.train, divmod(index, folds)
-    assert train.labels is not None
     rng = np.random.default_rng([seed, repeat])
-    is_held_out = splitting.folds(train.labels, train.groups, folds, rng) == fold
+    is_held_out = (
+        splitting.folds(problem.schema.outcome.strata(train), train.groups, folds, rng) == fold
+    )
     return replace(problem, train=train.take(~is_held_out), test=train.take(is_held_out))
 
 
@@ -104,10 +98,12 @@ def score_fold(
 def summarise_folds(results: Sequence[FoldResult], schema: Schema, folds: int) -> Summary:
     def held_out(trees: Sequence[FoldTree], n_leaves: int | None = None) -> HeldOut:
         estimates = {name: _estimate(name, trees, folds, schema) for name in METRICS}
-        rates = () if classes_of(schema).positive_class is None else EVENT_RATES
+        always = schema.outcome.scoring.always_listed(schema)
         return {
             "n_leaves": n_leaves or median_low(tree["n_leaves"] for tree in trees),
-            "metrics": {name: found for name, found in estimates.items() if found or name in rates},
+            "metrics": {
+                name: found for name, found in estimates.items() if found or name in always
+            },
         }
 
     sizes = sorted({tree["n_leaves"] for result in results for tree in result["by_leaves"]})
@@ -125,43 +121,11 @@ def summarise_folds(results: Sequence[FoldResult], schema: Schema, folds: int) -
 
 
 def _scored(tree: Tree, fold: Problem) -> FoldTree:
-    sample, scorer = Sample.stored(tree, "test"), Scorer.of(tree, fold.schema)
-    if sample is None:
-        return {"n_leaves": tree.n_leaves, "metrics": {}}
-    scores = {name: float(value) for name, value in scorer.scores(sample.table()).items()}
-    if math.isnan(scores["auc"]):  # of one class alone, these means would flatter
-        scores |= dict.fromkeys(("f1_macro", "balanced_accuracy"), math.nan)
-    if fold.test is not None and fold.test.groups is not None:
-        sample = Sample.routed(tree, fold.test)
-    return {
-        "n_leaves": tree.n_leaves,
-        "metrics": {name: value for name, value in scores.items() if not math.isnan(value)},
-        "rows": _rows_behind(sample.merged(scorer.labels, sample.n_classes), scorer.positive),
-        "variances": {
-            name: _variance_of_mean(sample, loss[sample.actual, sample.leaf] - scores[name])
-            for name, loss in scorer.losses().items()
-        },
-    }
-
-
-def _variance_of_mean(sample: Sample, deviations: Floats) -> float:
-    [of_sum] = sample.variance_of_sums(deviations, np.zeros_like(sample.leaf), 1)
-    return float(of_sum / sample.weight.sum() ** 2)
-
-
-def _rows_behind(confusion: Sample, positive: int | None) -> dict[str, float]:
-    is_right = confusion.actual == confusion.leaf
-    n_rows = float(rates_by(confusion, np.zeros_like(confusion.leaf), 1, is_right).n[0])
-    by_class = recall_and_precision(confusion)[0].n
-    by_class = by_class[by_class > 0]
-    # A mean over the classes is as precise as so many rows.
-    of_means = float(len(by_class) ** 2 / (1 / by_class).sum())
-    rows = {"accuracy": n_rows, "error_cost": n_rows, "ks": float(by_class.min())}
-    rows |= dict.fromkeys(("f1_macro", "balanced_accuracy", "auc"), of_means)
-    if positive is not None:
-        for name, (rates, key) in event_rates(confusion, positive).items():
-            rows[name] = float(rates.n[key])
-    return rows
+    scorer = fold.schema.outcome.scorer(tree, fold.schema)
+    if (stored := scorer.stored("test")) is None:
+        return {"n_leaves": tree.n_leaves, "metrics": {}, "rows": {}, "variances": {}}
+    sample = scorer.routed(fold.test) if fold.test and scorer.needs_rows(fold.test) else stored
+    return {"n_leaves": tree.n_leaves, **scorer.fold_figures(stored, sample)}
 
 
 def _of_size(trees: Sequence[FoldTree], size: int) -> FoldTree:
@@ -179,19 +143,25 @@ def _estimate(name: str, trees: Sequence[FoldTree], folds: int, schema: Schema) 
     if not scored:
         return None
     values = [tree["metrics"][name] for tree in scored]
-    mean, ceiling = fmean(values), METRICS[name].ceiling
-    low, high = 0.0, ceiling or mean
+    mean, metric = fmean(values), METRICS[name]
+    low, high = (end if math.isfinite(end) else mean for end in (metric.floor, metric.ceiling))
     if len(values) > 1:
         error = math.sqrt(variance(values) * (1 / len(values) + 1 / (folds - 1)))
         reach = float(stdtrit(len(values) - 1, 0.975)) * error
-        low, high = max(mean - reach, 0.0), min(mean + reach, ceiling or math.inf)
+        low, high = mean - reach, mean + reach
     n_repeats = max(len(trees) / folds, 1)
     if n_rows := sum(tree.get("rows", {}).get(name, 0) for tree in scored) / n_repeats:
-        scale = ceiling or max(map(max, classes_of(schema).error_costs or [[0]])) or 1
+        scale = schema.outcome.scoring.most_of_a_row(schema, name)
         least = wilson(np.array(min(mean / scale, 1)), np.array(n_rows))
         low, high = min(low, scale * float(least.low)), max(high, scale * float(least.high))
-    if mean and (summed := sum(tree.get("variances", {}).get(name, 0) for tree in scored)):
-        # Losses are skewed, so their interval is made on the log scale.
-        factor = math.exp(ndtri(0.975) * math.sqrt(summed * n_repeats) / len(scored) / mean)
-        low, high = min(low, mean / factor), max(high, min(mean * factor, ceiling or math.inf))
-    return {"mean": mean, "low": min(low, mean), "high": max(high, mean)}
+    if summed := sum(tree.get("variances", {}).get(name, 0) for tree in scored):
+        reach = Z_95 * math.sqrt(summed * n_repeats) / len(scored)
+        ends = mean - reach, mean + reach
+        if metric.floor == 0 and mean:  # losses are skewed, so theirs is made on the log scale
+            ends = mean / math.exp(reach / mean), mean * math.exp(reach / mean)
+        low, high = min(low, ends[0]), max(high, ends[1])
+    return {
+        "mean": mean,
+        "low": min(metric.clipped(low), mean),
+        "high": max(metric.clipped(high), mean),
+    }

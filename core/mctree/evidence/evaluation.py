@@ -4,26 +4,21 @@ from collections.abc import Iterator
 from typing import NotRequired
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from mctree.errors import Invalid, Notice
 from mctree.evidence import breakdown, comparison, drift
-from mctree.evidence.breakdown import Breakdown, Group
+from mctree.evidence.breakdown import Breakdown
 from mctree.evidence.comparison import Rival
-from mctree.evidence.drift import Calibration, Spread
+from mctree.evidence.drift import Spread
 from mctree.evidence.landing import Landed
-from mctree.evidence.verdict import Differences, Verdict
 from mctree.messages import counted, notice
-from mctree.model.explain import wording
 from mctree.model.explain.record_warnings import never_seen, usual_range
-from mctree.model.outcomes.classes.access import classes_of, with_classes
-from mctree.model.outcomes.classes.rates import by_class
-from mctree.model.outcomes.classes.risk_table import Curves, curves
-from mctree.model.quality.figures import Metrics, describe_sample
+from mctree.model.outcomes.scorer import Scorer
+from mctree.model.quality.panels import Panel
 from mctree.model.quality.sample import Sample
-from mctree.model.quality.scoring import Scorer
-from mctree.model.quality.tree_warnings import recall_warnings
-from mctree.model.rows import Label, Rows
+from mctree.model.quality.shapes import Assessment, Group, LeafFindings
+from mctree.model.quality.verdict import Differences, Verdict
+from mctree.model.rows import Rows
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
@@ -31,30 +26,27 @@ from mctree.model.tree import Tree
 _NOTABLE_SHARE_OUT_OF_RANGE = 0.05
 
 
-class LeafShift(TypedDict):
-    """Shares are by weight. `counts` are of the rows that have an outcome, or null without any."""
+class LeafShift(LeafFindings):
+    """Shares are by weight."""
 
     leaf_id: int
-    label: Label
+    value: float | None
     n: int
-    counts: dict[str, int] | None
     share: float
     train_share: float
     shift: float
 
 
-class Evaluation(TypedDict):
+class Evaluation(Assessment):
     """`n` counts rows without an outcome too. `n_left_out` are training rows, not among them."""
 
     n: int
     n_left_out: int
     weighted: bool
-    metrics: Metrics | None
     leaves: list[LeafShift]
     psi: float
-    calibration: Calibration | None
-    curves: Curves | None
     warnings: list[Notice]
+    panels: list[Panel]
     groups: NotRequired[list[Group]]
     difference: NotRequired[Differences | None]
     verdict: NotRequired[Verdict | None]
@@ -71,79 +63,53 @@ def evaluate(
     """A label is negative for a row without an outcome, and past the classes if it is unknown."""
     if not len(rows):
         raise Invalid(f"No row has a label in {schema.target!r}, so there is nothing to score.")
-    landed, scorer, shown = Landed.of(tree, rows), Scorer.of(tree, schema), schema
-    if rows.labels is not None and rows.labels.max() >= schema.outcome.n_labels:
-        scorer = scorer.with_unknown_class(tree.nodes[0].train.effective_rows)
-        shown = _with_unknown_class(schema)
-    everyone, scored, positive = landed.everyone(scorer), landed.scored(scorer), scorer.positive
+    if against is not None:
+        comparison.check_comparable(schema, against.schema)
+    landed, scorer = Landed.of(tree, rows), schema.outcome.scorer(tree, schema).for_rows(rows)
+    everyone, scored = landed.everyone(scorer), landed.scored(scorer)
     new = Spread.of(everyone)
     references = [Spread.of_training(tree)] if everyone.is_weighted else drift.references(tree)
     training = drift.nearest(new, references)
-    metrics = describe_sample(scored, scorer, shown) if scored else None
+    assessed, warnings = scorer.assess(everyone, scored)
     found: Evaluation = {
         "n": len(rows),
         "n_left_out": 0,
         "weighted": everyone.is_weighted,
-        "metrics": metrics,
-        "leaves": _leaves(tree, shown, everyone, scored, new, training),
+        **assessed,
+        "leaves": _leaves(scorer, everyone, scored, new, training),
         "psi": drift.psi(new, training),
-        "calibration": None,
-        "curves": None,
         "warnings": [
             *_novelty_warnings(tree, schema, rows),
-            *drift.drift_warnings(tree, positive, new, training),
-            *(recall_warnings(schema, metrics, "these rows") if metrics else ()),
+            *drift.drift_warnings(tree, scorer.scale(), new, training),
+            *warnings,
         ],
+        "panels": scorer.assessment_panels(assessed, scored),
     }
-    if positive is not None:
-        risks, event = scorer.rates[positive], wording.class_text(schema, positive)
-        found["calibration"] = drift.calibration(
-            scored or everyone, risks, positive if scored else None
-        )
-        if scored:
-            found["curves"] = curves(scored, risks, positive)
-            found["warnings"] += drift.calibration_warnings(
-                scored, risks, positive, tree.nodes[0].train.effective_rows, event
-            )
     if by is not None:
-        found["groups"] = breakdown.groups(landed, scorer, shown, by)
+        found["groups"] = breakdown.groups(landed, scorer, by)
+        found["panels"].append(scorer.groups_panel(by.feature.name, found["groups"]))
     if against is not None:
-        found["difference"] = found["verdict"] = None
-        if scored:
-            found["difference"], found["verdict"] = comparison.compare(
-                landed, scorer, schema, against
-            )
+        compared = comparison.compare(landed, scorer, against) if scored else (None, None)
+        found["difference"], found["verdict"] = compared
     return found
 
 
-def _with_unknown_class(schema: Schema) -> Schema:
-    classes = classes_of(schema)
-    name = "(unknown)"
-    while name in classes.labels:
-        name = f"({name})"
-    return with_classes(schema, labels=(*classes.labels, name))
-
-
 def _leaves(
-    tree: Tree,
-    schema: Schema,
-    everyone: Sample,
-    scored: Sample | None,
-    new: Spread,
-    training: Spread,
+    scorer: Scorer, everyone: Sample, scored: Sample | None, new: Spread, training: Spread
 ) -> list[LeafShift]:
-    sizes, counts = everyone.counts().sum(axis=0), (scored or everyone).counts().T.tolist()
+    sizes, scale = everyone.counts().sum(axis=0), scorer.scale()
+    findings = scorer.leaf_findings(scored)
     return [
         {
             "leaf_id": leaf_id,
-            "label": classes_of(schema).labels[tree.nodes[leaf_id].label],
+            "value": None if scale is None else float(scale.by_leaf[place]),
             "n": int(sizes[place]),
-            "counts": by_class(schema, counts[place]) if scored else None,
+            **findings[place],
             "share": float(new.shares[place]),
             "train_share": float(training.shares[place]),
             "shift": float(new.shares[place] - training.shares[place]),
         }
-        for place, leaf_id in enumerate(tree.leaf_ids)
+        for place, leaf_id in enumerate(scorer.tree.leaf_ids)
     ]
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mctree.model.arrays import Indexes, Mask
+from mctree.model.outcomes.scorer import Scorer
 from mctree.model.quality.sample import Sample, leaf_places
-from mctree.model.quality.scoring import Scorer
 from mctree.model.rows import Rows
 from mctree.model.tree import Tree
 
@@ -32,9 +32,11 @@ class Landed(NamedTuple):
 
     def everyone(self, scorer: Scorer) -> Sample:
         """All the rows, as of one class: for what needs no outcome."""
-        return Sample.of(replace(self.rows, labels=None), self.leaf, *scorer.rates.shape)
+        return Sample.of(
+            replace(self.rows, labels=None), self.leaf, scorer.n_labels, scorer.tree.n_leaves
+        )
 
     def scored(self, scorer: Scorer) -> Sample | None:
         """The rows that have an outcome, if there are any."""
         leaf, rows = self.take(self.has_outcome)
-        return Sample.of(rows, leaf, *scorer.rates.shape) if len(leaf) else None
+        return scorer.sample(rows, leaf) if len(leaf) else None

@@ -1,4 +1,4 @@
-"""How far the folds' recommended trees agree, in their labels and in what they ask."""
+"""How far the folds' recommended trees agree, in their answers and in what they ask."""
 
 import base64
 import zlib
@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from typing_extensions import TypedDict
 
 from mctree.model.explain import wording
 from mctree.model.explain.conditions import Condition
+from mctree.model.outcomes.classes.scoring import ClassScorer
 from mctree.model.routing import route
 from mctree.model.rows import Rows
 from mctree.model.schema import Feature, Schema
@@ -20,7 +22,6 @@ from mctree.model.tree import SplitTest, Tree
 
 _ROWS_COMPARED = 20_000
 _CUTS_SHOWN = 5
-_LABEL_TYPE = "<u2"
 
 
 class Cut(TypedDict):
@@ -33,7 +34,7 @@ class Structure(TypedDict):
     """What is stored of a fold's recommended tree."""
 
     cuts: list[Cut]  # the root's first
-    labels: str  # packed, of the same training rows in every fold
+    labels: str  # or values; packed, of the same training rows in every fold
 
 
 class RecurringCut(TypedDict):
@@ -51,13 +52,15 @@ class RecurringFeature(TypedDict):
 
 class Stability(TypedDict):
     agreement: float
+    text: str  # says what that figure is
     features: list[RecurringFeature]
 
 
 def structure(tree: Tree, schema: Schema, rows: Rows) -> Structure:
     compared = np.sort(np.random.default_rng(0).permutation(len(rows))[:_ROWS_COMPARED])
-    labels = np.array([node.label for node in tree.nodes], dtype=_LABEL_TYPE)
-    packed = zlib.compress(labels[route(tree, rows.values[:, compared])].tobytes())
+    scorer = schema.outcome.scorer(tree, schema)
+    answers = scorer.answers().astype(scorer.answer_type)
+    packed = zlib.compress(answers[route(tree, rows.values[:, compared])].tobytes())
     return {"cuts": cuts_of(tree, schema), "labels": base64.b64encode(packed).decode()}
 
 
@@ -89,13 +92,21 @@ def _cut_text(test: SplitTest, schema: Schema) -> str:
 
 
 def stability(trees: Sequence[Structure], schema: Schema) -> Stability:
-    labels = [_unpacked(tree["labels"]) for tree in trees]
+    scoring = schema.outcome.scoring
+    answers = [_unpacked(tree["labels"], scoring.answer_type) for tree in trees]
+    agreement = fmean(scoring.agreement(*pair) for pair in combinations(answers, 2))
     used = sorted({cut["feature"] for tree in trees for cut in tree["cuts"]})
     features = [_recurring(index, schema.features[index], trees) for index in used]
     return {
-        "agreement": fmean(np.mean(first == second) for first, second in combinations(labels, 2)),
+        "agreement": agreement,
+        "text": scoring.agreement_text(agreement),
         "features": sorted(features, key=lambda found: (-found["share"], -found["root_share"])),
     }
+
+
+def with_text(stored: Stability) -> Stability:
+    """Summaries that 0.2.0 stored have no `text`, and are all of classes."""
+    return {**stored, "text": stored.get("text") or ClassScorer.agreement_text(stored["agreement"])}
 
 
 def _recurring(index: int, feature: Feature, trees: Sequence[Structure]) -> RecurringFeature:
@@ -114,5 +125,5 @@ def _recurring(index: int, feature: Feature, trees: Sequence[Structure]) -> Recu
     }
 
 
-def _unpacked(labels: str) -> NDArray[np.uint16]:
-    return np.frombuffer(zlib.decompress(base64.b64decode(labels)), _LABEL_TYPE)
+def _unpacked(answers: str, dtype: str) -> NDArray[Any]:
+    return np.frombuffer(zlib.decompress(base64.b64decode(answers)), dtype)

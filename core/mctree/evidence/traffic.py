@@ -8,7 +8,6 @@ from typing_extensions import TypedDict
 from mctree.errors import Notice
 from mctree.evidence import drift
 from mctree.evidence.drift import Spread
-from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
@@ -48,7 +47,7 @@ def summarise_traffic(
     totals, daily = counts.sum(axis=0), list(map(Spread.of_counts, counts))
     served, references = Spread.of_counts(totals), drift.references(tree)
     training = drift.nearest(served, references) if served.n_rows else references[0]
-    positive = classes_of(schema).positive_class
+    scale = schema.outcome.scorer(tree, schema).scale()
 
     def index(spread: Spread) -> float | None:
         return drift.psi(spread, drift.nearest(spread, references)) if spread.n_rows else None
@@ -57,7 +56,7 @@ def summarise_traffic(
         if not spread.n_rows:
             return []
         like = drift.nearest(spread, references)
-        return list(drift.drift_warnings(tree, positive, spread, like, rows, n_looks))
+        return list(drift.drift_warnings(tree, scale, spread, like, rows, n_looks))
 
     # A long calm history hides a recent change in the total, so parts of it are tested too.
     has_week = len(days) > _RECENT_DAYS

@@ -8,25 +8,21 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from mctree.evidence.breakdown import SMALLEST_GROUP
-from mctree.evidence.methods import INTERVAL_NOTES
 from mctree.evidence.stability import cuts_of
 from mctree.messages import one_line
 from mctree.model.disclosure import disclosed, disclosed_options, disclosed_warnings
-from mctree.model.explain import appearance, wording
+from mctree.model.explain import wording
+from mctree.model.explain.structure import describe_columns
 from mctree.model.export import captions
 from mctree.model.export.svg import svg_parts
-from mctree.model.outcomes.classes.access import classes_of, is_risk_tree
-from mctree.model.outcomes.classes.risk_table import curves
-from mctree.model.quality.description import describe_columns
-from mctree.model.quality.metrics import METRICS, OBJECTIVES
-from mctree.model.quality.sample import Sample
-from mctree.model.quality.scoring import Scorer
+from mctree.model.outcomes.scorer import SMALLEST_GROUP
+from mctree.model.quality.methods import INTERVAL_NOTES
+from mctree.model.quality.metrics import FAMILIES, METRICS, OBJECTIVES
+from mctree.model.quality.panels import Panel
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.report import charts
-from mctree.report.charts import Chart, Series
-from mctree.report.formats import FILTERS
+from mctree.report.filters import FILTERS
 from mctree.report.provenance import Provenance
 from mctree.version import __version__
 
@@ -53,10 +49,11 @@ def report(
     """
     tree, schema = disclosed(tree, schema)
     provenance = replace(provenance, options=disclosed_options(provenance.options, schema))
-    positive, aim = classes_of(schema).positive_class, OBJECTIVES[schema.objective]
-    metric = "auc" if is_risk_tree(schema) and aim.metric == "log_loss" else aim.metric
+    scorer, aim = schema.outcome.scorer(tree, schema), OBJECTIVES[schema.objective]
+    metric, panels = scorer.main_metric, description["panels"]
+    beside = [name for name in aim.companions if name != metric and name not in scorer.floors]
+    of_evaluation = {panel["name"]: panel for panel in evaluation["panels"]} if evaluation else {}
     notices = [*description["warnings"], *disclosed_warnings(provenance.warnings)]
-    new_curves = evaluation["curves"] if evaluation and evaluated_on is not None else None
     return (
         _environment()
         .get_template("report.html")
@@ -69,22 +66,26 @@ def report(
                 if f.low is not None and f.high is not None
             },
             about=provenance,
-            event=None if positive is None else wording.class_text(schema, positive),
+            terms=scorer.terms(),
+            headline=[*scorer.floors, metric, *beside],
+            floors=scorer.floors,
             aim=aim,
             main_metric=metric,
             warnings=list(dict.fromkeys(notice["message"] for notice in notices)),
             # The drawing escapes its own text.
             parts=[Markup(part) for part in svg_parts(tree, schema, _PART_WIDTH, _PART_HEIGHT)],
             figure_notes=captions.notes(tree, schema),
-            charts=_risk_charts(_series(tree, schema, description)),
+            looks=schema.outcome.looks(tree, schema).to_json(),
+            rule_figures=scorer.rule_figures(),
+            rows_panel=scorer.rows_panel(description["metrics"]),
+            leaf_panels=[panel for panel in panels if _is_by_leaf(panel)],
+            other_panels=[panel for panel in panels if not _is_by_leaf(panel)],
             folds=cross_validation,
             shown_cuts=_shown_cuts(tree, schema, cross_validation) if cross_validation else {},
             size_chart=cross_validation and charts.size_chart(cross_validation, metric),
             evaluation=evaluation,
             evaluation_warnings=disclosed_warnings(evaluation["warnings"] if evaluation else []),
-            evaluation_charts=_risk_charts(
-                [Series(None, new_curves, appearance.PLAIN_COLOUR, True)] if new_curves else []
-            ),
+            groups_panel=of_evaluation.get("groups"),
             by=by,
             evaluated_on=evaluated_on,
         )
@@ -103,7 +104,11 @@ def _environment() -> Environment:
     )
     environment.filters.update(FILTERS)
     environment.globals.update(
-        METRICS=METRICS, NOTES=INTERVAL_NOTES, VERSION=__version__, SMALLEST_GROUP=SMALLEST_GROUP
+        FAMILIES=FAMILIES,
+        METRICS=METRICS,
+        NOTES=INTERVAL_NOTES,
+        VERSION=__version__,
+        SMALLEST_GROUP=SMALLEST_GROUP,
     )
     return environment
 
@@ -127,29 +132,5 @@ def _shown_cuts(tree: Tree, schema: Schema, folds: Mapping[str, Any]) -> dict[st
     }
 
 
-def _series(tree: Tree, schema: Schema, description: Mapping[str, Any]) -> list[Series]:
-    """The positive class on training and test rows, or else each class against the rest."""
-    if (of_event := description["curves"]) is not None:
-        train, test = of_event["train"], of_event["test"]
-        if test is None:
-            return [Series("Training rows", train, appearance.PLAIN_COLOUR, True)]
-        return [
-            Series("Training rows", train, charts.FAINT_COLOUR),
-            Series("Test rows", test, appearance.PLAIN_COLOUR, True),
-        ]
-    sample = Sample.stored(tree, "test") or Sample.stored(tree, "train")
-    assert sample is not None
-    rates, colours = Scorer.of(tree, schema).rates, appearance.class_colours(tree, schema)
-    return [
-        Series(
-            wording.class_text(schema, index) if colours else None,
-            curves(sample, rates[index], index),
-            colours[index] if colours else appearance.PLAIN_COLOUR,
-        )
-        for index, counts in enumerate(sample.counts())
-        if counts.any()
-    ]
-
-
-def _risk_charts(series: list[Series]) -> list[Chart]:
-    return [charts.roc_chart(series), charts.calibration_chart(series)] if series else []
+def _is_by_leaf(panel: Panel) -> bool:
+    return panel["kind"] == "table" and panel["rows"][0]["leaf_id"] is not None

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from mctree.errors import Conflict
 from mctree.evidence.cross_validation import check_folds
+from mctree.evidence.stability import with_text
 from mctree.store.records import CrossValidation
 from mctree.validation import StrictModel
 from mctree_service import shapes
@@ -85,7 +86,7 @@ def shown(found: CrossValidation) -> shapes.CrossValidationJson:
         "by_leaves": summary["by_leaves"] if summary else [],
         "recommended": summary["recommended"] if summary else None,
         "baseline": summary["baseline"] if summary else None,
-        "stability": summary["stability"] if summary else None,
+        "stability": with_text(summary["stability"]) if summary else None,
         "note": summary["note"] if summary else None,
         "error": found.error,
         "created_at": timestamp(found.created_at),

@@ -3,12 +3,13 @@
 from flask import Response
 from pydantic import Field
 
+from mctree.evidence.comparison import check_comparable
 from mctree.evidence.evaluation import Evaluation
 from mctree.messages import refused
 from mctree.model.schema import Schema
 from mctree.store.records import StoredTree
-from mctree.tables.binding.labelled import all_cases
 from mctree.tables.evaluating import common_cases, evaluate_table
+from mctree.tables.training.labelled import all_cases
 from mctree.validation import StrictModel
 from mctree_service.http.bodies import json_object
 from mctree_service.http.operations import Routes
@@ -95,4 +96,5 @@ def _rival(tree_id: str, schema: Schema) -> StoredTree:
     if other.schema.target != schema.target:
         finding = f"That tree predicts {other.schema.target!r}, not {schema.target!r}."
         raise refused("against", finding)
+    check_comparable(schema, other.schema)
     return other

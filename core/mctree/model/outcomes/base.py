@@ -14,6 +14,7 @@ from mctree.model.tree import Tree
 if TYPE_CHECKING:
     from mctree.model.outcomes.answers import Answers
     from mctree.model.outcomes.looks import Looks
+    from mctree.model.outcomes.scorer import Scorer
     from mctree.model.schema import Schema
 
 OutcomeKind = Literal["class", "number", "count"]
@@ -24,6 +25,7 @@ class Outcome(ABC):
     """What a tree predicts. Its fields are stored with the schema, so they hold plain data."""
 
     kind: ClassVar[OutcomeKind]
+    scoring: ClassVar[type["Scorer"]]
 
     @property
     @abstractmethod
@@ -40,6 +42,9 @@ class Outcome(ABC):
 
     @abstractmethod
     def looks(self, tree: Tree, schema: "Schema") -> "Looks": ...
+
+    def scorer(self, tree: Tree, schema: "Schema") -> "Scorer":
+        return self.scoring(tree, schema)
 
     def editor(self, schema: "Schema") -> Editor:
         return Editor(schema)

@@ -15,6 +15,8 @@ MOST_DRAWS = 2000
 _FEWEST_DRAWS = 250
 _CELLS_IN_ALL_DRAWS = 1_000_000
 _CELLS_AT_ONCE = 250_000
+_FEWEST_POOLS, _POOLS_OF_SUMS = 5, 200
+_WIDENING = 4.0  # see benchmarks/intervals.py
 
 
 class Units(NamedTuple):
@@ -33,7 +35,7 @@ class Units(NamedTuple):
             return cls(copies, sample.pool, sample.actual, sample.leaf, sample.weight)
         # Its effective number of equal rows gives a cell's weight the same mean and variance.
         typical = share(sample.squares, sample.weight)
-        # Rounded, since the generator takes another road for a last bit more or less than 1.
+        # NumPy draws shapes under, at and over 1 by different methods, so rounding error must go.
         copies = share(sample.weight, typical).round(6)
         return cls.single(copies, sample.actual, sample.leaf, typical)
 
@@ -93,3 +95,28 @@ def central_intervals(draws: Draws, points: Mapping[str, Floats], tail: float = 
         low, high = ends.min(), ends.max()
         intervals[name] = [float(min(low, point)), float(max(high, point))]
     return intervals
+
+
+def can_resample(sample: Sample) -> bool:
+    """Its `sums` are known by pool, and there are enough pools to say anything."""
+    return sample.n_groups >= _FEWEST_POOLS
+
+
+def pooled_sums(sample: Sample) -> Floats:
+    """[statistic, pool]"""
+    return sample.sums_by(sample.pool % _POOLS_OF_SUMS, min(sample.n_groups, _POOLS_OF_SUMS))
+
+
+def resample_sums(
+    sums: Floats, losses: Floats, n_draws: int, score: Callable[[Floats], Draws]
+) -> Draws:
+    """Score totals, [statistic, draw], of `sums[statistic, pool]`.
+
+    Where a few pools hold most of the `losses`, resamples spread too little. So the pools' weights
+    are made to vary more, much as Student's t widens a normal interval.
+    """
+    n_telling = float(share(losses.sum() ** 2, losses @ losses, float(len(losses))))
+    copies = np.full(len(losses), (1 + _WIDENING / n_telling) ** -2).round(6)
+    statistic, pool = np.indices(sums.shape).reshape(2, -1)
+    units = Units(copies, pool, statistic, np.zeros_like(pool), sums.ravel() / copies[0])
+    return resample(units, (len(sums), 1), n_draws, lambda tables: score(tables[..., 0].T))

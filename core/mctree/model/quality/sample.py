@@ -1,8 +1,8 @@
-"""Labelled rows, reduced to what metrics and their intervals need: weights by class and leaf."""
+"""Rows with outcomes, reduced to what metrics and their intervals need: sums by leaf."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +34,10 @@ def stored_sums(tree: Tree, rows: RowSet, power: int = 1) -> list[Sequence[float
 
 @dataclass(frozen=True)
 class Sample:
-    """Each array has an item for each *cell*: the rows of one pool of groups, class and leaf."""
+    """Each array has an item for each *cell*: the rows of one pool of groups, class and leaf.
+
+    An outcome without classes has one class here, and its own statistics in `sums`.
+    """
 
     n_classes: int
     n_leaves: int
@@ -45,6 +48,7 @@ class Sample:
     rows: Floats
     weight: Floats
     squares: Floats
+    sums: Floats = field(default_factory=lambda: np.empty((0, 0)))  # [statistic, cell], by weight
 
     @classmethod
     def stored(cls, tree: Tree, rows: RowSet) -> Self | None:
@@ -59,8 +63,18 @@ class Sample:
         return cls(n_classes, n_leaves, 0, pool, actual, leaf, counts, weight, squares)
 
     @classmethod
-    def of(cls, rows: Rows, leaf: Indexes, n_classes: int, n_leaves: int) -> Self:
-        """`rows` fell in `leaf`. Rows without labels all count as class 0."""
+    def of(
+        cls,
+        rows: Rows,
+        leaf: Indexes,
+        n_classes: int,
+        n_leaves: int,
+        statistics: Sequence[Floats] = (),
+    ) -> Self:
+        """`rows` fell in `leaf`. Rows without labels all count as class 0.
+
+        Each of the `statistics` has a number for every row, already weighted.
+        """
         keys, n_groups = leaf.astype(np.intp), 0
         if rows.labels is not None:
             keys += rows.labels * np.intp(n_leaves)
@@ -71,11 +85,12 @@ class Sample:
             keys += (pools * n_classes * n_leaves)[np.searchsorted(numbers, rows.groups)]
         cells, counts = np.unique(keys, return_counts=True)
         weight = squares = real = counts.astype(np.float64)
+        cell_of = np.searchsorted(cells, keys)
+        sums = np.array([sum_by(cell_of, statistic) for statistic in statistics])
         if rows.weights is not None:
-            cell_of = np.searchsorted(cells, keys)
             weight, squares = sum_by(cell_of, rows.weights), sum_by(cell_of, rows.weights**2)
         pool, actual, leaf = np.unravel_index(cells, (_MAX_POOLS, n_classes, n_leaves))
-        return cls(n_classes, n_leaves, n_groups, pool, actual, leaf, real, weight, squares)
+        return cls(n_classes, n_leaves, n_groups, pool, actual, leaf, real, weight, squares, sums)
 
     @classmethod
     def routed(cls, tree: Tree, rows: Rows) -> Self:
@@ -109,6 +124,10 @@ class Sample:
     def table(self) -> Floats:
         """[class, leaf]: weights."""
         return self._by_class_and_leaf(self.weight)
+
+    def sums_by(self, key: Indexes, n_keys: int) -> Floats:
+        """[statistic, key], where `key` has an item for each cell."""
+        return np.array([sum_by(key, statistic, n_keys) for statistic in self.sums])
 
     def effective_units(self) -> float:
         """Kish's number of equal rows, or of equal groups if there are any."""

@@ -11,6 +11,7 @@ from mctree.model.outcomes.classes.answers import ClassAnswers
 from mctree.model.outcomes.classes.editor import ClassEditor
 from mctree.model.outcomes.classes.looks import ClassLooks
 from mctree.model.outcomes.classes.rates import node_rates
+from mctree.model.outcomes.classes.scoring import ClassScorer
 from mctree.model.rows import Label, Rows, label_key
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
@@ -19,6 +20,7 @@ from mctree.model.tree import Tree
 @dataclass(frozen=True)
 class Classes(Outcome):
     kind: ClassVar[OutcomeKind] = "class"
+    scoring = ClassScorer
 
     labels: tuple[Label, ...]
     positive_class: int | None = None  # index into `labels`

@@ -3,54 +3,14 @@
 import math
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from mctree.model.arrays import Floats, Indexes
+from mctree.model.outcomes.classes.formulas import roc_points
 from mctree.model.quality.intervals import rates_by
 from mctree.model.quality.sample import Sample, defined, share, sum_by
-from mctree.model.quality.scoring import roc_points
+from mctree.model.quality.shapes import CalibrationPoint, Curves, RiskFigures, RiskRow, RocPoint
 
 _CALIBRATION_BINS = 10
-
-
-class RiskFigures(TypedDict):
-    """`recall` and `specificity` are those of a cut-off just under this leaf."""
-
-    n: int
-    events: int
-    rate: float | None
-    low: float | None
-    high: float | None
-    recall: float | None
-    specificity: float | None
-
-
-class RiskRow(TypedDict):
-    leaf_id: int
-    probability: float
-    train: RiskFigures | None
-    test: RiskFigures | None
-
-
-class RocPoint(TypedDict):
-    threshold: float | None  # None flags nothing
-    recall: float
-    specificity: float
-
-
-class CalibrationPoint(TypedDict):
-    n: int
-    expected: float
-    observed: float
-    low: float
-    high: float
-
-
-class Curves(TypedDict):
-    """Rows of one class have no `roc`."""
-
-    roc: list[RocPoint]
-    calibration: list[CalibrationPoint]
 
 
 def risk_table(

@@ -10,6 +10,7 @@ from mctree.model.outcomes.base import OutcomeKind
 from mctree.model.outcomes.counts.answers import CountAnswers
 from mctree.model.outcomes.counts.intervals import rate_bounds
 from mctree.model.outcomes.counts.looks import CountLooks
+from mctree.model.outcomes.counts.scoring import CountScorer
 from mctree.model.outcomes.counts.sums import CountSums
 from mctree.model.outcomes.quantity import Quantity, sum_each, weights_of
 from mctree.model.rows import Rows
@@ -20,6 +21,7 @@ from mctree.model.tree import Sums, Tree
 @dataclass(frozen=True)
 class Count(Quantity):
     kind: ClassVar[OutcomeKind] = "count"
+    scoring = CountScorer
 
     exposure_column: str | None = None
 

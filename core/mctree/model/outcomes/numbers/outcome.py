@@ -9,6 +9,7 @@ from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.base import OutcomeKind
 from mctree.model.outcomes.numbers.answers import NumberAnswers
 from mctree.model.outcomes.numbers.looks import NumberLooks
+from mctree.model.outcomes.numbers.scoring import NumberScorer
 from mctree.model.outcomes.numbers.spread import deciles, widened
 from mctree.model.outcomes.quantity import Quantity, sum_each, weights_of
 from mctree.model.rows import Rows
@@ -29,6 +30,7 @@ class NumberSums(NamedTuple):
 @dataclass(frozen=True)
 class Number(Quantity):
     kind: ClassVar[OutcomeKind] = "number"
+    scoring = NumberScorer
 
     def answers(self, tree: Tree, schema: Schema) -> NumberAnswers:
         return NumberAnswers(tree, schema)
