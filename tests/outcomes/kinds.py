@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import kl_div
 from sklearn import metrics
 
 from mctree import MCTreeClassifier, MCTreeRegressor
@@ -15,7 +15,7 @@ class Kind(NamedTuple):
     exact_objective: str  # whose search minimises `loss`
     level: Callable  # (model, X): the number that a direction is about
     metrics: Callable  # (model, X, y, weights)
-    loss: Callable  # (y, exposure) of one leaf
+    loss: Callable  # (y, exposure, rows) of a leaf with these rows
     draw: Callable  # (rng, n): outcomes that depend on nothing
     draw_long_tailed: Callable
 
@@ -49,8 +49,10 @@ def _count_metrics(model, X, y, weights):
     }
 
 
-def _deviance(y, exposure):
-    return 2 * (xlogy(y, y / exposure).sum() - xlogy(y.sum(), y.sum() / exposure.sum()))
+def _deviance(y, exposure, rows):
+    """At the leaf's rate, which has one event more, at the overall rate."""
+    rate = (y[rows].sum() + 1) / (exposure[rows].sum() + exposure.sum() / y.sum())
+    return 2 * kl_div(y[rows], rate * exposure[rows]).sum()
 
 
 def _value(model, X):
@@ -63,7 +65,7 @@ KINDS = {
         "accuracy",
         lambda model, X: model.predict_proba(X)[:, 1],
         _class_metrics,
-        lambda y, _: min(y.sum(), len(y) - y.sum()),
+        lambda y, _, rows: min(np.bincount(y[rows], minlength=2)),
         lambda rng, n: rng.integers(0, 2, n),
         lambda rng, n: (rng.permutation(n) < n // 5).astype(int),
     ),
@@ -72,7 +74,7 @@ KINDS = {
         "squared_error",
         _value,
         _number_metrics,
-        lambda y, _: ((y - y.mean()) ** 2).sum(),
+        lambda y, _, rows: y[rows].var() * len(y[rows]),
         lambda rng, n: rng.normal(1e6, 10, n),
         lambda rng, n: rng.lognormal(0, 2.5, n),
     ),

@@ -85,7 +85,7 @@ def test_a_tiny_table_gives_the_trees_of_brute_force(kind, draw, seed):
     model = estimator(kind, example, objective=KINDS[kind].exact_objective, **options).fit(X, y)
 
     def loss(rows):
-        return KINDS[kind].loss(y[rows], years[rows])
+        return KINDS[kind].loss(y, years, rows)
 
     found = []
     for n in range(1, max_leaves + 1):
