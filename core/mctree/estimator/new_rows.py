@@ -5,7 +5,7 @@ from typing import Any
 
 from mctree.estimator.arguments import Given, unused_name
 from mctree.estimator.fitted import Fitted
-from mctree.estimator.traces import grouped_test_sample, unlearned_rows
+from mctree.estimator.traces import kept_test_rows, unlearned_rows
 from mctree.messages import refused
 from mctree.model.quality.description import describe_tree
 from mctree.model.rows import Rows
@@ -17,7 +17,7 @@ from mctree.tables.training.labelled import all_cases, select_rows
 
 def describe(fitted: Fitted) -> dict[str, Any]:
     tree, schema = fitted.tree, fitted.schema
-    described = describe_tree(tree, schema, grouped_test_sample(fitted.traces, tree))
+    described = describe_tree(tree, schema, kept_test_rows(fitted.traces, tree))
     if fitted.traces is None and schema.group_column is not None and described["metrics"]["test"]:
         message = (
             "An earlier release fitted this classifier, and kept nothing of its groups. The test "

@@ -1,6 +1,6 @@
 """What an estimator keeps of its table, as plain data that holds no cell.
 
-That is enough to know the table again, and to resample its test rows by group.
+That is enough to know the table again, and to give intervals on its test rows.
 """
 
 import hashlib
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mctree.model.arrays import Indexes
-from mctree.model.quality.sample import Sample
+from mctree.model.outcomes.scorer import Kept
 from mctree.model.schema import Problem
 from mctree.model.tree import Tree
 from mctree.tables import Table
@@ -22,13 +22,15 @@ _ROWS_DIGESTED = 1000
 
 
 def traces_of(table: Table, held_out: Indexes, problem: Problem, trees: Sequence[Tree]) -> Traces:
-    test, samples = problem.test, {}
-    if test is not None and test.groups is not None:
-        samples = {tree.n_leaves: _packed(vars(Sample.routed(tree, test))) for tree in trees}
+    schema, test, samples = problem.schema, problem.test, {}
+    for tree in trees:
+        kept = None if test is None else schema.outcome.scorer(tree, schema).kept(test)
+        if kept is not None:
+            samples[tree.n_leaves] = _packed(kept)
     return {
         "n_rows": table.n_rows,
-        "target": _digest(table, problem.schema.target),
-        "digests": {f.name: _digest(table, f.name) for f in problem.schema.features},
+        "target": _digest(table, schema.target),
+        "digests": {f.name: _digest(table, f.name) for f in schema.features},
         "held_out": _packed({"rows": held_out}),
         "samples": samples,
     }
@@ -44,9 +46,9 @@ def unlearned_rows(traces: Traces | None, table: Table, target: str) -> Indexes 
     return None
 
 
-def grouped_test_sample(traces: Traces | None, tree: Tree) -> Sample | None:
+def kept_test_rows(traces: Traces | None, tree: Tree) -> Kept | None:
     packed = traces and traces["samples"].get(tree.n_leaves)
-    return Sample(**_unpacked(packed)) if packed else None
+    return _unpacked(packed) if packed else None
 
 
 def _digest(table: Table, name: str) -> str:
