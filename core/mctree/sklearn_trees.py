@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.validation import check_is_fitted
 
 from mctree.errors import Invalid, suggest
-from mctree.model.quality.description import TREE_JSON_FORMAT
+from mctree.model.explain.structure import TREE_JSON_FORMAT
 
 _NO_CHILD = -1
 

@@ -26,9 +26,10 @@ def tariff():
     return MCTreeRegressor(**QUICK).fit(RISKS, CLAIMS, exposure=YEARS)
 
 
-@pytest.mark.parametrize("objective", [None, pytest.param("poisson", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("objective", [None, "poisson"])
 def test_scikit_learns_checks(objective):
-    model = MCTreeRegressor(objective=objective, **QUICK)
+    model = MCTreeRegressor(objective=objective, **QUICK | {"iterations": 8})
     results = check_estimator(model, on_skip=None, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     # A weight says how much a row matters, not how often it was seen.

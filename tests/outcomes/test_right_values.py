@@ -40,9 +40,9 @@ def test_a_row_with_neither_event_nor_exposure_adds_nothing():
 @pytest.mark.parametrize(
     ("y", "exposure", "cause"),
     [
-        ([1, 3, 2], [1, 0, 2], "'exposure' is 0 in row 2"),
-        ([1, 3, 2], [1, 1, -2], "'exposure' is negative in row 3"),
-        ([-1, 3, 2], [1, 1, 2], "'target' is negative in row 1"),
+        ([1, 3, 2], [1, 0, 2], "'exposure' is 0 in data row 2"),
+        ([1, 3, 2], [1, 1, -2], "'exposure' is negative in data row 3"),
+        ([-1, 3, 2], [1, 1, 2], "'target' is negative in data row 1"),
     ],
 )
 def test_an_impossible_row_is_refused_by_its_number(y, exposure, cause):

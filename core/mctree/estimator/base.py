@@ -217,10 +217,10 @@ class TreeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         return {"format": PICKLE_FORMAT, "attributes": attributes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(type(self)()))  # parameters added since then take their defaults
         what = self.__sklearn_tags__().estimator_type or "estimator"
         refuse_unknown_format(what, state["format"], PICKLE_FORMAT)
-        # Parameters added since it was pickled take their defaults.
-        self.__dict__.update({**vars(type(self)()), **opened_attributes(state)})
+        vars(self).update(opened_attributes(state))
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, exposure: Any = None) -> Self:
         job = self._job(X, y, sample_weight, exposure)
@@ -233,7 +233,9 @@ class TreeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         if y is None:
             name = type(self).__name__
             raise Invalid(f"{name} requires y to be passed, but the target y is None.")
-        given = Given.of(X, self._checked_target(y), sample_weight, exposure)
+        if len(target := self._checked_target(y)) == 1:
+            raise Invalid("There is only one sample, so there is nothing to learn.")
+        given = Given.of(X, target, sample_weight, exposure)
         parameters = self.get_params() | self._outcome_options(given)
         return LocalJob.of(parameters, given, column_name(y, "target", frame_names(X)))
 
