@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from mctree.editing import broken_constraints
 from mctree.errors import NotFound
+from mctree.messages import notice
 from mctree.model.baseline import baseline_warnings
 from mctree.model.quality.description import Description, describe_tree
 from mctree.model.storage.schemas import schema_to_stored
@@ -15,8 +16,9 @@ from mctree.store.records import Candidate, Job, ModelContent, StoredTree, TreeF
 from mctree_service import shapes
 from mctree_service.wiring import parts
 
-# They may rest on the groups of the test rows, which a version does not keep.
-_AS_PUBLISHED = ("metrics", "risk_table", "curves", "warnings")
+# They may rest on the test rows, which a version does not keep.
+_AS_PUBLISHED = ("metrics", "risk_table", "tariff", "curves", "warnings")
+_DRAWN = ("panels", "looks", "branches")  # from the rest, whenever a version is shown
 
 
 def describe(stored: StoredTree) -> shapes.TreeJson:
@@ -37,22 +39,17 @@ def describe(stored: StoredTree) -> shapes.TreeJson:
 def describe_version(version: WholeVersion) -> shapes.TreeDetail:
     """Described anew, so that an old version has all that a new one has."""
     (tree, schema), published = open_version(version), version.content["description"]
-    lacks_groups = schema.group_column is not None and "risk_table" not in published
-    job = job_of(version) if lacks_groups else None
-    description = describe_tree(tree, schema)
-    if job is not None:  # its test rows are coded for its own copy of the tree
-        columns = description["columns"]
-        description = _description(parts().store.trees.get(version.tree_id))
-        description["columns"] = columns
-    if lacks_groups and job is None:
-        message = (
-            "This version's job is gone, so only the intervals that were published with it "
-            "resample groups. The others take its rows as independent, and may be too narrow."
-        )
-        description["warnings"].append({"code": "ungrouped_intervals", "message": message})
+    described: Any = {**facts(version.summary), "target": schema.target}
+    described |= describe_tree(tree, schema)
     kept = {name: published[name] for name in _AS_PUBLISHED if name in published}
-    described = {**facts(version.summary), "target": schema.target, **description}
-    return cast(shapes.TreeDetail, _overlaid(described, kept))
+    if "outcome" in published:
+        described |= kept
+    else:  # an earlier release published it, with fewer figures
+        if schema.group_column is not None and "risk_table" not in published:
+            described |= _with_groups(version, described)
+        described = _overlaid(described, kept)
+    described["panels"] = schema.outcome.scorer(tree, schema).panels(described)
+    return cast(shapes.TreeDetail, described)
 
 
 def facts(summary: Candidate) -> TreeFacts:
@@ -70,7 +67,7 @@ def content_of(stored: StoredTree) -> ModelContent:
     return {
         "tree": tree_to_stored(stored.tree),
         "schema": schema_to_stored(stored.schema),
-        "description": dict(describe(stored)),
+        "description": {k: v for k, v in describe(stored).items() if k not in _DRAWN},
         "options": job.options.model_dump(mode="json"),
         "dataset_sha256": parts().store.datasets.get(job.dataset_id).sha256,
         "software_version": job.software_version,
@@ -81,6 +78,18 @@ def content_of(stored: StoredTree) -> ModelContent:
 def _description(stored: StoredTree) -> Description:
     test_rows = parts().store.candidates.test_rows(stored.job)
     return describe_tree(stored.tree, stored.schema, test_rows)
+
+
+def _with_groups(version: WholeVersion, described: Description) -> Mapping[str, Any]:
+    """Of a version from release 0.1.0, which published few of the intervals that need groups."""
+    if job_of(version) is not None:  # its test rows are coded for its own copy of the tree
+        found = _description(parts().store.trees.get(version.tree_id))
+        return {**found, "columns": described["columns"]}
+    message = (
+        "This version's job is gone, so only the intervals that were published with it "
+        "resample groups. The others take its rows as independent, and may be too narrow."
+    )
+    return {"warnings": [*described["warnings"], notice("ungrouped_intervals", message)]}
 
 
 def _overlaid(new: Any, old: Any) -> Any:

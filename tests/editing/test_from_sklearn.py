@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyRegressor
 from sklearn.exceptions import NotFittedError
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 import mctree
 from mctree.editing import own_tree
@@ -90,12 +91,12 @@ def test_names_can_be_given_and_labels_left_to_the_job():
     assert root["test"]["threshold"] == pytest.approx(2)
 
 
-def test_what_is_no_fitted_classification_tree_is_refused_with_the_cause():
+def test_what_is_no_fitted_tree_is_refused_with_the_cause():
     fitted = DecisionTreeClassifier().fit([[1], [3]], [0, 1])
     with pytest.raises(NotFittedError):
         mctree.from_sklearn(DecisionTreeClassifier())
-    with pytest.raises(Invalid, match="not a DecisionTreeRegressor"):
-        mctree.from_sklearn(DecisionTreeRegressor().fit([[1], [3]], [0, 1]))
+    with pytest.raises(Invalid, match="not a DummyRegressor"):
+        mctree.from_sklearn(DummyRegressor().fit([[1], [3]], [0, 1]))
     with pytest.raises(Invalid, match="2 targets"):
         mctree.from_sklearn(DecisionTreeClassifier().fit([[1], [3]], [[0, 1], [1, 0]]))
     with pytest.raises(Invalid, match="feature_names has 2"):

@@ -7,8 +7,8 @@ import pytest
 
 from mctree.editing import own_tree, with_event
 from mctree.errors import Invalid
+from mctree.model.explain.structure import tree_json
 from mctree.model.outcomes.classes.rates import smoothed_rates
-from mctree.model.quality.description import tree_json
 from mctree.model.routing import route, walk
 from mctree.model.rows import relative_weights
 from mctree.model.schema import Problem

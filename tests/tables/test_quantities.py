@@ -78,6 +78,7 @@ def test_a_target_is_read_as_any_column_is(cells, delimiter, values):
     given = table(cells, delimiter)
     built, _ = problem(given, outcome="number")
     assert built.train.target.tolist() == values
+    assert built.schema.outcome.percent == ("%" in cells[0])
     assert labelled_rows(built.schema, given)[0].target.tolist() == values
 
 

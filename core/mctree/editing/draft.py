@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from mctree.errors import Invalid, suggest
 from mctree.messages import quote, refused
-from mctree.model.quality.description import TREE_JSON_FORMAT
+from mctree.model.explain.structure import TREE_JSON_FORMAT
 from mctree.model.rows import Label, label_key
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Tree, TreeNode

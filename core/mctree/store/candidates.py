@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from mctree.errors import Conflict
 from mctree.model.candidates import NO_PARENT, Block
-from mctree.model.quality.figures import ScoreSets, score_sets
+from mctree.model.quality.figures import score_sets
+from mctree.model.quality.shapes import ScoreSets
 from mctree.model.rows import Label, Rows
 from mctree.model.schema import Schema
 from mctree.model.storage.packed import unpack_trees

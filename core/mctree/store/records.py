@@ -11,7 +11,7 @@ from mctree.errors import Notice
 from mctree.evidence.cross_validation import Summary
 from mctree.model.candidates import Progress, StopReason
 from mctree.model.outcomes.base import OutcomeKind
-from mctree.model.quality.figures import ScoreSets
+from mctree.model.quality.shapes import ScoreSets
 from mctree.model.rows import Label
 from mctree.model.schema import Objective, Schema
 from mctree.model.tree import Tree

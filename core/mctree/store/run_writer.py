@@ -44,10 +44,9 @@ class RunWriter:
     def begin(self, problem: Problem, warnings: Sequence[Notice]) -> None:
         run, schema = self._claim.job.run, problem.schema
         unset = runs.update().where(runs.c.number == run, runs.c.schema.is_(None))
-        needed = problem.test is not None and (
-            problem.test.groups is not None or problem.test.target is not None
-        )
-        test_rows = [Block(0, problem.test.to_bytes())] if problem.test and needed else []
+        test = problem.test
+        needed = test is not None and schema.outcome.scoring.needs_rows(test)
+        test_rows = [Block(0, test.to_bytes())] if test and needed else []
         stored_schema = schema_to_stored(schema)
         with self._database.write() as connection:
             if connection.execute(unset.values(schema=stored_schema)).rowcount:

@@ -1,7 +1,7 @@
 """What a model's version stores and shows, whichever release made its content."""
 
 from mctree.model.disclosure import disclosed, disclosed_options, disclosed_warnings
-from mctree.model.quality.description import describe_columns
+from mctree.model.explain.structure import describe_columns
 from mctree.model.storage.schemas import schema_from_stored, schema_to_stored
 from mctree.model.storage.stored import tree_from_stored, tree_to_stored
 from mctree.store.records import History, ModelContent

@@ -74,7 +74,6 @@ def read_frame(
     target: str = "target",
     options: ReadOptions | None = None,
     limits: Limits | None = None,
-    weights: tuple[str, Floats] | None = None,
     extra: Mapping[str, Floats] | None = None,
 ) -> Table:
     """Read a data frame, array or list of rows, with `y` as the column `target`.
@@ -88,7 +87,7 @@ def read_frame(
         pairs = zip(sheet.names, sheet.columns, strict=True)
         numeric = {name: "numeric" for name, cells in pairs if cells.is_numbers}
         options = options.model_copy(update={"kinds": numeric | options.kinds})
-    for name, values in {**dict([weights] if weights else []), **(extra or {})}.items():
+    for name, values in (extra or {}).items():
         sheet.names.append(name)
         sheet.columns.append(cells_of(name, values))
         options = options.model_copy(update={"kinds": options.kinds | {name: "numeric"}})

@@ -7,7 +7,7 @@ from flask import Response
 from pydantic import Field, model_validator
 
 from mctree.editing import own_tree, with_event
-from mctree.model.quality.description import describe_column, tree_json
+from mctree.model.explain.structure import describe_column, tree_json
 from mctree.model.rows import Label
 from mctree.options import tests_only
 from mctree.store.records import Edit, StoredTree

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from mctree.errors import Notice
 from mctree.model.candidates import StopReason
 from mctree.model.outcomes.base import OutcomeKind
-from mctree.model.quality.figures import ScoreSets
+from mctree.model.quality.shapes import ScoreSets
 from mctree.model.rows import Label
 from mctree.store.records import RowSplit, Status
 from mctree_service.shapes.common import Options, Time

@@ -6,7 +6,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from mctree.errors import Notice
-from mctree.model.quality.figures import ScoreSets
+from mctree.model.quality.shapes import ScoreSets
 from mctree.store.records import TreeFacts
 from mctree_service.shapes.common import Options, Time
 from mctree_service.shapes.trees import TreeDetail

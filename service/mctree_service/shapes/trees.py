@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from mctree.model.quality.description import Description, TreeColumn
+from mctree.model.explain.structure import TreeColumn
+from mctree.model.quality.description import Description
 from mctree.store.records import Candidate, TreeFacts
 
 Basis = Literal["train", "validation"]

@@ -147,7 +147,8 @@ def _naming(table: Table, options: JobOptions, target: int) -> dict[str, Any]:
     for name in about.model_dump(exclude_defaults=True, exclude={"label", "unit"}):
         finding = "It is the target, which takes only a label and a unit."
         raise refused(f"features.{options.target}.{name}", finding)
-    return {"label": about.label, "unit": about.unit or _written_unit(table, target)}
+    unit = about.unit or _written_unit(table, target)
+    return {"label": about.label, "unit": unit, "percent": table.columns[target].reading.percent}
 
 
 def _written_unit(table: Table, index: int) -> str | None:
