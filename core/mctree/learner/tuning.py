@@ -1,6 +1,6 @@
 """The learner's tuning values. Kernels get theirs as arguments, so a change compiles nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -185,8 +185,9 @@ class QuantityTuning:
 
     teacher: TeacherTuning
     real_share: float  # of the mass, beside a teacher
-    parsimony: float  # the share of what CART explains that any leaf must add
+    parsimony: float  # any leaf must add this, times what CART explains and the root of the rest
     taught_dispersions: float  # and what it must add beside a teacher, for the noise that it fits
+    outdone_dispersions: float = 8.0  # CART goes without a teacher that it leads by so many
 
 
 BINS = BinTuning()
@@ -199,12 +200,23 @@ TEACHER = TeacherTuning()
 NUMBERS = QuantityTuning(
     TeacherTuning(least_made_rows=16_000),
     real_share=0.25,
-    parsimony=0.001,
-    taught_dispersions=1.0,
+    parsimony=0.0012,
+    taught_dispersions=1.5,
 )
 COUNTS = QuantityTuning(
-    TeacherTuning(least_made_rows=16_000),
-    real_share=0.12,
+    # Events may be rare, so even a large table gains by a teacher, whose cuts need many rows.
+    TeacherTuning(
+        max_rows=200_000,
+        least_made_rows=16_000,
+        enough_held_out_rows=30_000,
+        boosting=replace(TEACHER.boosting, max_judged_rows=6000, ridge=8.0, total_step=12.0),
+        forest=replace(TEACHER.forest, leaf_share=0.004, max_judged_rows=2000, ridge=1.0),
+        greedy_trees=replace(
+            TEACHER.greedy_trees, leaf_share=0.005, max_judged_rows=5000, ridge=1.0
+        ),
+        linear_ridge=10.0,
+    ),
+    real_share=0.15,
     parsimony=0.001,
-    taught_dispersions=0.5,
+    taught_dispersions=0.4,
 )

@@ -15,7 +15,7 @@ from mctree.learner.graph import (
 from mctree.learner.kernels.arrays import Graph, Ints
 from mctree.learner.kernels.graph.fronts import back_up_grown
 from mctree.learner.publishing import Publisher, no_score
-from mctree.learner.quantities.sizing import Trial, judge
+from mctree.learner.quantities.sizing import Trial, held_out_loss, judge
 from mctree.learner.quantities.task import QuantityTask
 from mctree.learner.tuning import CLASSIC
 
@@ -33,9 +33,19 @@ def tune(task: QuantityTask) -> Trial:
 def publish_as_baseline(task: QuantityTask, price: float) -> int:
     """Returns the number of the first part that is still free."""
     graph = _grow(task, np.arange(task.n_rows), NO_ROWS)
+    tree = best_trees(graph, [_pruned_size(task, graph, price)])
+    return Publisher(task, no_score, first_part=0).as_baseline(graph, tree)
+
+
+def loss_on(task: QuantityTask, held_out: Ints, price: float) -> float:
+    """Of these rows, without their offsets, in the tree of all the others."""
+    graph = _grow(task, np.delete(np.arange(task.n_rows), held_out), held_out)
+    return held_out_loss(task, graph, _pruned_size(task, graph, price))
+
+
+def _pruned_size(task: QuantityTask, graph: Graph, price: float) -> int:
     losses = root_front(graph)["loss"]
-    n_leaves = int((losses + price * task.total_loss * np.arange(len(losses))).argmin()) + 1
-    return Publisher(task, no_score, first_part=0).as_baseline(graph, best_trees(graph, [n_leaves]))
+    return int((losses + price * task.total_loss * np.arange(len(losses))).argmin()) + 1
 
 
 def _grow(task: QuantityTask, rows: Ints, held_out: Ints) -> Graph:

@@ -1,7 +1,8 @@
 """How `frontier` learns numbers and counts."""
 
+import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from mctree.learner.quantities.sizing import NO_LEAF_PAYS, Trial, judge
 from mctree.learner.quantities.task import QuantityTask
 from mctree.learner.sizing import search_folds
 from mctree.learner.teacher import Course, teach, with_made_rows
+from mctree.learner.teacher.targets import Targets
 
 
 class QuantityPlan:
@@ -35,7 +37,8 @@ class QuantityPlan:
             return None
         # Where CART found nothing, it takes more to believe that there is something.
         least_gain = tuning.teacher.convincing_nats * (2 if self._cart.price == NO_LEAF_PAYS else 1)
-        course = Course(task.targets(), tuning.teacher, least_gain, self._is_outdone)
+        targets = task.targets(self._noise())
+        course = Course(targets, tuning.teacher, least_gain, partial(self._is_outdone, targets))
         if (lesson := teach(task, course)) is None:
             return None
         values = task.values(lesson.means[:, 0])
@@ -52,10 +55,10 @@ class QuantityPlan:
 
     def publisher(self, first_part: int, *, is_taught: bool) -> QuantityPublisher:
         task, tuning = self.task, self.task.tuning
-        parsimony = tuning.parsimony * max(1 - self._cart.error, 0.0)
+        error = min(self._cart.error, 1.0)
+        parsimony = tuning.parsimony * (1 - error) * math.sqrt(error)
         if is_taught:
-            noise = task.dispersion * min(self._cart.error, 1.0) / task.total_loss
-            price = parsimony + tuning.taught_dispersions * noise
+            price = parsimony + tuning.taught_dispersions * self._noise() / task.total_loss
         else:
             price = judge(task, search_folds(task, task.criterion()), parsimony).price
         return QuantityPublisher(task, price, first_part=first_part)
@@ -64,12 +67,14 @@ class QuantityPlan:
     def _cart(self) -> Trial:
         return cart.tune(self.task)
 
-    def _is_outdone(self, folds: Sequence[Ints], scores: Floats) -> bool:
+    def _noise(self) -> float:
+        """The dispersion that CART leaves in held-out rows."""
+        return self.task.dispersion * min(self._cart.error, 1.0)
+
+    def _is_outdone(self, targets: Targets, folds: Sequence[Ints], scores: Floats) -> bool:
+        """Where CART does better on the same rows, the truth has edges that a teacher blurs."""
         task, rows = self.task, np.concatenate(folds)
-        sizes, amounts = task.sizes[rows], task.amounts[rows]
-        offset = task.table.loss_offsets[rows].sum()
-        taught, flat = (
-            offset + task.losses(sizes, amounts, values).sum()
-            for values in (task.values(task.targets().means(scores)[0]), 1.0)
-        )
-        return bool(self._cart.error * flat < task.tuning.teacher.outdone_share * taught)
+        values = task.values(targets.means(scores)[0])
+        taught = task.losses(task.sizes[rows], task.amounts[rows], values).sum()
+        greedy = sum(cart.loss_on(task, held_out, self._cart.price) for held_out in folds)
+        return bool(taught - greedy > task.tuning.outdone_dispersions * self._noise())

@@ -48,12 +48,14 @@ def _judge_prices(task: QuantityTask, graph: Graph) -> Floats:
     penalties = _PRICES_A_ROW[:, None] * sizes * task.total_loss / task.n_rows
     picked = np.append(sizes[(losses[sizes - 1] + penalties).argmin(axis=1)], sizes[0])
     distinct, inverse = np.unique(picked, return_inverse=True)
-    held = [_held_out_loss(task, graph, best_leaves(graph, n)) for n in distinct.tolist()]
+    held = [held_out_loss(task, graph, n) for n in distinct.tolist()]
     root = graph.regions[ROOT]
     offset = task.table.loss_offsets[graph.scratch.arena[root["n_learned"] : root["n_rows"]]].sum()
     return np.vstack([np.array(held)[inverse] + offset, picked])
 
 
-def _held_out_loss(task: QuantityTask, graph: Graph, leaves: list[int]) -> float:
+def held_out_loss(task: QuantityTask, graph: Graph, n_leaves: int) -> float:
+    """Of the best tree of that size, without the rows' offsets."""
+    leaves = best_leaves(graph, n_leaves)
     held, values = graph.sums[leaves, HELD_OUT_MASS], graph.regions["level"][leaves]
     return float(task.losses(held[:, SIZE], held[:, AMOUNT], values).sum())

@@ -70,7 +70,8 @@ class QuantityTask(Task, ABC):
         """As in `kernels.criterion`, without the offsets."""
 
     @abstractmethod
-    def targets(self) -> Targets: ...
+    def targets(self, noise: float) -> Targets:
+        """`noise` is the dispersion that a tree leaves."""
 
     @abstractmethod
     def values(self, means: Floats) -> Floats:
@@ -106,7 +107,7 @@ class NumberTask(QuantityTask):
     def losses(self, sizes: Floats | float, amounts: Floats, values: Floats | float) -> Floats:
         return np.asarray(values * (sizes * values - 2 * amounts))
 
-    def targets(self) -> Targets:
+    def targets(self, noise: float) -> Targets:
         weights = self.sizes * self.root.train.effective_rows / self.n_rows
         amounts = (self.amounts - self.sizes) * self.root.train.effective_rows / self.n_rows
         return NumberTargets(self._target_codes(), weights, amounts / self._deviation())
@@ -127,9 +128,8 @@ class CountTask(QuantityTask):
     def losses(self, sizes: Floats | float, amounts: Floats, values: Floats | float) -> Floats:
         return np.asarray(sizes * values - amounts * np.log(np.maximum(values, 1e-300)))
 
-    def targets(self) -> Targets:
-        unit = self.dispersion
-        return CountTargets(self._target_codes(), self.sizes / unit, self.amounts / unit)
+    def targets(self, noise: float) -> Targets:
+        return CountTargets(self._target_codes(), self.sizes / noise, self.amounts / noise)
 
     def values(self, means: Floats) -> Floats:
         return means
