@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.learning.datasets import Part
 from benchmarks.learning.fitting import SIZES, Fitted, Learner
@@ -54,6 +54,20 @@ def cart_tuned(train: Part) -> Fitted:
     )
     model = make_pipeline(one_hot(), search).fit(*train)
     return Fitted(model.predict, int(search.best_estimator_.get_n_leaves()))
+
+
+def regression_tree_tuned(features: pd.DataFrame, y: pd.Series, exposure: pd.Series | None) -> Any:
+    """With an exposure, a Poisson tree of rates."""
+    criterion = "squared_error" if exposure is None else "poisson"
+    search = GridSearchCV(
+        DecisionTreeRegressor(criterion=criterion, min_samples_leaf=5, random_state=0),
+        {"max_leaf_nodes": [cap for cap in _LEAF_CAPS if cap <= 64]},
+        cv=KFold(5, shuffle=True, random_state=0),
+    )
+    rates = y if exposure is None else y / exposure
+    return make_pipeline(one_hot(), search).fit(
+        features, rates, gridsearchcv__sample_weight=exposure
+    )
 
 
 def random_forest(train: Part) -> Fitted:

@@ -13,12 +13,8 @@ VALUE_OBJECTIVES = ("squared_error", "poisson")
 def default_leaf_rows(objective: str, n_train: int, n_labels: int) -> int:
     """The default `min_leaf_rows` of `frontier`."""
     if objective in RISK_OBJECTIVES:
-        return risk_leaf_rows(n_train, n_labels)
+        return min(max(int(_SHARE_OF_A_CLASS * n_train / n_labels), 1), _MOST_ROWS)
     if objective in VALUE_OBJECTIVES:
         fewest = min(max(n_train // 4, 1), _FEWEST_ROWS_OF_A_VALUE)
         return min(max(int(_SHARE_OF_A_VALUE * n_train), fewest), _MOST_ROWS)
     return 1
-
-
-def risk_leaf_rows(n_train: int, n_classes: int) -> int:
-    return min(max(int(_SHARE_OF_A_CLASS * n_train / n_classes), 1), _MOST_ROWS)

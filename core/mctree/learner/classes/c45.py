@@ -22,7 +22,7 @@ from mctree.learner.kernels.graph.regions import reset_fronts
 from mctree.learner.kernels.output.measures import Measures
 from mctree.learner.tuning import CLASSIC
 from mctree.model.candidates import Ending
-from mctree.model.quality.scoring import label_scores
+from mctree.model.outcomes.classes.formulas import label_scores
 
 
 class Tuning(NamedTuple):

@@ -20,7 +20,8 @@ from mctree.learner.tuning import COUNTS, NUMBERS, SEARCH, QuantityTuning
 from mctree.messages import quote, rough
 from mctree.model.candidates import Observer
 from mctree.model.counting import on_grid
-from mctree.model.outcomes.counts.outcome import Count, CountSums
+from mctree.model.outcomes.counts.outcome import Count
+from mctree.model.outcomes.counts.sums import CountSums
 from mctree.model.schema import Problem
 from mctree.options import JobOptions
 
