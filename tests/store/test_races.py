@@ -102,6 +102,7 @@ def publish(store, stored, tree_id, note=None):
         "tree": tree_to_stored(stored.tree),
         "schema": schema_to_stored(stored.schema),
         "description": stored.summary,
+        "options": stored.job.options.model_dump(mode="json"),
     }
     store.models.publish("m", tree_id, content, note, False)
 
