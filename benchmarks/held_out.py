@@ -11,7 +11,8 @@ from mctree.model.quality.figures import score_sets
 from mctree.model.schema import Problem
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
-from mctree.tables import build_problem, read_frame
+from mctree.problems import build_problem
+from mctree.tables import read_frame
 from mctree.tables.formats.frames import NO_LIMITS
 
 FOLDS = 5

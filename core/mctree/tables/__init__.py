@@ -8,14 +8,12 @@ from mctree.tables.formats.frames import frame_names
 from mctree.tables.formats.json_text import parse_json
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.readers import read_file, read_frame, read_json_upload, read_records
-from mctree.tables.training.problem import build_problem
 
 __all__ = [
     "Binder",
     "Bound",
     "ReadOptions",
     "Table",
-    "build_problem",
     "csv_answer",
     "file_pieces",
     "frame_names",
