@@ -97,7 +97,7 @@ def test_the_tree(api, trained):
     assert every[0]["n"] == sum(node["n"] for node in every if "test" not in node)
     by_id = {node["id"]: node[trained.answer] for node in every if "test" not in node}
     assert [by_id[leaf] for leaf in trained.served("leaf_id")] == trained.served()
-    low, high = tree["intervals"][metric]
+    low, high = tree["metrics"]["test"]["intervals"][metric]
     assert low < tree["metrics"]["test"][metric] < high
 
 
@@ -159,8 +159,7 @@ def test_serving(api, trained):
 
     address, arguments = asking("file", name, trained.records)
     table = api.client.post(api.url + address, **arguments).raise_for_status().text
-    column = "prediction" if answer == "label" else answer
-    assert [float(row[column]) for row in csv.DictReader(io.StringIO(table))] == trained.served()
+    assert [float(row[answer]) for row in csv.DictReader(io.StringIO(table))] == trained.served()
 
     address, arguments = asking("tensors", name, trained.records)
     outputs = api.client.post(api.url + address, **arguments).raise_for_status().json()["outputs"]
