@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -14,7 +14,7 @@ from mctree.model.explain.structure import TREE_JSON_FORMAT
 
 _NO_CHILD = -1
 
-DecisionTree = DecisionTreeClassifier | DecisionTreeRegressor
+DecisionTree: TypeAlias = DecisionTreeClassifier | DecisionTreeRegressor
 
 
 def from_sklearn(

@@ -217,10 +217,10 @@ class TreeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         return {"format": PICKLE_FORMAT, "attributes": attributes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(type(self)()))  # parameters added since then take their defaults
+        self.__dict__.update(vars(type(self)()))  # newer parameters take their defaults
         what = self.__sklearn_tags__().estimator_type or "estimator"
         refuse_unknown_format(what, state["format"], PICKLE_FORMAT)
-        vars(self).update(opened_attributes(state))
+        self.__dict__.update(opened_attributes(state))
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, exposure: Any = None) -> Self:
         job = self._job(X, y, sample_weight, exposure)

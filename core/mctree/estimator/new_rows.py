@@ -36,6 +36,9 @@ def evaluate(
         # Without outcomes, nothing can be flattered.
         held_out = None if given.y is None else unlearned_rows(learner.traces, table, schema.target)
         new = new if held_out is None else common_cases(new, held_out)
+    against = None
+    if rival is not None:
+        against = rival.tree, _naming(rival.schema, schema.target, schema.weight_column)
     return dict(
         evaluate_table(
             (fitted.tree, schema),
@@ -44,8 +47,7 @@ def evaluate(
             new,
             include_training_rows=include_training_rows,
             by=by,
-            rival=rival
-            and (rival.tree, _naming(rival.schema, schema.target, schema.weight_column)),
+            rival=against,
         )
     )
 
