@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
 LOANS = ROOT / "examples" / "loans.csv"
+UNWORDED = re.compile(r"\b(undefined|NaN|null|Infinity)\b|\[object")
 
 
 def trained_job(service, content, **options):
@@ -35,6 +36,12 @@ def settle(page):
     """Waits until nothing is left to load."""
     expect(page.locator("h1")).to_be_visible()
     expect(page.locator("[aria-busy]")).to_have_count(0)
+
+
+def assert_worded(page):
+    settle(page)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert not UNWORDED.search(page.locator("main").inner_text())
 
 
 def open_example(page):

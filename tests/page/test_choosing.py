@@ -140,7 +140,7 @@ def test_a_leaf_of_gaps_alone_says_so(page, service):
     rows = "".join(f"{('a', 'b', '')[i % 3]},{'xxy'[i % 3]}\n" for i in range(90))
     job = trained_job(service, f"kind,outcome\n{rows}".encode(), target="outcome", method="greedy")
     open_job(page, job)
-    leaf = page.locator(".leaf", has=page.locator(".class-name", has_text="y"))
+    leaf = page.locator(".leaf", has=page.locator(".swatched", has_text="y"))
     expect(leaf.locator(".condition")).to_contain_text("kind is missing")
 
 
@@ -171,7 +171,7 @@ def test_on_a_phone_the_confusion_matrix_keeps_its_row_names(job_page):
     open_tab(job_page, "Quality")
     matrix = region(job_page, "Confusion matrix")
     assert matrix.evaluate("view => (view.scrollLeft = 1000) && view.scrollLeft") > 0
-    name = matrix.get_by_role("rowheader", name="yes").locator(".class-name").bounding_box()
+    name = matrix.get_by_role("rowheader", name="yes").locator(".swatched").bounding_box()
     assert name["x"] >= matrix.bounding_box()["x"]
     assert name["width"] > 20
 

@@ -66,7 +66,7 @@ def test_a_tree_is_edited_saved_published_and_asked(page, service, risk_job, edi
     field(page, "Event").select_option("no")
     expect(page.get_by_text("Leaves with at least this risk answer “no”")).to_be_visible()
     page.get_by_role("radio", name="Cut under leaf").nth(1).click()
-    expect(page.locator(".leaf .class-name", has_text="no")).to_have_count(2)
+    expect(page.locator(".leaf .swatched", has_text="no")).to_have_count(2)
     expect(region(page, "Figures of the draft")).to_contain_text("from")
     expect(page.get_by_text("Editing by the test figures flatters them")).to_be_visible()
     assert len(own_trees(service, risk_job)) == n_stored

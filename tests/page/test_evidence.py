@@ -90,16 +90,15 @@ def test_the_risk_tab_ranks_the_leaves(page, service, risk_job):
     tree = service.client.get(f"/trees/{risk_job['recommended_tree_id']}").json()
     open_job(page, risk_job, "tab=risk")
     table = region(page, "Risk table")
-    risks = [numbers_in(cell)[0] for cell in column(table, "Risk").all()]
+    risks = [numbers_in(cell)[0] for cell in column(table, "Probability").all()]
     assert risks == [percent(leaf["probability"]) for leaf in tree["risk_table"]]
     for rows, name in (("test", "test rows"), ("train", "training rows")):
-        open_tab(page, name)
-        riskiest, curves = tree["risk_table"][0][rows], tree["curves"][rows]
         events = column(table, f"Events, {name}").first
-        expect(events).to_have_text(f"{riskiest['events']} of {riskiest['n']}")
-        roc, calibration = (page.get_by_role("img", name=n) for n in ("ROC curve", "Calibration"))
-        expect(roc.locator(".mark.plain")).to_have_count(len(curves["roc"]))
-        expect(calibration.locator(".mark")).to_have_count(len(curves["calibration"]))
+        expect(events).to_have_text(str(tree["risk_table"][0][rows]["events"]))
+    roc, calibration = (page.get_by_role("img", name=n) for n in ("ROC curve", "Calibration"))
+    expect(roc.locator(".curve:not(.faint)")).to_have_count(2)
+    n_points = sum(len(curves["calibration"]) for curves in tree["curves"].values())
+    expect(calibration.locator(".mark")).to_have_count(n_points)
 
 
 def test_two_trees_are_compared(job_page, service, frontier):
@@ -164,11 +163,12 @@ def test_quality_is_broken_down_by_a_column_and_reported(page, service, risk_job
     groups = service.client.post(route, json={"by": "housing"}).json()["groups"]
     open_job(page, risk_job, "tab=check")
     field(page, "Break down by").select_option("housing")
-    table = region(page, "Groups")
+    table = region(page, "Breakdown by housing")
     expect(column(table, "Group")).to_have_text([group["value"] for group in groups])
     for label in "no", "yes":
-        ratios = [numbers_in(cell)[0] for cell in column(table, f"Ratio, “{label}”").all()]
-        assert ratios == [three_places(group["selection"][label]["ratio"]) for group in groups]
+        ratios = [numbers_in(cell)[0] for cell in column(table, f"Ratio, {label}").all()]
+        expected = [group["selection"][label]["ratio"] for group in groups]
+        assert ratios == pytest.approx(expected, abs=0.0051)
 
     with page.expect_popup() as report:
         link(page, "Report with these figures").click()
@@ -192,6 +192,6 @@ def test_newer_rows_without_outcomes_are_checked_for_drift(page, service, risk_j
     expect(page.get_by_text(evaluation["warnings"][0]["message"])).to_be_visible()
 
     field(page, "Break down by").select_option("branch")
-    pool = region(page, "Groups").get_by_role("row").last
+    pool = region(page, "Breakdown by branch").get_by_role("row").last
     expect(pool.get_by_role("cell")).to_have_text(["(3 other values)", "6", *"––––"])
     expect(page.get_by_text("Small groups are pooled")).to_be_visible()

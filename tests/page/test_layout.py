@@ -55,7 +55,7 @@ def hidden_width(table):
     [
         ("jobs", "Jobs"),
         ("datasets/{dataset_id}?open=features", "Features"),
-        (f"jobs/{{id}}?tab=check&by={ROUTE}", "Groups"),
+        (f"jobs/{{id}}?tab=check&by={ROUTE}", f"Breakdown by {ROUTE}"),
     ],
 )
 def test_long_names_push_no_column_out_of_sight(page, wordy_job, address, table):

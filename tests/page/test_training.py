@@ -57,12 +57,12 @@ def test_an_uploaded_file_leads_to_an_explained_prediction(page):
     button(page, "Predict").click()
     expect(page.locator(".answer")).to_have_text("repaid: no")
     expect(page.locator(".explanation > p").first).to_contain_text("credit_score is 540")
-    expect(page.locator(".leaf.lit .class-name")).to_have_text("no")
+    expect(page.locator(".leaf.lit .swatched")).to_have_text("no")
     expect(page.locator(".lit .condition").first).to_contain_text("All cases")
 
     button(page, "Try it").first.click()
     expect(page.locator(".answer")).to_have_text("repaid: yes")
-    expect(page.locator(".leaf.lit .class-name")).to_have_text("yes")
+    expect(page.locator(".leaf.lit .swatched")).to_have_text("yes")
 
 
 def test_advanced_options_reach_the_job(page, service):
@@ -275,7 +275,7 @@ def test_the_form_asks_which_identifier_groups_the_rows_and_takes_counts(page, s
         re.compile("(?=.*household_id).*“Group column”")
     )
     field(page, "Group column").select_option(label="None: split by row")
-    field(page, "Count column").select_option("cases")
+    field(page, "Cases in each row").select_option("cases")
     field(page, "Method").select_option("c45")
     train(page)
     unfold(page, "Options")

@@ -1,18 +1,16 @@
 """Every view holds up for jobs that lack what the usual one has."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.page.steps import (
+    assert_worded,
     button,
     field,
     forgo_cross_validation,
     link,
     open_job,
     open_tab,
-    settle,
 )
 from tests.support.jobs import patients, train, upload
 
@@ -21,7 +19,6 @@ pytestmark = pytest.mark.slow
 QUICK = {"iterations": 50, "teacher": "off", "max_leaves": 6}
 WEIGHTED_FLOOR = {"min_recall": 0.9, "positive_class": True, "weight_column": "age"}
 WARDS = ["north", "east", "south", "west"]
-UNWORDED = re.compile(r"\b(undefined|NaN|null|Infinity)\b|\[object")
 
 
 def visits():
@@ -30,12 +27,6 @@ def visits():
         {**row, "seen": f"2024-{1 + i % 12:02}-15", "outcome": row["outcome"] == "critical"}
         for i, row in enumerate(patients(200))
     ]
-
-
-def assert_sound(page):
-    settle(page)
-    expect(page.get_by_role("alert")).to_have_count(0)
-    assert not UNWORDED.search(page.locator("main").inner_text())
 
 
 @pytest.mark.parametrize(
@@ -52,11 +43,11 @@ def test_every_view_is_worded(page, service, records, options):
     open_job(page, job, "open=options&open=all&node=0&by=ward")
     for tab in page.get_by_role("radiogroup", name="Tab").locator("span").all_text_contents():
         open_tab(page, tab)
-        assert_sound(page)
+        assert_worded(page)
     for action, title in (("Compare", "Compare two trees"), ("Edit", "Edit a tree")):
         link(page, action).click()
         expect(page.get_by_role("heading", name=title)).to_be_visible()
-        assert_sound(page)
+        assert_worded(page)
         page.go_back()
 
 
@@ -73,7 +64,7 @@ def test_a_rule_is_written_on_a_scale_and_a_date(page, service):
     button(page, "Split").click()
     page.locator(".leaf", has_text="before").click()
     field(page, "Answer").select_option("true")
-    expect(page.locator(".leaf.lit .class-name")).to_have_text("true")
+    expect(page.locator(".leaf.lit .swatched")).to_have_text("true")
     button(page, "Save").click()
     page.wait_for_url("**tree=*")
 

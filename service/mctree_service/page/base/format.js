@@ -17,11 +17,14 @@ export const leaves = (n) => counted(n, "leaf", "leaves");
 export const percent = (share, digits = 1) =>
   Number.isFinite(share) ? `${(100 * share).toFixed(digits)}%` : "–";
 
-export const rounded = (x) => x.toLocaleString(LOCALE, { maximumSignificantDigits: 4 });
+export const rounded = (x) =>
+  Number.isFinite(x) ? x.toLocaleString(LOCALE, { maximumSignificantDigits: 4 }) : "–";
 
 export const decimals = (x) => (Number.isFinite(x) ? x.toLocaleString(LOCALE, THREE_PLACES) : "–");
 
-export const figure = (metric, value) => (metricNamed(metric).percent ? percent : decimals)(value);
+const FORMATS = { percent, decimals, amount: rounded };
+
+export const figure = (metric, value) => FORMATS[metricNamed(metric).format](value);
 
 /** A difference between two figures, with its sign. That of percentages is in points. */
 export function signed(metric, difference) {

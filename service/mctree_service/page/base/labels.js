@@ -2,13 +2,15 @@
 
 export const LABELS = {
   target: "Column to predict",
+  outcome: "Kind of outcome",
+  exposure_column: "Exposure column",
   positive_class: "Event",
   min_recall: "Events to catch (%)",
   job_name: "Name of the job",
   method: "Method",
   objective: "Objective",
   weight_column: "Weight column",
-  count_column: "Count column",
+  count_column: "Cases in each row",
   group_column: "Group column",
   like: "Start from",
   test_fraction: "Rows kept for testing (%)",
@@ -69,8 +71,13 @@ export const CHOICES = {
   merge_spellings: { false: "Stay apart" },
   group_column: { false: "None: split by row" },
   teacher: { auto: "Where it helps", off: "Off" },
-  monotone: { increasing: "Raises the risk", decreasing: "Lowers the risk" },
 };
+
+/** `level` is what the outcome calls the number that a direction moves. */
+export const directionsOf = ({ level }) => ({
+  increasing: `Raises the ${level}`,
+  decreasing: `Lowers the ${level}`,
+});
 
 /** For a select: the choice of none, worded as `unset`, then the option's values. */
 export const choicesOf = (name, unset) => Object.entries({ "": unset, ...CHOICES[name] });

@@ -1,4 +1,4 @@
-// The service's own names for metrics, methods and exports, loaded before any view is shown.
+// The service's own names for outcomes, metrics, methods and exports, loaded before any view.
 
 import { get } from "./api.js";
 
@@ -6,7 +6,7 @@ export const vocabulary = {};
 
 export const loadVocabulary = async () => Object.assign(vocabulary, await get("/vocabulary"));
 
-const SCORE = { name: "score", title: "Score", percent: false, higher_is_better: true };
+const SCORE = { name: "score", title: "Score", format: "decimals", higher_is_better: true };
 
 export const metricNamed = (name) => [...vocabulary.metrics, SCORE].find((m) => m.name === name);
 
@@ -14,8 +14,7 @@ export const methodNamed = (name) => vocabulary.methods.find((method) => method.
 
 export const objectiveNamed = (name) => vocabulary.objectives.find((o) => o.name === name);
 
-export const isRiskMetric = (metric) =>
-  vocabulary.risk_objectives.some((name) => objectiveNamed(name).metric === metric);
+export const outcomeNamed = (name) => vocabulary.outcomes.find((o) => o.name === name);
 
 /** The names of the metrics that any of these sets of figures has. */
 export const metricsOf = (...sets) =>

@@ -4,9 +4,15 @@ import { d3, html } from "../base/libraries.js";
 
 export const MARGIN = { top: 34, right: 22, bottom: 44, left: 52 };
 
+const DIGIT_WIDTH = 6.8;
+
+/** The room at the left that the ticks of the axis `y` need. */
+export const marginFor = (y) =>
+  Math.max(MARGIN.left, 12 + DIGIT_WIDTH * d3.max(y.ticks, (tick) => y.format(tick).length));
+
 /** `x` and `y` are `{scale, ticks, format, title}`. */
-export function Axes({ x, y, height }) {
-  const [left, right] = [MARGIN.left, x.scale.range()[1]];
+export function Axes({ x, y, left, height }) {
+  const right = x.scale.range()[1];
   const level = (tick) => html`
     <line class="grid" x1=${left} x2=${right} y1=${y.scale(tick)} y2=${y.scale(tick)} />
     <text x=${left - 8} y=${y.scale(tick) + 4} text-anchor="end">${y.format(tick)}</text>`;

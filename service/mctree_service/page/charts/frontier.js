@@ -2,9 +2,9 @@
 
 import { between, figure, leaves, ROW_SETS } from "../base/format.js";
 import { d3, html, useState } from "../base/libraries.js";
-import { metricNamed } from "../base/vocabulary.js";
+import { metricNamed, objectiveNamed } from "../base/vocabulary.js";
 import { useWidth } from "../controls/layout.js";
-import { Axes, Legend, Line, linearAxis, lineIcon, MARGIN } from "./axes.js";
+import { Axes, Legend, Line, linearAxis, lineIcon, MARGIN, marginFor } from "./axes.js";
 
 const HEIGHT = 310;
 const LEAF_TICKS = [1, 2, 4, 8, 16, 32, 64, 128, 256];
@@ -20,8 +20,7 @@ const STEPS = {
   End: Infinity,
 };
 
-/** The figure of the job's aim. A ranking is judged by its AUC, though log loss finds it. */
-export const chartedMetric = (job) => (job.metric === "log_loss" ? "auc" : job.metric);
+export const chartedMetric = (job) => objectiveNamed(job.options.objective).charted;
 
 function Mark({ kind, crowded }) {
   const [shape, area] = {
@@ -55,10 +54,10 @@ function pointsOf({ items, basis, metric, best, baseline, heldOut }) {
   return points.filter(({ value }) => Number.isFinite(value)).sort((a, b) => a.leaves - b.leaves);
 }
 
-function leafAxis(points, width) {
+function leafAxis(points, left, width) {
   const [fewest, most] = d3.extent(points, (point) => point.leaves);
   // A square root gives room to the small trees, where each leaf matters most.
-  const scale = d3.scaleSqrt([fewest, most], [MARGIN.left + 16, width - MARGIN.right]);
+  const scale = d3.scaleSqrt([fewest, most], [left + 16, width - MARGIN.right]);
   const isClear = (n) => scale(n) > scale(fewest) + 24 && scale(n) < scale(most) - 24;
   const ticks =
     most - fewest < MOST_EVERY_LEAF_TICKS
@@ -73,12 +72,12 @@ function figureAxis(points, { metric, basis, heldOut }) {
   const [low, high] = d3.extent(points.flatMap(drawn));
   const room = (high - low || 0.2) * 0.05;
   const scale = d3.scaleLinear([low - room, high + room], [HEIGHT - MARGIN.bottom, MARGIN.top]);
-  const { title, percent, higher_is_better } = metricNamed(metric);
+  const { title, format, higher_is_better } = metricNamed(metric);
   const rows = metric === "score" ? "" : ` on ${heldOut ? "held-out" : ROW_SETS[basis]} rows`;
   return linearAxis(
     scale,
-    `${title}${rows}${higher_is_better ? "" : " (lower is better)"}`,
-    percent,
+    `${title}${rows}${higher_is_better === false ? " (lower is better)" : ""}`,
+    format === "percent",
   );
 }
 
@@ -97,7 +96,9 @@ function HeldOutCurves({ points, x, y }) {
 
 function Plot({ points, width, pickedId, onPick, ...frontier }) {
   const [pointedId, point] = useState(null);
-  const axes = { x: leafAxis(points, width), y: figureAxis(points, frontier) };
+  const figures = figureAxis(points, frontier);
+  const left = marginFor(figures);
+  const axes = { x: leafAxis(points, left, width), y: figures, left };
   const [x, y] = [axes.x.scale, axes.y.scale];
   const place = (point) => [x(point.leaves), y(point.value)];
   const curve = points.filter(({ kind }) => kind !== "baseline");

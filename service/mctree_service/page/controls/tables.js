@@ -10,9 +10,21 @@ import { Loaded } from "./notices.js";
 const PAGE_SIZE = 20;
 const LARGEST_PAGE = 1000;
 
+/** Headings over neighbouring columns of one `group`. */
+function GroupHeadings({ columns }) {
+  const starts = [...columns.keys()].filter((i) => !i || columns[i].group !== columns[i - 1].group);
+  const heading = (start, index) => {
+    const [{ group }, span] = [columns[start], (starts[index + 1] ?? columns.length) - start];
+    return group
+      ? html`<th scope="colgroup" colspan=${span}>${group}</th>`
+      : html`<td colspan=${span} />`;
+  };
+  return html`<tr class="column-groups">${starts.map(heading)}</tr>`;
+}
+
 /**
- * Each column is `{title, cell(item, index), numeric, brief}`; a false one is left out. The cells
- * of a numeric or brief column stay on one line.
+ * Each column is `{title, cell(item, index), numeric, brief, group, name}`; a false one is left
+ * out. The cells of a numeric or brief column stay on one line. `name` is its title in full.
  */
 export function Table({ label, columns, items, isCurrent, tall, look = "records" }) {
   const shown = columns.filter(Boolean);
@@ -26,7 +38,7 @@ export function Table({ label, columns, items, isCurrent, tall, look = "records"
     <tr key=${item.id ?? index} aria-current=${isCurrent?.(item) ? "true" : null}>
       ${shown.map(
         (column) => html`
-          <td class=${alignment(column)} data-title=${column.title || null}>
+          <td class=${alignment(column)} data-title=${column.name || column.title || null}>
             ${column.cell(item, index)}
           </td>`,
       )}
@@ -34,7 +46,10 @@ export function Table({ label, columns, items, isCurrent, tall, look = "records"
   return html`
     <${Scrollable} label=${label} tall=${tall}>
       <table class=${look}>
-        <thead><tr>${shown.map(head)}</tr></thead>
+        <thead>
+          ${shown.some(({ group }) => group) && html`<${GroupHeadings} columns=${shown} />`}
+          <tr>${shown.map(head)}</tr>
+        </thead>
         <tbody>${items.map(row)}</tbody>
       </table>
     <//>`;

@@ -6,7 +6,7 @@ import { asPercent, PERCENTAGE, readNumber } from "../base/numbers.js";
 import { ActionForm } from "../controls/actions.js";
 import { NumberField, SelectField } from "../controls/fields.js";
 import { Card, Hint } from "../controls/layout.js";
-import { RiskTable } from "../tree/risk.js";
+import { PanelTable } from "../tree/panels.js";
 import { outlineOf } from "./draft.js";
 import { useUnapplied } from "./unapplied.js";
 
@@ -44,18 +44,18 @@ function Cuts({ tree, draft: { root, threshold }, push }) {
   const set = (threshold) => push({ threshold, root: outlineOf(root) });
   const risks = tree.risk_table.map(({ probability }) => probability);
   const lastFlagged = threshold === null ? -1 : risks.findLastIndex((risk) => risk >= threshold);
-  const radio = ({ leaf_id, probability }, index) => html`
+  const radio = ({ leaf_id }, index) => html`
     <input type="radio" name="cut-off" aria-label="Cut under leaf ${leaf_id}"
-      checked=${index === lastFlagged} disabled=${risks[index + 1] === probability}
-      onChange=${() => set(roundCut(probability, risks[index + 1]))} />`;
+      checked=${index === lastFlagged} disabled=${risks[index + 1] === risks[index]}
+      onChange=${() => set(roundCut(risks[index], risks[index + 1]))} />`;
   return html`
     <${Hint}>
       Leaves with at least this risk answer “${tree.eventKey}”, and no others. Type it, or pick the
       last such leaf.
     <//>
     <${TypedCut} threshold=${threshold} set=${set} />
-    <${RiskTable} tree=${tree} set="train"
-      last=${{ title: "Cut under", cell: radio, numeric: true }} tall />`;
+    <${PanelTable} tree=${tree} panel=${tree.panels.find(({ name }) => name === "risk_table")}
+      last=${{ title: "Cut under", cell: radio, numeric: true }} onlyTraining tall />`;
 }
 
 /** Earlier releases took directions and a floor without an event; those fixed it all the same. */

@@ -2,17 +2,19 @@
 
 import { count, figure, leaves, ROW_SETS, signed } from "../base/format.js";
 import { html } from "../base/libraries.js";
-import { metricNamed } from "../base/vocabulary.js";
+import { metricNamed, outcomeNamed } from "../base/vocabulary.js";
 import { Table } from "../controls/tables.js";
-import { total } from "../tree/classes.js";
 import { rowSetsOf } from "../tree/figures.js";
 import { nodeAt, stepsTo } from "./draft.js";
+
+const EVENT_METRICS = ["auc", "recall", "specificity"];
 
 function Change({ metric, now, before }) {
   const change =
     Number.isFinite(now) && Number.isFinite(before) ? signed(metric, now - before) : "";
-  const isBetter = now > before === metricNamed(metric).higher_is_better;
-  const look = isBetter ? "better" : "worse";
+  const { higher_is_better } = metricNamed(metric);
+  const verdict = now > before === higher_is_better ? "better" : "worse";
+  const look = higher_is_better === null ? "" : verdict;
   const remark = /[1-9]/.test(change)
     ? html`<span class="change ${look}">${change}</span> from ${figure(metric, before)}`
     : change && "the same";
@@ -23,15 +25,13 @@ function Change({ metric, now, before }) {
 export function besideParent(tree, parent) {
   for (const node of tree.root) {
     const before = parent && nodeAt(parent.root.data, stepsTo(node));
-    const rows = before && total(before.counts);
-    if (before && rows !== total(node.data.counts)) node.rowsBefore = rows;
+    if (before && before.n !== node.data.n) node.rowsBefore = before.n;
   }
   return tree;
 }
 
 function Figures({ tree, other }) {
-  const usual =
-    tree.eventKey === undefined ? ["accuracy", "log_loss"] : ["auc", "recall", "specificity"];
+  const usual = tree.eventKey === undefined ? outcomeNamed(tree.outcome).usual : EVENT_METRICS;
   // Recall and its kin cannot be set beside those of another event.
   const isAlike = tree.eventKey === other.eventKey;
   const column = (metric) => ({

@@ -31,18 +31,14 @@ export function NodeEditor({ tree, node, draft, features, push, searchBelow, onP
         Keep to here, search the rest
       </button>`;
   }
-  const answers = [
-    ["", "As the counts decide"],
-    ...tree.classes.map((label) => [label, tree.keyOf(label)]),
-  ];
-  const answer = html`
-    <${SelectField} label="Answer" choices=${answers} value=${drafted.label ?? ""}
+  const answer = () => html`
+    <${SelectField} label="Answer" value=${drafted.label ?? ""}
+      choices=${[["", "As the counts decide"], ...tree.classes.map((c) => [c, tree.keyOf(c)])]}
       onChange=${(label) => replace(label === "" ? {} : { label })} />`;
+  const cutOff = html`<${Hint}>The cut-off decides this leaf’s answer.<//>`;
   return html`
     ${rule}
-    ${
-      draft.threshold === null ? answer : html`<${Hint}>The cut-off decides this leaf’s answer.<//>`
-    }
+    ${tree.classes && (draft.threshold === null ? answer() : cutOff)}
     <h3>Split it</h3>
     ${form("Split", (test) => replace({ test, yes: {}, no: {} }))}`;
 }

@@ -54,7 +54,11 @@ export function OwnTrees({ job, list, ...picking }) {
   const columns = [
     pickColumn(picking),
     { title: "Note", cell: ({ note }) => note },
-    { title: "Cut-off", cell: ({ threshold }) => percent(threshold), numeric: true },
+    list.value?.items.some(({ threshold }) => threshold !== null) && {
+      title: "Cut-off",
+      cell: ({ threshold }) => percent(threshold),
+      numeric: true,
+    },
     figureColumn(job.metric, "train"),
   ];
   return html`

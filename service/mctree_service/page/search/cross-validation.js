@@ -7,7 +7,7 @@ import { html } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { readNumber } from "../base/numbers.js";
 import { path, tabState } from "../base/state.js";
-import { metricNamed } from "../base/vocabulary.js";
+import { metricNamed, vocabulary } from "../base/vocabulary.js";
 import { ActionButton, ActionForm } from "../controls/actions.js";
 import { BarFigure, ProgressBar } from "../controls/bars.js";
 import { binder, NumberField } from "../controls/fields.js";
@@ -105,17 +105,17 @@ export function HeldOutSummary({ run: { recommended, baseline }, metric }) {
         tree: <b>${figure(name, ours.mean)}</b>${ends && ` (${ends})`}${beside}.
       </p>`;
   }
-  // Specificity says little without the recall at which it is reached.
+  const companions = vocabulary.objectives.find((aim) => aim.charted === metric)?.companions ?? [];
   return html`
     <div>
-      ${sentence(metric)}${metric === "specificity" && sentence("recall")}
+      ${[...new Set([metric, ...companions])].map(sentence)}
       <${Hint}>Each fold chose its own size, so this can differ from the star.<//>
     </div>`;
 }
 
 /** `run` has succeeded, and `loading` follows the latest, which may be another. */
 export function Stability({ job, run, loading: { value: latest, reload } }) {
-  const { agreement, features } = run.stability;
+  const { text, features } = run.stability;
   const share = (value) => html`<${BarFigure} value=${value}>${percent(value, 0)}<//>`;
   const cuts = ({ cuts }) =>
     cuts.map(({ text, share }) => `${text} (${percent(share, 0)})`).join("; ");
@@ -126,10 +126,7 @@ export function Stability({ job, run, loading: { value: latest, reload } }) {
     { title: "Commonest cuts", cell: (row) => html`<span class="examples">${cuts(row)}</span>` },
   ];
   return html`
-    <p>
-      Each of ${run.folds * run.repeats} folds recommended a tree. On average, two of them give the
-      same answer to <b>${percent(agreement, 0)}</b> of the rows.
-    </p>
+    <p>Each of ${run.folds * run.repeats} folds recommended a tree. ${text}</p>
     <${Table} label="Stability" columns=${columns} items=${features} tall />
     <${Hint}>${run.note}<//>
     ${!isUnderway(latest) && html`<${Again} job=${job} run=${run} reload=${reload} />`}`;

@@ -52,13 +52,21 @@ export function currentFilters() {
 
 const change = (values) => remember({ ...values, tree: null, node: null, folded: null });
 
-export function Filters({ features, classKeys, eventKey, basis = "train" }) {
+function RecallFloor({ classKeys, eventKey, basis = "train" }) {
+  const { key = eventKey ?? classKeys[0], text } = typedRecall();
+  const setRecall = (key, text) => change({ min_recall: `${key}:${text.replaceAll(":", "")}%` });
+  return html`
+    <${NumberField} label="Catch at least (%)" rules=${PERCENTAGE} placeholder="Any"
+      value=${text} onChange=${(text) => setRecall(key, text)} />
+    <${SelectField} label="Class to catch" choices=${asChoices(classKeys)} value=${key}
+      onChange=${(key) => setRecall(key, text)} help="Counted on ${ROW_SETS[basis]} rows." />`;
+}
+
+export function Filters({ features, ...recall }) {
   const { areSet, haveProblems } = currentFilters();
   const limit = (name) => html`
     <${NumberField} label=${LABELS[name]} rules=${LIMITS[name]} placeholder="Any"
       value=${asked(name) ?? ""} onChange=${(text) => change({ [name]: text })} />`;
-  const { key = eventKey ?? classKeys[0], text } = typedRecall();
-  const setRecall = (key, text) => change({ min_recall: `${key}:${text.replaceAll(":", "")}%` });
   const excluded = askedAll("exclude_features");
   const exclusion = ({ name }) => {
     const others = excluded.filter((other) => other !== name);
@@ -84,10 +92,7 @@ export function Filters({ features, classKeys, eventKey, basis = "train" }) {
       <div class="pairs">
         ${limit("min_leaves")}${limit("max_leaves")}${limit("max_depth")}
         ${features.some(({ cost }) => cost) && limit("max_feature_cost")}
-        <${NumberField} label="Catch at least (%)" rules=${PERCENTAGE} placeholder="Any"
-          value=${text} onChange=${(text) => setRecall(key, text)} />
-        <${SelectField} label="Class to catch" choices=${asChoices(classKeys)} value=${key}
-          onChange=${(key) => setRecall(key, text)} help="Counted on ${ROW_SETS[basis]} rows." />
+        ${recall.classKeys && html`<${RecallFloor} ...${recall} />`}
       </div>
       ${haveProblems && html`<${Hint}>A marked field is not applied.<//>`}
       <${Folded} name="without" title=${title}>

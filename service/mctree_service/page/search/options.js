@@ -1,11 +1,11 @@
 // The options that a job ran with.
 
 import { count, counted } from "../base/format.js";
-import { LABELS, valueInWords } from "../base/labels.js";
+import { directionsOf, LABELS, valueInWords } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { asPercent } from "../base/numbers.js";
 import { path } from "../base/state.js";
-import { methodNamed, objectiveNamed } from "../base/vocabulary.js";
+import { methodNamed, objectiveNamed, outcomeNamed } from "../base/vocabulary.js";
 import { countTests } from "../editor/draft.js";
 
 const isSet = (value) => ![undefined, null].includes(value) && value.length !== 0;
@@ -14,6 +14,8 @@ const isSet = (value) => ![undefined, null].includes(value) && value.length !== 
 const isUsual = (name, value) => ["fixed", "cost"].includes(name) && !value;
 
 const WORDING = {
+  outcome: (name) => outcomeNamed(name).title,
+  monotone: (way, outcome) => directionsOf(outcome)[way],
   method: (name) => methodNamed(name).title,
   objective: (name) => objectiveNamed(name).title,
   min_recall: asPercent,
@@ -29,19 +31,19 @@ const WORDING = {
     costs.map((row) => `${row.actual} taken for ${row.predicted}: ${row.cost}`).join("; "),
 };
 
-const worded = (options) =>
+const worded = (options, outcome) =>
   Object.entries(options)
     .filter(([name, value]) => isSet(value) && !isUsual(name, value))
     .map(([name, value]) => [
       LABELS[name] ?? name,
-      WORDING[name]?.(value) ?? valueInWords(name, value),
+      WORDING[name]?.(value, outcome) ?? valueInWords(name, value),
     ]);
 
-export function JobOptions({ job: { options, positive_class, split, software_version } }) {
-  const { features, ...general } = { ...options, positive_class };
+export function JobOptions({ job: { options, outcome, positive_class, split, software_version } }) {
+  const { features, ...general } = { ...options, outcome, positive_class };
   const settings = Object.entries(features).map(([name, given]) => [
     `Column ${name}`,
-    worded(given).map((pair) => html`<p>${pair.join(": ")}</p>`),
+    worded(given, outcomeNamed(outcome)).map((pair) => html`<p>${pair.join(": ")}</p>`),
   ]);
   const entries = [
     ...worded(general),

@@ -7,12 +7,12 @@ import { path, withQuery } from "../base/state.js";
 import { ActionButton } from "../controls/actions.js";
 import { Badge } from "../controls/layout.js";
 import { Notice } from "../controls/notices.js";
-import { TreePanel } from "../tree/panel.js";
+import { TreePanel } from "../tree/tabs.js";
 import { baselineName } from "./jobs.js";
 
 /** A floor on recall is met on the rows that the trees were fitted to, and may not be on others. */
 function RecallRemark({ tree, recall, basis }) {
-  const found = recall && tree.metrics.test?.per_class[recall.key];
+  const found = recall && tree.metrics.test?.per_class?.[recall.key];
   if (!found?.n || found.recall >= recall.share) return null;
   return html`
     <${Notice} tone="warning">

@@ -31,13 +31,13 @@ function claimOf({ better, misses_floor }) {
 }
 
 function evidenceOf(metric, difference) {
-  const { title, percent } = metricNamed(metric);
+  const { title, format } = metricNamed(metric);
   if (!difference) return `${title} cannot be measured on these rows.`;
   const [gap, ...ends] = [difference.value, difference.low, difference.high].map((x) =>
     signed(metric, x),
   );
   return (
-    `${title}, A minus B: ${gap}${percent ? " points" : ""}, ` +
+    `${title}, A minus B: ${gap}${format === "percent" ? " points" : ""}, ` +
     `with a 95% interval of ${ends.join(" to ")}.`
   );
 }
@@ -49,14 +49,16 @@ function Differences({ tree, ours: { metrics, difference, verdict, warnings }, t
     const { value, low, high } = difference[metric] ?? {};
     return html`<${Estimate} value=${value} interval=${[low, high]} write=${(x) => signed(metric, x)} />`;
   };
-  const doubt = (found) => {
+  const doubt = (metric) => {
+    const found = difference[metric];
+    if (metricNamed(metric).higher_is_better === null) return "not ranked";
     if (!found) return "unknown";
     return found.low > 0 || found.high < 0 ? "gained by missing events" : "not sure";
   };
   const winner = (metric) =>
     verdict.by_metric[metric]
       ? html`<${Badge} tone="good">${WINNERS[verdict.by_metric[metric]]}<//>`
-      : html`<span class="hint">${doubt(difference[metric])}</span>`;
+      : html`<span class="hint">${doubt(metric)}</span>`;
   const columns = [
     { title: "Better", cell: winner },
     { title: "A minus B", cell: estimate },

@@ -1,11 +1,11 @@
 // The training options that are set column by column.
 
 import { get } from "../base/api.js";
-import { choicesOf, LABELS } from "../base/labels.js";
+import { directionsOf, LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { named } from "../base/state.js";
 import { ActionButton } from "../controls/actions.js";
-import { binder, Checkbox, NumberField, Select, TextInput } from "../controls/fields.js";
+import { binder, Checkbox, NumberField, Select, TextField, TextInput } from "../controls/fields.js";
 import { Hint } from "../controls/layout.js";
 import { Name, wrappable } from "../controls/names.js";
 import { Table } from "../controls/tables.js";
@@ -34,7 +34,16 @@ function Levels({ name, levels, onChange }) {
     </fieldset>`;
 }
 
-export function Features({ dataset, form, onChange }) {
+function TargetNames({ form: { target, features }, onChange }) {
+  const settings = named(features, target) ?? {};
+  const change = (fields) => onChange({ ...features, [target]: { ...settings, ...fields } });
+  const field = (option) =>
+    html`<${TextField} label="${LABELS[option]} of ${target}" ...${binder(settings, change)(option)} />`;
+  return html`<div class="fields">${["label", "unit"].map(field)}</div>`;
+}
+
+export function Features({ dataset, form, outcome, onChange }) {
+  const directions = Object.entries({ "": "Any", ...directionsOf(outcome) });
   const rows = featureColumns(dataset.columns, form).map(({ name, kind }) => {
     const settings = named(form.features, name) ?? {};
     const change = (fields) => onChange({ ...form.features, [name]: { ...settings, ...fields } });
@@ -65,7 +74,7 @@ export function Features({ dataset, form, onChange }) {
   };
   const direction = ({ kind, settings, bind }) =>
     (kind !== "categorical" || settings.levels || settings.monotone) &&
-    html`<${Select} choices=${choicesOf("monotone", "Any")} ...${bind("monotone")} />`;
+    html`<${Select} choices=${directions} ...${bind("monotone")} />`;
   const text = (option, look) => ({
     title: LABELS[option],
     cell: ({ bind }) => html`<${TextInput} class=${look} ...${bind(option)} />`,
@@ -98,11 +107,13 @@ export function Features({ dataset, form, onChange }) {
         onChange=${(levels) => change({ levels })} />`;
   return html`
     <${Hint}>
-      A direction says what a higher value does to the risk of the event, and the search obeys it.
+      A direction says what a higher value does to the ${outcome.level} that the tree gives, and the
+      search obeys it.
       An order makes categories a scale, such as mild, moderate, severe. Explanations use your
       labels, units and reason codes, and never suggest changing a fixed column. A cost is what it
       takes to learn a value, such as the price of a blood test.
     <//>
+    ${form.namesTarget && html`<${TargetNames} form=${form} onChange=${onChange} />`}
     <${Table} label="Features" columns=${columns} items=${rows} tall />
     ${rows.map(scale)}`;
 }

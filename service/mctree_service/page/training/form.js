@@ -6,7 +6,7 @@ import { CHOICES, choicesOf, LABELS } from "../base/labels.js";
 import { html, useLayoutEffect, useRef } from "../base/libraries.js";
 import { useAction, useFetched } from "../base/loading.js";
 import { asked, go, path, rememberAmong } from "../base/state.js";
-import { methodNamed, objectiveNamed, vocabulary } from "../base/vocabulary.js";
+import { methodNamed, objectiveNamed, outcomeNamed, vocabulary } from "../base/vocabulary.js";
 import { ActionForm } from "../controls/actions.js";
 import { Curl } from "../controls/code.js";
 import { binder, NumberField, SelectField, TextField } from "../controls/fields.js";
@@ -19,7 +19,8 @@ import { jobTitle } from "../search/jobs.js";
 import { Aim, EventField } from "./aim.js";
 import { ErrorCosts } from "./error-costs.js";
 import { Features } from "./features.js";
-import { fillFormLike, lostColumns, NUMBERS, optionsOf, trainingForm } from "./state.js";
+import { ExposureField, OutcomeField } from "./outcome.js";
+import { fillFormLike, lostColumns, NUMBERS, optionsOf, suitedTo, trainingForm } from "./state.js";
 
 const MOST_JOBS_OFFERED = 100;
 const ROW_COLUMNS = ["weight_column", "count_column", "group_column"];
@@ -76,7 +77,7 @@ function EarlierJob({ dataset, corrections, like = "", onDrop }) {
     <${Failure} error=${choosing.error} />`;
 }
 
-function Advanced({ dataset, form, bind, classes }) {
+function Advanced({ dataset, form, bind, outcome, classes }) {
   const select = (name, choices, help) =>
     html`<${SelectField} label=${LABELS[name]} choices=${choices} help=${help} ...${bind(name)} />`;
   const number = (name, placeholder, help) => html`
@@ -87,16 +88,20 @@ function Advanced({ dataset, form, bind, classes }) {
     false,
     CHOICES.group_column.false,
   ]);
-  const methods = vocabulary.methods.map(({ name, title }) => [name, title]);
-  const objectives = vocabulary.objectives
-    .filter(({ name }) => !isImplied(name))
+  const methods = vocabulary.methods
+    .filter(({ outcomes }) => outcomes.includes(outcome.name))
     .map(({ name, title }) => [name, title]);
+  const objectives = outcome.objectives
+    .filter((name) => !isImplied(name))
+    .map((name) => [name, objectiveNamed(name).title]);
   const method = methodNamed(form.method) ?? vocabulary.methods[0];
-  const labelling = form.aim === "label";
+  const methodField = html`
+    <${SelectField} label=${LABELS.method} choices=${methods} ...${bind("method")}
+      value=${method.name} help=${method.about} />`;
+  const labelling = form.aim === "label" && outcome.options.includes("error_costs");
   return html`
     <div class="fields">
-      <${SelectField} label=${LABELS.method} choices=${methods} ...${bind("method")}
-        value=${method.name} help=${method.about} />
+      ${methods.length > 1 && methodField}
       ${labelling && select("objective", [["", "Default"], ...objectives])}
       ${select("weight_column", columns, "How much each row matters beside the others.")}
       ${select("count_column", columns, "How many identical cases each row is.")}
@@ -117,12 +122,17 @@ function Advanced({ dataset, form, bind, classes }) {
 }
 
 export function TrainingForm({ dataset, corrections }) {
-  const [form, change] = trainingForm(dataset);
+  const [kept, change] = trainingForm(dataset);
+  const target = dataset.columns.find(({ name }) => name === kept.target);
+  const values = useFetched(target ? valuesRoute(dataset.id, target.name) : null);
+  const classes = values.value?.items ?? [];
+  // Without a choice, the job names no outcome and the service makes the one that it suggested.
+  const known = outcomeNamed(kept.outcome || values.value?.outcome);
+  const outcome = known ?? vocabulary.outcomes[0];
+  const takes = (option) => known?.options.includes(option);
+  const form = suitedTo(known, kept);
   const bind = binder(form, change);
   const { options, problems } = optionsOf(form, dataset);
-  const hasTarget = dataset.columns.some(({ name }) => name === form.target);
-  const classes =
-    useFetched(hasTarget ? valuesRoute(dataset.id, form.target) : null).value?.items ?? [];
   const origin = useRef();
   useLayoutEffect(() => {
     if (asked("from")) origin.current.scrollIntoView({ block: "center" });
@@ -143,10 +153,22 @@ export function TrainingForm({ dataset, corrections }) {
   return html`
     <${ActionForm} submit="Train" deliberate work=${train}
       then=${({ id }) => go(path`#/jobs/${id}`)}>
-      <div ref=${origin} class="fields">
+      <div ref=${origin} class="fields close">
         <${SelectField} label=${LABELS.target} choices=${targets} required value=${form.target}
-          onChange=${(target) => change({ target, positive_class: "" })} />
-        <${EventField} classes=${classes} options=${options} ...${bind("positive_class")} />
+          onChange=${(target) => change({ target, outcome: "", positive_class: "" })} />
+        ${
+          target &&
+          html`<${OutcomeField} target=${target} outcome=${known} values=${values}
+            ...${bind("outcome")} />`
+        }
+        ${
+          takes("positive_class") &&
+          html`<${EventField} classes=${classes} options=${options} ...${bind("positive_class")} />`
+        }
+        ${
+          takes("exposure_column") &&
+          html`<${ExposureField} dataset=${dataset} target=${target} ...${bind("exposure_column")} />`
+        }
         <${TextField} label=${LABELS.job_name} placeholder="Optional" ...${bind("job_name")} />
         <${EarlierJob} dataset=${dataset} corrections=${corrections} like=${form.like}
           onDrop=${() => change({ like: "" })} />
@@ -157,7 +179,7 @@ export function TrainingForm({ dataset, corrections }) {
           This table lacks or leaves out ${listed(lost)}. What you set there is not used.
         <//>`
       }
-      <${Aim} form=${form} bind=${bind} />
+      ${takes("min_recall") && html`<${Aim} form=${form} bind=${bind} />`}
       ${
         form.start_tree &&
         html`<${Carried} onDrop=${() => change({ start_tree: null })}>
@@ -171,10 +193,12 @@ export function TrainingForm({ dataset, corrections }) {
         <//>`
       }
       <${Folded} name="features" title="What you know about the columns">
-        <${Features} dataset=${dataset} form=${form} onChange=${bind("features").onChange} />
+        <${Features} dataset=${dataset} form=${form} outcome=${outcome}
+          onChange=${bind("features").onChange} />
       <//>
       <${Folded} name="advanced" title="Advanced options">
-        <${Advanced} dataset=${dataset} form=${form} bind=${bind} classes=${classes} />
+        <${Advanced} dataset=${dataset} form=${form} bind=${bind} outcome=${outcome}
+          classes=${classes} />
         <${Curl} method="POST" route="/jobs" body=${options} />
       <//>
       <${MethodConflict} options=${options} />

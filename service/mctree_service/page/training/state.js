@@ -3,6 +3,7 @@
 import { LABELS } from "../base/labels.js";
 import { asPercent, readNumber } from "../base/numbers.js";
 import { go, named, path, tabState, withQuery } from "../base/state.js";
+import { methodNamed, vocabulary } from "../base/vocabulary.js";
 
 const MOST_CLASSES_GUESSED = 20;
 
@@ -22,6 +23,8 @@ export const NUMBERS = {
   max_feature_cost: AMOUNT,
 };
 
+const ROLES = ["target", "exposure_column", "group_column", "weight_column", "count_column"];
+
 const BLANK = { aim: "label", min_recall: "90", error_costs: [], features: {} };
 
 const stateOf = (datasetId, initial) => tabState(`form:${datasetId}`, initial);
@@ -29,7 +32,9 @@ const stateOf = (datasetId, initial) => tabState(`form:${datasetId}`, initial);
 /** Tables usually end with their outcome. */
 function likelyTarget(columns) {
   const last = columns.at(-1);
-  return last.n_distinct >= 2 && last.n_distinct <= MOST_CLASSES_GUESSED ? last.name : "";
+  const isMeasured = last.kind === "numeric" && !last.left_out;
+  const suits = last.n_distinct >= 2 && (isMeasured || last.n_distinct <= MOST_CLASSES_GUESSED);
+  return suits ? last.name : "";
 }
 
 export function trainingForm({ id, columns }) {
@@ -41,9 +46,25 @@ export function carryForm(fromId, toId) {
   stateOf(toId)[1](stateOf(fromId)[0]);
 }
 
+/** The form without what only other outcomes take. That stays in the tab, for a change of mind. */
+export function suitedTo(outcome, form) {
+  if (!outcome) return form;
+  const foreign = vocabulary.outcomes
+    .flatMap(({ options }) => options)
+    .filter((name) => !outcome.options.includes(name));
+  return {
+    ...form,
+    ...Object.fromEntries(foreign.map((name) => [name, BLANK[name]])),
+    namesTarget: foreign.includes("positive_class"), // classes have names of their own
+    aim: foreign.includes("min_recall") ? BLANK.aim : form.aim,
+    objective: outcome.objectives.includes(form.objective) ? form.objective : "",
+    method: methodNamed(form.method)?.outcomes.includes(outcome.name) ? form.method : "",
+  };
+}
+
 /** The columns that a tree could test, whether or not the user has set them aside. */
-export function featureColumns(columns, { target, group_column, weight_column, count_column }) {
-  const others = [target, group_column, weight_column, count_column];
+export function featureColumns(columns, form) {
+  const others = ROLES.map((role) => form[role]);
   return columns.filter(({ name, left_out }) => !left_out && !others.includes(name));
 }
 
@@ -53,7 +74,8 @@ const whatIsSet = (record) =>
   Object.fromEntries(Object.entries(record).filter(([, v]) => isSet(v)));
 
 /** Gives `{options, problems}`. A number that cannot be read is a problem, and is left out. */
-export function optionsOf({ aim, features, error_costs, inherited = [], ...form }, dataset) {
+export function optionsOf(whole, dataset) {
+  const { aim, features, error_costs, namesTarget, inherited = [], ...form } = whole;
   const problems = [];
 
   function number(text, rules, label, isNeeded = false) {
@@ -73,7 +95,8 @@ export function optionsOf({ aim, features, error_costs, inherited = [], ...form 
     name,
     named(features, name) ?? {},
   ]);
-  const settings = offered
+  const { label, unit } = (namesTarget && named(features, form.target)) || {};
+  const settings = [...offered, [form.target, { label, unit }]]
     .filter(([, { ignored }]) => !ignored)
     .map(([name, { ignored, cost, fixed, ...others }]) => [
       name,
@@ -130,7 +153,8 @@ function formOf({ ignore = [], features = {}, error_costs, objective, ...options
 
 /** Fills in a dataset's form as for `job`. Release 0.1.0 kept only the resolved options. */
 export function fillFormLike(job, datasetId, changes = {}) {
-  const earlier = { ...(job.given_options ?? job.options), positive_class: job.positive_class };
+  const { outcome, positive_class } = job;
+  const earlier = { ...(job.given_options ?? job.options), outcome, positive_class };
   const inherited = Object.keys(whatIsSet(earlier));
   stateOf(datasetId)[1]({
     form: { ...formOf({ ...earlier, ...changes }), like: job.id, inherited },

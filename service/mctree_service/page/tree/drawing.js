@@ -1,13 +1,12 @@
 // The drawn tree, as a diagram or an outline, and the rule of the node that is picked in it.
 
-import { counted, percent } from "../base/format.js";
 import { html, useLayoutEffect } from "../base/libraries.js";
 import { asked, askedAmong, remember } from "../base/state.js";
 import { Switcher } from "../controls/fields.js";
 import { Hint, useWidth } from "../controls/layout.js";
 import { diagramFits } from "./arrangement.js";
-import { ClassName, rightOf, total } from "./classes.js";
 import { Diagram } from "./diagram.js";
+import { Answer, lookOf, Swatched } from "./looks.js";
 import { Conditions, RuleConditions } from "./nodes.js";
 import { Outline } from "./outline.js";
 import { nodeWithId, ruleOf } from "./readable.js";
@@ -25,18 +24,15 @@ export function Drawing({ tree, prompt = "", ...marks }) {
     "diagram",
     "outline",
   ]);
-  const caption = tree.isRiskTree
-    ? `Each leaf gives its answer, its risk of “${tree.eventKey}” and its training rows.`
-    : "Each leaf gives its answer, and how many of its training rows that answer fits.";
-  const weights = tree.root.data.weighted_counts && " Answers, risks and bars are weighted.";
   return html`
     <div ref=${ref} class="stack">
       <div class="spread">
-        <${Hint}>${caption} ${prompt}${weights}<//>
+        <${Hint}>${tree.looks.note} ${prompt}<//>
         <${Switcher} label="Drawing" choices=${STYLES} value=${style}
           onChange=${(drawing) => remember({ drawing })} />
       </div>
       ${room > 0 && html`<${style === "diagram" ? Diagram : Outline} tree=${tree} ...${marks} />`}
+      <p class="row key">${tree.looks.legend.map((entry) => html`<${Swatched} ...${entry} />`)}</p>
       ${tree.gaps_note && html`<${Hint}>${tree.gaps_note}<//>`}
     </div>`;
 }
@@ -48,30 +44,22 @@ function nodePicking(tree) {
 }
 
 export function NodeRule({ tree, node }) {
-  const { id, label, counts, weighted_counts, probabilities } = node.data;
-  const risk =
-    tree.eventKey !== undefined &&
-    `risk of “${tree.eventKey}” ${percent(probabilities[tree.eventKey])}`;
-  const facts = (...all) => html`<${Hint}>${all.filter(Boolean).join(" · ")}<//>`;
+  const { id } = node.data;
+  const look = lookOf(tree, id);
+  const facts = (...all) => html`<${Hint}>${all.join(" · ")}<//>`;
   if (node.children) {
     const steps = node.ancestors().slice(0, -1).reverse();
     const texts = steps.map(({ data }) => tree.branches[data.id].text);
     return html`
       ${node.parent ? html`<${Conditions} texts=${texts} />` : html`<p>All cases</p>`}
-      ${facts(counted(total(counts), "training row"), risk)}`;
+      ${facts(...look.facts)}`;
   }
-  const [rule, key] = [ruleOf(tree, id), tree.keyOf(label)];
   return html`
     <div class="rule">
-      <span>If</span><${RuleConditions} rule=${rule} />
-      <span>then</span><${ClassName} tree=${tree} name=${key} />
+      <span>If</span><${RuleConditions} rule=${ruleOf(tree, id)} />
+      <span>then</span><${Answer} look=${look} />
     </div>
-    ${facts(
-      `Leaf ${id}`,
-      risk,
-      `right for ${rightOf(key, counts, weighted_counts)} in training`,
-      rule.test_counts && `${rightOf(key, rule.test_counts)} in test`,
-    )}`;
+    ${facts(`Leaf ${id}`, ...look.facts)}`;
 }
 
 export function TreeTab({ tree }) {

@@ -1,12 +1,12 @@
 // One prediction: the answer, the reasons for it, and what would change it.
 
-import { counted, percent } from "../base/format.js";
+import { counted, percent, rounded } from "../base/format.js";
 import { d3, html } from "../base/libraries.js";
 import { ShareBar } from "../controls/bars.js";
 import { Folded, Hint } from "../controls/layout.js";
 import { wrappable } from "../controls/names.js";
 import { Warnings } from "../controls/notices.js";
-import { ClassName, colourOf } from "./classes.js";
+import { Answer, lookOf, NodeBar } from "./looks.js";
 
 const MOST_PROBABILITIES = 4;
 const LEAST_PROBABILITY = 0.005;
@@ -15,7 +15,7 @@ const UNFOLDED_CHANGES = 3;
 function Probabilities({ tree, rates }) {
   const likely = tree.class_keys.filter((key) => rates[key] >= LEAST_PROBABILITY);
   const line = (key) => html`
-    <span>${key}</span><${ShareBar} share=${rates[key]} colour=${colourOf(tree, key)} />
+    <span>${key}</span><${ShareBar} share=${rates[key]} colour=${tree.colours?.[key]} />
     <span class="numeric">${percent(rates[key])}</span>`;
   const likeliest = d3.sort(likely, (key) => -rates[key]).slice(0, MOST_PROBABILITIES);
   return html`<div class="shares">${likeliest.map(line)}</div>`;
@@ -42,17 +42,23 @@ function Counterfactuals({ options, onTry }) {
 /** `onTry(changes)` is called with the changes of a counterfactual. */
 export function Explanation({ tree, prediction, reasonsFor, onTry }) {
   const { text, reasons, counterfactuals } = prediction.explanation;
-  const answer = tree.keyOf(prediction.label);
+  const { expected } = prediction;
+  const look = lookOf(tree, prediction.leaf_id);
   const reasonList = html`
     <h3>Main reasons${reasonsFor && ` for “${reasonsFor}”`}</h3>
     <ol class="reasons">${reasons.map((reason) => html`<li>${reason.text}</li>`)}</ol>`;
   return html`
     <div class="explanation stack">
       <h3 class="answer">
-        ${wrappable(tree.target)}: <${ClassName} tree=${tree} name=${answer} />
+        ${wrappable(tree.target)}: <${Answer} look=${look} />
       </h3>
+      ${Number.isFinite(expected) && html`<p>Expected for this exposure: <b>${rounded(expected)}</b></p>`}
       <p>${text}</p>
-      <${Probabilities} tree=${tree} rates=${prediction.probabilities} />
+      ${
+        prediction.probabilities
+          ? html`<${Probabilities} tree=${tree} rates=${prediction.probabilities} />`
+          : html`<div class="mix"><${NodeBar} look=${look} /><${Hint}>${look.aside}<//></div>`
+      }
       <${Warnings} name="case-warnings" notices=${prediction.warnings} />
       ${reasons.length > 0 && reasonList}
       <h3>What would change it</h3>

@@ -31,12 +31,12 @@ function Preview({ kind: { format, suffix, binary }, blob, text }) {
 
 /** The choices of each option that the format takes, the default first. */
 function optionChoices(tree, { output, dialect }) {
-  const wantsClass = output && askedAmong("output", output) === "probability";
-  const classes = [...new Set([tree.eventKey ?? tree.class_keys[0], ...tree.class_keys])];
+  const wantsClass = output && askedAmong("output", tree.outputs) === "probability";
+  const classes = () => [...new Set([tree.eventKey ?? tree.class_keys[0], ...tree.class_keys])];
   return Object.entries({
-    output: output && asChoices(output),
+    output: output && asChoices(tree.outputs),
     dialect: dialect && [["", "standard"], ...asChoices(dialect)],
-    class: wantsClass && asChoices(classes),
+    class: wantsClass && asChoices(classes()),
   }).filter(([, choices]) => choices);
 }
 

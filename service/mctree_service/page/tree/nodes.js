@@ -1,9 +1,9 @@
 // What the diagram and the outline say about a node.
 
-import { counted, percent } from "../base/format.js";
+import { counted } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { wrappable } from "../controls/names.js";
-import { ClassBar, ClassName, rightOf, total } from "./classes.js";
+import { Answer, lookOf, NodeBar } from "./looks.js";
 
 function Condition({ tree, node }) {
   const branch = tree.branches[node.data.id];
@@ -14,24 +14,17 @@ function Condition({ tree, node }) {
     </span>`;
 }
 
-/** A leaf's answer, and its rows. A risk tree gives the risk; any other, how often it was right. */
 function Outcome({ tree, node: { data, rowsBefore } }) {
-  const key = data.test ? undefined : tree.keyOf(data.label);
-  const risk =
-    tree.isRiskTree &&
-    html`<span class="risk">${percent(data.probabilities[tree.eventKey])} risk</span>`;
-  const rows =
-    data.test || risk
-      ? counted(total(data.counts), "row")
-      : rightOf(key, data.counts, data.weighted_counts);
+  const look = lookOf(tree, data.id);
+  const aside = look.aside && html`<span class="beside">${look.aside}</span>`;
+  // A mark on the bar stands for a value, which a leaf gives as its answer.
+  const level = data.test && look.mark !== null && look.figures.at(-1);
   return html`
     <span class="outcome">
-      ${
-        !data.test &&
-        html`<span class="verdict"><${ClassName} tree=${tree} name=${key} />${risk}</span>`
-      }
-      <${ClassBar} tree=${tree} of=${data} name=${key} />
-      <span class="rows">${rows}</span>
+      ${!data.test && html`<span class="verdict"><${Answer} look=${look} />${aside}</span>`}
+      ${level && html`<span class="rows">${level}</span>`}
+      <${NodeBar} look=${look} />
+      <span class="rows">${look.support}</span>
       ${rowsBefore >= 0 && html`<span class="rows before">was ${counted(rowsBefore, "row")}</span>`}
       <span class="leaf-number">${!data.test && `leaf ${data.id}`}</span>
     </span>`;

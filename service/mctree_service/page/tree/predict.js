@@ -19,19 +19,20 @@ import { columnTitle, nodeWithId, seenRange } from "./readable.js";
  * Each field as it was typed, for the service to read as it read the training cells. A value that
  * came from the service stays as it came: as text, 1.234 could be read as 1234.
  */
-function recordOf(tree, typed) {
+function recordOf(columns, typed) {
   const value = ({ name, categories }) => {
     const given = named(typed, name) ?? "";
     if (typeof given !== "string") return given;
     return given.trim() ? (categories.find((known) => String(known) === given) ?? given) : null;
   };
-  return Object.fromEntries(tree.columns.map((column) => [column.name, value(column)]));
+  return Object.fromEntries(columns.map((column) => [column.name, value(column)]));
 }
 
 /** `step` is one on the answer's path that tested this column. */
 function CaseField({ column, step, value, onChange }) {
   const reading = step && value.trim() && String(step.value ?? "missing");
-  const help = reading && reading !== value ? html`<b>Read as ${reading}</b>` : seenRange(column);
+  const usual = column.isExposure ? "Optional: gives the expected amount." : seenRange(column);
+  const help = reading && reading !== value ? html`<b>Read as ${reading}</b>` : usual;
   const suggestions = column.kind === "categorical" ? column.categories.map(String) : undefined;
   return html`
     <${TextField} label=${columnTitle(column)} help=${help} suggestions=${suggestions}
@@ -40,12 +41,19 @@ function CaseField({ column, step, value, onChange }) {
       value=${value} onChange=${onChange} />`;
 }
 
-export function PredictTab({ tree, route: treeRoute }) {
+/** The tree's columns, and the one by which a rate becomes an expected amount. */
+function columnsToAsk(tree, { exposure_column }) {
+  const exposure = { name: exposure_column, kind: "numeric", categories: [], isExposure: true };
+  return exposure_column ? [...tree.columns, exposure] : tree.columns;
+}
+
+export function PredictTab({ tree, route: treeRoute, job }) {
+  const columns = columnsToAsk(tree, tree.options ?? job.options);
   const route = `${treeRoute}/predict`;
   const [{ typed, sent }, keep] = tabState(`case:${tree.job_id}`, { typed: {} });
   const reasonsFor = asked("reasons_for") ?? undefined;
   const bodyOf = (case_) => ({
-    records: [recordOf(tree, case_)],
+    records: [recordOf(columns, case_)],
     counterfactuals: true,
     reasons_for: reasonsFor,
   });
@@ -83,6 +91,10 @@ export function PredictTab({ tree, route: treeRoute }) {
       value=${String(named(typed, column.name) ?? "")}
       step=${prediction?.explanation.path.find(({ feature }) => feature === column.name)}
       onChange=${(text) => keep({ typed: { ...typed, [column.name]: text } })} />`;
+  const reasonsChoice = () => html`
+    <${SelectField} label=${LABELS.reasons_for} value=${reasonsFor ?? ""}
+      choices=${[["", "The answer"], ...asChoices(tree.class_keys)]}
+      onChange=${(reasons_for) => remember({ reasons_for })} />`;
   const outcome =
     sent && (isCurrent || !answer.error)
       ? html`
@@ -96,12 +108,10 @@ export function PredictTab({ tree, route: treeRoute }) {
   return html`
     <div class="halves">
       <form class="stack" onSubmit=${predict}>
-        <div class="fields">${tree.columns.map(field)}</div>
+        <div class="fields">${columns.map(field)}</div>
         <div class="row bottom">
           <button class="primary">Predict</button>
-          <${SelectField} label=${LABELS.reasons_for} value=${reasonsFor ?? ""}
-            choices=${[["", "The answer"], ...asChoices(tree.class_keys)]}
-            onChange=${(reasons_for) => remember({ reasons_for })} />
+          ${tree.class_keys && reasonsChoice()}
         </div>
       </form>
       <div ref=${result} class=${isCurrent ? null : "stale"} aria-live="polite" tabindex="-1">

@@ -1,64 +1,13 @@
 // How good a tree is: its figures beside the baseline's, its confusion matrix and importances.
 
-import { between, count, leaves, percent, ROW_SETS } from "../base/format.js";
+import { leaves, percent, ROW_SETS } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { ShareBar } from "../controls/bars.js";
-import { Hint, Scrollable } from "../controls/layout.js";
+import { Hint } from "../controls/layout.js";
 import { wrappable } from "../controls/names.js";
-import { ClassName, total } from "./classes.js";
-import {
-  askedRows,
-  FiguresTable,
-  figuresColumn,
-  OptimismNote,
-  RowsSwitcher,
-  rowSetsOf,
-} from "./figures.js";
+import { Confusion } from "./confusion.js";
+import { FiguresTable, figuresColumn, OptimismNote, rowSetsOf } from "./figures.js";
 import { columnTitle } from "./readable.js";
-
-const MOST_NAMED_COLUMNS = 5;
-
-function ConfusionMatrix({ tree, figures: { confusion, per_class } }) {
-  const keys = tree.class_keys;
-  const numbered = keys.length > MOST_NAMED_COLUMNS;
-  const head = (key, index) =>
-    html`<th scope="col" title=${key}>${numbered ? index + 1 : wrappable(key)}</th>`;
-  const cell = (actual, predicted) => {
-    const n = confusion[actual][predicted];
-    const look = n ? (actual === predicted ? "right" : "wrong") : "none";
-    const style = { "--share": String(n && n / total(confusion[actual])) };
-    return html`<td class="cell ${look}" style=${style}>${count(n)}</td>`;
-  };
-  const rate = (key, name) => {
-    const interval = between(per_class[key].intervals?.[name], (end) => percent(end, 0));
-    const ends = interval && html` <span class="interval">(${interval})</span>`;
-    return html`<td class="numeric">${percent(per_class[key][name])}${ends}</td>`;
-  };
-  const row = (actual, index) => html`
-    <tr>
-      <th scope="row">
-        ${numbered && html`<span class="index">${index + 1}</span>`}
-        <${ClassName} tree=${tree} name=${actual} />
-      </th>
-      ${keys.map((predicted) => cell(actual, predicted))}
-      ${rate(actual, "recall")}${rate(actual, "precision")}
-    </tr>`;
-  return html`
-    <${Scrollable} label="Confusion matrix">
-      <table class="confusion ${numbered ? "dense" : ""}">
-        <thead>
-          <tr>
-            <th scope="col" rowspan="2" class="corner">Actual</th>
-            <th scope="colgroup" colspan=${keys.length} class="predicted">Predicted</th>
-            <th scope="col" rowspan="2" class="numeric">Recall</th>
-            <th scope="col" rowspan="2" class="numeric">Precision</th>
-          </tr>
-          <tr class="predicted">${keys.map(head)}</tr>
-        </thead>
-        <tbody>${keys.map(row)}</tbody>
-      </table>
-    <//>`;
-}
 
 function Importances({ tree }) {
   const line = ([name, share]) => html`
@@ -74,8 +23,7 @@ function Importances({ tree }) {
 }
 
 export function QualityTab({ tree, baseline }) {
-  const sets = rowSetsOf(tree.metrics);
-  const [main, ...others] = sets;
+  const [main, ...others] = rowSetsOf(tree.metrics);
   const ours = (set) => figuresColumn(`This tree, ${ROW_SETS[set]} rows`, tree.metrics[set]);
   const theirs =
     baseline &&
@@ -87,17 +35,11 @@ export function QualityTab({ tree, baseline }) {
     <${Hint}>
       No rows were kept for testing, so these figures flatter the tree: expect worse on new cases.
     <//>`;
-  const figures = tree.metrics[askedRows(sets)];
   return html`
     <${FiguresTable} tree=${tree} leading=${tree.metric}
       columns=${[ours(main), theirs, ...others.map(ours)]} />
     ${baseline?.caveat && html`<${Hint}>${baseline.caveat}<//>`}
     ${tree.metrics.test ? html`<${OptimismNote} />` : flattery}
-    <div class="spread"><h3>Confusion matrix</h3><${RowsSwitcher} sets=${sets} /></div>
-    <${ConfusionMatrix} tree=${tree} figures=${figures} />
-    ${
-      figures.weighted_confusion &&
-      html`<${Hint}>The cells count rows; the rates use their weights.<//>`
-    }
+    ${tree.metrics.train.confusion && html`<${Confusion} tree=${tree} />`}
     <${Importances} tree=${tree} />`;
 }

@@ -3,7 +3,6 @@
 import { get } from "../base/api.js";
 import { d3 } from "../base/libraries.js";
 import { path } from "../base/state.js";
-import { isRiskMetric } from "../base/vocabulary.js";
 
 /** The order in which the API numbers nodes. */
 export const inPreorder = (node) => [node, ...(node.children ?? []).flatMap(inPreorder)];
@@ -18,19 +17,15 @@ export function seenRange({ low, high, unit, percent }) {
 
 /** `metric` is the one that its job optimised. */
 export function readableTree(described, metric) {
-  const { classes, class_keys, positive_class, columns, threshold } = described;
+  const { classes, class_keys, positive_class } = described;
   // A class is a JSON key in counts, where 1.0 is "1.0"; JavaScript would spell it "1".
-  const keyOf = (label) => class_keys[classes.indexOf(label)];
-  const eventKey = keyOf(positive_class);
+  const keyOf = (label) => class_keys?.[classes.indexOf(label)];
   return {
     ...described,
     metric,
     keyOf,
-    eventKey,
+    eventKey: keyOf(positive_class),
     root: d3.hierarchy(described.tree.root, (node) => node.test && [node.yes, node.no]),
-    isRiskTree:
-      eventKey !== undefined &&
-      (isRiskMetric(metric) || threshold !== null || columns.some(({ monotone }) => monotone)),
   };
 }
 

@@ -28,6 +28,7 @@ function JobHeading({ job, reload }) {
   const facts = [
     job.name && `Predicting ${job.options.target}`,
     job.positive_class !== null && `the event is “${job.positive_class}”`,
+    job.options.exposure_column && `the exposure is “${job.options.exposure_column}”`,
     html`<${DatasetLink} job=${job} />`,
     `${methodNamed(job.options.method).title} method`,
     hasEnded && job.n_candidates > 0 && counted(job.n_candidates, "tree") + time,

@@ -10,9 +10,9 @@ import { Badge, Card, Heading, Hint } from "../controls/layout.js";
 import { Loaded, Notice } from "../controls/notices.js";
 import { Table } from "../controls/tables.js";
 import { OptimisedFigure } from "../tree/figures.js";
-import { TreePanel } from "../tree/panel.js";
 import { serve } from "../tree/publish.js";
 import { readableTree } from "../tree/readable.js";
+import { TreePanel } from "../tree/tabs.js";
 import { Traffic } from "../tree/traffic.js";
 
 const POLL_MS = 3000;

@@ -9,21 +9,22 @@ import { Warnings } from "../controls/notices.js";
 import { CheckTab } from "./check.js";
 import { TreeTab } from "./drawing.js";
 import { ExportTab } from "./export.js";
+import { LeafPanels, leafPanels, tabTitle } from "./panels.js";
 import { PredictTab } from "./predict.js";
 import { PublishTab } from "./publish.js";
 import { QualityTab } from "./quality.js";
 import { ReportButton } from "./report.js";
-import { RiskTab } from "./risk.js";
 import { RulesTab } from "./rules.js";
 
 /** `route` is where the API has the tree: among a job's trees, or among a model's versions. */
 export function TreePanel({ title, actions, publishable, children, ...about }) {
   const { tree, route, job } = about;
+  const panels = leafPanels(tree.panels);
   const tabs = {
     tree: ["Tree", TreeTab],
     rules: ["Rules", RulesTab],
     quality: ["Quality", QualityTab],
-    ...(tree.risk_table && { risk: ["Risk", RiskTab] }),
+    ...(panels.length && { [tabTitle(panels).toLowerCase()]: [tabTitle(panels), LeafPanels] }),
     check: ["Check", CheckTab],
     predict: ["Predict", PredictTab],
     ...(publishable && { publish: ["Publish", PublishTab] }),

@@ -1,0 +1,69 @@
+// The tables and charts that the API gives ready to show, such as a risk table or a tariff.
+
+import { html } from "../base/libraries.js";
+import { PanelChart } from "../charts/panel.js";
+import { Hint } from "../controls/layout.js";
+import { wrappable } from "../controls/names.js";
+import { Table } from "../controls/tables.js";
+import { leafColumns } from "./rules.js";
+
+const TAB_TITLES = { risk_table: "Risk", tariff: "Tariff" };
+
+const isChart = ({ kind }) => kind === "chart";
+
+const isByLeaf = ({ rows }) => rows?.some(({ leaf_id }) => leaf_id !== null);
+
+/** Those that show how the leaves' predictions bear out. */
+export const leafPanels = (panels) => panels.filter((panel) => isChart(panel) || isByLeaf(panel));
+
+export const tabTitle = ([first]) => TAB_TITLES[first.name] ?? "Fit";
+
+/** An interval shares the cell of the figure before it. */
+function columnsOf({ columns }) {
+  const isInterval = (index) => columns[index]?.style === "interval";
+  const column = ({ title, group, style }, index) => ({
+    title: wrappable(title),
+    name: [title, group?.toLowerCase()].filter(Boolean).join(", "),
+    group,
+    numeric: style === "number",
+    cell: ({ cells, strong }) => {
+      const text = style === "text" ? wrappable(cells[index]) : cells[index];
+      const ends = isInterval(index + 1) && /\d/.test(cells[index + 1]) && cells[index + 1];
+      return html`${strong.includes(index) ? html`<b>${text}</b>` : text}${
+        ends && html` <span class="interval">(${ends})</span>`
+      }`;
+    },
+  });
+  return columns.map(column).filter((_, index) => !isInterval(index));
+}
+
+/** `last` is a further column. `onlyTraining` leaves out the later groups, of held-out rows. */
+export function PanelTable({ tree, panel, last, tall, onlyTraining }) {
+  const own = columnsOf(panel);
+  const training = own.find(({ group }) => group)?.group;
+  const shown = own.filter(({ group }) => !onlyTraining || !group || group === training);
+  const [rule, , answer] = isByLeaf(panel) ? leafColumns(tree) : [];
+  const [first, ...others] = shown;
+  // A value has a column in the panel already, and a label does not.
+  const columns = [rule, first, tree.class_keys && answer, ...others, last];
+  return html`
+    <${Table} label=${panel.title} look="records panel" columns=${columns} items=${panel.rows}
+      tall=${tall} />`;
+}
+
+export function Panel({ tree, panel, tall }) {
+  return html`
+    <div class="stack panel-frame">
+      <h3>${wrappable(panel.title)}</h3>
+      <${isChart(panel) ? PanelChart : PanelTable} tree=${tree} panel=${panel} tall=${tall} />
+      ${panel.note && html`<${Hint}>${panel.note}<//>`}
+    </div>`;
+}
+
+export function LeafPanels({ tree, panels = tree.panels }) {
+  const show = (panel) => html`<${Panel} key=${panel.name} tree=${tree} panel=${panel} />`;
+  const charts = panels.filter(isChart);
+  return html`
+    ${panels.filter(isByLeaf).map(show)}
+    ${charts.length > 0 && html`<div class="halves">${charts.map(show)}</div>`}`;
+}
