@@ -1,6 +1,7 @@
 """The commands that train, examine and edit a risk tree show what the API answers."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -58,7 +59,8 @@ def test_cross_validation_is_printed_by_size_with_its_stability(run, trained):
     assert (
         line_of(shown, "2 ")[1] == f"{held_out['by_leaves'][1]['metrics']['log_loss']['mean']:.3f}"
     )
-    assert f"{held_out['stability']['agreement']:.0%} of rows" in shown
+    assert f"{held_out['stability']['agreement']:.0%}" in held_out["stability"]["text"]
+    assert held_out["stability"]["text"] in shown
     assert "(baseline)" in shown
 
 
@@ -82,7 +84,7 @@ def test_the_risk_table_and_sql_of_a_probability(run, service, trained):
     tree = trained["recommended"]
     riskiest = tree["risk_table"][0]
     shown = run("trees", "--show", tree["id"], "--risk").stdout
-    assert line_of(shown, f"{riskiest['leaf_id']} ")[1] == f"{riskiest['probability']:.3f}"
+    assert line_of(shown, f"{riskiest['leaf_id']} ")[1] == f"{riskiest['probability']:.1%}"
     query = {"format": "sql", "dialect": "mysql", "output": "probability", "class": "well"}
     flags = [part for name, value in query.items() for part in (f"--{name}", value)]
     sql = service.client.get(f"/trees/{tree['id']}/export", params=query).text
@@ -152,10 +154,10 @@ def test_a_breakdown_gives_each_classes_ratio_and_pools_small_groups(run, answer
     asked, rows = ("evaluate", "-", "--tree", stump, "--by", "site"), as_csv(records)
     old, young, pool = answer(*asked, input=rows)["groups"]
     shown = run(*asked, input=rows).stdout
-    assert "labelled ill ratio, ill labelled well ratio, well" in " ".join(line_of(shown, "site"))
+    assert re.search("Labelled ill.*Ratio, ill.*Labelled well.*Ratio, well", shown)
     for group in old, young:
-        ratios = [f"{group['selection'][label]['ratio']:.3f}" for label in ("ill", "well")]
-        assert line_of(shown, group["value"])[3:6:2] == ratios
+        ratios = [f"{group['selection'][label]['ratio']:.2f}" for label in ("ill", "well")]
+        assert line_of(shown, group["value"])[4:8:3] == ratios
     assert old["selection"]["well"]["ratio"] < 0.8
     assert f"{pool['value']} 20" in " ".join(shown.split())
     assert "pooled" in shown

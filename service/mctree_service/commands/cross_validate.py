@@ -51,12 +51,12 @@ def show_folds(api: Api, job: Json, result: Json) -> None:
             entries[f"{entry['n_leaves']} ({name})"] = entry
     show(f"Held-out figures of {result['n_done']} folds, with 95% intervals:\n")
     rows = (
-        [leaves, *(estimate(entry["metrics"].get(key), "mean") for key in metrics)]
+        [leaves, *(estimate(entry["metrics"].get(m["name"]), "mean", m) for m in metrics)]
         for leaves, entry in entries.items()
     )
-    show_table(["leaves", *metrics.values()], rows, wrap=False)
+    show_table(["leaves", *(metric["short"] for metric in metrics)], rows, wrap=False)
     stability = result["stability"]
-    show(f"\nTwo folds' recommended trees give {stability['agreement']:.0%} of rows one label.\n")
+    show(f"\n{stability['text']}\n")
     rows = (
         [
             used["feature"],

@@ -106,12 +106,12 @@ def _changed(api: Api, parent: Json, changes: Json) -> Json:
 def _show_nodes(tree: Json) -> None:
     def rows(node: Json, depth: int) -> Iterator[list[object]]:
         reached_by = tree["branches"][str(node["id"])]["text"] if depth else "all rows"
-        n_rows = sum(node["counts"].values())
-        yield [node["id"], n_rows, node.get("label", ""), "  " * depth + reached_by]
+        answer = tree["looks"]["nodes"][str(node["id"])]["answer"] or ""
+        yield [node["id"], node["n"], answer, "  " * depth + reached_by]
         for side in ("yes", "no") if "test" in node else ():
             yield from rows(node[side], depth + 1)
 
-    show_table(["node", "rows", "label", "holds"], rows(tree["tree"]["root"], 0), wrap=False)
+    show_table(["node", "rows", "answer", "holds"], rows(tree["tree"]["root"], 0), wrap=False)
 
 
 def _show_outcome(api: Api, tree: Json, parent: Json | None) -> None:
@@ -120,7 +120,7 @@ def _show_outcome(api: Api, tree: Json, parent: Json | None) -> None:
         risk = f"{tree['target']} = {class_name(tree['positive_class'])}"
         show(f"\nThe cut-off is a risk of {tree['threshold']:g} that {risk}.")
     # Recall and its kin cannot be set beside those of another event.
-    if parent and parent["positive_class"] != tree["positive_class"]:
+    if parent and parent.get("positive_class") != tree.get("positive_class"):
         parent = None
     columns = {}
     for part in "train", "test":

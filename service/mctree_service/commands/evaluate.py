@@ -6,8 +6,8 @@ import click
 
 from mctree_service.commands.choosing import examined_route
 from mctree_service.commands.client import Api, Json, given
-from mctree_service.commands.display import class_name, show, show_json, show_table, warn
-from mctree_service.commands.figures import estimate, figure, figures_of, metric_names, show_metrics
+from mctree_service.commands.display import show, show_json, warn
+from mctree_service.commands.figures import estimate, figure, figures_of, show_metrics
 from mctree_service.commands.flags import (
     EXIT_CODES,
     client_options,
@@ -15,8 +15,7 @@ from mctree_service.commands.flags import (
     subject_options,
     training_rows_option,
 )
-
-_GROUP_METRICS = ("accuracy", "auc", "recall", "specificity")
+from mctree_service.commands.panels import leaf_panel, show_panel
 
 
 @click.command(epilog=EXIT_CODES)
@@ -24,6 +23,7 @@ _GROUP_METRICS = ("accuracy", "auc", "recall", "specificity")
 @subject_options
 @click.option("--by", metavar="COLUMN", help="Break the figures down by any column.")
 @click.option("--against", metavar="TREE", help="Compare with this tree on the same rows.")
+@click.option("--table", is_flag=True, help="Add a table of the leaves on these rows.")
 @training_rows_option
 @file_options
 @client_options
@@ -32,6 +32,7 @@ def evaluate(
     file: BinaryIO | None,
     subject: Json,
     reading: Json,
+    table: bool,
     as_json: bool,
     **asked: str | bool,
 ) -> None:
@@ -55,13 +56,14 @@ def evaluate(
     if result["metrics"] and result["metrics"]["n"] != result["n"]:
         rows += f", {result['metrics']['n']:,} of them with an outcome"
     show(f"{rows}. PSI against training: {figure(result['psi'])}.")
-    if calibration := result["calibration"]:
-        rates = (f"{rate:.1%} {name}" for name, rate in calibration.items() if rate is not None)
-        show(f"Rate of events: {', '.join(rates)}.")
+    if result["summary"]:
+        show(result["summary"])
     if result["metrics"]:
         _show_figures(api, result)
-    if "groups" in result:
-        _show_groups(api, str(asked["by"]), result["groups"])
+    panels = [panel for panel in result["panels"] if panel["name"] == "groups"]
+    for panel in [leaf_panel(result["panels"]), *panels] if table else panels:
+        show("")
+        show_panel(panel, api.get(*route) if panel["name"] != "groups" else None)
     return warn(result["warnings"])
 
 
@@ -69,30 +71,10 @@ def _show_figures(api: Api, result: Json) -> None:
     title = f"{'weighted ' * result['weighted']}figure (95% interval)"
     columns = {title: figures_of(result["metrics"], intervals=True)}
     if differences := result.get("difference"):
-        columns["less the other tree's"] = {
-            key: estimate(paired, "value", "+") for key, paired in differences.items() if paired
-        }
+        columns["less the other tree's"] = lambda metric: estimate(
+            differences.get(metric["name"]), "value", metric, "+"
+        )
     show("")
     show_metrics(api, columns)
     if verdict := result.get("verdict"):
         show(verdict["text"])
-
-
-def _show_groups(api: Api, column: str, groups: list[Json]) -> None:
-    """Either label may be the one that people want, so every class has its rate and ratio."""
-    selections = [group["selection"] or {} for group in groups]
-    figures: dict[str, list[str]] = {}
-    for label in max(selections, key=len, default=()):
-        for key, title in ("rate", f"labelled {label}"), ("ratio", f"ratio, {label}"):
-            figures[title] = [figure(found.get(label, {}).get(key)) for found in selections]
-    for key in _GROUP_METRICS:
-        values = [(group["metrics"] or {}).get(key) for group in groups]
-        if any(value is not None for value in values):
-            figures[metric_names(api)[key]] = list(map(figure, values))
-    names = ["(missing)" if g["value"] is None else class_name(g["value"]) for g in groups]
-    rows = zip(names, (group["n"] for group in groups), *figures.values(), strict=True)
-    show("")
-    show_table([column, "rows", *figures], rows, wrap=False)
-    show("A ratio is a group's rate of that label over the highest group's.")
-    if any(group["pooled"] for group in groups):
-        show("Small groups are pooled in the last row, so that none shows a person.")

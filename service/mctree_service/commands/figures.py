@@ -1,61 +1,81 @@
 """Tables of a tree's figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from functools import cache
 
 from mctree_service.commands.client import Api, Json
 from mctree_service.commands.display import class_name, show, show_table
 
+Column = Callable[[Json], str]  # gives the cell of one of the vocabulary's metrics
+
 _FEATURES_SHOWN = 4
 _ROW_SETS = ("train", "validation", "test")
-# What a figure is read beside.
-_COMPANIONS = {"log_loss": ["auc"], "specificity": ["recall"]}
+_AMOUNT_DIGITS = 4
 
 
 @cache  # a command may show several tables
-def metric_names(api: Api) -> dict[str, str]:
-    """Each metric's short name, in the order for showing."""
-    return {metric["name"]: metric["short"] for metric in api.get("vocabulary")["metrics"]}
+def _vocabulary(api: Api) -> Json:
+    return api.get("vocabulary")
 
 
-def leading_metrics(api: Api, job: Json) -> dict[str, str]:
-    names = metric_names(api)
-    return {key: names[key] for key in (job["metric"], *_COMPANIONS.get(job["metric"], ()))}
+def _metrics(api: Api) -> dict[str, Json]:
+    """The vocabulary's entries by name, in the order for showing."""
+    return {metric["name"]: metric for metric in _vocabulary(api)["metrics"]}
+
+
+def leading_metrics(api: Api, job: Json) -> list[Json]:
+    """The job's own metric, and those that are read beside it."""
+    aims = {aim["name"]: aim for aim in _vocabulary(api)["objectives"]}
+    companions = aims[job["options"]["objective"]]["companions"]
+    return [_metrics(api)[name] for name in (job["metric"], *companions)]
+
+
+def amount(value: float, sign: str = "") -> str:
+    """In the target's units, which may be millions or millionths."""
+    return f"{Decimal(f'{value:.{_AMOUNT_DIGITS}g}'):{sign},f}"
 
 
 def figure(
-    value: float | None, interval: Sequence[float | None] | None = None, sign: str = ""
+    value: float | None,
+    interval: Sequence[float | None] | None = None,
+    sign: str = "",
+    metric: Json | None = None,
 ) -> str:
     """What no rows could measure is null in the API, and a dash here."""
+
+    def written(number: float) -> str:
+        is_amount = metric is not None and metric["format"] == "amount"
+        return amount(number, sign) if is_amount else f"{number:{sign}z.3f}"
+
     if value is None:
         return "-"
     low, high = interval or (None, None)
-    within = "" if low is None or high is None else f" ({low:{sign}.3f} to {high:{sign}.3f})"
-    return f"{value:{sign}.3f}{within}"
+    within = "" if low is None or high is None else f" ({written(low)} to {written(high)})"
+    return written(value) + within
 
 
-def estimate(found: Json | None, centre: str, sign: str = "") -> str:
+def estimate(found: Json | None, centre: str, metric: Json, sign: str = "") -> str:
     """For an object with the figure under `centre`, and `low` and `high`."""
-    return figure(found[centre], (found["low"], found["high"]), sign) if found else "-"
+    return figure(found[centre], (found["low"], found["high"]), sign, metric) if found else "-"
 
 
 def outcome_of(job: Json) -> str:
-    """What a job predicts, with the event that its recall, risks and directions refer to."""
-    event = job["positive_class"]
-    return str(job["options"]["target"]) + (
-        "" if event is None else f" (event: {class_name(event)})"
-    )
+    """What a job predicts, with the event or the exposure that its figures refer to."""
+    terms = {"event": job["positive_class"], "exposure": job["options"].get("exposure_column")}
+    named = (f" ({term}: {class_name(name)})" for term, name in terms.items() if name is not None)
+    return str(job["options"]["target"]) + "".join(named)
 
 
 def show_candidates(api: Api, job: Json, candidates: Sequence[Json]) -> None:
     metrics = leading_metrics(api, job)
     parts = [part for part in _ROW_SETS if candidates[0]["metrics"][part]]
-    headings = [f"{part} {name}" for part in parts for name in metrics.values()]
+    headings = [f"{part} {metric['short']}" for part in parts for metric in metrics]
     rows = (
         [
             f"{tree['n_leaves']}{' *' * (tree['id'] == job['recommended_tree_id'])}",
             tree["depth"],
-            *(figure(tree["metrics"][part][key]) for part in parts for key in metrics),
+            *(figure(tree["metrics"][p][m["name"]], metric=m) for p in parts for m in metrics),
             tree["id"],
             tree["note"] or _some(tree["features"]),
         ]
@@ -69,34 +89,18 @@ def show_candidates(api: Api, job: Json, candidates: Sequence[Json]) -> None:
         show("Test figures flatter a tree that you pick by them.")
 
 
-def show_metrics(api: Api, columns: Mapping[str, Mapping[str, str]]) -> None:
+def show_metrics(api: Api, columns: Mapping[str, Column]) -> None:
     """A row for each metric that some column has."""
     rows = (
-        [name, *(column.get(key, "-") for column in columns.values())]
-        for key, name in metric_names(api).items()
-        if any(key in column for column in columns.values())
+        [metric["short"], *(column(metric) for column in columns.values())]
+        for metric in _metrics(api).values()
     )
-    show_table(["", *columns], rows, wrap=False)
+    show_table(["", *columns], (row for row in rows if set(row[1:]) != {"-"}), wrap=False)
 
 
-def figures_of(scores: Json, *, intervals: bool = False) -> dict[str, str]:
+def figures_of(scores: Json, *, intervals: bool = False) -> Column:
     within = scores["intervals"] if intervals else {}
-    numbers = {key: value for key, value in scores.items() if isinstance(value, int | float)}
-    return {key: figure(value, within.get(key)) for key, value in numbers.items()}
-
-
-def show_risk_table(tree: Json) -> None:
-    rules = {rule["leaf_id"]: rule for rule in tree["rules"]}
-    parts = [part for part in ("train", "test") if tree["metrics"][part]]
-    rows = []
-    for leaf in tree["risk_table"]:
-        train, rule = leaf["train"] or {}, rules[leaf["leaf_id"]]
-        events = (f"{leaf[p]['events']} of {leaf[p]['n']}" if leaf[p] else "-" for p in parts)
-        cut_off = (figure(train.get(key)) for key in ("recall", "specificity"))
-        risk = figure(leaf["probability"])
-        rows.append([leaf["leaf_id"], risk, rule["label"], *events, *cut_off, rule["text"]])
-    show_table(["leaf", "risk", "label", *parts, "recall", "spec.", "rule"], rows, wrap=True)
-    show("Recall and specificity: on training rows, of flagging this leaf and those above.")
+    return lambda metric: figure(scores.get(metric["name"]), within.get(metric["name"]), "", metric)
 
 
 def _some(features: Sequence[str]) -> str:

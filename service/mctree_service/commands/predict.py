@@ -12,6 +12,7 @@ import click
 from mctree_service.commands.choosing import subject_route
 from mctree_service.commands.client import Api, Json
 from mctree_service.commands.display import deliver, show_table, tell, warn
+from mctree_service.commands.figures import amount
 from mctree_service.commands.flags import (
     EXIT_CODES,
     client_options,
@@ -36,7 +37,7 @@ _ROWS_ON_SCREEN = 50
     "--allow-absent-columns", is_flag=True, help="Take a tested column that FILE lacks as gaps."
 )
 @click.option("--trial", is_flag=True, help="Leave these rows out of the model's traffic.")
-@click.option("--counterfactuals", is_flag=True, help="Add what would change each label.")
+@click.option("--counterfactuals", is_flag=True, help="Add what would change each answer.")
 @click.option("--reasons-for", metavar="CLASS", help="Give reasons toward it, not the label.")
 @file_options
 @client_options
@@ -95,8 +96,9 @@ def _show(predictions: list[Json]) -> None:
     for row, prediction in enumerate(shown, 1):
         explanation = prediction["explanation"]
         texts = [explanation, *explanation.get("counterfactuals", ())]
-        rows.append([row, prediction["label"], " ".join(part["text"] for part in texts)])
-    show_table(["row", "label", "explanation"], rows, wrap=True)
+        answer = prediction["label"] if "label" in prediction else amount(prediction["value"])
+        rows.append([row, answer, " ".join(part["text"] for part in texts)])
+    show_table(["row", "answer", "explanation"], rows, wrap=True)
     warn(warning for prediction in shown for warning in prediction["warnings"])
     if len(predictions) > len(shown):
         tell(f"These are the first {len(shown)} rows. For all, add -o FILE.csv.")

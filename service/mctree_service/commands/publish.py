@@ -22,7 +22,7 @@ _SCHEMA_CHANGE = 409
 @click.option(
     "--allow-schema-change",
     is_flag=True,
-    help="Allow another target, event, classes or column kinds.",
+    help="Allow another target, outcome, event, classes or column kinds.",
 )
 @client_options
 def publish(

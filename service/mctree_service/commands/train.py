@@ -34,14 +34,24 @@ def _of_columns(flag: str, metavar: str, help: str) -> Decorator:
 @click.command(epilog=EXIT_CODES)
 @click.argument("file", type=click.File("rb"), required=False)
 @click.option("--target", metavar="COLUMN", help="The column to predict.")
+@click.option(
+    "--outcome", help="class, number or count; by default as the target's values suggest."
+)
+@click.option(
+    "--exposure-column", metavar="COLUMN", help="Years at risk or the like; makes it a count."
+)
 @click.option("--like", metavar="JOB", help="Take this job's options, and its table unless given.")
 @click.option("--method", help="frontier (the default), uct, greedy or c45.")
-@click.option("--objective", help="f1_macro (the default), accuracy, balanced_accuracy, log_loss.")
+@click.option(
+    "--objective", help="Of classes: f1_macro (default), accuracy, balanced_accuracy, log_loss."
+)
 @click.option(
     "--positive-class", metavar="CLASS", help="The event. --monotone and --min-recall need it."
 )
 @click.option("--min-recall", type=float, metavar="SHARE", help="Find this share of the events.")
-@_of_columns("--monotone", "COLUMN=WAY", "Risk is increasing or decreasing in it. Repeatable.")
+@_of_columns(
+    "--monotone", "COLUMN=WAY", "The risk or value is increasing or decreasing in it. Repeatable."
+)
 @_of_columns("--levels", "COLUMN=A,B,C", "Its categories in order, lowest first. Repeatable.")
 @click.option("--weight-column", metavar="COLUMN", help="How much each row matters.")
 @click.option("--count-column", metavar="COLUMN", help="How many identical cases each row is.")
@@ -99,6 +109,7 @@ def train(
     \b
     Examples:
       mctree train loans.csv --target repaid --max-leaves 16
+      mctree train policies.csv --target claims --exposure-column years
       mctree train later_loans.csv --like JOB
     """
     if options["like"] is None and (file is None or options["target"] is None):

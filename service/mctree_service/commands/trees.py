@@ -5,10 +5,11 @@ import sys
 import click
 
 from mctree_service.commands.choosing import no_tree
-from mctree_service.commands.client import Api, Failure, Json, given
+from mctree_service.commands.client import Api, Json, given
 from mctree_service.commands.display import show, show_json, warn
-from mctree_service.commands.figures import outcome_of, show_candidates, show_risk_table
+from mctree_service.commands.figures import outcome_of, show_candidates
 from mctree_service.commands.flags import EXIT_CODES, client_options, filter_options
+from mctree_service.commands.panels import leaf_panel, show_panel
 
 
 @click.command(epilog=EXIT_CODES)
@@ -17,10 +18,12 @@ from mctree_service.commands.flags import EXIT_CODES, client_options, filter_opt
 @click.option("--top", type=int, metavar="N", help="List the N best trees, whatever their size.")
 @click.option("--own", is_flag=True, help="List the trees that users made, newest first.")
 @click.option("--show", "tree_id", metavar="TREE", help="Print this tree instead.")
-@click.option("--risk", is_flag=True, help="With --show: print its risk table.")
+@click.option(
+    "--table", "--risk", is_flag=True, help="With --show: its risk table, tariff or spreads."
+)
 @click.option("--format", help="With --show: text, json, sql, python, onnx, pmml, dot or svg.")
 @click.option("--dialect", help="Of SQL, such as postgres, sqlite, mysql or snowflake.")
-@click.option("--output", help="What the SQL gives: label (the default), probability or leaf_id.")
+@click.option("--output", help="What the SQL gives: label, probability, value or leaf_id.")
 @click.option("--class", "class", help="Whose probability the SQL gives; by default the event's.")
 @client_options
 def trees(
@@ -30,7 +33,7 @@ def trees(
     top: int | None,
     own: bool,
     tree_id: str | None,
-    risk: bool,
+    table: bool,
     as_json: bool,
     **export: str | None,
 ) -> None:
@@ -44,13 +47,13 @@ def trees(
       mctree trees --show TREE --format sql --dialect postgres --output probability
     """
     if tree_id is not None:
-        if job_id or top or own or given(filters) or bool(given(export)) + risk + as_json > 1:
-            raise click.UsageError("--show takes only one of --format, --risk and --json.")
+        if job_id or top or own or given(filters) or bool(given(export)) + table + as_json > 1:
+            raise click.UsageError("--show takes only one of --format, --table and --json.")
         if as_json:
             return show_json(api.get("trees", tree_id))
-        return _show_risks(api, tree_id) if risk else _show_export(api, tree_id, export)
-    if risk or given(export):
-        raise click.UsageError(f"--{next(iter(given(export)), 'risk')} needs --show TREE.")
+        return _show_leaves(api, tree_id) if table else _show_export(api, tree_id, export)
+    if table or given(export):
+        raise click.UsageError(f"--{next(iter(given(export)), 'table')} needs --show TREE.")
     job = api.job(job_id)
     listed = "trees" if own or top is not None else "frontier"
     origin = "user" if own else None
@@ -63,11 +66,9 @@ def trees(
     return show_candidates(api, job, listing["items"])
 
 
-def _show_risks(api: Api, tree_id: str) -> None:
+def _show_leaves(api: Api, tree_id: str) -> None:
     tree = api.get("trees", tree_id)
-    if tree["risk_table"] is None:
-        raise Failure("A risk table needs an event. Train with --positive-class.")
-    show_risk_table(tree)
+    show_panel(leaf_panel(tree["panels"]), tree)
     warn(tree["warnings"])
 
 

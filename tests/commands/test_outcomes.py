@@ -1,0 +1,44 @@
+"""The commands print a price tree's and a tariff's figures as the API gives them."""
+
+import re
+
+import pytest
+
+from tests.support.outcomes import claims, houses
+
+QUICK = "--max-leaves", 3, "--set", "teacher=off", "--set", "iterations=20"
+
+
+def numbers_of(shown, start):
+    line = next(line for line in shown.splitlines() if line.startswith(start))
+    return [float(text.replace(",", "")) for text in re.findall(r"-?\d[\d,.]*", line)]
+
+
+def test_amounts_are_printed_in_their_units(run, answer):
+    asked = "train", "-", "--target", "price", "--outcome", "number", *QUICK
+    trained = answer(*asked, input=houses().csv)
+    tree = trained["recommended"]
+    shown = run("trees", trained["job"]["id"]).stdout
+    assert re.search(r"train R² +train RMSE", shown)
+    assert f" {round(tree['metrics']['train']['rmse'], -1):,.0f} " in shown
+    assert tree["looks"]["nodes"]["1"]["answer"] in run("edit", tree["id"], "--nodes").stdout
+    pruned = run("edit", tree["id"], "--prune", 0, "--dry-run").stdout
+    assert numbers_of(pruned, "R²")[:2] == pytest.approx(
+        [0, tree["metrics"]["train"]["r2"]], abs=1e-3
+    )
+    assert "needs classes" in run("edit", tree["id"], "--threshold", 0.5, code=1).stderr
+
+
+def test_a_tariff_is_printed_and_checked_on_new_rows(run, answer):
+    asked = "train", "-", "--target", "claims", "--exposure-column", "years", *QUICK
+    tree = answer(*asked, input=claims().csv)["recommended"]
+    shown = run("trees", "--show", tree["id"], "--table").stdout
+    for leaf in tree["tariff"]:
+        assert numbers_of(shown, f"{leaf['leaf_id']} ")[1] == pytest.approx(leaf["rate"], rel=0.01)
+    assert all(rule["text"] in shown for rule in tree["rules"])
+    asked, rows = ("evaluate", "-", "--tree", tree["id"], "--by", "region"), claims(seed=1).csv
+    found, shown = answer(*asked, input=rows), run(*asked, "--table", input=rows).stdout
+    assert found["summary"] in shown
+    ratio = found["metrics"]["actual_over_expected"]
+    assert numbers_of(shown, "A/E")[0] == pytest.approx(ratio, abs=1e-3)
+    assert numbers_of(shown, "west")[0] == rows.count(b"west")
