@@ -5,8 +5,8 @@ import pytest
 
 from mctree.editing import own_tree
 from mctree.errors import Invalid
-from mctree.tables.binding.labelled import all_cases
 from mctree.tables.evaluating import evaluate_table
+from mctree.tables.training.labelled import all_cases
 from tests.tables.samples import codes, job, problem, read, table_of
 
 STUMP = {"test": {"feature": "x", "op": "<", "threshold": 50}, "yes": {}, "no": {}}

@@ -10,7 +10,7 @@ from mctree.errors import Notice
 from mctree.model.arrays import Floats
 from mctree.model.outcomes.counts import intervals, tariff
 from mctree.model.outcomes.counts.sums import CountSums
-from mctree.model.outcomes.quantity_scoring import EXPECTED, OBSERVED, QuantityScorer, explained
+from mctree.model.outcomes.quantities.scoring import EXPECTED, OBSERVED, QuantityScorer, explained
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, Scale, Terms
 from mctree.model.quality import panels
 from mctree.model.quality.bootstrap import Draws, Intervals

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
-from mctree.model.outcomes.quantity_scoring import BASE, EXPECTED, OBSERVED, QuantityScorer
+from mctree.model.outcomes.quantities.scoring import BASE, EXPECTED, OBSERVED, QuantityScorer
 from mctree.model.quality import formats
 from mctree.model.quality.panels import TablePanel, column, interval_column, row, table
 from mctree.model.quality.sample import Sample

@@ -9,7 +9,7 @@ import numpy as np
 
 from mctree.model.arrays import Floats
 from mctree.model.outcomes.quantities.amounts import last_place
-from mctree.model.outcomes.quantity_scoring import BASE, OBSERVED, QuantityScorer, explained
+from mctree.model.outcomes.quantities.scoring import BASE, OBSERVED, QuantityScorer, explained
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, Scale, Terms
 from mctree.model.quality import panels
 from mctree.model.quality.bootstrap import Draws
