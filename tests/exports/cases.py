@@ -11,7 +11,14 @@ from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
-from tests.model.trees import AWKWARD, code, random_records, random_schema, random_tree
+from tests.model.trees import (
+    AWKWARD,
+    code,
+    random_records,
+    random_schema,
+    random_tree,
+    with_quantity,
+)
 
 # As training would record them: each one's category, or None for a gap.
 TEXT_SPELLINGS = {" Plain ": 0, "IT'S": 1, "?": None, "": None}
@@ -38,8 +45,28 @@ class Case(NamedTuple):
     def expected(self, field):
         return [prediction[field] for prediction in self.served]
 
+    @property
+    def answer(self):
+        """The field that a prediction is."""
+        return "label" if self.classes else "value"
+
+    @property
+    def classes(self):
+        return getattr(self.schema.outcome, "labels", ())
+
     def probabilities(self):
-        return np.array([list(p.values()) for p in self.expected("probabilities")])
+        return np.array([list(p.get("probabilities", {}).values()) for p in self.served])
+
+    def sql_outputs(self):
+        """The options of each SQL export, and what it should give."""
+        found = [
+            ({}, self.expected(self.answer)),
+            ({"output": "leaf_id"}, self.expected("leaf_id")),
+        ]
+        if self.classes:
+            last = {"output": "probability", "class_": self.classes[-1]}
+            found.append((last, self.probabilities()[:, -1].tolist()))
+        return zip(*found, strict=True)
 
 
 def served_case(tree, schema, records):
@@ -55,7 +82,7 @@ def served_case(tree, schema, records):
 
 
 @cache
-def random_case(seed, n_leaves=None, printable=False):
+def random_case(seed, n_leaves=None, printable=False, quantity=False):
     """With `printable`, no text has a character that XML cannot hold."""
     rng = np.random.default_rng(seed)
     schema = _with_spellings(random_schema(rng)) if seed % 2 else random_schema(rng)
@@ -63,6 +90,8 @@ def random_case(seed, n_leaves=None, printable=False):
         schema = _without_bell(schema)
     tree = random_tree(rng, schema, n_leaves or 1 + seed % 24, chain=n_leaves is not None)
     records = random_records(rng, tree, schema, 120)
+    if quantity:
+        tree, schema = with_quantity(rng, tree, schema, records)
     for feature in schema.features:
         for record in records[::3]:
             record[feature.name] = _variant(rng, feature, record[feature.name])
@@ -70,8 +99,12 @@ def random_case(seed, n_leaves=None, printable=False):
 
 
 def cases(n, **options):
-    """The last is as large and as deep as a tree gets."""
-    return [*(random_case(seed, **options) for seed in range(n)), random_case(1, 256, **options)]
+    """`n` with classes, and some without. The last is as large and as deep as a tree gets."""
+    return [
+        *(random_case(seed, **options) for seed in range(n)),
+        *(random_case(seed, quantity=True, **options) for seed in range(1, min(n, 24), 3)),
+        random_case(1, 256, **options),
+    ]
 
 
 def _with_spellings(schema):

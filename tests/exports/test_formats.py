@@ -5,9 +5,9 @@ import json
 import pytest
 
 from mctree.editing import own_tree
+from mctree.model.explain.structure import tree_json
 from mctree.model.export import FORMATS, catalogue, export
 from mctree.model.outcomes.classes.access import with_classes
-from mctree.model.quality.description import tree_json
 from mctree.model.schema import Problem
 from tests.exports.cases import cases
 from tests.model.trees import LOAN_TREE, LOANS, code, with_features
@@ -32,7 +32,7 @@ all rows
 
 
 def test_the_json_export_loads_again_as_the_same_tree():
-    for tree, schema, records, _ in cases(24)[:-1]:
+    for tree, schema, records, _ in cases(24)[:24]:
         classes = schema.outcome.labels
         rows = code(schema, records, [classes[i % len(classes)] for i in range(len(records))])
         counted = own_tree(tree, Problem(schema, rows), job())

@@ -32,9 +32,9 @@ def test_pmml4s_agrees(load):
     for case in [*cases(24, printable=True), *MOMENTS, *BOOLEANS]:
         model = load(export(case.tree, case.schema, "pmml").content)
         answers = [dict(model.predict(arguments(case.schema, r))) for r in case.records]
-        names = [f"probability({label_key(label)})" for label in case.schema.outcome.labels]
+        names = [f"probability({label_key(label)})" for label in case.classes]
         assert [int(answer["leaf_id"]) for answer in answers] == case.expected("leaf_id")
-        assert [answer["label"] for answer in answers] == case.expected("label")
+        assert [answer[case.answer] for answer in answers] == case.expected(case.answer)
         assert [[a[name] for name in names] for a in answers] == case.probabilities().tolist()
 
 

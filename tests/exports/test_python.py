@@ -23,11 +23,12 @@ def test_the_python_module_agrees():
     for case in cases(72):
         module = load(case.tree, case.schema)
         labels = [module["predict"](record) for record in case.records]
-        assert list(map(repr, labels)) == list(map(repr, case.expected("label")))
+        assert list(map(repr, labels)) == list(map(repr, case.expected(case.answer)))
         assert list(map(module["leaf_id"], case.records)) == case.expected("leaf_id")
-        assert list(map(module["probabilities"], case.records)) == [
-            dict(zip(case.schema.outcome.labels, row, strict=True)) for row in case.probabilities()
-        ]
+        if case.classes:
+            assert list(map(module["probabilities"], case.records)) == [
+                dict(zip(case.classes, row, strict=True)) for row in case.probabilities()
+            ]
 
 
 @pytest.mark.parametrize("gap", [math.nan, pd.NA, pd.NaT])

@@ -44,11 +44,7 @@ def table(spark, case, text):
 
 def select(spark, case, dialect="spark", text=None):
     table(spark, case, text).createOrReplaceTempView("records")
-    asked = [
-        {},
-        {"output": "leaf_id"},
-        {"output": "probability", "class_": case.schema.outcome.labels[-1]},
-    ]
+    asked, _ = case.sql_outputs()
     parts = [export(case.tree, case.schema, "sql", dialect=dialect, **o).content for o in asked]
     named = ", ".join(f"{part} AS c{place}" for place, part in enumerate(parts))
     rows = spark.sql(f"SELECT {named} FROM records").collect()
@@ -56,13 +52,20 @@ def select(spark, case, dialect="spark", text=None):
 
 
 def served(case):
-    return [case.expected("label"), case.expected("leaf_id"), case.probabilities()[:, -1].tolist()]
+    _, answers = case.sql_outputs()
+    return list(answers)
 
 
 @pytest.mark.slow
 def test_sql_agrees_in_spark(spark):
     variable = category_case(("${plan}", "\\${plan}"), "")
-    for case in [*map(random_case, (8, 13, 23)), *MOMENTS, *BOOLEANS, variable]:
+    for case in [
+        *map(random_case, (8, 13, 23)),
+        random_case(4, quantity=True),
+        *MOMENTS,
+        *BOOLEANS,
+        variable,
+    ]:
         assert select(spark, case) == served(case)
     assert select(spark, CASE_MATTERS, text="STRING COLLATE UTF8_LCASE") == served(CASE_MATTERS)
 

@@ -87,16 +87,12 @@ class Database:
         return [list(column) for column in zip(*self.cursor.fetchall(), strict=True)]
 
     def check(self, case, dialect, **how):
-        asked = [{}, {"output": "leaf_id"}]
-        asked += [{"output": "probability", "class_": case.schema.outcome.labels[-1]}]
+        asked, served = case.sql_outputs()
         expressions = [
             export(case.tree, case.schema, "sql", dialect=dialect, **options).content
             for options in asked
         ]
-        labels, leaf_ids, probabilities = self.select(case, expressions, **how)
-        assert leaf_ids == case.expected("leaf_id")
-        assert labels == case.expected("label")
-        assert probabilities == case.probabilities()[:, -1].tolist()
+        assert self.select(case, expressions, **how) == list(served)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import itertools
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.predictor import Predictor
 from mctree.model.rows import Rows
+from mctree.model.schema import Feature
 from mctree.model.tree import SplitTest
 from tests.model.trees import (
     CLERK,
@@ -163,6 +165,26 @@ def test_pieces_hold_few_counterfactuals_however_many_classes_there_are():
     rows = code(schema, random_records(rng, tree, schema, 200))
     first = next(Predictor(tree, schema).pieces(rows, counterfactuals=True))
     assert 0 < sum(len(each["explanation"]["counterfactuals"]) for each in first) < 1000
+
+
+@pytest.mark.parametrize(
+    ("low", "cut", "high", "given", "wanted", "to"),
+    [
+        ("2005-01-01", "9999-12-31", "9999-12-31", "9999-12-31", "before 9999-12-31", None),
+        ("2005-01-01", "9999-12-31", "9999-12-31", "2020-01-01", "9999-12-31", "9999-12-31"),
+        ("2005-01-01", "2060-01-01", "2099-12-31", "2099-12-31", "2059-12-31", "2059-12-31"),
+        ("0001-01-01", "0001-01-02", "2020-01-01", "0001-01-01", "on or after 0001-01-02", None),
+        ("1850-01-01", "1860-01-01", "1870-01-01", "1865-01-01", "1859-12-31", "1859-12-31"),
+    ],
+)
+def test_the_day_beside_an_open_end_is_not_proposed(low, cut, high, given, wanted, to):
+    low, cut, high = (np.datetime64(day, "s").astype(float).item() for day in (low, cut, high))
+    schema = replace(LOANS, features=(Feature("x", "date", low=low, high=high, whole=True),))
+    predictor = Predictor(stump((30, 5), (5, 30), SplitTest(0, "<", True, cut)), schema)
+    [answer] = predictor.predict(code(schema, [{"x": given}]), counterfactuals=True)
+    [way] = answer["explanation"]["counterfactuals"]
+    assert re.match(f"If x were {wanted}(,| instead of {given})", way["text"])
+    assert way["changes"][0]["to"] == to
 
 
 def test_nothing_beyond_the_training_range_is_proposed():

@@ -9,6 +9,8 @@ import numpy as np
 from mctree.model.counting import count_rows
 from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.outcomes.classes.outcome import Classes
+from mctree.model.outcomes.counts.outcome import Count
+from mctree.model.outcomes.numbers.outcome import Number
 from mctree.model.rows import Rows, relative_weights
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
@@ -199,6 +201,22 @@ def labelled_case(seed, weighted):
     rows = replace(code(schema, records), labels=labels, weights=weights)
     train, test = rows.take(np.arange(60)), rows.take(np.arange(60, len(rows)))
     return count_rows(tree, train, None, test, schema.outcome), schema, test
+
+
+def with_quantity(rng, tree, schema, records):
+    """The tree, counted on these records with a made-up number or count of any size."""
+    unit, n_rows = str(rng.choice([*AWKWARD[4:7], "$", "%"])), len(records)
+    amounts = rng.lognormal(0, 2, n_rows) * 10.0 ** int(rng.choice([-9, -2, 0, 0, 5, 17]))
+    rows = replace(code(schema, records), labels=np.zeros(n_rows, np.int32))
+    if rng.integers(2):
+        outcome = Number(unit=unit)
+        rows = replace(rows, target=amounts * rng.choice([1, -1], n_rows))
+    else:
+        outcome = Count(unit=unit, exposure_column=AWKWARD[5] * 2)
+        amounts[1:] *= rng.random(n_rows - 1) < 0.4
+        rows = replace(rows, target=amounts, exposure=rng.uniform(0.1, 2, n_rows))
+    shape = Tree(tuple(replace(node, label=0) for node in tree.nodes))
+    return count_rows(shape, rows, None, rows, outcome), replace(schema, outcome=outcome)
 
 
 def random_records(rng, tree, schema, n_records):

@@ -19,6 +19,10 @@ _CATEGORIES_OFFERED = 4
 # The size of a change that has no distance (a category, a filled gap): that of the whole range.
 _FULL_CHANGE = 1.0
 _ANY_OTHER = math.inf  # proposed where all the categories that would do are withheld
+# Files write "no end" and "no start" as dates such as 9999-12-31, 2099-12-31 and 1900-01-01.
+_SECONDS_A_YEAR = 365.25 * wording.SECONDS_A_DAY
+_REAL_DATES = ((1901 - 1970) * _SECONDS_A_YEAR, (2099 - 1970) * _SECONDS_A_YEAR)
+_REAL_SPAN = 50 * _SECONDS_A_YEAR
 
 
 @dataclass(frozen=True)
@@ -110,7 +114,7 @@ class CounterfactualFinder:
             spell = self._spellers[condition.index].spell
             before, before_words = (None, "missing") if math.isnan(now) else spell(now, unseen)
             after: Label | None = None
-            if proposed == _ANY_OTHER:
+            if proposed == _ANY_OTHER or _is_beside_an_open_end(feature, proposed):
                 words = condition.phrase(in_full=True)
             else:
                 after, words = spell(proposed, unseen)
@@ -136,6 +140,13 @@ def _way_into(goals: Sequence[_Goal], leaf_id: int, aim: Aim, row: Sequence[floa
             changes.append((goal, change[0]))
             size += change[1]
     return _Way(size, leaf_id, aim, changes)
+
+
+def _is_beside_an_open_end(feature: Feature, proposed: float) -> bool:
+    """Such a date meets the condition, but nobody has it."""
+    if feature.kind != "date" or proposed in (feature.low, feature.high):
+        return False
+    return _span(feature) > _REAL_SPAN and not _REAL_DATES[0] < proposed < _REAL_DATES[1]
 
 
 def _span(feature: Feature) -> float:

@@ -99,7 +99,7 @@ def _contents(box: Box) -> Iterator[str]:
         yield _text(x, y, line, 'font-weight="bold"' if number < len(box.condition) else "")
     yield _rect(x, y + 5, width, BAR, f'fill="{_TRACK}"')
     for part in box.look["bar"]:
-        start, length = part["start"] * width, (part["end"] - part["start"]) * width
+        start, length = part["start"] * width, round(part["end"] - part["start"], 12) * width
         yield _rect(x + start, y + 5, length, BAR, f'fill="{part["colour"]}"')
     if (mark := box.look["mark"]) is not None:
         yield _rect(x + mark * width - 1, y + 3.5, 2, BAR + 3, f'fill="{_INK}"')
