@@ -8,8 +8,8 @@ from mctree.store import Database, Store
 from mctree_service.http.gates import make_gate
 from mctree_service.http.spooling import BodyLimits
 from mctree_service.readiness import Readiness
-from mctree_service.serving.tree_cache import TreeCache
 from mctree_service.traffic import TrafficCounter
+from mctree_service.tree_cache import TreeCache
 from mctree_service.waker import Waker
 
 

@@ -11,6 +11,7 @@ from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.schema import Problem
 from tests.exports.cases import cases
 from tests.model.trees import LOAN_TREE, LOANS, code, with_features
+from tests.support.outcomes import houses
 from tests.tables.samples import job
 
 
@@ -59,6 +60,7 @@ def test_the_catalogue_says_what_each_format_gives_and_takes(entry):
     schema = with_classes(LOANS, positive_class=0)
     content, _, suffix = export(LOAN_TREE, schema, entry["format"])
     assert (isinstance(content, bytes), suffix) == (entry["binary"], entry["suffix"])
+    loans, trees = (LOAN_TREE, schema), {"value": (houses().tree(), houses().problem().schema)}
     for option, choices in entry["options"].items():
-        written = {export(LOAN_TREE, schema, entry["format"], **{option: c}) for c in choices}
+        written = {export(*trees.get(c, loans), entry["format"], **{option: c}) for c in choices}
         assert len(written) == len(choices)

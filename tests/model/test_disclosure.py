@@ -15,6 +15,7 @@ from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.predictor import Predictor
 from mctree.model.ranges import rounded_range
 from mctree.model.schema import Feature, Problem, Schema
+from mctree.model.storage.schemas import schema_to_stored
 from mctree.model.tree import SplitTest
 from mctree.tables import Binder
 from tests.model.trees import DAY, LOAN_TREE, LOANS, code, random_case, stump, with_features
@@ -43,7 +44,7 @@ def test_an_untested_column_keeps_none_of_its_200_000_values():
     schema = with_features(LOANS, town={"categories": towns, "common": (0, 1)})
     cut = disclosed(LOAN_TREE, schema)[1]
     assert cut.features[3] == Feature("town", "categorical")
-    assert len(json.dumps(cut.to_json())) < 3000
+    assert len(json.dumps(schema_to_stored(cut))) < 3000
 
 
 @pytest.mark.parametrize(

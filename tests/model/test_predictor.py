@@ -223,7 +223,9 @@ def test_a_risk_tree_states_the_risk_against_the_average():
     ],
 )
 def test_text_names_only_a_cause_that_gives_the_label(changes, counts, ending):
-    prediction = predict({"age": 31}, stump(counts, (10, 890)), replace(LOANS, **changes))
+    of_classes = {name: value for name, value in changes.items() if name != "objective"}
+    schema = replace(LOANS, objective=changes.get("objective", LOANS.objective))
+    prediction = predict({"age": 31}, stump(counts, (10, 890)), with_classes(schema, **of_classes))
     assert prediction["explanation"]["text"].endswith(ending)
 
 

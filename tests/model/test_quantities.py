@@ -55,8 +55,8 @@ def test_a_count_has_its_relativity_and_with_an_exposure_what_to_expect():
     assert answer["relativity"] == pytest.approx(answer["value"] / overall)
     assert answer["expected"] == answer["value"] / 2
     assert answer["explanation"]["text"].startswith(
-        "Predicted claims: about 1.37 per unit of years (2.1 times the overall rate; 95% interval "
-        "1.21 to 1.53) because"
+        "Predicted claims: about 1.37 per unit of exposure (95% interval 1.21 to 1.53; 2.1 times "
+        "the overall rate) because"
     )
     for lacking in None, math.nan:
         assert "expected" not in predicted(CLAIMS, record, exposure=lacking)
@@ -162,11 +162,12 @@ def test_a_rates_interval_covers_the_truth_however_dispersed_and_in_any_unit(sha
     ("amount", "low", "high", "unit", "percent", "text"),
     [
         (212_345.6, 165_000, 270_000, "$", False, "$212,000"),
-        (-212_345.6, -270_000, 0, "€", False, "-€212,000"),
+        (-212_345.6, -270_000, 0, "€", False, "-€210,000"),
         (1995.34, 1985, 2010, None, False, "1,995"),
         (4.2718, 1, 9, "days", False, "4.3 days"),
         (0.12345, 0.05, 0.2, None, True, "12.3%"),
         (-0.004, -10, 10, "°C", False, "0°C"),
+        (0.1003, 0.08, 0.12, None, False, "0.100"),
         (0.1 + 0.2, 0.3, 0.3, None, False, "0.3"),
         (1.2345e-30, 1e-30, 2e-30, None, False, "1.23e-30"),
     ],
@@ -194,5 +195,7 @@ def test_the_figure_shows_each_leafs_spread_on_one_scale():
     looks, bounds = schema.outcome.looks(tree, schema), schema.outcome.bounds(tree)
     bars = [[part["start"], part["end"]] for i in range(5) for part in looks.node(i)["bar"]]
     np.testing.assert_allclose(bars, (bounds - bounds.min()) / np.ptp(bounds))
-    words = re.findall(r"<text[^>]*>([^<]*)", export(tree, schema, "svg").content)
-    assert {"125,000 to 179,000", "Leaf 1 → 150,000"} <= set(words)
+    picture = export(tree, schema, "svg").content
+    assert len(set(re.findall(r'width="([\d.]+)" height="5.0" fill="#e4e7eb"', picture))) == 1
+    words = re.findall(r"<text[^>]*>([^<]*)", picture)
+    assert {"most 125,000 to 179,000", "Leaf 1 → 150,000"} <= set(words)

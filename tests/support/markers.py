@@ -12,7 +12,7 @@ class Marked(NamedTuple):
     probes: list[dict[str, Any]]  # records that come near the markers, but hold none
 
 
-def marked_table(seed: int, with_groups: bool) -> Marked:
+def marked_table(seed: int, with_groups: bool, outcome: str = "class") -> Marked:
     """`income`, `joined` and `job` decide the `outcome`. `town` and `age` are noise."""
     rng, records, markers = np.random.default_rng(seed), [], []
 
@@ -51,11 +51,26 @@ def marked_table(seed: int, with_groups: bool) -> Marked:
         record["email"] = f"zqmail{place}@example.org"
         if with_groups:
             record["person"] = f"zqperson{max(place, 19) // 2}"
+    if outcome != "class":
+        markers += _give_amounts(rng, records, outcome)
     if with_groups:  # many rows, but one person
         job = word()
         for record in records[:20]:
             record["job"] = job
     return Marked(records, [*markers, "zqmail", "zqperson"], probes)
+
+
+def _give_amounts(rng: np.random.Generator, records: list[dict[str, Any]], kind: str) -> list[str]:
+    """Everybody's `outcome` becomes a sum of money of their own, and a count's has `years`."""
+    markers = []
+    for place, record in enumerate(records):
+        size = rng.lognormal(0, 0.4) * (9000 if record["outcome"] == "bad" else 3000)
+        own = {"outcome": f"{size * (40 if place == 50 else 1):.0f}.{place:03}7"}
+        if kind == "count":
+            own["years"] = f"1.{place:03}37"
+        markers += own.values()
+        record.update({column: float(text) for column, text in own.items()})
+    return markers
 
 
 def named_by_tests(node: dict[str, Any]) -> set[str]:
@@ -68,4 +83,5 @@ def named_by_tests(node: dict[str, Any]) -> set[str]:
 def found_in(content: str | bytes, markers: set[str]) -> list[str]:
     text = (content if isinstance(content, str) else content.decode("latin-1")).lower()
     text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
-    return sorted(m for m in markers if re.search(rf"(?<![\w.]){m}(?![\da-f])|(?=zq){m}", text))
+    present = (m for m in markers if m in text)
+    return sorted(m for m in present if re.search(rf"(?<![\w.]){m}(?![\da-f])|(?=zq){m}", text))

@@ -17,7 +17,7 @@ from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply_in_pieces
 from mctree_service.http.workload import reading_limits
 from mctree_service.serving.handler import Batch, PredictOptions, PredictRequest, read_request
-from mctree_service.serving.tree_cache import LoadedTree
+from mctree_service.tree_cache import LoadedTree
 from mctree_service.wiring import parts
 
 routes = Routes("predictions")

@@ -16,7 +16,7 @@ from mctree_service.http.bodies import as_records
 from mctree_service.http.fields import refuse_unknown
 from mctree_service.http.observation import Observation
 from mctree_service.http.replies import array_items
-from mctree_service.serving.tree_cache import LoadedTree
+from mctree_service.tree_cache import LoadedTree
 from mctree_service.wiring import Wiring
 
 Prediction = dict[str, Any]

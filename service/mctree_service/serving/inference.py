@@ -18,7 +18,7 @@ from mctree_service.http.replies import array_items, encode
 from mctree_service.serving import tensors
 from mctree_service.serving.handler import Batch, PredictOptions
 from mctree_service.serving.tensors import Parameters, Tensor
-from mctree_service.serving.tree_cache import LoadedTree
+from mctree_service.tree_cache import LoadedTree
 from mctree_service.wiring import Wiring
 
 _ROWS_A_PIECE = 1000

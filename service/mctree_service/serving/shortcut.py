@@ -14,7 +14,7 @@ from mctree_service.http.observation import Observation
 from mctree_service.http.operations import Operation
 from mctree_service.http.spooling import SMALL_BODY
 from mctree_service.serving import handler, inference
-from mctree_service.serving.tree_cache import LoadedTree
+from mctree_service.tree_cache import LoadedTree
 from mctree_service.wiring import Wiring
 
 _JSON = "application/json"

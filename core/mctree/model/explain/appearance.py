@@ -63,9 +63,3 @@ def _claim(own: Condition, reached: Condition) -> str:
     if not (reached.or_missing and feature.had_gaps):
         return claim
     return f"{claim}, or missing" if feature.kind != "categorical" else f"is missing, or {claim}"
-
-
-def class_colours(tree: Tree, schema: Schema) -> list[str] | None:
-    from mctree.model.outcomes.classes.looks import class_colours
-
-    return class_colours(schema)

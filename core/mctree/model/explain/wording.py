@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 from mctree.messages import json_number, number_text, one_line, rough
 from mctree.model.rows import Label, label_key
-from mctree.model.schema import Feature, Schema
+from mctree.model.schema import Feature
 
 SECONDS_A_DAY = 86_400
 
@@ -86,9 +86,3 @@ def rule_name(feature: Feature) -> str:
     """A column's name in a rule, quoted only where it could be taken for the rule's syntax."""
     name = feature.name
     return quoted(name) if _RULE_SYNTAX.search(name) or one_line(name) != name else name
-
-
-def class_text(schema: Schema, index: int) -> str:
-    from mctree.model.outcomes.classes.sentences import class_text
-
-    return class_text(schema, index)

@@ -71,6 +71,7 @@ def _picture(title: str, body: list[str], width: float, height: float, margin: i
 
 
 def _drawing(tree: Tree, layout: Layout) -> Iterator[str]:
+    narrowest = min(box.width for box in layout.boxes.values())
     for node_id, box in layout.boxes.items():
         node = tree.nodes[node_id]
         if node.yes in layout.boxes:
@@ -81,7 +82,8 @@ def _drawing(tree: Tree, layout: Layout) -> Iterator[str]:
             paint = f'stroke="{_RULE}" fill="none"'
         yield f'<g class="node"><title>{escape(box.tooltip)}</title>'
         yield _rect(box.x, box.top, box.width, box.height, f'rx="4" {paint}')
-        yield from _contents(box)
+        # Shares fill their box, but places on a scale need tracks of one length.
+        yield from _contents(box, box.width if box.look["mark"] is None else narrowest)
         yield "</g>"
 
 
@@ -92,8 +94,8 @@ def _edge(parent: Box, child: Box) -> str:
     )
 
 
-def _contents(box: Box) -> Iterator[str]:
-    x, y, width = box.x + PADDING, box.top + PADDING - 4, box.width - 2 * PADDING
+def _contents(box: Box, box_width: float) -> Iterator[str]:
+    x, y, width = box.x + PADDING, box.top + PADDING - 4, box_width - 2 * PADDING
     for number, line in enumerate(box.condition + box.figures):
         y += LINE
         yield _text(x, y, line, 'font-weight="bold"' if number < len(box.condition) else "")

@@ -41,16 +41,16 @@ class CountAnswers(QuantityAnswers):
 
     def verdict(self, leaf_id: int) -> str:
         times = self.relativity_text(leaf_id)
-        against = f"{'about' if times == '1' else f'{times} times'} the overall rate; "
+        against = f"; {'about' if times == '1' else f'{times} times'} the overall rate"
         return (
             f"Predicted {self.name}: about {self.text(leaf_id)}{self.per} "
-            f"({against if leaf_id else ''}95% interval {self.range_text(leaf_id)})"
+            f"(95% interval {self.range_text(leaf_id)}{against if leaf_id else ''})"
         )
 
     @property
     def per(self) -> str:
         """What follows a rate."""
-        return f" per unit of {self.exposure_column}" if self.exposure_column else ""
+        return " per unit of exposure" if self.exposure_column else ""
 
     def relativity_text(self, node_id: int) -> str:
         return rough(self.values[node_id] / self.values[0])

@@ -11,7 +11,7 @@ class CountLooks(QuantityLooks):
     answers: CountAnswers
 
     def aside(self, node_id: int) -> str:
-        return f"{self.answers.relativity_text(node_id)} × overall"
+        return f"{self.answers.relativity_text(node_id)}× overall"
 
     def figures(self, node_id: int) -> list[str]:
         if self.tree.nodes[node_id].test is None:

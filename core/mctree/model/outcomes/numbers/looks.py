@@ -18,7 +18,7 @@ class NumberLooks(QuantityLooks):
 
     def figures(self, node_id: int) -> list[str]:
         if self.tree.nodes[node_id].test is None:
-            return [self.answers.range_text(node_id)]
+            return [self.aside(node_id)]
         return [f"mean {self.answers.text(node_id)}"]
 
     def range_fact(self, node_id: int) -> str:

@@ -1,5 +1,6 @@
 """Amounts in words: with their unit, and no more digits than their uncertainty allows."""
 
+import math
 from decimal import Decimal
 
 from mctree.model.explain.wording import unit_affixes
@@ -32,7 +33,10 @@ class Amounts:
         if least_digits and amount:
             place = min(place, exact.adjusted() + 1 - least_digits)
         place = max(place, exact.adjusted() - 14)
-        rounded = abs(exact.quantize(Decimal(1).scaleb(place))).scaleb(self._shift).normalize()
+        rounded = abs(exact.quantize(Decimal(1).scaleb(place)))
+        if not rounded or math.isclose(rounded, abs(amount)):
+            rounded = rounded.normalize()  # an exact 3 needs no ".0"
+        rounded = rounded.scaleb(self._shift) if rounded else rounded
         is_plain = not rounded or rounded.adjusted() in _PLAIN_EXPONENTS
         digits = f"{rounded:,f}" if is_plain else f"{rounded:e}"
         sign = "-" if amount < 0 and rounded else ""

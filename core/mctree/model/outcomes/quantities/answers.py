@@ -3,7 +3,9 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
+from statistics import median_low
 from typing import TYPE_CHECKING, Any, cast
 
 from mctree.model.explain.reasons import Reason, stated_directions
@@ -54,8 +56,7 @@ class QuantityAnswers(Answers):
 
     def amount(self, amount: float, node_id: int = 0, *, unit: bool = True) -> str:
         """As precisely as that node's value is known."""
-        place = last_place(*self.bounds[node_id])
-        return self._amounts.text(amount, place, self._digits(node_id), unit=unit)
+        return self._amounts.text(amount, self._places[node_id], self._digits(node_id), unit=unit)
 
     def evidence(self, leaf_id: int) -> str:
         leaf = self.tree.nodes[leaf_id].train
@@ -118,6 +119,14 @@ class QuantityAnswers(Answers):
     def _margins(self) -> list[tuple[float, float]]:
         return list(map(self.margin, range(len(self.tree.nodes))))
 
+    @cached_property
+    def _places(self) -> list[int]:
+        """By node. Three digits, unless its own range and the usual leaf's agree on more or fewer."""
+        own = [last_place(*bounds) for bounds in self.bounds]
+        usual = median_low(own[leaf_id] for leaf_id in self.tree.leaf_ids)
+        thirds = (Decimal(value).adjusted() - 2 for value in self.values)
+        return [median_low((place, usual, third)) for place, third in zip(own, thirds, strict=True)]
+
     def _digits(self, node_id: int) -> int:
         """The fewest to state. Where all is on one side of 0, nothing is rounded to 0."""
         low, high = self.bounds[node_id]
@@ -125,7 +134,7 @@ class QuantityAnswers(Answers):
 
     def _effects_place(self, leaf_id: int) -> int:
         """One for all of a leaf's, so that a reader can add them up."""
-        return max(last_place(*self.bounds[leaf_id]), last_place(*self.bounds[0]) - 1)
+        return max(self._places[leaf_id], self._places[0] - 1)
 
     def _effect_text(self, effect: float, leaf_id: int) -> str:
         size, place = abs(effect), self._effects_place(leaf_id)

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from typing import cast
 
 from mctree.messages import counted, one_line
+from mctree.model.common import FEWEST_PEOPLE
 from mctree.model.explain.appearance import PALETTE
 from mctree.model.outcomes.looks import LegendEntry, Looks, NodeLook
 from mctree.model.outcomes.quantities.answers import QuantityAnswers
@@ -13,7 +14,6 @@ from mctree.model.tree import Sums, Tree
 
 _ABOVE, _BELOW, _OVERALL = PALETTE[0], PALETTE[1], PALETTE[-1]
 _LONG_TAIL = 30  # where values differ by such a factor, a linear scale hides the low ones
-_FEWEST_TEST_ROWS = 5  # the mean of fewer is too near to one person's value
 
 
 class QuantityLooks(Looks):
@@ -42,9 +42,7 @@ class QuantityLooks(Looks):
     def node(self, node_id: int) -> NodeLook:
         node, answers = self.tree.nodes[node_id], self.answers
         value, (low, high) = answers.values[node_id], answers.bounds[node_id]
-        colour = _OVERALL
-        if value != answers.values[0]:
-            colour = _ABOVE if value > answers.values[0] else _BELOW
+        colour = self._colour(node_id)
         answer, rows = one_line(answers.text(node_id)), counted(node.train.n, "row")
         is_leaf, test = node.test is None, self._test(node_id)
         facts = [answer, one_line(self.range_fact(node_id)), counted(node.train.n, "training row")]
@@ -66,8 +64,13 @@ class QuantityLooks(Looks):
         return f"{look['answer']} ({look['aside']}; {look['support']})"
 
     def legend(self) -> list[LegendEntry]:
-        sides = (("above", _ABOVE), ("below", _BELOW)) if self.tree.n_leaves > 1 else ()
-        return [{"text": f"{s} the {self.answers.overall_name}", "colour": c} for s, c in sides]
+        used = set(map(self._colour, self.tree.leaf_ids))
+        sides = (("above", _ABOVE), ("near", _OVERALL), ("below", _BELOW))
+        return [
+            {"text": f"{side} the {self.answers.overall_name}", "colour": colour}
+            for side, colour in sides
+            if colour in used
+        ]
 
     def scale_note(self) -> str:
         least, greatest = map(self.answers.amount, (self._least, self._greatest), self._ends)
@@ -75,12 +78,16 @@ class QuantityLooks(Looks):
         weights = "" if self.tree.nodes[0].train.weights is None else " Figures are by weight."
         return one_line(f"All bars have one {scale}, from {least} to {greatest}.{weights}")
 
+    def _colour(self, node_id: int) -> str:
+        (lowest, highest), overall = self.answers.margin(node_id), self.answers.values[0]
+        return _ABOVE if overall < lowest else _BELOW if overall > highest else _OVERALL
+
     def _test(self, node_id: int) -> str | None:
         if (sums := self.tree.nodes[node_id].test_rows) is None:
             return None
         if not sums.n:
             return "no rows"
-        if sums.n < _FEWEST_TEST_ROWS:
+        if sums.n < FEWEST_PEOPLE:
             return counted(sums.n, "row")
         return one_line(f"{self.observed(sums, node_id)} for {counted(sums.n, 'row')}")
 
