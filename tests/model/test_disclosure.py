@@ -9,6 +9,7 @@ import pytest
 from mctree import MCTreeClassifier
 from mctree.limits import Limits
 from mctree.model.common import with_common_categories
+from mctree.model.counting import count_rows
 from mctree.model.disclosure import disclosed
 from mctree.model.explain import record_warnings
 from mctree.model.outcomes.classes.outcome import Classes
@@ -20,6 +21,7 @@ from mctree.model.tree import SplitTest
 from mctree.tables import Binder
 from tests.model.trees import DAY, LOAN_TREE, LOANS, code, random_case, stump, with_features
 from tests.support.markers import found_in, marked_table, named_by_tests
+from tests.support.outcomes import houses
 
 FIRST_JOB = SplitTest(1, "in", False, categories=frozenset([0]))
 
@@ -37,6 +39,15 @@ def test_disclosing_changes_no_answer_and_disclosing_again_changes_nothing(seed)
         ]
 
     assert answers(*cut) == answers(tree, schema)
+
+
+def test_the_target_of_a_lone_test_row_is_rounded():
+    example = houses()
+    problem, train = example.problem(), example.tree()
+    tree = count_rows(train, problem.train, None, problem.test.take([0]), example.outcome)
+    own = repr(problem.test.target[0].item())
+    assert own in repr(tree)
+    assert own not in repr(disclosed(tree, problem.schema))
 
 
 def test_an_untested_column_keeps_none_of_its_200_000_values():

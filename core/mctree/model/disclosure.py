@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from mctree.errors import Notice
-from mctree.messages import notice, quote
+from mctree.messages import notice, quote, rough
 from mctree.model.common import proven_common
 from mctree.model.ranges import rounded_range
 from mctree.model.schema import Feature, Schema
@@ -26,6 +26,7 @@ _QUOTE_NO_CELL = frozenset(
         *("recall_below_floor", "few_events"),
     ]
 )
+_FEWEST_SUMMED_ROWS = 5  # no figure of fewer test rows is shown
 
 
 def disclosed(tree: Tree, schema: Schema) -> tuple[Tree, Schema]:
@@ -33,10 +34,11 @@ def disclosed(tree: Tree, schema: Schema) -> tuple[Tree, Schema]:
 
     Every feature keeps its place, but only a tested one keeps any values: its range, rounded
     outward, and the categories that are common or that a test names. Categories are numbered
-    anew, so rows must be coded against the schema that is returned.
+    anew, so rows must be coded against the schema that is returned. Sums of the
+    target over a few test rows are rounded.
     """
     [tree], schema = disclosed_together([tree], schema)
-    return tree, schema
+    return Tree(tuple(map(_without_lone_targets, tree.nodes))), schema
 
 
 def disclosed_together(trees: Sequence[Tree], schema: Schema) -> tuple[list[Tree], Schema]:
@@ -115,6 +117,14 @@ def _without_strays(feature: Feature) -> Feature:
     reading = {**feature.reading, "gap_words": [word for word in words if word not in strays]}
     withheld = tuple(sorted(fingerprints(strays).union(feature.withheld)))
     return replace(feature, reading=reading, strays=(), withheld=withheld)
+
+
+def _without_lone_targets(node: TreeNode) -> TreeNode:
+    """A leaf has a least number of training rows, but may have a single test row."""
+    if (sums := node.test_rows) is None or not sums.target or sums.n >= _FEWEST_SUMMED_ROWS:
+        return node
+    rounded = tuple(float(rough(amount)) for amount in sums.target)
+    return replace(node, test_rows=sums._replace(target=rounded))
 
 
 def _recoded(node: TreeNode, codes: Mapping[int, Mapping[int, int]]) -> TreeNode:
