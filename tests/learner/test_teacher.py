@@ -3,14 +3,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 
+from mctree.learner.classes.sizing import UNTRIED
+from mctree.learner.classes.targets import ClassTargets
+from mctree.learner.classes.task import ClassTask
+from mctree.learner.classes.teaching import class_course
 from mctree.learner.collect import Collector
-from mctree.learner.sizing import UNTRIED
-from mctree.learner.task import Task
+from mctree.learner.quantities.targets import CountTargets, NumberTargets
 from mctree.learner.teacher import members, teach
 from mctree.learner.teacher.inputs import Examples
 from mctree.learner.teacher.mixing import mix_neighbours
+from mctree.learner.tuning import TEACHER
 from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.rows import Rows, relative_weights
 from mctree.model.schema import Feature, Problem, Schema
@@ -19,20 +23,20 @@ from mctree.options import JobOptions
 
 def examples_of(inputs, labels, weights=None, directions=None):
     """Rows beyond the labelled ones are asked about."""
+    weights = np.ones(len(labels)) if weights is None else weights
     return Examples(
         inputs=np.ascontiguousarray(inputs, np.float32),
         features=np.arange(len(inputs)),
         directions=np.zeros(len(inputs)) if directions is None else np.array(directions, float),
-        labels=labels.astype(np.int64),
-        weights=np.ones(len(labels)) if weights is None else weights,
-        n_classes=int(labels.max()) + 1,
+        targets=ClassTargets(labels.astype(np.int64), weights, np.empty(0), int(labels.max()) + 1),
+        tuning=TEACHER,
         known=np.arange(len(labels)),
         asked=np.arange(len(labels), inputs.shape[1]),
     )
 
 
 def rates(member, examples):
-    return np.exp(members.log_rates(member(examples, np.random.default_rng(0))))
+    return examples.targets.means(member(examples, np.random.default_rng(0)))
 
 
 def lesson_of(values, labels, weights=None, monotone=None, positive_class=None, **options):
@@ -43,7 +47,9 @@ def lesson_of(values, labels, weights=None, monotone=None, positive_class=None, 
     rows = Rows(values, labels.astype(np.int32), weights=relative_weights(weights))
     with ThreadPoolExecutor(1) as pool:
         resolved = JobOptions(target="y", **options).resolved()
-        return teach(Task(Problem(schema, rows), resolved, Collector(), pool), UNTRIED)
+        task = ClassTask(Problem(schema, rows), resolved, Collector(), pool)
+        course = class_course(task, UNTRIED)
+        return course and teach(task, course)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -62,6 +68,21 @@ def test_the_linear_member_is_weighted_logistic_regression():
     theirs = LogisticRegression().fit(inputs.T[:400], labels, weights).predict_proba(inputs.T[400:])
     ours = rates(members.linear, examples_of(inputs, labels, weights))
     assert np.allclose(ours.T, theirs, atol=0.01)
+
+
+@pytest.mark.parametrize("kind", [NumberTargets, CountTargets])
+def test_the_members_learn_numbers_and_counts_and_the_linear_one_is_their_regression(kind):
+    rng = np.random.default_rng(2)
+    inputs, sizes = rng.normal(size=(3, 700)), rng.uniform(0.5, 2, 600)
+    truth = np.exp(0.6 * inputs[0] - 0.2)
+    amounts = rng.poisson(sizes * truth[:600]).astype(float)
+    examples = examples_of(inputs, amounts)
+    examples = examples._replace(targets=kind(examples.targets.labels, sizes, amounts))
+    for member in members.members_for(examples):
+        assert np.corrcoef(rates(member, examples)[0], truth[600:])[0, 1] > 0.6
+    peer = Ridge() if kind is NumberTargets else PoissonRegressor(alpha=1 / sizes.sum())
+    theirs = peer.fit(inputs.T[:600], amounts / sizes, sizes).predict(inputs.T[600:])
+    assert rates(members.linear, examples)[0] == pytest.approx(theirs, rel=0.02, abs=0.02)
 
 
 @pytest.mark.parametrize("direction", [1, -1])
@@ -105,7 +126,7 @@ def test_weights_restore_the_rate_of_a_table_that_kept_every_event():
     kept = labels | (np.arange(4000) % 4 == 0)
     lesson = lesson_of(values[:, kept], labels[kept], np.where(labels[kept], 1.0, 4.0))
     assert labels[kept].mean() > 2 * labels.mean()
-    assert lesson.rates[:, 1].mean() == pytest.approx(labels.mean(), rel=0.12)
+    assert lesson.means[:, 1].mean() == pytest.approx(labels.mean(), rel=0.12)
 
 
 def test_rows_without_weight_give_nothing():
@@ -113,7 +134,7 @@ def test_rows_without_weight_give_nothing():
     is_weighed = np.arange(300) % 3 > 0
     lesson = lesson_of(values, (values[0] > 0) == is_weighed, is_weighed.astype(float))
     assert is_weighed[lesson.sources].all()
-    assert ((lesson.rates[:, 1] > 0.5) == (values[0, lesson.sources[0]] > 0)).mean() > 0.9
+    assert ((lesson.means[:, 1] > 0.5) == (values[0, lesson.sources[0]] > 0)).mean() > 0.9
 
 
 def test_made_rows_keep_what_matters_and_shuffle_the_rest():

@@ -16,6 +16,10 @@ _WINDOW_HEAVIEST_ROWS = 2
 # A search picks leaves that look narrow, and few rows show little of their spread.
 _PARENT_ROWS = 3.0  # a node's spread moves toward its parent's wider one, as by so many rows
 _WIDENING_ROWS = 1.0  # and grows by this over its number of rows
+# In a few rows, a window lies well inside the decile. The cube of this over the rows makes up for
+# it, as it would take for normal rows.
+_WINDOW_SHORTFALL_ROWS = 5.8
+_CONSTANT_ROWS = 10  # so many equal rows show that a node has no spread
 
 
 def deciles(target: Floats, weights: Floats, sizes: Indexes, means: Floats) -> Floats:
@@ -53,6 +57,9 @@ def widened(tree: Tree, own: Sequence[tuple[float, float, float] | None]) -> Flo
             spread, n_rows = np.array([mean - low, high - mean]), node.train.effective_rows
             lacking = np.maximum(above[node_id] - spread, 0.0)
             extra = (_PARENT_ROWS * lacking + _WIDENING_ROWS * spread) / (n_rows + _PARENT_ROWS)
+            extra += spread * min(_WINDOW_SHORTFALL_ROWS / n_rows, 1.5) ** 3
+            if low == high and n_rows >= _CONSTANT_ROWS:
+                extra[:] = 0.0
             floor = 0.0 if is_never_negative and low >= 0 else -np.inf
             bounds[node_id] = max(low - extra[0], floor), high + extra[1]
         if node.test is not None:
