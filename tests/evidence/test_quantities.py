@@ -191,3 +191,10 @@ def test_folds_may_explain_less_than_nothing_and_like_trees_agree(example):
     plain, true = (summary[which]["metrics"][name] for which in ("baseline", "recommended"))
     assert plain["low"] < plain["mean"] < 0 < true["low"] < true["mean"] < true["high"]
     assert 0.95 < summary["stability"]["agreement"] < 1
+
+
+def test_a_fold_that_would_learn_from_no_event_is_refused():
+    problem = claims().problem()
+    one_event = replace(problem.train, target=np.eye(len(problem.train))[0])
+    with pytest.raises(Invalid, match="fold . have only one value"):
+        [fold_problem(replace(problem, train=one_event), 2, 0, index) for index in range(2)]

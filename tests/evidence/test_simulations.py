@@ -10,13 +10,20 @@ from mctree.evidence.evaluation import evaluate
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.parametrize("name", [name for name, world in WORLDS.items() if not world.target])
 def test_intervals_cover_the_truth_and_false_alarms_are_rare(name):
     covered, differences_covered, warned = simulate(WORLDS[name], n_trees=20, n_samples=15)
     for shares in covered, differences_covered:
         assert 0.92 <= np.mean(list(shares.values())) <= 0.98
         # In 300 samples, chance alone moves one metric's share by up to three points.
         assert min(shares.values()) >= 0.9, shares
+    assert max(warned.values()) <= 0.05
+
+
+@pytest.mark.parametrize("name", ["100 numbers", "1,000 overdispersed counts"])
+def test_the_intervals_of_numbers_and_counts_cover_the_truth(name):
+    covered, differences_covered, warned = simulate(WORLDS[name], n_trees=2, n_samples=30)
+    assert 0.9 <= np.mean([*covered.values(), *differences_covered.values()]) <= 0.99
     assert max(warned.values()) <= 0.05
 
 

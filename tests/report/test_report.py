@@ -18,6 +18,7 @@ from mctree.model.schema import Feature, Problem, Schema
 from mctree.model.tree import Sums, Tree, TreeNode
 from mctree.report import Provenance, report
 from tests.model.trees import LOAN_TREE, LOANS, code, random_case, random_tree
+from tests.support.outcomes import claims, houses
 from tests.tables.samples import job
 
 ABOUT = Provenance(job().model_dump(), "0.1.0")
@@ -269,3 +270,18 @@ def test_a_phone_scrolls_what_it_cannot_shrink(browser):
     scales = page.locator("figure > svg").evaluate_all("all => all.map(s => s.getScreenCTM().a)")
     assert min(scales) > 0.75
     assert page.locator(".rule").first.bounding_box()["width"] > 200
+
+
+@pytest.mark.parametrize("example", [houses(), claims()], ids=["number", "count"])
+def test_a_report_of_numbers_or_counts_has_its_own_panels_and_no_word_of_classes(example):
+    schema, tree = example.problem().schema, example.tree()
+    schema = replace(schema, outcome=replace(schema.outcome, label=MARKUP, unit=MARKUP))
+    test = example.problem().test
+    described = describe_tree(tree, schema, test)
+    evaluation = evaluate(tree, schema, test, by=Breakdown(schema.features[1], test.values[1]))
+    document = Document(report(tree, schema, described, ABOUT, evaluation=evaluation, by="region"))
+    for row in described["panels"][0]["rows"]:
+        assert row["cells"] in document.rows
+    assert "Predicted against observed" in document.text and document.row("east")
+    assert not {"class", "probability", "nan", "none"} & set(document.text.lower().split())
+    assert not document.tags & {"img", "script"}

@@ -75,7 +75,11 @@ def fold_problem(problem: Problem, folds: int, seed: int, index: int) -> Problem
     is_held_out = (
         splitting.folds(problem.schema.outcome.strata(train), train.groups, folds, rng) == fold
     )
-    return replace(problem, train=train.take(~is_held_out), test=train.take(is_held_out))
+    learned = train.take(~is_held_out)
+    if lack := problem.schema.outcome.scoring.nothing_to_learn(learned):
+        finding = f"The training rows of fold {fold + 1} have {lack}, so nothing can be learned."
+        raise refused("folds", f"{finding} The table has too few other cases to cross-validate.")
+    return replace(problem, train=learned, test=train.take(is_held_out))
 
 
 def score_fold(

@@ -29,6 +29,7 @@ from mctree.model.schema import Schema
 from mctree.model.tree import ROW_SETS, RowSet, Sums, Tree
 
 SMALLEST_GROUP = 10  # the figures of fewer rows would tell of single people
+SMALLEST_LEAF = 5  # the same for the mean or the amount in a leaf, which names nobody
 
 IntervalChoice = Literal["all", "rates"]  # those of rates need no resampling
 Kept = Mapping[str, Any]  # arrays and numbers, as `numpy.savez` takes them
@@ -180,6 +181,11 @@ class Scorer(ABC):
         """This tree less its rival, on rows that `reached` these leaves of each."""
 
     # Folds
+
+    @staticmethod
+    def nothing_to_learn(train: Rows) -> str | None:
+        """What these training rows have, if no tree can be learned from them."""
+        return None
 
     @abstractmethod
     def fold_figures(self, stored: Sample, sample: Sample) -> FoldFigures:

@@ -5,7 +5,6 @@ from typing import NotRequired, cast
 from mctree.errors import Notice
 from mctree.model.explain import appearance
 from mctree.model.explain.structure import (
-    TREE_JSON_FORMAT,
     Nodes,
     Rule,
     TreeColumn,
@@ -19,21 +18,12 @@ from mctree.model.outcomes.looks import LooksJson
 from mctree.model.outcomes.scorer import Kept
 from mctree.model.quality.importances import importances
 from mctree.model.quality.panels import Panel
-from mctree.model.quality.sample import Sample
 from mctree.model.quality.shapes import Figures
 from mctree.model.rows import Label, Rows
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
-__all__ = [
-    "TREE_JSON_FORMAT",
-    "Description",
-    "TreeColumn",
-    "describe_column",
-    "describe_columns",
-    "describe_tree",
-    "tree_json",
-]
+__all__ = ["Description", "describe_column", "describe_tree", "tree_json"]
 
 
 class Description(Figures):
@@ -55,13 +45,11 @@ class Description(Figures):
     gaps_note: str | None
 
 
-def describe_tree(
-    tree: Tree, schema: Schema, test_rows: Rows | Kept | Sample | None = None
-) -> Description:
+def describe_tree(tree: Tree, schema: Schema, test_rows: Rows | Kept | None = None) -> Description:
     """Give `test_rows` where `Scorer.needs_rows`, or else what `Scorer.kept` made of them."""
     outcome = schema.outcome
     scorer, answers = outcome.scorer(tree, schema), outcome.answers(tree, schema)
-    figures = scorer.figures(vars(test_rows) if isinstance(test_rows, Sample) else test_rows)
+    figures = scorer.figures(test_rows)
     described: Description = {
         "outcome": outcome.kind,
         "outputs": answers.output_names,

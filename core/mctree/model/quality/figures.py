@@ -6,8 +6,6 @@ from mctree.model.quality.shapes import MetricSets, ScoreSets
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
-__all__ = ["ScoreSets", "describe_metrics", "score_sets"]
-
 
 def score_sets(trees: Sequence[Tree], schema: Schema) -> list[ScoreSets]:
     """The scores of trees that count the same rows."""

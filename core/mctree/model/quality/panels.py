@@ -15,10 +15,10 @@ PLAIN_COLOUR = "#0072b2"
 FAINT_COLOUR = "#9aa5b1"
 SET_TITLES = {"train": "Training", "validation": "Validation", "test": "Test"}
 
-_TICKS = 5
+_MOST_STEPS = 6
 _ROUND_STEPS = (1, 2, 5, 10)
 _ABBREVIATIONS = ((1e9, "bn"), (1e6, "m"), (1e3, "k"))
-_LONGEST_TICK = 7  # characters
+_LONGEST_TICK = 6  # characters
 
 Point = tuple[float, float]
 Style = Literal["text", "number", "interval"]
@@ -133,7 +133,7 @@ def chart(
 def axis(title: str, values: Sequence[float], *, percent: bool = False) -> Axis:
     """With round ticks that span the values."""
     low, high = min(values, default=0), max(values, default=1)
-    rough = (high - low or abs(high) or 1) / _TICKS
+    rough = (high - low or abs(high) or 1) / _MOST_STEPS
     unit = 10 ** math.floor(math.log10(rough))
     step = next(unit * factor for factor in _ROUND_STEPS if unit * factor >= rough * (1 - 1e-9))
     first = math.floor(round(low / step, 9))

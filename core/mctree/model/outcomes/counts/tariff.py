@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from mctree.model.outcomes.quantities.scoring import BASE, EXPECTED, OBSERVED, QuantityScorer
+from mctree.model.outcomes.scorer import SMALLEST_LEAF
 from mctree.model.quality import formats
 from mctree.model.quality.panels import TablePanel, column, interval_column, row, table
 from mctree.model.quality.sample import Sample
@@ -12,7 +13,6 @@ from mctree.model.quality.shapes import TariffFigures, TariffRow
 if TYPE_CHECKING:
     from mctree.model.outcomes.counts.outcome import Count
 
-_FEWEST_ROWS = 5  # the amount of fewer would tell of single people
 _WHOLE_FROM = 100
 
 
@@ -59,7 +59,7 @@ def _by_leaf(scorer: QuantityScorer, sample: Sample | None) -> dict[int, TariffF
             "high": point["high"],
         }
         figures |= {name: level / scorer.values[place].item() for name, level in ratios.items()}
-        if point["n"] < _FEWEST_ROWS or not own[BASE]:
+        if point["n"] < SMALLEST_LEAF or not own[BASE]:
             figures = dict.fromkeys(figures)
         if point["n"]:
             found[leaf] = cast(TariffFigures, {"n": point["n"], **figures})
@@ -82,13 +82,12 @@ def tariff_panel(scorer: QuantityScorer, leaves: Sequence[TariffRow], new_rows: 
         cells += _cells(leaf["train"])[:2] * has_train + _cells(leaf["test"]) * has_test
         rows.append(row(cells, leaf["leaf_id"], [1]))
     sentences = [
-        f"The leaves by their rate of {scorer.schema.target} for "
-        f"{unit_of_exposure(scorer)}, highest first.",
+        f"The leaves by their rate of {scorer.name} for {unit_of_exposure(scorer)}, highest first.",
         f"Relativity is to the overall rate of {scorer.cell(scorer.by_node[0])}.",
         "A/E is the actual amount over the expected." * has_test,
         "Intervals allow for amounts that vary more than Poisson counts do.",
         "Exposures and amounts are weighted." * bool(scorer.schema.weight_column),
-        f"Fewer than {_FEWEST_ROWS} rows get no figures."
+        f"Fewer than {SMALLEST_LEAF} rows get no figures."
         * any(formats.ABSENT in r["cells"] for r in rows),
     ]
     return table("tariff", "Tariff", columns, rows, " ".join(filter(None, sentences)))

@@ -10,7 +10,7 @@ import numpy as np
 from mctree.model.arrays import Floats
 from mctree.model.outcomes.quantities.amounts import last_place
 from mctree.model.outcomes.quantities.scoring import BASE, OBSERVED, QuantityScorer, explained
-from mctree.model.outcomes.scorer import SMALLEST_GROUP, Scale, Terms
+from mctree.model.outcomes.scorer import SMALLEST_GROUP, SMALLEST_LEAF, Scale, Terms
 from mctree.model.quality import panels
 from mctree.model.quality.bootstrap import Draws
 from mctree.model.quality.formats import count
@@ -21,7 +21,7 @@ from mctree.model.rows import Rows
 from mctree.model.tree import ROW_SETS, Sums
 
 if TYPE_CHECKING:
-    from mctree.model.outcomes.numbers.outcome import Number
+    from mctree.model.outcomes.quantities.answers import QuantityAnswers
 
 _MEAN, _SQUARED_DEVIATIONS, _ABSOLUTE_ERRORS = range(3)  # of `NumberSums`
 
@@ -91,7 +91,7 @@ class NumberScorer(QuantityScorer):
         return "r2", "mae"
 
     def _chart(self, series: Sequence[Series]) -> Panel:
-        target = self.schema.target
+        target = self.name
         titles = "Predicted against observed", f"Predicted {target}", f"Observed mean of {target}"
         note = (
             "A point is a leaf, or small leaves of similar value, with the 95% interval of its "
@@ -105,7 +105,7 @@ class NumberScorer(QuantityScorer):
 
     def _leaves_panel(self) -> TablePanel:
         nodes = self.tree.nodes
-        bounds = cast("Number", self.schema.outcome).bounds(self.tree).tolist()
+        words = cast("QuantityAnswers", self.schema.outcome.answers(self.tree, self.schema))
         has_test = nodes[0].test_rows is not None
         columns = [
             column("Leaf"),
@@ -118,16 +118,21 @@ class NumberScorer(QuantityScorer):
         ] * has_test
         rows = []
         for leaf in sorted(self.tree.leaf_ids, key=lambda leaf: -self.by_node[leaf]):
-            spread = self.span(bounds[leaf])
-            cells = [str(leaf), self.cell(self.by_node[leaf]), spread, count(nodes[leaf].train.n)]
+            cells = [
+                str(leaf),
+                words.text(leaf),
+                words.range_text(leaf),
+                count(nodes[leaf].train.n),
+            ]
             if test := nodes[leaf].test_rows:
-                shown = test.n >= SMALLEST_GROUP
-                mean = test.target[_MEAN] if shown else None
-                error = test.target[_ABSOLUTE_ERRORS] / test.weight if shown else None
-                cells += [count(test.n), self.cell(mean), self.cell(error)]
+                shown = [self.cell(None)] * 2
+                if test.n >= SMALLEST_LEAF:
+                    error = test.target[_ABSOLUTE_ERRORS] / test.weight
+                    shown = [words.amount(test.target[_MEAN], leaf), self.spell(error)]
+                cells += [count(test.n), *shown]
             rows.append(panels.row(cells, leaf, [1]))
         note = "The leaves, highest first. 80% of new rows should lie in a leaf's range."
-        note += f" Fewer than {SMALLEST_GROUP} test rows get no figures." * has_test
+        note += f" Fewer than {SMALLEST_LEAF} test rows get no figures." * has_test
         return panels.table("leaves", "Leaves", columns, rows, note)
 
     def rows_panel(self, metrics: MetricSets) -> TablePanel:

@@ -82,6 +82,10 @@ class QuantityScorer(Scorer):
         assert values is not None
         return values
 
+    @property
+    def name(self) -> str:
+        return cast("Quantity", self.schema.outcome).label or self.schema.target
+
     @cached_property
     def values(self) -> Floats:
         return self.by_node[self.tree.leaf_ids]
@@ -261,9 +265,7 @@ class QuantityScorer(Scorer):
         expected, observed = self._predicted(everyone), None
         if overall := scored and self.overall(scored):
             expected, observed = overall["expected"], overall["observed"]
-        summary = (
-            f"{self.noun.capitalize()} of {self.schema.target}: predicted {self.spell(expected)}"
-        )
+        summary = f"{self.noun.capitalize()} of {self.name}: predicted {self.spell(expected)}"
         assessed: Assessment = {
             "metrics": self.describe(scored) if scored else None,
             "calibration": {"expected": expected, "observed": observed},
@@ -353,6 +355,11 @@ class QuantityScorer(Scorer):
                 )
             )
         return found, verdict(found, self.main_metric)
+
+    @staticmethod
+    def nothing_to_learn(train: Rows) -> str | None:
+        is_constant = train.target is not None and not np.ptp(train.target)
+        return "only one value of the target" if is_constant else None
 
     def fold_figures(self, stored: Sample, sample: Sample) -> FoldFigures:
         points = {
