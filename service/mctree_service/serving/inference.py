@@ -104,7 +104,7 @@ def _reply(batch: Batch, outputs: Sequence[dict[str, Any]], request_id: str) -> 
             is_warned = True
     yield b'}"},"outputs":[' if is_warned else b'},"outputs":['
     by_leaf = {output.name: output for output in tree.predictor.answers.outputs}
-    by_row = {"explanation": texts, **tree.predictor.by_row(batch.bound.rows)}
+    by_row: dict[str, list[Any]] = {"explanation": texts, **tree.predictor.by_row(batch.bound.rows)}
     for place, metadata in enumerate(outputs):
         tensor = {**metadata, "shape": [len(leaf_ids), *metadata["shape"][1:]]}
         if (output := by_leaf.get(tensor["name"])) is None:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from typing import Any, ClassVar, NamedTuple, NotRequired
+from typing import Any, ClassVar, NamedTuple, NotRequired, cast
 
 from typing_extensions import TypedDict
 
@@ -36,7 +36,7 @@ class Output(NamedTuple):
     """A field of a prediction that depends on the leaf alone."""
 
     name: str
-    by_node: Sequence[Any]  # a number; or one of `choices`; or a number for each of `parts`
+    by_node: Any  # a number; or one of `choices`; or an array with a number for each of `parts`
     choices: tuple[Label, ...] = ()
     parts: tuple[Label, ...] = ()
     part_name: str = ""  # what one of its parts is called
@@ -94,7 +94,7 @@ class Answers(ABC):
     def node(self, node_id: int) -> NodeFields: ...
 
     def rule(self, leaf_id: int) -> RuleFields:
-        return {**self.node(leaf_id)}
+        return cast(RuleFields, self.node(leaf_id))
 
     @abstractmethod
     def verdict(self, leaf_id: int) -> str:
