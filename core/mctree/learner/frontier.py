@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from mctree.learner.graph import MEMORY_NOTICE, is_full, new_graph
-from mctree.learner.kernels.arrays import BinnedTable, Criterion
+from mctree.learner.kernels.arrays import BinnedTable
 from mctree.learner.plan import Plan
 from mctree.learner.publishing import Publisher
 from mctree.learner.region_search import MonotoneSearch, RegionSearch
@@ -27,14 +27,15 @@ def run(plan: Plan) -> Ending:
         taught = None
         warnings = [] if task.observer.cancelled() else [TOO_SLOW_NOTICE]
     table = task.table if taught is None else taught
-    shards = _new_shards(task, table, plan.criterion(table))
+    shards = _new_shards(plan, table)
     publisher = plan.publisher(first_part, is_taught=taught is not None)
     stop = _search(task, shards, publisher)
     warnings += publisher.warnings() + [MEMORY_NOTICE] * (stop == "memory")
     return Ending(stop, sum(shard.iterations_done for shard in shards), warnings=warnings)
 
 
-def _new_shards(task: Task, table: BinnedTable, criterion: Criterion) -> list[RegionSearch]:
+def _new_shards(plan: Plan, table: BinnedTable) -> list[RegionSearch]:
+    task, criterion = plan.task, plan.criterion(table)
     real, made = np.split(np.arange(len(table.statistics)), [task.n_rows])
     n_shards = min(2 if table.values.size >= SEARCH.two_shard_cells else 1, task.iterations)
     kind = MonotoneSearch if table.columns["direction"].any() else RegionSearch
@@ -44,7 +45,7 @@ def _new_shards(task: Task, table: BinnedTable, criterion: Criterion) -> list[Re
         graph = new_graph(table, task.limits, criterion, real, made=made)
         graph = with_fixed_top(graph, task.start_tree, task.binned)
         iterations = len(range(shard, task.iterations, n_shards))
-        shards.append(kind(graph, iterations, seed, shard, n_shards))
+        shards.append(kind(graph, iterations, seed, shard, n_shards, plan.tuning))
     return shards
 
 

@@ -5,10 +5,13 @@ from typing import Protocol
 from mctree.learner.kernels.arrays import BinnedTable, Criterion
 from mctree.learner.publishing import Publisher
 from mctree.learner.task import Task
+from mctree.learner.tuning import SearchTuning
 
 
 class Plan(Protocol):
     """Its steps are taken in this order."""
+
+    tuning: SearchTuning
 
     @property
     def task(self) -> Task: ...

@@ -18,7 +18,7 @@ from mctree.learner.kernels.search.frontier import (
 from mctree.learner.kernels.search.monotone import Incumbents, run_monotone
 from mctree.learner.kernels.search.refit import PLANNED, RefitScratch
 from mctree.learner.kernels.search.selection import STEP, Policy
-from mctree.learner.tuning import MONOTONE, SEARCH
+from mctree.learner.tuning import MONOTONE, SEARCH, SearchTuning
 from mctree.options import MAX_DEPTH
 
 _ITERATIONS_OF_ROOM = 2
@@ -28,14 +28,21 @@ class RegionSearch:
     """Each shard takes its own share of the root's splits, and shares nothing that changes."""
 
     def __init__(
-        self, graph: Graph, iterations: int, seed: int, shard: int = 0, n_shards: int = 1
+        self,
+        graph: Graph,
+        iterations: int,
+        seed: int,
+        shard: int = 0,
+        n_shards: int = 1,
+        tuning: SearchTuning = SEARCH,
     ) -> None:
         max_leaves = graph.limits.max_leaves
         self.graph, self.trees = graph, new_trees(max_leaves)
+        self._least_movement = tuning.least_movement
         self._iterations = self._round = iterations
         # Without made rows a search is quick, and a clean rule may turn up late.
         if graph.regions[ROOT]["n_learned"] > graph.regions[ROOT]["n_real"]:
-            self._round = max(iterations // SEARCH.n_rounds, SEARCH.least_round // n_shards)
+            self._round = max(iterations // tuning.n_rounds, tuning.least_round // n_shards)
         self._round_end, self._reduction, self._is_still = self._round, 0.0, False
         policy = Policy(
             SEARCH.exploration,
@@ -86,7 +93,7 @@ class RegionSearch:
         least = np.minimum.accumulate(losses[np.isfinite(losses).argmax() :])
         # Sizes count as often as budgets are drawn for them.
         reduction = np.average(least[0] - least, weights=1 / np.arange(1, len(least) + 1))
-        self._is_still = reduction - self._reduction <= SEARCH.least_movement * reduction
+        self._is_still = reduction - self._reduction <= self._least_movement * reduction
         self._round_end, self._reduction = self._round_end + self._round, reduction
 
     def _best_losses(self) -> Floats:

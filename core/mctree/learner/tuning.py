@@ -192,13 +192,15 @@ class QuantityTuning:
 
 BINS = BinTuning()
 SEARCH = SearchTuning()
+# Values go on improving a little long after held-out rows have stopped gaining by it.
+QUANTITY_SEARCH = SearchTuning(n_rounds=12, least_round=160, least_movement=0.02)
 RISK = RiskTuning()
 MONOTONE = MonotoneTuning()
 SIZING = SizingTuning()
 CLASSIC = ClassicTuning()
 TEACHER = TeacherTuning()
 NUMBERS = QuantityTuning(
-    TeacherTuning(least_made_rows=16_000),
+    TeacherTuning(least_made_rows=16_000, forest=replace(TEACHER.forest, n_trees=20, max_tries=12)),
     real_share=0.25,
     parsimony=0.0012,
     taught_dispersions=1.5,
@@ -209,10 +211,12 @@ COUNTS = QuantityTuning(
         max_rows=200_000,
         least_made_rows=16_000,
         enough_held_out_rows=30_000,
-        boosting=replace(TEACHER.boosting, max_judged_rows=6000, ridge=8.0, total_step=12.0),
-        forest=replace(TEACHER.forest, leaf_share=0.004, max_judged_rows=2000, ridge=1.0),
+        boosting=replace(TEACHER.boosting, max_judged_rows=3000, ridge=8.0, total_step=12.0),
+        forest=replace(
+            TEACHER.forest, n_trees=15, leaf_share=0.004, max_judged_rows=1000, ridge=1.0
+        ),
         greedy_trees=replace(
-            TEACHER.greedy_trees, leaf_share=0.005, max_judged_rows=5000, ridge=1.0
+            TEACHER.greedy_trees, n_trees=5, leaf_share=0.005, max_judged_rows=3000, ridge=1.0
         ),
         linear_ridge=10.0,
     ),

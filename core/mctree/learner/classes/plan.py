@@ -16,11 +16,13 @@ from mctree.learner.classes.task import ClassTask
 from mctree.learner.classes.teaching import class_course
 from mctree.learner.kernels.arrays import BinnedTable, Criterion
 from mctree.learner.teacher import teach, with_made_rows
-from mctree.learner.tuning import SIZING
+from mctree.learner.tuning import SEARCH, SIZING
 from mctree.model.baseline import has_risk_baseline
 
 
 class ClassPlan:
+    tuning = SEARCH
+
     def __init__(self, task: ClassTask) -> None:
         self.task = task
 

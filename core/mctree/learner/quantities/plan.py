@@ -22,9 +22,12 @@ from mctree.learner.quantities.task import QuantityTask
 from mctree.learner.sizing import search_folds
 from mctree.learner.teacher import Course, teach, with_made_rows
 from mctree.learner.teacher.targets import Targets
+from mctree.learner.tuning import QUANTITY_SEARCH
 
 
 class QuantityPlan:
+    tuning = QUANTITY_SEARCH
+
     def __init__(self, task: QuantityTask) -> None:
         self.task = task
 
