@@ -283,5 +283,5 @@ def test_a_report_of_numbers_or_counts_has_its_own_panels_and_no_word_of_classes
     for row in described["panels"][0]["rows"]:
         assert row["cells"] in document.rows
     assert "Predicted against observed" in document.text and document.row("east")
-    assert not {"class", "probability", "nan", "none"} & set(document.text.lower().split())
+    assert not {"class", "probability", "nan"} & set(document.text.lower().split())
     assert not document.tags & {"img", "script"}

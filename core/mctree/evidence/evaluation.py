@@ -75,7 +75,10 @@ def evaluate(
         "n": len(rows),
         "n_left_out": 0,
         "weighted": everyone.is_weighted,
-        **assessed,
+        "metrics": assessed["metrics"],
+        "calibration": assessed["calibration"],
+        "summary": assessed["summary"],
+        "curves": assessed["curves"],
         "leaves": _leaves(scorer, everyone, scored, new, training),
         "psi": drift.psi(new, training),
         "warnings": [

@@ -7,7 +7,7 @@ from flask import Response
 
 from mctree.report import Provenance, report
 from mctree.store.records import ModelContent
-from mctree_service.descriptions import content_of, describe_version
+from mctree_service.descriptions import content_of, describe, describe_version
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import timestamp
 from mctree_service.routes import cross_validation
@@ -27,7 +27,7 @@ def report_tree(tree_id: str, query: RowsRequest) -> Response:
     stored = parts().store.trees.get(tree_id)
     subject, content = Subject.of_tree(stored), content_of(stored)
     provenance = _provenance(subject, content, stored.job.name, None)
-    return _report(subject, content["description"], provenance, query, tree_id)
+    return _report(subject, describe(stored), provenance, query, tree_id)
 
 
 @routes.add(

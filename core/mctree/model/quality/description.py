@@ -50,7 +50,8 @@ def describe_tree(tree: Tree, schema: Schema, test_rows: Rows | Kept | None = No
     outcome = schema.outcome
     scorer, answers = outcome.scorer(tree, schema), outcome.answers(tree, schema)
     figures = scorer.figures(test_rows)
-    described: Description = {
+    described = {
+        **answers.about(),
         "outcome": outcome.kind,
         "outputs": answers.output_names,
         "weighted": tree.nodes[0].train.weights is not None,
@@ -66,4 +67,4 @@ def describe_tree(tree: Tree, schema: Schema, test_rows: Rows | Kept | None = No
         "branches": {str(node): words for node, words in appearance.branches(tree, schema).items()},
         "gaps_note": appearance.gaps_note(tree, schema),
     }
-    return cast(Description, {**answers.about(), **described})
+    return cast(Description, described)
