@@ -81,10 +81,33 @@ def draw_patients(rng: np.random.Generator, n_rows: int) -> Columns:
     }
 
 
+def draw_policies(rng: np.random.Generator, n_rows: int) -> Columns:
+    driver_age = rng.triangular(18, 38, 85, n_rows).astype(int)
+    area = choose(rng, n_rows, city=0.35, town=0.4, country=0.25)
+    power = rng.lognormal(np.log(85), 0.3, n_rows).round(-1).astype(int)
+    # Most policies run the whole year; the others start or end within it.
+    years = np.where(rng.random(n_rows) < 0.6, 1, rng.uniform(0.05, 1, n_rows)).round(2)
+
+    # The hidden tariff, in claims a year. Drivers also differ in ways that no column has.
+    young = driver_age < 30
+    rules = [(young & (power >= 100), 0.9), (young, 0.4), (area == "city", 0.24)]
+    rate = np.select([fits for fits, _ in rules], [rate for _, rate in rules], default=0.1)
+    proneness = rng.gamma(4, 1 / 4, n_rows)
+    return {
+        "driver_age": driver_age,
+        "area": area,
+        "power": power,
+        "fuel": choose(rng, n_rows, petrol=0.55, diesel=0.3, electric=0.15),
+        "years": years,
+        "claims": rng.poisson(rate * proneness * years),
+    }
+
+
 TABLES: dict[str, Callable[[np.random.Generator], Columns]] = {
     "loans.csv": partial(draw_loans, n_rows=1000, mean_score=665, strain=0.0),
     "later_loans.csv": partial(draw_loans, n_rows=500, mean_score=620, strain=0.25),
     "patients.csv": partial(draw_patients, n_rows=1500),
+    "policies.csv": partial(draw_policies, n_rows=8000),
 }
 
 

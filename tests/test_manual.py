@@ -42,6 +42,7 @@ def assert_alike(printed, shown):
         "README.md",
         pytest.param("docs/examples/lender.md", marks=pytest.mark.slow),
         pytest.param("docs/examples/clinic.md", marks=pytest.mark.slow),
+        pytest.param("docs/examples/insurer.md", marks=pytest.mark.slow),
     ],
 )
 def test_the_calls_print_what_the_page_shows(page, service, tmp_path):

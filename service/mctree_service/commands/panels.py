@@ -1,10 +1,11 @@
 """The tables that the API gives ready to print, such as a risk table or a tariff."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 
 from mctree_service.commands.client import Failure, Json
 from mctree_service.commands.display import class_name, show, show_table
+
+_WIDEST = 96  # characters
 
 
 def leaf_panel(panels: Sequence[Json]) -> Json:
@@ -16,22 +17,41 @@ def leaf_panel(panels: Sequence[Json]) -> Json:
 
 
 def show_panel(panel: Json, tree: Json | None = None) -> None:
-    """Each group of columns is a table of its own, to fit a terminal. `tree` adds its rules."""
+    """As several tables if need be, to fit a terminal. `tree` adds its rules."""
     columns, rows = panel["columns"], panel["rows"]
-    for group, members in groupby(range(len(columns)), lambda place: columns[place]["group"]):
-        places = list(dict.fromkeys([0, *members]))
+    titled = set()
+    for group, places in _parts(columns, rows):
         headings = [columns[place]["title"] for place in places]
         cells = [[row["cells"][place] for place in places] for row in rows]
-        if tree is not None and group is None:
+        if tree is not None and 1 in places:
             rules = {rule["leaf_id"]: _rule(rule) for rule in tree["rules"]}
             headings.append("Rule")
             for own, row in zip(cells, rows, strict=True):
                 own.append(rules.get(row["leaf_id"], ""))
-        show(f"{group or panel['title']}:\n")
+        if group not in titled:
+            titled.add(group)
+            show(f"{group or panel['title']}:\n")
         show_table(headings, cells, wrap=True)
         show("")
     if panel["note"]:
         show(panel["note"])
+
+
+def _parts(columns: list[Json], rows: list[Json]) -> Iterator[tuple[str | None, list[int]]]:
+    """Each has the first column, and others of one group. An interval stays with its figure."""
+    widths = [
+        2 + max(len(text) for text in (column["title"], *(row["cells"][place] for row in rows)))
+        for place, column in enumerate(columns)
+    ]
+    group, places = None, [0]
+    for place, column in enumerate(columns[1:], 1):
+        is_full = sum(widths[p] for p in [*places, place]) > _WIDEST
+        if places[1:] and column["style"] != "interval" and (is_full or column["group"] != group):
+            yield group, places
+            places = [0]
+        group = column["group"]
+        places.append(place)
+    yield group, places
 
 
 def _rule(rule: Json) -> str:
