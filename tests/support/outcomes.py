@@ -135,6 +135,20 @@ def defaults(n_rows: int = 400, seed: int = 0) -> Example:
     return Example(frame, {"target": "default", "positive_class": 1}, outcome, "f1_macro", 99.5)
 
 
+def relapses(n_rows: int = 600, seed: int = 0) -> Example:
+    """A monthly hazard of 0.004 under 100 of `marker`; else 0.02, or 0.08 in south and west.
+
+    Times are whole months, so many tie, and some are 0. `status` is 2 for a relapse, else 1.
+    """
+    rng = np.random.default_rng(seed)
+    frame, hazards = _features(rng, n_rows, ("marker", 40, 200, 100), "age", (0.004, 0.02, 0.08))
+    relapse, last_seen = rng.exponential(1 / hazards), rng.uniform(0, 96, n_rows)
+    frame["months"] = np.floor(np.minimum(relapse, last_seen)).astype(int)
+    frame["status"] = 1 + (relapse <= last_seen)
+    options = {"target": "months", "event_column": "status", "event_value": 2, "horizon": 24}
+    return Example(frame, options, Number(), "squared_error", 99.5)
+
+
 EXAMPLES: dict[str, Callable[..., Example]] = {"class": defaults, "number": houses, "count": claims}
 
 
