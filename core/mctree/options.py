@@ -74,7 +74,17 @@ _OBJECTIVES: dict[Method, tuple[Objective, ...]] = {
     "greedy": ("log_loss",),
     "c45": ("f1_macro", "accuracy", "balanced_accuracy"),
 }
-_OUTCOME_OF: dict[Objective | None, OutcomeKind] = {"squared_error": "number", "poisson": "count"}
+_OUTCOME_OF: dict[Objective | None, OutcomeKind] = {
+    "squared_error": "number",
+    "poisson": "count",
+    "hazard": "time",
+}
+_OUTCOME_OPTIONS: dict[str, OutcomeKind] = {
+    "exposure_column": "count",
+    "event_column": "time",
+    "event_value": "time",
+    "horizon": "time",
+}
 _CLASS_OPTIONS = ("positive_class", "error_costs", "min_recall")
 _IMPLIED_OBJECTIVES: dict[str, Objective] = {"error_costs": "cost", "min_recall": "specificity"}
 
@@ -138,14 +148,23 @@ class JobOptions(StrictModel):
 
     target: str = Field(min_length=1, description="The column to predict.")
     outcome: OutcomeKind | None = Field(
-        None, description="Default: count with exposure_column, number for a measurement, or class."
+        None, description="Default: by the other options, or else by the target's values."
     )
     exposure_column: str | None = Field(
         None, description="Of a count: years at risk, or the like. Without it, each row has 1."
     )
+    event_column: str | None = Field(
+        None, description="How each row's follow-up ended. The target is then the time followed."
+    )
+    event_value: Label | None = Field(
+        None, description="The value there that means the event. All others are censored."
+    )
+    horizon: float | None = Field(
+        None, gt=0, description="When risks are stated. Default: a round time near the median."
+    )
     method: Method = "frontier"
     objective: Objective | None = Field(
-        None, description="Default: f1_macro, squared_error or poisson, by the outcome."
+        None, description="Default: f1_macro, squared_error, poisson or hazard, by the outcome."
     )
     test_fraction: float | None = Field(
         None, ge=0, lt=1, description="Share of rows that learning never sees. Default: 0.2."
@@ -201,8 +220,14 @@ class JobOptions(StrictModel):
     def _refuse_what_the_outcome_lacks(self) -> Self:
         if (outcome := self.stated_outcome()) is None:
             return self
-        if self.exposure_column is not None and outcome != "count":
-            raise refusal("exposure_column", f"It needs the outcome count, not {outcome}.")
+        for name, kind in _OUTCOME_OPTIONS.items():
+            if getattr(self, name) is not None and outcome != kind:
+                raise refusal(name, f"It needs the outcome {kind}, not {outcome}.")
+        if outcome == "time" and self.event_column is None:
+            raise refusal("event_column", "A time needs the column that says who had the event.")
+        if outcome == "time" and self.event_value is None:
+            finding = "Name the value of event_column that means the event: codings differ."
+            raise refusal("event_value", finding)
         if self.objective is not None and (needed := outcome_of(self.objective)) != outcome:
             message = f"{self.objective} needs the outcome {needed}, but the target is a {outcome}."
             raise refusal("objective", message)
@@ -251,8 +276,8 @@ class JobOptions(StrictModel):
 
     def stated_outcome(self) -> OutcomeKind | None:
         """None if it is left to the target's values."""
-        by_column: OutcomeKind | None = None if self.exposure_column is None else "count"
-        return self.outcome or by_column or _OUTCOME_OF.get(self.objective)
+        implied = (k for name, k in _OUTCOME_OPTIONS.items() if getattr(self, name) is not None)
+        return self.outcome or next(implied, None) or _OUTCOME_OF.get(self.objective)
 
     def class_options(self) -> list[str]:
         """Those that are given and need classes."""

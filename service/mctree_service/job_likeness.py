@@ -9,8 +9,15 @@ from mctree.settled import Split
 from mctree.store.records import Job
 from mctree_service.wiring import parts
 
-_SPLIT_OPTIONS = ("target", "test_fraction", "seed", "count_column", "exposure_column")
-_OF_THE_TARGET = ("outcome", "positive_class")
+_SPLIT_OPTIONS = (
+    "target",
+    "test_fraction",
+    "seed",
+    "count_column",
+    "exposure_column",
+    "event_column",
+)
+_OF_THE_TARGET = ("outcome", "positive_class", "horizon")
 # The other overrides describe how one file is written.
 _MEANING_OF_CELLS = ("kinds", "missing_values", "merge_spellings", "latest_year", "utc_offset")
 
@@ -30,8 +37,8 @@ def options_like(job: Job, given: dict[str, Any]) -> dict[str, Any]:
     inherited = dict(job.given_options or _chosen(job.options))
     if given.get("target", job.options.target) != job.options.target:
         inherited = {name: value for name, value in inherited.items() if name not in _OF_THE_TARGET}
-    elif JobOptions.parse(_stating(job, given)).stated_outcome() in (None, job.options.outcome):
-        inherited |= {"outcome": job.options.outcome, "positive_class": job.options.positive_class}
+    elif _stated_outcome(given) in (None, job.options.outcome):
+        inherited |= {name: getattr(job.options, name) for name in _OF_THE_TARGET}
     else:
         inherited.pop("outcome", None)
     for one, other in ("test_fraction", "test_dataset_id"), ("test_dataset_id", "test_fraction"):
@@ -40,10 +47,11 @@ def options_like(job: Job, given: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in (inherited | given).items() if value is not None}
 
 
-def _stating(job: Job, given: dict[str, Any]) -> dict[str, Any]:
-    """Of the options given, those that can state an outcome."""
-    names = ("outcome", "objective", "exposure_column")
-    return {"target": job.options.target} | {name: given.get(name) or None for name in names}
+def _stated_outcome(given: dict[str, Any]) -> str | None:
+    """Of options that are not checked yet."""
+    names = ("outcome", "objective", "exposure_column", "event_column")
+    stating: dict[str, Any] = {name: str(given[name]) for name in names if given.get(name)}
+    return JobOptions.model_construct(**stating).stated_outcome()
 
 
 def reading_like(job: Job) -> dict[str, Any]:

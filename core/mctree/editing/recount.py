@@ -7,7 +7,7 @@ from typing import Any
 from mctree.editing.draft import Draft, read_draft
 from mctree.editing.unforeseen import toward_more_risk, toward_most_rows
 from mctree.model.counting import count_rows
-from mctree.model.outcomes.editor import labelled
+from mctree.model.outcomes.editor import Threshold, labelled
 from mctree.model.quality.splitting import validation_rows
 from mctree.model.rows import Label
 from mctree.model.schema import Problem, Schema
@@ -20,7 +20,7 @@ def own_tree(
     problem: Problem,
     options: JobOptions,
     *,
-    threshold: float | None = None,
+    threshold: Threshold | None = None,
 ) -> Tree:
     """A leaf's label comes from the cut-off, else from `given`, else from the learner's rule."""
     schema = problem.schema
@@ -37,7 +37,7 @@ def with_event(schema: Schema, positive_class: Label) -> Schema:
     return schema.outcome.editor(schema).with_event(positive_class)
 
 
-def with_cut_off(tree: Tree, schema: Schema, threshold: float) -> Tree:
+def with_cut_off(tree: Tree, schema: Schema, threshold: Threshold) -> Tree:
     return schema.outcome.editor(schema).with_cut_off(tree, threshold)
 
 

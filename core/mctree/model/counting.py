@@ -35,7 +35,7 @@ def count_rows(
         for node_id, asked, column in values_at_tests(tree, train.values)
         if asked.op == "in"
     }
-    return Tree(
+    counted = Tree(
         tuple(
             replace(
                 node,
@@ -47,6 +47,12 @@ def count_rows(
             for node_id, node in enumerate(tree.nodes)
         )
     )
+    return outcome.measured(counted, train, test)
+
+
+def completed(tree: Tree, train: Rows, test: Rows | None, outcome: Outcome) -> Tree:
+    """A tree of the learner, with all that its outcome keeps in a node."""
+    return count_rows(tree, train, None, test, outcome) if outcome.needs_recount else tree
 
 
 def _sums(
@@ -55,6 +61,7 @@ def _sums(
     """By node id."""
     if rows is None or rows.labels is None or not len(rows):
         return {}
+    rows = outcome.prepared(rows)
     leaf_ids, n_labels = route(tree, rows.values), outcome.n_labels
     cells = leaf_ids * n_labels + rows.labels
 

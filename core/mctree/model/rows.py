@@ -47,6 +47,7 @@ class Rows:
     weights: Floats | None = None  # see `relative_weights`
     target: Floats | None = None  # where the outcome is no class
     exposure: Floats | None = None  # of a count; None if it is 1 throughout
+    events: Floats | None = None  # beside a time: 1, or 0 if it is censored
 
     def __len__(self) -> int:
         return int(self.values.shape[1])
@@ -61,6 +62,7 @@ class Rows:
             None if self.weights is None else relative_weights(self.weights[rows]),
             None if self.target is None else self.target[rows],
             None if self.exposure is None else self.exposure[rows],
+            None if self.events is None else self.events[rows],
         )
 
     def to_bytes(self) -> bytes:

@@ -18,6 +18,7 @@ Objective = Literal[
     "specificity",
     "squared_error",
     "poisson",
+    "hazard",
 ]
 RISK_OBJECTIVES = ("log_loss", "specificity")  # their probabilities get quoted
 Direction = Literal["increasing", "decreasing"]

@@ -14,7 +14,9 @@ from mctree.store.sql_tables import run_blocks
 
 # `ranking`, `features`, `recall` and `statistics` are NumPy arrays with a row per candidate.
 # Lists are filtered and sorted on them, which no SQL index could do for every mix of filters.
-Series = Literal["tree_parts", "test_rows", "ranking", "features", "recall", "statistics"]
+Series = Literal[
+    "tree_parts", "train_rows", "test_rows", "ranking", "features", "recall", "statistics"
+]
 
 RANKING = np.dtype(
     [

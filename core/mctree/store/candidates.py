@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from mctree.errors import Conflict
 from mctree.model.candidates import NO_PARENT, Block
+from mctree.model.counting import completed
 from mctree.model.quality.figures import score_sets
 from mctree.model.quality.shapes import ScoreSets
 from mctree.model.rows import Label, Rows
@@ -118,6 +119,10 @@ class Candidates:
         rows, schema = [by_seq[seq] for seq in seqs], self.schema(job)
         load_blocks = partial(self._blocks, job.run, "tree_parts")
         trees = unpack_trees([row.shape for row in rows], load_blocks)
+        if schema.outcome.needs_recount:
+            train = Rows.from_bytes(self._blocks(job.run, "train_rows")[0].packed)
+            test = self.test_rows(job)
+            trees = [completed(tree, train, test, schema.outcome) for tree in trees]
         return [
             StoredTree(job, schema, tree, self._summarise(job, schema, row, metrics))
             for row, tree, metrics in zip(rows, trees, score_sets(trees, schema), strict=True)

@@ -104,7 +104,7 @@ class Edit(TypedDict):
     """How a user made a tree. All are null for the learner's."""
 
     parent_id: str | None
-    threshold: float | None
+    threshold: float | list[float] | None
     note: str | None
 
 

@@ -45,12 +45,15 @@ class RunWriter:
         run, schema = self._claim.job.run, problem.schema
         unset = runs.update().where(runs.c.number == run, runs.c.schema.is_(None))
         test = problem.test
-        needed = test is not None and schema.outcome.scoring.needs_rows(test)
+        recounts = schema.outcome.needs_recount
+        needed = test is not None and (recounts or schema.outcome.scoring.needs_rows(test))
+        train_rows = [Block(0, problem.train.to_bytes())] if recounts else []
         test_rows = [Block(0, test.to_bytes())] if test and needed else []
         stored_schema = schema_to_stored(schema)
         with self._database.write() as connection:
             if connection.execute(unset.values(schema=stored_schema)).rowcount:
                 write_blocks(connection, run, "test_rows", test_rows)
+                write_blocks(connection, run, "train_rows", train_rows)
             classes = list(schema.outcome.editor(schema).labels) or None
             self._claim.update(connection, classes=classes, warnings=list(warnings))
 

@@ -30,7 +30,7 @@ class UserTrees:
         self._database = database
 
     def add(self, job: Job, schema: Schema, tree: Tree, edit: Edit) -> StoredTree:
-        event = schema.outcome.editor(schema).named_event
+        editor = schema.outcome.editor(schema)
         with self._database.write() as connection:
             find_job(connection, job.id, lock=True)
             kept = sa.select(sa.func.count()).where(user_trees.c.job_id == job.id)
@@ -39,7 +39,10 @@ class UserTrees:
                     f"Job {job.id} has {MAX_USER_TREES:,} trees of your own, the most that a job "
                     "keeps. Delete some first."
                 )
-            stored = {"tree": tree_to_stored(tree), "edit": {**edit, "event": event}}
+            stored = {
+                "tree": tree_to_stored(tree),
+                "edit": {**edit, "event": editor.named_event, "choices": editor.choices},
+            }
             added = user_trees.insert().values(job_id=job.id, **stored)
             return _read(job, schema, connection.execute(added.returning(user_trees)).one())
 
@@ -92,6 +95,7 @@ def _read(job: Job, schema: Schema, row: sa.Row[Any]) -> StoredTree:
     edit: Any = dict(row.edit)
     if (event := edit.pop("event", None)) is not None:  # its author may have named another
         schema = schema.outcome.editor(schema).with_event(event)
+    schema = schema.outcome.editor(schema).with_choices(**edit.pop("choices", {}))
     return draft(job, schema, tree_from_stored(row.tree), edit, user_tree_id(job.id, row.number))
 
 

@@ -1,7 +1,7 @@
 """A user's own tree: counting it on a job's rows, keeping it and deleting it."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from flask import Response
 from pydantic import Field, model_validator
@@ -22,14 +22,18 @@ from mctree_service.job_rows import job_problem
 from mctree_service.wiring import parts
 
 routes = Routes("editing")
+Risk = Annotated[float, Field(ge=0, le=1)]
 
 
 class TreeRequest(StrictModel):
     tree: dict[str, Any] | None = Field(None, description="A tree's JSON. A leaf may be {}.")
     parent_id: str | None = Field(None, description="Without a tree, it supplies the tests.")
-    threshold: float | None = Field(
-        None, ge=0, le=1, description="Leaves of at least this risk get the positive class."
+    threshold: Risk | Annotated[list[Risk], Field(max_length=20)] | None = Field(
+        None,
+        description="Leaves of at least this risk get the positive class. For a time, the risks "
+        "that pool leaves into groups.",
     )
+    horizon: float | None = Field(None, gt=0, description="For a time, when risks are stated.")
     positive_class: Label | None = Field(
         None, description="The tree's event. A threshold needs it, unless the job names one."
     )
@@ -85,18 +89,25 @@ def _counted(job_id: str) -> tuple[StoredTree, Edit]:
     store = parts().store
     job, asked = store.jobs.get(job_id), TreeRequest.parse(json_object(), strict=True)
     schema, given, event = store.candidates.schema(job), asked.tree, asked.positive_class
+    horizon = asked.horizon
     if asked.parent_id is not None:
         parent = store.trees.named_by("parent_id", asked.parent_id)
         if given is None:  # by way of its JSON, since another job numbers its columns otherwise
             given = dict(tree_json(parent.tree, parent.schema))
             if not schema.outcome.editor(schema).labels:
                 given = tests_only(given)
-        if event is None and parent.job.id == job.id:
-            event = parent.schema.outcome.editor(parent.schema).named_event
+        if parent.job.id == job.id:
+            chosen = parent.schema.outcome.editor(parent.schema)
+            event = chosen.named_event if event is None else event
+            horizon = horizon or chosen.choices.get("horizon")
     problem = job_problem(job)
     if event is not None:
         schema = with_event(schema, event)
         problem = replace(problem, schema=with_event(problem.schema, event))
+    schema, counted_as = (
+        s.outcome.editor(s).with_choices(horizon, asked.threshold) for s in (schema, problem.schema)
+    )
+    problem = replace(problem, schema=counted_as)
     tree = own_tree(given or {}, problem, job.options, threshold=asked.threshold)
     edit = Edit(parent_id=asked.parent_id, threshold=asked.threshold, note=asked.note)
     return draft(job, schema, tree, edit), edit

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mctree.model.outcomes.scorer import Scorer
     from mctree.model.schema import Schema
 
-OutcomeKind = Literal["class", "number", "count"]
+OutcomeKind = Literal["class", "number", "count", "time"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Outcome(ABC):
 
     kind: ClassVar[OutcomeKind]
     scoring: ClassVar[type["Scorer"]]
+    # The learner's trees have too little in their nodes: see `counting.completed`.
+    needs_recount: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -52,6 +54,14 @@ class Outcome(ABC):
     @abstractmethod
     def strata(self, rows: Rows) -> Indexes:
         """A number for each row. Hold-outs and folds take the same share of each."""
+
+    def prepared(self, rows: Rows) -> Rows:
+        """With whatever `summarise` needs to know of them all."""
+        return rows
+
+    def measured(self, tree: Tree, train: Rows, test: Rows | None) -> Tree:
+        """A counted tree, with those of its figures that its nodes' sums cannot give."""
+        return tree
 
     def summarise(
         self, rows: Rows, members: Indexes, sizes: Indexes, values: Floats | None

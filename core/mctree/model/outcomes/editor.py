@@ -1,8 +1,8 @@
 """What a user may settle in a tree beside its tests. Without classes, a leaf's rows say it all."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from mctree.model.tree import Tree
 
 if TYPE_CHECKING:
     from mctree.model.schema import Schema
+
+Threshold = float | Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,20 @@ class Editor:
         """Whether a gap or a category that a node never saw must take its riskier side."""
         return False
 
+    @property
+    def choices(self) -> dict[str, Any]:
+        """The arguments of `with_choices` that give this schema."""
+        return {}
+
+    def with_choices(
+        self, horizon: float | None = None, threshold: Threshold | None = None
+    ) -> "Schema":
+        """The schema of a tree whose author gives these. Count the tree again for a horizon."""
+        if horizon is not None:
+            kind = self.schema.outcome.kind
+            raise refused("horizon", f"It needs the outcome time, but this tree predicts a {kind}.")
+        return self.schema
+
     def leaf_labels(self, tree: Tree, method: str) -> dict[int, int]:
         """By leaf id, what the learner would give each leaf of a counted tree."""
         return {}
@@ -57,7 +73,7 @@ class Editor:
         """The schema of a tree whose author names this event, beside a job that may name none."""
         raise self._needs_classes("positive_class")
 
-    def with_cut_off(self, tree: Tree, threshold: float) -> Tree:
+    def with_cut_off(self, tree: Tree, threshold: Threshold) -> Tree:
         raise self._needs_classes("threshold")
 
     def _needs_classes(self, option: str) -> Invalid:

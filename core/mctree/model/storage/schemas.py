@@ -9,13 +9,14 @@ from mctree.model.outcomes.base import Outcome
 from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.outcomes.counts.outcome import Count
 from mctree.model.outcomes.numbers.outcome import Number
+from mctree.model.outcomes.times.outcome import Time
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 
 SCHEMA_FORMAT = 3  # earlier formats lack some fields, whose defaults are right for them
 
 _OUTCOMES: dict[str, type[Outcome]] = {
-    outcome.kind: outcome for outcome in (Classes, Number, Count)
+    outcome.kind: outcome for outcome in (Classes, Number, Count, Time)
 }
 
 

@@ -19,6 +19,7 @@ _SPECIAL = {
     "weight_column": "weights",
     "count_column": "counts",
     "exposure_column": "exposures",
+    "event_column": "states",
 }
 
 

@@ -24,7 +24,8 @@ def giveaway_columns(problem: Problem) -> list[Notice]:
     labels, ranks = train.labels[rows], None
     if train.target is not None:
         amounts = train.target[rows]
-        labels, ranks = (amounts != 0).astype(np.int32), _ranks(amounts)
+        happened = amounts if train.events is None else train.events[rows]
+        labels, ranks = (happened != 0).astype(np.int32), _ranks(amounts)
     fewer = len(labels) - np.bincount(labels).max()
     # A few zeros among measurements are no class, and a column may set them apart by chance.
     allowed = _ERRORS_LEFT * fewer if ranks is None or fewer >= _ENOUGH_ROWS else 0

@@ -1,6 +1,6 @@
 """The labels, the event and the cut-off of a user's tree, and the floor on recall."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from mctree.model.arrays import Mask
 from mctree.model.outcomes.classes.access import classes_of, with_classes
 from mctree.model.outcomes.classes.labels import leaf_labels
 from mctree.model.outcomes.classes.rates import node_rates
-from mctree.model.outcomes.editor import Editor, labelled
+from mctree.model.outcomes.editor import Editor, Threshold, labelled
 from mctree.model.rows import Label
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
@@ -55,13 +55,13 @@ class ClassEditor(Editor):
             raise refused("positive_class", f"{finding} Name that class, or train another job.")
         return with_classes(self.schema, positive_class=event, event_is_named=True)
 
-    def with_cut_off(self, tree: Tree, threshold: float) -> Tree:
+    def with_cut_off(self, tree: Tree, threshold: Threshold) -> Tree:
         """The leaves whose risk is at least `threshold` are labelled positive, and no others."""
         event = classes_of(self.schema).positive_class
         if event is None or self.named_event is None:
             finding = "A threshold needs it, to know whose probability to cut."
             raise refused("positive_class", f"{finding} The classes are {self._shares(tree)}.")
-        if not 0 <= threshold <= 1:
+        if isinstance(threshold, Sequence) or not 0 <= threshold <= 1:
             raise refused("threshold", "It is a probability, from 0 to 1.")
         rates = node_rates(tree)
         flagged = rates[:, event] >= threshold

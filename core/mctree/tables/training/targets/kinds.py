@@ -9,11 +9,13 @@ from mctree.tables.columns.table import Table
 from mctree.tables.training.targets.base import Target
 from mctree.tables.training.targets.classes import ClassTarget
 from mctree.tables.training.targets.quantities import CountTarget, NumberTarget
+from mctree.tables.training.targets.times import TimeTarget
 
 TARGETS: dict[OutcomeKind, type[Target]] = {
     "class": ClassTarget,
     "number": NumberTarget,
     "count": CountTarget,
+    "time": TimeTarget,
 }
 
 _MOST_CLASSES = 10  # values of a numeric target

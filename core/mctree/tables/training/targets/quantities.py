@@ -12,6 +12,7 @@ from mctree.messages import counted, json_number, notice, quote, refused
 from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.outcomes.counts.outcome import Count
 from mctree.model.outcomes.numbers.outcome import Number
+from mctree.model.outcomes.quantity import Quantity
 from mctree.model.rows import Rows
 from mctree.model.schema import Feature, Schema
 from mctree.options import FeatureOptions, JobOptions
@@ -26,7 +27,7 @@ from mctree.tables.values.reading import GAP, Reading
 
 _LARGEST = 1e30  # so that sums of squares stay finite
 _MOST_TALLIED = 20
-_FEW_EVENTS = 10
+FEW_EVENTS = 10
 _UNIT_SAMPLE = 200
 
 
@@ -59,21 +60,23 @@ class NumberTarget(Target):
             option: _numeric_reading(table, special[option], option).to_json()
             for option in ("target", "exposure_column")
             if option in special
-        }
+        } | self._more_readings()
         reading = {**self.readings, "delimiter": table.conventions.delimiter}
         schema = Schema(self._name, self.outcome, (), reading=reading)
         self.rows, self._warnings = self.as_trained(schema, table, found, np.arange(table.n_rows))
 
-    @staticmethod
-    def _outcome(names: Mapping[str, str], naming: dict[str, Any]) -> Number | Count:
+    def _outcome(self, names: Mapping[str, str], naming: dict[str, Any]) -> Quantity:
         return Number(**naming)
+
+    def _more_readings(self) -> dict[str, Any]:
+        return {}
 
     @classmethod
     def as_trained(
         cls, schema: Schema, table: Table, found: Mapping[str, int], rows: Indexes
     ) -> tuple[Rows, list[Notice]]:
-        target = _read(schema, "target", schema.target, table, found, rows)
-        return _rows(target.values), target.warnings
+        target = read_numbers(schema, "target", schema.target, table, found, rows)
+        return rows_of(target.values), target.warnings
 
     def check(self, cases: Indexes) -> list[Notice]:
         values = self._values(cases)
@@ -97,32 +100,31 @@ class NumberTarget(Target):
 class CountTarget(NumberTarget):
     lacking = "no amount in {}, or no exposure"
 
-    @staticmethod
-    def _outcome(names: Mapping[str, str], naming: dict[str, Any]) -> Count:
+    def _outcome(self, names: Mapping[str, str], naming: dict[str, Any]) -> Count:
         return Count(**naming, exposure_column=names.get("exposure_column"))
 
     @classmethod
     def as_trained(
         cls, schema: Schema, table: Table, found: Mapping[str, int], rows: Indexes
     ) -> tuple[Rows, list[Notice]]:
-        amounts = _read(schema, "target", schema.target, table, found, rows)
+        amounts = read_numbers(schema, "target", schema.target, table, found, rows)
         advice = "A count is 0 or more. For values of either sign, set outcome to number."
         amounts.refuse(amounts.values < 0, "is negative", advice)
         name, known = schema.outcome.exposure_name, ~np.isnan(amounts.values)
         if name is None or not known.any():
-            return _rows(amounts.values), amounts.warnings
+            return rows_of(amounts.values), amounts.warnings
         if name not in found:
             raise Invalid(f"The dataset to test on has no column {quote(name)}, the exposure.")
-        exposure = _read(schema, "exposure_column", name, table, found, rows)
+        exposure = read_numbers(schema, "exposure_column", name, table, found, rows)
         exposure.refuse(exposure.values < 0, "is negative", "An exposure is 0 or more.")
         advice = f"Every row with an amount in {quote(schema.target)} needs its exposure."
         exposure.refuse(known & np.isnan(exposure.values), "has no number", advice)
         unexposed = known & (exposure.values == 0)
         advice = f"{quote(schema.target)} is above 0 there, and no event happens without exposure."
         exposure.refuse(unexposed & (amounts.values > 0), "is 0", advice)
-        counted_rows = _rows(np.where(unexposed, np.nan, amounts.values))
-        counted_rows = replace(counted_rows, exposure=np.nan_to_num(exposure.values))
-        return counted_rows, amounts.warnings + exposure.warnings
+        exposed = rows_of(np.where(unexposed, np.nan, amounts.values))
+        exposed = replace(exposed, exposure=np.nan_to_num(exposure.values))
+        return exposed, amounts.warnings + exposure.warnings
 
     def check(self, cases: Indexes) -> list[Notice]:
         n_events = int(np.count_nonzero(self._values(cases)))
@@ -132,11 +134,11 @@ class CountTarget(NumberTarget):
             f"The target {quote(self._name)} is above 0 in only {counted(n_events, 'row')}, too "
             "few to learn or test well."
         )
-        few = [notice("few_events", message, self._name)] if n_events < _FEW_EVENTS else []
+        few = [notice("few_events", message, self._name)] if n_events < FEW_EVENTS else []
         return self._warnings + few
 
 
-def _rows(target: Floats) -> Rows:
+def rows_of(target: Floats) -> Rows:
     labels = np.where(np.isnan(target), GAP, 0).astype(np.int32)
     return Rows(np.empty((0, len(target))), labels, target=target)
 
@@ -168,7 +170,7 @@ def _numeric_reading(table: Table, index: int, option: str) -> Reading:
     return replace(reading, gap_words=(), infinity=None).with_gaps(table.missing_values_of(index))
 
 
-def _read(
+def read_numbers(
     schema: Schema, option: str, name: str, table: Table, found: Mapping[str, int], rows: Indexes
 ) -> _Numbers:
     coder = FeatureCoder(Feature(name, "numeric", reading=schema.reading[option]))

@@ -1,0 +1,1 @@
+"""What concerns times to an event alone: censoring, curves and the horizon."""
