@@ -9,7 +9,7 @@ from scipy import stats
 
 from mctree.errors import Invalid
 from mctree.model.counting import count_rows
-from mctree.model.outcomes.times.curve import Curve
+from mctree.model.outcomes.times.curve import Curve, TimeSums
 from mctree.model.storage.schemas import schema_from_stored, schema_to_stored
 from mctree.model.tree import Tree, TreeNode
 from tests.tables.samples import labelled_rows, problem, read, table_of, warned
@@ -84,6 +84,7 @@ def test_a_long_curve_is_exact_at_the_horizon_and_the_median():
     [curve] = outcome.curves(tree)
     assert len(curve.times) < 210
     assert curve.median == whole.quantiles[whole.probabilities <= 0.5][0]
+    assert TimeSums.of(tree.nodes[0].train).figures[0] == 0.5
     assert outcome.levels(tree) == pytest.approx([1])
     assert replace(outcome, cut_offs=(0.1, 0.9)).groups(tree) == [2]
 

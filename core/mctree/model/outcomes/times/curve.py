@@ -46,7 +46,7 @@ class Curve(NamedTuple):
 
     @classmethod
     def pooled(cls, curves: Sequence["Curve"]) -> Self:
-        """Of all their rows. It is exact unless one was thinned, and its variance without weights."""
+        """Of all their rows. Exact unless one was thinned; its variance ignores weights."""
         steps, step = np.unique(np.concatenate([c.times for c in curves]), return_inverse=True)
         ended, gone = (
             np.bincount(step, np.concatenate([np.diff(part, prepend=0) for part in parts]))

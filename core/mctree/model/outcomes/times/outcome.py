@@ -15,6 +15,8 @@ from mctree.model.outcomes.base import OutcomeKind
 from mctree.model.outcomes.quantity import Quantity, weights_of
 from mctree.model.outcomes.times.curve import Curve, TimeSums, cumulative_hazard
 from mctree.model.outcomes.times.editor import TimeEditor
+from mctree.model.outcomes.times.formulas import row_scores
+from mctree.model.routing import route
 from mctree.model.rows import Label, Rows
 from mctree.model.schema import Schema
 from mctree.model.tree import Sums, Tree
@@ -73,6 +75,22 @@ class Time(Quantity):
         totals = weights @ rows.exposure[members], weights @ events
         return np.array([TimeSums(*totals, int(events.sum()), (), curve).flat()])
 
+    def measured(self, tree: Tree, train: Rows, test: Rows | None) -> Tree:
+        """The root's `figures` are the concordance and the Brier score of each set of rows."""
+        values, risks, root = self.levels(tree), self.last_risks(tree), tree.nodes[0]
+
+        def scored(sums: Sums, rows: Rows) -> Sums:
+            assert rows.target is not None
+            assert rows.events is not None
+            leaves = route(tree, rows.values)
+            outcomes = rows.target, rows.events > 0, rows.weights
+            figures = row_scores(*outcomes, values[leaves], risks[leaves], self.horizon)
+            return sums._replace(target=TimeSums.of(sums)._replace(figures=figures).flat())
+
+        on_test = scored(root.test_rows, test) if root.test_rows and test else None
+        root = replace(root, train=scored(root.train, train), test_rows=on_test)
+        return replace(tree, nodes=(root, *tree.nodes[1:]))
+
     def value(self, own: Sums, root: Sums) -> float:
         """With one event more, expected and observed, so that no hazard ratio is 0."""
         expected, events = own.target[:2]
@@ -91,6 +109,10 @@ class Time(Quantity):
     def risks(self, tree: Tree) -> Floats:
         """[node, (risk, low, high)] by the horizon. NaN where follow-up does not reach it."""
         return 1 - np.array([curve.at(self.horizon) for curve in self.curves(tree)])[:, [0, 2, 1]]
+
+    def last_risks(self, tree: Tree) -> Floats:
+        """By node, the risk by the horizon, or by the end of its follow-up if that is sooner."""
+        return 1 - np.array([c.at(min(self.horizon, c.times[-1]))[0] for c in self.curves(tree)])
 
     def bounds(self, tree: Tree) -> Floats:
         """Those of the risk."""
