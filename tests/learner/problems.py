@@ -90,7 +90,7 @@ def retune(monkeypatch, tuning, **values):
 
 
 def run(problem, observer=None, threads=None, **options):
-    collector = Collector() if observer is None else observer
+    collector = Collector(problem) if observer is None else observer
     collector.outcome = learn(
         problem, JobOptions(target="y", **options), collector, threads=threads
     )

@@ -1,4 +1,4 @@
-"""The learner's details for numbers and counts. tests/outcomes has what every outcome shares."""
+"""The learner's details for outcomes without classes. tests/outcomes has the contract."""
 
 from dataclasses import replace
 
@@ -11,12 +11,13 @@ from mctree.learner.collect import Collector
 from mctree.learner.tuning import COUNTS, NUMBERS, SEARCH
 from mctree.model.counting import count_rows
 from mctree.model.outcomes.numbers.outcome import Number
+from mctree.model.outcomes.times.curve import TimeSums
 from mctree.model.routing import route
 from mctree.model.rows import Rows
 from mctree.model.schema import Feature, Problem, Schema
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from tests.learner.problems import all_trees, paths, retune, run
-from tests.support.outcomes import claims, houses
+from tests.support.outcomes import claims, houses, relapses
 
 both = pytest.mark.parametrize("example", [houses, claims])
 
@@ -160,3 +161,14 @@ def test_a_direction_that_the_rows_contradict_is_named(example):
     [warning] = search(problem, teacher="off", iterations=2).outcome.warnings
     assert warning["code"] == "direction_contradicted"
     assert repr(problem.schema.target) in warning["message"]
+
+
+def test_a_leaf_of_a_time_has_five_expected_events_unless_a_row_may_be_a_leaf():
+    problem = relapses().problem()
+
+    def least_expected(**options):
+        found = search(problem, teacher="off", max_leaves=32, iterations=10, **options)
+        trees = found.tree(found.frontier()[-1]), found.baseline_tree()
+        return min(TimeSums.of(node.train).expected for tree in trees for node in tree.nodes)
+
+    assert least_expected(min_leaf_rows=1) < 4 < 4.999 < least_expected()

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctree.model.candidates import Block, CandidateBatch, Progress
+from mctree.model.counting import completed
 from mctree.model.ranking import best_first, best_of_each_size
+from mctree.model.schema import Problem
 from mctree.model.storage.packed import unpack_tree
 from mctree.model.tree import Tree
 
@@ -28,7 +30,7 @@ class _Joined:
 
 
 class Collector:
-    """Candidates are named by their `seq`."""
+    """Candidates are named by their `seq`. With the run's `problem`, its trees come `completed`."""
 
     n_leaves = _Joined()
     depth = _Joined()
@@ -42,7 +44,8 @@ class Collector:
     max_feature_cost = _Joined()
     mean_feature_cost = _Joined()
 
-    def __init__(self) -> None:
+    def __init__(self, problem: Problem | None = None) -> None:
+        self._problem = problem
         self.pieces: dict[str, list[NDArray[Any]]] = {
             name: [] for name, value in vars(Collector).items() if isinstance(value, _Joined)
         }
@@ -84,15 +87,21 @@ class Collector:
         return list(best_of_each_size(self.score, self.n_leaves).tolist())
 
     def tree(self, seq: int) -> Tree:
-        return unpack_tree(self.shapes[seq], self._load_blocks)
+        return self._unpack(self.shapes[seq])
 
     def baseline_tree(self) -> Tree:
-        return unpack_tree(self._baseline_shape, self._load_blocks)
+        return self._unpack(self._baseline_shape)
 
     def choices(self) -> tuple[list[Tree], Tree, Tree]:
         """The best tree of each size, the recommended one, and the baseline."""
         frontier = [self.tree(seq) for seq in self.frontier()]
         return frontier, self.tree(self.best()), self.baseline_tree()
+
+    def _unpack(self, shape: bytes) -> Tree:
+        tree, problem = unpack_tree(shape, self._load_blocks), self._problem
+        if problem is None:
+            return tree
+        return completed(tree, problem.train, problem.test, problem.schema.outcome)
 
     def _load_blocks(self, parts: Sequence[int]) -> list[Block]:
         places = {bisect_right(self.blocks, part, key=attrgetter("first")) - 1 for part in parts}

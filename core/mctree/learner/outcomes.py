@@ -8,6 +8,7 @@ from mctree.learner.classes.plan import ClassPlan
 from mctree.learner.classes.task import ClassTask, observed_events
 from mctree.learner.quantities.plan import QuantityPlan
 from mctree.learner.quantities.task import CountTask, NumberTask, QuantityTask, observed_values
+from mctree.learner.quantities.times import TimeTask, observed_hazards
 from mctree.learner.task import Observed
 from mctree.model.candidates import Ending, Observer
 from mctree.model.outcomes.classes.access import classes_of
@@ -15,7 +16,12 @@ from mctree.model.schema import Problem
 from mctree.options import JobOptions
 
 _CLASS_METHODS = {"uct": uct.run, "greedy": greedy.run, "c45": c45.run}
-_QUANTITY_TASKS: dict[str, type[QuantityTask]] = {"number": NumberTask, "count": CountTask}
+_QUANTITY_TASKS: dict[str, type[QuantityTask]] = {
+    "number": NumberTask,
+    "count": CountTask,
+    "time": TimeTask,
+}
+_OBSERVED = {"class": observed_events, "time": observed_hazards}
 
 
 def run_method(problem: Problem, options: JobOptions, observer: Observer, pool: Executor) -> Ending:
@@ -29,5 +35,4 @@ def run_method(problem: Problem, options: JobOptions, observer: Observer, pool: 
 
 
 def observed_levels(problem: Problem) -> Observed | None:
-    is_quantity = problem.schema.outcome.kind in _QUANTITY_TASKS
-    return observed_values(problem) if is_quantity else observed_events(problem)
+    return _OBSERVED.get(problem.schema.outcome.kind, observed_values)(problem)

@@ -181,7 +181,7 @@ class TeacherTuning:
 
 @dataclass(frozen=True)
 class QuantityTuning:
-    """Of a number, or of a count."""
+    """Of a number, a count or a time."""
 
     teacher: TeacherTuning
     real_share: float  # of the mass, beside a teacher
@@ -224,3 +224,5 @@ COUNTS = QuantityTuning(
     parsimony=0.001,
     taught_dispersions=0.4,
 )
+TIMES = replace(COUNTS, parsimony=0.002, taught_dispersions=0.6)
+LEAST_EXPECTED_EVENTS = 5  # of a leaf, so that no group rests on two deaths

@@ -7,7 +7,7 @@ _SHARE_OF_A_CLASS = 1 / 8  # of its mean rows, on a table too small for such lea
 # A mean of fewer rows is noise, and nearly one person's value.
 _FEWEST_ROWS_OF_A_VALUE = 5
 _SHARE_OF_A_VALUE = 1 / 400
-VALUE_OBJECTIVES = ("squared_error", "poisson")
+VALUE_OBJECTIVES = ("squared_error", "poisson", "hazard")
 
 
 def default_leaf_rows(objective: str, n_train: int, n_labels: int) -> int:

@@ -1,1 +1,1 @@
-"""Learning numbers and counts, whose leaves give an amount for each unit of size."""
+"""Learning numbers, counts and times, whose leaves give an amount for each unit of size."""

@@ -1,4 +1,4 @@
-"""How `frontier` learns numbers and counts."""
+"""How `frontier` learns numbers, counts and times."""
 
 import math
 from collections.abc import Sequence
