@@ -12,6 +12,7 @@ from mctree.model.counting import count_rows
 from mctree.model.outcomes.times.curve import Curve, TimeSums
 from mctree.model.storage.schemas import schema_from_stored, schema_to_stored
 from mctree.model.tree import Tree, TreeNode
+from mctree.tables.columns.follow_up import follow_up
 from tests.tables.samples import labelled_rows, problem, read, table_of, warned
 
 EVENT = {"event_column": "status", "event_value": 2}
@@ -94,3 +95,26 @@ def test_pooled_curves_are_the_curve_of_all_their_rows():
     times, events = rng.integers(0, 20, 90).astype(float), rng.integers(0, 2, 90).astype(float)
     parts = [Curve.of(times[part::3], events[part::3]) for part in range(3)]
     np.testing.assert_allclose(Curve.pooled(parts), Curve.of(times, events))
+
+
+@pytest.mark.parametrize(
+    ("times", "states", "pair"),
+    [
+        (["age", "futime"], ["sex", "fustat"], ("futime", "fustat")),
+        (["pfs_months", "OS_MONTHS"], ["OS_STATUS"], ("OS_MONTHS", "OS_STATUS")),
+        (["duration"], ["marital_status"], None),
+        (["years_employed"], ["status"], None),
+    ],
+)
+def test_an_obvious_time_and_status_are_suggested(times, states, pair):
+    columns = dict.fromkeys(times, range(5, 17)) | dict.fromkeys(states, (0, 1) * 6)
+    found = follow_up(read(table_of(**columns)).describe())
+    assert (found and (found["target"], found["event_column"])) == pair
+
+
+def test_a_status_that_is_predicted_from_its_time_is_pointed_out():
+    followed = read(table_of(x=[1, 2, 3] * 4, time=range(5, 17), status=[1, 2] * 6))
+    noted = "looks_like_time", "time"
+    assert noted in warned(problem(followed, target="status")[1])
+    assert noted not in warned(problem(followed, target="status", ignore=["time"])[1])
+    assert noted not in warned(problem(followed, target="time", **EVENT)[1])

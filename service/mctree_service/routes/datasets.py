@@ -6,6 +6,7 @@ from flask import Response
 from pydantic import Field
 
 from mctree.store.records import Dataset
+from mctree.tables.columns.follow_up import follow_up
 from mctree.tables.training.tally import ColumnValues, column_values
 from mctree.validation import StrictModel
 from mctree_service import shapes
@@ -87,4 +88,5 @@ def _created(upload: Upload) -> Response:
 
 
 def _shown(dataset: Dataset) -> shapes.DatasetJson:
-    return cast(shapes.DatasetJson, {**vars(dataset), "created_at": timestamp(dataset.created_at)})
+    added = {"suggested": follow_up(dataset.columns), "created_at": timestamp(dataset.created_at)}
+    return cast(shapes.DatasetJson, vars(dataset) | added)

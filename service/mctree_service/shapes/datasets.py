@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from mctree.errors import Notice
 from mctree.model.rows import Label
 from mctree.model.schema import Kind
+from mctree.tables.columns.follow_up import FollowUp
 from mctree_service.shapes.common import Time
 
 
@@ -27,6 +28,7 @@ class DatasetJson(TypedDict):
     sha256: str
     columns: list[ColumnJson]
     warnings: list[Notice]
+    suggested: Annotated[FollowUp | None, Field(description="Options for a time to an event.")]
     overrides: dict[str, Any]
     original_id: Annotated[str | None, Field(description="An earlier upload of the same bytes.")]
     created_at: Time

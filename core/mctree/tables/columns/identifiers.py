@@ -70,6 +70,10 @@ def look_like_serial_codes(distinct: Sequence[str], n_present: int) -> bool:
     return len(shapes) == 1 and shapes != {"0"}
 
 
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)]
+
+
 def names_people(name: str) -> bool:
     """Whether a column of this name would be a group column, if its values repeated."""
     return _role_by_name(name, 2 * _ENOUGH_ROWS, _ENOUGH_ROWS) == "repeating_identifier"
@@ -91,7 +95,7 @@ def _are_handed_out(distinct: Floats) -> bool:
 
 
 def _role_by_name(name: str, n_present: int, n_distinct: int) -> Role | None:
-    words = [word.lower() for word in _WORDS.findall(name)]
+    words = words_of(name)
     if not words or n_distinct < 10:
         return None
     if (

@@ -6,6 +6,7 @@ from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
 from mctree.messages import listing, quote, refused
 from mctree.options import FeatureOptions, JobOptions
+from mctree.tables.columns.follow_up import follow_up
 from mctree.tables.columns.table import Table
 from mctree.tables.training.features import with_own_levels
 from mctree.tables.training.targets.base import Target
@@ -51,7 +52,8 @@ def plan_job(table: Table, options: JobOptions, limits: Limits) -> Plan:
         count_column=special.get("count_column"),
         features=_features(table, options, {*special.values(), *ignored}),
         target=target,
-        warnings=_dataset_warnings(table, ignored, set(special.values())),
+        warnings=_dataset_warnings(table, ignored, set(special.values()))
+        + _censored(table, special, ignored),
     )
 
 
@@ -85,6 +87,22 @@ def _features(table: Table, options: JobOptions, excluded: set[int]) -> dict[int
     if options.method != "frontier":  # no other takes levels
         return features
     return {i: with_own_levels(table.columns[i], about) for i, about in features.items()}
+
+
+def _censored(table: Table, special: dict[str, int], ignored: set[int]) -> list[Notice]:
+    """For a job that predicts one of a time and its status from the other."""
+    if (pair := follow_up(table.describe())) is None:
+        return []
+    time, status = pair["target"], pair["event_column"]
+    others = {table.names.index(time), table.names.index(status)} - {special["target"]}
+    if len(others) > 1 or others <= {*ignored, *special.values()}:
+        return []
+    message = (
+        f"{quote(time)} and {quote(status)} look like a time followed and how it ended. Neither is "
+        "known beforehand, and a tree that predicts one from the other misleads. For a time to an "
+        f"event, set target to {quote(time)}, event_column to {quote(status)}, and event_value."
+    )
+    return [notice("looks_like_time", message, time)]
 
 
 def _dataset_warnings(table: Table, ignored: set[int], special: set[int]) -> list[Notice]:
