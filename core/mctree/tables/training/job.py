@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mctree.errors import Invalid, Notice
 from mctree.limits import Limits
-from mctree.messages import listing, quote, refused
+from mctree.messages import listing, notice, quote, refused
 from mctree.options import FeatureOptions, JobOptions
 from mctree.tables.columns.follow_up import follow_up
 from mctree.tables.columns.table import Table
