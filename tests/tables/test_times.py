@@ -83,7 +83,8 @@ def test_a_long_curve_is_exact_at_the_horizon_and_the_median():
     expected = [1 - part.evaluate(3.3) for part in (whole, ends.high, ends.low)]
     assert outcome.risks(tree)[0] == pytest.approx(expected)
     [curve] = outcome.curves(tree)
-    assert len(curve.times) < 210
+    assert len(curve.times) < len(set(times)) / 2
+    assert curve.rows_at(6.6) == (times >= 6.6).sum()
     assert curve.median == whole.quantiles[whole.probabilities <= 0.5][0]
     assert TimeSums.of(tree.nodes[0].train).figures[0] == 0.5
     assert outcome.levels(tree) == pytest.approx([1])

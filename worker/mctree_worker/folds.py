@@ -6,6 +6,7 @@ from mctree.evidence.cross_validation import fold_problem, score_fold, summarise
 from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.model.candidates import Ending, Progress
+from mctree.model.schema import Problem
 from mctree.problems import settled_problem
 from mctree.settings import Settings
 from mctree.store import Store
@@ -22,7 +23,7 @@ def run_fold(store: Store, settings: Settings, claim: Claim, lease: Lease) -> En
     settled = for_folds(table, lease.patiently(store.jobs.settled, job), settings)
     whole, _ = settled_problem(table, settled, settings)
     part = fold_problem(whole, fold.folds, job.options.seed, fold.place)
-    found = _FoldTrees(lease)
+    found = _FoldTrees(part, lease)
     outcome = learn(part, job.options, found, threads=settings.threads)
     result = score_fold(whole, part, *found.choices())
     summarise = partial(summarise_folds, schema=whole.schema, folds=fold.folds)
@@ -33,8 +34,8 @@ def run_fold(store: Store, settings: Settings, claim: Claim, lease: Lease) -> En
 class _FoldTrees(Collector):
     """Keeps the search's trees in memory, since only their figures are stored."""
 
-    def __init__(self, lease: Lease) -> None:
-        super().__init__()
+    def __init__(self, part: Problem, lease: Lease) -> None:
+        super().__init__(part)
         self._lease = lease
 
     def progress(self, progress: Progress) -> None:

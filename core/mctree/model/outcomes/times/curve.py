@@ -84,11 +84,11 @@ class Curve(NamedTuple):
         return np.asarray(np.r_[self.at_risk, 0.0][np.searchsorted(self.times, times)])
 
     def thinned(self, n_steps: int, horizon: float) -> "Curve":
-        """About so many steps. The median, and all figures at the horizon, stay exact."""
+        """So many even steps, and those that keep exact the median and each tenth of the horizon."""
         if len(self.times) <= n_steps:
             return self
-        around = np.searchsorted(self.times, horizon) + np.arange(-1, 1)
-        exact = np.r_[around, np.argmax(self.survival <= _HALF)]
+        after = np.searchsorted(self.times, np.r_[horizon, horizon * np.arange(1, 101) / 10])
+        exact = np.r_[after - 1, after, np.argmax(self.survival <= _HALF)]
         even = np.linspace(0, len(self.times) - 1, n_steps).astype(np.intp)
         kept = np.union1d(even, exact.clip(0, len(self.times) - 1))
         return Curve(*(column[kept] for column in self))
