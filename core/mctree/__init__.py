@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from mctree.version import __version__
 
 if TYPE_CHECKING:
-    from mctree.estimator import MCTreeClassifier, MCTreeRegressor
+    from mctree.estimator import MCTreeClassifier, MCTreeRegressor, MCTreeSurvival
     from mctree.sklearn_trees import from_sklearn
 
-__all__ = ["MCTreeClassifier", "MCTreeRegressor", "__version__", "from_sklearn"]
+__all__ = ["MCTreeClassifier", "MCTreeRegressor", "MCTreeSurvival", "__version__", "from_sklearn"]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,12 +7,13 @@ import numpy as np
 from scipy.special import kl_div
 from sklearn import metrics
 
-from mctree import MCTreeClassifier, MCTreeRegressor
+from mctree import MCTreeClassifier, MCTreeRegressor, MCTreeSurvival
+from tests.outcomes import naive_times
 
 
 class Kind(NamedTuple):
     estimator: Callable
-    exact_objective: str  # whose search minimises `loss`
+    exact: dict  # the parameters with which a search minimises `loss`
     level: Callable  # (model, X): the number that a direction is about
     metrics: Callable  # (model, X, y, weights)
     loss: Callable  # (y, exposure, rows) of a leaf with these rows
@@ -55,6 +56,25 @@ def _deviance(y, exposure, rows):
     return 2 * kl_div(y[rows], rate * exposure[rows]).sum()
 
 
+def _time_metrics(model, X, y, weights):
+    rows = y["months"], y["status"], np.ones(len(y)) if weights is None else weights
+    risks = 1 - np.array([at(model.horizon) for at in model.predict_survival_function(X)])
+    return {
+        "concordance": naive_times.concordance(*rows, model.predict(X)),
+        "brier": naive_times.brier(*rows, risks, model.horizon),
+    }
+
+
+def _time_deviance(y, _, rows):
+    """That of the events, where a row's exposure is the pooled hazard up to its time."""
+    exposure = naive_times.cumulative_hazard(y["months"], y["status"])
+    return _deviance(y["status"].astype(float), exposure, rows)
+
+
+def followed(times, events):
+    return np.rec.fromarrays([np.asarray(events, dtype=bool), times], names="status,months")
+
+
 def _value(model, X):
     return model.predict(X)
 
@@ -62,7 +82,7 @@ def _value(model, X):
 KINDS = {
     "class": Kind(
         MCTreeClassifier,
-        "accuracy",
+        {"objective": "accuracy"},
         lambda model, X: model.predict_proba(X)[:, 1],
         _class_metrics,
         lambda y, _, rows: min(np.bincount(y[rows], minlength=2)),
@@ -71,7 +91,7 @@ KINDS = {
     ),
     "number": Kind(
         MCTreeRegressor,
-        "squared_error",
+        {},
         _value,
         _number_metrics,
         lambda y, _, rows: y[rows].var() * len(y[rows]),
@@ -80,21 +100,33 @@ KINDS = {
     ),
     "count": Kind(
         MCTreeRegressor,
-        "poisson",
+        {},
         _value,
         _count_metrics,
         _deviance,
         lambda rng, n: rng.poisson(2, n),
         lambda rng, n: np.floor(rng.lognormal(1, 2.5, n)),
     ),
+    "time": Kind(
+        MCTreeSurvival,
+        {"horizon": 2},
+        _value,
+        _time_metrics,
+        _time_deviance,
+        lambda rng, n: followed(rng.integers(0, 8, n), rng.random(n) < 0.7),
+        lambda rng, n: followed(rng.lognormal(1, 2.5, n), rng.random(n) < 0.5),
+    ),
 }
 
 
 def estimator(kind, example, **parameters):
     """Unfitted, with the example's job options."""
-    options = {name: value for name, value in example.options.items() if name != "target"}
+    in_y = ("target", "event_column", "event_value")
+    options = {name: value for name, value in example.options.items() if name not in in_y}
     return KINDS[kind].estimator(**options | parameters)
 
 
 def split_target(example):
-    return example.frame.drop(columns=example.target), example.frame[example.target]
+    X = example.frame.copy()
+    y = X.pop(example.target)
+    return X, followed(y, X.pop("status") == 2) if "status" in X else y

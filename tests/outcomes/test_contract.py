@@ -48,7 +48,7 @@ def test_the_true_tree_is_found(kind):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_metrics_equal_scikit_learns(kind, weighted):
+def test_metrics_equal_independent_ones(kind, weighted):
     model = fitted(kind, weighted).with_leaves(8, largest=True)
     for seed in (0, 1):
         X, y = split_target(example_of(kind, weighted, seed))
@@ -82,7 +82,7 @@ def test_a_tiny_table_gives_the_trees_of_brute_force(kind, draw, seed):
     X = pd.DataFrame(values.T, columns=list("abc"))
     X = X.assign(years=years) if "years" in example.frame else X
     options = {"teacher": "off", "min_leaf_rows": 1, "max_leaves": max_leaves}
-    model = estimator(kind, example, objective=KINDS[kind].exact_objective, **options).fit(X, y)
+    model = estimator(kind, example, **KINDS[kind].exact, **options).fit(X, y)
 
     def loss(rows):
         return KINDS[kind].loss(y, years, rows)
@@ -117,10 +117,11 @@ def test_no_candidate_breaks_a_direction(kind, direction):
 @pytest.mark.parametrize("seed", range(2))
 def test_noise_gives_one_or_two_leaves(kind, seed):
     example = EXAMPLES[kind](300, seed)
-    X, _ = split_target(example)
-    y = np.random.default_rng(seed).permutation(example.frame[example.target])
-    objective = {"class": "log_loss"}.get(kind)  # the default for classes splits to find each
-    model = estimator(kind, example, objective=objective, iterations=100).fit(X, y)
+    X, y = split_target(example)
+    X[example.features] = X[example.features].sample(frac=1, random_state=seed).set_index(X.index)
+    # The default for classes would split to find each of them.
+    objective = {"objective": "log_loss"} if kind == "class" else {}
+    model = estimator(kind, example, iterations=100, **objective).fit(X, y)
     assert model.n_leaves_ <= 2
 
 

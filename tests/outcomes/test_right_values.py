@@ -1,9 +1,11 @@
 """Leaves small enough to work out by hand."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from mctree import MCTreeRegressor
+from mctree import MCTreeRegressor, MCTreeSurvival
+from tests.outcomes.kinds import followed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -48,3 +50,29 @@ def test_a_row_with_neither_event_nor_exposure_adds_nothing():
 def test_an_impossible_row_is_refused_by_its_number(y, exposure, cause):
     with pytest.raises(ValueError, match=cause):
         counted(ONE_LEAF, [0, 1, 1], y, exposure=exposure)
+
+
+def one_curve(times, events):
+    X = pd.DataFrame({"x": np.arange(len(times)) % 2})
+    return MCTreeSurvival(horizon=2).with_tree(ONE_LEAF, X, followed(times, events))
+
+
+@pytest.mark.parametrize(
+    ("times", "events", "survival", "median"),
+    [
+        ([2, 4, 6, 8], [1, 0, 1, 0], {1: 1, 2: 0.75, 6: 0.375, 8: 0.375, 10: np.nan}, 6),
+        ([3, 3, 3, 5, 7], [1, 1, 0, 1, 0], {3: 0.6, 5: 0.3}, 5),
+        ([0, 0, 2, 4], [1, 0, 1, 0], {0: 0.75, 2: 0.375}, 2),
+        ([1, 3, 4, 5], [1, 0, 0, 0], {2: 0.75}, None),
+    ],
+)
+def test_a_curve_with_ties_time_zero_and_an_end(times, events, survival, median):
+    model = one_curve(times, events)
+    [curve], [answer] = model.predict_survival_function([{"x": 0}]), model.explain([{"x": 0}])
+    assert {time: curve(time) for time in survival} == pytest.approx(survival, nan_ok=True)
+    assert (answer["median"], answer["risk"]) == (median, pytest.approx(1 - curve(2)))
+
+
+def test_a_negative_time_is_refused_by_its_row():
+    with pytest.raises(ValueError, match="'months' is negative in data row 2"):
+        one_curve([2, -4, 6], [1, 0, 1])

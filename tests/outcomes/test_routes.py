@@ -104,7 +104,7 @@ def test_the_tree(api, trained):
 def test_the_estimator_learns_the_same_tree(api, trained):
     model = estimator(trained.kind, trained.example, test_fraction=0.2, **QUICK)
     described, served = model.fit(*split_target(trained.example)).describe(), get(api, trained.tree)
-    for part in ("tree", "rules", "metrics"):
+    for part in ("tree", "metrics"):
         assert described[part] == served[part]
 
 

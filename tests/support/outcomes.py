@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from mctree.model.outcomes.times.outcome import Time
 
 from mctree.model.counting import count_rows
 from mctree.model.outcomes.base import Outcome
@@ -66,6 +67,7 @@ class Example:
             ),
             target=None if has_classes else target,
             exposure=frame["years"].to_numpy(float) if "years" in frame else None,
+            events=(frame["status"] == 2).to_numpy(float) if "status" in frame else None,
         )
 
     def problem(self) -> Problem:
@@ -146,10 +148,16 @@ def relapses(n_rows: int = 600, seed: int = 0) -> Example:
     frame["months"] = np.floor(np.minimum(relapse, last_seen)).astype(int)
     frame["status"] = 1 + (relapse <= last_seen)
     options = {"target": "months", "event_column": "status", "event_value": 2, "horizon": 24}
-    return Example(frame, options, Number(), "squared_error", 99.5)
+    outcome = Time(event_column="status", event_value=2, horizon=24.0)
+    return Example(frame, options, outcome, "hazard", 99.5)
 
 
-EXAMPLES: dict[str, Callable[..., Example]] = {"class": defaults, "number": houses, "count": claims}
+EXAMPLES: dict[str, Callable[..., Example]] = {
+    "class": defaults,
+    "number": houses,
+    "count": claims,
+    "time": relapses,
+}
 
 
 def _features(

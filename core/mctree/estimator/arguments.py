@@ -43,6 +43,9 @@ class Given(NamedTuple):
     weights: Floats | None
     exposure: Floats | None
     exposure_name: str  # that of a column of X only if the exposure is that very column
+    events: Floats | None = None  # 1 or 0, where y is the time followed
+    event_name: str | None = None
+    target_name: str | None = None
 
     @classmethod
     def of(cls, X: Any, y: NDArray[Any] | None, sample_weight: Any, exposure: Any) -> Self:
@@ -52,14 +55,28 @@ class Given(NamedTuple):
         name, names = column_name(exposure, "exposure", ()), frame_names(X)
         if amounts is None or name not in names or not _holds(X, name, amounts):
             name = unused_name(name, names)
-        return cls(X, y, weights, amounts, name)
+        if y is None or y.dtype.names is None:
+            return cls(X, y, weights, amounts, name)
+        event, time = y.dtype.names
+        for field in y.dtype.names:
+            if field in names:
+                finding = (
+                    f"It has the column {quote(field)} of y, which gives the answer away."
+                )
+                raise refused("X", f"{finding} Drop it.")
+        return cls(X, y[time], weights, amounts, name, y[event].astype(float), event, time)
 
     def table(
-        self, target: str, exposure_column: str | None, kinds: Mapping[str, Kind] | None
+        self, target: str, options: Mapping[str, Any], kinds: Mapping[str, Kind] | None
     ) -> tuple[Table, str | None]:
-        """With the name of the column that holds the weights, unless all weigh alike."""
+        """With the name of the column that holds the weights, unless all weigh alike.
+
+        The job's `options` name the other columns that are not in X.
+        """
         names, extra, weight_column = frame_names(self.X), {}, None
-        if self.exposure is not None and exposure_column is not None:
+        if self.events is not None:
+            extra[options["event_column"]] = self.events
+        if self.exposure is not None and (exposure_column := options.get("exposure_column")):
             if exposure_column not in names:
                 extra[exposure_column] = self.exposure
             elif not _holds(self.X, exposure_column, self.exposure):

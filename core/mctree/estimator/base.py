@@ -19,6 +19,7 @@ from mctree.estimator.pickles import PICKLE_FORMAT, opened_attributes
 from mctree.messages import refuse_unknown_format, refused
 from mctree.model.disclosure import disclosed_warnings
 from mctree.model.export import export
+from mctree.model.outcomes.editor import Threshold
 from mctree.model.quality.importances import importances
 from mctree.model.rows import Label, Rows
 from mctree.report import Provenance, report
@@ -66,12 +67,12 @@ class TreeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         y: Any,
         sample_weight: Any = None,
         *,
-        threshold: float | None = None,
+        threshold: Threshold | None = None,
         exposure: Any = None,
     ) -> Self:
         """A fitted copy that holds a tree of your own, counted on these rows. No search is run."""
         job, other = self._job(X, y, sample_weight, exposure), clone(self)
-        fitted = job.count(tree, threshold)
+        fitted = job.count(tree, plain(threshold))
         other._keep(fitted, job.given, [*job.warnings, *fitted.own_warnings], None)
         _warn(other.warnings_, stacklevel=3)
         return cast(Self, other)
@@ -237,7 +238,8 @@ class TreeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
             raise Invalid("There is only one sample, so there is nothing to learn.")
         given = Given.of(X, target, sample_weight, exposure)
         parameters = self.get_params() | self._outcome_options(given)
-        return LocalJob.of(parameters, given, column_name(y, "target", frame_names(X)))
+        name = given.target_name or column_name(y, "target", frame_names(X))
+        return LocalJob.of(parameters, given, name)
 
     def _keep(
         self, fitted: Fitted, given: Given, notices: list[Notice], stop_reason: str | None

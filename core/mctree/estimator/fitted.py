@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from mctree.errors import Invalid, Notice
 from mctree.model.disclosure import disclosed, disclosed_options, disclosed_together
+from mctree.model.outcomes.editor import Threshold
 from mctree.model.predictor import Predictor
 from mctree.model.quality.figures import describe_metrics
 from mctree.model.schema import Schema
@@ -23,7 +24,7 @@ class Own(NamedTuple):
     """A tree, or a cut-off, that the user chose."""
 
     tree: Tree
-    threshold: float | None
+    threshold: Threshold | None
     warnings: list[Notice]
 
 
@@ -58,17 +59,17 @@ class Fitted:
         ]
 
     @cached_property
-    def _served(self) -> tuple[Tree, Schema]:
+    def served(self) -> tuple[Tree, Schema]:
         return disclosed(self.tree, self.schema)
 
     @cached_property
     def predictor(self) -> Predictor:
         """Of rows that `binder` has coded."""
-        return Predictor(*self._served)
+        return Predictor(*self.served)
 
     @cached_property
     def binder(self) -> Binder:
-        tree, schema = self._served
+        tree, schema = self.served
         return Binder(schema, tree)
 
     @property
@@ -83,7 +84,8 @@ class Fitted:
         pairs = zip(self.trees, self.figures, strict=True)
         scores = {tree.n_leaves: figures["score"] for tree, figures in pairs if tree.n_leaves <= n}
         n_leaves = max(scores) if largest else max(scores, key=scores.__getitem__)  # the first best
-        return replace(self, n_leaves=n_leaves, own=None)
+        schema = self.schema.outcome.editor(self.schema).with_choices(threshold=())
+        return replace(self, schema=schema, n_leaves=n_leaves, own=None)
 
     def to_stored(self) -> dict[str, Any]:
         trees, schema = disclosed_together([*self.trees, self.tree], self.schema)

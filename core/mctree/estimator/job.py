@@ -19,6 +19,7 @@ from mctree.learner import learn
 from mctree.learner.collect import Collector
 from mctree.messages import refused
 from mctree.model.candidates import Ending
+from mctree.model.outcomes.editor import Threshold
 from mctree.model.schema import Problem
 from mctree.model.tree import Tree
 from mctree.options import JobOptions
@@ -60,7 +61,7 @@ class LocalJob:
             parameters = {**parameters, "exposure_column": given.exposure_name}
             target = unused_name(target, [given.exposure_name])
         options = job_options(parameters, target)
-        table, weight_column = given.table(target, options.exposure_column, parameters["kinds"])
+        table, weight_column = given.table(target, parameters, parameters["kinds"])
         if weight_column is not None:
             _refuse_unusable_weights(options)
             options = options.model_copy(update={"weight_column": weight_column})
@@ -78,10 +79,12 @@ class LocalJob:
         fitted = Fitted(self.problem.schema, self._stored_options(), trees, figures, size)
         return self._traced(fitted, trees), ending
 
-    def count(self, given: Mapping[str, Any], threshold: float | None) -> Fitted:
-        tree = own_tree(given, self.problem, self.options, threshold=threshold)
-        own = Own(tree, threshold, broken_constraints(tree, self.problem.schema, self.options))
-        fitted = Fitted(self.problem.schema, self._stored_options(), [], [], tree.n_leaves, own)
+    def count(self, given: Mapping[str, Any], threshold: Threshold | None) -> Fitted:
+        editor = self.problem.schema.outcome.editor(self.problem.schema)
+        problem = replace(self.problem, schema=editor.with_choices(threshold=threshold))
+        tree = own_tree(given, problem, self.options, threshold=threshold)
+        own = Own(tree, threshold, broken_constraints(tree, problem.schema, self.options))
+        fitted = Fitted(problem.schema, self._stored_options(), [], [], tree.n_leaves, own)
         return self._traced(fitted, [tree])
 
     def cross_validate(self, folds: int, repeats: int) -> dict[str, Any]:
@@ -94,7 +97,7 @@ class LocalJob:
         return {**asked.model_dump(), **summarise_folds(results, self.problem.schema, asked.folds)}
 
     def _learn(self, problem: Problem) -> tuple[Collector, Ending]:
-        found = Collector()
+        found = Collector(problem)
         return found, learn(problem, self.options, found, threads=self.threads)
 
     def _traced(self, fitted: Fitted, trees: list[Tree]) -> Fitted:

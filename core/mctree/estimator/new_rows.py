@@ -75,7 +75,7 @@ def _read(fitted: Fitted, given: Given, by: str | None) -> tuple[Table, Schema]:
         )
     target = unused_name(fitted.schema.target, names)
     kinds = {f.name: f.kind for f in fitted.schema.features if f.name == by and by in names}
-    table, weight_column = given.table(target, exposure_column, kinds)
+    table, weight_column = given.table(target, fitted.options, kinds)
     if given.weights is None and fitted.schema.weight_column in names:
         weight_column = fitted.schema.weight_column
     return table, _naming(fitted.schema, target, weight_column)
