@@ -13,6 +13,7 @@ from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import (
     AWKWARD,
+    QUANTITIES,
     code,
     random_records,
     random_schema,
@@ -54,6 +55,10 @@ class Case(NamedTuple):
     def classes(self):
         return getattr(self.schema.outcome, "labels", ())
 
+    @property
+    def has_risk(self):
+        return "risk" in self.served[0]
+
     def probabilities(self):
         return np.array([list(p.get("probabilities", {}).values()) for p in self.served])
 
@@ -66,6 +71,8 @@ class Case(NamedTuple):
         if self.classes:
             last = {"output": "probability", "class_": self.classes[-1]}
             found.append((last, self.probabilities()[:, -1].tolist()))
+        if self.has_risk:
+            found.append(({"output": "risk"}, self.expected("risk")))
         return zip(*found, strict=True)
 
 
@@ -82,7 +89,7 @@ def served_case(tree, schema, records):
 
 
 @cache
-def random_case(seed, n_leaves=None, printable=False, quantity=False):
+def random_case(seed, n_leaves=None, printable=False, quantity=None):
     """With `printable`, no text has a character that XML cannot hold."""
     rng = np.random.default_rng(seed)
     schema = _with_spellings(random_schema(rng)) if seed % 2 else random_schema(rng)
@@ -91,7 +98,7 @@ def random_case(seed, n_leaves=None, printable=False, quantity=False):
     tree = random_tree(rng, schema, n_leaves or 1 + seed % 24, chain=n_leaves is not None)
     records = random_records(rng, tree, schema, 120)
     if quantity:
-        tree, schema = with_quantity(rng, tree, schema, records)
+        tree, schema = with_quantity(rng, tree, schema, records, quantity)
     for feature in schema.features:
         for record in records[::3]:
             record[feature.name] = _variant(rng, feature, record[feature.name])
@@ -102,7 +109,7 @@ def cases(n, **options):
     """`n` with classes, and some without. The last is as large and as deep as a tree gets."""
     return [
         *(random_case(seed, **options) for seed in range(n)),
-        *(random_case(seed, quantity=True, **options) for seed in range(1, min(n, 24), 3)),
+        *(random_case(s, quantity=QUANTITIES[s % 3], **options) for s in range(1, min(n, 24), 4)),
         random_case(1, 256, **options),
     ]
 

@@ -9,9 +9,8 @@ from mctree.model.explain.structure import tree_json
 from mctree.model.export import FORMATS, catalogue, export
 from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.schema import Problem
-from tests.exports.cases import cases
+from tests.exports.cases import cases, random_case
 from tests.model.trees import LOAN_TREE, LOANS, code, with_features
-from tests.support.outcomes import houses
 from tests.tables.samples import job
 
 
@@ -60,7 +59,10 @@ def test_the_catalogue_says_what_each_format_gives_and_takes(entry):
     schema = with_classes(LOANS, positive_class=0)
     content, _, suffix = export(LOAN_TREE, schema, entry["format"])
     assert (isinstance(content, bytes), suffix) == (entry["binary"], entry["suffix"])
-    loans, trees = (LOAN_TREE, schema), {"value": (houses().tree(), houses().problem().schema)}
+    loans, trees = (
+        (LOAN_TREE, schema),
+        dict.fromkeys(("value", "risk"), random_case(5, quantity="time")[:2]),
+    )
     for option, choices in entry["options"].items():
         written = {export(*trees.get(c, loans), entry["format"], **{option: c}) for c in choices}
         assert len(written) == len(choices)

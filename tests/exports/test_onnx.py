@@ -37,11 +37,14 @@ def test_onnxruntime_agrees():
         tested = {case.schema.features[n.test.feature].name for n in case.tree.nodes if n.test}
         assert {given.name for given in session.get_inputs()} == tested
         inputs = {f.name: tensor(f, case.records) for f in case.schema.features if f.name in tested}
-        answers, *probabilities, leaf_ids = (given.tolist() for given in session.run(None, inputs))
+        answers, *others, leaf_ids = (given.tolist() for given in session.run(None, inputs))
         assert session.get_outputs()[0].name == case.answer
         assert leaf_ids == case.expected("leaf_id")
         assert answers == case.expected(case.answer)
-        assert probabilities == ([case.probabilities().tolist()] if case.classes else [])
+        if case.has_risk:
+            np.testing.assert_array_equal(others, np.array([case.expected("risk")], float))
+        else:
+            assert others == ([case.probabilities().tolist()] if case.classes else [])
 
 
 def test_a_tree_of_one_leaf_has_no_input_and_answers_once():

@@ -36,6 +36,9 @@ def test_pmml4s_agrees(load):
         assert [int(answer["leaf_id"]) for answer in answers] == case.expected("leaf_id")
         assert [answer[case.answer] for answer in answers] == case.expected(case.answer)
         assert [[a[name] for name in names] for a in answers] == case.probabilities().tolist()
+        if case.has_risk:
+            risks = [None if a["risk"] != a["risk"] else a["risk"] for a in answers]
+            assert risks == case.expected("risk")
 
 
 def test_an_output_named_as_a_column_gives_way():

@@ -25,6 +25,8 @@ def test_the_python_module_agrees():
         labels = [module["predict"](record) for record in case.records]
         assert list(map(repr, labels)) == list(map(repr, case.expected(case.answer)))
         assert list(map(module["leaf_id"], case.records)) == case.expected("leaf_id")
+        if case.has_risk:
+            assert list(map(module["risk"], case.records)) == case.expected("risk")
         if case.classes:
             assert list(map(module["probabilities"], case.records)) == [
                 dict(zip(case.classes, row, strict=True)) for row in case.probabilities()

@@ -61,7 +61,7 @@ def test_sql_agrees_in_spark(spark):
     variable = category_case(("${plan}", "\\${plan}"), "")
     for case in [
         *map(random_case, (8, 13, 23)),
-        random_case(4, quantity=True),
+        random_case(4, quantity="time"),
         *MOMENTS,
         *BOOLEANS,
         variable,

@@ -1,5 +1,6 @@
-"""What trees of numbers and counts answer, and how they say it."""
+"""What trees of numbers, counts and times answer, and how they say it."""
 
+import csv
 import json
 import math
 import re
@@ -14,12 +15,15 @@ from mctree.model.export import export
 from mctree.model.outcomes.counts.outcome import Count
 from mctree.model.outcomes.numbers.outcome import Number
 from mctree.model.outcomes.quantities.amounts import Amounts, last_place
+from mctree.model.outcomes.times.outcome import Time
 from mctree.model.predictor import Predictor
 from mctree.model.rows import Rows
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Tree, TreeNode
-from tests.model.trees import code, random_case, with_features, with_quantity
+from mctree.tables import Binder, csv_answer
+from tests.model.trees import QUANTITIES, code, random_case, with_features, with_quantity
 from tests.support.outcomes import claims, houses
+from tests.tables.samples import LIMITS
 
 HOUSES, CLAIMS = houses(), claims()
 
@@ -74,12 +78,15 @@ def test_each_row_of_a_long_answer_has_its_own_expectation():
 @pytest.mark.parametrize("seed", range(0, 24, 2))
 def test_effects_lead_to_the_value_and_every_counterfactual_gives_what_it_says(seed):
     tree, schema, records = random_case(seed, n_records=120)
-    tree, schema = with_quantity(np.random.default_rng(seed), tree, schema, records)
+    tree, schema = with_quantity(
+        np.random.default_rng(seed), tree, schema, records, QUANTITIES[seed % 3]
+    )
     predictor, values = Predictor(tree, schema), schema.outcome.levels(tree)
     answers = predictor.predict(code(schema, records[:25]), counterfactuals=True)
     json.dumps([answers, schema.outcome.looks(tree, schema).to_json()], allow_nan=False)
     for record, answer in zip(records, answers, strict=False):
-        assert answer["low"] <= answer["value"] <= answer["high"]
+        bounded = answer.get("risk", answer["value"])
+        assert bounded is None or answer["low"] <= bounded <= answer["high"]
         effects = sum(reason["contribution"] for reason in answer["explanation"]["reasons"])
         assert values[0] + effects == pytest.approx(answer["value"], abs=1e-9 * abs(values).max())
         for way in answer["explanation"]["counterfactuals"]:
@@ -105,6 +112,48 @@ STUMP = (split(0, 1, 2), TreeNode(), TreeNode())
 def explained(tree, schema, record):
     [answer] = Predictor(tree, schema).predict(code(schema, [record]), counterfactuals=True)
     return answer["explanation"]
+
+
+def followed(horizon, **fields):
+    """Where x is 0, times are 2, 4+, 6 and 8+, ten of each. Elsewhere all die, at 1, 1, 2 and 3."""
+    times, events, x = np.repeat(
+        [[2, 4, 6, 8, 1, 1, 2, 3], [1, 0, 1, 0] + [1] * 4, [0] * 4 + [1] * 4], 10, 1
+    )
+    rows = Rows(1.0 * x[None], np.zeros(80, np.int32), target=1.0 * times, events=1.0 * events)
+    outcome = Time(event_column="status", event_value="dead", horizon=horizon, **fields)
+    schema = Schema("y", outcome, (Feature("x", "numeric", low=0, high=1, whole=True),))
+    return count_rows(Tree(STUMP), rows, None, None, outcome), schema
+
+
+def test_a_time_is_explained_by_its_risk_against_the_average():
+    tree, schema = followed(5, unit="years", cut_offs=(0.5,))
+    [answer] = Predictor(tree, schema).predict(code(schema, [{"x": 0}]), counterfactuals=True)
+    assert (answer["risk"], answer["median"], answer["group"]) == (0.25, 6, 1)
+    assert answer["explanation"]["text"] == (
+        "Predicted risk of status = dead within 5 years: 25% (95% interval 14% to 41%), against an "
+        "average of 62%. This is prognostic group 1 of 2. The hazard ratio is about 0.50 because x "
+        "is 0 (below 0.5; takes off 0.50). The effects start from the average hazard ratio of 1. "
+        "40 training rows were like this one. 20 had the event, and the median time to it is about "
+        "6 years."
+    )
+    [way] = answer["explanation"]["counterfactuals"]
+    assert (way["risk"], way["direction"]) == (1, "higher")
+    curve = json.loads(export(tree, schema, "json").content)["root"]["yes"]["curve"]
+    steps = [(step["time"], step["survival"], step["at_risk"]) for step in curve]
+    assert steps == [(2, 0.75, 40), (4, 0.75, 30), (6, 0.375, 20), (8, 0.375, 10)]
+    sketch = schema.outcome.looks(tree, schema).node(1)["sketch"]
+    assert sketch["steps"] == [[0, 1], [0.25, 0.75], [0.75, 0.375], [1, 0.375]]
+    assert export(tree, schema, "svg").content.count('stroke-width="1.6"') == tree.n_leaves
+
+
+def test_a_risk_beyond_follow_up_is_unknown_in_json_in_csv_and_in_words():
+    tree, schema = followed(10, cut_offs=(0.5,))
+    predictor, bound = Predictor(tree, schema), Binder(schema).records([{"x": 0}], LIMITS)
+    [answer] = predictor.predict(bound.rows)
+    table = b"".join(csv_answer(bound, predictor, schema, tree_id="t", model=None)).decode()
+    [row] = csv.DictReader(table.splitlines())
+    assert {(answer[name], row[name]) for name in ("risk", "low", "high", "group")} == {(None, "")}
+    assert row["explanation"].startswith("The risk of status = dead by y 10 is unknown")
 
 
 @pytest.mark.parametrize("outcome", [Number(), Count()], ids=lambda outcome: outcome.kind)

@@ -11,10 +11,12 @@ from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.outcomes.counts.outcome import Count
 from mctree.model.outcomes.numbers.outcome import Number
+from mctree.model.outcomes.times.outcome import Time
 from mctree.model.rows import Rows, relative_weights
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 
+QUANTITIES = ("number", "count", "time")
 DAY = 86_400
 EPOCH = datetime(1970, 1, 1)
 AWKWARD = (
@@ -203,12 +205,15 @@ def labelled_case(seed, weighted):
     return count_rows(tree, train, None, test, schema.outcome), schema, test
 
 
-def with_quantity(rng, tree, schema, records):
-    """The tree, counted on these records with a made-up number or count of any size."""
+def with_quantity(rng, tree, schema, records, kind):
+    """The tree, counted on these records with a made-up number, count or time of any size."""
     unit, n_rows = str(rng.choice([*AWKWARD[4:7], "$", "%"])), len(records)
     amounts = rng.lognormal(0, 2, n_rows) * 10.0 ** int(rng.choice([-9, -2, 0, 0, 5, 17]))
     rows = replace(code(schema, records), labels=np.zeros(n_rows, np.int32))
-    if rng.integers(2):
+    if kind == "time":  # some leaves are not followed to the horizon
+        outcome = Time(unit=unit, horizon=float(np.quantile(amounts, 0.8)), cut_offs=(0.3, 0.6))
+        rows = replace(rows, target=amounts, events=1.0 * (rng.random(n_rows) < 0.5))
+    elif kind == "number":
         outcome = Number(unit=unit)
         rows = replace(rows, target=amounts * rng.choice([1, -1], n_rows))
     else:

@@ -23,7 +23,7 @@ _QUOTE_NO_CELL = frozenset(
         *("unweighted_rows", "ignores_constraints", "one_label", "direction_contradicted"),
         *("absent_columns", "assumed_zone", "other_test_rows", "short_rows", "training_rows"),
         *("leaf_shift", "miscalibrated", "missing_value", "out_of_range", "unseen_category"),
-        *("recall_below_floor", "few_events"),
+        *("recall_below_floor", "few_events", "other_states", "looks_like_time"),
     ]
 )
 _FEWEST_SUMMED_ROWS = 5  # no figure of fewer test rows is shown

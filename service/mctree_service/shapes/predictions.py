@@ -33,6 +33,7 @@ class Change(BaseModel):
 class Counterfactual(BaseModel):
     label: Label | None = None
     value: float | None = None
+    risk: float | None = None
     direction: Literal["lower", "higher"] | None = Field(None, description="Of `value`.")
     changes: list[Change]
     text: str
@@ -53,11 +54,14 @@ class Prediction(BaseModel):
 
     label: Label | None = None
     probabilities: dict[str, float] | None = None
-    value: float | None = Field(None, description="A number's mean, or a count's rate.")
-    low: float | None = Field(None, description="Of 80% of new rows, or of a rate (95%).")
+    value: float | None = Field(None, description="A mean, a rate or a hazard ratio.")
+    low: float | None = Field(None, description="Of 80% of new rows; of a rate or risk, 95%.")
     high: float | None = None
     relativity: float | None = Field(None, description="A rate over the overall rate.")
     expected: float | None = Field(None, description="A rate times the record's exposure.")
+    risk: float | None = Field(None, description="Of the event, by the tree's horizon.")
+    median: float | None = Field(None, description="The time by which half have had the event.")
+    group: int | None = Field(None, description="The prognostic group, from 1.")
     leaf_id: int
     warnings: list[Notice]
     explanation: Explanation | None = None

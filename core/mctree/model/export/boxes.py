@@ -16,6 +16,7 @@ from mctree.model.tree import Tree
 LINE = 15
 PADDING = 7
 BAR = 5
+SKETCH = 46
 BETWEEN_COLUMNS = 24
 _BETWEEN_ROWS = 8
 _CHARACTER = 7.2  # a generous mean, since the viewer picks the font
@@ -28,7 +29,7 @@ _MAX_LINES = 6  # of each part of a box; the tooltip has the rest
 
 @dataclass(frozen=True)
 class Box:
-    """From the top: the condition that leads here, the figures, a bar, and what follows."""
+    """From the top: the condition, the figures, a bar, what follows, any sketch."""
 
     look: NodeLook
     tooltip: str
@@ -41,7 +42,8 @@ class Box:
 
     @property
     def height(self) -> float:
-        return len(self.condition + self.figures + self.ending) * LINE + BAR + 2 * PADDING
+        text = len(self.condition + self.figures + self.ending) * LINE
+        return text + BAR + SKETCH * ("sketch" in self.look) + 2 * PADDING
 
     @property
     def middle(self) -> float:
@@ -74,8 +76,8 @@ def node_boxes(tree: Tree, schema: Schema) -> list[Box]:
         figures = look["figures"]
         ending = "" if node.test else f"Leaf {node_id} → {look['answer']}"
         tooltip = "; ".join(filter(None, [condition, *figures, ending]))
-        if len(joined := " · ".join(figures)) <= _LINE_LENGTH:
-            figures = [joined]
+        if len(joined := " · ".join(figures[:2])) <= _LINE_LENGTH:
+            figures = [joined, *figures[2:]]
         boxes.append(Box(look, tooltip, _wrap(condition), _wrap(*figures), _wrap(ending)))
     return boxes
 

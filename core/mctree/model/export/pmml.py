@@ -37,7 +37,9 @@ def to_pmml(tree: Tree, schema: Schema) -> str:
     _add(roles, "MiningField", name=schema.target, usageType="target")
     for feature in features:
         _add(roles, "MiningField", name=feature.name)
-    _add_outputs(model, outputs, {schema.target, *(feature.name for feature in features)})
+    _add_outputs(
+        model, outputs, tree.leaf_ids, {schema.target, *(feature.name for feature in features)}
+    )
     _add_nodes(model, tree, schema, outputs)
     indent(document)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(document, encoding="unicode")}\n'
@@ -76,16 +78,27 @@ def _types(output: Output) -> dict[str, str]:
     return _categorical(output.choices) if output.choices else _CONTINUOUS
 
 
-def _add_outputs(model: Element, outputs: list[Output], taken: set[str]) -> None:
+def _add_outputs(
+    model: Element, outputs: list[Output], leaf_ids: list[int], taken: set[str]
+) -> None:
     fields, (answer, *others) = _add(model, "Output"), outputs
 
-    def add(name: str, **attributes: Label) -> None:
-        _add(fields, "OutputField", name=values.free_name(name, taken), **attributes)
+    def add(name: str, **attributes: Label) -> Element:
+        return _add(fields, "OutputField", name=values.free_name(name, taken), **attributes)
 
     add(answer.name, feature="predictedValue", **_types(answer))
     for label in (label for output in others for label in output.parts):
         add(f"probability({label_key(label)})", feature="probability", value=label, **_CONTINUOUS)
-    add("leaf_id", feature="entityId", optype="categorical", dataType="string")
+    leaf_id = add("leaf_id", feature="entityId", optype="categorical", dataType="string")
+    # A node has one score, so a second number is looked up by the leaf's id.
+    for output in (output for output in others if not output.parts):
+        field = add(output.name, feature="transformedValue", **_CONTINUOUS)
+        lookup = _add(field, "MapValues", outputColumn="number", dataType="double")
+        _add(lookup, "FieldColumnPair", field=leaf_id.attrib["name"], column="leaf")
+        table = _add(lookup, "InlineTable")
+        for leaf in (leaf for leaf in leaf_ids if output.by_node[leaf] is not None):
+            row = _add(table, "row")
+            _add(row, "leaf").text, _add(row, "number").text = str(leaf), repr(output.by_node[leaf])
 
 
 def _add_nodes(model: Element, tree: Tree, schema: Schema, outputs: list[Output]) -> None:

@@ -59,6 +59,13 @@ def {name}(record):
     return dict(zip(CLASSES, LEAVES[leaf_id(record)][{place}]))
 '''
 
+_PLAIN = '''
+
+def {name}(record):
+    """Return the {name} of one record, or None if it is unknown."""
+    return LEAVES[leaf_id(record)][{place}]
+'''
+
 _DATES = '''
 
 def _date(record, name):
@@ -80,11 +87,16 @@ def to_python(tree: Tree, schema: Schema) -> str:
         target=schema.target,
         classes=f"CLASSES = {list(answer.choices)!r}\n" if answer.choices else "",
         contents=", and ".join(
-            [answer.name, *(f"its {output.name} in the order of CLASSES" for output in others)]
+            [
+                answer.name,
+                *(f"its {o.name}{' in the order of CLASSES' * bool(o.parts)}" for o in others),
+            ]
         ),
         answer=answer.name,
         others="".join(
-            _BY_CLASS.format(name=output.name, part_name=output.part_name, place=place)
+            (_BY_CLASS if output.parts else _PLAIN).format(
+                name=output.name, part_name=output.part_name, place=place
+            )
             for place, output in enumerate(others, 1)
         ),
         leaves="\n".join(f"    {i}: {_leaf(outputs, i)!r}," for i in tree.leaf_ids),

@@ -13,7 +13,7 @@ from mctree.model.rows import Label, label_key
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 
-OUTPUTS = ("label", "probability", "leaf_id", "value")
+OUTPUTS = ("label", "probability", "leaf_id", "value", "risk")
 
 
 def to_sql(
@@ -67,7 +67,7 @@ def _results(answers: Answers, name: str | None, class_: Label | None, sql: Dial
         return list(map(str, range(len(answers.tree.nodes))))
     if output.choices:
         return list(map(sql.literal, values.of_one_type(output.by_node, output.choices)))
-    return list(map(sql.double, output.by_node))
+    return ["NULL" if number is None else sql.double(number) for number in output.by_node]
 
 
 def _usual_part(output: Output) -> int:

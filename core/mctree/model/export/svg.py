@@ -11,6 +11,7 @@ from mctree.model.export.boxes import (
     BETWEEN_COLUMNS,
     LINE,
     PADDING,
+    SKETCH,
     Box,
     Layout,
     lay_out,
@@ -19,6 +20,7 @@ from mctree.model.export.boxes import (
     splits_from,
     text_width,
 )
+from mctree.model.outcomes.looks import Sketch
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 
@@ -72,6 +74,7 @@ def _picture(title: str, body: list[str], width: float, height: float, margin: i
 
 def _drawing(tree: Tree, layout: Layout) -> Iterator[str]:
     narrowest = min(box.width for box in layout.boxes.values())
+    has_scale = any(box.look["mark"] is not None for box in layout.boxes.values())
     for node_id, box in layout.boxes.items():
         node = tree.nodes[node_id]
         if node.yes in layout.boxes:
@@ -83,7 +86,7 @@ def _drawing(tree: Tree, layout: Layout) -> Iterator[str]:
         yield f'<g class="node"><title>{escape(box.tooltip)}</title>'
         yield _rect(box.x, box.top, box.width, box.height, f'rx="4" {paint}')
         # Shares fill their box, but places on a scale need tracks of one length.
-        yield from _contents(box, box.width if box.look["mark"] is None else narrowest)
+        yield from _contents(box, narrowest if has_scale else box.width)
         yield "</g>"
 
 
@@ -108,6 +111,23 @@ def _contents(box: Box, box_width: float) -> Iterator[str]:
     for line in box.ending:
         y += LINE
         yield _text(x, y + BAR + 4, line, 'font-weight="bold"')
+    if sketch := box.look.get("sketch"):
+        colour = box.look["colour"] or _INK
+        yield from _sketch(
+            sketch, colour, x, box.top + box.height - SKETCH, width, SKETCH - PADDING
+        )
+
+
+def _sketch(
+    sketch: Sketch, colour: str, left: float, top: float, width: float, height: float
+) -> Iterator[str]:
+    yield _rect(left, top, width, height, f'fill="#ffffff" stroke="{_TRACK}"')
+    upright = f"M{left + sketch['mark'] * width:.1f} {top:.1f}v{height:.1f}"
+    yield f'<path d="{upright}" stroke="{_RULE}" stroke-dasharray="2 2"/>'
+    for steps, ink, thickness in (sketch["overall"], _RULE, 1), (sketch["steps"], colour, 1.6):
+        line = "".join(f"H{left + x * width:.1f}V{top + (1 - y) * height:.1f}" for x, y in steps)
+        paint = f'fill="none" stroke="{ink}" stroke-width="{thickness}"'
+        yield f'<path d="M{left:.1f} {top:.1f}{line}" {paint}/>'
 
 
 def _footer(tree: Tree, schema: Schema, top: float, width: float) -> tuple[list[str], float]:

@@ -14,6 +14,16 @@ from mctree.model.schema import Schema
 from mctree.model.tree import Step, Tree
 
 
+class CurvePoint(TypedDict):
+    """A step of a Kaplan-Meier curve, which holds from `time` on."""
+
+    time: float
+    survival: float
+    low: float
+    high: float
+    at_risk: int
+
+
 class NodeFields(TypedDict):
     """Of a node's training rows. Those after `value` depend on the outcome."""
 
@@ -23,9 +33,13 @@ class NodeFields(TypedDict):
     counts: NotRequired[dict[str, int]]
     weighted_counts: NotRequired[dict[str, float]]
     probabilities: NotRequired[dict[str, float]]
-    low: NotRequired[float]
-    high: NotRequired[float]
+    low: NotRequired[float | None]
+    high: NotRequired[float | None]
     relativity: NotRequired[float]
+    risk: NotRequired[float | None]
+    median: NotRequired[float | None]
+    group: NotRequired[int | None]
+    curve: NotRequired[list[CurvePoint]]
 
 
 class RuleFields(NodeFields):
@@ -36,7 +50,7 @@ class Output(NamedTuple):
     """A field of a prediction that depends on the leaf alone."""
 
     name: str
-    by_node: Any  # a number; or one of `choices`; or an array with a number for each of `parts`
+    by_node: Any  # a number or None; one of `choices`; or an array, with a number for each part
     choices: tuple[Label, ...] = ()
     parts: tuple[Label, ...] = ()
     part_name: str = ""  # what one of its parts is called

@@ -1,6 +1,7 @@
 """A node's words and bar, wherever a tree is shown: exports, report, page and commands."""
 
 from abc import ABC, abstractmethod
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -16,6 +17,14 @@ class BarPart(TypedDict):
     colour: str
 
 
+class Sketch(TypedDict):
+    """A small plot. Each point is [x, y], both from 0 to 1, and holds until the next."""
+
+    steps: list[list[float]]
+    overall: list[list[float]]  # the same of all rows
+    mark: float  # an x
+
+
 class NodeLook(TypedDict):
     answer: str | None  # of a leaf
     aside: str | None  # what qualifies that answer
@@ -27,6 +36,7 @@ class NodeLook(TypedDict):
     bar: list[BarPart]
     mark: float | None  # a place on the bar's track
     bar_text: str
+    sketch: NotRequired[Sketch]
 
 
 class LegendEntry(TypedDict):

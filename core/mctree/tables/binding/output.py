@@ -91,7 +91,8 @@ def _names(output: Output) -> list[str]:
 
 
 def _cells(output: Output, leaf_id: int) -> list[str]:
-    given = output.by_node[leaf_id]
+    if (given := output.by_node[leaf_id]) is None:
+        return [""]
     return [repr(float(number)) for number in given] if output.parts else [label_key(given)]
 
 

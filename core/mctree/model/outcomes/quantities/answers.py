@@ -8,6 +8,7 @@ from functools import cached_property
 from statistics import median_low
 from typing import TYPE_CHECKING, Any, cast
 
+from mctree.model.arrays import Floats
 from mctree.model.explain.reasons import Reason, stated_directions
 from mctree.model.outcomes.answers import Aim, Answers, NodeFields, Output
 from mctree.model.outcomes.quantities.amounts import Amounts, last_place
@@ -27,8 +28,8 @@ class QuantityAnswers(Answers):
         outcome = cast("Quantity", schema.outcome)
         self.name = outcome.label or schema.target
         self.values: list[float] = outcome.levels(tree).tolist()
-        self.bounds: list[list[float]] = outcome.bounds(tree).tolist()
-        self._amounts = Amounts(outcome.unit, outcome.percent)
+        self.bounds: list[list[float]] = self._value_bounds().tolist()
+        self._amounts = self._value_amounts()
 
     @abstractmethod
     def margin(self, node_id: int) -> tuple[float, float]:
@@ -115,13 +116,21 @@ class QuantityAnswers(Answers):
         words = f"{'rise' if aim.direction > 0 else 'fall'} to about {self.text(other)}"
         return {"value": self.values[other], "direction": aim.key}, words
 
+    def _value_bounds(self) -> Floats:
+        """[node, (low, high)], around `values`."""
+        return cast("Quantity", self.schema.outcome).bounds(self.tree)
+
+    def _value_amounts(self) -> Amounts:
+        outcome = cast("Quantity", self.schema.outcome)
+        return Amounts(outcome.unit, outcome.percent)
+
     @cached_property
     def _margins(self) -> list[tuple[float, float]]:
         return list(map(self.margin, range(len(self.tree.nodes))))
 
     @cached_property
     def _places(self) -> list[int]:
-        """By node. Three digits, unless its own range and the usual leaf's agree on more or fewer."""
+        """By node: three digits, unless its range and the usual leaf's both say otherwise."""
         own = [last_place(*bounds) for bounds in self.bounds]
         usual = median_low(own[leaf_id] for leaf_id in self.tree.leaf_ids)
         thirds = (Decimal(value).adjusted() - 2 for value in self.values)

@@ -5,7 +5,7 @@ time (LeBlanc and Crowley, 1992). A leaf's rate is then its hazard ratio.
 """
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -13,17 +13,15 @@ from mctree.messages import number_text, quote
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.base import OutcomeKind
 from mctree.model.outcomes.quantity import Quantity, weights_of
+from mctree.model.outcomes.times.answers import TimeAnswers
 from mctree.model.outcomes.times.curve import Curve, TimeSums, cumulative_hazard
 from mctree.model.outcomes.times.editor import TimeEditor
 from mctree.model.outcomes.times.formulas import row_scores
+from mctree.model.outcomes.times.looks import TimeLooks
 from mctree.model.routing import route
 from mctree.model.rows import Label, Rows
 from mctree.model.schema import Schema
 from mctree.model.tree import Sums, Tree
-
-if TYPE_CHECKING:
-    from mctree.model.outcomes.answers import Answers
-    from mctree.model.outcomes.looks import Looks
 
 _MOST_STEPS = 200  # of a stored curve
 
@@ -38,11 +36,11 @@ class Time(Quantity):
     horizon: float = 1.0
     cut_offs: tuple[float, ...] = ()  # rising risks, which pool the leaves into groups
 
-    def answers(self, tree: Tree, schema: Schema) -> "Answers":
-        raise NotImplementedError
+    def answers(self, tree: Tree, schema: Schema) -> TimeAnswers:
+        return TimeAnswers(tree, schema)
 
-    def looks(self, tree: Tree, schema: Schema) -> "Looks":
-        raise NotImplementedError
+    def looks(self, tree: Tree, schema: Schema) -> TimeLooks:
+        return TimeLooks(tree, schema)
 
     def editor(self, schema: Schema) -> TimeEditor:
         return TimeEditor(schema)
