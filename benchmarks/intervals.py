@@ -19,6 +19,7 @@ from mctree.model.outcomes.classes.labels import leaf_labels
 from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.outcomes.counts.outcome import Count
 from mctree.model.outcomes.numbers.outcome import Number
+from mctree.model.outcomes.times.outcome import Time
 from mctree.model.quality.metrics import METRICS
 from mctree.model.routing import route
 from mctree.model.rows import Rows, relative_weights
@@ -29,6 +30,7 @@ _EFFECTS = np.array([1.2, 0.8, -0.5, 0.0])
 _ROWS_A_PERSON = 4
 _ROWS_FOR_THE_TRUTH = 400_000
 _DAYS = 21
+_HORIZON = 0.5
 _WARNINGS = ("leaf_shift", "miscalibrated")
 
 
@@ -38,7 +40,10 @@ class World(NamedTuple):
     n_rows: int  # of a sample; training has three times as many
     class_bounds: tuple[float, ...] = ()
     design: Literal["plain", "weights", "case-control", "groups"] = "plain"
-    target: Literal["normal", "log-normal", "poisson", "overdispersed", "amounts"] | None = None
+    target: (
+        Literal["normal", "log-normal", "poisson", "overdispersed", "amounts", "time"] | None
+    ) = None
+    follow_up: float = 0  # the longest; each row's is uniform up to it
 
 
 WORLDS = {
@@ -56,6 +61,8 @@ WORLDS = {
     "300 Poisson counts, about 45 events": World(300, target="poisson"),
     "1,000 overdispersed counts": World(1000, target="overdispersed"),
     "1,000 amounts of money, mostly 0": World(1000, target="amounts"),
+    "300 times, a third censored": World(300, target="time", follow_up=6),
+    "300 times, two thirds censored": World(300, target="time", follow_up=1.05),
 }
 FOLDED_WORLDS = {
     "1,000 rows, 33% events": World(1000, (1,)),
@@ -97,6 +104,10 @@ def _quantities(world: World, rows: Rows, noise: Floats, rng: np.random.Generato
         return replace(rows, target=score + noise)
     if world.target == "log-normal":
         return replace(rows, target=np.exp(0.3 * score + rng.normal(0, 0.5, len(rows))))
+    if world.target == "time":
+        ends = rng.exponential(np.exp(-0.6 * score))
+        followed = rng.uniform(0, world.follow_up, len(rows))
+        return replace(rows, target=np.minimum(ends, followed), events=1.0 * (ends <= followed))
     exposure = rng.uniform(0.1, 1, len(rows))
     frailty = rng.gamma(0.5, 2, len(rows)) if world.target == "overdispersed" else 1
     events = rng.poisson(0.2 * np.exp(0.5 * score) * exposure * frailty).astype(np.float64)
@@ -109,6 +120,8 @@ def schema_of(world: World) -> Schema:
     features = tuple(Feature(f"x{index}", "numeric") for index in range(len(_EFFECTS)))
     if world.target in ("normal", "log-normal"):
         return Schema("y", Number(), features, "squared_error")
+    if world.target == "time":
+        return Schema("y", Time(horizon=_HORIZON), features, "hazard")
     if world.target:
         return Schema("y", Count(exposure_column="years"), features, "poisson")
     return Schema("y", Classes(classes, positive_class=1 if len(classes) == 2 else None), features)
@@ -121,6 +134,8 @@ def cart(train: Rows, schema: Schema, n_leaves: int, test: Rows | None = None) -
     if train.target is not None:
         model = DecisionTreeRegressor(max_leaf_nodes=n_leaves, min_samples_leaf=30, random_state=0)
         target = train.target
+    if train.events is not None:  # martingale residuals
+        target = train.events - Time.as_count(train, train).exposure
     grown = model.fit(train.values.T, target, train.weights).tree_
     nodes: list[TreeNode] = []
 
@@ -190,6 +205,24 @@ def simulate_folds(world: World, n_datasets: int, folds: int = 5) -> dict[str, f
     }
 
 
+def simulate_risks(world: World, n_trees: int, n_samples: int) -> tuple[float, float]:
+    """How often a leaf's true risk is in its interval: from training rows, and from new ones."""
+    rng, schema = np.random.default_rng(0), schema_of(world)
+    population = draw(world, _ROWS_FOR_THE_TRUTH // 4, rng).values
+    risks = 1 - np.exp(-_HORIZON * np.exp(0.6 * _EFFECTS @ population))
+    trained, observed = [], []
+    for _ in range(n_trees):
+        tree = cart(draw(world, 3 * world.n_rows, rng), schema, 6)
+        leaves, own = route(tree, population), Time(horizon=_HORIZON).risks(tree)
+        trained += [own[i, 1] <= risks[leaves == i].mean() <= own[i, 2] for i in tree.leaf_ids]
+        for _ in range(n_samples):
+            curves = evaluate(tree, schema, draw(world, world.n_rows, rng))["curves"]
+            for point in curves["calibration"] if curves else ():
+                truth = risks[np.isin(leaves, point["leaf_ids"])].mean()
+                observed.append(point["low"] <= truth <= point["high"])
+    return fmean(trained), fmean(observed)
+
+
 def simulate_traffic(n_trees: int, n_samples: int) -> tuple[float, float]:
     """How often days of 200 records are warned of: all usual, or with x0 up by 1 on the last."""
     world, rng, warned = World(200, (1,)), np.random.default_rng(0), []
@@ -229,6 +262,12 @@ def main() -> None:
             continue
         folded = simulate_folds(world, asked.trees * asked.samples)
         print(f"\nFive folds of {name}: {_span(folded)}", flush=True)
+    for name, world in WORLDS.items():
+        if world.target == "time" and asked.only in name:
+            trained, new = simulate_risks(world, asked.trees * asked.samples // 4, 1)
+            print(f"\nLeaves' risks of {name}: {trained:.1%} in training, {new:.1%} on new rows")
+    if asked.only:
+        return
     quiet, shifted = simulate_traffic(asked.trees, asked.samples)
     print(f"\n{_DAYS} days of traffic: false alarms {quiet:.1%}; a riskier last day {shifted:.1%}")
 

@@ -100,12 +100,12 @@ def evaluate(
 def _leaves(
     scorer: Scorer, everyone: Sample, scored: Sample | None, new: Spread, training: Spread
 ) -> list[LeafShift]:
-    sizes, scale = everyone.counts().sum(axis=0), scorer.scale()
+    sizes, values = everyone.counts().sum(axis=0), scorer.schema.outcome.levels(scorer.tree)
     findings = scorer.leaf_findings(scored)
     return [
         {
             "leaf_id": leaf_id,
-            "value": None if scale is None else float(scale.by_leaf[place]),
+            "value": None if values is None else float(values[leaf_id]),
             "n": int(sizes[place]),
             **findings[place],
             "share": float(new.shares[place]),

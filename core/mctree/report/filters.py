@@ -7,7 +7,7 @@ from typing import Any
 
 from mctree import messages
 from mctree.model.quality.formats import count, decimal, interval, metric, share
-from mctree.model.quality.panels import Axis, PanelColumn
+from mctree.model.quality.panels import Axis, Panel, PanelColumn
 from mctree.model.rows import label_key
 
 
@@ -34,7 +34,12 @@ def spans(columns: Sequence[PanelColumn]) -> list[tuple[str | None, int]]:
     return [(group, len(list(run))) for group, run in groupby(c["group"] for c in columns)]
 
 
+def runs(panels: Sequence[Panel]) -> list[tuple[str, list[Panel]]]:
+    """Neighbours of one kind, so that charts can stand side by side."""
+    return [(kind, list(run)) for kind, run in groupby(panels, lambda panel: panel["kind"])]
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
     f.__name__: f
-    for f in (share, decimal, count, counted, metric, interval, some, setting, place, spans)
+    for f in (share, decimal, count, counted, metric, interval, some, setting, place, spans, runs)
 }

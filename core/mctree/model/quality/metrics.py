@@ -40,6 +40,12 @@ def _loss(
     return Metric(title, short, about, format, higher_is_better=False, ceiling=ceiling)
 
 
+_Brier = Annotated[
+    float | None,
+    _loss("Brier score", "Brier", "The mean squared error of the probabilities.", 2.0),
+]
+
+
 class _OfClasses(TypedDict, total=False):
     f1_macro: Annotated[
         float, Metric("Macro F1", "F1", "The mean F1 of the classes that occur or are predicted.")
@@ -77,9 +83,7 @@ class _OfClasses(TypedDict, total=False):
         float,
         _loss("Log loss", "log loss", "The mean of minus the log of the true class's probability."),
     ]
-    brier: Annotated[
-        float, _loss("Brier score", "Brier", "The mean squared error of the probabilities.", 2.0)
-    ]
+    brier: _Brier
     recall: Annotated[
         float | None, Metric("Recall", "recall", "The share of events that are labelled positive.")
     ]
@@ -162,7 +166,21 @@ class _OfCounts(TypedDict, total=False):
     ]
 
 
-class Scores(_OfClasses, _OfNumbers, _OfCounts):
+class _OfTimes(TypedDict, total=False):
+    concordance: Annotated[
+        float | None,
+        Metric(
+            "Concordance",
+            "C",
+            "Harrell's C: the chance that, of two rows, the one with the earlier event has the "
+            "higher hazard ratio. Chance gives 0.5.",
+            "decimals",
+        ),
+    ]
+    brier: _Brier
+
+
+class Scores(_OfClasses, _OfNumbers, _OfCounts, _OfTimes):
     """A tree has all the metrics of its own outcome, and no others.
 
     One is null where it has no meaning: without costs, a positive class or such rows.
@@ -209,6 +227,14 @@ FAMILIES: dict[OutcomeKind, Family] = {
         "rate",
         ("exposure_column",),
     ),
+    "time": Family(
+        "Time to an event",
+        "A time that is censored for those still followed without the event.",
+        _declared(_OfTimes),
+        ("concordance", "brier"),
+        "hazard",
+        ("event_column", "event_value", "horizon"),
+    ),
 }
 METRICS = {name: metric for family in FAMILIES.values() for name, metric in family.metrics.items()}
 
@@ -236,6 +262,7 @@ OBJECTIVES: dict[Objective, Aim] = {
     "specificity": Aim("Specificity at a least recall", "specificity", ("recall",)),
     "squared_error": Aim("Squared error", "r2", ("rmse",)),
     "poisson": Aim("Poisson deviance", "d2", ("actual_over_expected",)),
+    "hazard": Aim("Hazard", "concordance", ("brier",)),
 }
 
 
@@ -277,7 +304,8 @@ class Catalogue(TypedDict):
 
 
 def catalogue() -> Catalogue:
-    kinds = {name: kind for kind, family in FAMILIES.items() for name in family.metrics}
+    # A metric that several outcomes have is listed under the first.
+    kinds = {name: kind for kind, family in reversed(FAMILIES.items()) for name in family.metrics}
     return {
         "metrics": [
             {

@@ -70,6 +70,8 @@ class CalibrationPoint(TypedDict):
     observed: float
     low: float
     high: float
+    group: NotRequired[int | None]  # of times: the prognostic group, if the leaves are pooled
+    leaf_ids: NotRequired[list[int]]
 
 
 class Curves(TypedDict):

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from mctree.errors import Notice
-from mctree.model.arrays import Floats
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.counts import intervals, tariff
 from mctree.model.outcomes.counts.sums import CountSums
-from mctree.model.outcomes.quantities.scoring import EXPECTED, OBSERVED, QuantityScorer, explained
+from mctree.model.outcomes.quantities.means import EXPECTED, OBSERVED, MeanScorer, explained
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, Scale, Terms
 from mctree.model.quality import panels
 from mctree.model.quality.bootstrap import Draws, Intervals
@@ -24,7 +24,7 @@ from mctree.model.tree import ROW_SETS, Sums
 _FEW_EVENTS = 10
 
 
-class CountScorer(QuantityScorer):
+class CountScorer(MeanScorer):
     """The metrics are scikit-learn's, of each row's own rate, weighted by its exposure."""
 
     noun = "rate"
@@ -38,8 +38,9 @@ class CountScorer(QuantityScorer):
         least = min(self._last_place, math.floor(math.log10(self.values.min())) - 1)
         return decimal(value, max(-least, 0))
 
-    def _of_rows(self, rows: Rows, values: Floats) -> list[Floats]:
+    def _of_rows(self, rows: Rows, leaf: Indexes) -> list[Floats]:
         assert rows.target is not None
+        values = self.values[leaf]
         exposure = np.ones(len(values)) if rows.exposure is None else rows.exposure
         return _statistics(exposure, rows.target, _times_log_rate(rows.target, exposure), values)
 

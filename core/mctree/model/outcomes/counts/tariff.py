@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
-from mctree.model.outcomes.quantities.scoring import BASE, EXPECTED, OBSERVED, QuantityScorer
+from mctree.model.outcomes.quantities.means import BASE, EXPECTED, OBSERVED, MeanScorer
 from mctree.model.outcomes.scorer import SMALLEST_LEAF
 from mctree.model.quality import formats
 from mctree.model.quality.panels import TablePanel, column, interval_column, row, table
@@ -16,16 +16,16 @@ if TYPE_CHECKING:
 _WHOLE_FROM = 100
 
 
-def outcome_of(scorer: QuantityScorer) -> "Count":
+def outcome_of(scorer: MeanScorer) -> "Count":
     return cast("Count", scorer.schema.outcome)
 
 
-def unit_of_exposure(scorer: QuantityScorer) -> str:
+def unit_of_exposure(scorer: MeanScorer) -> str:
     name = outcome_of(scorer).exposure_column
     return f"one unit of {name}" if name else "a row"
 
 
-def tariff(scorer: QuantityScorer, train: Sample | None, test: Sample | None) -> list[TariffRow]:
+def tariff(scorer: MeanScorer, train: Sample | None, test: Sample | None) -> list[TariffRow]:
     """Highest rate first. A rate's interval is the one that predictions give."""
     rates, on_train, on_test = scorer.by_node, _by_leaf(scorer, train), _by_leaf(scorer, test)
     bounds = outcome_of(scorer).bounds(scorer.tree)
@@ -43,7 +43,7 @@ def tariff(scorer: QuantityScorer, train: Sample | None, test: Sample | None) ->
     ]
 
 
-def _by_leaf(scorer: QuantityScorer, sample: Sample | None) -> dict[int, TariffFigures]:
+def _by_leaf(scorer: MeanScorer, sample: Sample | None) -> dict[int, TariffFigures]:
     """By id, of the leaves that have rows."""
     if sample is None:
         return {}
@@ -66,7 +66,7 @@ def _by_leaf(scorer: QuantityScorer, sample: Sample | None) -> dict[int, TariffF
     return found
 
 
-def tariff_panel(scorer: QuantityScorer, leaves: Sequence[TariffRow], new_rows: str) -> TablePanel:
+def tariff_panel(scorer: MeanScorer, leaves: Sequence[TariffRow], new_rows: str) -> TablePanel:
     """`new_rows` heads the figures of `test`."""
     has_train, has_test = (any(leaf[rows] for leaf in leaves) for rows in ("train", "test"))
     columns = [column("Leaf"), column("Rate"), interval_column(), column("Relativity")]

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from mctree.model.arrays import Floats
+from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.quantities.amounts import last_place
-from mctree.model.outcomes.quantities.scoring import BASE, OBSERVED, QuantityScorer, explained
+from mctree.model.outcomes.quantities.means import BASE, OBSERVED, MeanScorer, explained
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, SMALLEST_LEAF, Scale, Terms
 from mctree.model.quality import panels
 from mctree.model.quality.bootstrap import Draws
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _MEAN, _SQUARED_DEVIATIONS, _ABSOLUTE_ERRORS = range(3)  # of `NumberSums`
 
 
-class NumberScorer(QuantityScorer):
+class NumberScorer(MeanScorer):
     """Deviations are from the training mean, so that a large offset costs no precision."""
 
     noun = "mean"
@@ -35,8 +35,9 @@ class NumberScorer(QuantityScorer):
     def _last_place(self) -> int:
         return last_place(0, _deviation(self.tree.nodes[0].train) or abs(self.by_node[0]))
 
-    def _of_rows(self, rows: Rows, values: Floats) -> list[Floats]:
+    def _of_rows(self, rows: Rows, leaf: Indexes) -> list[Floats]:
         assert rows.target is not None
+        values = self.values[leaf]
         errors, deviations = rows.target - values, rows.target - self.by_node[0]
         common = np.ones(len(values)), rows.target, values, errors**2
         return [*common, np.abs(errors), deviations, deviations**2]

@@ -18,14 +18,13 @@ from numpy.typing import NDArray
 from mctree.errors import Notice
 from mctree.messages import counted, refused
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.outcomes.quantities.amounts import Amounts
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, FoldFigures, IntervalChoice, Kept, Scorer
 from mctree.model.quality import bootstrap, formats, panels
 from mctree.model.quality.bootstrap import Draws, Intervals
 from mctree.model.quality.intervals import WORTH_OF_A_FITTED_ROW, Z_95, Z_OF_A_WARNING, bounded
 from mctree.model.quality.metrics import FAMILIES, as_scores
 from mctree.model.quality.panels import Panel, Series, TablePanel
-from mctree.model.quality.sample import Sample, share, sum_by
+from mctree.model.quality.sample import Sample, sum_by
 from mctree.model.quality.shapes import (
     Assessment,
     CalibrationPoint,
@@ -41,21 +40,17 @@ from mctree.model.quality.tree_warnings import thin_leaf_warnings
 from mctree.model.quality.verdict import Differences, Verdict, differences, verdict
 from mctree.model.rows import Rows
 from mctree.model.schema import Schema
-from mctree.model.tree import ROW_SETS, RowSet, Tree
+from mctree.model.tree import ROW_SETS, Tree
 
 if TYPE_CHECKING:
     from mctree.model.outcomes.quantity import Quantity
 
-# The first of `Sample.sums`. An outcome's own come after them. A level is OBSERVED over BASE.
-BASE, OBSERVED, EXPECTED, LOSS = range(4)
+# The place in `Sample.sums` of what each row loses.
+LOSS = 3
 
 _MOST_POINTS = 20
-_LEAST_DIGITS = 3
 _FEW_TEST_ROWS = 30
 _DRAWS, _DRAWS_OF_A_FOLD = 1000, 250
-# Rows that lack the rare large values understate their variance. So it is raised, if need be, to
-# what it would be with so many more cases that vary as the training rows did.
-_USUAL_CASES = 50
 
 
 class Levels(NamedTuple):
@@ -75,6 +70,7 @@ class Levels(NamedTuple):
 class QuantityScorer(Scorer):
     answer_type = "<f8"
     noun: ClassVar[str]  # what a leaf's value is
+    by_chance: ClassVar[float] = 0  # the main metric of a tree that knows nothing
 
     @cached_property
     def by_node(self) -> Floats:
@@ -90,43 +86,16 @@ class QuantityScorer(Scorer):
     def values(self) -> Floats:
         return self.by_node[self.tree.leaf_ids]
 
-    @property
     @abstractmethod
-    def _last_place(self) -> int:
-        """The exponent of the last digit that figures in the target's units are given to."""
-
-    def spell(self, value: float, *, unit: bool = True) -> str:
-        outcome = cast("Quantity", self.schema.outcome)
-        amounts = Amounts(outcome.unit, outcome.percent)
-        return amounts.text(value, self._last_place, _LEAST_DIGITS, unit=unit)
+    def spell(self, value: float, *, unit: bool = True) -> str: ...
 
     @abstractmethod
-    def _of_rows(self, rows: Rows, values: Floats) -> list[Floats]:
+    def _of_rows(self, rows: Rows, leaf: Indexes) -> list[Floats]:
         """[statistic][row], before weights."""
-
-    @abstractmethod
-    def _of_leaves(self, targets: Floats, weights: Floats, values: Floats) -> list[Floats]:
-        """The sums of the same statistics, from `targets[field, leaf]` of `Sums.target`."""
 
     @abstractmethod
     def _scores(self, sums: Floats) -> Draws:
         """Of `sums[statistic, ...]`."""
-
-    @abstractmethod
-    def _sizes(self, sums: Floats) -> tuple[Floats, Floats]:
-        """What the variance of OBSERVED is proportional to: as predicted, and as it turned out."""
-
-    @abstractmethod
-    def _training_dispersion(self) -> Floats:
-        """By leaf: that variance for a unit of size."""
-
-    @abstractmethod
-    def _cases(self, n_rows: Floats, size: Floats, dispersion: Floats) -> Floats:
-        """How many cases a variance rests on."""
-
-    @abstractmethod
-    def _ends(self, sums: Floats, dispersion: Floats, z: float) -> tuple[Floats, Floats]:
-        """Of the interval of OBSERVED."""
 
     @abstractmethod
     def _chart(self, series: Sequence[Series]) -> Panel: ...
@@ -141,21 +110,12 @@ class QuantityScorer(Scorer):
 
         return [sets(cls(tree, schema)) for tree in trees]
 
-    def stored(self, rows: RowSet) -> Sample | None:
-        if (sample := Sample.stored(self.tree, rows)) is None:
-            return None
-        leaves = self.tree.leaf_ids
-        own = (self.tree.nodes[leaves[place]].sums(rows) for place in sample.leaf.tolist())
-        targets = np.array([sums.target for sums in own if sums]).T
-        sums = self._of_leaves(targets, sample.weight, self.values[sample.leaf])
-        return replace(sample, sums=np.array(sums))
-
     def sample(self, rows: Rows, leaf: Indexes) -> Sample:
         """Rows of one leaf differ here, so without groups each is a group of its own."""
         if rows.groups is None:
             rows = replace(rows, groups=np.arange(len(leaf), dtype=np.int32))
         weights = 1 if rows.weights is None else rows.weights
-        statistics = [weights * each for each in self._of_rows(rows, self.values[leaf])]
+        statistics = [weights * each for each in self._of_rows(rows, leaf)]
         return Sample.of(rows, leaf, 1, self.tree.n_leaves, statistics)
 
     def describe(self, sample: Sample, intervals: IntervalChoice | None = "all") -> Metrics:
@@ -179,28 +139,17 @@ class QuantityScorer(Scorer):
         by_pool = bootstrap.pooled_sums(sample)
         return bootstrap.resample_sums(by_pool, by_pool[LOSS], n_draws, self._scores)
 
+    @abstractmethod
     def levels_by(self, sample: Sample, key: Indexes, n_keys: int, z: float = Z_95) -> Levels:
         """`key` has an item for each cell. The interval is that of the observed level."""
-        sums, n_rows = sample.sums_by(key, n_keys), sum_by(key, sample.rows, n_keys)
-        of_cells, (predicted, size) = self._sizes(sample.sums)[0], self._sizes(sums)
-        usual = self._training_dispersion()[sample.leaf] * share(sample.squares, sample.weight)
-        dispersion = share(sum_by(key, usual * of_cells, n_keys), predicted)
-        if sample.n_groups:
-            bias = share(sums[OBSERVED] - sums[EXPECTED], predicted)
-            errors = sample.sums[OBSERVED] - sample.sums[EXPECTED] - bias[key] * of_cells
-            shown = share(sample.variance_of_sums(share(errors, sample.weight), key, n_keys), size)
-            trust = 1 - _USUAL_CASES / (_USUAL_CASES + self._cases(n_rows, size, dispersion))
-            dispersion = np.maximum(shown, trust * shown + (1 - trust) * dispersion)
-        totals = sums[EXPECTED], sums[OBSERVED], *self._ends(sums, dispersion, z)
-        return Levels(n_rows, *(share(total, sums[BASE], math.nan) for total in totals))
 
     def overall(self, sample: Sample, z: float = Z_95) -> CalibrationPoint | None:
-        """None for rows without any exposure."""
+        """None for rows that have no level, such as those without any exposure."""
         levels = self.levels_by(sample, np.zeros_like(sample.leaf), 1, z)
         return None if math.isnan(levels.observed[0]) else levels.point(0)
 
     def _curves(self, sample: Sample) -> Curves:
-        bins = _bins(self.values, sum_by(sample.leaf, sample.rows, sample.n_leaves))
+        bins = like_leaves(self.values, sum_by(sample.leaf, sample.rows, sample.n_leaves))
         levels = self.levels_by(sample, bins[sample.leaf], bins.max() + 1)
         shown = np.flatnonzero((levels.n >= SMALLEST_GROUP) & ~np.isnan(levels.observed))
         return {"calibration": [levels.point(key) for key in shown.tolist()]}
@@ -233,10 +182,6 @@ class QuantityScorer(Scorer):
         on_train, on_test = (self._curves(s) if s else None for s in (train, test))
         return {"metrics": metrics, "curves": {"train": on_train, "test": on_test}}
 
-    def _charts(self, series: Sequence[Series]) -> list[Panel]:
-        drawn = [one for one in series if one.curves["calibration"]]
-        return [self._chart(drawn)] if drawn else []
-
     def warnings(self, metrics: MetricSets) -> list[Notice]:
         found = list(thin_leaf_warnings(self.tree, f"{self.noun}s"))
         if self.tree.n_leaves == 1:
@@ -254,7 +199,7 @@ class QuantityScorer(Scorer):
                 f"{counted(test['n'], 'row')}. Cross-validation uses more.",
             }
         explained = cast(dict[str, float | None], test)[self.main_metric]
-        if self.tree.n_leaves > 1 and explained is not None and explained <= 0:
+        if self.tree.n_leaves > 1 and explained is not None and explained <= self.by_chance:
             yield {
                 "code": "explains_nothing",
                 "message": "On the test rows this tree does no better than giving every record "
@@ -293,9 +238,6 @@ class QuantityScorer(Scorer):
                 f"{'low' if observed > expected else 'high'} here."
             )
             yield {"code": "miscalibrated", "message": message}
-
-    def assessment_panels(self, assessed: Assessment, scored: Sample | None) -> list[Panel]:
-        return self._charts([Series(None, assessed["curves"])] if assessed["curves"] else [])
 
     def group_findings(self, everyone: Sample | None, scored: Sample | None) -> GroupFindings:
         if found := scored and self.overall(scored):
@@ -388,20 +330,13 @@ class QuantityScorer(Scorer):
         )
 
 
-def explained(loss: Floats, of_one_leaf: Floats, scale: Floats) -> Floats:
-    """The share of the loss that is gone. It has no value if the rows are all alike."""
-    rounding = 1e-12
-    found = 1 - share(loss, np.where(of_one_leaf > rounding * scale, of_one_leaf, 0), math.nan)
-    return np.where(np.abs(found) < rounding, 0.0, found)
-
-
-def _bins(values: Floats, n_rows: Floats) -> Indexes:
-    """For each leaf, lowest value first. Small ones join the neighbour that is most like them."""
+def like_leaves(values: Floats, n_rows: Floats, most: int = _MOST_POINTS) -> Indexes:
+    """A bin for each leaf, lowest first. Small ones join the neighbour that is most like them."""
     order = np.argsort(values, kind="stable")
     rising, starts = values[order], np.arange(len(values))
     while len(starts) > 1:
         sizes = np.add.reduceat(n_rows[order], starts)
-        if len(starts) <= _MOST_POINTS and sizes.min() >= SMALLEST_GROUP:
+        if len(starts) <= most and sizes.min() >= SMALLEST_GROUP:
             break
         smallest = int(sizes.argmin())
         gaps = np.concatenate([[np.inf], rising[starts[1:]] - rising[starts[1:] - 1], [np.inf]])

@@ -70,6 +70,8 @@ def squared_errors(
     staying = np.append(np.cumsum(leaving[:0:-1])[::-1], 0.0)
     followed = np.append(1.0, np.cumprod(share(staying, staying + censored, 1.0)))
     had_event = event & (time <= horizon)
-    is_known = had_event | (time >= horizon)
-    chance = followed[np.minimum(place, np.searchsorted(times, horizon))]
-    return share(is_known * (had_event - risk) ** 2, chance)
+    # Where follow-up ends at the horizon itself, those who got there are all that is known of it.
+    is_beyond = time > horizon if time.max() > horizon else ~event & (time == horizon)
+    passed = min(int(np.searchsorted(times, horizon, side="right")), len(times) - 1)
+    chance = followed[np.minimum(place, passed)]
+    return share((had_event | is_beyond) * (had_event - risk) ** 2, chance)

@@ -18,6 +18,7 @@ from mctree.model.outcomes.times.curve import Curve, TimeSums, cumulative_hazard
 from mctree.model.outcomes.times.editor import TimeEditor
 from mctree.model.outcomes.times.formulas import row_scores
 from mctree.model.outcomes.times.looks import TimeLooks
+from mctree.model.outcomes.times.scoring import TimeScorer
 from mctree.model.routing import route
 from mctree.model.rows import Label, Rows
 from mctree.model.schema import Schema
@@ -29,6 +30,7 @@ _MOST_STEPS = 200  # of a stored curve
 @dataclass(frozen=True)
 class Time(Quantity):
     kind: ClassVar[OutcomeKind] = "time"
+    scoring = TimeScorer
     needs_recount: ClassVar[bool] = True
 
     event_column: str = "event"
