@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from mctree.model.outcomes.times.outcome import Time
 
 from mctree.model.counting import count_rows
 from mctree.model.outcomes.base import Outcome
 from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.outcomes.counts.outcome import Count
 from mctree.model.outcomes.numbers.outcome import Number
+from mctree.model.outcomes.times.outcome import Time
 from mctree.model.rows import Rows, relative_weights
 from mctree.model.schema import Feature, Objective, Problem, Schema
 from mctree.model.tree import SplitTest, Tree, TreeNode
