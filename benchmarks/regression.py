@@ -1,7 +1,7 @@
-"""Trees for numbers or counts beside the peers', on a folder of datasets with splits.
+"""Trees for numbers, counts or times beside the peers', on a folder of datasets with splits.
 
-A table with a column `exposure` holds counts. A score is R², or the share of Poisson deviance
-explained.
+A table with a column `exposure` holds counts, and one with `event` times. A score is R², the share
+of Poisson deviance explained, or Harrell's concordance.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from benchmarks.learning import markdown, quoted
 from benchmarks.learning.datasets import Dataset, Part, add_dataset_arguments, chosen_datasets
 from benchmarks.learning.fitting import ignore_data_warnings, timed
 from benchmarks.learning.peers import regression_tree_tuned
-from mctree import MCTreeRegressor
+from mctree import MCTreeRegressor, MCTreeSurvival
 from mctree.learner import warm_up
 
 _SIZES = (8, 16)
@@ -29,6 +29,8 @@ _COLUMNS = {
     **{f"score_{size}": (f"At {size} leaves", 4) for size in _SIZES},
     "rpart_tuned": ("rpart", 4),
     "rpart_16": ("rpart at 16", 4),
+    "ctree": ("ctree", 4),
+    "cox": ("Cox regression", 4),
     "boosted_trees": ("Boosted trees", 4),
     "inside": ("Inside `low` to `high`", 3),
     "cpu_seconds": ("CPU seconds", 2),
@@ -36,18 +38,22 @@ _COLUMNS = {
 }
 
 
-def _with_exposure(part: Part) -> dict[str, Any]:
+def _arguments(part: Part) -> dict[str, Any]:
+    if "event" in part.features:
+        y = pd.DataFrame({"event": part.features.event == 1, "time": part.labels})
+        return {"X": part.features.drop(columns="event"), "y": y}
     features = part.features.drop(columns="exposure", errors="ignore")
     return {"X": features, "y": part.labels, "exposure": part.features.get("exposure")}
 
 
 def _trial(train: Part, test: Part, seed: int) -> dict[str, float]:
-    model, scored = MCTreeRegressor(random_state=seed, group_column=False), _with_exposure(test)
-    _, _, cpu_seconds = timed(lambda: model.fit(**_with_exposure(train)))
+    estimator: Any = MCTreeSurvival if "event" in train.features else MCTreeRegressor
+    model, scored = estimator(random_state=seed, group_column=False), _arguments(test)
+    _, _, cpu_seconds = timed(lambda: model.fit(**_arguments(train)))
     figures = {"score": model.score(**scored), "leaves": model.n_leaves_}
     for size in _SIZES:
         figures[f"score_{size}"] = model.with_leaves(size, largest=True).score(**scored)
-    if scored["exposure"] is None:
+    if not {"event", "exposure"} & set(train.features):
         figures |= _coverage(model, train, test)
     return figures | {"cpu_seconds": cpu_seconds}
 
@@ -71,8 +77,8 @@ def measure(
         for split, (train, test) in enumerate(islice(dataset.splits(), n_splits)):
             for seed in range(n_seeds):
                 figures = _trial(train, test, seed)
-                if seed == 0 and split < n_timed:
-                    given = _with_exposure(train).values()
+                if seed == 0 and split < n_timed and "event" not in train.features:
+                    given = _arguments(train).values()
                     figures["grid_cpu_seconds"] = timed(regression_tree_tuned, *given)[2]
                 print(dataset.name, figures, file=sys.stderr)
                 yield {"dataset": dataset.name, **figures}
