@@ -1,6 +1,6 @@
 """Synthetic tables, and plain walks of the trees learned from them."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -27,9 +27,11 @@ def problem_of(columns, labels, *, categorical=(), dates=(), groups=None, costs=
         features.append(Feature(f"x{index}", kind, tuple(categories), cost=cost))
     labels = np.asarray(labels, dtype=np.int32)
     classes = tuple(range(max(labels.max() + 1, 2)))
-    return Problem(
-        Schema("y", Classes(classes), tuple(features), **schema), Rows(values, labels, groups)
-    )
+    of_classes = {
+        field.name: schema.pop(field.name) for field in fields(Classes) if field.name in schema
+    }
+    outcome = Classes(classes, **of_classes)
+    return Problem(Schema("y", outcome, tuple(features), **schema), Rows(values, labels, groups))
 
 
 def mixed_problem(seed, n_rows=300, n_classes=3, **arguments):

@@ -151,7 +151,7 @@ def test_trees_are_distinct_and_no_split_is_pointless(options):
 
 def learned(collector):
     """All that a run learned, without what it only counted."""
-    trees = [[replace(n, test_counts=None) for n in tree.nodes] for tree in trees_of(collector)]
+    trees = [[replace(n, test_rows=None) for n in tree.nodes] for tree in trees_of(collector)]
     return collector.score.tolist(), trees
 
 

@@ -167,7 +167,8 @@ def test_a_leaf_of_a_time_has_five_expected_events_unless_a_row_may_be_a_leaf():
     problem = relapses().problem()
 
     def least_expected(**options):
-        found = search(problem, teacher="off", max_leaves=32, iterations=10, **options)
+        options |= {"event_column": "status", "event_value": 2, "max_leaves": 32}
+        found = search(problem, teacher="off", iterations=10, **options)
         trees = found.tree(found.frontier()[-1]), found.baseline_tree()
         return min(TimeSums.of(node.train).expected for tree in trees for node in tree.nodes)
 

@@ -52,7 +52,8 @@ class _Members:
 
     def __init__(self, rows: Rows, table: BinnedTable) -> None:
         self.rows, self._table = rows, table
-        self._at_root = {ROOT_BRANCH: by_target(rows), 2 * ROOT_PART + NO: np.arange(0)}
+        everyone: Ints = by_target(rows).astype(np.int64)
+        self._at_root = {ROOT_BRANCH: everyone, 2 * ROOT_PART + NO: np.arange(0)}
         self._kept, self._n_kept = dict(self._at_root), 0
 
     def chunks(self, records: Records, branches: range) -> Iterator[tuple[Ints, Ints, Ints]]:
@@ -85,7 +86,7 @@ class _Members:
         if op == AMONG:
             by_bin = np.unpackbits(members.astype("<i8").view(np.uint8), bitorder="little")
             return by_bin.view(np.bool_)[self._table.bins[:, feature][rows]]
-        values = self._table.values[feature][rows]
+        values: Floats = self._table.values[feature][rows]
         if op == BELOW:
             return ~(values >= threshold) if gaps_yes else values < threshold
         return np.isnan(values)

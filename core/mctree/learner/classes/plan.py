@@ -27,8 +27,9 @@ class ClassPlan:
         self.task = task
 
     def publish_baseline(self) -> int:
-        baseline = greedy if has_risk_baseline("frontier", self.task.objective) else c45
-        return baseline.publish_as_baseline(self.task)
+        if has_risk_baseline("frontier", self.task.objective):
+            return greedy.publish_as_baseline(self.task)
+        return c45.publish_as_baseline(self.task)
 
     def taught_table(self) -> BinnedTable | None:
         task, course = self.task, class_course(self.task, self._trial)

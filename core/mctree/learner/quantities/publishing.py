@@ -46,7 +46,8 @@ class QuantityPublisher(Publisher):
                 lacks,
             ]
         )
-        merits = np.where(niches, self._merit(self._root_loss - saved, n_leaves)[:, None], -np.inf)
+        merit = self._merit(np.asarray(self._root_loss - saved), n_leaves)
+        merits = np.where(niches, merit[:, None], -np.inf)
         is_kept = np.zeros(len(ends), np.bool_)
         is_kept[merits.argmax(axis=0)[merits.max(axis=0) > self._records]] = True
         self._records = np.maximum(self._records, merits.max(axis=0))

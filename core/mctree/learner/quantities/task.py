@@ -87,7 +87,7 @@ class QuantityTask(Task, ABC):
 
     def _squared_residuals(self, weights: Floats) -> Floats:
         residuals = (self.amounts - self.sizes) ** 2
-        return np.divide(residuals, weights, out=np.zeros(self.n_rows), where=weights > 0)
+        return np.asarray(residuals / np.where(weights > 0, weights, np.inf))
 
     def _target_codes(self) -> Ints:
         assert self.train.target is not None

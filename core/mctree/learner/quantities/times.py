@@ -45,5 +45,5 @@ def _as_count(problem: Problem) -> Problem:
         problem,
         schema=replace(problem.schema, outcome=Count()),
         train=Time.as_count(train, train),
-        test=None if test is None else Time.as_count(test, train),
+        test=None if test is None else Time.as_count(test, test),
     )
