@@ -15,6 +15,6 @@ def default_leaf_rows(objective: str, n_train: int, n_labels: int) -> int:
     if objective in RISK_OBJECTIVES:
         return min(max(int(_SHARE_OF_A_CLASS * n_train / n_labels), 1), _MOST_ROWS)
     if objective in VALUE_OBJECTIVES:
-        fewest = min(max(n_train // 4, 1), _FEWEST_ROWS_OF_A_VALUE)
+        fewest = min(max(n_train // 4, 2), _FEWEST_ROWS_OF_A_VALUE)
         return min(max(int(_SHARE_OF_A_VALUE * n_train), fewest), _MOST_ROWS)
     return 1
