@@ -20,10 +20,10 @@ def concordance(times, events, weights, values):
 def brier(times, events, weights, risks, horizon):
     """Graf's: the rows whose fate is known, each over the chance of being followed up to it."""
     chances = np.ones(len(times))
-    for time in np.unique(times[~events]):
+    for time in np.unique(times[~events & (times <= horizon)]):
         censored = weights[(times == time) & ~events].sum()
         share = censored / (censored + weights[times > time].sum())
-        chances[np.minimum(times, horizon) > time] *= 1 - share
+        chances[times > time] *= 1 - share
     happened = events & (times <= horizon)
-    is_known = happened | (times >= horizon)
+    is_known = happened | (times > horizon)
     return np.average(is_known * (happened - risks) ** 2 / chances, weights=weights)
