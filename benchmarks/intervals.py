@@ -61,8 +61,8 @@ WORLDS = {
     "300 Poisson counts, about 45 events": World(300, target="poisson"),
     "1,000 overdispersed counts": World(1000, target="overdispersed"),
     "1,000 amounts of money, mostly 0": World(1000, target="amounts"),
-    "300 times, a third censored": World(300, target="time", follow_up=6),
-    "300 times, two thirds censored": World(300, target="time", follow_up=1.05),
+    "300 times, a third censored": World(300, target="time", follow_up=3.3),
+    "300 times, two thirds censored": World(300, target="time", follow_up=0.75),
 }
 FOLDED_WORLDS = {
     "1,000 rows, 33% events": World(1000, (1,)),
@@ -135,7 +135,8 @@ def cart(train: Rows, schema: Schema, n_leaves: int, test: Rows | None = None) -
         model = DecisionTreeRegressor(max_leaf_nodes=n_leaves, min_samples_leaf=30, random_state=0)
         target = train.target
     if train.events is not None:  # martingale residuals
-        target = train.events - Time.as_count(train, train).exposure
+        expected: Any = Time.as_count(train, train).exposure
+        target = train.events - expected
     grown = model.fit(train.values.T, target, train.weights).tree_
     nodes: list[TreeNode] = []
 

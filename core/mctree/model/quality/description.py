@@ -8,7 +8,6 @@ from mctree.model.explain.structure import (
     Nodes,
     Rule,
     TreeColumn,
-    describe_column,
     describe_columns,
     rules_json,
     tree_json,
@@ -22,8 +21,6 @@ from mctree.model.quality.shapes import Figures
 from mctree.model.rows import Label, Rows
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
-
-__all__ = ["Description", "describe_column", "describe_tree", "tree_json"]
 
 
 class Description(Figures):

@@ -4,7 +4,7 @@ An event comes before a censoring at the same time.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -41,7 +41,9 @@ def pairs(time: Floats, event: Mask, weights: Floats, value: Floats) -> tuple[Fl
     def before(by_moment: Floats) -> Floats:
         return np.append(0.0, np.cumsum(by_moment[:-1]))
 
-    def beside(rising: list[Indexes], amounts: Floats, side: Callable[[Floats], Floats]) -> Floats:
+    def beside(
+        rising: Sequence[Indexes], amounts: Floats, side: Callable[[Floats], Floats]
+    ) -> Floats:
         """For each row, the amounts on that side of it in earlier levels, and half of its own."""
         found, passed = np.empty(len(time)), np.zeros(n_moments)
         for rows in rising:
@@ -50,7 +52,8 @@ def pairs(time: Floats, event: Mask, weights: Floats, value: Floats) -> tuple[Fl
             passed += 2 * half
         return found
 
-    agreeing = event * beside(levels, weights, after) + beside(levels[::-1], of_events, before)
+    agreeing = np.where(event, beside(levels, weights, after), 0.0)
+    agreeing += beside(levels[::-1], of_events, before)
     later, earlier = after(sum_by(moment, weights)), before(sum_by(moment, of_events))
     return agreeing, event * later[moment] + earlier[moment]
 

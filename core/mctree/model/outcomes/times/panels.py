@@ -60,7 +60,7 @@ def survival_panels(
     drawn: Sequence[tuple[Pool, Curve]], rows_name: str, time_title: str, horizon: float
 ) -> tuple[ChartPanel, TablePanel]:
     """The Kaplan-Meier plot, and the numbers at risk at its ticks."""
-    ticks = _ticks(max(curve.times[-1] for _, curve in drawn), horizon)
+    ticks = _ticks(max(_last_drawn(curve) for _, curve in drawn), horizon)
     texts = [rough(tick, 4) for tick in ticks]
     x: Axis = {
         "title": time_title,
@@ -71,15 +71,27 @@ def survival_panels(
     spread = np.linspace(0, 4, len(drawn)).round().astype(int) if len(drawn) <= 5 else range(8)
     for (pool, curve), place in zip(drawn, cycle(spread), strict=False):
         name = pool_name(pool.group, pool.leaf_ids)
-        marks.append(mark("line", _steps(curve, horizon, ticks[-1]), _COLOURS[place], name))
+        marks.append(
+            mark(
+                "line",
+                _steps(curve, horizon, min(_last_drawn(curve), ticks[-1])),
+                _COLOURS[place],
+                name,
+            )
+        )
         rows.append(row([name, *map(count, curve.rows_at(ticks))]))
     y = axis("Without the event", [0, 1], percent=True)
-    note = "A Kaplan-Meier curve is rough towards its end, where few are still at risk."
+    note = f"A curve grows rough towards its end, and stops when under {SMALLEST_LEAF} are at risk."
     columns = [column(time_title, "text"), *map(column, texts)]
     return (
         chart("survival", f"Kaplan-Meier curves, on {rows_name}", x, y, marks, note),
         table("at_risk", f"Numbers at risk, on {rows_name}", columns, rows),
     )
+
+
+def _last_drawn(curve: Curve) -> float:
+    """One event among the last few would pull a curve down to nothing."""
+    return float(curve.times[curve.at_risk >= SMALLEST_LEAF].max(initial=0))
 
 
 def _ticks(last: float, horizon: float) -> Floats:
@@ -95,7 +107,7 @@ def _steps(curve: Curve, horizon: float, end: float) -> list[tuple[float, float]
         if survival < level and time <= end:
             points += [(time, level), (time, survival)]
             level = survival
-    return [*points, (float(min(curve.times[-1], end)), level)]
+    return [*points, (float(end), level)]
 
 
 def leaves_panel(tree: Tree, outcome: "Time", by: str) -> TablePanel:
@@ -117,7 +129,7 @@ def leaves_panel(tree: Tree, outcome: "Time", by: str) -> TablePanel:
         cells += _cells(node.test_rows, outcome.horizon, SMALLEST_LEAF) * has_test
         rows.append(row(cells, leaf, [strong]))
     note = (
-        f"The leaves, highest hazard first. Risk is that of the event by {by}, and the median is "
+        f"The leaves, highest hazard first. Risk is that of the event {by}, and the median is "
         "the time by which half have had it. A dash means that follow-up does not reach so far"
         f"{f', or that there are under {SMALLEST_LEAF} test rows' * has_test}."
     )
@@ -125,7 +137,7 @@ def leaves_panel(tree: Tree, outcome: "Time", by: str) -> TablePanel:
 
 
 def rows_panel(root: TreeNode, horizon: float, by: str) -> TablePanel:
-    columns = [column("Set", "text"), *map(column, ("Rows", "Events", f"Risk by {by}"))]
+    columns = [column("Set", "text"), *map(column, ("Rows", "Events", f"Risk {by}"))]
     rows = [
         row([SET_TITLES[name], *_cells(own, horizon, SMALLEST_GROUP)])
         for name in ROW_SETS
@@ -151,7 +163,7 @@ def _cells(own: Sums | None, horizon: float, fewest: int) -> list[str]:
 
 def calibration_panel(curves: Curves, by: str, rows_name: str) -> TablePanel:
     columns = [
-        column("Rows of", "text"),
+        column("Leaves or group", "text"),
         *map(column, ("Rows", "Predicted", "Observed")),
         interval_column(),
     ]
@@ -167,5 +179,5 @@ def calibration_panel(curves: Curves, by: str, rows_name: str) -> TablePanel:
         for point in curves["calibration"]
     ]
     note = f"Rows are left out if they are under {SMALLEST_GROUP}, or their follow-up ends sooner."
-    title = f"Predicted and observed risk by {by}, on {rows_name}"
+    title = f"Predicted and observed risk {by}, on {rows_name}"
     return table("risks", title, columns, rows, note)

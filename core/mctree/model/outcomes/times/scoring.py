@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self, cast
 import numpy as np
 
 from mctree.errors import Notice
-from mctree.messages import counted, number_text, quote
+from mctree.messages import counted
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.quantities.scoring import Levels, QuantityScorer, like_leaves
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, Scale, Terms
@@ -26,6 +26,7 @@ from mctree.model.rows import Rows
 from mctree.model.tree import RowSet, Sums
 
 if TYPE_CHECKING:
+    from mctree.model.outcomes.times.answers import TimeAnswers
     from mctree.model.outcomes.times.outcome import Time
 
 _FEW_EVENTS = 10
@@ -61,10 +62,11 @@ class TimeScorer(QuantityScorer):
 
     @property
     def name(self) -> str:
-        return f"the event by {self.when(self.outcome.horizon)}"
+        return f"{self._words.event_text} {self._words.horizon_text}"
 
-    def when(self, time: float) -> str:
-        return f"{number_text(time)} {self.outcome.unit or ''}".strip()
+    @cached_property
+    def _words(self) -> "TimeAnswers":
+        return self.outcome.answers(self.tree, self.schema)
 
     @cached_property
     def values(self) -> Floats:
@@ -170,7 +172,7 @@ class TimeScorer(QuantityScorer):
 
     def _chart(self, series: Sequence[Series]) -> Panel:
         note = (
-            f"In the chart of risks by {self.when(self.outcome.horizon)}, a point is a leaf or a "
+            f"In the chart of risks {self._words.horizon_text}, a point is a leaf or a "
             "group, with its 95% interval. On the diagonal, risks are right."
         )
         titles = "Predicted against observed", "Predicted risk", "Observed risk (Kaplan-Meier)"
@@ -185,7 +187,7 @@ class TimeScorer(QuantityScorer):
         chart, at_risk = panels.survival_panels(drawn, on, title, outcome.horizon)
         if not (curves and curves["calibration"]):
             return [chart, at_risk]
-        table = panels.calibration_panel(curves, self.when(outcome.horizon), new)
+        table = panels.calibration_panel(curves, self._words.horizon_text, new)
         return [chart, self._chart([Series(new.capitalize(), curves)]), at_risk, table]
 
     def panels(self, figures: Figures) -> list[Panel]:
@@ -196,7 +198,7 @@ class TimeScorer(QuantityScorer):
             if (own := [train[place] for place in pool.places if train[place].n])
         ]
         on_test = figures["curves"]["test"] if figures["curves"] else None
-        leaves = panels.leaves_panel(self.tree, self.outcome, self.when(self.outcome.horizon))
+        leaves = panels.leaves_panel(self.tree, self.outcome, self._words.horizon_text)
         return [leaves, *self._shown(drawn, "training rows", on_test, "test rows")]
 
     def assessment_panels(self, assessed: Assessment, scored: Sample | None) -> list[Panel]:
@@ -207,9 +209,7 @@ class TimeScorer(QuantityScorer):
         return self._shown(drawn, "these rows", assessed["curves"], "these rows")
 
     def rows_panel(self, metrics: MetricSets) -> TablePanel:
-        return panels.rows_panel(
-            self.tree.nodes[0], self.outcome.horizon, self.when(self.outcome.horizon)
-        )
+        return panels.rows_panel(self.tree.nodes[0], self.outcome.horizon, self._words.horizon_text)
 
     def warnings(self, metrics: MetricSets) -> list[Notice]:
         found, risks = super().warnings(metrics), self.outcome.risks(self.tree)[:, 0]
@@ -233,11 +233,10 @@ class TimeScorer(QuantityScorer):
         yield from found
 
     def terms(self) -> Terms:
-        outcome = self.outcome
         return Terms(
             answer="survival curve",
-            subject=f"The event is {quote(outcome.event_value)} in {outcome.event_column}, other "
-            f"rows are censored, and risks are by {self.when(outcome.horizon)}.",
+            subject=f"The event is {self._words.event_text}, other "
+            f"rows are censored, and risks are {self._words.horizon_text}.",
             limit="It is rough where few are still at risk, and it assumes that censoring tells "
             "nothing of prognosis. Where another event, such as death, rules this one out, risks "
             "are too high.",
