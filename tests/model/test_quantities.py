@@ -133,8 +133,8 @@ def test_a_time_is_explained_by_its_risk_against_the_average():
         "Predicted risk of status = dead within 5 years: 25% (95% interval 14% to 41%), against an "
         "average of 62%. This is prognostic group 1 of 2. The hazard ratio is about 0.50 because x "
         "is 0 (below 0.5; takes off 0.50). The effects start from the average hazard ratio of 1. "
-        "40 training rows were like this one. 20 had the event, and the median time to it is about "
-        "6 years."
+        "40 training rows were like this one. 20 had the event during follow-up, and the median "
+        "time to it is about 6 years."
     )
     [way] = answer["explanation"]["counterfactuals"]
     assert (way["risk"], way["direction"]) == (1, "higher")
@@ -154,6 +154,8 @@ def test_a_risk_beyond_follow_up_is_unknown_in_json_in_csv_and_in_words():
     [row] = csv.DictReader(table.splitlines())
     assert {(answer[name], row[name]) for name in ("risk", "low", "high", "group")} == {(None, "")}
     assert row["explanation"].startswith("The risk of status = dead by y 10 is unknown")
+    assert "within 10 months" in explained(tree, replace(schema, target="Months"), {"x": 0})["text"]
+    assert json.loads(export(tree, schema, "json").content)["horizon"] == 10
 
 
 @pytest.mark.parametrize("outcome", [Number(), Count()], ids=lambda outcome: outcome.kind)

@@ -93,6 +93,7 @@ def leaks(answers, markers):
         (2, {"method": "c45"}),
         (3, {**BUSHY, "outcome": "number"}),
         (6, {**BUSHY, "outcome": "count", "exposure_column": "years"}),
+        (7, {**BUSHY, "outcome": "time", "event_column": "died", "event_value": 1}),
     ],
 )
 def test_no_rare_value_is_stored_or_shown_unless_a_test_names_it(service, seed, options):

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import httpx
@@ -6,8 +7,9 @@ import pytest
 import tritonclient.http as triton
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
-from tests.support.calls import predict
-from tests.support.jobs import patients, serve_quick_tree
+from tests.support.calls import predict, publish, unused_name
+from tests.support.jobs import as_csv, patients, serve_quick_tree, train, upload
+from tests.support.outcomes import claims
 
 RECORDS = [{k: v for k, v in r.items() if k != "outcome"} for r in patients(50, seed=3)]
 COMPLETE = [record for record in RECORDS if record["dose"] is not None]
@@ -120,3 +122,34 @@ def test_a_long_compressed_request_gets_the_native_answers(service, client, codi
     assert result.as_numpy("probabilities").shape == (len(records), 3)
     warned = {str(row): p["warnings"] for row, p in enumerate(expected) if p["warnings"]}
     assert json.loads(result.get_response()["parameters"]["warnings"]) == warned
+
+
+@pytest.mark.slow
+def test_tensors_and_files_give_a_counts_fields_as_records_do(service):
+    example, name = claims(), unused_name()
+    quick = {"iterations": 20, "teacher": "off", "max_leaves": 3}
+    job = train(service, upload(service, example.records), **example.options, **quick)
+    publish(service, name, tree_id=job["recommended_tree_id"])
+    records = [{"power": 50, "region": "east", "years": 0.5}]
+    records += [{"power": 150, "region": "west", "years": None}]
+    served = predict(service, f"/models/{name}", records, strict=True)["predictions"]
+    fields = ["value", "low", "high", "relativity", "expected"]
+    wanted = {field: [prediction.get(field) for prediction in served] for field in fields}
+    assert wanted["expected"] == [wanted["value"][0] / 2, None]
+
+    def outputs(*columns):
+        inputs = [
+            {"name": c, "datatype": "BYTES", "shape": [2], "data": [r[c] for r in records]}
+            for c in columns
+        ]
+        reply = service.client.post(
+            f"{service.url}/v2/models/{name}/infer", json={"inputs": inputs}
+        )
+        return {output["name"]: output["data"] for output in reply.json()["outputs"][:-1]}
+
+    assert outputs("power", "region", "years") == wanted
+    assert list(outputs("power", "region")) == fields[:-1]
+    sent = {"content": as_csv(records), "headers": {"Content-Type": "text/csv"}}
+    reply = service.client.post(f"/models/{name}/predict", **sent)
+    rows = list(csv.DictReader(reply.text.splitlines()))
+    assert {f: [float(row[f]) if row[f] else None for row in rows] for f in fields} == wanted

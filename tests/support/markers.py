@@ -51,7 +51,11 @@ def marked_table(seed: int, with_groups: bool, outcome: str = "class") -> Marked
         record["email"] = f"zqmail{place}@example.org"
         if with_groups:
             record["person"] = f"zqperson{max(place, 19) // 2}"
-    if outcome != "class":
+    if outcome == "time":  # its curves show single times, so those are no markers
+        for record in records:
+            time = rng.exponential(3 if record["outcome"] == "bad" else 30)
+            record |= {"outcome": min(round(time, 1), 40), "died": int(time < 40)}
+    elif outcome != "class":
         markers += _give_amounts(rng, records, outcome)
     if with_groups:  # many rows, but one person
         job = word()

@@ -8,6 +8,7 @@ from typing import Any
 from mctree.errors import Notice
 from mctree.messages import notice, quote, rough
 from mctree.model.common import proven_common
+from mctree.model.outcomes.scorer import SMALLEST_LEAF
 from mctree.model.ranges import rounded_range
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree, TreeNode
@@ -26,7 +27,6 @@ _QUOTE_NO_CELL = frozenset(
         *("recall_below_floor", "few_events", "other_states", "looks_like_time"),
     ]
 )
-_FEWEST_SUMMED_ROWS = 5  # no figure of fewer test rows is shown
 
 
 def disclosed(tree: Tree, schema: Schema) -> tuple[Tree, Schema]:
@@ -121,7 +121,7 @@ def _without_strays(feature: Feature) -> Feature:
 
 def _without_lone_targets(node: TreeNode) -> TreeNode:
     """A leaf has a least number of training rows, but may have a single test row."""
-    if (sums := node.test_rows) is None or not sums.target or sums.n >= _FEWEST_SUMMED_ROWS:
+    if (sums := node.test_rows) is None or not sums.target or sums.n >= SMALLEST_LEAF:
         return node
     rounded = tuple(float(rough(amount)) for amount in sums.target)
     return replace(node, test_rows=sums._replace(target=rounded))

@@ -10,7 +10,8 @@ def title(tree: Tree, schema: Schema) -> str:
     leaves = "1 leaf" if tree.n_leaves == 1 else f"{tree.n_leaves} leaves"
     noun = "weighted training row" if tree.nodes[0].train.weights else "training row"
     rows = counted(tree.nodes[0].train.n, noun)
-    return one_line(f"Decision tree for {schema.target}: {leaves}, {rows}")
+    subject = schema.outcome.looks(tree, schema).subject()
+    return one_line(f"Decision tree for {subject}: {leaves}, {rows}")
 
 
 def notes(tree: Tree, schema: Schema) -> list[str]:

@@ -63,6 +63,10 @@ class Looks(ABC):
     def caption(self, leaf_id: int) -> str:
         """A leaf's answer, and what it rests on."""
 
+    def subject(self) -> str:
+        """What the tree is for, in a title."""
+        return self.schema.target
+
     def legend(self) -> list[LegendEntry]:
         return []
 

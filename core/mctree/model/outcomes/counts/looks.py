@@ -26,9 +26,11 @@ class CountLooks(QuantityLooks):
         rate = own.amount / own.exposure if own.exposure else 0.0
         return f"rate {self.answers.amount(rate, node_id)}"
 
+    def subject(self) -> str:
+        return self.answers.name + self.answers.per
+
     def note(self) -> str:
         return one_line(
-            f"Each box gives its training rows and their rate of {self.answers.name}"
-            f"{self.answers.per}. Its bar marks that rate, and spans its 95% interval. "
-            f"{self.scale_note()}"
+            f"Each box gives its training rows and their rate of {self.subject()}. "
+            f"Its bar marks that rate, and spans its 95% interval. {self.scale_note()}"
         )

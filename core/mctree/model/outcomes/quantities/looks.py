@@ -5,10 +5,10 @@ from abc import abstractmethod
 from typing import cast
 
 from mctree.messages import counted, one_line
-from mctree.model.common import FEWEST_PEOPLE
 from mctree.model.explain.appearance import PALETTE
 from mctree.model.outcomes.looks import LegendEntry, Looks, NodeLook
 from mctree.model.outcomes.quantities.answers import QuantityAnswers
+from mctree.model.outcomes.scorer import SMALLEST_LEAF
 from mctree.model.schema import Schema
 from mctree.model.tree import Sums, Tree
 
@@ -87,7 +87,7 @@ class QuantityLooks(Looks):
             return None
         if not sums.n:
             return "no rows"
-        if sums.n < FEWEST_PEOPLE:
+        if sums.n < SMALLEST_LEAF:
             return counted(sums.n, "row")
         return one_line(f"{self.observed(sums, node_id)} for {counted(sums.n, 'row')}")
 

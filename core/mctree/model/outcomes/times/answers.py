@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _Z = 1.959964
 _CLEAR_RATIO = 1.1
+_UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
 
 
 class TimeAnswers(QuantityAnswers):
@@ -55,6 +56,9 @@ class TimeAnswers(QuantityAnswers):
             *(Output(name, by_node, is_exported=False) for name, by_node in others.items()),
         )
 
+    def about(self) -> dict[str, Any]:
+        return {"horizon": self.time.horizon}
+
     def node(self, node_id: int) -> NodeFields:
         fields = super().node(node_id)
         if self.tree.nodes[node_id].test is None or not node_id:
@@ -88,7 +92,7 @@ class TimeAnswers(QuantityAnswers):
         if not sums.n:
             return said
         n_events = TimeSums.of(sums).n_events
-        said += f" {f'{n_events:,}' if n_events else 'None'} had the event"
+        said += f" {f'{n_events:,}' if n_events else 'None'} had the event during follow-up"
         median = self.median_text(leaf_id)
         return f"{said}, and the median time to it is {median}." if median else f"{said}."
 
@@ -105,7 +109,7 @@ class TimeAnswers(QuantityAnswers):
     @property
     def horizon_text(self) -> str:
         horizon = self.time_text(self.time.horizon, exactly=True)
-        return f"within {horizon}" if self.time.unit else f"by {self.name} {horizon}"
+        return f"within {horizon}" if self._unit else f"by {self.name} {horizon}"
 
     def median_text(self, node_id: int) -> str | None:
         median = self.curves[node_id].median
@@ -113,7 +117,17 @@ class TimeAnswers(QuantityAnswers):
 
     def time_text(self, time: float, *, exactly: bool = False) -> str:
         digits = number_text(time) if exactly else rough(time)
-        return f"{digits} {self.time.unit}" if self.time.unit else digits
+        return f"{digits} {self._unit}" if self._unit else digits
+
+    @property
+    def _unit(self) -> str | None:
+        """A column called "months" needs none stated."""
+        return self.time.unit or (self.name.lower() if self.name.lower() in _UNITS else None)
+
+    @cached_property
+    def _places(self) -> list[int]:
+        """Hazard ratios are quoted to two decimals."""
+        return [max(place, -2) for place in super()._places]
 
     def _value_bounds(self) -> Floats:
         """The hazard ratio's 95% interval, as that of a rate of events."""

@@ -57,15 +57,18 @@ class TimeLooks(QuantityLooks):
     def observed(self, sums: Sums, node_id: int) -> str:
         return _risk_text(1 - float(TimeSums.of(sums).curve.at(self.answers.time.horizon)[0]))
 
+    def subject(self) -> str:
+        return f"{self.answers.event_text} {self.answers.horizon_text}"
+
     def note(self) -> str:
         answers = self.answers
         weights = "" if self.tree.nodes[0].train.weights is None else " Figures are by weight."
         return one_line(
-            f"Each box gives its training rows and their risk of {answers.event_text} "
-            f"{answers.horizon_text}. Its bar, from 0% to 100%, marks that risk and spans its 95% "
+            f"Each box gives its training rows and their risk of {self.subject()}. "
+            "Its bar, from 0% to 100%, marks that risk and spans its 95% "
             "interval. A leaf's curve is the share still without the event (Kaplan-Meier), up to "
-            f"{answers.time_text(self._end)}, beside that of all rows in grey; the upright line is "
-            f"the horizon.{weights}"
+            f"{answers.time_text(self._end)}, beside that of all rows as a thin line; the "
+            f"dotted line is the horizon.{weights}"
         )
 
     @cached_property
