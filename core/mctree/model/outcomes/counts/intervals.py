@@ -56,6 +56,6 @@ def _node_dispersion(sums: Sums, pooled: float) -> float:
     return (events * own + _POOLED_EVENTS * pooled) / (events + _POOLED_EVENTS)
 
 
-def gamma_quantile(shape: Any, z: float) -> Any:
+def gamma_quantile(shape: Any, z: Any) -> Any:
     """Wilson and Hilferty's approximation, at the normal distribution's quantile `z`."""
     return shape * (1 - 1 / (9 * shape) + z / (3 * shape**0.5)) ** 3
