@@ -69,6 +69,15 @@ def test_pooled_groups_have_their_own_risks_curves_and_numbers_at_risk():
         assert survival == pytest.approx(kaplan_meier(train).evaluate(times), abs=0.01)
 
 
+def test_leaves_that_are_pooled_after_the_test_rows_are_gone_give_their_groups_risks():
+    kept, schema = SCHEMA.outcome.scorer(TREE, SCHEMA).kept(TEST), with_outcome(cut_offs=(0.4,))
+    scorer = schema.outcome.scorer(TREE, schema)
+    late, exact = (scorer.figures(test)["curves"]["test"]["calibration"] for test in (kept, TEST))
+    assert [point["group"] for point in late] == [1, 2]
+    for name in "observed", "low", "high":
+        assert [p[name] for p in late] == pytest.approx([p[name] for p in exact], abs=0.005)
+
+
 def test_a_rival_with_another_horizon_is_read_at_this_one():
     same = evaluate(TREE, SCHEMA, TEST, against=Rival(TREE, with_outcome(horizon=1.0), TEST))
     assert [gap["value"] for gap in same["difference"].values()] == [0, 0]

@@ -6,14 +6,14 @@ from dataclasses import replace
 from statistics import fmean, median_low, variance
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 from typing_extensions import TypedDict
 
 from mctree.evidence.stability import Stability, Structure, stability, structure
 from mctree.messages import refused
 from mctree.model.outcomes.scorer import FoldFigures
 from mctree.model.quality import splitting
-from mctree.model.quality.intervals import Z_95, wilson
+from mctree.model.quality.intervals import wilson
 from mctree.model.quality.methods import INTERVAL_NOTES
 from mctree.model.quality.metrics import METRICS
 from mctree.model.schema import Problem, Schema
@@ -159,10 +159,11 @@ def _estimate(name: str, trees: Sequence[FoldTree], folds: int, schema: Schema) 
         least = wilson(np.array(min(mean / scale, 1)), np.array(n_rows))
         low, high = min(low, scale * float(least.low)), max(high, scale * float(least.high))
     if summed := sum(tree.get("variances", {}).get(name, 0) for tree in scored):
-        reach = Z_95 * math.sqrt(summed * n_repeats) / len(scored)
+        reach = float(ndtri(0.975)) * math.sqrt(summed * n_repeats) / len(scored)
         ends = mean - reach, mean + reach
         if metric.floor == 0 and mean:  # losses are skewed, so theirs is made on the log scale
-            ends = mean / math.exp(reach / mean), mean * math.exp(reach / mean)
+            factor = math.exp(reach / mean)
+            ends = mean / factor, mean * factor
         low, high = min(low, ends[0]), max(high, ends[1])
     return {
         "mean": mean,

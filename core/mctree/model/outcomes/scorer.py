@@ -57,6 +57,7 @@ class Terms(NamedTuple):
     subject: str  # a sentence on what is predicted, or ""
     limit: str  # a sentence on what a leaf's answer cannot tell
     definitions: dict[str, str]
+    cut_off: str = ""  # the words before a tree's `threshold`
 
 
 @dataclass(frozen=True)

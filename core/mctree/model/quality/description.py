@@ -28,6 +28,7 @@ class Description(Figures):
     classes: NotRequired[list[Label]]
     class_keys: NotRequired[list[str]]
     positive_class: NotRequired[Label | None]
+    horizon: NotRequired[float]
     outputs: list[str]  # what an SQL export can give, the default first
     weighted: bool  # rates, probabilities and metrics go by the rows' weights
     main_metric: str  # the one to read first

@@ -204,4 +204,6 @@ def groups_table(
             ends = found.get("intervals", {}).get(name)
             own += [formats.metric(found.get(name), name), formats.interval(ends, name)]
         rows.append(row([value, formats.count(group["n"]), *own]))
-    return table("groups", f"Breakdown by {by}", headings, rows, note)
+    if any(group["pooled"] for group in groups):
+        note += " Small groups are pooled in the last row, so that none shows a person."
+    return table("groups", f"Breakdown by {by}", headings, rows, note.strip() or None)

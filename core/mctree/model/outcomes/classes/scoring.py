@@ -180,6 +180,7 @@ class ClassScorer(Scorer):
             subject="" if event is None else f"The event, or positive class, is {event}.",
             limit="It is rough where the leaf is small, and it assumes that the classes are as "
             "common as in training.",
+            cut_off="Positive where the probability is at least",
             definitions={
                 "Probability": "A leaf's rate in training after adding one row, shared out as the "
                 "classes are overall, so that none is zero.",

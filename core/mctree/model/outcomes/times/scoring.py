@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, cast
 
@@ -12,9 +12,10 @@ from mctree.errors import Notice
 from mctree.messages import counted
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.quantities.scoring import Levels, QuantityScorer, like_leaves
-from mctree.model.outcomes.scorer import SMALLEST_GROUP, Scale, Terms
+from mctree.model.outcomes.scorer import SMALLEST_GROUP, Kept, Scale, Terms
 from mctree.model.outcomes.times import formulas, panels
-from mctree.model.outcomes.times.curve import Curve, TimeSums
+from mctree.model.outcomes.times.curve import TimeSums
+from mctree.model.outcomes.times.follow_up import Cases, FollowUp, StoredCurves
 from mctree.model.quality import formats
 from mctree.model.quality.bootstrap import Draws
 from mctree.model.quality.intervals import Z_95
@@ -31,23 +32,6 @@ if TYPE_CHECKING:
 
 _FEW_EVENTS = 10
 _MOST_CURVES = 8  # in one chart
-
-
-@dataclass(frozen=True)
-class FollowUp(Sample):
-    """It keeps its rows too, since a Kaplan-Meier curve is no sum."""
-
-    cases: Rows = field(kw_only=True)
-    reached: Indexes = field(kw_only=True)
-
-    def curve(self, leaves: Indexes) -> Curve | None:
-        """Of the rows in these leaves. A person's several rows are no surer than one."""
-        own = self.cases.take(np.isin(self.reached, leaves))
-        if own.target is None or own.events is None or not len(own):
-            return None
-        curve = Curve.of(own.target, own.events, own.weights)
-        n_people = len(own) if own.groups is None else len(np.unique(own.groups))
-        return curve._replace(variance=curve.variance * len(own) / n_people)
 
 
 class TimeScorer(QuantityScorer):
@@ -82,11 +66,24 @@ class TimeScorer(QuantityScorer):
             return None
         concordance, brier = TimeSums.of(cast(Sums, self.tree.nodes[0].sums(rows))).figures
         means = 1, concordance, 1, 1 - concordance, brier
-        return replace(sample, sums=np.outer(means, sample.weight))
+        sample = replace(sample, sums=np.outer(means, sample.weight))
+        by_leaf = [self.tree.nodes[leaf].sums(rows) for leaf in self.tree.leaf_ids]
+        return StoredCurves(**vars(sample), by_leaf=by_leaf)
+
+    def figures(self, test: Rows | Kept | None) -> Figures:
+        """What was kept knows nothing of later cut-offs. But only it knows the rows' groups."""
+        found = super().figures(test)
+        if self.outcome.cut_offs and not isinstance(test, Rows) and not self.schema.group_column:
+            found["curves"] = super().figures(None)["curves"]
+        return found
+
+    def _figures(self, train: Sample | None, test: Sample | None) -> Figures:
+        """In training rows a leaf's risk is the observed one, so they have no calibration."""
+        return super()._figures(None, test)
 
     def sample(self, rows: Rows, leaf: Indexes) -> Sample:
         cases = replace(rows, values=rows.values[:0])
-        return FollowUp(**vars(super().sample(rows, leaf)), cases=cases, reached=leaf)
+        return Cases(**vars(super().sample(rows, leaf)), cases=cases, reached=leaf)
 
     def _of_rows(self, rows: Rows, leaf: Indexes) -> list[Floats]:
         assert rows.target is not None
@@ -106,7 +103,7 @@ class TimeScorer(QuantityScorer):
 
     def levels_by(self, sample: Sample, key: Indexes, n_keys: int, z: float = Z_95) -> Levels:
         observed = np.full((n_keys, 3), math.nan)
-        for one in np.unique(key) if isinstance(sample, FollowUp) else ():
+        for one in np.unique(key):
             if curve := cast(FollowUp, sample).curve(np.unique(sample.leaf[key == one])):
                 widened = curve._replace(variance=curve.variance * (z / Z_95) ** 2)
                 observed[one] = 1 - widened.at(self.outcome.horizon)[[0, 2, 1]]
@@ -129,7 +126,6 @@ class TimeScorer(QuantityScorer):
         ]
 
     def _curves(self, sample: Sample) -> Curves:
-        """Stored sums have none. In training rows, a leaf's risk is the observed one anyway."""
         pools = self._pools(sample.counts()[0].astype(np.float64), self.tree.n_leaves)
         keys = np.empty(sample.n_leaves, np.intp)
         for key, pool in enumerate(pools):
@@ -178,10 +174,10 @@ class TimeScorer(QuantityScorer):
         titles = "Predicted against observed", "Predicted risk", "Observed risk (Kaplan-Meier)"
         return calibration_chart(series, titles, note, percent=True)
 
-    def _shown(
-        self, drawn: Sequence[tuple[panels.Pool, Curve]], on: str, curves: Curves | None, new: str
-    ) -> list[Panel]:
-        """The survival curves that are `drawn` of some rows, and the calibration of `new` ones."""
+    def _shown(self, sample: FollowUp, on: str, curves: Curves | None, new: str) -> list[Panel]:
+        """The survival curves of a sample, and the calibration of `new` rows."""
+        pools = self._pools(sample.counts()[0].astype(np.float64), _MOST_CURVES)
+        drawn = [(pool, curve) for pool in pools if (curve := sample.curve(pool.places))]
         outcome = self.outcome
         title = f"{outcome.label or self.schema.target}{f' ({outcome.unit})' * bool(outcome.unit)}"
         chart, at_risk = panels.survival_panels(drawn, on, title, outcome.horizon)
@@ -191,22 +187,15 @@ class TimeScorer(QuantityScorer):
         return [chart, self._chart([Series(new.capitalize(), curves)]), at_risk, table]
 
     def panels(self, figures: Figures) -> list[Panel]:
-        train = [self.tree.nodes[leaf].train for leaf in self.tree.leaf_ids]
-        drawn = [
-            (pool, Curve.pooled([TimeSums.of(sums).curve for sums in own]))
-            for pool in self._pools(np.array([sums.n for sums in train], np.float64), _MOST_CURVES)
-            if (own := [train[place] for place in pool.places if train[place].n])
-        ]
+        train = cast(FollowUp, self.stored("train"))
         on_test = figures["curves"]["test"] if figures["curves"] else None
         leaves = panels.leaves_panel(self.tree, self.outcome, self._words.horizon_text)
-        return [leaves, *self._shown(drawn, "training rows", on_test, "test rows")]
+        return [leaves, *self._shown(train, "training rows", on_test, "test rows")]
 
     def assessment_panels(self, assessed: Assessment, scored: Sample | None) -> list[Panel]:
         if not isinstance(scored, FollowUp) or scored.n_rows < SMALLEST_GROUP:
             return []
-        pools = self._pools(scored.counts()[0].astype(np.float64), _MOST_CURVES)
-        drawn = [(pool, curve) for pool in pools if (curve := scored.curve(pool.places))]
-        return self._shown(drawn, "these rows", assessed["curves"], "these rows")
+        return self._shown(scored, "these rows", assessed["curves"], "these rows")
 
     def rows_panel(self, metrics: MetricSets) -> TablePanel:
         return panels.rows_panel(self.tree.nodes[0], self.outcome.horizon, self._words.horizon_text)
@@ -240,6 +229,7 @@ class TimeScorer(QuantityScorer):
             limit="It is rough where few are still at risk, and it assumes that censoring tells "
             "nothing of prognosis. Where another event, such as death, rules this one out, risks "
             "are too high.",
+            cut_off="The leaves are pooled into groups at the risks",
             definitions={
                 "Risk": "One less the Kaplan-Meier survival of a leaf at the horizon.",
                 "Hazard ratio": "A leaf's events over those expected at the hazard of all the "
