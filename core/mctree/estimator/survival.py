@@ -141,7 +141,10 @@ class MCTreeSurvival(TreeEstimator):
                 'followed. Such as numpy.rec.fromarrays([status == 2, days], names="died,days").',
             )
         times = check_array(columns[1], ensure_2d=False, dtype=np.float64, input_name="y")
-        return np.rec.fromarrays([columns[0], times], names=list(map(str, names)))
+        event, time = map(str, names)
+        followed = np.empty(len(times), dtype=[(event, bool), (time, np.float64)])
+        followed[event], followed[time] = columns[0], times
+        return followed
 
     def _outcome_options(self, given: Given) -> dict[str, Any]:
         return {"outcome": "time", "event_column": given.event_name, "event_value": 1}
