@@ -94,6 +94,7 @@ def test_a_tiny_table_gives_the_trees_of_brute_force(kind, draw, seed):
     assert found == pytest.approx(least_losses(values, loss, max_leaves), rel=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("direction", ["increasing", "decreasing"])
 def test_no_candidate_breaks_a_direction(kind, direction):
     example = example_of(kind, weighted=True)
@@ -114,6 +115,7 @@ def test_no_candidate_breaks_a_direction(kind, direction):
             assert (sign * np.diff(levels) >= 0).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_noise_gives_one_or_two_leaves(kind, seed):
     example = EXAMPLES[kind](300, seed)
