@@ -1,11 +1,10 @@
 """A rate's 95% interval, which widens where amounts vary more than Poisson's law allows."""
 
-from typing import Any
-
 import numpy as np
 
 from mctree.model.arrays import Floats
 from mctree.model.outcomes.counts.sums import CountSums
+from mctree.model.outcomes.quantities.gamma import gamma_quantile
 from mctree.model.tree import Sums, Tree
 
 _Z = 1.959964
@@ -54,8 +53,3 @@ def _node_dispersion(sums: Sums, pooled: float) -> float:
         return pooled
     events = min(sums.n - 1, CountSums(*sums.target).amount / pooled)
     return (events * own + _POOLED_EVENTS * pooled) / (events + _POOLED_EVENTS)
-
-
-def gamma_quantile(shape: Any, z: Any) -> Any:
-    """Wilson and Hilferty's approximation, at the normal distribution's quantile `z`."""
-    return shape * (1 - 1 / (9 * shape) + z / (3 * shape**0.5)) ** 3

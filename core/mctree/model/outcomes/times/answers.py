@@ -10,9 +10,9 @@ import numpy as np
 from mctree.messages import number_text, percent, rough
 from mctree.model.arrays import Floats
 from mctree.model.outcomes.answers import Aim, CurvePoint, NodeFields, Output, RuleFields
-from mctree.model.outcomes.counts.intervals import gamma_quantile
 from mctree.model.outcomes.quantities.amounts import Amounts
 from mctree.model.outcomes.quantities.answers import QuantityAnswers
+from mctree.model.outcomes.quantities.gamma import gamma_quantile
 from mctree.model.outcomes.times.curve import Curve, TimeSums
 from mctree.model.rows import label_key
 
