@@ -8,6 +8,7 @@ from functools import cached_property
 from statistics import median_low
 from typing import TYPE_CHECKING, Any, cast
 
+from mctree.messages import counted
 from mctree.model.arrays import Floats
 from mctree.model.explain.reasons import Reason, stated_directions
 from mctree.model.outcomes.answers import Aim, Answers, NodeFields, Output
@@ -61,14 +62,14 @@ class QuantityAnswers(Answers):
 
     def evidence(self, leaf_id: int) -> str:
         leaf = self.tree.nodes[leaf_id].train
-        rows = f"{leaf.n:,} {'weighted ' if leaf.weights else ''}training row"
+        rows = counted(leaf.n, "weighted training row" if leaf.weights else "training row")
         if not leaf_id:
-            return f"This rests on {rows}{'' if leaf.n == 1 else 's'}."
+            return f"This rests on {rows}."
         overall = self._amounts.text(self.values[0], self._effects_place(leaf_id), self._digits(0))
         start = f"The effects start from the {self.overall_name} of {overall}."
         if not leaf.n:
             return f"{start} No training row was like this one, so the nearest ones stand in."
-        return f"{start} {rows}{' was' if leaf.n == 1 else 's were'} like this one."
+        return f"{start} There {'was' if leaf.n == 1 else 'were'} {rows} like this one."
 
     def support(self, leaf_id: int) -> tuple[str, Any]:
         return "n", self.tree.nodes[leaf_id].train.n
