@@ -14,6 +14,7 @@ from mctree.model.storage.stored import tree_to_stored
 from mctree.store.models import open_version
 from mctree.store.records import Candidate, Job, ModelContent, StoredTree, TreeFacts, WholeVersion
 from mctree_service import shapes
+from mctree_service.shapes.trees import Predicted
 from mctree_service.wiring import parts
 
 # They may rest on the test rows, which a version does not keep.
@@ -31,7 +32,7 @@ def describe(stored: StoredTree) -> shapes.TreeJson:
     return {
         "id": stored.summary["id"],
         **facts(stored.summary),
-        "target": schema.target,
+        **_predicted(schema),
         **description,
     }
 
@@ -39,7 +40,7 @@ def describe(stored: StoredTree) -> shapes.TreeJson:
 def describe_version(version: WholeVersion) -> shapes.TreeDetail:
     """Described anew, so that an old version has all that a new one has."""
     (tree, schema), published = open_version(version), version.content["description"]
-    described: Any = {**facts(version.summary), "target": schema.target}
+    described: Any = {**facts(version.summary), **_predicted(schema)}
     described |= describe_tree(tree, schema)
     kept = {name: published[name] for name in _AS_PUBLISHED if name in published}
     if "outcome" in published:
@@ -73,6 +74,11 @@ def content_of(stored: StoredTree) -> ModelContent:
         "software_version": job.software_version,
         "history": job.history(),
     }
+
+
+def _predicted(schema: Schema) -> Predicted:
+    horizon = schema.outcome.editor(schema).choices.get("horizon")
+    return {"target": schema.target, "horizon": horizon}
 
 
 def _description(stored: StoredTree) -> Description:

@@ -1,10 +1,10 @@
-"""What the service stores and shows of jobs and versions for numbers and counts."""
+"""What the service stores and shows of jobs and versions whose outcome is no class."""
 
 import pytest
 
-from tests.support.calls import get, post, publish, refused, unused_name
+from tests.support.calls import get, post, predict, publish, refused, unused_name
 from tests.support.jobs import train, upload
-from tests.support.outcomes import claims
+from tests.support.outcomes import claims, relapses
 
 QUICK = {"max_leaves": 3, "iterations": 5, "teacher": "off"}
 
@@ -44,3 +44,27 @@ def test_a_version_keeps_what_it_published_and_its_kind_of_outcome(api, tariff, 
         assert version[part] == tree[part]
     other = api.client.put(f"/models/{name}", json={"tree_id": job["recommended_tree_id"]})
     refused(other, 409, "its outcome is a class, not a count")
+
+
+def test_a_users_tree_keeps_its_horizon_and_groups(api):
+    example = relapses(300)
+    job = train(api, upload(api, example.records), **example.options, **QUICK)
+    path, first = f"/jobs/{job['id']}/trees", job["recommended_tree_id"]
+    moved = post(api, path, 201, parent_id=first, horizon=6)
+    pooled = post(api, path, 201, parent_id=moved["id"], threshold=[0.2])
+    assert get(api, f"/trees/{pooled['id']}") == pooled
+    assert (pooled["horizon"], pooled["threshold"]) == (6, [0.2])
+    before, after = (
+        predict(api, f"/trees/{tree_id}", example.records[:30])["predictions"]
+        for tree_id in (first, pooled["id"])
+    )
+    assert all(new["risk"] < old["risk"] for old, new in zip(before, after, strict=True))
+    assert [p["group"] for p in after] == [1 + (p["risk"] >= 0.2) for p in after]
+    publish(api, name := unused_name(), tree_id=first)
+    other = api.client.put(f"/models/{name}", json={"tree_id": moved["id"]})
+    refused(other, 409, "its horizon is 6, not 24")
+
+
+def test_a_horizon_needs_a_time(api, tariff):
+    body = {"parent_id": tariff["recommended_tree_id"], "horizon": 5}
+    refused(api.client.post(f"/jobs/{tariff['id']}/trees", json=body), 422, "horizon: It needs")

@@ -22,8 +22,13 @@ class CandidatePage(Frontier):
     total: int
 
 
-class TreeDetail(TreeFacts, Description):
+class Predicted(TypedDict):
     target: str
+    horizon: Annotated[float | None, Field(description="Of a time: when risks are stated.")]
+
+
+class TreeDetail(TreeFacts, Predicted, Description):
+    pass
 
 
 class TreeJson(TreeDetail):

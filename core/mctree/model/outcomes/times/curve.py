@@ -84,7 +84,7 @@ class Curve(NamedTuple):
         return np.asarray(np.r_[self.at_risk, 0.0][np.searchsorted(self.times, times)])
 
     def thinned(self, n_steps: int, horizon: float) -> "Curve":
-        """So many even steps, and those that keep exact the median and each tenth of the horizon."""
+        """So many even steps, and those of the median and of each tenth of the horizon."""
         if len(self.times) <= n_steps:
             return self
         after = np.searchsorted(self.times, np.r_[horizon, horizon * np.arange(1, 101) / 10])

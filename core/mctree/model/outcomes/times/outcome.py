@@ -72,7 +72,7 @@ class Time(Quantity):
         assert rows.exposure is not None
         events, weights = rows.events[members], weights_of(rows, members)
         curve = Curve.of(rows.target[members], events, weights).thinned(_MOST_STEPS, self.horizon)
-        totals = weights @ rows.exposure[members], weights @ events
+        totals = float(weights @ rows.exposure[members]), float(weights @ events)
         return np.array([TimeSums(*totals, int(events.sum()), (), curve).flat()])
 
     def measured(self, tree: Tree, train: Rows, test: Rows | None) -> Tree:
@@ -112,7 +112,7 @@ class Time(Quantity):
 
     def last_risks(self, tree: Tree) -> Floats:
         """By node, the risk by the horizon, or by the end of its follow-up if that is sooner."""
-        return 1 - np.array([c.at(min(self.horizon, c.times[-1]))[0] for c in self.curves(tree)])
+        return np.array([1 - c.at(min(self.horizon, c.times[-1]))[0] for c in self.curves(tree)])
 
     def bounds(self, tree: Tree) -> Floats:
         """Those of the risk."""

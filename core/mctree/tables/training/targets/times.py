@@ -144,4 +144,6 @@ def _round_time(median: float, unit: str) -> float:
     by_unit = next((t for start, t in _ROUND_TIMES.items() if fold(unit).startswith(start)), ())
     power = int(np.floor(np.log10(median)))
     plain = [float(f"{digit}e{p}") for p in (power - 1, power) for digit in (1, 2, 3, 5)]
-    return float(max([t for t in by_unit if t <= median] or [t for t in plain if t <= median]))
+    return float(
+        max([float(t) for t in by_unit if t <= median] or [t for t in plain if t <= median])
+    )
