@@ -1,10 +1,10 @@
-"""The commands print a price tree's and a tariff's figures as the API gives them."""
+"""The commands print the figures of a price, a tariff and a time as the API gives them."""
 
 import re
 
 import pytest
 
-from tests.support.outcomes import claims, houses
+from tests.support.outcomes import claims, houses, relapses
 
 QUICK = "--max-leaves", 3, "--set", "teacher=off", "--set", "iterations=20"
 
@@ -42,3 +42,16 @@ def test_a_tariff_is_printed_and_checked_on_new_rows(run, answer):
     ratio = found["metrics"]["actual_over_expected"]
     assert numbers_of(shown, "A/E")[0] == pytest.approx(ratio, abs=1e-3)
     assert numbers_of(shown, "west")[0] == rows.count(b"west")
+
+
+def test_a_times_leaves_are_pooled_and_its_horizon_moved(run, answer):
+    asked = "train", "-", "--target", "months", "--event-column", "status", "--event-value", 2
+    trained = answer(*asked, "--horizon", 24, *QUICK, input=relapses().csv)
+    assert "(event: status = 2; horizon: 24)" in run("trees", trained["job"]["id"]).stdout
+    pooled = answer("edit", trained["recommended"]["id"], "--threshold", 0.2, "--threshold", 0.6)
+    assert sorted(rule["group"] for rule in pooled["rules"]) == [1, 2, 3]
+    assert "Group 3" in run("evaluate", "--tree", pooled["id"], "--table").stdout
+    assert answer("edit", pooled["id"], "--move", 0, 90, "--dry-run")["threshold"] == [0.2, 0.6]
+    moved = answer("edit", pooled["id"], "--horizon", 12, "--dry-run")
+    assert (moved["horizon"], moved["threshold"]) == (12, None)
+    assert "parent" not in run("edit", pooled["id"], "--horizon", 12, "--dry-run").stdout

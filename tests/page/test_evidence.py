@@ -15,7 +15,6 @@ from tests.page.steps import (
     link,
     numbers_in,
     open_job,
-    open_tab,
     percent,
     point,
     region,

@@ -17,7 +17,7 @@ from tests.page.steps import (
     train,
     unfold,
 )
-from tests.support.outcomes import claims, houses
+from tests.support.outcomes import claims, houses, relapses
 
 pytestmark = pytest.mark.slow
 
@@ -83,6 +83,35 @@ def test_an_outcome_is_trained_shown_edited_and_asked(page, service, example, ki
     button(page, "Prune to a leaf").click()
     expect(page.locator(".change.worse").first).to_be_visible()
     assert_worded(page)
+
+
+def test_a_time_is_suggested_and_its_leaves_are_pooled_at_another_horizon(page, service):
+    choose_file(page, relapses().csv.decode())
+    expect(field(page, "Kind of outcome")).to_have_value("time")
+    expect(field(page, "Status column")).to_have_value("status")
+    button(page, "Train").click()
+    expect(field(page, "Status of the event")).to_be_focused()
+    field(page, "Status of the event").select_option(str(relapses().options["event_value"]))
+    keep_it_quick(page)
+    train(page)
+    for name in "Rules", "Quality", "Check", "Survival":
+        open_tab(page, name)
+        assert_worded(page)
+
+    link(page, "Move the horizon, or pool the leaves").click()
+    field(page, "Horizon").fill("18")
+    button(page, "Set the horizon").click()
+    assert_worded(page)
+    button(page, "2 groups").click()
+    assert_worded(page)
+    button(page, "Save").click()
+    expect(page.get_by_text("a horizon of 18")).to_be_visible()
+    tree = service.client.get(f"/trees/{page.url.split('tree=')[1].split('&')[0]}").json()
+    [cut] = tree["threshold"]
+    assert {(rule["risk"] >= cut, rule["group"]) for rule in tree["rules"]} == {
+        (False, 1),
+        (True, 2),
+    }
 
 
 def test_the_form_asks_where_the_service_would(page):

@@ -33,7 +33,14 @@ def _change(flag: str, metavar: str, help: str) -> Decorator:
 @_change("--prune", "NODE", "Make a node a leaf.")
 @_change("--split", "LEAF COLUMN VALUE", "Split a leaf at a threshold, or by categories.")
 @_change("--label", "LEAF CLASS", "Give a leaf this label, whatever its rows.")
-@click.option("--threshold", type=float, help="Label positive the leaves of this risk or more.")
+@click.option(
+    "--threshold",
+    "risks",
+    type=float,
+    multiple=True,
+    help="Label positive the leaves of this risk or more. For a time, repeat it to part groups.",
+)
+@click.option("--horizon", type=float, metavar="TIME", help="For a time: when risks are stated.")
 @click.option("--positive-class", metavar="CLASS", help="The event, if the job named none.")
 @click.option("--from", "own", type=click.File("rb"), callback=json_file, help="A tree's JSON.")
 @click.option("--note", help="Why; kept with the tree.")
@@ -45,7 +52,8 @@ def edit(
     job_id: str | None,
     filters: Json,
     nodes: bool,
-    threshold: float | None,
+    risks: tuple[float, ...],
+    horizon: float | None,
     positive_class: str | None,
     own: Json | None,
     note: str | None,
@@ -63,12 +71,15 @@ def edit(
       mctree edit --leaves 6 --threshold 0.3 --positive-class no
       mctree edit --from policy.json --note "The rule in use"
     """
+    threshold = risks[0] if len(risks) == 1 else list(risks) or None
     if tree_id is not None and (job_id or given(filters)):
         raise click.UsageError("Give either TREE, or --job and filters.")
     if own is not None and (nodes or given(changes) or given(filters)):
         raise click.UsageError("--from gives the whole tree, so it takes no changes or filters.")
-    if own is None and threshold is None and not (nodes or given(changes)):
-        raise click.UsageError("Give a change, --threshold or --from. --nodes lists the nodes.")
+    if own is None and not (risks or horizon is not None or nodes or given(changes)):
+        raise click.UsageError(
+            "Give a change, --threshold, --horizon or --from. --nodes lists the nodes."
+        )
     parent = None
     if own is None or tree_id is not None:
         parent = api.get("trees", tree_id or best_tree(api, job_id, filters))
@@ -76,13 +87,14 @@ def edit(
         return show_json(parent["tree"]) if as_json else _show_nodes(parent)
     if parent and own is None:
         own = _changed(api, parent, changes)
-        threshold = parent["threshold"] if threshold is None else threshold
+        if threshold is None and horizon is None:  # at another time, they would mean other groups
+            threshold = parent["threshold"]
     if threshold is not None and changes["label"]:
         raise click.UsageError("The cut-off labels every leaf, so --label would do nothing.")
     body = {"tree": own, "parent_id": parent and parent["id"], "threshold": threshold, "note": note}
     if positive_class is None and parent and parent["threshold"] is not None:
-        positive_class = parent["positive_class"]
-    body["positive_class"] = positive_class
+        positive_class = parent.get("positive_class")
+    body |= {"positive_class": positive_class, "horizon": horizon}
     route = ["jobs", parent["job_id"] if parent else api.job(job_id)["id"], "trees"]
     tree = api.json("POST", *route, *["count"] * dry_run, json=given(body))
     return show_json(tree) if as_json else _show_outcome(api, tree, parent)
@@ -116,11 +128,11 @@ def _show_nodes(tree: Json) -> None:
 
 def _show_outcome(api: Api, tree: Json, parent: Json | None) -> None:
     _show_nodes(tree)
-    if tree["threshold"] is not None:
+    if tree["threshold"] is not None and "positive_class" in tree:
         risk = f"{tree['target']} = {class_name(tree['positive_class'])}"
         show(f"\nThe cut-off is a risk of {tree['threshold']:g} that {risk}.")
-    # Recall and its kin cannot be set beside those of another event.
-    if parent and parent.get("positive_class") != tree.get("positive_class"):
+    # Figures cannot be set beside those of another event, or of another horizon.
+    if parent and any(parent.get(key) != tree.get(key) for key in ("positive_class", "horizon")):
         parent = None
     columns = {}
     for part in "train", "test":

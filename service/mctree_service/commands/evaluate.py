@@ -15,7 +15,7 @@ from mctree_service.commands.flags import (
     subject_options,
     training_rows_option,
 )
-from mctree_service.commands.panels import leaf_panel, show_panel
+from mctree_service.commands.panels import is_by_leaf, show_panel
 
 
 @click.command(epilog=EXIT_CODES)
@@ -23,7 +23,7 @@ from mctree_service.commands.panels import leaf_panel, show_panel
 @subject_options
 @click.option("--by", metavar="COLUMN", help="Break the figures down by any column.")
 @click.option("--against", metavar="TREE", help="Compare with this tree on the same rows.")
-@click.option("--table", is_flag=True, help="Add a table of the leaves on these rows.")
+@click.option("--table", is_flag=True, help="Add the tables of these rows, such as a tariff.")
 @training_rows_option
 @file_options
 @client_options
@@ -60,10 +60,10 @@ def evaluate(
         show(result["summary"])
     if result["metrics"]:
         _show_figures(api, result)
-    panels = [panel for panel in result["panels"] if panel["name"] == "groups"]
-    for panel in [leaf_panel(result["panels"]), *panels] if table else panels:
-        show("")
-        show_panel(panel, api.get(*route) if panel["name"] != "groups" else None)
+    for panel in result["panels"]:
+        if panel["name"] == "groups" or (table and panel["kind"] == "table"):
+            show("")
+            show_panel(panel, api.get(*route) if is_by_leaf(panel) else None)
     return warn(result["warnings"])
 
 

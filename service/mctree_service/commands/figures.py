@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 
+from mctree.messages import json_number
 from mctree_service.commands.client import Api, Json
 from mctree_service.commands.display import class_name, show, show_table
 
@@ -61,10 +62,19 @@ def estimate(found: Json | None, centre: str, metric: Json, sign: str = "") -> s
 
 
 def outcome_of(job: Json) -> str:
-    """What a job predicts, with the event or the exposure that its figures refer to."""
-    terms = {"event": job["positive_class"], "exposure": job["options"].get("exposure_column")}
-    named = (f" ({term}: {class_name(name)})" for term, name in terms.items() if name is not None)
-    return str(job["options"]["target"]) + "".join(named)
+    """What a job predicts, with the event, exposure or horizon that its figures refer to."""
+    options = job["options"]
+    status = (
+        options["event_column"]
+        and f"{options['event_column']} = {class_name(options['event_value'])}"
+    )
+    terms = {
+        "event": status or job["positive_class"],
+        "exposure": options["exposure_column"],
+        "horizon": options["horizon"] and json_number(options["horizon"]),
+    }
+    named = [f"{term}: {class_name(name)}" for term, name in terms.items() if name is not None]
+    return str(options["target"]) + (f" ({'; '.join(named)})" if named else "")
 
 
 def show_candidates(api: Api, job: Json, candidates: Sequence[Json]) -> None:

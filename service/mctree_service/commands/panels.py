@@ -8,12 +8,14 @@ from mctree_service.commands.display import class_name, show, show_table
 _WIDEST = 96  # characters
 
 
+def is_by_leaf(panel: Json) -> bool:
+    return any(row["leaf_id"] is not None for row in panel.get("rows", ()))
+
+
 def leaf_panel(panels: Sequence[Json]) -> Json:
-    """The table that has a row for each leaf."""
-    for panel in panels:
-        if any(row["leaf_id"] is not None for row in panel.get("rows", ())):
-            return panel
-    raise Failure("There is no table of these leaves. A risk table needs --positive-class.")
+    if (panel := next(filter(is_by_leaf, panels), None)) is None:
+        raise Failure("There is no table of these leaves. A risk table needs --positive-class.")
+    return panel
 
 
 def show_panel(panel: Json, tree: Json | None = None) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from mctree.messages import percent
 from mctree_service.commands.choosing import subject_route
 from mctree_service.commands.client import Api, Json
 from mctree_service.commands.display import deliver, show_table, tell, warn
@@ -90,14 +91,21 @@ def _joined_json(replies: Iterator["httpx.Response"]) -> Iterator[bytes]:
     yield b"\n]}\n"
 
 
+def _answer(prediction: Json) -> object:
+    if "label" in prediction:
+        return prediction["label"]
+    if "risk" in prediction:
+        return "-" if prediction["risk"] is None else f"{percent(prediction['risk'])} risk"
+    return amount(prediction["value"])
+
+
 def _show(predictions: list[Json]) -> None:
     shown = predictions[:_ROWS_ON_SCREEN]
     rows = []
     for row, prediction in enumerate(shown, 1):
         explanation = prediction["explanation"]
         texts = [explanation, *explanation.get("counterfactuals", ())]
-        answer = prediction["label"] if "label" in prediction else amount(prediction["value"])
-        rows.append([row, answer, " ".join(part["text"] for part in texts)])
+        rows.append([row, _answer(prediction), " ".join(part["text"] for part in texts)])
     show_table(["row", "answer", "explanation"], rows, wrap=True)
     warn(warning for prediction in shown for warning in prediction["warnings"])
     if len(predictions) > len(shown):

@@ -35,11 +35,14 @@ def _of_columns(flag: str, metavar: str, help: str) -> Decorator:
 @click.argument("file", type=click.File("rb"), required=False)
 @click.option("--target", metavar="COLUMN", help="The column to predict.")
 @click.option(
-    "--outcome", help="class, number or count; by default as the target's values suggest."
+    "--outcome", help="class, number, count or time; by default as the target's values suggest."
 )
 @click.option(
     "--exposure-column", metavar="COLUMN", help="Years at risk or the like; makes it a count."
 )
+@click.option("--event-column", metavar="COLUMN", help="How follow-up ended; the target is a time.")
+@click.option("--event-value", metavar="VALUE", help="The event there; other values are censored.")
+@click.option("--horizon", type=float, metavar="TIME", help="When risks are stated.")
 @click.option("--like", metavar="JOB", help="Take this job's options, and its table unless given.")
 @click.option("--method", help="frontier (the default), uct, greedy or c45.")
 @click.option(

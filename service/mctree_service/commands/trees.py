@@ -23,7 +23,7 @@ from mctree_service.commands.panels import leaf_panel, show_panel
 )
 @click.option("--format", help="With --show: text, json, sql, python, onnx, pmml, dot or svg.")
 @click.option("--dialect", help="Of SQL, such as postgres, sqlite, mysql or snowflake.")
-@click.option("--output", help="What the SQL gives: label, probability, value or leaf_id.")
+@click.option("--output", help="What the SQL gives: label, probability, value, risk or leaf_id.")
 @click.option("--class", "class", help="Whose probability the SQL gives; by default the event's.")
 @client_options
 def trees(

@@ -39,6 +39,9 @@ export const between = (ends, write) =>
 
 export const listed = (items) => new Intl.ListFormat(LOCALE).format(items);
 
+/** A tree's `threshold`, which is one risk or several. */
+export const cutOffs = (threshold) => listed([threshold].flat().map((risk) => percent(risk)));
+
 export function moment(iso) {
   return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }

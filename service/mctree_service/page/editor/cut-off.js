@@ -8,18 +8,8 @@ import { NumberField, SelectField } from "../controls/fields.js";
 import { Card, Hint } from "../controls/layout.js";
 import { PanelTable } from "../tree/panels.js";
 import { outlineOf } from "./draft.js";
+import { roundCut } from "./pooling.js";
 import { useUnapplied } from "./unapplied.js";
-
-const MOST_DIGITS = 12;
-
-/** A round risk that parts `probability` from the next lower one: one that a person would write. */
-function roundCut(probability, lower = 0) {
-  for (let digits = 2; digits < MOST_DIGITS; digits++) {
-    const cut = Number(((probability + lower) / 2).toFixed(digits));
-    if (lower < cut && cut <= probability) return cut;
-  }
-  return probability;
-}
 
 function TypedCut({ threshold, set }) {
   const [text, setText, reminder] = useUnapplied(threshold === null ? "" : asPercent(threshold));

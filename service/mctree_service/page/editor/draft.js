@@ -1,5 +1,5 @@
-// A draft is `{root, threshold, event}`: a tree's tests, in the form that the API takes, its cut-off,
-// and the event that the user named for that. Edits make new drafts, and the tab keeps their history.
+// A draft is `{root, threshold, event, horizon}`: a tree's tests, in the form that the API takes, and
+// the user's choices beside them. Edits make new drafts, and the tab keeps their history.
 
 import { tabState } from "../base/state.js";
 
@@ -17,9 +17,10 @@ export function countTests(given) {
 }
 
 /** A user may have chosen their tree's answers, so those stay. Others follow the counts. */
-export const draftOf = ({ tree, origin, threshold, positive_class }) => ({
+export const draftOf = ({ tree, origin, threshold, positive_class, horizon }) => ({
   root: outlineOf(tree.root, origin === "user" && threshold === null),
   threshold,
+  horizon,
   event: threshold === null ? null : positive_class,
 });
 

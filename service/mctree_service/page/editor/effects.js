@@ -32,8 +32,8 @@ export function besideParent(tree, parent) {
 
 function Figures({ tree, other }) {
   const usual = tree.eventKey === undefined ? outcomeNamed(tree.outcome).usual : EVENT_METRICS;
-  // Recall and its kin cannot be set beside those of another event.
-  const isAlike = tree.eventKey === other.eventKey;
+  // Figures cannot be set beside those of another event, or of another horizon.
+  const isAlike = tree.eventKey === other.eventKey && tree.horizon === other.horizon;
   const column = (metric) => ({
     title: metricNamed(metric).title,
     cell: (set) => html`

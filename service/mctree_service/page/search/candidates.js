@@ -1,6 +1,6 @@
 // The lists of a job's trees: all that pass the filters, and those that users made.
 
-import { figure, leaves, percent, ROW_SETS } from "../base/format.js";
+import { cutOffs, figure, leaves, ROW_SETS } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { path } from "../base/state.js";
 import { metricNamed } from "../base/vocabulary.js";
@@ -56,7 +56,7 @@ export function OwnTrees({ job, list, ...picking }) {
     { title: "Note", cell: ({ note }) => note },
     list.value?.items.some(({ threshold }) => threshold !== null) && {
       title: "Cut-off",
-      cell: ({ threshold }) => percent(threshold),
+      cell: ({ threshold }) => cutOffs(threshold),
       numeric: true,
     },
     figureColumn(job.metric, "train"),

@@ -19,8 +19,16 @@ import { jobTitle } from "../search/jobs.js";
 import { Aim, EventField } from "./aim.js";
 import { ErrorCosts } from "./error-costs.js";
 import { Features } from "./features.js";
-import { ExposureField, OutcomeField } from "./outcome.js";
-import { fillFormLike, lostColumns, NUMBERS, optionsOf, suitedTo, trainingForm } from "./state.js";
+import { ExposureField, FollowUpFields, OutcomeField } from "./outcome.js";
+import {
+  fillFormLike,
+  lostColumns,
+  NUMBERS,
+  optionsOf,
+  suitedTo,
+  targetFields,
+  trainingForm,
+} from "./state.js";
 
 const MOST_JOBS_OFFERED = 100;
 const ROW_COLUMNS = ["weight_column", "count_column", "group_column"];
@@ -155,7 +163,7 @@ export function TrainingForm({ dataset, corrections }) {
       then=${({ id }) => go(path`#/jobs/${id}`)}>
       <div ref=${origin} class="fields close">
         <${SelectField} label=${LABELS.target} choices=${targets} required value=${form.target}
-          onChange=${(target) => change({ target, outcome: "", positive_class: "" })} />
+          onChange=${(target) => change(targetFields(dataset, target))} />
         ${
           target &&
           html`<${OutcomeField} target=${target} outcome=${known} values=${values}
@@ -168,6 +176,11 @@ export function TrainingForm({ dataset, corrections }) {
         ${
           takes("exposure_column") &&
           html`<${ExposureField} dataset=${dataset} target=${target} ...${bind("exposure_column")} />`
+        }
+        ${
+          takes("event_column") &&
+          html`<${FollowUpFields} dataset=${dataset} target=${target} form=${form} change=${change}
+            bind=${bind} />`
         }
         <${TextField} label=${LABELS.job_name} placeholder="Optional" ...${bind("job_name")} />
         <${EarlierJob} dataset=${dataset} corrections=${corrections} like=${form.like}

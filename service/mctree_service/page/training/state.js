@@ -14,6 +14,7 @@ const COUNT = { whole: true, min: 1 };
 export const NUMBERS = {
   min_recall: { percent: true, min: 1, max: 100 },
   test_fraction: { percent: true, min: 0, max: 99 },
+  horizon: AMOUNT,
   max_leaves: COUNT,
   max_depth: COUNT,
   min_leaf_rows: COUNT,
@@ -23,7 +24,14 @@ export const NUMBERS = {
   max_feature_cost: AMOUNT,
 };
 
-const ROLES = ["target", "exposure_column", "group_column", "weight_column", "count_column"];
+const ROLES = [
+  "target",
+  "exposure_column",
+  "event_column",
+  "group_column",
+  "weight_column",
+  "count_column",
+];
 
 const BLANK = { aim: "label", min_recall: "90", error_costs: [], features: {} };
 
@@ -37,8 +45,16 @@ function likelyTarget(columns) {
   return suits ? last.name : "";
 }
 
-export function trainingForm({ id, columns }) {
-  const [{ form }, keep] = stateOf(id, { form: { ...BLANK, target: likelyTarget(columns) } });
+/** What choosing a target sets. The service suggests a time where it sees a status beside it. */
+export function targetFields({ suggested }, target) {
+  const isPaired = suggested?.target === target;
+  const unset = { outcome: "", positive_class: "", horizon: "" };
+  return { target, ...unset, ...(isPaired && { outcome: "time", ...suggested }) };
+}
+
+export function trainingForm(dataset) {
+  const first = targetFields(dataset, dataset.suggested?.target ?? likelyTarget(dataset.columns));
+  const [{ form }, keep] = stateOf(dataset.id, { form: { ...BLANK, ...first } });
   return [form, (fields) => keep({ form: { ...form, ...fields } })];
 }
 
@@ -153,8 +169,13 @@ function formOf({ ignore = [], features = {}, error_costs, objective, ...options
 
 /** Fills in a dataset's form as for `job`. Release 0.1.0 kept only the resolved options. */
 export function fillFormLike(job, datasetId, changes = {}) {
-  const { outcome, positive_class } = job;
-  const earlier = { ...(job.given_options ?? job.options), outcome, positive_class };
+  const { outcome, positive_class, options } = job;
+  const earlier = {
+    ...(job.given_options ?? options),
+    outcome,
+    positive_class,
+    horizon: options.horizon,
+  };
   const inherited = Object.keys(whatIsSet(earlier));
   stateOf(datasetId)[1]({
     form: { ...formOf({ ...earlier, ...changes }), like: job.id, inherited },

@@ -1,6 +1,6 @@
 // A node's answer and bar, as the API words and colours them. Words always stand beside a colour.
 
-import { html } from "../base/libraries.js";
+import { d3, html } from "../base/libraries.js";
 import { wrappable } from "../controls/names.js";
 
 export const lookOf = (tree, nodeId) => tree.looks.nodes[nodeId];
@@ -23,4 +23,21 @@ export function NodeBar({ look: { bar, mark, bar_text } }) {
     <span class="bar placed" role="img" title=${bar_text} aria-label=${bar_text}>
       ${bar.map(part)}${mark !== null && tick}
     </span>`;
+}
+
+/** A leaf's small curve, beside that of all rows. Its points run from 0 to 1, and upwards. */
+export function Sketch({ look: { sketch, colour } }) {
+  if (!sketch) return null;
+  const line = d3
+    .line(
+      ([x]) => x,
+      ([, y]) => 1 - y,
+    )
+    .curve(d3.curveStepAfter);
+  return html`
+    <svg class="sketch" viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden="true">
+      <path class="upright" d="M${sketch.mark} 0V1" />
+      <path d=${line(sketch.overall)} />
+      <path class="own" d=${line(sketch.steps)} style=${{ stroke: colour }} />
+    </svg>`;
 }

@@ -3,7 +3,7 @@
 import { counted } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { wrappable } from "../controls/names.js";
-import { Answer, lookOf, NodeBar } from "./looks.js";
+import { Answer, lookOf, NodeBar, Sketch } from "./looks.js";
 
 function Condition({ tree, node }) {
   const branch = tree.branches[node.data.id];
@@ -23,6 +23,7 @@ function Outcome({ tree, node: { data, rowsBefore } }) {
     <span class="outcome">
       ${!data.test && html`<span class="verdict"><${Answer} look=${look} />${aside}</span>`}
       ${level && html`<span class="rows">${level}</span>`}
+      <${Sketch} look=${look} />
       <${NodeBar} look=${look} />
       <span class="rows">${look.support}</span>
       ${rowsBefore >= 0 && html`<span class="rows before">was ${counted(rowsBefore, "row")}</span>`}

@@ -1,22 +1,26 @@
 // The tables and charts that the API gives ready to show, such as a risk table or a tariff.
 
 import { html } from "../base/libraries.js";
+import { path, withQuery } from "../base/state.js";
 import { PanelChart } from "../charts/panel.js";
 import { Hint } from "../controls/layout.js";
 import { wrappable } from "../controls/names.js";
 import { Table } from "../controls/tables.js";
 import { leafColumns } from "./rules.js";
 
-const TAB_TITLES = { risk_table: "Risk", tariff: "Tariff" };
+const TAB_TITLES = { risk_table: "Risk", tariff: "Tariff", survival: "Survival" };
+const SHOWN_ELSEWHERE = ["rows", "classes", "confusion", "groups"];
 
 const isChart = ({ kind }) => kind === "chart";
 
 const isByLeaf = ({ rows }) => rows?.some(({ leaf_id }) => leaf_id !== null);
 
 /** Those that show how the leaves' predictions bear out. */
-export const leafPanels = (panels) => panels.filter((panel) => isChart(panel) || isByLeaf(panel));
+export const leafPanels = (panels) =>
+  panels.filter((panel) => !SHOWN_ELSEWHERE.includes(panel.name));
 
-export const tabTitle = ([first]) => TAB_TITLES[first.name] ?? "Fit";
+export const tabTitle = (panels) =>
+  panels.map(({ name }) => TAB_TITLES[name]).find(Boolean) ?? "Fit";
 
 /** An interval shares the cell of the figure before it. */
 function columnsOf({ columns }) {
@@ -43,11 +47,13 @@ export function PanelTable({ tree, panel, last, tall, onlyTraining }) {
   const training = own.find(({ group }) => group)?.group;
   const shown = own.filter(({ group }) => !onlyTraining || !group || group === training);
   const [rule, , answer] = isByLeaf(panel) ? leafColumns(tree) : [];
+  // On a phone, a record names each cell by its column, and a time would read as a figure.
+  const look = panel.name === "at_risk" ? "panel figures" : "panel records";
   const [first, ...others] = shown;
   // A value has a column in the panel already, and a label does not.
   const columns = [rule, first, tree.class_keys && answer, ...others, last];
   return html`
-    <${Table} label=${panel.title} look="records panel" columns=${columns} items=${panel.rows}
+    <${Table} label=${panel.title} look=${look} columns=${columns} items=${panel.rows}
       tall=${tall} />`;
 }
 
@@ -62,8 +68,15 @@ export function Panel({ tree, panel, tall }) {
 
 export function LeafPanels({ tree, panels = tree.panels }) {
   const show = (panel) => html`<${Panel} key=${panel.name} tree=${tree} panel=${panel} />`;
-  const charts = panels.filter(isChart);
+  const others = leafPanels(panels).filter((panel) => !isByLeaf(panel));
   return html`
     ${panels.filter(isByLeaf).map(show)}
-    ${charts.length > 0 && html`<div class="halves">${charts.map(show)}</div>`}`;
+    ${others.length > 0 && html`<div class="halves">${others.map(show)}</div>`}`;
+}
+
+/** A version is fixed, so only a job's tree leads to the editor. */
+export function LeavesTab({ tree }) {
+  const editor = withQuery(path`#/jobs/${tree.job_id}/edit`, { parent: tree.id });
+  const link = html`<p><a href=${editor}>Move the horizon, or pool the leaves</a></p>`;
+  return html`${tree.horizon && !("version" in tree) && link}<${LeafPanels} tree=${tree} />`;
 }

@@ -1,6 +1,6 @@
 // Everything about one tree, under tabs.
 
-import { counted, percent, rounded } from "../base/format.js";
+import { counted, cutOffs, rounded } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { askedAmong, path, remember } from "../base/state.js";
 import { Switcher } from "../controls/fields.js";
@@ -9,7 +9,7 @@ import { Warnings } from "../controls/notices.js";
 import { CheckTab } from "./check.js";
 import { TreeTab } from "./drawing.js";
 import { ExportTab } from "./export.js";
-import { LeafPanels, leafPanels, tabTitle } from "./panels.js";
+import { LeavesTab, leafPanels, tabTitle } from "./panels.js";
 import { PredictTab } from "./predict.js";
 import { PublishTab } from "./publish.js";
 import { QualityTab } from "./quality.js";
@@ -24,7 +24,7 @@ export function TreePanel({ title, actions, publishable, children, ...about }) {
     tree: ["Tree", TreeTab],
     rules: ["Rules", RulesTab],
     quality: ["Quality", QualityTab],
-    ...(panels.length && { [tabTitle(panels).toLowerCase()]: [tabTitle(panels), LeafPanels] }),
+    ...(panels.length && { [tabTitle(panels).toLowerCase()]: [tabTitle(panels), LeavesTab] }),
     check: ["Check", CheckTab],
     predict: ["Predict", PredictTab],
     ...(publishable && { publish: ["Publish", PublishTab] }),
@@ -35,7 +35,8 @@ export function TreePanel({ title, actions, publishable, children, ...about }) {
     `at most ${counted(tree.depth, "question")}`,
     counted(tree.features.length, "feature"),
     tree.max_feature_cost > 0 && `feature cost up to ${rounded(tree.max_feature_cost)}`,
-    tree.threshold !== null && `cut-off at a risk of ${percent(tree.threshold)}`,
+    tree.horizon && `a horizon of ${tree.horizon}`,
+    tree.threshold !== null && `cut-off at a risk of ${cutOffs(tree.threshold)}`,
     job &&
       tree.origin === "user" &&
       tree.parent_id &&

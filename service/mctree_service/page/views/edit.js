@@ -14,6 +14,7 @@ import { draftHistory, draftOf, outlineOf } from "../editor/draft.js";
 import { besideParent, Effects } from "../editor/effects.js";
 import { ImportForm } from "../editor/import.js";
 import { NodeEditor } from "../editor/node.js";
+import { Prognosis } from "../editor/prognosis.js";
 import { JobLink } from "../search/jobs.js";
 import { runAgain } from "../training/state.js";
 import { Drawing } from "../tree/drawing.js";
@@ -29,6 +30,7 @@ function Workbench({ job, tree, draft, ...editing }) {
   }
 
   return html`
+    ${tree.horizon && html`<${Prognosis} tree=${tree} draft=${draft} push=${editing.push} />`}
     <${Card}>
       <${Warnings} notices=${tree.warnings} />
       <div class="workbench">
@@ -52,6 +54,7 @@ function Editor({ job, features, parent, other }) {
     tree: draft.root,
     parent_id: parent?.id,
     threshold: draft.threshold ?? undefined,
+    horizon: draft.horizon ?? undefined,
     positive_class: draft.event ?? undefined,
   };
   const counted = useLoaded(body, async () =>

@@ -28,6 +28,8 @@ function JobHeading({ job, reload }) {
   const facts = [
     job.name && `Predicting ${job.options.target}`,
     job.positive_class !== null && `the event is “${job.positive_class}”`,
+    job.options.event_column &&
+      `the event is “${job.options.event_value}” in ${job.options.event_column}`,
     job.options.exposure_column && `the exposure is “${job.options.exposure_column}”`,
     html`<${DatasetLink} job=${job} />`,
     `${methodNamed(job.options.method).title} method`,
