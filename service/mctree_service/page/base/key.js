@@ -1,6 +1,11 @@
 // The API key: asked for when the service wants one, and kept for the life of the tab.
 
 const STORAGE_NAME = "mctree-key";
+const ROLES = ["predict", "read", "train", "full"];
+const LEAST_ROLE = { train: "train", delete: "train", publish: "full", keys: "full" };
+
+/** Whose key it is. main.js fills it in before any view is drawn. */
+export const holder = { name: null, role: "full" };
 
 const dialog = document.querySelector("#key-dialog");
 const form = dialog.querySelector("form");
@@ -10,8 +15,14 @@ export function currentKey() {
   return sessionStorage.getItem(STORAGE_NAME);
 }
 
+/** Whether the key may do this. To "delete", give the dataset or job: some may delete only theirs. */
+export function may(action, thing) {
+  if (ROLES.indexOf(holder.role) < ROLES.indexOf(LEAST_ROLE[action])) return false;
+  return action !== "delete" || holder.role === "full" || thing.created_by === holder.name;
+}
+
 function reasonFor(status) {
-  if (status === 403) return "That key may only predict. This page needs one with full access.";
+  if (status === 403) return "That key may only predict. This page needs one that may read.";
   if (currentKey()) return "The service does not know that key. Try another.";
   return "Ask whoever runs the service for one.";
 }
