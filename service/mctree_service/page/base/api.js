@@ -14,8 +14,8 @@ export function apiUrl(route) {
   return new URL(`api/v1${route}`, document.baseURI).href;
 }
 
-async function send(method, route, { body, accept = "*/*" }, key) {
-  const headers = { Accept: accept };
+async function send(method, route, { body, accept = "*/*", headers: extra }, key) {
+  const headers = { Accept: accept, ...extra };
   if (key) headers.Authorization = `Bearer ${key}`;
   const isJson = body !== undefined && !(body instanceof FormData);
   if (isJson) headers["Content-Type"] = "application/json";
@@ -39,9 +39,10 @@ export async function request(method, route, content = {}) {
     if (response.ok) return response;
     const { status } = response;
     const problem = await response.json().catch(() => ({}));
-    const keyRefused = status === 401 || (status === 403 && key);
+    // A key that may not even read the vocabulary can do nothing here.
+    const keyRefused = status === 401 || (status === 403 && key && route === "/vocabulary");
     if (keyRefused && (key !== currentKey() || (await askForKey(status)))) continue;
-    if (keyRefused) throw new ApiError(401, "This service needs a key with full access.");
+    if (keyRefused) throw new ApiError(401, "This service needs a key.");
     throw new ApiError(status, problem.detail ?? `The service answered with status ${status}.`);
   }
 }
@@ -53,8 +54,8 @@ function keepDigits(_name, value, { source = "" } = {}) {
 
 export const parseJson = (text) => JSON.parse(text, keepDigits);
 
-const json = (method) => async (route, body) =>
-  parseJson(await (await request(method, route, { body })).text());
+const json = (method) => async (route, body, headers) =>
+  parseJson(await (await request(method, route, { body, headers })).text());
 
 export const get = json("GET");
 export const post = json("POST");

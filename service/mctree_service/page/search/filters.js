@@ -4,7 +4,7 @@ import { ROW_SETS } from "../base/format.js";
 import { LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { asPercent, PERCENTAGE, readNumber } from "../base/numbers.js";
-import { asked, askedAll, remember } from "../base/state.js";
+import { asked, askedAll, path, remember, withQuery } from "../base/state.js";
 import { asChoices, Checkbox, NumberField, SelectField } from "../controls/fields.js";
 import { Folded, Hint } from "../controls/layout.js";
 
@@ -49,6 +49,10 @@ export function currentFilters() {
     haveProblems: [floor, ...limits.map(([, read]) => read)].some(({ problem }) => problem),
   };
 }
+
+/** The editor's address. It carries the filters, for the way back. */
+export const editorAddress = (jobId, query) =>
+  withQuery(path`#/jobs/${jobId}/edit`, { ...query, ...currentFilters().typed });
 
 const change = (values) => remember({ ...values, tree: null, node: null, folded: null });
 

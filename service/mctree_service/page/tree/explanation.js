@@ -26,7 +26,7 @@ function Counterfactuals({ options, onTry }) {
   // A change to any other category names no value that could be tried.
   const tryButton = (changes) =>
     changes.every(({ to }) => to !== null) &&
-    html`<button onClick=${() => onTry(changes)}>Try it</button>`;
+    html`<button disabled=${!onTry} onClick=${() => onTry(changes)}>Try it</button>`;
   const option = ({ text, changes }) =>
     html`<li class="spread"><span>${text}</span>${tryButton(changes)}</li>`;
   const list = (some) => html`<ul class="counterfactuals">${some.map(option)}</ul>`;
@@ -39,7 +39,7 @@ function Counterfactuals({ options, onTry }) {
     }`;
 }
 
-/** `onTry(changes)` is called with the changes of a counterfactual. */
+/** `onTry(changes)` takes the changes of a counterfactual. A stale answer has none. */
 export function Explanation({ tree, prediction, reasonsFor, onTry }) {
   const { text, reasons, counterfactuals } = prediction.explanation;
   const { expected } = prediction;
@@ -47,6 +47,9 @@ export function Explanation({ tree, prediction, reasonsFor, onTry }) {
   const reasonList = html`
     <h3>Main reasons${reasonsFor && ` for “${reasonsFor}”`}</h3>
     <ol class="reasons">${reasons.map((reason) => html`<li>${reason.text}</li>`)}</ol>`;
+  const changes = html`
+    <h3>What would change it</h3>
+    <${Counterfactuals} options=${counterfactuals} onTry=${onTry} />`;
   return html`
     <div class="explanation stack">
       <h3 class="answer">
@@ -61,7 +64,6 @@ export function Explanation({ tree, prediction, reasonsFor, onTry }) {
       }
       <${Warnings} name="case-warnings" notices=${prediction.warnings} />
       ${reasons.length > 0 && reasonList}
-      <h3>What would change it</h3>
-      <${Counterfactuals} options=${counterfactuals} onTry=${onTry} />
+      ${counterfactuals && changes}
     </div>`;
 }
