@@ -129,7 +129,9 @@ def read_outcomes(schema: Schema, table: Table, rows: Indexes) -> tuple[Rows, li
 def _refuse_identifier(schema: Schema, table: Table, index: int, found: Mapping[str, int]) -> None:
     column = table.columns[index]
     is_feature = any(found.get(feature.name) == index for feature in schema.features)
-    names_people = column.may_group or (column.left_out is not None and column.n_distinct > 0)
+    # A log's `decided_at` is left out too, but its months name nobody.
+    is_left_out = column.left_out is not None and column.reading.kind != "date"
+    names_people = column.may_group or (is_left_out and column.n_distinct > 0)
     if found.get(schema.group_column or "") == index or (names_people and not is_feature):
         raise refused(
             "by",
