@@ -64,7 +64,14 @@ _METHOD_DEFAULTS: dict[Method, dict[str, Any]] = {
     "c45": {"max_depth": 32, "min_leaf_rows": 2},
 }
 _PER_METHOD = ("iterations", "max_depth", "min_leaf_rows", "teacher", "uct")
-_FRONTIER_ONLY = ("error_costs", "min_recall", "weight_column", "start_tree")
+_FRONTIER_ONLY = (
+    "error_costs",
+    "min_recall",
+    "weight_column",
+    "start_tree",
+    "min_leaf_share",
+    "alternatives",
+)
 _FRONTIER_ONLY_OF_FEATURES = ("monotone", "levels")
 
 # Of those that suit the outcome, the first is the default.
@@ -170,6 +177,11 @@ class JobOptions(StrictModel):
         None, ge=0, lt=1, description="Share of rows that learning never sees. Default: 0.2."
     )
     test_dataset_id: str | None = Field(None, description="A test set of your own instead.")
+    order_column: str | None = Field(
+        None,
+        description="A date or number. The latest test_fraction of rows by it are the test rows, "
+        "and rows with equal values stay on one side. It is never a feature.",
+    )
     group_column: str | Literal[False] | None = Field(
         None,
         description="Rows that share a value here stay on one side of every split. "
@@ -181,6 +193,18 @@ class JobOptions(StrictModel):
     max_leaves: int = Field(64, ge=1, le=MAX_LEAVES)
     max_depth: int | None = Field(None, ge=1, le=MAX_DEPTH)
     min_leaf_rows: int | None = Field(None, ge=1, le=10**9)
+    min_leaf_share: float | None = Field(
+        None,
+        gt=0,
+        le=0.5,
+        description="The least share of the training rows in a leaf, by weight and exposure "
+        "where the job has them.",
+    )
+    alternatives: bool | None = Field(
+        None,
+        description="Also search without each of the recommended tree's 8 most important columns "
+        "and, if columns have costs, at a few budgets. Default: true for frontier.",
+    )
     ignore: list[str] = Field(
         default_factory=list, fail_fast=True, description="Columns that no tree may use."
     )
@@ -270,6 +294,8 @@ class JobOptions(StrictModel):
                 raise refusal(name, f"The objective {objective} needs it.")
         if self.test_dataset_id is not None and self.test_fraction:
             raise refusal("test_fraction", "test_dataset_id gives the test rows. Drop one of them.")
+        if self.test_dataset_id is not None and self.order_column is not None:
+            raise refusal("order_column", "test_dataset_id gives the test rows. Drop one of them.")
         if self.max_feature_cost is not None and not any(f.cost for f in self.features.values()):
             raise refusal("max_feature_cost", "No feature has a cost. Give costs in features.")
         return self

@@ -71,9 +71,9 @@ def upload(api: Endpoint, records: list[Json]) -> str:
 
 
 def submit(api: Endpoint, dataset_id: str, **options: Any) -> str:
-    reply = api.client.post(
-        "/jobs", json={"dataset_id": dataset_id, "target": "outcome", **options}
-    )
+    """Without the further searches, which take time, unless `alternatives` is given."""
+    usual = {"dataset_id": dataset_id, "target": "outcome", "alternatives": False}
+    reply = api.client.post("/jobs", json=usual | options)
     assert reply.status_code == 202, reply.text
     return str(reply.json()["id"])
 

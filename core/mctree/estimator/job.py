@@ -40,7 +40,7 @@ def job_options(parameters: Mapping[str, Any], target: str) -> JobOptions:
     seed = parameters["random_state"]
     if not isinstance(seed, Integral):
         seed = check_random_state(seed).randint(2**31)
-    given |= {"target": target, "seed": seed}
+    given |= {"target": target, "seed": seed, "alternatives": False}
     given = {name: plain(value) for name, value in given.items() if value is not None}
     return JobOptions.parse(given)
 

@@ -75,9 +75,17 @@ class SearchStatistics(NamedTuple):
     pruned: Mask
 
 
+class FurtherSearch(NamedTuple):
+    """A search under one more constraint than the job's own."""
+
+    without: int | None = None  # an index into Schema.features
+    budget: float | None = None  # its max_feature_cost
+
+
 @dataclass(frozen=True)
 class Ending:
     stop_reason: StopReason
     iterations: int
     statistics: SearchStatistics | None = None
     warnings: Sequence[Notice] = ()
+    further: Sequence[FurtherSearch] = ()  # those that ran to their end

@@ -21,6 +21,7 @@ _SPECIAL = {
     "count_column": "counts",
     "exposure_column": "exposures",
     "event_column": "states",
+    "order_column": "dates",
 }
 
 
