@@ -66,6 +66,7 @@ class TreeNode:
     no: int = NO_CHILD
     # Beside an `in` test, the categories of its training rows. None before format 3.
     seen: frozenset[int] | None = None
+    fixed_label: int | None = None  # by the tree's author; only a cut-off gives `label` another
 
     def sums(self, rows: RowSet) -> Sums | None:
         return (self.train, self.validation, self.test_rows)[ROW_SETS.index(rows)]

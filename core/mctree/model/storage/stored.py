@@ -43,11 +43,13 @@ def _node_to_stored(node: TreeNode) -> dict[str, Any]:
         stored["yes"], stored["no"] = node.yes, node.no
     if node.seen is not None:
         stored["seen"] = sorted(node.seen)
+    if node.fixed_label is not None:
+        stored["fixed_label"] = node.fixed_label
     return stored
 
 
 def _node_from_stored(stored: Mapping[str, Any]) -> TreeNode:
-    fields: dict[str, Any] = {}
+    fields: dict[str, Any] = {"fixed_label": stored.get("fixed_label")}
     if test := stored.get("test"):
         fields["test"] = SplitTest(
             feature=test["feature"],
