@@ -64,14 +64,7 @@ _METHOD_DEFAULTS: dict[Method, dict[str, Any]] = {
     "c45": {"max_depth": 32, "min_leaf_rows": 2},
 }
 _PER_METHOD = ("iterations", "max_depth", "min_leaf_rows", "teacher", "uct")
-_FRONTIER_ONLY = (
-    "error_costs",
-    "min_recall",
-    "weight_column",
-    "start_tree",
-    "min_leaf_share",
-    "alternatives",
-)
+_FRONTIER_ONLY = ("error_costs", "min_recall", "weight_column", "start_tree", "alternatives")
 _FRONTIER_ONLY_OF_FEATURES = ("monotone", "levels")
 
 # Of those that suit the outcome, the first is the default.
@@ -318,6 +311,7 @@ class JobOptions(StrictModel):
         defaults = {
             **_METHOD_DEFAULTS[self.method],
             "outcome": outcome,
+            "alternatives": self.method == "frontier",
             "objective": self.objective or next(implied, _objectives(self.method, outcome)[0]),
             "test_fraction": 0.2 if self.test_dataset_id is None else 0.0,
         }

@@ -76,10 +76,10 @@ class SearchStatistics(NamedTuple):
 
 
 class FurtherSearch(NamedTuple):
-    """A search under one more constraint than the job's own."""
+    """A search under one more constraint than the job's own. It has one of the two."""
 
     without: int | None = None  # an index into Schema.features
-    budget: float | None = None  # its max_feature_cost
+    max_feature_cost: float | None = None
 
 
 @dataclass(frozen=True)

@@ -61,11 +61,7 @@ def settle(
     least_leaf = options.min_leaf_rows or default_leaf_rows(
         options.objective, len(split.train), target.outcome.n_labels
     )
-    # Not a default of `resolved`, so that a bare call of the learner runs one search.
-    alternatives = options.method == "frontier" and options.alternatives is not False
-    used = options.model_copy(
-        update={**target.defaults(cases), "min_leaf_rows": least_leaf, "alternatives": alternatives}
-    )
+    used = options.model_copy(update={**target.defaults(cases), "min_leaf_rows": least_leaf})
     return plan, Settled(used, split, options.positive_class is not None, plan.warnings + warnings)
 
 
