@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from mctree.errors import Notice
-from mctree.messages import notice
+from mctree.messages import notice, rough
 from mctree.model.arrays import Mask
 from mctree.model.explain.conditions import Condition, merged_conditions
 from mctree.model.feature_costs import lenient_cap, path_costs
@@ -17,12 +17,15 @@ from mctree.options import JobOptions
 
 Region = Mapping[int, Condition]  # by feature
 
+_SHARE_SLACK = 1e-9  # for the rounding of sums
+
 
 def broken_constraints(tree: Tree, schema: Schema, options: JobOptions) -> list[Notice]:
     """Of a tree that has been counted."""
     return [
         *broken_by_tests(tree, schema, options),
         *_thin_leaves(tree, options),
+        *small_shares(tree, schema, options),
         *schema.outcome.editor(schema).broken_constraints(tree),
         *reversed_directions(tree, schema),
     ]
@@ -68,6 +71,16 @@ def _thin_leaves(tree: Tree, options: JobOptions) -> Iterator[Notice]:
     if floor > 1 and rows[thinnest] < floor:
         finding = f"Leaf {thinnest} has {rows[thinnest]} of the training rows"
         yield _broken("min_leaf_rows", f"{finding}, but min_leaf_rows is {floor}.")
+
+
+def small_shares(tree: Tree, schema: Schema, options: JobOptions) -> Iterator[Notice]:
+    if (floor := options.min_leaf_share) is None:
+        return
+    sizes = [schema.outcome.size(node.train) for node in tree.nodes]
+    smallest = min(tree.leaf_ids, key=sizes.__getitem__)
+    if (share := sizes[smallest] / sizes[0]) < floor * (1 - _SHARE_SLACK):
+        finding = f"Leaf {smallest} has a share of {rough(share, 4)} of the training rows"
+        yield _broken("min_leaf_share", f"{finding}, but min_leaf_share is {floor:g}.")
 
 
 def reversed_directions(tree: Tree, schema: Schema) -> Iterator[Notice]:

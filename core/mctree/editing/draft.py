@@ -24,17 +24,22 @@ class Draft:
     tree: Tree
     labels: Mapping[int, int] = field(default_factory=dict)  # by leaf id: those to keep
     open_gaps: frozenset[int] = frozenset()  # tests that do not say where a gap goes
+    fixed: Mapping[int, int] = field(default_factory=dict)  # the labels that an author chose
 
     @classmethod
     def of(cls, tree: Tree) -> Self:
-        return cls(tree, {leaf: tree.nodes[leaf].label for leaf in tree.leaf_ids})
+        leaves = {leaf: tree.nodes[leaf] for leaf in tree.leaf_ids}
+        fixed = {i: node.fixed_label for i, node in leaves.items() if node.fixed_label is not None}
+        return cls(tree, {i: node.label for i, node in leaves.items()}, fixed=fixed)
 
 
 def read_draft(given: Any, schema: Schema, option: str = "tree") -> Draft:
     """`given` is a root node, a `tree` as the API shows it, or a reply or export that holds one."""
     reader = _Reader(schema)
     reader.add(*_root(given, option), depth=0)
-    return Draft(Tree(tuple(reader.nodes)), reader.labels, frozenset(reader.open_gaps))
+    return Draft(
+        Tree(tuple(reader.nodes)), reader.labels, frozenset(reader.open_gaps), reader.fixed
+    )
 
 
 def named_columns(given: Any, option: str) -> set[str]:
@@ -68,6 +73,7 @@ class _Reader:
         self._features = {feature.name: index for index, feature in enumerate(schema.features)}
         self.nodes: list[TreeNode] = []
         self.labels: dict[int, int] = {}
+        self.fixed: dict[int, int] = {}
         self.open_gaps: set[int] = set()
 
     def add(self, given: Any, place: str, depth: int) -> int:
@@ -92,12 +98,19 @@ class _Reader:
             raise _Fault("A node is an object: {} for a leaf, or one with test, yes and no.")
         lacking = [part for part in ("test", "yes", "no") if given.get(part) is None]
         if len(lacking) == 3:
-            if given.get("label") is not None:
-                self.labels[node_id] = self._label(given["label"])
+            self._read_leaf(given, node_id)
             return None
         if lacking:
             raise _Fault(f"It has no {' or '.join(lacking)}. A split has test, yes and no.")
         return self._read_test(given["test"], node_id)
+
+    def _read_leaf(self, given: Mapping[str, Any], node_id: int) -> None:
+        if given.get("fixed_label") is not None:
+            self.labels[node_id] = self.fixed[node_id] = self._label(given["fixed_label"])
+        if given.get("label") is not None:
+            self.labels[node_id] = self._label(given["label"])
+            if "counts" not in given:  # else it was copied from a reply, and nobody chose it
+                self.fixed[node_id] = self.labels[node_id]
 
     def _label(self, given: Any) -> int:
         outcome = self._schema.outcome

@@ -26,11 +26,19 @@ def own_tree(
     schema = problem.schema
     draft = Draft.of(given) if isinstance(given, Tree) else read_draft(given, schema)
     draft = _counted(draft, problem, options)
-    labels = schema.outcome.editor(schema).leaf_labels(draft.tree, options.method) | dict(
-        draft.labels
-    )
-    tree = labelled(draft.tree, labels)
-    return tree if threshold is None else with_cut_off(tree, schema, threshold)
+    by_rows = schema.outcome.editor(schema).leaf_labels(draft.tree, options.method)
+    tree = labelled(draft.tree, {**by_rows, **draft.labels})
+    if threshold is not None:  # the marks stay, for when the cut-off is taken off
+        return with_cut_off(_marked(tree, draft.fixed), schema, threshold)
+    tree = _marked(tree, {leaf: draft.labels[leaf] for leaf in draft.fixed})
+    return with_overrides_marked(tree, schema, options.method)
+
+
+def with_overrides_marked(tree: Tree, schema: Schema, method: str) -> Tree:
+    """A label that a leaf's rows would not give it is its author's."""
+    by_rows = schema.outcome.editor(schema).leaf_labels(tree, method)
+    given = {leaf: tree.nodes[leaf].label for leaf in by_rows}
+    return _marked(tree, {leaf: label for leaf, label in given.items() if label != by_rows[leaf]})
 
 
 def with_event(schema: Schema, positive_class: Label) -> Schema:
@@ -44,6 +52,13 @@ def with_cut_off(tree: Tree, schema: Schema, threshold: Threshold) -> Tree:
 def counted_draft(draft: Draft, problem: Problem, options: JobOptions) -> Tree:
     """Counted on the rows that the job's own trees were. The labels still mean nothing."""
     return _counted(draft, problem, options).tree
+
+
+def _marked(tree: Tree, fixed: Mapping[int, int]) -> Tree:
+    nodes = list(tree.nodes)
+    for leaf, label in fixed.items():
+        nodes[leaf] = replace(nodes[leaf], fixed_label=label)
+    return Tree(tuple(nodes))
 
 
 def _counted(draft: Draft, problem: Problem, options: JobOptions) -> Draft:

@@ -1,6 +1,5 @@
 """Where a user's test sends gaps and new categories, if it does not say."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -50,10 +49,10 @@ def toward_more_risk(counted: Draft, train: Rows, schema: Schema) -> Draft:
             test = replace(test, categories=others, missing_goes_yes=not test.missing_goes_yes)
             node = replace(node, yes=node.no, no=node.yes)
         nodes[node_id] = replace(node, test=test)
-    return _in_preorder(nodes, counted.labels)
+    return _in_preorder(nodes, counted)
 
 
-def _in_preorder(nodes: list[TreeNode], labels: Mapping[int, int]) -> Draft:
+def _in_preorder(nodes: list[TreeNode], draft: Draft) -> Draft:
     new_id: dict[int, int] = {}
     pending = [0]
     while pending:
@@ -65,4 +64,8 @@ def _in_preorder(nodes: list[TreeNode], labels: Mapping[int, int]) -> Draft:
         replace(node, yes=new_id[node.yes], no=new_id[node.no]) if node.test else node
         for node in map(nodes.__getitem__, new_id)
     )
-    return Draft(Tree(renumbered), {new_id[leaf]: label for leaf, label in labels.items()})
+    labels, fixed = (
+        {new_id[i]: label for i, label in by_leaf.items()}
+        for by_leaf in (draft.labels, draft.fixed)
+    )
+    return Draft(Tree(renumbered), labels, fixed=fixed)

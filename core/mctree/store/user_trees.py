@@ -7,6 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
+from mctree.editing import with_overrides_marked
 from mctree.errors import Conflict
 from mctree.model.feature_costs import mean_path_cost, path_costs
 from mctree.model.quality.figures import describe_metrics, score_sets
@@ -96,7 +97,10 @@ def _read(job: Job, schema: Schema, row: sa.Row[Any]) -> StoredTree:
     if (event := edit.pop("event", None)) is not None:  # its author may have named another
         schema = schema.outcome.editor(schema).with_event(event)
     schema = schema.outcome.editor(schema).with_choices(**edit.pop("choices", {}))
-    return draft(job, schema, tree_from_stored(row.tree), edit, user_tree_id(job.id, row.number))
+    tree = tree_from_stored(row.tree)
+    if "choices" not in row.edit and edit["threshold"] is None:  # release 0.2.0 marked no labels
+        tree = with_overrides_marked(tree, schema, job.options.method)
+    return draft(job, schema, tree, edit, user_tree_id(job.id, row.number))
 
 
 def _series(trees: Sequence[StoredTree], series: Series) -> NDArray[Any]:

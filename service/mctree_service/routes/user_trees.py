@@ -26,7 +26,11 @@ Risk = Annotated[float, Field(ge=0, le=1)]
 
 
 class TreeRequest(StrictModel):
-    tree: dict[str, Any] | None = Field(None, description="A tree's JSON. A leaf may be {}.")
+    tree: dict[str, Any] | None = Field(
+        None,
+        description="A tree's JSON. A leaf {} takes its label from its rows. One that is given a "
+        "label keeps it, and shows it as fixed_label.",
+    )
     parent_id: str | None = Field(None, description="Without a tree, it supplies the tests.")
     threshold: Risk | Annotated[list[Risk], Field(max_length=20)] | None = Field(
         None,
