@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mctree.editing.constraints import broken_by_tests, reversed_directions
+from mctree.editing.constraints import broken_by_tests, reversed_directions, small_shares
 from mctree.editing.draft import named_columns, read_draft
 from mctree.editing.recount import counted_draft
 from mctree.errors import Notice
@@ -34,7 +34,7 @@ def settle_job(
     earlier: Split | None = None,
 ) -> Settled:
     """Split the rows, and raise for whatever can be refused without training."""
-    plan, settled = settle(table, options, limits, earlier)
+    plan, settled = settle(table, options, limits, earlier if test_table is None else None)
     options, split, _, warnings = settled
     fixed = set() if options.start_tree is None else named_columns(options.start_tree, "start_tree")
     features, loaded = [], {}
@@ -56,7 +56,8 @@ def settle_job(
     if test_table is not None:
         sample = TableRows(table, split.train, list(plan.features))
         outcomes = plan.target.rows.take(split.train)
-        test, more = new_test_rows(schema, sample, outcomes, test_table, limits)
+        judged = earlier.test if earlier is not None and options.ignore else None
+        test, more = new_test_rows(schema, sample, outcomes, test_table, limits, judged)
         split, warnings = replace(split, test=test, test_groups=None), warnings + more
     return settled._replace(split=split, warnings=warnings)
 
@@ -104,7 +105,11 @@ def _with_start_tree(problem: Problem, options: JobOptions) -> Problem:
         return problem
     schema = problem.schema
     top = counted_draft(read_draft(options.start_tree, schema, "start_tree"), problem, options)
-    for broken in *broken_by_tests(top, schema, options), *reversed_directions(top, schema):
+    for broken in (
+        *broken_by_tests(top, schema, options),
+        *small_shares(top, schema, options),
+        *reversed_directions(top, schema),
+    ):
         raise refused("start_tree", broken["message"])
     return replace(problem, start_tree=top)
 

@@ -16,6 +16,8 @@ _SPLIT_OPTIONS = (
     "count_column",
     "exposure_column",
     "event_column",
+    "order_column",
+    "test_dataset_id",
 )
 _OF_THE_TARGET = ("outcome", "positive_class", "horizon")
 # The other overrides describe how one file is written.
@@ -64,7 +66,7 @@ def split_like(job: Job, dataset_id: str, options: JobOptions) -> Split | None:
     options = options.resolved()
     is_alike = (
         job.dataset_id == dataset_id
-        and options.test_dataset_id is job.options.test_dataset_id is None
+        and (options.test_dataset_id is None or options.weight_column == job.options.weight_column)
         and all(getattr(options, name) == getattr(job.options, name) for name in _SPLIT_OPTIONS)
         and options.group_column in (None, job.options.group_column)
         and (options.group_column is False) == (job.options.group_column is False)

@@ -27,7 +27,7 @@ from mctree.tables import Bound, frame_names
 from mctree.tables.formats.frames import has_names
 
 # The options that name a column of X which a prediction does without.
-_NO_FEATURES = ("weight_column", "group_column", "count_column", "exposure_column")
+_NO_FEATURES = ("weight_column", "group_column", "count_column", "exposure_column", "order_column")
 
 
 class TreeEstimator(BaseEstimator, ABC):  # type: ignore[misc]

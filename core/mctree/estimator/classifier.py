@@ -63,6 +63,8 @@ class MCTreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         weight_column: str | None = None,
         start_tree: Mapping[str, Any] | None = None,
         count_column: str | None = None,
+        order_column: str | None = None,
+        min_leaf_share: float | None = None,
     ) -> None:
         self.method = method
         self.objective = objective
@@ -87,6 +89,8 @@ class MCTreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         self.weight_column = weight_column
         self.start_tree = start_tree
         self.count_column = count_column
+        self.order_column = order_column
+        self.min_leaf_share = min_leaf_share
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A weight says how much a row matters. For how often it was seen, use `count_column`."""

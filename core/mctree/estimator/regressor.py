@@ -53,6 +53,8 @@ class MCTreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
         start_tree: Mapping[str, Any] | None = None,
         count_column: str | None = None,
         exposure_column: str | None = None,
+        order_column: str | None = None,
+        min_leaf_share: float | None = None,
     ) -> None:
         self.method = method
         self.objective = objective
@@ -74,6 +76,8 @@ class MCTreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
         self.start_tree = start_tree
         self.count_column = count_column
         self.exposure_column = exposure_column
+        self.order_column = order_column
+        self.min_leaf_share = min_leaf_share
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Self:
         """`exposure` is each row's years at risk, or the like. y is the amount, not the rate."""

@@ -60,6 +60,8 @@ class MCTreeSurvival(TreeEstimator):
         start_tree: Mapping[str, Any] | None = None,
         count_column: str | None = None,
         horizon: float | None = None,
+        order_column: str | None = None,
+        min_leaf_share: float | None = None,
     ) -> None:
         self.method = method
         self.max_leaves = max_leaves
@@ -80,6 +82,8 @@ class MCTreeSurvival(TreeEstimator):
         self.start_tree = start_tree
         self.count_column = count_column
         self.horizon = horizon
+        self.order_column = order_column
+        self.min_leaf_share = min_leaf_share
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         return self._fit(X, y, sample_weight)

@@ -9,9 +9,16 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from mctree.messages import notice
 from mctree.model.arrays import Floats, Indexes, Mask
 
 Prints = NDArray[np.uint64]  # a row's print is the sum of its cells' prints
+
+REPEATS_WITHOUT_IGNORED = notice(
+    "repeats_without_ignored",
+    "The test rows are those of the earlier job, but only ignored columns tell some rows apart. "
+    "If those rows are copies of one case, test figures flatter the trees: train without like.",
+)
 
 _PROBES = 4000  # rows whose neighbours are looked for
 _FEWEST_REPEATED = 3  # different rows

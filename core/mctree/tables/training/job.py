@@ -33,6 +33,7 @@ class Plan:
     group_column: int | None
     weight_column: int | None
     count_column: int | None
+    order_column: int | None
     features: dict[int, FeatureOptions]
     target: Target
     warnings: list[Notice]
@@ -51,6 +52,7 @@ def plan_job(table: Table, options: JobOptions, limits: Limits) -> Plan:
         group_column=special.get("group_column"),
         weight_column=special.get("weight_column"),
         count_column=special.get("count_column"),
+        order_column=special.get("order_column"),
         features=_features(table, options, {*special.values(), *ignored}),
         target=target,
         warnings=_dataset_warnings(table, ignored, set(special.values()))

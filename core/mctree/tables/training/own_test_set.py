@@ -14,7 +14,7 @@ from mctree.model.schema import Schema
 from mctree.tables.binding.columns import find_columns
 from mctree.tables.columns.table import Table
 from mctree.tables.training.cases import cases_of
-from mctree.tables.training.copies import find_copies
+from mctree.tables.training.copies import REPEATS_WITHOUT_IGNORED, find_copies
 from mctree.tables.training.groups import TableRows, comparable_columns
 from mctree.tables.training.labelled import read_outcomes, select_rows
 from mctree.tables.training.shared_people import shared_by_identifier, twins
@@ -28,8 +28,14 @@ def coded_test_rows(schema: Schema, table: Table, rows: Indexes) -> tuple[Rows, 
 
 
 def new_test_rows(
-    schema: Schema, train: TableRows, outcomes: Rows, table: Table, limits: Limits
+    schema: Schema,
+    train: TableRows,
+    outcomes: Rows,
+    table: Table,
+    limits: Limits,
+    judged: Indexes | None = None,
 ) -> tuple[Indexes, list[Notice]]:
+    """`judged` are the rows that a job with more columns took for no copies."""
     features = [feature.name for feature in schema.features]
     found = find_columns(schema, table)
     with _blaming_the_dataset():
@@ -67,7 +73,12 @@ def new_test_rows(
         if (known & ~shared).any():
             kinds.append(f"have a {quote(identifier)} that training has too")
             shared |= known
-    if (copied := _copied(schema, train, outcomes, test) & ~shared).any():
+    copied = _copied(schema, train, outcomes, test) & ~shared
+    if judged is not None:
+        is_new = np.isin(cases, judged)
+        warnings += [REPEATS_WITHOUT_IGNORED] if (copied & is_new).any() else []
+        copied = ~is_new & ~shared
+    if copied.any():
         kinds.append("are copies of training rows")
         shared |= copied
     finding = f"{shared.sum():,} of the test dataset's {len(cases):,} rows {' or '.join(kinds)}"

@@ -14,9 +14,10 @@ from mctree.options import JobOptions
 from mctree.settled import Settled, Split
 from mctree.tables.columns.table import Table
 from mctree.tables.training.cases import cases_of
-from mctree.tables.training.copies import find_copies
+from mctree.tables.training.copies import REPEATS_WITHOUT_IGNORED, find_copies
 from mctree.tables.training.groups import TableRows, comparable_columns, joined, read_groups
 from mctree.tables.training.job import Plan, plan_job, special_columns
+from mctree.tables.training.out_of_time import Timeline
 from mctree.tables.training.targets.base import has_outcome
 from mctree.tables.training.targets.kinds import with_outcome
 from mctree.tables.training.weights import read_amounts, refuse_cross_tabulation
@@ -32,31 +33,28 @@ def settle(
     plan = plan_job(table, options, limits)
     target, labelled = plan.target, has_outcome(plan.target.rows)
     cases = cases_of(table, plan.count_column, plan.weight_column, np.flatnonzero(labelled), limits)
-    sample = TableRows(table, cases, list(plan.features))
     warnings += target.left_out(table.names[plan.target_column], np.flatnonzero(~labelled))
+    timeline = None if plan.order_column is None else Timeline(table, plan.order_column)
+    if timeline is not None and options.test_fraction:
+        cases, more = timeline.dated(cases)
+        warnings += more
+    sample = TableRows(table, cases, list(plan.features))
     warnings += target.check(cases)
     _refuse_counts_as_weights(plan, sample)
 
-    groups = None
-    if options.group_column is not False:
-        groups, more = _groups(plan, sample)
-        warnings += more
-    held = None if earlier is None else _held_before(earlier, cases, groups)
-    if held is None:
-        rng = np.random.default_rng(options.seed)
-        held = holdout(target.strata(cases), groups, options.test_fraction or 0.0, rng)
-        if earlier is not None:
-            message = (
-                "The test rows are not those of the earlier job, whose split would part a "
-                "person's rows or copies. To compare the jobs' trees, evaluate them on new rows."
-            )
-            warnings.append(notice("other_test_rows", message))
-    if options.test_fraction and not held.any():
-        message = "There are too few rows or groups to hold any out, so there are no test figures."
-        warnings.append(notice("no_test_rows", message))
+    split, more = _split(plan, sample, options, timeline, earlier)
+    if earlier is not None and options.ignore and not np.array_equal(split.test, earlier.test):
+        # Rows that only an ignored column tells apart were no copies to the earlier job.
+        ignored = (table.find(name, "ignore") for name in options.ignore)
+        usable = [index for index in ignored if table.columns[index].left_out is None]
+        wider = sample._replace(features=list(dict.fromkeys([*sample.features, *usable])))
+        kept, of_kept = _split(plan, wider, options, timeline, earlier)
+        if np.array_equal(kept.test, earlier.test):
+            split, more = kept, [*of_kept, REPEATS_WITHOUT_IGNORED]
+    warnings += more
+    if timeline is not None:
+        _check_earlier_rows(plan, cases, split.train)
 
-    by_side = () if groups is None else (groups[~held], groups[held])
-    split = Split(cases[~held], cases[held], *by_side)
     assert options.objective is not None
     least_leaf = options.min_leaf_rows or default_leaf_rows(
         options.objective, len(split.train), target.outcome.n_labels
@@ -75,6 +73,53 @@ def for_folds(table: Table, settled: Settled, limits: Limits) -> Settled:
         people = joined(people, read_groups(table, index)[split.train])
     copies = _copies(plan, TableRows(table, split.train, list(plan.features)), people)
     return settled._replace(split=replace(split, train_groups=joined(people, copies)))
+
+
+def _split(
+    plan: Plan,
+    sample: TableRows,
+    options: JobOptions,
+    timeline: Timeline | None,
+    earlier: Split | None,
+) -> tuple[Split, list[Notice]]:
+    cases, fraction = sample.rows, options.test_fraction or 0.0
+    groups, warnings = (None, []) if options.group_column is False else _groups(plan, sample)
+    if timeline is not None and fraction:
+        learned, held, more = timeline.sides(cases, groups, fraction)
+    else:
+        held, more = _random_rows(plan, cases, groups, options, earlier)
+        learned = ~held
+    by_side = () if groups is None else (groups[learned], groups[held])
+    return Split(cases[learned], cases[held], *by_side), warnings + more
+
+
+def _random_rows(
+    plan: Plan, cases: Indexes, groups: Indexes | None, options: JobOptions, earlier: Split | None
+) -> tuple[Mask, list[Notice]]:
+    held, warnings = None if earlier is None else _held_before(earlier, cases, groups), []
+    if held is None:
+        rng = np.random.default_rng(options.seed)
+        held = holdout(plan.target.strata(cases), groups, options.test_fraction or 0.0, rng)
+        if earlier is not None:
+            message = (
+                "The test rows are not those of the earlier job, whose split would part a "
+                "person's rows or copies. To compare the jobs' trees, evaluate them on new rows."
+            )
+            warnings.append(notice("other_test_rows", message))
+    if options.test_fraction and not held.any():
+        message = "There are too few rows or groups to hold any out, so there are no test figures."
+        warnings.append(notice("no_test_rows", message))
+    elif options.order_column is not None:
+        message = "order_column holds out no rows, since test_fraction is 0."
+        warnings.append(notice("no_test_rows", message))
+    return held, warnings
+
+
+def _check_earlier_rows(plan: Plan, cases: Indexes, train: Indexes) -> None:
+    """A random split leaves training something of every outcome. A split by time may not."""
+    if lack := plan.target.lacks(train, cases):
+        finding = f"The {counted(len(train), 'row')} before the test rows have {lack}."
+        raise refused("order_column", f"{finding} Lower test_fraction, or split at random.")
 
 
 def _repeating_identifiers(table: Table, options: JobOptions) -> list[int]:
