@@ -9,11 +9,21 @@ from mctree.errors import NotFound
 from mctree.messages import notice
 from mctree.model.baseline import baseline_warnings
 from mctree.model.quality.description import Description, describe_tree
+from mctree.model.schema import Schema
 from mctree.model.storage.schemas import schema_to_stored
 from mctree.model.storage.stored import tree_to_stored
 from mctree.store.models import open_version
-from mctree.store.records import Candidate, Job, ModelContent, StoredTree, TreeFacts, WholeVersion
+from mctree.store.records import (
+    Candidate,
+    Job,
+    Json,
+    ModelContent,
+    StoredTree,
+    TreeFacts,
+    WholeVersion,
+)
 from mctree_service import shapes
+from mctree_service.alternatives import alternatives_of
 from mctree_service.shapes.trees import Predicted
 from mctree_service.wiring import parts
 
@@ -73,6 +83,7 @@ def content_of(stored: StoredTree) -> ModelContent:
         "dataset_sha256": parts().store.datasets.get(job.dataset_id).sha256,
         "software_version": job.software_version,
         "history": job.history(),
+        "alternatives": cast(Json | None, alternatives_of(stored)),
     }
 
 

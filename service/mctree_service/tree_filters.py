@@ -29,6 +29,7 @@ class TreeFilters(StrictModel):
     exclude_features: list[str] = Field([], description="Columns that the tree must not test.")
     max_feature_cost: float | None = Field(None, ge=0, description="Of the dearest path.")
     min_recall: list[str] = Field([], description="CLASS:0.9, on the rows that `basis` names.")
+    distinct: bool = Field(False, description="Only the best tree for each set of columns.")
 
     def for_candidates(self, job: Job, schema: Schema) -> Filters:
         parent_seq = None if self.parent_id is None else _parent_seq(self.parent_id, job.id)
@@ -46,6 +47,7 @@ class TreeFilters(StrictModel):
             max_feature_cost=self.max_feature_cost,
             exclude_features=_feature_indexes(self.exclude_features, schema),
             min_recall=_recall_floors(self.min_recall, schema),
+            distinct=self.distinct,
         )
 
 

@@ -9,6 +9,8 @@ from mctree.store.attempts import Claim
 from mctree.store.records import RowSplit
 from mctree.store.run_writer import RunWriter
 from mctree.tables import Table
+from mctree.tables.training.out_of_time import start_of_test_rows
+from mctree_worker.agreements import agreements
 from mctree_worker.lease import Lease
 
 
@@ -24,29 +26,36 @@ def load_table(store: Store, dataset_id: str, lease: Lease) -> Table:
 
 
 def train(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Ending:
-    options = claim.job.options
+    options, table = claim.job.options, load_table(store, claim.job.dataset_id, lease)
+    settled = lease.patiently(store.jobs.settled, claim.job)
     problem, warnings = settled_problem(
-        load_table(store, claim.job.dataset_id, lease),
-        lease.patiently(store.jobs.settled, claim.job),
+        table,
+        settled,
         settings,
         load_table(store, options.test_dataset_id, lease) if options.test_dataset_id else None,
     )
     writer = RunWriter(store.database, claim)
     lease.patiently(writer.begin, problem, warnings)
-    outcome = learn(problem, options, _Recorder(writer, lease), threads=settings.threads)
-    lease.patiently(writer.finish, outcome, [*warnings, *outcome.warnings], lease.progress.fraction)
+    recorder = _Recorder(writer, lease, start_of_test_rows(table, settled))
+    outcome = learn(problem, options, recorder, threads=settings.threads)
+    agreeing = lease.patiently(agreements, store, writer.job, problem, outcome.further)
+    warnings = [*warnings, *outcome.warnings]
+    lease.patiently(writer.finish, outcome, warnings, lease.progress.fraction, agreeing)
     return outcome
 
 
 class _Recorder:
     """The search's observer."""
 
-    def __init__(self, writer: RunWriter, lease: Lease) -> None:
+    def __init__(self, writer: RunWriter, lease: Lease, test_from: str | float | None) -> None:
         self._writer = writer
         self._lease = lease
+        self._test_from = test_from
 
     def split(self, n_train: int, n_validation: int, n_test: int) -> None:
         sizes = RowSplit(n_train=n_train, n_validation=n_validation, n_test=n_test)
+        if self._test_from is not None:
+            sizes["test_from"] = self._test_from
         self._lease.patiently(self._writer.set_split, sizes)
 
     def baseline(self, tree: CandidateBatch) -> None:

@@ -15,7 +15,14 @@ from mctree.store.sql_tables import run_blocks
 # `ranking`, `features`, `recall` and `statistics` are NumPy arrays with a row per candidate.
 # Lists are filtered and sorted on them, which no SQL index could do for every mix of filters.
 Series = Literal[
-    "tree_parts", "train_rows", "test_rows", "ranking", "features", "recall", "statistics"
+    "tree_parts",
+    "train_rows",
+    "test_rows",
+    "ranking",
+    "features",
+    "recall",
+    "statistics",
+    "searches",
 ]
 
 RANKING = np.dtype(
@@ -28,6 +35,8 @@ RANKING = np.dtype(
     ]
 )
 STATISTICS = np.dtype([("value", "<f8"), ("visits", "<i4"), ("pruned", "?")])
+# `searches` has a row for each further search that ran to its end. NaN stands for None.
+SEARCHES = np.dtype([("without", "<f8"), ("max_feature_cost", "<f8"), ("agreement", "<f8")])
 
 
 def array_block(first: int, array: NDArray[Any]) -> Block:

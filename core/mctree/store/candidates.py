@@ -1,5 +1,6 @@
 """Reads a job's candidate trees, also while the job runs."""
 
+import math
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from cachetools import cached
 from numpy.typing import NDArray
 
 from mctree.errors import Conflict
-from mctree.model.candidates import NO_PARENT, Block
+from mctree.model.candidates import NO_PARENT, Block, FurtherSearch
 from mctree.model.counting import completed
 from mctree.model.quality.figures import score_sets
 from mctree.model.quality.shapes import ScoreSets
@@ -24,7 +25,7 @@ from mctree.model.tree import Tree
 from mctree.store.blocks import Series, join_arrays, read_blocks
 from mctree.store.caches import SizedCache
 from mctree.store.database import Database
-from mctree.store.filters import Filters, best_first, best_of_each_size, matching
+from mctree.store.filters import Filters, are_covered, best_first, best_of_each_size, matching
 from mctree.store.ids import BASELINE_SEQ, tree_id
 from mctree.store.paging import bad_cursor, cursor_number
 from mctree.store.records import NO_EDIT, Candidate, Job, Listing, SearchPlace, StoredTree
@@ -82,6 +83,31 @@ class Candidates:
         load = partial(self._array, job.run, job.n_candidates)
         seqs = best_of_each_size(load("ranking"), matching(filters, load))
         return self._summaries(job, seqs.tolist())
+
+    def best(self, job: Job, filters: Filters) -> StoredTree | None:
+        if not job.n_candidates:
+            return None
+        load = partial(self._array, job.run, job.n_candidates)
+        seqs = best_first(load("ranking"), matching(filters, load), 1).tolist()
+        return self._trees(job, seqs)[0] if seqs else None
+
+    def further_searches(self, job: Job) -> dict[FurtherSearch, float | None]:
+        """Each with its best tree's `agreement`. They are stored when the job ends."""
+        has_any = job.options.alternatives and job.stop_reason is not None
+        blocks = self._blocks(job.run, "searches") if has_any else []
+        found = {}
+        for row in join_arrays(blocks).tolist() if blocks else ():
+            without, budget, agreement = (None if math.isnan(value) else value for value in row)
+            found[FurtherSearch(None if without is None else int(without), budget)] = agreement
+        return found
+
+    def were_searched(self, job: Job, filters: Filters) -> bool:
+        """False if the filters leave out columns, or cap their cost, as no search did."""
+        if not filters.exclude_features and filters.max_feature_cost is None:
+            return True
+        costs = [feature.cost for feature in self.schema(job).features]
+        load = partial(self._array, job.run, job.n_candidates)
+        return are_covered(filters, list(self.further_searches(job)), costs, load)
 
     def find(self, job: Job, seq: int) -> StoredTree | None:
         exists = job.has_baseline if seq == BASELINE_SEQ else seq < job.n_candidates

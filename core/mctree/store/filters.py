@@ -1,17 +1,19 @@
 """Picks a run's candidates by their packed columns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mctree.model import ranking
+from mctree.model.candidates import FurtherSearch
 from mctree.model.feature_costs import lenient_cap
 from mctree.store.blocks import Series
 
 Seqs = NDArray[np.intp]
+Load = Callable[[Series], NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,10 @@ class Filters:
     max_feature_cost: float | None = None
     exclude_features: Sequence[int] = ()
     min_recall: Mapping[int, float] = field(default_factory=dict)  # by class index
+    distinct: bool = False  # only the best of each set of features
 
 
-def matching(filters: Filters, load: Callable[[Series], NDArray[Any]]) -> Seqs:
+def matching(filters: Filters, load: Load) -> Seqs:
     ranks = load("ranking")
     keep = np.ones(len(ranks), dtype=bool)
     if filters.leaves:
@@ -46,7 +49,37 @@ def matching(filters: Filters, load: Callable[[Series], NDArray[Any]]) -> Seqs:
         keep &= (load("features")[:, feature // 8] & (0x80 >> feature % 8)) == 0
     for class_index, least in filters.min_recall.items():
         keep &= load("recall")[:, class_index] >= least
-    return np.flatnonzero(keep)
+    seqs = np.flatnonzero(keep)
+    if not filters.distinct:
+        return seqs
+    seqs = best_first(ranks, seqs, len(seqs))
+    features = load("features")[seqs]
+    sets = features.view(f"V{features.shape[1]}").ravel()
+    return np.sort(seqs[np.unique(sets, return_index=True)[1]])
+
+
+def are_covered(
+    filters: Filters, further: Sequence[FurtherSearch], costs: Sequence[float], load: Load
+) -> bool:
+    """Whether a search under the filters' columns and cost could be expected to add nothing.
+
+    That is so if a search that was at least as free has a best tree which passes them.
+    """
+    cap = np.inf if filters.max_feature_cost is None else filters.max_feature_cost
+    too_dear = (index for index, cost in enumerate(costs) if cost > lenient_cap(cap))
+    barred = {*filters.exclude_features, *too_dear}
+    if len(barred) == len(costs):
+        return True
+    filters = replace(filters, distinct=False)
+    passing = matching(filters, load)
+    for without, budget in FurtherSearch(), *further:
+        if without not in (None, *barred) or (budget is not None and cap > lenient_cap(budget)):
+            continue
+        excluded = [] if without is None else [without]
+        found = matching(replace(filters, exclude_features=excluded, max_feature_cost=budget), load)
+        if np.isin(best_first(load("ranking"), found, 1), passing).all():
+            return True
+    return False
 
 
 def best_first(ranks: NDArray[Any], seqs: Seqs, limit: int, after: int | None = None) -> Seqs:

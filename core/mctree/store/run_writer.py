@@ -4,7 +4,7 @@ Every write may be repeated, since a connection can break after its commit. Each
 fence, not starts with it, so that the job's row is locked only for an instant.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,15 +12,22 @@ import numpy as np
 import sqlalchemy as sa
 
 from mctree.errors import Notice
-from mctree.model.candidates import Block, CandidateBatch, Ending, Progress
+from mctree.model.candidates import Block, CandidateBatch, Ending, FurtherSearch, Progress
 from mctree.model.ranking import best_first
 from mctree.model.schema import Problem
 from mctree.model.storage.schemas import schema_to_stored
 from mctree.store.attempts import Claim
-from mctree.store.blocks import RANKING, STATISTICS, array_block, record_array, write_blocks
+from mctree.store.blocks import (
+    RANKING,
+    SEARCHES,
+    STATISTICS,
+    array_block,
+    record_array,
+    write_blocks,
+)
 from mctree.store.database import Database
 from mctree.store.ids import BASELINE_SEQ
-from mctree.store.records import RowSplit
+from mctree.store.records import Job, RowSplit
 from mctree.store.sql_tables import NO_BOUND, candidates, runs
 
 
@@ -40,6 +47,12 @@ class RunWriter:
         self._database = database
         self._claim = claim
         self._best = _Best(seq=0, score=-np.inf, n_leaves=0)
+        self._n_candidates = 0
+
+    @property
+    def job(self) -> Job:
+        """The claimed job, by which to read the candidates that this attempt has stored."""
+        return replace(self._claim.job, n_candidates=self._n_candidates)
 
     def begin(self, problem: Problem, warnings: Sequence[Notice]) -> None:
         run, schema = self._claim.job.run, problem.schema
@@ -70,7 +83,7 @@ class RunWriter:
         if not batch.shapes:
             return
         run, first = self._claim.job.run, batch.first_seq
-        self._best = self._best.after(batch)
+        self._best, self._n_candidates = self._best.after(batch), first + len(batch.shapes)
         ranking = array_block(first, record_array(RANKING, batch))
         features = array_block(first, np.packbits(batch.features, axis=1))
         with self._database.write() as connection:
@@ -79,10 +92,16 @@ class RunWriter:
                 write_blocks(connection, run, "features", [features])
                 write_blocks(connection, run, "recall", [array_block(first, batch.recall)])
             self._claim.update(
-                connection, n_candidates=first + len(batch.shapes), recommended_seq=self._best.seq
+                connection, n_candidates=self._n_candidates, recommended_seq=self._best.seq
             )
 
-    def finish(self, outcome: Ending, warnings: Sequence[Notice], fraction: float) -> None:
+    def finish(
+        self,
+        outcome: Ending,
+        warnings: Sequence[Notice],
+        fraction: float,
+        agreements: Mapping[FurtherSearch, float | None] = {},
+    ) -> None:
         cancelled = outcome.stop_reason == "cancelled"
         progress = Progress("done", fraction if cancelled else 1.0, outcome.iterations)
         with self._database.write() as connection:
@@ -99,6 +118,10 @@ class RunWriter:
             if outcome.statistics is not None:
                 block = array_block(0, record_array(STATISTICS, outcome.statistics))
                 write_blocks(connection, self._claim.job.run, "statistics", [block])
+            if outcome.further:
+                rows = [(*search, agreements.get(search)) for search in outcome.further]
+                block = array_block(0, np.array(rows, SEARCHES))
+                write_blocks(connection, self._claim.job.run, "searches", [block])
 
     def _add_trees(self, connection: sa.Connection, batch: CandidateBatch, first: int) -> bool:
         """Returns False if an earlier try stored them."""

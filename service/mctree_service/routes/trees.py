@@ -12,9 +12,11 @@ from mctree.store.filters import Filters
 from mctree.store.records import Job, Listing
 from mctree.validation import StrictModel
 from mctree_service import shapes
+from mctree_service.alternatives import COVERED, alternatives, coverage
 from mctree_service.descriptions import describe
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import Paging, reply
+from mctree_service.shapes.trees import AlternativeList
 from mctree_service.tree_filters import TreeFilters
 from mctree_service.wiring import parts
 
@@ -36,24 +38,36 @@ class ExportQuery(StrictModel):
 def list_trees(job_id: str, query: TreeQuery) -> Response:
     """List a job's candidates, best first, or its users' trees."""
     store = parts().store
-    job = store.jobs.get(job_id)
+    job, covered = store.jobs.get(job_id), COVERED
     if query.origin == "search":
-        listing = store.candidates.page(job, _filters(job, query), query.limit, query.cursor)
+        filters = _filters(job, query)
+        listing = store.candidates.page(job, filters, query.limit, query.cursor)
+        covered = coverage(job, filters)
     elif job.has_tree:
         schema = store.candidates.schema(job)
         filters = query.for_user_trees(schema)
         listing = store.user_trees.page(job, schema, filters, query.limit, query.cursor)
     else:
         listing = Listing([], None, 0)
-    return reply({**listing._asdict(), "basis": _basis(job)})
+    return reply({**listing._asdict(), "basis": _basis(job), **covered})
 
 
 @routes.add("GET", "/jobs/<job_id>/frontier", query=TreeFilters, reply=shapes.Frontier)
 def get_frontier(job_id: str, query: TreeFilters) -> Response:
     """List the best candidate of each leaf count."""
     job = parts().store.jobs.get(job_id)
-    items = parts().store.candidates.frontier(job, _filters(job, query))
-    return reply(shapes.Frontier(items=items, basis=_basis(job)))
+    filters = _filters(job, query)
+    items = parts().store.candidates.frontier(job, filters)
+    return reply(shapes.Frontier(items=items, basis=_basis(job), **coverage(job, filters)))
+
+
+@routes.add("GET", "/jobs/<job_id>/alternatives", reply=AlternativeList)
+def list_alternatives(job_id: str) -> Response:
+    """Show what it costs to do without each of the recommended tree's columns.
+
+    The list is empty until the job ends, and if the job's `alternatives` is off.
+    """
+    return reply(alternatives(parts().store.jobs.get(job_id)))
 
 
 @routes.add("GET", "/trees/<tree_id>", reply=shapes.TreeJson)
