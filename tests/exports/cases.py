@@ -71,6 +71,8 @@ class Case(NamedTuple):
         if self.classes:
             last = {"output": "probability", "class_": self.classes[-1]}
             found.append((last, self.probabilities()[:, -1].tolist()))
+        codes = map(Predictor(self.tree, self.schema).reason_codes, self.expected("leaf_id"))
+        found.append(({"output": "reason_2"}, [own[1] if own[1:] else None for own in codes]))
         if self.has_risk:
             found.append(({"output": "risk"}, self.expected("risk")))
         return zip(*found, strict=True)

@@ -2,6 +2,7 @@ import math
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import product
 
 import duckdb
 import numpy as np
@@ -15,6 +16,7 @@ from mctree.errors import Invalid
 from mctree.model.export import DIALECTS, export
 from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.outcomes.classes.outcome import Classes
+from mctree.model.predictor import Predictor
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.exports.cases import (
@@ -23,6 +25,7 @@ from tests.exports.cases import (
     IN_UTC,
     MOMENTS,
     NEPAL,
+    Case,
     aware,
     cases,
     category_case,
@@ -31,7 +34,7 @@ from tests.exports.cases import (
     stump,
 )
 from tests.exports.mariadb import mariadb
-from tests.model.trees import LOAN_TREE, LOANS
+from tests.model.trees import LOAN_TREE, LOANS, code, with_features
 
 PER_CENT = category_case(("5% \\ %s", "10%"))
 
@@ -279,3 +282,22 @@ def test_a_probability_among_many_classes_needs_its_class():
 def test_sql_refuses_text_that_it_cannot_hold():
     with pytest.raises(Invalid, match="NUL"):
         export(LOAN_TREE, with_classes(LOANS, labels=("a\0", "b")), "sql")
+
+
+@pytest.mark.parametrize("toward", [None, "bad"])
+def test_reason_codes_are_those_of_the_predictions(sqlite, toward):
+    schema = with_features(LOANS, job={"reason_code": "it's R07"}, debt={"reason_code": "R02"})
+    records = [
+        {"age": age, "job": job, "debt": debt, "town": "Ely"}
+        for age, job, debt in product((20, 50, 70), ("clerk", "driver"), (0.1, 0.9, None))
+    ]
+    served = Predictor(LOAN_TREE, schema).predict(code(schema, records), reasons_for=toward)
+    expressions = [
+        export(LOAN_TREE, schema, "sql", output=f"reason_{rank}", class_=toward).content
+        for rank in range(1, 5)
+    ]
+    found = sqlite.select(Case(LOAN_TREE, schema, records, served), expressions)
+    assert "it's R07" in found[0]
+    for codes, answer in zip(zip(*found, strict=True), served, strict=True):
+        wanted = [reason["code"] for reason in answer["explanation"]["reasons"]]
+        assert list(codes) == [*wanted, *[None] * 4][:4]

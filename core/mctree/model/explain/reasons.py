@@ -7,6 +7,8 @@ from mctree.model.explain.conditions import Condition
 from mctree.model.schema import Schema
 from mctree.model.tree import Step
 
+REASON_NAMES = ("reason_1", "reason_2", "reason_3", "reason_4")  # of columns of codes
+
 
 class Reason(NamedTuple):
     """What one feature does on a path."""

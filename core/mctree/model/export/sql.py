@@ -6,14 +6,16 @@ from collections.abc import Collection, Iterable
 
 from mctree.errors import Invalid, suggest
 from mctree.model.explain.conditions import Condition, merged_conditions
+from mctree.model.explain.reasons import REASON_NAMES
 from mctree.model.export import values
 from mctree.model.export.sql_dialects import DIALECTS, STANDARD, Dialect
 from mctree.model.outcomes.answers import Answers, Output
+from mctree.model.predictor import Predictor
 from mctree.model.rows import Label, label_key
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
 
-OUTPUTS = ("label", "probability", "leaf_id", "value", "risk")
+OUTPUTS = ("label", "probability", "leaf_id", "value", "risk", *REASON_NAMES)
 
 
 def to_sql(
@@ -53,6 +55,8 @@ def _results(answers: Answers, name: str | None, class_: Label | None, sql: Dial
         finding = f"A tree that predicts a {answers.schema.outcome.kind} has no output {name!r}"
         raise Invalid(f"{finding}. Use one of {', '.join(offered)}.", field="output")
     name = _one_of(offered, offered[0] if name is None else name, "output")
+    if name in REASON_NAMES:
+        return _reason_codes(answers, REASON_NAMES.index(name), class_, sql)
     output = dict(zip(offered, answers.exported, strict=False)).get(name)
     if output and output.parts:
         index = _usual_part(output) if class_ is None else answers.class_index(class_, "class")
@@ -61,13 +65,25 @@ def _results(answers: Answers, name: str | None, class_: Label | None, sql: Dial
         if not any(other.parts for other in answers.exported):
             raise answers.needs_classes("class")
         raise Invalid(
-            "class goes with the output probability. Drop it, or set that.", field="class"
+            "class goes with the output probability, or a reason. Drop it, or set one of those.",
+            field="class",
         )
     if output is None:
         return list(map(str, range(len(answers.tree.nodes))))
     if output.choices:
         return list(map(sql.literal, values.of_one_type(output.by_node, output.choices)))
     return ["NULL" if number is None else sql.double(number) for number in output.by_node]
+
+
+def _reason_codes(answers: Answers, rank: int, class_: Label | None, sql: Dialect) -> list[str]:
+    """Reasons depend on the leaf alone. They argue for `class_`, or else for the leaf's answer."""
+    if class_ is not None:
+        answers.class_index(class_, "class")  # refused under this option's name
+    predictor, leaves = Predictor(answers.tree, answers.schema), answers.tree.leaf_ids
+    by_leaf = {leaf: predictor.reason_codes(leaf, class_) for leaf in leaves}
+    codes = {leaf: sql.literal(own[rank]) for leaf, own in by_leaf.items() if rank < len(own)}
+    nothing = "NULL" if codes else "NULLIF('', '')"  # SQL Server refuses a CASE of bare NULLs
+    return [codes.get(node_id, nothing) for node_id in range(len(answers.tree.nodes))]
 
 
 def _usual_part(output: Output) -> int:

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from mctree.errors import Invalid
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.explain.reasons import Reason
+from mctree.model.explain.reasons import REASON_NAMES, Reason
 from mctree.model.rows import Label, Rows
 from mctree.model.schema import Schema
 from mctree.model.tree import Step, Tree
@@ -85,7 +85,8 @@ class Answers(ABC):
     @property
     def output_names(self) -> list[str]:
         """What an SQL export can give, the default first."""
-        return [*(output.part_name or output.name for output in self.exported), "leaf_id"]
+        own = (output.part_name or output.name for output in self.exported)
+        return [*own, "leaf_id", *REASON_NAMES]
 
     def answer(self, node_id: int) -> dict[str, Any]:
         """`outputs` as JSON."""
