@@ -19,14 +19,14 @@ def test_text_shows_every_branch():
         """Decision tree for risk: 5 leaves, 800 training rows
 
 all rows
-├─ age < 42.5 → bad (130 of 170 rows)
-└─ age >= 42.5 or missing
-   ├─ age < 60.5
-   │  ├─ debt < 0.45 or missing → good (332 of 350 rows)
-   │  └─ debt >= 0.45
-   │     ├─ job = "clerk" → bad (50 of 60 rows)
-   │     └─ job != "clerk" or missing → good (80 of 120 rows)
-   └─ age >= 60.5 or missing → good (98 of 100 rows)
+├─ age at most 42 → bad (130 of 170 rows)
+└─ age at least 43
+   ├─ age at most 60
+   │  ├─ debt below 0.45 or missing → good (332 of 350 rows)
+   │  └─ debt at least 0.45
+   │     ├─ job is "clerk" → bad (50 of 60 rows)
+   │     └─ job is not "clerk" → good (80 of 120 rows)
+   └─ age at least 61 → good (98 of 100 rows)
 """
     )
 

@@ -3,6 +3,7 @@ import subprocess
 from itertools import combinations
 from xml.etree import ElementTree
 
+from mctree.model.disclosure import disclosed
 from mctree.model.export import export
 from mctree.model.export.svg import svg_parts
 from mctree.model.outcomes.classes.access import with_classes
@@ -52,18 +53,21 @@ def test_svg_gives_rows_and_rates_at_every_node_and_gaps_only_where_training_had
     picture = drawn(LOAN_TREE, LOANS)
     assert [lines(node) for node in nodes(picture)][:6] == [
         ["All rows", "800 rows · bad: 30.0%"],
-        ["age < 42.5", "170 rows · bad: 76.5%", "Leaf 1 → bad"],
-        ["age ≥ 42.5", "630 rows · bad: 17.5%"],
-        ["age < 60.5", "530 rows · bad: 20.4%"],
-        ["debt < 0.45, or missing", "350 rows · bad: 5.1%", "Leaf 4 → good"],
-        ["debt ≥ 0.45", "180 rows · bad: 50.0%"],
+        ["age at most 42", "170 rows · bad: 76.5%", "Leaf 1 → bad"],
+        ["age at least 43", "630 rows · bad: 17.5%"],
+        ["age at most 60", "530 rows · bad: 20.4%"],
+        ["debt below 0.45 or missing", "350 rows · bad: 5.1%", "Leaf 4 → good"],
+        ["debt at least 0.45", "180 rows · bad: 50.0%"],
     ]
     assert describe_tree(LOAN_TREE, LOANS)["gaps_note"] in " ".join(lines(picture))
 
 
-def test_a_sign_stays_on_the_line_of_its_number():
+def test_a_bound_stays_on_the_line_of_its_number():
     schema = with_features(LOANS, age={"label": "Age of the applicant now"})
-    assert lines(nodes(drawn(LOAN_TREE, schema))[1])[:2] == ["Age of the applicant now", "< 42.5"]
+    assert lines(nodes(drawn(LOAN_TREE, schema))[1])[:2] == [
+        "Age of the applicant now",
+        "at most 42",
+    ]
 
 
 def test_svg_rates_are_weighted_while_rows_stay_real():
@@ -108,7 +112,7 @@ def test_graphviz_draws_the_same_words_from_dot():
         svg = subprocess.run(["dot", "-Tsvg"], input=source, capture_output=True, check=True).stdout
         groups = ElementTree.fromstring(svg).iter(f"{SVG}g")
         words = {group.findtext(f"{SVG}title"): squeezed(lines(group)) for group in groups}
-        branches = describe_tree(tree, schema)["branches"]
+        branches = describe_tree(*disclosed(tree, schema))["branches"]
         for i, node in enumerate(tree.nodes):
             look = schema.outcome.looks(tree, schema).node(i)
             first = branches[str(node.yes)]["subject"] if node.test else look["answer"]

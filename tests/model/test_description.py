@@ -157,10 +157,10 @@ def test_the_positive_class_has_the_warm_colour():
 def test_branches_mention_gaps_only_where_training_had_them():
     described = describe_tree(LOAN_TREE, with_features(LOANS, age={"unit": "years"}))
     assert [described["branches"][node]["text"] for node in "124567"] == [
-        "age < 42.5 years",
-        "age ≥ 42.5 years",
-        "debt < 0.45, or missing",
-        "debt ≥ 0.45",
+        "age at most 42 years",
+        "age at least 43 years",
+        "debt below 0.45 or missing",
+        "debt at least 0.45",
         'job is "clerk"',
         'job is not "clerk"',
     ]
@@ -170,17 +170,17 @@ def test_branches_mention_gaps_only_where_training_had_them():
 
 
 @pytest.mark.parametrize(
-    ("test", "claim", "remark"),
+    ("test", "claim"),
     [
-        (asking(0, 1), 'is missing, or is neither "manager" nor "clerk"', ""),
-        (asking(0, 1, 2), "is missing", " (or is a value that training never saw)"),
+        (asking(0, 1), 'is missing, or is neither "manager" nor "clerk"'),
+        (asking(0, 1, 2), "is missing"),
     ],
 )
-def test_a_gap_never_follows_a_negation(test, claim, remark):
+def test_a_gap_never_follows_a_negation(test, claim):
     tree, schema = stump((3, 1), (1, 3), test), with_features(LOANS, job={"had_gaps": True})
     assert claims(tree, schema)[1] == claim
     [condition] = describe_tree(tree, schema)["rules"][1]["conditions"]
-    assert condition["text"] == f"job {claim}{remark}"
+    assert condition["text"] == f"job {claim}"
 
 
 def test_levels_are_worded_by_their_order():

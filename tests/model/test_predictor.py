@@ -45,7 +45,7 @@ def test_a_tree_from_a_later_release_is_refused():
 def test_the_simplest_explanation():
     explanation = predict({"age": 31})["explanation"]
     assert explanation["text"] == (
-        "Predicted bad because age is 31 (below 42.5). "
+        "Predicted bad because age is 31 (at most 42). "
         "130 of the 170 training rows like this one were bad."
     )
     assert explanation["path"][0]["text"] == "age is 31, below 42.5"
@@ -57,7 +57,7 @@ def test_text_merges_ranges_and_uses_labels_and_units():
     explanation = predict(CLERK, schema=schema)["explanation"]
     assert explanation["text"].startswith(
         'Predicted bad because job is "clerk", debt is $0.6 (at least $0.45) and '
-        "your age is 50 years (below 60.5 years)."
+        "your age is 50 years (at most 60 years)."
     )
     assert explanation["rule"] == '42.5 <= age < 60.5 and debt >= 0.45 and job = "clerk"'
     assert [step["op"] for step in explanation["path"]] == [">=", "<", ">=", "in"]
@@ -69,7 +69,7 @@ def test_reasons_are_ranked_coded_and_positive():
     assert [(reason["code"], reason["text"]) for reason in reasons] == [
         ("R07", 'job is "clerk"'),
         ("debt", "debt is 0.6 (at least 0.45)"),
-        ("age", "age is 50 (below 60.5)"),
+        ("age", "age is 50 (at most 60)"),
     ]
     contributions = [reason["contribution"] for reason in reasons]
     assert contributions == pytest.approx(np.diff([110 / 630, 108 / 530, 90 / 180, 50 / 60])[::-1])
@@ -171,7 +171,7 @@ def test_changing_a_prediction_does_not_change_the_next():
 def test_where_every_leaf_has_one_label_a_step_against_it_is_no_reason():
     root, young, old = stump((10, 90), (40, 60)).nodes
     explanation = predict({"age": 50}, Tree((root, replace(young, label=1), old)))["explanation"]
-    assert explanation["text"].startswith("Predicted good although age is 50 (at least 42.5).")
+    assert explanation["text"].startswith("Predicted good although age is 50 (at least 43).")
     assert explanation["reasons"] == []
 
 
@@ -181,7 +181,7 @@ def test_reasons_can_argue_toward_another_class(label, asked):
     usual, other = (predict(CLERK, schema=schema, reasons_for=c) for c in (None, asked))
     [reason] = other["explanation"].pop("reasons")
     assert (reason["code"], reason["contribution"]) == ("age", pytest.approx(520 / 630 - 0.7))
-    assert reason["text"] == "age is 50 (at least 42.5)"
+    assert reason["text"] == "age is 50 (at least 43)"
     del usual["explanation"]["reasons"]
     assert other == usual
     assert Predictor(LOAN_TREE, schema).reason_codes(6, asked) == ["age"]
@@ -197,11 +197,11 @@ def test_a_risk_tree_states_the_risk_against_the_average():
     schema = replace(LOANS, objective="log_loss")
     assert predict({"age": 31}, schema=schema)["explanation"]["text"] == (
         "Predicted bad (the risk of bad is 76%, 2.5 times the average of 30%) because age is 31 "
-        "(below 42.5). 130 of the 170 training rows like this one were bad."
+        "(at most 42). 130 of the 170 training rows like this one were bad."
     )
     assert predict({"age": 70}, schema=schema)["explanation"]["text"] == (
         "Predicted good (the risk of bad is 2.3%, 0.076 times the average of 30%) because age is "
-        "70 (at least 60.5). 2 of the 100 training rows like this one were bad."
+        "70 (at least 61). 2 of the 100 training rows like this one were bad."
     )
 
 

@@ -41,7 +41,7 @@ def test_a_number_is_explained_in_its_unit_with_effects_that_add_up():
     assert answer["explanation"]["text"] == (
         "Predicted sale price: about $253,000 (most lie between $213,000 and $290,000) because "
         'region is "east" (either "east" or "north"; takes off $81,000), although area is 120 '
-        "(at least 99.5; adds $61,000). The effects start from the average of $273,000. "
+        "(at least 100; adds $61,000). The effects start from the average of $273,000. "
         "There were 93 training rows like this one."
     )
     assert [way["text"] for way in answer["explanation"]["counterfactuals"]] == [
@@ -132,7 +132,7 @@ def test_a_time_is_explained_by_its_risk_against_the_average():
     assert answer["explanation"]["text"] == (
         "Predicted risk of status = dead within 5 years: 25% (95% interval 14% to 41%), against an "
         "average of 62%. This is prognostic group 1 of 2. The hazard ratio is about 0.50 because x "
-        "is 0 (below 0.5; takes off 0.50). The effects start from the average hazard ratio of 1. "
+        "is 0 (takes off 0.50). The effects start from the average hazard ratio of 1. "
         "There were 40 training rows like this one. 20 had the event during follow-up, and the "
         "median time to it is about 6 years."
     )

@@ -105,7 +105,7 @@ def test_the_figures_are_those_of_the_description():
         f"{low:.3f}–{high:.3f}",
     ]
     assert document.row("bad")[1:] == ["240 (30.0%)", "60 (30.0%)"]
-    assert document.row("1", "age < 42.5")[2:] == [
+    assert document.row("1", "age at most 42")[2:] == [
         "bad",
         "76.2%",
         "130 of 170 rows",

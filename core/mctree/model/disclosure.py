@@ -25,6 +25,7 @@ _QUOTE_NO_CELL = frozenset(
         *("absent_columns", "assumed_zone", "other_test_rows", "short_rows", "training_rows"),
         *("leaf_shift", "miscalibrated", "missing_value", "out_of_range", "unseen_category"),
         *("recall_below_floor", "few_events", "other_states", "looks_like_time"),
+        *("leaf_cap", "column_shift"),
     ]
 )
 

@@ -2,8 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from mctree.messages import one_line
-from mctree.model.explain import wording
+from mctree.model.explain import plain
 from mctree.model.explain.conditions import Condition
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
@@ -30,11 +29,11 @@ def branches(tree: Tree, schema: Schema) -> dict[int, Branch]:
         if (test := node.test) is None:
             continue
         before = region.get(test.feature) or Condition(test.feature, schema.features[test.feature])
-        subject = one_line(wording.spoken_name(before.feature))
+        subject = plain.subject(before.feature)
         for yes, child in ((True, node.yes), (False, node.no)):
             reached = before.after(test, yes)
             regions[child] = {**region, test.feature: reached}
-            claim = one_line(_claim(Condition.of(test, yes, schema), reached))
+            claim = plain.claim(Condition.of(test, yes, schema), reached)
             found[child] = {"subject": subject, "claim": claim, "text": f"{subject} {claim}"}
     return dict(sorted(found.items()))
 
@@ -46,20 +45,5 @@ def gaps_note(tree: Tree, schema: Schema) -> str | None:
         return None
     return (
         "Missing values are marked only for columns that had them in training. Elsewhere a missing "
-        "value takes a default branch, which the rules state."
+        "value takes a default branch, which the JSON export states."
     )
-
-
-def _claim(own: Condition, reached: Condition) -> str:
-    """`own` is the branch's test alone; `reached` adds the tests of its feature above it."""
-    feature = own.feature
-    if reached.only_gaps:
-        return "is missing"
-    if own.op in ("<", ">=") and feature.kind == "numeric":
-        sign, threshold = ("<", own.high) if own.op == "<" else ("≥", own.low)
-        claim = f"{sign} {wording.with_unit(feature, threshold)}"
-    else:
-        claim = f"is {(reached if feature.ordered else own).phrase(in_full=True)}"
-    if not (reached.or_missing and feature.had_gaps):
-        return claim
-    return f"{claim}, or missing" if feature.kind != "categorical" else f"is missing, or {claim}"

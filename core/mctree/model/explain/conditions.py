@@ -23,13 +23,6 @@ class Operands(TypedDict):
     values: NotRequired[list[Label]]
 
 
-class ConditionJson(Operands):
-    feature: str
-    op: str
-    or_missing: bool
-    text: str
-
-
 @dataclass(frozen=True)
 class Condition:
     """The values of one feature that pass some tests: `low` <= x < `high`, or categories."""
@@ -177,25 +170,6 @@ class Condition:
         if levels[-1] == len(names) - 1:
             return f"at least {lowest}"
         return f"from {lowest} to {highest}" if levels[0] else f"at most {highest}"
-
-    def sentence(self) -> str:
-        name, phrase = wording.spoken_name(self.feature), self.phrase(in_full=True)
-        if not self.or_missing:
-            return f"{name} is {phrase}"
-        if self.only_gaps:
-            return f"{name} is missing (or is a value that training never saw)"
-        if self.op == "not in":  # after a negation, "or missing" would read as denied too
-            return f"{name} is missing, or is {phrase}"
-        return f"{name} is {phrase} (or is missing)"
-
-    def to_json(self) -> ConditionJson:
-        return {
-            "feature": self.feature.name,
-            "op": self.op,
-            **self.operands(),
-            "or_missing": self.or_missing,
-            "text": self.sentence(),
-        }
 
 
 def merged_conditions(path: Sequence[Step], schema: Schema) -> list[Condition]:

@@ -1,15 +1,16 @@
 """Why a record got its answer. All that depends on the leaf alone is worded once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mctree import messages
-from mctree.model.explain import wording
+from mctree.model.explain import plain, wording
 from mctree.model.explain.conditions import Condition, merged_conditions, rule_text, seen_on
 from mctree.model.explain.reasons import Reason
 from mctree.model.explain.spelling import Fact, Speller, Unseen
 from mctree.model.outcomes.answers import Answers
+from mctree.model.schema import Feature
 from mctree.model.tree import Step
 
 
@@ -17,7 +18,7 @@ class _Remarks(NamedTuple):
     """What is said of a condition, by the kind of value that met it."""
 
     usual: str
-    new_to_path: str
+    new_to_path: str  # a category that the path never had, or a number unlike the whole ones
     unlisted: str  # a category that the schema does not have
     gap: str
 
@@ -27,9 +28,13 @@ class _Remarks(NamedTuple):
         return _Remarks(*said)
 
 
+class _WholeNumbers:
+    __contains__: Any = staticmethod(float.is_integer)
+
+
 # Every prediction unpacks these, which is fastest for plain tuples.
-# A feature's part of the sentence: its index, first unseen code, seen codes, speller and remark.
-_Clause = tuple[int, float, frozenset[int] | None, Callable[[float], Fact], str]
+# A feature's part of the sentence: its index, first unseen code, usual values, speller and remark.
+_Clause = tuple[int, float, Container[float] | None, Callable[[float], Fact], str]
 # Its clause's place, its fields, its remarks, and the one field that a reader could alter.
 _PathStep = tuple[int, dict[str, Any], _Remarks, list[Any] | None]
 # Its clause's place, its fields, and its remarks unless they are its clause's.
@@ -43,14 +48,17 @@ class LeafExplainer:
         tree, schema = answers.tree, answers.schema
         self._schema, self._path, self._spellers, self._answers = schema, path, spellers, answers
         self._conditions = conditions = {c.index: c for c in merged_conditions(path, schema)}
-        self._seen = seen = seen_on(tree, schema, path)
+        self._seen = seen_on(tree, schema, path)
+        self._usual = {
+            i: self._seen.get(i, _usual_numbers(c.feature)) for i, c in conditions.items()
+        }
         reasons = answers.reasons(path, None)
         spoken = [*reasons, *(index for index in conditions if index not in reasons)]
         self._spoken = spoken
         self._places = {index: place for place, index in enumerate(spoken)}
         self._remarks = {i: self._clause_remarks(i, reasons.get(i)) for i in spoken}
         self._clauses: list[_Clause] = [
-            (i, spellers[i].first_unseen, seen.get(i), spellers[i].known_fact, said.usual)
+            (i, spellers[i].first_unseen, self._usual[i], spellers[i].known_fact, said.usual)
             for i, said in self._remarks.items()
         ]
         self._steps = [
@@ -117,7 +125,7 @@ class LeafExplainer:
     def _said(self, feature: int, value: float, unseen: Unseen, remarks: _Remarks) -> str:
         if value != value:
             return remarks.gap
-        speller, seen = self._spellers[feature], self._seen.get(feature)
+        speller, seen = self._spellers[feature], self._usual[feature]
         if value >= speller.first_unseen:
             return speller.fact(value, unseen)[1] + remarks.unlisted
         is_usual = seen is None or value in seen
@@ -200,7 +208,23 @@ def _clause_remarks(condition: Condition, seen: frozenset[int] | None) -> _Remar
     # Older schemas do not say what is common, so what they leave unlisted need not be rare.
     is_rare = seen is not None and condition.feature.common
     aside = "; few or no training rows had this value" if is_rare else ""
-    return _remarks(condition, for_known, " ({})", aside)
+    remarks = _remarks(condition, for_known, " ({})", aside)
+    if condition.feature.kind != "numeric":
+        return remarks
+    exact = remarks._replace(new_to_path=remarks.usual)
+    if (phrase := plain.whole_phrase(condition)) is None:
+        return exact
+    if condition.or_missing:
+        name = wording.spoken_name(condition.feature)
+        exact = exact._replace(gap=f"{name} is missing (treated as {phrase.removeprefix('= ')})")
+    return exact._replace(usual="" if phrase.startswith("=") else f" ({phrase})")
+
+
+def _usual_numbers(feature: Feature) -> Container[float] | None:
+    """Those that `plain.whole_phrase` is true of."""
+    if plain.is_flag(feature):
+        return frozenset((feature.low, feature.high))
+    return _WholeNumbers() if feature.whole and feature.kind == "numeric" else None
 
 
 def _path_step(condition: Condition, clause: int) -> _PathStep:

@@ -5,14 +5,8 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from mctree.model.disclosure import disclosed
-from mctree.model.explain import wording
-from mctree.model.explain.conditions import (
-    Condition,
-    ConditionJson,
-    Operands,
-    merged_conditions,
-    rule_text,
-)
+from mctree.model.explain import plain, wording
+from mctree.model.explain.conditions import Condition, Operands, merged_conditions, rule_text
 from mctree.model.outcomes.answers import NodeFields, RuleFields
 from mctree.model.rows import Label
 from mctree.model.schema import Direction, Feature, Kind, Schema
@@ -43,9 +37,19 @@ class Nodes(TypedDict):
     root: Split | Leaf
 
 
+class ConditionJson(Operands):
+    feature: str
+    op: str
+    or_missing: bool
+    text: str
+
+
 class Rule(RuleFields):
+    """`words` is the rule as people write it. `text` is exact for any value, missing ones too."""
+
     leaf_id: int
     conditions: list[ConditionJson]
+    words: str
     text: str
 
 
@@ -91,7 +95,8 @@ def rules_json(tree: Tree, schema: Schema) -> list[Rule]:
     return [
         {
             "leaf_id": leaf_id,
-            "conditions": [condition.to_json() for condition in conditions],
+            "conditions": list(map(_condition_json, conditions)),
+            "words": plain.rule_words(conditions),
             "text": rule_text(conditions),
             **answers.rule(leaf_id),
         }
@@ -120,6 +125,16 @@ def describe_column(feature: Feature) -> TreeColumn:
         "ordered": feature.ordered,
         "monotone": feature.monotone,
         "had_gaps": feature.had_gaps,
+    }
+
+
+def _condition_json(condition: Condition) -> ConditionJson:
+    return {
+        "feature": condition.feature.name,
+        "op": condition.op,
+        **condition.operands(),
+        "or_missing": condition.or_missing,
+        "text": plain.words(condition),
     }
 
 

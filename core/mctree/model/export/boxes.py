@@ -22,6 +22,7 @@ _BETWEEN_ROWS = 8
 _CHARACTER = 7.2  # a generous mean, since the viewer picks the font
 _BOLD = 1.08
 
+_BOUND = re.compile(r"(?<= )(at least|at most|below|=) ")
 _LINE_LENGTH = 26
 _LEAST_LINES = 3  # of a box that has no children
 _MAX_LINES = 6  # of each part of a box; the tooltip has the rest
@@ -163,8 +164,8 @@ def _wrap(*paragraphs: str) -> list[str]:
     wrapper = textwrap.TextWrapper(
         _LINE_LENGTH, break_on_hyphens=False, max_lines=_MAX_LINES, placeholder=" …"
     )
-    # A sign stays with its number. Captions hold no NUL, and textwrap does not break at one.
-    glued = (re.sub(r"(?<= [<≥]) ", "\0", text) for text in paragraphs)
+    # A bound stays with its number. Captions hold no NUL, and textwrap does not break at one.
+    glued = (_BOUND.sub(lambda bound: bound[0].replace(" ", "\0"), text) for text in paragraphs)
     return [line.replace("\0", " ") for text in glued for line in wrapper.wrap(text)]
 
 
