@@ -234,3 +234,24 @@ def test_the_same_first_people_are_told_from_numbers_that_start_again():
     for order in "patient_id", "age":
         again = (f.sort_values(order).assign(patient_id=range(len(f))) for f in (train, others))
         assert n_tested(*again) == 200
+
+
+@pytest.mark.parametrize("held_out", ["at random", "by time", "as a dataset"])
+def test_ignoring_the_column_that_tells_rows_apart_keeps_the_earlier_test_rows(held_out):
+    rng = np.random.default_rng(0)
+    twins = pd.concat([noise(rng, 150)] * 2, ignore_index=True)
+    frame = twins.assign(dose=rng.normal(size=300), day=rng.permutation(300))
+    table, test_table, options = table_of(frame), None, {"test_fraction": 0.2, "ignore": ["day"]}
+    if held_out == "by time":
+        options = {"test_fraction": 0.2, "order_column": "day", "ignore": []}
+    if held_out == "as a dataset":
+        fresh = noise(rng, 20).assign(dose=0.5, day=1)
+        table, test_table = table_of(frame[:200]), table_of(pd.concat([frame[200:], fresh]))
+        options = {"ignore": ["day"]}
+    earlier = settle_job(table, job(**options), LIMITS, test_table).split
+    narrower = job(**options | {"ignore": [*options["ignore"], "dose"]})
+    assert settle_job(table, narrower, LIMITS, test_table).split.test.tolist() != list(earlier.test)
+    kept = settle_job(table, narrower, LIMITS, test_table, earlier)
+    assert kept.split.test.tolist() == earlier.test.tolist()
+    assert kept.split.train.tolist() == earlier.train.tolist()
+    assert "repeats_without_ignored" in [warning["code"] for warning in kept.warnings]
