@@ -65,6 +65,7 @@ datasets = Table(
     Column("sha256", String, nullable=False, index=True),
     Column("summary", JSON, nullable=False),  # name, n_rows, columns, warnings, overrides
     Column("header", JSON, nullable=False),  # see mctree.tables.Table
+    Column("created_by", String),
     Column("created_at", Double, nullable=False),
     sqlite_autoincrement=True,
 )
@@ -102,6 +103,7 @@ jobs = Table(
     Column("has_baseline", Boolean, nullable=False, default=False),
     Column("has_statistics", Boolean, nullable=False, default=False),
     Column("warnings", JSON, nullable=False),
+    Column("created_by", String),
     Column("created_at", Double, nullable=False),
     Index("ix_jobs_status", "status", "number"),
     Index("ix_jobs_run", "run"),
@@ -161,6 +163,7 @@ user_trees = Table(
     _owning_job(),
     Column("tree", JSON, nullable=False),  # see mctree.model.storage.stored
     Column("edit", JSON, nullable=False),  # parent_id, threshold, note
+    Column("created_by", String),
     sqlite_autoincrement=True,
 )
 
@@ -197,7 +200,7 @@ folds = Table(
     sqlite_autoincrement=True,
 )
 
-# A row outlives a purge, so that version numbers are never reused.
+# A row outlives a purge, without its name, so that decisions still on their way are erased too.
 models = Table(
     "models",
     metadata,
@@ -215,6 +218,8 @@ model_versions = Table(
     Column("job_id", String),
     Column("summary", JSON, nullable=False),  # note, earlier_notes
     Column("content", JSON, nullable=False),  # see mctree.store.records.ModelContent
+    Column("restores", Integer),  # the version that it rolls back to
+    Column("created_by", String),
     Column("created_at", Double, nullable=False),
 )
 
@@ -230,6 +235,69 @@ traffic = Table(
     ForeignKeyConstraint(
         ["name", "version"], [model_versions.c.name, model_versions.c.version], ondelete="CASCADE"
     ),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("digest", String, nullable=False, unique=True),  # the secret is never stored
+    Column("role", String, nullable=False),
+    Column("models", JSON),
+    Column("created_by", String),
+    Column("created_at", Double, nullable=False),
+)
+
+# No foreign keys: an event outlives what it tells of.
+events = Table(
+    "events",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("key", String),
+    Column("action", String, nullable=False),
+    Column("subject", String, nullable=False),
+    Column("model", String),
+    Column("details", JSON, nullable=False),
+    Index("ix_events_model", "model", "number"),
+    sqlite_autoincrement=True,
+)
+
+# A row outlives a purge, without its name, so that decisions still on their way are erased too.
+decision_logs = Table(
+    "decision_logs",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("name", String, unique=True),  # the model's
+    Column("is_on", Boolean, nullable=False),
+    Column("id_column", JSON),
+    Column("keep_days", Double),
+    sqlite_autoincrement=True,
+)
+
+# Without foreign keys, so that storing a decision waits for no other writer's locks.
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("log", Integer, primary_key=True),
+    Column("id", LargeBinary, primary_key=True),  # starts with the time: see decision_ids
+    Column("version", Integer, nullable=False),
+    Column("case_id", LargeBinary),  # UTF-8
+    Column("content", LargeBinary, nullable=False),  # see mctree.store.decisions.Content
+    Column("outcome", LargeBinary),  # JSON
+    Index("ix_decisions_case_id", "log", "case_id", "id"),
+)
+
+# The requests that had an Idempotency-Key.
+decision_retries = Table(
+    "decision_retries",
+    metadata,
+    Column("log", Integer, primary_key=True),
+    Column("key", LargeBinary, primary_key=True),  # a digest of the header and the caller
+    Column("id", LargeBinary, nullable=False),  # of the first decision
+    Column("version", Integer, nullable=False),
+    Column("request_digest", LargeBinary, nullable=False),
+    Index("ix_decision_retries_id", "log", "id"),
 )
 
 workers = Table(
