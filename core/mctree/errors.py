@@ -50,12 +50,20 @@ class OverLimit(MctreeError, ValueError):
     """The input is larger than a configured limit."""
 
 
+class Forbidden(MctreeError):
+    """The caller's key does not allow it."""
+
+
 class NotFound(MctreeError):
     """Nothing has this id or name."""
 
 
 class Conflict(MctreeError):
     """The request is right, but not in the present state."""
+
+
+class Outdated(Conflict):
+    """The request was made on a condition that no longer holds."""
 
 
 class QueueFull(MctreeError):

@@ -5,8 +5,9 @@ from flask import current_app
 from mctree.broker import make_celery
 from mctree.settings import Settings
 from mctree.store import Database, Store
-from mctree_service.http.gates import make_gate
+from mctree_service.http.gates import Gate
 from mctree_service.http.spooling import BodyLimits
+from mctree_service.key_ring import KeyRing
 from mctree_service.readiness import Readiness
 from mctree_service.traffic import TrafficCounter
 from mctree_service.tree_cache import TreeCache
@@ -16,9 +17,10 @@ from mctree_service.waker import Waker
 class Wiring:
     def __init__(self, settings: Settings, *, public: bool) -> None:
         self.settings = settings
-        self.gate = make_gate(settings, public=public)
         self.body_limits = BodyLimits(settings)
         self.store = Store(Database.of(settings))
+        self.keys = KeyRing(settings, self.store.keys)
+        self.gate = Gate(settings, self.keys, public=public)
         celery = make_celery(settings.broker())
         self.waker = Waker(celery)
         self.trees = TreeCache(self.store)
@@ -26,6 +28,7 @@ class Wiring:
         self.readiness = Readiness(self.store, celery)
 
     def close(self) -> None:
+        self.keys.close()
         self.traffic.close()
         self.store.database.close()
 

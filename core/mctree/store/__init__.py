@@ -5,7 +5,9 @@ from mctree.store.candidates import Candidates
 from mctree.store.cross_validations import CrossValidations
 from mctree.store.database import Database
 from mctree.store.datasets import Datasets
+from mctree.store.events import Events
 from mctree.store.jobs import Jobs
+from mctree.store.keys import Keys
 from mctree.store.models import Models
 from mctree.store.traffic import TrafficCounts
 from mctree.store.trees import Trees
@@ -27,4 +29,6 @@ class Store:
         self.cross_validations = CrossValidations(database)
         self.traffic = TrafficCounts(database)
         self.models = Models(database)
+        self.keys = Keys(database)
+        self.events = Events(database)
         self.workers = Workers(database)

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from mctree.errors import Conflict, NotFound, Notice, StoreUnavailable
 from mctree.store.database import Database
+from mctree.store.events import record_event
 from mctree.store.ids import new_id, searchable
 from mctree.store.locks import locked
 from mctree.store.paging import Page, newest_first
@@ -51,7 +52,14 @@ class Datasets:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, table: StorableTable, name: str | None, sha256: str, overrides: Json) -> Dataset:
+    def add(
+        self,
+        table: StorableTable,
+        name: str | None,
+        sha256: str,
+        overrides: Json,
+        by: str | None = None,
+    ) -> Dataset:
         """Store a table in short transactions. Nobody sees it until it is whole."""
         columns = table.describe()
         summary = {"name": name, "n_rows": table.n_rows, "columns": columns}
@@ -61,6 +69,7 @@ class Datasets:
             sha256=sha256,
             summary={**summary, "warnings": list(table.warnings), "overrides": overrides},
             header=table.header(),
+            created_by=by,
             created_at=self._database.now(),
         )
         with self._database.write() as connection:
@@ -114,7 +123,7 @@ class Datasets:
             )
         return self.get(dataset_id)
 
-    def delete(self, dataset_id: str) -> None:
+    def delete(self, dataset_id: str, by: str | None = None) -> None:
         with self._database.write(essential=True) as connection:
             number = find_dataset(connection, dataset_id).number
             users = sa.select(jobs.c.id).where(uses_dataset(dataset_id)).limit(5)
@@ -124,6 +133,7 @@ class Datasets:
                     "published models keep their own copies."
                 )
             connection.execute(datasets.update().filter_by(number=number).values(state="deleted"))
+            record_event(self._database, connection, by, "delete_dataset", dataset_id)
         self._erase(number)
 
     def collect_garbage(self) -> None:

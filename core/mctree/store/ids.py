@@ -4,6 +4,9 @@ import re
 import secrets
 from typing import Literal, NamedTuple
 
+from mctree.errors import Invalid
+
+NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 BASELINE_SEQ = -1
 
 Origin = Literal["search", "baseline", "user"]
@@ -47,3 +50,17 @@ def parse_tree_id(given: str) -> TreeKey | None:
 
 def _tree_id(job_id: str, place: str) -> str:
     return f"tree_{job_id.removeprefix('job_')}_{place}"
+
+
+def check_name(name: str, of: str, field: str = "name") -> None:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise Invalid(
+            f"{name!r} cannot name {of}. Use up to 100 letters, digits, '.', '_' and '-', "
+            "starting with a letter or digit.",
+            field=field,
+        )
+
+
+def searchable_name(name: str) -> str:
+    """The name of a model or a key, or one that finds nothing."""
+    return name if re.fullmatch(NAME_PATTERN, name) else ""

@@ -11,10 +11,11 @@ from mctree.options import JobOptions
 from mctree.settled import Settled, Split
 from mctree.store.database import Database
 from mctree.store.datasets import find_dataset, uses_dataset
+from mctree.store.events import record_event
 from mctree.store.ids import new_id, searchable
 from mctree.store.locks import locked
 from mctree.store.paging import Page, newest_first
-from mctree.store.records import Job, Status, as_record
+from mctree.store.records import UNFINISHED, Job, Status, as_record
 from mctree.store.sql_tables import (
     candidates,
     cross_validations,
@@ -51,6 +52,7 @@ class Jobs:
         idempotency: Idempotency | None,
         max_queued: int,
         name: str | None = None,
+        by: str | None = None,
     ) -> Job:
         """Queue a job, or return the one that an earlier try of this request queued."""
         options, packed = settled.options, settled.split.to_bytes()
@@ -76,6 +78,7 @@ class Jobs:
                 software_version=__version__,
                 progress=WAITING._asdict(),
                 warnings=settled.warnings,
+                created_by=by,
                 created_at=self._database.now(),
             )
             queued = as_job(connection.execute(job.returning(jobs)).one())
@@ -112,6 +115,12 @@ class Jobs:
         with self._database.read() as connection:
             return newest_first(connection, query, limit, cursor, as_job)
 
+    def unfinished(self, job_ids: Collection[str]) -> set[str]:
+        """Those of them that are queued or running."""
+        query = sa.select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.status.in_(UNFINISHED))
+        with self._database.read() as connection:
+            return set(connection.scalars(query))
+
     def census(self) -> dict[str, tuple[int, float]]:
         """Per status, the number of jobs and the age in seconds of the oldest."""
         age = self._database.now() - sa.func.min(jobs.c.created_at)
@@ -133,11 +142,12 @@ class Jobs:
             cancel_work(self._database, connection, jobs, id=job_id)
             return as_job(find_job(connection, job_id))
 
-    def delete(self, job_id: str) -> None:
+    def delete(self, job_id: str, by: str | None = None) -> None:
         with self._database.write(essential=True) as connection:
             _leave_history(connection, as_job(find_job(connection, job_id, lock=True)))
             connection.execute(jobs.delete().where(jobs.c.id == job_id))
             drop_unused_cross_validations(connection, [job_id])
+            record_event(self._database, connection, by, "delete_job", job_id)
         self.collect_garbage()
 
     def collect_garbage(self) -> None:

@@ -23,6 +23,6 @@ def kept(query: sa.Select[Any]) -> sa.Select[Any]:
     return query.with_for_update(read=True, key_share=True)
 
 
-def doomed(query: sa.Select[Any]) -> sa.Select[Any]:
+def locked_for_deletion(query: sa.Select[Any]) -> sa.Select[Any]:
     """Its rows, locked as a DELETE would, but in the query's order."""
     return query.with_for_update()

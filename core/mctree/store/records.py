@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Record = TypeVar("Record", bound="DataclassInstance")
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+UNFINISHED: tuple[Status, ...] = ("queued", "running")
 Json = dict[str, Any]  # made by another layer, and kept or shown without being looked into
 
 
@@ -36,6 +37,7 @@ class Dataset:
     warnings: list[Notice]
     overrides: Json
     original_id: str | None  # the earliest upload of the same bytes, if that is another
+    created_by: str | None
     created_at: float
 
 
@@ -43,6 +45,7 @@ class RowSplit(TypedDict):
     n_train: int
     n_validation: int
     n_test: int
+    test_from: NotRequired[str | float]  # with an order_column, its first value in the test rows
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ class Job:
     stop_reason: StopReason | None
     warnings: list[Notice]
     error: str | None
+    created_by: str | None
     created_at: float
     started_at: float | None
     finished_at: float | None
@@ -83,6 +87,7 @@ class Job:
             "stop_reason": self.stop_reason,
             "dataset_name": self.dataset_name,
             "dataset_overrides": self.dataset_overrides,
+            "test_from": self.split.get("test_from") if self.split else None,
             "warnings": self.warnings,
         }
 
@@ -163,6 +168,7 @@ class History(TypedDict, total=False):
     stop_reason: StopReason | None
     dataset_name: str | None
     dataset_overrides: Json
+    test_from: str | float | None
     warnings: list[Notice]
 
 
@@ -176,6 +182,7 @@ class ModelContent(TypedDict):
     dataset_sha256: str
     software_version: str
     history: NotRequired[History]
+    alternatives: NotRequired[Json | None]  # see mctree.model.alternatives
 
 
 class EarlierNote(TypedDict):
@@ -191,6 +198,8 @@ class Version:
     served: bool
     note: str | None
     earlier_notes: list[EarlierNote]
+    restores: int | None
+    created_by: str | None
     created_at: float
     target: str
     objective: Objective

@@ -13,6 +13,7 @@ from flask import Flask
 from werkzeug.exceptions import HTTPException
 
 from mctree.errors import MctreeError
+from mctree.store.keys import SECRET_PREFIX
 from mctree_service.edge.arrival import Arrival, ClientLeft
 from mctree_service.edge.bridge import (
     Message,
@@ -25,10 +26,13 @@ from mctree_service.edge.bridge import (
 )
 from mctree_service.edge.lanes import Lane, Lanes
 from mctree_service.edge.outbox import Outbox, Shelf, TooMuchUnread
-from mctree_service.http.gates import Denial
+from mctree_service.edge.waiting import JobWatch, until_read_again
+from mctree_service.http.access import DENIAL
+from mctree_service.http.gates import UNKNOWN_KEY, Denial
 from mctree_service.http.observation import OBSERVATION, Observation
 from mctree_service.http.operations import Operation
 from mctree_service.http.spooling import BODY_FAULT, SMALL_BODY, WHOLE_BODY
+from mctree_service.http.waiting import MAY_WAIT, JobUnfinished
 from mctree_service.http.workload import LARGE_BODY, MUST_BE_MODEST, ProvedLarge
 from mctree_service.routes import ALL_OPERATIONS
 from mctree_service.serving import shortcut
@@ -54,6 +58,7 @@ class Edge:
         self.settings = self._parts.settings
         self._lanes = Lanes(self.settings.max_waiting_requests)
         self._shelf = Shelf(self._lanes.disk, self.settings.max_unread_bytes)
+        self.job_watch = JobWatch(self._parts.store.jobs, self.settings.max_waiting_requests)
         self._urls = app.url_map.bind("")
         self._operations = {operation.endpoint: operation for operation in ALL_OPERATIONS}
         self._cached_route = functools.lru_cache(_PATHS_CACHED)(self._find_route)
@@ -65,15 +70,25 @@ class Edge:
         route = find(scope["method"], path)
         arrival = Arrival(scope, receive, self.settings.client_timeout_s)
         try:
-            if route is None or isinstance(
-                self._parts.gate.admit(environ, route.operation.access), Denial
-            ):
+            if route is None or not await self._admits(environ, route):
                 await self._answer_without_body(environ, arrival, send)
             else:
                 await self._answer(environ, route, arrival, send)
         except TooMuchUnread:
             reason = "its reader is behind, and MCTREE_MAX_UNREAD_BYTES is used up"
             log.warning("answer cut off", request_id=observation.request_id, reason=reason)
+
+    async def _admits(self, environ: WSGIEnvironment, route: _Route) -> bool:
+        asked = (environ, route.operation.access, route.arguments.get("name"))
+        caller = self._parts.gate.admit(*asked)
+        if caller is UNKNOWN_KEY and SECRET_PREFIX in environ["HTTP_AUTHORIZATION"]:
+            await until_read_again(self._parts.keys)  # another process may have just made it
+            caller = self._parts.gate.admit(*asked)
+        if isinstance(caller, Denial):
+            environ[DENIAL] = caller
+            return False
+        environ[OBSERVATION].key = caller.name
+        return True
 
     async def _answer(
         self, environ: WSGIEnvironment, route: _Route, arrival: Arrival, send: Send
@@ -82,7 +97,7 @@ class Edge:
             with await self._collect(environ, route, arrival) as body:
                 if not await self._take_shortcut(environ, route, body, send):
                     environ["wsgi.input"] = environ[WHOLE_BODY] = body
-                    await self._answer_in_lane(environ, route, arrival, send)
+                    await self._answer_when_due(environ, route, arrival, send)
         except ClientLeft:
             environ[OBSERVATION].end(route.operation.path, route.arguments, _CLIENT_LEFT)
         except (MctreeError, OSError) as fault:
@@ -136,6 +151,16 @@ class Edge:
         await send(response_body(answer))
         observation.end(route.operation.path, route.arguments, 200)
         return True
+
+    async def _answer_when_due(
+        self, environ: WSGIEnvironment, route: _Route, arrival: Arrival, send: Send
+    ) -> None:
+        try:
+            return await self._answer_in_lane({**environ, MAY_WAIT: True}, route, arrival, send)
+        except JobUnfinished as unfinished:
+            job_id, seconds = unfinished.args
+        await arrival.unless_client_leaves(self.job_watch.until_ended(job_id, seconds))
+        return await self._answer_in_lane(environ, route, arrival, send)
 
     async def _answer_in_lane(
         self, environ: WSGIEnvironment, route: _Route, arrival: Arrival, send: Send

@@ -73,6 +73,8 @@ class Lanes:
         # Small predictions by a tree that is loaded, by one that is not, and longer ones.
         self.serving = quick("serving", threads=4, turns=32)
         self.loading = quick("loading", threads=2, turns=8)
+        # Small ones by a logged model, whose threads mostly wait for a shared commit.
+        self.logged = quick("logged", threads=16, turns=16)
         self.batches = Lane("batch", threads=2, turns=4, waiting=4 * most_heavy_waiting)
         self.heavy = Lane("heavy", threads=2, turns=2, waiting=most_heavy_waiting)
         # One of these may take most of the process's memory.

@@ -1,18 +1,25 @@
 """Who may call what: keys if there are any, else only this machine's own pages and programs."""
 
-import hashlib
-import hmac
 import ipaddress
 import socket
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, get_args
 from urllib.parse import urlsplit
 from wsgiref.types import WSGIEnvironment
 
-from pydantic import SecretStr
-
 from mctree.settings import Settings
+from mctree.store.keys import Role
+from mctree_service.key_ring import Caller, KeyRing
 
-Access = Literal["public", "predict", "full"]
+Access = Literal["public", Role]  # the least role that a route needs
+
+_RANKS = {role: rank for rank, role in enumerate(get_args(Role))}
+_RIGHTS = {
+    "predict": "predict with published models",
+    "read": "read, evaluate and predict",
+    "train": "read, predict, upload, train and edit",
+}
+_ANYONE = Caller(None, "full")
+_STRANGER = Caller(None, "predict", ())
 
 
 class Denial(NamedTuple):
@@ -20,45 +27,41 @@ class Denial(NamedTuple):
     detail: str
 
 
-class Gate(Protocol):
-    def admit(self, environ: WSGIEnvironment, needed: Access) -> Access | Denial:
-        """What the caller may do, if that includes what is needed."""
+UNKNOWN_KEY = Denial(401, "The key is not known, or was revoked. Ask the operator for one.")
+_UNCHECKED = Denial(
+    503, "The database is unavailable, so keys cannot be checked. Try again shortly."
+)
 
 
-def make_gate(settings: Settings, *, public: bool) -> Gate:
-    return _KeyGate(settings) if settings.has_keys else _OriginGate(settings, public)
+class Gate:
+    def __init__(self, settings: Settings, keys: KeyRing, *, public: bool) -> None:
+        self._keys = keys
+        self._without_keys = _OriginGate(settings, public)
 
-
-class _KeyGate:
-    def __init__(self, settings: Settings) -> None:
-        granting: dict[Access, list[SecretStr]] = {
-            "predict": settings.predict_keys,
-            "full": settings.api_keys,
-        }
-        # Digests are all of one length, so comparing them does not tell a key's length either.
-        self._digests = [
-            (hashlib.sha256(key.get_secret_value().encode()).digest(), access)
-            for access, keys in granting.items()
-            for key in keys
-        ]
-
-    def admit(self, environ: WSGIEnvironment, needed: Access) -> Access | Denial:
+    def admit(self, environ: WSGIEnvironment, needed: Access, model: str | None) -> Caller | Denial:
+        """Who calls, if they may. `model` is the `name` in the route, if it has one."""
+        is_known = self._keys.read_at is not None  # whether there are named keys
+        if is_known and not self._keys.has_keys:
+            return self._without_keys.admit(environ)
         if needed == "public":
-            return needed
-        scheme, _, key = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+            return _STRANGER
+        if not (is_known or self._keys.has_keys):
+            return _UNCHECKED
+        scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             return Denial(401, "This needs a key. Send the header Authorization: Bearer KEY.")
-        offered, granted = hashlib.sha256(key.strip().encode("latin-1", "replace")).digest(), None
-        for digest, access in self._digests:
-            if hmac.compare_digest(offered, digest):
-                granted = access
-        if granted is None:
-            return Denial(401, "The key is not known. Ask the service's operator for one.")
-        if needed == "full" and granted != "full":
+        caller = self._keys.find(secret.strip().encode("latin-1", "replace"))
+        if caller is None:
+            return UNKNOWN_KEY if is_known else _UNCHECKED
+        if _RANKS[caller.role] < _RANKS[needed]:
             return Denial(
-                403, "This key may only predict, with published models. Use one of MCTREE_API_KEYS."
+                403,
+                f"This needs a key with the role {needed}. Yours has the role {caller.role}, "
+                f"which may only {_RIGHTS[caller.role]}.",
             )
-        return granted
+        if not (model is None or caller.models is None or model in caller.models):
+            return Denial(403, f"This key may only predict with {', '.join(caller.models)}.")
+        return caller
 
 
 class _OriginGate:
@@ -71,7 +74,7 @@ class _OriginGate:
             self._names.add(socket.gethostname().lower())
         self._last_good_host: str | None = None  # nearly every request repeats it
 
-    def admit(self, environ: WSGIEnvironment, needed: Access) -> Access | Denial:
+    def admit(self, environ: WSGIEnvironment) -> Caller | Denial:
         host, origin = environ.get("HTTP_HOST", ""), environ.get("HTTP_ORIGIN")
         if host != self._last_good_host:
             if not self._is_ours(host):
@@ -83,7 +86,7 @@ class _OriginGate:
             self._last_good_host = host
         if origin is not None and origin.lower().partition("://")[2] != host.lower():
             return Denial(403, f"The Origin {origin!r} is foreign to a service without keys.")
-        return "full"
+        return _ANYONE
 
     def _is_ours(self, host: str) -> bool:
         try:

@@ -31,6 +31,7 @@ class Observation:
             given if given and _GIVEN_ID.fullmatch(given) else random.randbytes(8).hex()
         )
         self.model: Mapping[str, Any] = {}  # the name and version that answered
+        self.key: str | None = None  # the name of the caller's key
 
     def headers(self) -> list[tuple[str, str]]:
         headers = [("X-Request-Id", self.request_id), ("X-Content-Type-Options", "nosniff")]
@@ -52,6 +53,7 @@ class Observation:
             "ms": int(elapsed * 100_000) / 100,
             **arguments,
             **self.model,
+            **({"key": self.key} if self.key else {}),
             "event": "request",
         }
         if self._method == "GET" and status < 400:  # polls and probes would drown the rest

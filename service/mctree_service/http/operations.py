@@ -31,7 +31,7 @@ class Operation:
     endpoint: str
     tag: str
     text: str  # the first line is the summary
-    access: Access = "full"
+    access: Access  # by default, `read` for a GET and `full` for the rest
     lane: Lane = "general"
     query: type[StrictModel] | None = None
     json: type[BaseModel] | None = None
@@ -56,6 +56,7 @@ class Routes:
         def register(view: View) -> View:
             name = view.__name__ + ("_version" if "<int:version>" in path else "")
             tag, rule = self.blueprint.name, self._prefix + path
+            described.setdefault("access", "read" if method == "GET" else "full")
             operation = Operation(
                 method, rule, f"{tag}.{name}", tag, view.__doc__ or "", **described
             )

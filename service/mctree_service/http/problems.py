@@ -18,8 +18,10 @@ _LONGEST_TEXT = 4000
 
 _STATUSES = {
     errors.Malformed: 400,
+    errors.Forbidden: 403,
     errors.NotFound: 404,
     errors.TooSlow: 408,
+    errors.Outdated: 412,  # before Conflict, of which it is a kind
     errors.Conflict: 409,
     errors.OverLimit: 413,
     errors.UnsupportedFormat: 415,

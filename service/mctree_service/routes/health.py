@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from flask import Response, g
+from flask import Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from mctree.version import __version__
 from mctree_service import metrics, shapes
+from mctree_service.http.access import caller
 from mctree_service.http.operations import API, Routes
 from mctree_service.http.problems import problem
 from mctree_service.http.replies import reply
@@ -18,7 +19,9 @@ routes = Routes("operations", prefix="")
 @routes.add("GET", API, access="predict", lane="instant", reply=shapes.About)
 def about() -> Response:
     """Give the service's version, and what the caller may do."""
-    return reply({"name": "mctree", "version": __version__, "access": g.access})
+    name, role, models = caller()
+    who = {"key": name, "role": role, "models": models, "access": role}
+    return reply({"name": "mctree", "version": __version__, **who})
 
 
 @routes.add("GET", "/health/live", access="public", lane="instant", reply=shapes.Health)

@@ -6,12 +6,14 @@ from flask import Response
 from pydantic import Field, model_validator
 
 from mctree.model.quality.metrics import OBJECTIVES
-from mctree.store.models import open_version
+from mctree.store.models import Change, open_version
 from mctree.store.records import Version
 from mctree.validation import StrictModel, refusal
 from mctree_service import shapes
 from mctree_service.descriptions import content_of, describe_version, facts
+from mctree_service.http.access import caller
 from mctree_service.http.bodies import json_object
+from mctree_service.http.conditions import IF_MATCH, etag, expected_versions
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import Paging, no_content, page_reply, reply, timestamp
 from mctree_service.routes.trees import ExportQuery, export_reply
@@ -23,7 +25,9 @@ routes = Routes("models")
 class PublishRequest(StrictModel):
     tree_id: str | None = None
     version: int | None = Field(None, ge=1, description="Roll back to this one, as a new version.")
-    note: str | None = Field(None, max_length=2000, description="Default: the tree's own.")
+    note: str | None = Field(
+        None, max_length=2000, description="Default: that of the tree, or of the version."
+    )
     allow_schema_change: bool = Field(
         False,
         description="Allow another target, outcome or event, other classes, or other column kinds.",
@@ -57,21 +61,29 @@ class DeleteQuery(StrictModel):
     "/models/<name>",
     query=PublishQuery,
     json=PublishRequest,
+    headers=IF_MATCH,
     reply=shapes.Published,
     lane="publishing",
 )
 def publish_model(name: str, query: PublishQuery) -> Response:
     """Serve a tree under this name, as a new version."""
     asked, store = PublishRequest.parse(json_object(), strict=True), parts().store
-    if asked.tree_id is None:
-        earlier = store.models.get(name, asked.version)
-        tree_id, content = earlier.tree_id, earlier.content
-    else:
-        tree_id, content = asked.tree_id, content_of(store.trees.get(asked.tree_id))
     allowed = asked.allow_schema_change or query.allow_schema_change
-    version, warnings = store.models.publish(name, tree_id, content, asked.note, allowed)
+    change = Change(caller().name, asked.note, allowed, expected_versions())
+    if asked.version is not None:
+        number, warnings = store.models.roll_back(name, asked.version, change)
+    else:
+        stored = store.trees.get(asked.tree_id or "")
+        number, warnings = store.models.publish(
+            name, stored.summary["id"], content_of(stored), change
+        )
     parts().trees.refresh()
-    return reply(shapes.Published(**_shown(version), warnings=warnings))
+    # Read last, since another request may have replaced it already.
+    version = store.models.get(name, number)
+    if not version.served:
+        message = f"Version {number} was published, but another request has replaced or stopped it."
+        warnings.append({"code": "no_longer_served", "message": message})
+    return reply(shapes.Published(**_shown(version), warnings=warnings), headers=etag(number))
 
 
 @routes.add("GET", "/models", query=ModelsQuery, reply=shapes.VersionPage)
@@ -83,12 +95,17 @@ def list_models(query: ModelsQuery) -> Response:
 
 @routes.add("GET", "/models/<name>", query=ModelQuery, reply=shapes.Model)
 def get_model(name: str, query: ModelQuery) -> Response:
-    """Show a model's served version and its history, oldest first."""
+    """Show a model's served version and its history, oldest first.
+
+    The ETag is that version's number, for If-Match.
+    """
     models = parts().store.models
     versions = models.versions(name)
     # The last version is the served one, if any is.
-    shown = versions[-1] if versions and query.include_stopped else models.get(name)
-    return reply(shapes.Model(**_shown(shown), versions=[_shown(v) for v in versions]))
+    is_shown = versions and (versions[-1].served or query.include_stopped)
+    shown = versions[-1] if is_shown else models.get(name)
+    model = shapes.Model(**_shown(shown), versions=[_shown(v) for v in versions])
+    return reply(model, headers=etag(shown.version))
 
 
 @routes.add("GET", "/models/<name>/versions/<int:version>", reply=shapes.VersionDetail)
@@ -119,10 +136,12 @@ def export_model(name: str, version: int, query: ExportQuery) -> Response:
     return export_reply(*open_version(found), query, f"{found.name}-{found.version}")
 
 
-@routes.add("DELETE", "/models/<name>", query=DeleteQuery, status=204, lane="publishing")
+@routes.add(
+    "DELETE", "/models/<name>", query=DeleteQuery, headers=IF_MATCH, status=204, lane="publishing"
+)
 def delete_model(name: str, query: DeleteQuery) -> Response:
     """Stop serving a name. Its versions can still be read and called, unless purged."""
-    parts().store.models.delete(name, query.purge)
+    parts().store.models.delete(name, query.purge, caller().name, expected_versions())
     parts().trees.refresh()
     return no_content()
 
@@ -139,6 +158,8 @@ def _publication(version: Version) -> shapes.Publication:
             for earlier in version.earlier_notes
         ],
         "metric": OBJECTIVES[version.objective].metric,
+        "restores": version.restores,
+        "created_by": version.created_by,
         "created_at": timestamp(version.created_at),
     }
 

@@ -8,6 +8,7 @@ from mctree.options import JobOptions
 
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
 Options = Annotated[dict[str, Any], GetPydanticSchema(lambda _, schema_of: schema_of(JobOptions))]
+KeyName = Annotated[str | None, Field(description="The name of the key; null if there was none.")]
 Counts = dict[str, int]
 
 

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from mctree.errors import Notice
 from mctree.model.quality.shapes import ScoreSets
 from mctree.store.records import TreeFacts
-from mctree_service.shapes.common import Options, Time
+from mctree_service.shapes.common import KeyName, Options, Time
 from mctree_service.shapes.trees import TreeDetail
 
 
@@ -27,6 +27,8 @@ class Publication(TypedDict):
     tree_note: str | None
     earlier_notes: list[EarlierNoteJson]
     metric: Annotated[str, Field(description="The one that its job optimised.")]
+    restores: Annotated[int | None, Field(description="The version that it rolls back to.")]
+    created_by: KeyName
     created_at: Time
 
 
