@@ -63,6 +63,7 @@ def _shown(
         "software_version": job.software_version,
         "warnings": job.warnings,
         "error": job.error,
+        "created_by": job.created_by,
         "created_at": timestamp(job.created_at),
         "started_at": timestamp(job.started_at),
         "finished_at": timestamp(job.finished_at),

@@ -8,6 +8,7 @@ from mctree.errors import Conflict, NotFound
 from mctree.messages import refused
 from mctree.store.candidates import Candidates
 from mctree.store.database import Database
+from mctree.store.events import record_event
 from mctree.store.ids import parse_tree_id
 from mctree.store.jobs import as_job
 from mctree.store.records import StoredTree
@@ -34,12 +35,16 @@ class Trees:
         except NotFound as error:
             raise refused(field, error.detail) from None
 
-    def delete(self, tree_id: str) -> None:
-        key = parse_tree_id(self.get(tree_id).summary["id"])
-        if key is None or key.origin != "user":
-            raise Conflict("Only a tree of your own can be deleted. The others go with their job.")
+    def created_by(self, tree_id: str) -> str | None:
+        query = sa.select(user_trees.c.created_by).filter_by(number=self._user_number(tree_id))
+        with self._database.read() as connection:
+            return connection.scalar(query)
+
+    def delete(self, tree_id: str, by: str | None = None) -> None:
+        deleted = user_trees.delete().filter_by(number=self._user_number(tree_id))
         with self._database.write(essential=True) as connection:
-            connection.execute(user_trees.delete().filter_by(number=key.number))
+            if connection.execute(deleted).rowcount:
+                record_event(self._database, connection, by, "delete_tree", tree_id)
 
     def current_runs(self, tree_ids: Collection[str]) -> dict[str, int]:
         """The run that each tree's job now has. A tree that was deleted is left out."""
@@ -56,6 +61,12 @@ class Trees:
             for tree_id, key in keys.items()
             if key.job_id in runs and (key.origin != "user" or key.number in kept)
         }
+
+    def _user_number(self, tree_id: str) -> int:
+        key = parse_tree_id(self.get(tree_id).summary["id"])
+        if key is None or key.origin != "user":
+            raise Conflict("Only a tree of your own can be deleted. The others go with their job.")
+        return key.number
 
     def _find(self, tree_id: str) -> StoredTree | None:
         if (key := parse_tree_id(tree_id)) is None:

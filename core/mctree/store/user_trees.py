@@ -30,7 +30,9 @@ class UserTrees:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, job: Job, schema: Schema, tree: Tree, edit: Edit) -> StoredTree:
+    def add(
+        self, job: Job, schema: Schema, tree: Tree, edit: Edit, by: str | None = None
+    ) -> StoredTree:
         editor = schema.outcome.editor(schema)
         with self._database.write() as connection:
             find_job(connection, job.id, lock=True)
@@ -44,7 +46,7 @@ class UserTrees:
                 "tree": tree_to_stored(tree),
                 "edit": {**edit, "event": editor.named_event, "choices": editor.choices},
             }
-            added = user_trees.insert().values(job_id=job.id, **stored)
+            added = user_trees.insert().values(job_id=job.id, created_by=by, **stored)
             return _read(job, schema, connection.execute(added.returning(user_trees)).one())
 
     def find(self, job: Job, schema: Schema, number: int) -> StoredTree | None:

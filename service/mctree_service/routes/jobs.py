@@ -16,10 +16,12 @@ from mctree.store.jobs import Idempotency
 from mctree.store.records import Job, Status
 from mctree.validation import StrictModel
 from mctree_service import shapes
+from mctree_service.http.access import caller, require_own
 from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
 from mctree_service.http.fields import Fields, parse_fields, refuse_unknown, take_fields
 from mctree_service.http.operations import API, NoQuery, Routes
 from mctree_service.http.replies import Paging, no_content, reply
+from mctree_service.http.waiting import LONGEST_WAIT_S, wait_for_end
 from mctree_service.job_likeness import earlier_job, options_like, reading_like, split_like
 from mctree_service.job_status import show_job, show_jobs
 from mctree_service.routes.datasets import RenameRequest
@@ -62,6 +64,15 @@ class JobQuery(Paging):
     dataset_id: str | None = Field(None, description="Jobs that train or test on it.")
 
 
+class WaitQuery(StrictModel):
+    wait: float = Field(
+        0,
+        ge=0,
+        le=LONGEST_WAIT_S,
+        description="Answer when the job ends, or after so many seconds.",
+    )
+
+
 @routes.add(
     "POST",
     "/jobs",
@@ -69,6 +80,7 @@ class JobQuery(Paging):
     form=[RequestedOptions, JobNaming, UploadOptions],
     headers={"Idempotency-Key": "A retry with the same key and request returns the same job."},
     status=202,
+    access="train",
     lane="heavy",
     reply=shapes.JobJson,
 )
@@ -89,34 +101,43 @@ def list_jobs(query: JobQuery) -> Response:
     return reply(shapes.JobPage(items=show_jobs(page.items), next_cursor=page.next_cursor))
 
 
-@routes.add("GET", "/jobs/<job_id>", reply=shapes.JobJson)
-def get_job(job_id: str) -> Response:
+@routes.add("GET", "/jobs/<job_id>", query=WaitQuery, reply=shapes.JobJson)
+def get_job(job_id: str, query: WaitQuery) -> Response:
     """Show a job's status, progress and recommended tree."""
-    return reply(show_job(parts().store.jobs.get(job_id)))
+    job = parts().store.jobs.get(job_id)
+    wait_for_end(job, query.wait)
+    return reply(show_job(job))
 
 
-@routes.add("PATCH", "/jobs/<job_id>", json=RenameRequest, reply=shapes.JobJson)
+@routes.add("PATCH", "/jobs/<job_id>", json=RenameRequest, access="train", reply=shapes.JobJson)
 def rename_job(job_id: str) -> Response:
     """Name a job."""
+    _require_own_job(job_id)
     name = RenameRequest.parse(json_object(), strict=True).name
     return reply(show_job(parts().store.jobs.rename(job_id, name)))
 
 
-@routes.add("POST", "/jobs/<job_id>/cancel", reply=shapes.JobJson)
+@routes.add("POST", "/jobs/<job_id>/cancel", access="train", reply=shapes.JobJson)
 def cancel_job(job_id: str) -> Response:
     """Stop a job, keeping its candidates so far.
 
     A running job's status changes a moment later, when its worker has stopped.
     """
+    _require_own_job(job_id)
     return reply(show_job(parts().store.jobs.cancel(job_id)))
 
 
-@routes.add("DELETE", "/jobs/<job_id>", status=204)
+@routes.add("DELETE", "/jobs/<job_id>", access="train", status=204)
 def delete_job(job_id: str) -> Response:
     """Erase a job and all its trees. Published models keep their own copies."""
-    parts().store.jobs.delete(job_id)
+    _require_own_job(job_id)
+    parts().store.jobs.delete(job_id, caller().name)
     parts().trees.refresh()
     return no_content()
+
+
+def _require_own_job(job_id: str) -> None:
+    require_own(parts().store.jobs.get(job_id).created_by, f"Job {job_id}")
 
 
 def _from_form(fields: Fields, sent: SentFile) -> Submission:
@@ -176,13 +197,13 @@ def _submit(submission: Submission) -> Job:
     job = None
     try:
         job = store.jobs.submit(
-            dataset_id, given, settled, idempotency, settings.max_queued_jobs, name
+            dataset_id, given, settled, idempotency, settings.max_queued_jobs, name, caller().name
         )
     finally:
         # Another request may have filled the queue, or been this one's twin, since `admit`.
         if isinstance(source, Upload) and (job is None or job.dataset_id != dataset_id):
             with suppress(MctreeError):
-                store.datasets.delete(dataset_id)
+                store.datasets.delete(dataset_id, caller().name)
     log.info("job accepted", request_id=g.request_id, job_id=job.id)
     parts().waker.announce(job.id)
     return job

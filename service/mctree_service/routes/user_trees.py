@@ -15,6 +15,7 @@ from mctree.store.user_trees import draft
 from mctree.validation import StrictModel, refusal
 from mctree_service import shapes
 from mctree_service.descriptions import describe
+from mctree_service.http.access import caller, require_own
 from mctree_service.http.bodies import json_object
 from mctree_service.http.operations import API, Routes
 from mctree_service.http.replies import no_content, reply
@@ -55,28 +56,38 @@ class TreeRequest(StrictModel):
     "/jobs/<job_id>/trees",
     json=TreeRequest,
     status=201,
+    access="train",
     reply=shapes.TreeJson,
     lane="heavy",
 )
 def add_tree(job_id: str) -> Response:
     """Count a tree of your own on a job's rows, and keep it."""
     counted, edit = _counted(job_id)
-    stored = parts().store.user_trees.add(counted.job, counted.schema, counted.tree, edit)
+    stored = parts().store.user_trees.add(
+        counted.job, counted.schema, counted.tree, edit, caller().name
+    )
     return reply(describe(stored), 201, {"Location": f"{API}/trees/{stored.summary['id']}"})
 
 
 @routes.add(
-    "POST", "/jobs/<job_id>/trees/count", json=TreeRequest, reply=shapes.DraftJson, lane="heavy"
+    "POST",
+    "/jobs/<job_id>/trees/count",
+    json=TreeRequest,
+    access="read",
+    reply=shapes.DraftJson,
+    lane="heavy",
 )
 def count_tree(job_id: str) -> Response:
     """Count a tree of your own on a job's rows, and keep nothing."""
     return reply({**describe(_counted(job_id)[0]), "id": None})
 
 
-@routes.add("DELETE", "/trees/<tree_id>", status=204)
+@routes.add("DELETE", "/trees/<tree_id>", access="train", status=204)
 def delete_tree(tree_id: str) -> Response:
     """Erase a tree of your own. Published models keep their own copies."""
-    parts().store.trees.delete(tree_id)
+    trees = parts().store.trees
+    require_own(trees.created_by(tree_id), f"Tree {tree_id}")
+    trees.delete(tree_id, caller().name)
     parts().trees.refresh()
     return no_content()
 

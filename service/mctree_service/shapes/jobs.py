@@ -11,7 +11,7 @@ from mctree.model.outcomes.base import OutcomeKind
 from mctree.model.quality.shapes import ScoreSets
 from mctree.model.rows import Label
 from mctree.store.records import RowSplit, Status
-from mctree_service.shapes.common import Options, Time
+from mctree_service.shapes.common import KeyName, Options, Time
 
 
 class ProgressJson(TypedDict):
@@ -52,6 +52,7 @@ class JobJson(TypedDict):
     software_version: str
     warnings: list[Notice]
     error: str | None
+    created_by: KeyName
     created_at: Time
     started_at: Time | None
     finished_at: Time | None
