@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import psycopg
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from mctree.errors import DiskFull, Invalid, StoreUnavailable
@@ -117,6 +118,11 @@ class Database:
         if not self.is_sqlite:
             key = sa.cast(zlib.crc32(f"mctree {name}".encode()), sa.BigInteger)
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+
+    def insert_new(self, table: sa.Table) -> sa.Insert:
+        """An INSERT that passes over the rows whose key is taken."""
+        insert = sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+        return insert.on_conflict_do_nothing()
 
     def bulk_insert(
         self, connection: sa.Connection, table: sa.Table, rows: Iterable[Sequence[Any]]
