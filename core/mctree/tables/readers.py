@@ -23,7 +23,9 @@ from mctree.tables.formats.records import sheet_of_records
 from mctree.tables.formats.text import Text
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import TEXT
-from mctree.tables.sheet.sheet import SizeGuard
+from mctree.tables.sheet.sheet import Sheet, SizeGuard
+
+Infer = Callable[[Sheet, ReadOptions], Table]
 
 
 def read_file(
@@ -33,6 +35,7 @@ def read_file(
     *,
     name: str | None = None,
     media_type: str | None = None,
+    infer: Infer = infer_table,
 ) -> Table:
     """Read a seekable file of any supported format."""
     sheet = read_sheet(file, options, SizeGuard(limits), name, media_type)
@@ -42,11 +45,14 @@ def read_file(
             "it is a table, or set delimiter."
         )
         sheet.warnings.append(notice("one_column", message))
-    return infer_table(sheet, options)
+    return infer(sheet, options)
 
 
 def read_json_upload(
-    file: BinaryIO, limits: Limits, options_of: Callable[[dict[str, Any]], ReadOptions]
+    file: BinaryIO,
+    limits: Limits,
+    options_of: Callable[[dict[str, Any]], ReadOptions],
+    infer: Infer = infer_table,
 ) -> Table:
     """Read JSON of any size, with the options that the members beside its records give."""
     guard = SizeGuard(limits)
@@ -56,15 +62,17 @@ def read_json_upload(
     options = options_of(document.members)
     sheet.warnings[:0], sheet.encoding = text.warnings, text.encoding
     sheet.check(guard)
-    return infer_table(sheet, options)
+    return infer(sheet, options)
 
 
-def read_records(records: list[dict[str, Any]], options: ReadOptions, limits: Limits) -> Table:
+def read_records(
+    records: list[dict[str, Any]], options: ReadOptions, limits: Limits, infer: Infer = infer_table
+) -> Table:
     guard = SizeGuard(limits)
     guard.check(len(records), 0)
     sheet = sheet_of_records(records, guard)
     sheet.check(guard)
-    return infer_table(sheet, options)
+    return infer(sheet, options)
 
 
 def read_frame(

@@ -28,7 +28,7 @@ from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, column_name
 from mctree.tables.values.spelling import fold
 from mctree.tables.values.styles import conventions_of, survey_column
 
-_NOT_A_FEATURE = -1
+_NOT_A_FEATURE, _CASE_ID = -1, -2
 _UNKNOWN_NAMED = 10  # finding the nearest name is slow, and a request may have many unknown ones
 _FLOAT_RANGE = 1e308
 
@@ -43,6 +43,7 @@ class Bound:
     warnings: dict[int, list[Notice]]  # by row
     source: Sheet | Sequence[dict[str, Any]]
     notices: Sequence[Notice] = ()  # the warnings about a whole file, which its first row has too
+    gap_words: Sequence[tuple[str, ...]] = ()  # the user's, for each column of a file
 
     def echo(self) -> tuple[list[str], Iterator[Sequence[str]]]:
         """The input's column names, and its rows as text."""
@@ -59,10 +60,16 @@ class Binder:
 
     Given a tree, or the features that it tests, it leaves the values of the others undefined.
     Records and files still have their numbers and dates checked. Only with the tree itself can it
-    refuse a record that misspells a column on its path.
+    refuse a record that misspells a column on its path. A `case_column` holds the caller's own
+    ids, and is no unknown field.
     """
 
-    def __init__(self, schema: Schema, tested: Tree | Collection[int] | None = None) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        tested: Tree | Collection[int] | None = None,
+        case_column: str | None = None,
+    ) -> None:
         self._schema, self._has_tree = schema, tested is not None
         self._tree = tested if isinstance(tested, Tree) else None
         tested = tested.tested_features if isinstance(tested, Tree) else tested
@@ -83,10 +90,13 @@ class Binder:
             (schema.target, *schema.other_columns), (_NOT_A_FEATURE, -1, False, {})
         )
         for index, coder in self._coders.items():
-            reading = coder.reading
-            as_it_is = reading.kind == "numeric" and not (reading.gap_values or reading.percent)
+            as_it_is = coder.takes_numbers_as_they_are
             spellings = coder.by_spelling if index in self._checked else None
             self._slots[coder.feature.name] = index, place_of.get(index, -1), as_it_is, spellings
+        self._case_only = case_column if case_column not in self._slots else None
+        if self._case_only is not None:
+            self._slots[self._case_only] = _CASE_ID, -1, False, {}
+        self.case_column, self.names = case_column, frozenset(self._slots)
         self._by_folded: dict[str, list[str]] = {}
         for name in self._slots:
             self._by_folded.setdefault(fold(name), []).append(name)
@@ -140,6 +150,8 @@ class Binder:
                         self._code(index, value, row, {}, None, limits)
                 elif kind is str and value in spellings:
                     coded[place] = spellings[value]
+                elif index == _CASE_ID:
+                    n_unknown += 1  # alone, it makes no record
                 elif value is not None and index != _NOT_A_FEATURE:
                     notes = None if strict else found
                     coded[place] = self._code(index, value, row, unseen[index], notes, limits)
@@ -190,6 +202,18 @@ class Binder:
         sheet = sheet_of_frame(X, names, wanted if self._has_tree else None)
         return self._sheet(sheet, ReadOptions(), self._tested, False, allow_absent_columns)
 
+    def known_name(self, name: str, record: dict[str, Any]) -> str | None:
+        """Which of `names` a field is. As in a file, it may have other spaces or another case."""
+        if name in self._slots or (name := column_name(name)) in self._slots:
+            return name
+        alike = [known for known in self._by_folded.get(fold(name), ()) if known not in record]
+        return alike[0] if len(alike) == 1 else None
+
+    def coder_of(self, name: str) -> tuple[int, FeatureCoder] | None:
+        """Of a known name that is a feature or the exposure, with its place among those."""
+        index = self._slots[name][0]
+        return None if index < 0 else (index, self._coders[index])
+
     def _sheet(
         self,
         sheet: Sheet,
@@ -199,7 +223,7 @@ class Binder:
         allow_absent_columns: bool,
     ) -> Bound:
         found = match_columns(sheet.names, self._slots)
-        if not found:
+        if found.keys() <= {self._case_only}:
             raise no_column(self._schema, "The table", sheet.names)
         others = sorted(set(range(len(sheet.names))) - {*found.values()})
         extra = [sheet.names[index] for index in others]
@@ -255,7 +279,7 @@ class Binder:
             warnings |= {row: [*warnings.get(row, ()), warning] for row in affected.tolist()}
         if notices:
             warnings[0] = notices + unknown
-        return Bound(self._rows(rows, sheet.places), warnings, sheet, notices)
+        return Bound(self._rows(rows, sheet.places), warnings, sheet, notices, source.gap_words)
 
     def _rows(self, coded: Rows, places: Places) -> Rows:
         """With the exposure in its own place, if any row has one."""
@@ -291,10 +315,8 @@ class Binder:
         refuse_misspelt(tree, self._schema, rows.values, filled, lambda _, *pair: beside(*pair))
 
     def _slot_in_other_form(self, name: str, record: dict[str, Any]) -> _Slot | None:
-        """As in a file: with other spaces, or in another case if the record lacks the very name."""
-        name = column_name(name)
-        alike = [known for known in self._by_folded.get(fold(name), ()) if known not in record]
-        return self._slots.get(name) or (self._slots[alike[0]] if len(alike) == 1 else None)
+        known = self.known_name(name, record)
+        return None if known is None else self._slots[known]
 
     def _code(
         self,

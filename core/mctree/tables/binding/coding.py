@@ -33,6 +33,9 @@ class FeatureCoder:
     def __init__(self, feature: Feature) -> None:
         self.feature = feature
         self.reading = Reading.from_json({**feature.reading, "kind": feature.kind})
+        self.takes_numbers_as_they_are = feature.kind == "numeric" and not (
+            self.reading.gap_values or self.reading.percent
+        )
         texts = [spell(category)[0] for category in feature.categories]
         self.by_spelling = {text: float(code) for code, text in enumerate(texts)}
         # Release 0.1.0 kept the single quotes around a cell.

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mctree.model.explain.reasons import REASON_NAMES
 from mctree.model.outcomes.answers import Output
 from mctree.model.predictor import Predictor, Sentences
 from mctree.model.rows import Label, label_key
@@ -19,7 +20,6 @@ from mctree.tables.sheet.sheet import Sheet
 
 _FORMULA = r"^([\t\r]|[\s\v\x1c-\x1f\x85\p{Z}]*[-=+@＝＋－＠])"
 _HARMLESS = r"^\s*[-+][$€£]?[0-9., ]*([0-9][eE][-+]?[0-9]+)?[%€]?$"
-_N_REASONS = 4
 _CELLS_A_BATCH = 200_000
 
 
@@ -30,11 +30,14 @@ def csv_answer(
     *,
     tree_id: str,
     model: Mapping[str, Any] | None,
+    decision_ids: Iterable[str] | None = None,
     **options: Any,
 ) -> Iterator[bytes]:
     """The answer in pieces. `options` are those of `Predictor.sentences`, and refuse at once."""
     pieces = predictor.sentences(bound.rows, **options)
-    return _written(bound, pieces, predictor, options.get("reasons_for"), schema, tree_id, model)
+    source = [tree_id, *((model["name"], str(model["version"])) if model else ("", ""))]
+    reasons_for = options.get("reasons_for")
+    return _written(bound, pieces, predictor, reasons_for, schema, source, decision_ids)
 
 
 def _written(
@@ -43,24 +46,27 @@ def _written(
     predictor: Predictor,
     reasons_for: Label | None,
     schema: Schema,
-    tree_id: str,
-    model: Mapping[str, Any] | None,
+    source: Sequence[str],
+    decision_ids: Iterable[str] | None,
 ) -> Iterator[bytes]:
     names, inputs = _inputs(bound)
     outputs, row_outputs = predictor.answers.outputs, predictor.answers.row_outputs
     by_row = predictor.by_row(bound.rows)
     added = [*(name for output in outputs for name in _names(output)), *row_outputs]
     added += ["explanation", "leaf_id"]
-    added += ["tree_id", "model", "model_version", "warnings"]
-    added += [f"reason_{number + 1}" for number in range(_N_REASONS)]
-    source = [tree_id, *((model["name"], str(model["version"])) if model else ("", ""))]
+    added += ["tree_id", "model", "model_version", "warnings", *REASON_NAMES]
+    ends: Iterator[str] = itertools.repeat("\r\n")
+    if decision_ids is not None:
+        added.append("decision_id")
+        ends = (f",{decision_id}\r\n" for decision_id in decision_ids)
 
     @cache
     def of_leaf(leaf_id: int) -> list[str]:
         """The cells before the explanation, between it and the warnings, and after those."""
         first = [cell for output in outputs for cell in _cells(output, leaf_id)]
         codes = predictor.reason_codes(leaf_id, reasons_for)
-        return _lines([first, [str(leaf_id), *source], [*codes, *[""] * _N_REASONS][:_N_REASONS]])
+        reasons = [*codes, *[""] * len(REASON_NAMES)][: len(REASON_NAMES)]
+        return _lines([first, [str(leaf_id), *source], reasons])
 
     lines, start = [*_lines([names + [_unused(name, names) for name in added]]), "\r\n"], 0
     for leaf_ids, texts, found in pieces:
@@ -73,9 +79,10 @@ def _written(
             numbers = by_row.get(name, [])[start : start + len(texts)] or [None] * len(texts)
             for row, number in enumerate(numbers):
                 own[row] = f"{'' if number is None else number},{own[row]}"
-        rows = zip(map(of_leaf, leaf_ids), own, own[len(texts) :], inputs, strict=False)
+        rows = zip(map(of_leaf, leaf_ids), own, own[len(texts) :], inputs, ends, strict=False)
         lines += [
-            f"{given},{a},{text},{b},{warned},{c}\r\n" for (a, b, c), text, warned, given in rows
+            f"{given},{a},{text},{b},{warned},{c}{end}"
+            for (a, b, c), text, warned, given, end in rows
         ]
         piece = "".join(lines)
         # Excel takes a file without a byte-order mark for the local code page.
