@@ -24,7 +24,7 @@ from mctree.store.models import open_version
 from mctree.tables import Binder
 from mctree_service.http.replies import encode
 
-_REFRESH_S = 0.25
+REFRESH_S = 0.25
 _MODEL_CACHE_BYTES = 256 << 20
 _CANDIDATE_CACHE_BYTES = 64 << 20
 # What a predictor adds as it is used: each leaf's wording, and each tested column's spelled values.
@@ -44,6 +44,7 @@ class LoadedTree:
         self.tree_id = tree_id
         self.schema = schema
         self.model = model
+        self.log = None
         self.binder = Binder(schema, tree)
         self.predictor = Predictor(tree, schema)
         empty = encode({"tree_id": tree_id, "model": model, "predictions": []})
@@ -150,7 +151,7 @@ class TreeCache:
 
     def _keep_current(self) -> None:
         while True:
-            time.sleep(_REFRESH_S)
+            time.sleep(REFRESH_S)
             try:
                 self.refresh()
             except Exception:

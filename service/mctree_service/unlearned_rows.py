@@ -12,6 +12,7 @@ from mctree.store.models import open_version
 from mctree.store.records import Job, StoredTree, WholeVersion
 from mctree.tables import Table
 from mctree.tables.binding.columns import find_columns
+from mctree.tables.logged.dataset import without_learned
 from mctree.tables.training.copies import find_copies
 from mctree.tables.training.groups import TableRows, comparable_columns
 from mctree_service.descriptions import job_of
@@ -64,6 +65,7 @@ def unlearned_rows(subject: Subject, source: JobSource, cases: Indexes) -> Index
     table, split = stored_table(job.dataset_id), parts().store.jobs.settled(job).split
     if is_same and table.n_rows == source.table.n_rows:
         return split.test if job.options.test_dataset_id is None else _NO_ROWS
+    cases = without_learned(table, split.train, source.table, cases)
     return _without_copies(subject.schema, table, split.train, source.table, cases)
 
 
@@ -75,6 +77,8 @@ def _without_copies(
     Without outcomes, nothing can be flattered. Rows that are alike by chance are no copies.
     """
     ours, theirs = find_columns(schema, table), find_columns(schema, other)
+    if not len(cases):
+        return cases
     if schema.target not in theirs or schema.split_by_row or schema.count_column is not None:
         return cases
     names = [feature.name for feature in schema.features if feature.name in theirs]

@@ -12,6 +12,9 @@ from pydantic import Field
 
 from mctree.store.records import Dataset
 from mctree.tables import ReadOptions, Table, read_file, read_json_upload, read_records
+from mctree.tables.columns.inference import infer_table
+from mctree.tables.readers import Infer
+from mctree_service.http.access import caller
 from mctree_service.http.bodies import (
     SentFile,
     as_object,
@@ -48,36 +51,48 @@ class Upload:
     options: UploadOptions
 
     @classmethod
-    def of_file(cls, sent: SentFile, options: UploadOptions) -> Self:
+    def of_file(cls, sent: SentFile, options: UploadOptions, infer: Infer = infer_table) -> Self:
         def read() -> Table:
             with reading_limits() as limits:
                 return read_file(
-                    sent.content, options, limits, name=sent.name, media_type=sent.media_type
+                    sent.content,
+                    options,
+                    limits,
+                    name=sent.name,
+                    media_type=sent.media_type,
+                    infer=infer,
                 )
 
         return cls(options.name or sent.name, cache(sent.sha256), read, options)
 
     @classmethod
-    def of_records(cls, given: Any, options: UploadOptions) -> Self:
+    def of_records(cls, given: Any, options: UploadOptions, infer: Infer = infer_table) -> Self:
         records = as_records(given)
 
         def read() -> Table:
             with reading_limits() as limits:
-                return read_records(records, options, limits)
+                return read_records(records, options, limits, infer)
 
         digest = cache(lambda: hashlib.sha256(encode(records)).hexdigest())
         return cls(options.name, digest, read, options)
 
     def store(self, table: Table) -> Dataset:
-        return parts().store.datasets.add(table, self.name, self.sha256(), self.options.overrides())
+        overrides = self.options.overrides()
+        return parts().store.datasets.add(table, self.name, self.sha256(), overrides, caller().name)
 
 
 @contextmanager
-def sent_table() -> Iterator[Upload]:
-    """The table in a request's body: a form, a file, or a `DatasetRequest` of any length."""
+def sent_table(
+    infer: Infer = infer_table,
+    without_records: Callable[[dict[str, Any]], Upload | None] = lambda _: None,
+) -> Iterator[Upload]:
+    """The table in a request's body: a form, a file, or a `DatasetRequest` of any length.
+
+    `without_records` may find a table that the members of other JSON name.
+    """
     if not request.is_json:
         with sent_file() as (sent, fields):
-            yield Upload.of_file(sent, parse_fields(fields, UploadOptions))
+            yield Upload.of_file(sent, parse_fields(fields, UploadOptions), infer)
         return
     limits = parts().body_limits
     in_query = parse_fields(query_fields(), UploadOptions).model_dump(exclude_unset=True)
@@ -88,15 +103,18 @@ def sent_table() -> Iterator[Upload]:
 
     with whole_body(limits.json_or_file, limits.inflated) as content:
         if size_of(content) > limits.json.size:
-            yield _long_json(SentFile(content, None, request.content_type), options_of)
+            yield _long_json(SentFile(content, None, request.content_type), options_of, infer)
             return
         body = parsed_json(content.read())
     given = {"records": body} if isinstance(body, list) else as_object(body)
     records = given.pop("records", None)
-    yield Upload.of_records(records, options_of(given))
+    named = without_records(in_query | given) if records is None else None
+    yield named or Upload.of_records(records, options_of(given), infer)
 
 
-def _long_json(sent: SentFile, options_of: Callable[[dict[str, Any]], UploadOptions]) -> Upload:
+def _long_json(
+    sent: SentFile, options_of: Callable[[dict[str, Any]], UploadOptions], infer: Infer
+) -> Upload:
     """Read now, since its options may follow its records."""
     found: list[UploadOptions] = []
 
@@ -104,7 +122,7 @@ def _long_json(sent: SentFile, options_of: Callable[[dict[str, Any]], UploadOpti
         found.append(options_of(members))
         return found[0]
 
-    table = read_json_upload(sent.content, parts().settings, noted)
+    table = read_json_upload(sent.content, parts().settings, noted, infer)
     return Upload(found[0].name, sent.sha256, lambda: table, found[0])
 
 

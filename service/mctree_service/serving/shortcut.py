@@ -10,7 +10,7 @@ from typing import Any
 from wsgiref.types import WSGIEnvironment
 
 from mctree.tables import parse_json
-from mctree_service.http.observation import Observation
+from mctree_service.http.observation import OBSERVATION, Observation
 from mctree_service.http.operations import Operation
 from mctree_service.http.spooling import SMALL_BODY
 from mctree_service.serving import handler, inference
@@ -89,3 +89,13 @@ _ANSWERS: dict[Any, Callable[[LoadedTree, Any, Wiring, Observation], _Pieces]] =
     handler.PredictRequest: _predict,
     inference.InferRequest: _infer,
 }
+
+
+async def answer_quickly(
+    parts: Wiring,
+    operation: Operation,
+    place: Mapping[str, Any],
+    body: bytes,
+    environ: WSGIEnvironment,
+) -> bytes | None:
+    return answer(parts, operation, place, body, environ[OBSERVATION])

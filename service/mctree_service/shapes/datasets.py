@@ -9,7 +9,7 @@ from mctree.errors import Notice
 from mctree.model.rows import Label
 from mctree.model.schema import Kind
 from mctree.tables.columns.follow_up import FollowUp
-from mctree_service.shapes.common import Time
+from mctree_service.shapes.common import KeyName, Time
 
 
 class ColumnJson(TypedDict):
@@ -31,6 +31,7 @@ class DatasetJson(TypedDict):
     suggested: Annotated[FollowUp | None, Field(description="Options for a time to an event.")]
     overrides: dict[str, Any]
     original_id: Annotated[str | None, Field(description="An earlier upload of the same bytes.")]
+    created_by: KeyName
     created_at: Time
 
 

@@ -65,6 +65,9 @@ class Prediction(BaseModel):
     leaf_id: int
     warnings: list[Notice]
     explanation: Explanation | None = None
+    decision_id: str | None = Field(
+        None, description="If the model keeps a log, and it was no trial."
+    )
 
 
 class ModelReference(BaseModel):
