@@ -37,6 +37,7 @@ def parse_arguments() -> argparse.Namespace:
         choices=[*METHODS, *PEERS],
         help="measure only these; with none, just print what is kept",
     )
+    parser.add_argument("--seeds", type=int, default=2, help="of our methods; a peer has one")
     parser.add_argument(
         "--results", type=Path, help=f"default: {results.DEFAULT_FOLDER}/<the folder's name>"
     )
@@ -45,7 +46,9 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def measure(named: Sequence[str] | None, datasets: Sequence[Dataset], kept: Path) -> None:
+def measure(
+    named: Sequence[str] | None, datasets: Sequence[Dataset], kept: Path, n_seeds: int
+) -> None:
     learners = METHODS | PEERS
     if named is None or set(named) & set(METHODS):
         warm_up()
@@ -54,7 +57,7 @@ def measure(named: Sequence[str] | None, datasets: Sequence[Dataset], kept: Path
         for name in learners if named is None else named:
             is_kept = name in PEERS and results.result_path(kept, name, dataset).is_file()
             if named is not None or not is_kept:
-                results.run(name, learners[name], dataset, kept)
+                results.run(name, learners[name], dataset, kept, 1 if name in PEERS else n_seeds)
 
 
 def main() -> None:
@@ -63,7 +66,7 @@ def main() -> None:
     datasets = chosen_datasets(arguments)
     kept = arguments.results or results.DEFAULT_FOLDER / folder.resolve().name
     ignore_data_warnings()
-    measure(arguments.learners, datasets, kept)
+    measure(arguments.learners, datasets, kept, arguments.seeds)
 
     parts = [results.load(kept, datasets)]
     if baselines := arguments.baselines or quoted.find(folder, "baselines.csv"):

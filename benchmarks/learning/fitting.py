@@ -1,6 +1,5 @@
 """What every learner in the benchmarks looks like."""
 
-import argparse
 import time
 import warnings
 from collections.abc import Callable
@@ -21,8 +20,9 @@ class Fitted(NamedTuple):
     leaves: int | None
 
 
-# A learner may give several trees, keyed by a suffix to its name; "" is the one that it recommends.
-Learner = Callable[[Part], dict[str, Fitted]]
+# A learner takes a seed. It may give several trees, keyed by a suffix to its name; "" is the one
+# that it recommends.
+Learner = Callable[[Part, int], dict[str, Fitted]]
 
 
 def ignore_data_warnings() -> None:
@@ -35,7 +35,3 @@ def timed(work: Callable[..., T], *arguments: Any) -> tuple[T, float, float]:
     clock, processor = time.perf_counter(), time.process_time()
     result = work(*arguments)
     return result, time.perf_counter() - clock, time.process_time() - processor
-
-
-def add_release_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--release", help="the Python of an earlier release, to measure beside")

@@ -90,8 +90,3 @@ def by_dataset(results: pd.DataFrame, learners: Sequence[str]) -> str:
 
 def number(value: float | None, digits: int) -> str:
     return "" if pd.isna(value) else f"{value:.{digits}f}"
-
-
-def against(now: float, before: float | None, digits: int) -> list[str]:
-    """Cells for a figure, an earlier release's, and their ratio."""
-    return [number(now, digits), number(before, digits), number(before and now / before, 2)]

@@ -8,8 +8,8 @@ from mctree import MCTreeClassifier
 
 
 def _method(*, sizes: tuple[int, ...] = (), **options: Any) -> Learner:
-    def fit(train: Part) -> dict[str, Fitted]:
-        model = MCTreeClassifier(**options).fit(*train)
+    def fit(train: Part, seed: int) -> dict[str, Fitted]:
+        model = MCTreeClassifier(random_state=seed, **options).fit(*train)
         trees = {"": model, **{f"_{size}": model.with_leaves(size) for size in sizes}}
         return {suffix: Fitted(tree.predict, tree.n_leaves_) for suffix, tree in trees.items()}
 

@@ -90,7 +90,7 @@ def streed(train: Part) -> Fitted:
 
 
 def _single(fit: Any) -> Learner:
-    return lambda train: {"": fit(train)}
+    return lambda train, _seed: {"": fit(train)}
 
 
 PEERS: dict[str, Learner] = {

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,8 @@ def result_path(folder: Path, learner: str, dataset: Dataset) -> Path:
     return folder / learner / f"{dataset.name}.csv"
 
 
-def run(name: str, learner: Learner, dataset: Dataset, folder: Path) -> None:
-    figures = pd.DataFrame(_measure(name, learner, dataset))
+def run(name: str, learner: Learner, dataset: Dataset, folder: Path, n_seeds: int) -> None:
+    figures = pd.DataFrame(_measure(name, learner, dataset, n_seeds))
     path = result_path(folder, name, dataset)
     path.parent.mkdir(parents=True, exist_ok=True)
     figures.to_csv(path, index=False)
@@ -30,7 +31,7 @@ def run(name: str, learner: Learner, dataset: Dataset, folder: Path) -> None:
 
 
 def load(folder: Path, datasets: Sequence[Dataset]) -> pd.DataFrame:
-    """The mean over splits of all that is kept, a row for each learner and dataset."""
+    """The mean over splits and seeds of all that is kept, a row for each learner and dataset."""
     paths = [path for d in datasets for path in sorted(folder.glob(f"*/{d.name}.csv"))]
     if not paths:
         raise SystemExit(f"{folder} holds no results for these datasets.")
@@ -38,15 +39,18 @@ def load(folder: Path, datasets: Sequence[Dataset]) -> pd.DataFrame:
     return kept.groupby(["learner", "dataset"], as_index=False)[FIGURES].mean()
 
 
-def _measure(name: str, learner: Learner, dataset: Dataset) -> Iterator[dict[str, Any]]:
-    for split, (train, test) in enumerate(dataset.splits()):
-        trees, seconds, cpu_seconds = timed(learner, train)
+def _measure(
+    name: str, learner: Learner, dataset: Dataset, n_seeds: int
+) -> Iterator[dict[str, Any]]:
+    for (split, (train, test)), seed in product(enumerate(dataset.splits()), range(n_seeds)):
+        trees, seconds, cpu_seconds = timed(learner, train, seed)
         for suffix, tree in trees.items():
             predicted = tree.predict(test.features)
             yield {
                 "learner": name + suffix,
                 "dataset": dataset.name,
                 "split": split,
+                "seed": seed,
                 "f1_macro": 100 * f1_score(test.labels, predicted, average="macro"),
                 "accuracy": 100 * accuracy_score(test.labels, predicted),
                 "leaves": tree.leaves,
