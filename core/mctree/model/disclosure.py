@@ -25,7 +25,8 @@ _QUOTE_NO_CELL = frozenset(
         *("absent_columns", "assumed_zone", "other_test_rows", "short_rows", "training_rows"),
         *("leaf_shift", "miscalibrated", "missing_value", "out_of_range", "unseen_category"),
         *("recall_below_floor", "few_events", "other_states", "looks_like_time"),
-        *("leaf_cap", "column_shift"),
+        *("leaf_cap", "column_shift", "rows_without_order", "returning_groups"),
+        *("uneven_test_rows", "repeats_without_ignored"),
     ]
 )
 
@@ -34,8 +35,8 @@ def disclosed(tree: Tree, schema: Schema) -> tuple[Tree, Schema]:
     """The tree with the same answers, and a schema that anyone may read.
 
     Every feature keeps its place, but only a tested one keeps any values: its range, rounded
-    outward, and the categories that are common or that a test names. Categories are numbered
-    anew, so rows must be coded against the schema that is returned. Sums of the
+    outward, its profile, and the categories that are common or that a test names. Categories are
+    numbered anew, so rows must be coded against the schema that is returned. Sums of the
     target over a few test rows are rounded.
     """
     [tree], schema = disclosed_together([tree], schema)
@@ -87,8 +88,11 @@ def _new_codes(feature: Feature, named: set[int]) -> dict[int, int]:
 def _tested(feature: Feature, codes: Mapping[int, int], named: set[int]) -> Feature:
     low, high = rounded_range(feature)
     dropped = (value for code, value in enumerate(feature.categories) if code not in codes)
+    if (profile := feature.profile) and feature.kind == "categorical":
+        profile = replace(profile, cuts=tuple(codes[int(code)] for code in profile.cuts))
     return replace(
         feature,
+        profile=profile,
         low=low,
         high=high,
         categories=tuple(feature.categories[code] for code in codes),
@@ -106,7 +110,7 @@ def _untested(feature: Feature) -> Feature:
     """What is left tells a known column from a misspelt one, and checks a value's kind."""
     withheld = () if feature.kind == "categorical" else feature.withheld
     bare = replace(feature, categories=(), common=(), ordered=False, withheld=withheld)
-    return replace(bare, low=None, high=None, spellings={})
+    return replace(bare, low=None, high=None, spellings={}, profile=None)
 
 
 def _without_strays(feature: Feature) -> Feature:

@@ -1,13 +1,17 @@
-"""A column's range, rounded outward so that neither end is one person's value."""
+"""A column's range and quantiles, rounded so that none is one person's value."""
 
 import sys
 from datetime import date
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 import numpy as np
 
+from mctree.model.arrays import Floats
 from mctree.model.schema import Feature
 
+_QUARTILES = (0.25, 0.75)
+# A date is rounded to the first of these periods that is short beside its spread, in seconds.
+_PERIODS = (("M", 365 * 86_400), ("D", 10 * 86_400), ("h", 36_000), ("m", 600), ("s", -1))
 _SECONDS_A_YEAR = 365 * 86_400
 _LAST_DAY = float(np.datetime64(date.max, "s").astype(np.int64))
 
@@ -22,14 +26,44 @@ def rounded_range(feature: Feature) -> tuple[float | None, float | None]:
     return ends
 
 
+def round_cuts(feature: Feature, distinct: Floats, above: Floats) -> list[float]:
+    """Round cuts just under the values `above`, which are among the sorted `distinct` ones."""
+    places = np.unique(np.searchsorted(distinct, above).clip(1))
+    between = distinct[places - 1] / 2 + distinct[places] / 2
+    under = rounded_like(feature, distinct, distinct[places], ROUND_FLOOR)
+    # Rounding down must not pass the value before, which may fill most rows, as zero often does.
+    return sorted(set(map(max, under, rounded_like(feature, distinct, between, ROUND_CEILING))))
+
+
+def rounded_like(
+    feature: Feature, distinct: Floats, values: Floats, direction: str = ROUND_HALF_EVEN
+) -> list[float]:
+    """To two digits of the spread of the column's `distinct` values, or to a period's start."""
+    low, high = map(Decimal, np.quantile(distinct, _QUARTILES, method="nearest").tolist())
+    if feature.kind == "date":
+        unit = next(unit for unit, least in _PERIODS if high - low > least)
+        periods = np.floor(values).astype("datetime64[s]").astype(f"datetime64[{unit}]")
+        periods += int(direction == ROUND_CEILING)
+        seconds = periods.astype("datetime64[s]").astype(np.float64)
+        return list(np.minimum(seconds, _LAST_DAY).tolist())
+    step = Decimal(1).scaleb((high - low or high).adjusted() - 1)
+    steps = (
+        (Decimal(repr(value)) / step).to_integral_value(direction) for value in values.tolist()
+    )
+    return [_finite(float(number * step)) + 0.0 for number in steps]
+
+
+def _finite(number: float) -> float:
+    return min(max(number, -sys.float_info.max), sys.float_info.max)
+
+
 def _to_round_numbers(low: float, high: float) -> tuple[float, float]:
     """To one digit, or to the first digit of the span where that is finer: 1990 to 2030."""
     least, greatest = Decimal(repr(low)), Decimal(repr(high))
 
     def rounded(end: Decimal, direction: str) -> float:
         place = min(end.adjusted(), (greatest - least or end).adjusted())
-        number = float(end.quantize(Decimal(1).scaleb(place), direction))
-        return min(max(number, -sys.float_info.max), sys.float_info.max)
+        return _finite(float(end.quantize(Decimal(1).scaleb(place), direction)))
 
     return rounded(least, ROUND_FLOOR), rounded(greatest, ROUND_CEILING)
 

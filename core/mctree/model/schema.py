@@ -25,8 +25,31 @@ Direction = Literal["increasing", "decreasing"]
 
 
 @dataclass(frozen=True)
+class Cohort:
+    """One column of some rows, in brief."""
+
+    counts: tuple[int, ...]  # real rows in each of a profile's bins
+    quartiles: tuple[float, ...] = ()  # rounded; none of categories, or of a few people
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How a column's values were spread. Every bin that names values holds enough people.
+
+    A number or date has bins between `cuts`. Otherwise `cuts` are indexes of categories, each with
+    a bin, and one more takes all others. The last bin is for missing values.
+    """
+
+    cuts: tuple[float, ...]
+    train: Cohort
+    weights: tuple[float, ...] | None  # by bin, if the training rows had any
+    n_effective: float  # of those rows, or of their groups
+    test: Cohort | None = field(default=None, compare=False)  # only ever shown
+
+
+@dataclass(frozen=True)
 class Feature:
-    """A column that trees may test. Everything here comes from training rows alone."""
+    """A column that trees may test. All that they learn or answer by is of the training rows."""
 
     name: str
     kind: Kind
@@ -48,6 +71,7 @@ class Feature:
     common: tuple[int, ...] = ()  # indexes of the categories that enough people share to be shown
     strays: tuple[str, ...] = ()  # those gap words of its reading that were cells of the table
     withheld: tuple[int, ...] = ()  # sorted fingerprints of values that `disclosed` took out
+    profile: Profile | None = None  # releases before 0.3.0 kept none
 
     @property
     def direction(self) -> int:

@@ -10,7 +10,7 @@ from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.outcomes.counts.outcome import Count
 from mctree.model.outcomes.numbers.outcome import Number
 from mctree.model.outcomes.times.outcome import Time
-from mctree.model.schema import Feature, Schema
+from mctree.model.schema import Cohort, Feature, Profile, Schema
 from mctree.model.tree import Tree
 
 SCHEMA_FORMAT = 3  # earlier formats lack some fields, whose defaults are right for them
@@ -39,8 +39,16 @@ def schema_from_stored(stored: Mapping[str, Any], load_tree: Callable[[], Tree])
         fields["outcome"] |= {name: fields.pop(name) for name in moved}
     outcome = _frozen(fields["outcome"])
     fields["outcome"] = _OUTCOMES[outcome.pop("kind")](**outcome)
-    fields["features"] = [Feature(**_frozen(feature)) for feature in fields["features"]]
+    fields["features"] = list(map(_feature, fields["features"]))
     return Schema(**_frozen(fields))
+
+
+def _feature(stored: Mapping[str, Any]) -> Feature:
+    fields = _frozen(stored)
+    if profile := fields.get("profile"):
+        cohorts = {k: profile[k] and Cohort(**_frozen(profile[k])) for k in ("train", "test")}
+        fields["profile"] = Profile(**_frozen(profile) | cohorts)
+    return Feature(**fields)
 
 
 def _frozen(fields: Mapping[str, Any]) -> dict[str, Any]:
