@@ -6,6 +6,7 @@ import pytest
 from mctree.evidence.breakdown import MAX_CATEGORIES, Breakdown
 from mctree.evidence.evaluation import evaluate
 from mctree.model.counting import count_rows
+from mctree.model.quality.metrics import EVENT_RATES, LIKELIHOOD_RATIOS
 from mctree.model.schema import Feature
 from tests.evidence.loans import OLD, YOUNG
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree
@@ -99,4 +100,4 @@ def test_a_breakdown_too_large_to_resample_keeps_the_intervals_of_rates():
     feature = Feature("id", "categorical", categories=tuple(range(40)))
     by = Breakdown(feature, np.arange(len(rows)) % 40.0)
     intervals = evaluate(tree, schema, rows, by=by)["groups"][0]["metrics"]["intervals"]
-    assert list(intervals) == ["recall", "specificity", "precision", "npv"]
+    assert list(intervals) == [*EVENT_RATES, *LIKELIHOOD_RATIOS]

@@ -65,6 +65,8 @@ def test_a_few_disagreements_settle_no_figure_of_the_labels(disputed):
         "specificity",
         "precision",
         "npv",
+        "lr_positive",
+        "lr_negative",
     )
     assert [name for name in of_labels if winners[name]] == []
 

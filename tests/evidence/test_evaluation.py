@@ -80,7 +80,9 @@ def test_evaluate_reports_the_shift_of_each_leaf_and_what_is_new():
 def test_rows_like_the_training_rows_give_no_warning():
     found = evaluate(LOAN_TREE, LOANS, rows_of(TRAINING))
     assert (found["warnings"], found["psi"]) == ([], 0)
-    assert found["calibration"] == pytest.approx({"expected": 0.3, "observed": 0.3}, abs=0.001)
+    level = found["calibration"]
+    assert (level["expected"], level["observed"]) == pytest.approx((0.3, 0.3), abs=0.001)
+    assert level["slope"] == pytest.approx(1, abs=0.03)
 
 
 def test_psi_is_the_sum_of_the_two_divergences():

@@ -196,5 +196,5 @@ def test_folds_may_explain_less_than_nothing_and_like_trees_agree(example):
 def test_a_fold_that_would_learn_from_no_event_is_refused():
     problem = claims().problem()
     one_event = replace(problem.train, target=np.eye(len(problem.train))[0])
-    with pytest.raises(Invalid, match=r"fold . have only one value"):
+    with pytest.raises(Invalid, match=r"fold . have no amount above 0"):
         [fold_problem(replace(problem, train=one_event), 2, 0, index) for index in range(2)]

@@ -46,7 +46,9 @@ def test_the_risk_table_runs_from_the_riskiest_leaf():
     assert [row["leaf_id"] for row in table] == [6, 1, 7, 4, 8]
     low, high = stats.binomtest(30, 42).proportion_ci(method="wilson")
     expected = {"n": 42, "events": 30, "rate": 30 / 42, "low": low, "high": high}
+    expected |= {"share_below": 142 / 200, "rate_below": 16 / 142}
     assert table[1]["test"] == pytest.approx(expected | {"recall": 44 / 60, "specificity": 0.9})
+    assert (table[-1]["test"]["share_below"], table[-1]["test"]["rate_below"]) == (0, None)
 
 
 @pytest.mark.parametrize("weighted", [False, True])

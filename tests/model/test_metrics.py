@@ -45,6 +45,9 @@ def scikit_learns(actual, predicted, rates, weights, schema):
         )
     )
     expected |= {name: defined(expected[name]) for name in EVENT_RATES}
+    if ranked:
+        ratios = sklearn_metrics.class_likelihood_ratios(is_event, predicted == positive, **weighed)
+        expected["lr_positive"], expected["lr_negative"] = map(defined, ratios)
     risks = rates[:, positive]
     if ranked and weights is None:
         expected["ks"] = stats.ks_2samp(risks[is_event], risks[~is_event]).statistic

@@ -1,4 +1,4 @@
-"""A tree's figures within each value or range of one column."""
+"""A tree's figures within each value, range or period of one column."""
 
 import math
 from itertools import pairwise
@@ -9,18 +9,22 @@ import numpy as np
 from mctree.evidence.landing import Landed
 from mctree.messages import counted
 from mctree.model.arrays import Floats, Indexes, Mask
-from mctree.model.explain import wording
+from mctree.model.explain import plain, wording
 from mctree.model.explain.conditions import Condition
-from mctree.model.outcomes.scorer import SMALLEST_GROUP, IntervalChoice, Scorer
+from mctree.model.outcomes.scorer import SMALLEST_GROUP, IntervalChoice, Scale, Scorer
+from mctree.model.quality.panels import PLAIN_COLOUR, Axis, Panel, axis, chart, mark
 from mctree.model.quality.shapes import Group
+from mctree.model.ranges import round_cuts
 from mctree.model.rows import Label
 from mctree.model.schema import Feature
 
 MAX_CATEGORIES = 50  # rarer ones are taken together
 _NUMBERS_SHOWN_SINGLY = 6
 _QUARTILES = (0.25, 0.5, 0.75)
-_A_MONTH_S = 30 * wording.SECONDS_A_DAY
-_MOST_PLACES = 20
+_MONTHS_A_YEAR, _MOST_MONTHS = 12, 36
+_SECONDS_AN_HOUR = 3600
+_MOST_TICK_STEPS = 4
+_PREDICTED_COLOUR = "#e69f00"
 _CELLS_RESAMPLED = 10_000  # groups times classes times leaves; a few seconds' work
 
 
@@ -71,12 +75,20 @@ def groups(landed: Landed, scorer: Scorer, by: Breakdown) -> list[Group]:
     return found
 
 
+def panels(scorer: Scorer, by: Breakdown, found: list[Group]) -> list[Panel]:
+    name, scale = by.feature.name, scorer.scale()
+    trend = _trend_chart(name, scale, found) if scale and by.feature.kind == "date" else []
+    return [scorer.groups_panel(name, found), *trend]
+
+
 def _sorted_into_groups(by: Breakdown) -> tuple[list[Label | None], Indexes]:
     """Each group's value, with None for the gaps last, and each row's group."""
     is_present = ~np.isnan(by.values)
     present = by.values[is_present]
     if by.feature.kind == "categorical":
         values, places = [*by.feature.categories, *by.unseen], present
+    elif by.feature.kind == "date":
+        values, places = _by_period(by.feature, present)
     else:
         values, places = _by_range(by.feature, present)
     place_of_row = np.full(len(by.values), len(values), np.int32)
@@ -89,20 +101,42 @@ def _by_range(feature: Feature, present: Floats) -> tuple[list[Label], Any]:
     if len(distinct) <= _NUMBERS_SHOWN_SINGLY:
         values = [wording.ordered_value(feature, value) for value in distinct.tolist()]
         return [*values], np.searchsorted(distinct, present)
-    quartiles = np.quantile(present, _QUARTILES, method="higher")
-    # Where the least value fills a quarter, as zero often does, it gets a range of its own.
-    exact = np.maximum(quartiles, distinct[1])
-    spread = float(np.ptp(np.quantile(distinct, _QUARTILES)))
-    cuts = sorted({_rounded_cut(feature, cut, distinct[0], spread) for cut in exact.tolist()})
-    ranges = pairwise([-np.inf, *cuts, np.inf])
-    words = [Condition(0, feature, low, high).phrase() for low, high in ranges]
+    cuts = round_cuts(feature, distinct, np.quantile(present, _QUARTILES, method="higher"))
+    ranges = (Condition(0, feature, *ends) for ends in pairwise([-np.inf, *cuts, np.inf]))
+    words = [(plain.whole_phrase(c) or c.phrase()).removeprefix("= ") for c in ranges]
     return [*words], np.searchsorted(cuts, present, side="right")
 
 
-def _rounded_cut(feature: Feature, cut: float, least: float, spread: float) -> float:
-    """A quartile is one person's value. This is a round one near it, and above the `least`."""
-    unit = wording.SECONDS_A_DAY if feature.kind == "date" and spread > _A_MONTH_S else 1
-    places = 1 - math.floor(math.log10(spread / unit))
-    while (rounded := round(cut / unit, places) * unit) <= least and places < _MOST_PLACES:
-        places += 1
-    return float(rounded)
+def _by_period(feature: Feature, present: Floats) -> tuple[list[Label], Any]:
+    """Months, or years if those are too many or too small, in the column's own time zone."""
+    local = np.floor(present + wording.zone_hours(feature) * _SECONDS_AN_HOUR)
+    periods = local.astype("datetime64[s]").astype("datetime64[M]")
+    sizes = np.unique(periods, return_counts=True)[1]
+    are_small = len(sizes) > _MONTHS_A_YEAR and np.median(sizes) < SMALLEST_GROUP
+    if len(sizes) > _MOST_MONTHS or are_small:
+        periods = periods.astype("datetime64[Y]")
+    distinct, places = np.unique(periods, return_inverse=True)
+    return list(map(str, distinct)), places
+
+
+def _trend_chart(name: str, scale: Scale, found: list[Group]) -> list[Panel]:
+    """Periods without rows keep their room on the axis."""
+    shown = [g for g in found if g["value"] and not g["pooled"] and g["predicted"] is not None]
+    if len(shown) < 2:
+        return []
+    periods = np.array([group["value"] for group in shown], "datetime64")
+    places = (periods - periods[0]).astype(int).tolist()
+    predicted, observed, marks = [], [], []
+    for place, group in zip(places, shown, strict=True):
+        predicted.append((place, group["predicted"] or 0.0))
+        if ends := group["observed_interval"]:
+            observed.append((place, group["observed"] or 0.0))
+            marks.append(mark("line", [(place, end) for end in ends], PLAIN_COLOUR))
+    marks.append(mark("line", predicted, _PREDICTED_COLOUR, "Predicted"))
+    marks += [mark("dots", observed, PLAIN_COLOUR, "Observed, with 95% interval")] * bool(observed)
+    step = math.ceil(places[-1] / _MOST_TICK_STEPS)
+    ticks = range(0, places[-1] + step, step)
+    x: Axis = {"title": name, "ticks": [{"value": t, "text": str(periods[0] + t)} for t in ticks]}
+    levels = [level for drawn in marks for _, level in drawn["points"]]
+    y = axis(scale.noun.capitalize(), levels, percent=scale.is_share)
+    return [chart("trend", f"Mean {scale.noun} by {name}", x, y, marks)]

@@ -16,6 +16,7 @@ from mctree.model.quality import splitting
 from mctree.model.quality.intervals import wilson
 from mctree.model.quality.methods import INTERVAL_NOTES
 from mctree.model.quality.metrics import METRICS
+from mctree.model.rows import Rows
 from mctree.model.schema import Problem, Schema
 from mctree.model.tree import Tree
 
@@ -76,7 +77,7 @@ def fold_problem(problem: Problem, folds: int, seed: int, index: int) -> Problem
         splitting.folds(problem.schema.outcome.strata(train), train.groups, folds, rng) == fold
     )
     learned = train.take(~is_held_out)
-    if lack := problem.schema.outcome.scoring.nothing_to_learn(learned):
+    if lack := _lack(problem.schema, learned):
         finding = f"The training rows of fold {fold + 1} have {lack}, so nothing can be learned."
         raise refused("folds", f"{finding} The table has too few other cases to cross-validate.")
     return replace(problem, train=learned, test=train.take(is_held_out))
@@ -122,6 +123,13 @@ def summarise_folds(results: Sequence[FoldResult], schema: Schema, folds: int) -
         "stability": stability([result["structure"] for result in results], schema),
         "note": INTERVAL_NOTES["cross_validation"],
     }
+
+
+def _lack(schema: Schema, train: Rows) -> str | None:
+    editor = schema.outcome.editor(schema)
+    if editor.is_cautious and not np.any(train.labels == editor.labels.index(editor.event)):
+        return "no event"  # and so no recall to keep
+    return schema.outcome.scoring.nothing_to_learn(train)
 
 
 def _scored(tree: Tree, fold: Problem) -> FoldTree:

@@ -22,7 +22,7 @@ _ROWS_OF_AN_EMPTY_LEAF = 0.5
 
 
 class Spread(NamedTuple):
-    """How some rows fell over the leaves."""
+    """How some rows fell over the leaves, or over the bins of a column."""
 
     shares: Floats
     n_rows: float  # effective
@@ -56,8 +56,8 @@ def nearest(new: Spread, candidates: Sequence[Spread]) -> Spread:
 
 
 def psi(new: Spread, training: Spread) -> float:
-    """The population stability index of the leaves. A leaf that is empty on one side has half a
-    row there, or its share of the other side if that is less."""
+    """The population stability index. A leaf or bin that is empty on one side has half a row
+    there, or its share of the other side if that is less."""
     used = (new.shares > 0) | (training.shares > 0)
     now, before = (
         np.where(
@@ -86,13 +86,10 @@ def drift_warnings(
         return
     level = FALSE_ALARMS / n_looks
     n_rows = 1 / (1 / new.n_rows + 1 / (WORTH_OF_A_FITTED_ROW * training.n_rows))
-    pooled = np.average([new.shares, training.shares], 0, [new.n_rows, training.n_rows])
+    pooled = _pooled(new, training)
     shifts = new.shares - training.shares
     moved = np.abs(shifts).sum() / 2
-    fewest = min(new.n_rows, training.n_rows)
-    has_drifted = (
-        moved >= _NOTABLE_SHARE_MOVED and _chance_of(shifts, pooled, n_rows, fewest) < level
-    )
+    has_drifted = moved >= _NOTABLE_SHARE_MOVED and chance_of(new, training, n_rows) < level
     change = ""
     if scale is not None:
         values = scale.by_leaf
@@ -114,10 +111,15 @@ def drift_warnings(
         yield {"code": "leaf_shift", "message": message}
 
 
-def _chance_of(shifts: Floats, pooled: Floats, n_rows: float, fewest: float) -> float:
+def chance_of(new: Spread, training: Spread, n_rows: float) -> float:
     """Pearson's test of two samples, with the leaves that are too small for it counted as one."""
-    is_large = pooled * fewest >= _EXPECTED_ROWS_FOR_CHI_SQUARED
+    shifts, pooled = new.shares - training.shares, _pooled(new, training)
+    is_large = pooled * min(new.n_rows, training.n_rows) >= _EXPECTED_ROWS_FOR_CHI_SQUARED
     shifts, pooled = (np.append(x[is_large], x[~is_large].sum()) for x in (shifts, pooled))
     n_cells = np.count_nonzero(pooled)
     statistic = n_rows * share(shifts**2, pooled).sum()
     return float(chdtrc(n_cells - 1, statistic)) if n_cells > 1 else 1.0
+
+
+def _pooled(new: Spread, training: Spread) -> Floats:
+    return np.asarray(np.average([new.shares, training.shares], 0, [new.n_rows, training.n_rows]))

@@ -8,6 +8,8 @@ import numpy as np
 from mctree.errors import Invalid, Notice
 from mctree.evidence import breakdown, comparison, drift
 from mctree.evidence.breakdown import Breakdown
+from mctree.evidence.cohorts import cohorts_panel
+from mctree.evidence.columns import ColumnShift, column_shifts, columns_panel
 from mctree.evidence.comparison import Rival
 from mctree.evidence.drift import Spread
 from mctree.evidence.landing import Landed
@@ -45,6 +47,7 @@ class Evaluation(Assessment):
     weighted: bool
     leaves: list[LeafShift]
     psi: float
+    columns: list[ColumnShift]
     warnings: list[Notice]
     panels: list[Panel]
     groups: NotRequired[list[Group]]
@@ -71,6 +74,7 @@ def evaluate(
     references = [Spread.of_training(tree)] if everyone.is_weighted else drift.references(tree)
     training = drift.nearest(new, references)
     assessed, warnings = scorer.assess(everyone, scored)
+    shifts = column_shifts(tree, schema, rows)
     found: Evaluation = {
         "n": len(rows),
         "n_left_out": 0,
@@ -81,16 +85,22 @@ def evaluate(
         "curves": assessed["curves"],
         "leaves": _leaves(scorer, everyone, scored, new, training),
         "psi": drift.psi(new, training),
+        "columns": shifts.columns,
         "warnings": [
             *_novelty_warnings(tree, schema, rows),
             *drift.drift_warnings(tree, scorer.scale(), new, training),
+            *shifts.warnings,
             *warnings,
         ],
         "panels": scorer.assessment_panels(assessed, scored),
     }
+    if shifts.columns:
+        found["panels"].append(columns_panel(shifts.columns))
+    if cohorts := cohorts_panel(tree, schema, rows):
+        found["panels"].append(cohorts)
     if by is not None:
         found["groups"] = breakdown.groups(landed, scorer, by)
-        found["panels"].append(scorer.groups_panel(by.feature.name, found["groups"]))
+        found["panels"] += breakdown.panels(scorer, by, found["groups"])
     if against is not None:
         compared = comparison.compare(landed, scorer, against) if scored else (None, None)
         found["difference"], found["verdict"] = compared

@@ -3,11 +3,12 @@
 from flask import Response
 from pydantic import Field
 
+from mctree.errors import NotFound
 from mctree.evidence.comparison import check_comparable
 from mctree.evidence.evaluation import Evaluation
 from mctree.messages import refused
 from mctree.model.schema import Schema
-from mctree.store.records import StoredTree
+from mctree.store.ids import parse_tree_id
 from mctree.tables.evaluating import common_cases, evaluate_table
 from mctree.tables.training.labelled import all_cases
 from mctree.validation import StrictModel
@@ -24,18 +25,30 @@ routes = Routes("evaluation")
 
 class RowsRequest(StrictModel):
     dataset_id: str | None = Field(None, description="Default: the job's test rows.")
-    by: str | None = Field(None, description="A column to break the figures down by.")
+    by: str | None = Field(
+        None,
+        description="A column to break the figures down by. A date gives months or years.",
+    )
     include_training_rows: bool = Field(
         False, description="Also score rows that a tree learned from, which flatter it."
     )
 
 
 class EvaluateRequest(RowsRequest):
-    against: str | None = Field(None, description="Another tree, to compare on the same rows.")
+    against: str | None = Field(
+        None,
+        description="Another tree, to compare on the same rows: its id, or the name of a "
+        "model for the version that it serves.",
+    )
 
 
 @routes.add(
-    "POST", "/trees/<tree_id>/evaluate", json=EvaluateRequest, reply=Evaluation, lane="heavy"
+    "POST",
+    "/trees/<tree_id>/evaluate",
+    json=EvaluateRequest,
+    reply=Evaluation,
+    lane="heavy",
+    access="read",
 )
 def evaluate_tree(tree_id: str) -> Response:
     """Score a tree on its job's test rows or on a dataset, with or without outcomes."""
@@ -48,8 +61,16 @@ def evaluate_tree(tree_id: str) -> Response:
     json=EvaluateRequest,
     reply=Evaluation,
     lane="heavy",
+    access="read",
 )
-@routes.add("POST", "/models/<name>/evaluate", json=EvaluateRequest, reply=Evaluation, lane="heavy")
+@routes.add(
+    "POST",
+    "/models/<name>/evaluate",
+    json=EvaluateRequest,
+    reply=Evaluation,
+    lane="heavy",
+    access="read",
+)
 def evaluate_model(name: str, version: int | None = None) -> Response:
     """Score a model on its job's test rows or on a dataset, with or without outcomes."""
     return _answer(Subject.of_version(parts().store.models.get(name, version)))
@@ -60,8 +81,8 @@ def evaluation(subject: Subject, asked: RowsRequest, against: str | None = None)
     other = None if against is None else _rival(against, subject.schema)
     # A job's test rows are new to its own trees.
     learners = [subject] if asked.dataset_id is not None else []
-    if other is not None and (learners or subject.job is None or other.job.id != subject.job.id):
-        learners.append(Subject.of_tree(other))
+    if other is not None and (learners or not _share_a_job(subject, other)):
+        learners.append(other)
     cases = all_cases(subject.schema, source.table) if source.rows is None else source.rows
     new = cases
     for learner in learners:
@@ -91,10 +112,21 @@ def _source(subject: Subject, dataset_id: str | None) -> JobSource:
     return held_out(subject.job)
 
 
-def _rival(tree_id: str, schema: Schema) -> StoredTree:
-    other = parts().store.trees.named_by("against", tree_id)
+def _rival(named: str, schema: Schema) -> Subject:
+    store = parts().store
+    try:
+        if parse_tree_id(named):
+            other = Subject.of_tree(store.trees.get(named))
+        else:
+            other = Subject.of_version(store.models.get(named))
+    except NotFound as error:
+        raise refused("against", f"{error.detail} Name a tree's id or a served model.") from None
     if other.schema.target != schema.target:
         finding = f"That tree predicts {other.schema.target!r}, not {schema.target!r}."
         raise refused("against", finding)
     check_comparable(schema, other.schema)
     return other
+
+
+def _share_a_job(one: Subject, other: Subject) -> bool:
+    return one.job is not None and other.job is not None and one.job.id == other.job.id

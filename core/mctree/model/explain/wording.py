@@ -23,10 +23,14 @@ def date_text(seconds: float) -> str:
     return (_EPOCH + timedelta(seconds=seconds)).isoformat().removesuffix("T00:00:00")
 
 
+def zone_hours(feature: Feature) -> float:
+    """By how much the time zone of a column of dates is ahead of UTC."""
+    return float((feature.reading.get("offsets") or [0])[0])
+
+
 def moment_text(feature: Feature, seconds: float) -> str:
     """With its zone where training's was not UTC, since a time without one is read in that."""
-    hours = (feature.reading.get("offsets") or [0])[0]
-    if not hours:
+    if not (hours := zone_hours(feature)):
         return date_text(seconds)
     moment = (_EPOCH + timedelta(seconds=seconds)).replace(tzinfo=UTC)
     with suppress(OverflowError):  # at the ends of the calendar

@@ -30,6 +30,7 @@ class NodeFields(TypedDict):
     n: int
     value: float | None
     label: NotRequired[Label]
+    fixed_label: NotRequired[Label]  # the one that the tree's author fixed
     counts: NotRequired[dict[str, int]]
     weighted_counts: NotRequired[dict[str, float]]
     probabilities: NotRequired[dict[str, float]]

@@ -9,7 +9,7 @@ import numpy as np
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.editor import Editor
 from mctree.model.rows import Rows
-from mctree.model.tree import Tree
+from mctree.model.tree import Sums, Tree
 
 if TYPE_CHECKING:
     from mctree.model.outcomes.answers import Answers
@@ -54,6 +54,10 @@ class Outcome(ABC):
     @abstractmethod
     def strata(self, rows: Rows) -> Indexes:
         """A number for each row. Hold-outs and folds take the same share of each."""
+
+    def size(self, sums: Sums) -> float:
+        """How much of the table these rows are: their weight, or a count's exposure."""
+        return sums.weight
 
     def prepared(self, rows: Rows) -> Rows:
         """With whatever `summarise` needs to know of them all."""

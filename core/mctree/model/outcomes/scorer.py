@@ -42,6 +42,7 @@ class Scale(NamedTuple):
     by_leaf: Floats
     spell: Callable[[float], str]
     yardstick: float | None = None  # what a change in its mean is measured by, if not that mean
+    is_share: bool = False
 
 
 class FoldFigures(TypedDict):
@@ -83,6 +84,20 @@ class Scorer(ABC):
     def floors(self) -> dict[str, float]:
         """By metric, the least that the job asked for."""
         return {}
+
+    def headline(self) -> list[str]:
+        """The few metrics that sum the tree up."""
+        companions = OBJECTIVES[self.schema.objective].companions
+        return list(dict.fromkeys([*self.floors, self.main_metric, *companions]))
+
+    @property
+    def leading_metrics(self) -> list[str]:
+        """Those that a table of metrics starts with."""
+        return self.headline()
+
+    def calibration_summary(self, figures: Figures) -> str | None:
+        """`Assessment.summary` of the test rows, if the figures have their calibration."""
+        return None
 
     @classmethod
     @abstractmethod

@@ -32,6 +32,7 @@ class Description(Figures):
     outputs: list[str]  # what an SQL export can give, the default first
     weighted: bool  # rates, probabilities and metrics go by the rows' weights
     main_metric: str  # the one to read first
+    leading_metrics: list[str]  # those that a table starts with
     rules: list[Rule]
     tree: Nodes
     columns: list[TreeColumn]
@@ -54,6 +55,7 @@ def describe_tree(tree: Tree, schema: Schema, test_rows: Rows | Kept | None = No
         "outputs": answers.output_names,
         "weighted": tree.nodes[0].train.weights is not None,
         "main_metric": scorer.main_metric,
+        "leading_metrics": scorer.leading_metrics,
         **figures,
         "rules": rules_json(tree, schema),
         "tree": tree_json(tree, schema),

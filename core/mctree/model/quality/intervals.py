@@ -54,7 +54,7 @@ def wilson(rate: Floats, n: Floats) -> Rates:
 
 def bounded(name: str, interval: list[float] | None, point: Floats) -> list[float] | None:
     """Within the metric's range, and around its value, which was summed in another order."""
-    if interval is None:
+    if interval is None or math.isnan(point):
         return None
     low, high = (METRICS[name].clipped(end) for end in interval)
     return [min(low, float(point)), max(high, float(point))]

@@ -10,6 +10,7 @@ INTERVAL_NOTES = {
         "Rates have Wilson's 95% interval, on the effective number of rows. On training rows it "
         "is too hopeful, since the leaves were fitted to them."
     ),
+    "new_rates": "Rates have Wilson's 95% interval, on the effective number of rows.",
     "difference": (
         "Both trees are scored on the same resampled rows, so the 95% interval is that of their "
         "difference on many more rows like these. It can exclude zero where the trees' own "

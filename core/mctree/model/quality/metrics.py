@@ -99,6 +99,26 @@ class _OfClasses(TypedDict, total=False):
         float | None,
         Metric("Negative predictive value", "NPV", "The share of negative labels that are right."),
     ]
+    lr_positive: Annotated[
+        float | None,
+        Metric(
+            "Positive likelihood ratio",
+            "LR+",
+            "Recall over 1 − specificity: the factor by which a positive label raises the odds of "
+            "the event. It has no value without a false positive.",
+            "decimals",
+            ceiling=math.inf,
+        ),
+    ]
+    lr_negative: Annotated[
+        float | None,
+        _loss(
+            "Negative likelihood ratio",
+            "LR−",
+            "1 − recall over specificity: the factor by which a negative label lowers the odds of "
+            "the event.",
+        ),
+    ]
 
 
 class _OfNumbers(TypedDict, total=False):
@@ -239,6 +259,7 @@ FAMILIES: dict[OutcomeKind, Family] = {
 METRICS = {name: metric for family in FAMILIES.values() for name, metric in family.metrics.items()}
 
 EVENT_RATES = ("recall", "specificity", "precision", "npv")
+LIKELIHOOD_RATIOS = ("lr_positive", "lr_negative")
 
 
 def as_scores(kind: OutcomeKind, values: Mapping[str, Floats | float]) -> Scores:

@@ -40,7 +40,11 @@ class MetricSets(TypedDict):
 
 
 class RiskFigures(TypedDict):
-    """`recall` and `specificity` are those of a cut-off just under this leaf."""
+    """`recall` and `specificity` are those of a cut-off just under this leaf.
+
+    That cut-off passes the safer leaves, which have `share_below` of the rows and events at
+    `rate_below`: a lender's approval rate and bad rate.
+    """
 
     n: int
     events: int
@@ -49,6 +53,8 @@ class RiskFigures(TypedDict):
     high: float | None
     recall: float | None
     specificity: float | None
+    share_below: float
+    rate_below: float | None
 
 
 class RiskRow(TypedDict):
@@ -74,11 +80,26 @@ class CalibrationPoint(TypedDict):
     leaf_ids: NotRequired[list[int]]
 
 
+class NetBenefit(TypedDict):
+    """True positives a row, less false ones times the odds of `threshold`.
+
+    `tree` treats the rows whose risk is at least the threshold. Treating none gives 0.
+    """
+
+    threshold: float
+    tree: float
+    treat_all: float
+
+
 class Curves(TypedDict):
-    """Only classes have a `roc`, and it is empty for rows of one class."""
+    """Only classes have a `roc`, and it is empty for rows of one class.
+
+    Classes and times have `net_benefit`.
+    """
 
     roc: NotRequired[list[RocPoint]]
     calibration: list[CalibrationPoint]
+    net_benefit: NotRequired[list[NetBenefit]]
 
 
 class CurveSets(TypedDict):
@@ -108,21 +129,28 @@ class TariffRow(TypedDict):
     test: TariffFigures | None
 
 
+class Calibration(TypedDict):
+    """The event's rate, the mean or the rate, as predicted for some rows and as it was.
+
+    Classes have the `slope` of the outcome's log odds on the predicted ones. It is 1 if the risks
+    are right and under 1 if they are too extreme. It is null where the rows give no finite one.
+    """
+
+    expected: float
+    observed: float | None
+    slope: NotRequired[float | None]
+    slope_interval: NotRequired[list[float] | None]
+
+
 class Figures(TypedDict):
     """How good a tree is on its job's rows."""
 
     metrics: MetricSets
     curves: CurveSets | None
     risk_table: NotRequired[list[RiskRow] | None]
+    calibration: NotRequired[Calibration | None]  # of an event's risk, on the test rows
     colours: NotRequired[dict[str, str] | None]  # by class
     tariff: NotRequired[list[TariffRow]]
-
-
-class Calibration(TypedDict):
-    """The event's rate, the mean or the rate, as predicted for some rows and as it was."""
-
-    expected: float
-    observed: float | None
 
 
 class Assessment(TypedDict):

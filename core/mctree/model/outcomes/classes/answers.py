@@ -53,6 +53,8 @@ class ClassAnswers(Answers):
         }
         if node.test is None:
             fields["label"] = answer["label"]
+        if node.fixed_label is not None:
+            fields["fixed_label"] = self._labels[node.fixed_label]
         if node.train.weights is not None:
             fields["weighted_counts"] = by_class(self.schema, node.train.weights)
         return fields

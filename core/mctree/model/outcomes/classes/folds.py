@@ -9,6 +9,7 @@ from mctree.model.outcomes.classes.formulas import Predictions
 from mctree.model.outcomes.classes.intervals import event_rates, recall_and_precision
 from mctree.model.outcomes.scorer import FoldFigures
 from mctree.model.quality.intervals import rates_by
+from mctree.model.quality.metrics import LIKELIHOOD_RATIOS
 from mctree.model.quality.sample import Sample
 
 
@@ -17,6 +18,8 @@ def fold_figures(predicted: Predictions, stored: Sample, sample: Sample) -> Fold
     scores = {name: float(value) for name, value in predicted.scores(stored.table()).items()}
     if math.isnan(scores["auc"]):  # of one class alone, these means would flatter
         scores |= dict.fromkeys(("f1_macro", "balanced_accuracy"), math.nan)
+    # The best folds have no finite ratio, so a mean over the others would mislead.
+    scores |= dict.fromkeys(LIKELIHOOD_RATIOS, math.nan)
     return {
         "metrics": {name: value for name, value in scores.items() if not math.isnan(value)},
         "rows": _rows_behind(sample.merged(predicted.labels, sample.n_classes), predicted.positive),

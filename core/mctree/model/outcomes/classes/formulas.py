@@ -124,9 +124,12 @@ def _event_scores(confusion: Floats, positive: int) -> dict[str, Floats]:
     is_event = np.arange(confusion.shape[-1]) == positive
     sides = np.array([is_event, ~is_event], dtype=np.float64)
     (found, missed), (alarms, cleared) = np.moveaxis(sides @ confusion @ sides.T, (-2, -1), (0, 1))
+    events, others = found + missed, cleared + alarms
     return {
-        "recall": share(found, found + missed, np.nan),
-        "specificity": share(cleared, cleared + alarms, np.nan),
+        "recall": share(found, events, np.nan),
+        "specificity": share(cleared, others, np.nan),
+        "lr_positive": share(found * others, alarms * events, np.nan),
+        "lr_negative": share(missed * others, cleared * events, np.nan),
         "precision": share(found, found + alarms, np.nan),
         "npv": share(cleared, cleared + missed, np.nan),
     }

@@ -1,5 +1,6 @@
 """95% intervals for a fixed tree's figures on new rows like those of a sample."""
 
+import math
 from functools import partial
 from statistics import NormalDist
 
@@ -11,6 +12,8 @@ from mctree.model.quality.bootstrap import Intervals, Units
 from mctree.model.quality.intervals import Z_95, Rates, bounded, rates_by
 from mctree.model.quality.metrics import METRICS
 from mctree.model.quality.sample import Sample, share
+
+_WIDEST = 20.0  # in logarithms; a row of next to no weight would overflow
 
 
 def recall_and_precision(confusion: Sample) -> tuple[Rates, Rates]:
@@ -44,10 +47,35 @@ def metric_intervals(sample: Sample, predicted: Predictions, *, resample: bool) 
     if resample:
         found = _label_intervals(confusion, predicted) | _probability_intervals(sample, predicted)
     if predicted.positive is not None:
-        for name, (rates, key) in event_rates(confusion, predicted.positive).items():
-            found[name] = rates.interval(key)
+        of_event = event_rates(confusion, predicted.positive)
+        found |= {name: rates.interval(key) for name, (rates, key) in of_event.items()}
+        found |= _likelihood_intervals(of_event["recall"][0])
     points = predicted.scores(sample.table())
     return {name: bounded(name, found[name], points[name]) for name in METRICS if name in found}
+
+
+def _likelihood_intervals(right: Rates) -> Intervals:
+    """Of the rates of right labels among other rows, and among events."""
+    (specificity, recall), (n_others, n_events) = right.rate.tolist(), right.n.tolist()
+    return {
+        "lr_positive": _ratio_interval(recall, n_events, 1 - specificity, n_others),
+        "lr_negative": _ratio_interval(1 - recall, n_events, specificity, n_others),
+    }
+
+
+def _ratio_interval(top: float, n_top: float, bottom: float, n_bottom: float) -> list[float] | None:
+    """The log method (Simel and others, 1991), on effective rows.
+
+    A rate of 0 or 1 shows no variance, so then half a row is added to each of the four cells.
+    """
+    if not (n_top and n_bottom and bottom > 0):
+        return None
+    hits, sizes = np.array([top * n_top, bottom * n_bottom]), np.array([n_top, n_bottom])
+    if top in (0, 1) or bottom == 1:
+        hits, sizes = hits + 0.5, sizes + 1
+    ratio = float(hits[0] / sizes[0] * sizes[1] / hits[1])
+    factor = math.exp(min(Z_95 * math.sqrt((1 / hits - 1 / sizes).sum()), _WIDEST))
+    return [ratio / factor, ratio * factor]
 
 
 def _label_intervals(confusion: Sample, predicted: Predictions) -> Intervals:

@@ -54,6 +54,8 @@ class ClassLooks(Looks):
         look["answer"], look["support"] = self._keys[node.label], _right(node.label, node.train)
         look["colour"] = self._colours[node.label] if self._colours else None
         look["facts"].append(f"right for {look['support']} in training")
+        if node.fixed_label == node.label:
+            look["facts"].append("label fixed by the tree's author")
         if node.test_rows is not None:
             look["test"] = _right(node.label, node.test_rows) if node.test_rows.n else "no rows"
             look["facts"].append(f"{look['test']} in test")

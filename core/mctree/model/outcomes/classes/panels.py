@@ -1,14 +1,18 @@
 """The tables and charts of a tree of classes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 from mctree.model.quality import formats
 from mctree.model.quality.formats import count, share
+from mctree.model.quality.intervals import Rates
 from mctree.model.quality.methods import INTERVAL_NOTES
 from mctree.model.quality.panels import (
     FAINT_COLOUR,
     SET_TITLES,
     ChartPanel,
+    PanelColumn,
+    PanelRow,
     Series,
     TablePanel,
     axis,
@@ -21,6 +25,7 @@ from mctree.model.quality.panels import (
     row,
     table,
 )
+from mctree.model.quality.sample import Sample
 from mctree.model.quality.shapes import Group, Metrics, MetricSets, RiskFigures, RiskRow
 
 # More classes are numbered across the top. Still more fit no page, so their errors are listed.
@@ -28,27 +33,55 @@ _CLASSES_NAMED = 6
 _CLASSES_IN_A_MATRIX = 24
 
 
-def risk_panel(risks: Sequence[RiskRow], event: str, *, weighted: bool) -> TablePanel:
-    has_test = any(risk["test"] for risk in risks)
-    columns = [column("Leaf"), column("Probability")]
-    for group in ("Training rows", "Test rows")[: 1 + has_test]:
-        columns += [column(title, group=group) for title in ("Rows", "Events", "Rate")]
-        columns += [
-            interval_column(group),
-            column("Recall", group=group),
-            column("Spec.", group=group),
-        ]
-    rows = []
-    for risk in risks:
-        cells = [str(risk["leaf_id"]), share(risk["probability"]), *_risk_cells(risk["train"])]
-        rows.append(row(cells + _risk_cells(risk["test"]) * has_test, risk["leaf_id"], [1]))
-    note = (
-        f"The leaves by their probability of {event}, riskiest first. Recall and specificity are "
-        "those of a cut-off just under the leaf. "
+def risk_panels(
+    risks: Sequence[RiskRow], event: str, new_rows: str, *, weighted: bool
+) -> list[TablePanel]:
+    """The leaves' own rates, and what a cut-off at each does. `new_rows` heads those of `test`."""
+    sets: list[tuple[Literal["train", "test"], str]] = [
+        ("train", "Training rows"),
+        ("test", new_rows),
+    ]
+    sets = [(name, group) for name, group in sets if any(risk[name] for risk in risks)]
+
+    def by_leaf(
+        titles: Sequence[PanelColumn], cells: Callable[[RiskFigures | None], list[str]]
+    ) -> tuple[list[PanelColumn], list[PanelRow]]:
+        columns = [column("Leaf"), column("Probability")]
+        columns += [{**title, "group": group} for _, group in sets for title in titles]
+        rows = []
+        for risk in risks:
+            own = (cell for name, _ in sets for cell in cells(risk[name]))
+            leaf = risk["leaf_id"]
+            rows.append(row([str(leaf), share(risk["probability"]), *own], leaf, [1]))
+        return columns, rows
+
+    rates = by_leaf([*map(column, ("Rows", "Events", "Rate")), interval_column()], _rate_cells)
+    of_rates = (
+        f"The leaves by their probability of {event}, riskiest first. "
         f"{'Rates are weighted, so they differ from events over rows. ' * weighted}"
-        f"{INTERVAL_NOTES['rates']}"
+        f"{INTERVAL_NOTES['rates' if sets[0][0] == 'train' else 'new_rates']}"
     )
-    return table("risk_table", "Risk table", columns, rows, note)
+    titles = "Share below", "Rate below", "Recall", "Spec."
+    of_cut_offs = (
+        "A cut-off at a leaf's probability flags that leaf and all riskier ones. The share and "
+        f"the rate of {event} below it are those of the safer leaves: for a lender, the approval "
+        f"rate and the bad rate.{' All are weighted.' * weighted}"
+    )
+    cut_offs = by_leaf(list(map(column, titles)), _cut_off_cells)
+    return [
+        table("risk_table", "Risk table", *rates, of_rates),
+        table("cut_offs", "Cut-offs", *cut_offs, of_cut_offs),
+    ]
+
+
+def leaves_panel(leaves: Sequence[int], scored: Sample, right: Rates) -> TablePanel:
+    """How far other rows bear out the label of each leaf."""
+    columns = [column("Leaf"), column("Rows"), column("Labelled rightly"), interval_column()]
+    rows = [
+        row([str(leaf), count(n), share(right.value(i)), formats.interval(right.interval(i))], leaf)
+        for i, (leaf, n) in enumerate(zip(leaves, scored.counts().sum(axis=0), strict=True))
+    ]
+    return table("leaves", "Leaves, on these rows", columns, rows, INTERVAL_NOTES["new_rates"])
 
 
 def classes_panel(metrics: Metrics, rows_name: str) -> TablePanel:
@@ -116,13 +149,20 @@ def rows_panel(target: str, metrics: MetricSets) -> TablePanel:
 
 
 def groups_panel(
-    by: str, groups: Sequence[Group], keys: Sequence[str], metrics: Sequence[str]
+    by: str, groups: Sequence[Group], keys: Sequence[str], metrics: Sequence[str], *, risks: bool
 ) -> TablePanel:
-    """With the selection rates of the classes that have these `keys`."""
-    columns = []
+    """With the selection rates of the classes that have these `keys`, and perhaps the `risks`."""
+    has_outcomes = any(group.get("observed") is not None for group in groups)
+    columns = [column("Predicted risk")] * risks
+    columns += [column("Observed"), interval_column()] * has_outcomes
     for key in keys:
         columns += [column(f"Labelled {key}"), interval_column(), column(f"Ratio, {key}")]
-    cells = ([cell for key in keys for cell in _selection_cells(group, key)] for group in groups)
+    cells = (
+        [share(g.get("predicted"))] * risks
+        + [share(g.get("observed")), formats.interval(g.get("observed_interval"))] * has_outcomes
+        + [cell for key in keys for cell in _selection_cells(g, key)]
+        for g in groups
+    )
     note = (
         "A ratio is the group's share of that label over the highest share among the groups, "
         "small ones aside."
@@ -130,17 +170,18 @@ def groups_panel(
     return groups_table(by, groups, columns, cells, metrics, note * bool(keys))
 
 
-def _risk_cells(found: RiskFigures | None) -> list[str]:
+def _rate_cells(found: RiskFigures | None) -> list[str]:
     if found is None:
-        return ["0", *[""] * 5]
-    return [
-        count(found["n"]),
-        count(found["events"]),
-        share(found["rate"]),
-        formats.interval((found["low"], found["high"])),
-        share(found["recall"]),
-        share(found["specificity"]),
-    ]
+        return ["0", "", "", ""]
+    ends = formats.interval((found["low"], found["high"]))
+    return [count(found["n"]), count(found["events"]), share(found["rate"]), ends]
+
+
+def _cut_off_cells(found: RiskFigures | None) -> list[str]:
+    if found is None:
+        return [""] * 4
+    figures = found["share_below"], found["rate_below"], found["recall"], found["specificity"]
+    return list(map(share, figures))
 
 
 def _given(labels: dict[str, int]) -> str:

@@ -1,4 +1,4 @@
-"""Leaves in order of risk: the risk table, the ROC curve and the calibration curve."""
+"""Leaves in order of risk: the risk table, and the ROC, calibration and decision curves."""
 
 import math
 
@@ -7,6 +7,7 @@ import numpy as np
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.classes.formulas import roc_points
 from mctree.model.quality.intervals import rates_by
+from mctree.model.quality.net_benefit import net_benefit
 from mctree.model.quality.sample import Sample, defined, share, sum_by
 from mctree.model.quality.shapes import CalibrationPoint, Curves, RiskFigures, RiskRow, RocPoint
 
@@ -32,9 +33,14 @@ def curves(sample: Sample, risks: Floats, positive: int) -> Curves:
     nothing: RocPoint = {"threshold": None, "recall": 0.0, "specificity": 1.0}
     points = list(_cut_offs(sample, risks, positive).values())
     has_one_class = math.isnan(points[0]["recall"] + points[0]["specificity"])
+    table = sample.table() / sample.weight.sum()
+    events, others = table[positive], table.sum(axis=0) - table[positive]
     return {
         "roc": [] if has_one_class else [nothing, *points],
         "calibration": _calibration(sample, risks, positive),
+        "net_benefit": net_benefit(
+            risks, lambda least: (events @ (risks >= least), others @ (risks >= least))
+        ),
     }
 
 
@@ -55,6 +61,9 @@ def _by_leaf(sample: Sample, risks: Floats, positive: int) -> dict[int, RiskFigu
     """Of the leaves that have rows."""
     counts, cut_offs = sample.counts(), _cut_offs(sample, risks, positive)
     rates = rates_by(sample, sample.leaf, sample.n_leaves, sample.actual == positive)
+    table, is_safer = sample.table(), risks[:, None] > risks
+    below = is_safer @ table.sum(axis=0)
+    rates_below = share(is_safer @ table[positive], below, math.nan)
     return {
         leaf: {
             "n": n_rows,
@@ -64,6 +73,8 @@ def _by_leaf(sample: Sample, risks: Floats, positive: int) -> dict[int, RiskFigu
             "high": float(rates.high[leaf]) if rates.n[leaf] else None,
             "recall": defined(cut_offs[risks[leaf]]["recall"]),
             "specificity": defined(cut_offs[risks[leaf]]["specificity"]),
+            "share_below": float(below[leaf] / table.sum()),
+            "rate_below": defined(rates_below[leaf]),
         }
         for leaf, n_rows in enumerate(counts.sum(axis=0).tolist())
         if n_rows

@@ -20,6 +20,7 @@ from mctree.model.outcomes.classes import (
     tree_warnings,
 )
 from mctree.model.outcomes.classes.access import classes_of, is_risk_tree, with_classes
+from mctree.model.outcomes.classes.calibration import calibration, calibration_text, mean_risk
 from mctree.model.outcomes.classes.formulas import Predictions
 from mctree.model.outcomes.classes.looks import class_colours
 from mctree.model.outcomes.classes.rates import by_class
@@ -27,11 +28,14 @@ from mctree.model.outcomes.classes.risk_table import curves, risk_table
 from mctree.model.outcomes.classes.sentences import class_text
 from mctree.model.outcomes.scorer import FoldFigures, IntervalChoice, Kept, Scale, Scorer, Terms
 from mctree.model.quality.formats import share
-from mctree.model.quality.metrics import EVENT_RATES, FAMILIES
+from mctree.model.quality.intervals import rates_by
+from mctree.model.quality.metrics import EVENT_RATES, FAMILIES, LIKELIHOOD_RATIOS
+from mctree.model.quality.net_benefit import decision_chart
 from mctree.model.quality.panels import PLAIN_COLOUR, Panel, Series, TablePanel, set_series
 from mctree.model.quality.sample import Sample
 from mctree.model.quality.shapes import (
     Assessment,
+    Calibration,
     Figures,
     Group,
     GroupFindings,
@@ -47,6 +51,7 @@ from mctree.model.schema import Schema
 from mctree.model.tree import RowSet, Sums, Tree
 
 _OF_AN_EVENT = ("auc", "recall", "specificity", "precision")
+_OF_RISKS = ("auc", "brier", "log_loss", "ks")
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,24 @@ class ClassScorer(Scorer):
         return "auc" if metric == "log_loss" and is_risk_tree(self.schema) else metric
 
     @property
+    def leading_metrics(self) -> list[str]:
+        if self.floors:
+            return [*EVENT_RATES, *LIKELIHOOD_RATIOS]
+        return list(_OF_RISKS) if self.main_metric == "auc" else super().leading_metrics
+
+    def headline(self) -> list[str]:
+        return (
+            ["auc", "brier"]
+            if self.main_metric == "auc" and not self.floors
+            else super().headline()
+        )
+
+    def calibration_summary(self, figures: Figures) -> str | None:
+        if self._positive is None or not (found := figures.get("calibration")):
+            return None
+        return calibration_text(found, class_text(self.schema, self._positive))
+
+    @property
     def floors(self) -> dict[str, float]:
         least = classes_of(self.schema).min_recall
         return {} if least is None else {"recall": least}
@@ -117,6 +140,7 @@ class ClassScorer(Scorer):
             "metrics": self.metric_sets(),
             "risk_table": None,
             "curves": None,
+            "calibration": None,
             "colours": by_class(self.schema, colours) if colours else None,
         }
         on_train, on_test = self.stored("train"), self.stored("test")
@@ -131,6 +155,7 @@ class ClassScorer(Scorer):
             found["risk_table"] = risk_table(self.tree.leaf_ids, risks, positive, on_train, on_test)
             drawn = [curves(s, risks, positive) if s else None for s in (on_train, on_test)]
             found["curves"] = {"train": drawn[0], "test": drawn[1]}
+            found["calibration"] = on_test and calibration(on_test, risks, positive)
         return found
 
     def panels(self, figures: Figures) -> list[Panel]:
@@ -142,8 +167,10 @@ class ClassScorer(Scorer):
             preface = f"Each class is set against the rest, on {shown[1]}. "
             return [*tables, *panels.risk_charts(self._each_against_the_rest(), preface)]
         event, weighted = class_text(self.schema, self._positive), "weighted_confusion" in train
-        by_risk = panels.risk_panel(risks, event, weighted=weighted)
-        return [by_risk, *tables, *panels.risk_charts(set_series(of_event))]
+        by_risk = panels.risk_panels(risks, event, "Test rows", weighted=weighted)
+        judged = of_event["test"] or of_event["train"]
+        benefit = decision_chart(judged["net_benefit"], shown[1]) if judged else []
+        return [*by_risk, *tables, *panels.risk_charts(set_series(of_event)), *benefit]
 
     def _each_against_the_rest(self) -> list[Series]:
         sample = self.stored("test") or self.stored("train")
@@ -201,7 +228,9 @@ class ClassScorer(Scorer):
 
     def scale(self) -> Scale | None:
         positive = self._positive
-        return None if positive is None else Scale("risk", self._predicted.rates[positive], share)
+        if positive is None:
+            return None
+        return Scale("risk", self._predicted.rates[positive], share, is_share=True)
 
     def assess(self, everyone: Sample, scored: Sample | None) -> tuple[Assessment, list[Notice]]:
         metrics = self.describe(scored) if scored else None
@@ -217,26 +246,39 @@ class ClassScorer(Scorer):
         if (positive := self._positive) is None:
             return found, warnings
         risks, event = self._predicted.rates[positive], class_text(self.schema, positive)
-        weights, total = (scored or everyone).table(), (scored or everyone).weight.sum()
-        expected, observed = float(weights.sum(axis=0) @ risks / total), None
-        summary = f"Rate of {event}: predicted {share(expected)}"
+        level: Calibration = {
+            "expected": mean_risk(everyone, risks),
+            "observed": None,
+            "slope": None,
+            "slope_interval": None,
+        }
         if scored:
-            observed = float(weights[positive].sum() / total)
-            summary += f", observed {share(observed)}"
+            level = calibration(scored, risks, positive)
             found["curves"] = curves(scored, risks, positive)
             warnings += tree_warnings.calibration_warnings(
                 scored, risks, positive, self.tree.nodes[0].train.effective_rows, event
             )
-        found["calibration"] = {"expected": expected, "observed": observed}
-        found["summary"] = f"{summary}."
+        found["calibration"], found["summary"] = level, calibration_text(level, event)
         return found, warnings
 
     def assessment_panels(self, assessed: Assessment, scored: Sample | None) -> list[Panel]:
         metrics, drawn = assessed["metrics"], assessed["curves"]
-        if metrics is None:
+        if metrics is None or scored is None:
             return []
-        charts = panels.risk_charts([Series(None, drawn)]) if drawn else []
-        return [panels.classes_panel(metrics, "these rows"), *charts]
+        shown, leaves, positive = (metrics, "these rows"), self.tree.leaf_ids, self._positive
+        tables = [panels.classes_panel(*shown), panels.confusion_panel(*shown)]
+        if positive is None or drawn is None:
+            is_right = scored.actual == self._predicted.labels[scored.leaf]
+            right = rates_by(scored, scored.leaf, scored.n_leaves, is_right)
+            return [panels.leaves_panel(leaves, scored, right), *tables]
+        risks = risk_table(leaves, self._predicted.rates[positive], positive, None, scored)
+        event = class_text(self.schema, positive)
+        return [
+            *panels.risk_panels(risks, event, "These rows", weighted=scored.is_weighted),
+            *tables,
+            *panels.risk_charts([Series(None, drawn)]),
+            *decision_chart(drawn["net_benefit"], shown[1]),
+        ]
 
     def leaf_findings(self, scored: Sample | None) -> list[LeafFindings]:
         labels, counts = classes_of(self.schema).labels, scored and scored.counts().T.tolist()
@@ -249,7 +291,14 @@ class ClassScorer(Scorer):
         ]
 
     def group_findings(self, everyone: Sample | None, scored: Sample | None) -> GroupFindings:
-        return selection.selection_rates(everyone, self._predicted, classes_of(self.schema).labels)
+        found = selection.selection_rates(everyone, self._predicted, classes_of(self.schema).labels)
+        found |= {"predicted": None, "observed": None, "observed_interval": None}
+        if (positive := self._positive) is not None and everyone:
+            found["predicted"] = mean_risk(scored or everyone, self._predicted.rates[positive])
+            if scored:
+                rates = rates_by(scored, np.zeros_like(scored.leaf), 1, scored.actual == positive)
+                found["observed"], found["observed_interval"] = rates.value(0), rates.interval(0)
+        return found
 
     def relate_groups(self, groups: list[Group]) -> None:
         selection.add_ratios(groups)
@@ -259,7 +308,7 @@ class ClassScorer(Scorer):
         if len(keys) != 2:
             keys = [] if positive is None else [keys[positive]]
         metrics = FAMILIES["class"].usual if positive is None else _OF_AN_EVENT
-        return panels.groups_panel(column, groups, keys, metrics)
+        return panels.groups_panel(column, groups, keys, metrics, risks=positive is not None)
 
     def compare(
         self, rival: Self, rows: Rows, reached: tuple[Indexes, Indexes]

@@ -45,6 +45,9 @@ class Count(Quantity):
         by_row = [exposure, amounts, amounts * np.log(rates), amounts * rates, amounts > 0]
         return np.column_stack([sum_each(weights * terms, sizes) for terms in by_row])
 
+    def size(self, sums: Sums) -> float:
+        return CountSums(*sums.target).exposure if sums.target else 0.0
+
     def value(self, own: Sums, root: Sums) -> float:
         """With one event more, at the overall rate, so that no rate is 0."""
         here, overall, prior = CountSums(*own.target), CountSums(*root.target), self.prior(root)

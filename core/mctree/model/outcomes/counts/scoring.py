@@ -88,6 +88,10 @@ class CountScorer(MeanScorer):
             return 0.0
         return sums.amount_log_rate - sums.amount * math.log(sums.amount / sums.exposure)
 
+    @staticmethod
+    def nothing_to_learn(train: Rows) -> str | None:
+        return None if train.target is None or train.target.any() else "no amount above 0"
+
     def scale(self) -> Scale:
         return Scale("rate", self.values, self.spell)
 

@@ -15,8 +15,8 @@ from mctree.model.quality import panels
 from mctree.model.quality.bootstrap import Draws
 from mctree.model.quality.formats import count
 from mctree.model.quality.panels import Panel, Series, TablePanel, column
-from mctree.model.quality.sample import share
-from mctree.model.quality.shapes import Figures, MetricSets
+from mctree.model.quality.sample import Sample, share
+from mctree.model.quality.shapes import Assessment, Figures, MetricSets
 from mctree.model.rows import Rows
 from mctree.model.tree import ROW_SETS, Sums
 
@@ -103,6 +103,22 @@ class NumberScorer(MeanScorer):
     def panels(self, figures: Figures) -> list[Panel]:
         series = panels.set_series(figures["curves"]) if figures["curves"] else []
         return [self._leaves_panel(), *self._charts(series)]
+
+    def assessment_panels(self, assessed: Assessment, scored: Sample | None) -> list[Panel]:
+        if scored is None:
+            return []
+        levels, rows = self.levels_by(scored, scored.leaf, scored.n_leaves), []
+        for place in np.argsort(-self.values, kind="stable").tolist():
+            leaf, found = self.tree.leaf_ids[place], levels.point(place)
+            shown = [self.cell(None), ""]
+            if found["n"] >= SMALLEST_LEAF:
+                shown = [self.cell(found["observed"]), self.span((found["low"], found["high"]))]
+            cells = [str(leaf), self.cell(self.values[place]), count(found["n"]), *shown]
+            rows.append(panels.row(cells, leaf, [1]))
+        columns = [*map(column, ("Leaf", "Prediction", "Rows", "Mean")), panels.interval_column()]
+        note = f"The leaves, highest first. Fewer than {SMALLEST_LEAF} rows get no figures."
+        table = panels.table("leaves", "Leaves, on these rows", columns, rows, note)
+        return [table, *super().assessment_panels(assessed, scored)]
 
     def _leaves_panel(self) -> TablePanel:
         nodes = self.tree.nodes

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
@@ -19,6 +19,7 @@ from mctree.model.outcomes.times.follow_up import Cases, FollowUp, StoredCurves
 from mctree.model.quality import formats
 from mctree.model.quality.bootstrap import Draws
 from mctree.model.quality.intervals import Z_95
+from mctree.model.quality.net_benefit import decision_chart, net_benefit
 from mctree.model.quality.panels import Panel, Series, TablePanel, calibration_chart
 from mctree.model.quality.sample import Sample, share, sum_by
 from mctree.model.quality.shapes import Assessment, Curves, Figures, Metrics, MetricSets
@@ -136,8 +137,20 @@ class TimeScorer(QuantityScorer):
                 {**levels.point(key), "group": pool.group, "leaf_ids": pool.leaf_ids}
                 for key, pool in enumerate(pools)
                 if levels.n[key] >= SMALLEST_GROUP and not math.isnan(levels.observed[key])
-            ]
+            ],
+            "net_benefit": net_benefit(self.values, partial(self._treated, sample)),
         }
+
+    def _treated(self, sample: Sample, least: float) -> tuple[float, float]:
+        """Those with the event by the horizon are estimated by Kaplan-Meier."""
+        is_treated = self.values[sample.leaf] >= least
+        if 0 < sample.rows @ is_treated < SMALLEST_GROUP:
+            return math.nan, math.nan
+        if not (curve := cast(FollowUp, sample).curve(np.flatnonzero(self.values >= least))):
+            return 0, 0
+        treated = float(np.average(is_treated, weights=sample.weight))
+        survival = float(curve.at(self.outcome.horizon)[0])
+        return treated * (1 - survival), treated * survival
 
     @staticmethod
     def impurity(own: Sums) -> float:
@@ -151,7 +164,7 @@ class TimeScorer(QuantityScorer):
         return None if train.events is None or train.events.any() else "no event"
 
     def scale(self) -> Scale:
-        return Scale("risk", self.values, self.spell)
+        return Scale("risk", self.values, self.spell, is_share=True)
 
     @property
     def _of_groups(self) -> Sequence[str]:
@@ -184,7 +197,9 @@ class TimeScorer(QuantityScorer):
         if not (curves and curves["calibration"]):
             return [chart, at_risk]
         table = panels.calibration_panel(curves, self._words.horizon_text, new)
-        return [chart, self._chart([Series(new.capitalize(), curves)]), at_risk, table]
+        charts = [self._chart([Series(new.capitalize(), curves)])]
+        charts += decision_chart(curves.get("net_benefit", []), new)
+        return [chart, at_risk, *charts, table]
 
     def panels(self, figures: Figures) -> list[Panel]:
         train = cast(FollowUp, self.stored("train"))
