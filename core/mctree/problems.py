@@ -12,6 +12,7 @@ from mctree.limits import Limits
 from mctree.messages import refused
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.common import with_common_categories
+from mctree.model.profiles import with_profiles
 from mctree.model.rows import Rows
 from mctree.model.schema import Feature, Problem, Schema
 from mctree.options import JobOptions
@@ -89,7 +90,8 @@ def settled_problem(
         rows = _rows(table, plan, test, held, split.test_groups)
         problem = replace(problem, test=replace(rows, unseen=unseen))
     warnings += giveaway_columns(problem)
-    return problem, settled.warnings + [w for w in warnings if w not in settled.warnings]
+    more = [warning for warning in warnings if warning not in settled.warnings]
+    return with_profiles(problem), settled.warnings + more
 
 
 def build_problem(

@@ -28,8 +28,13 @@ from mctree_service.shapes.trees import Predicted
 from mctree_service.wiring import parts
 
 # They may rest on the test rows, which a version does not keep.
-_AS_PUBLISHED = ("metrics", "risk_table", "tariff", "curves", "warnings")
+_AS_PUBLISHED = ("metrics", "risk_table", "tariff", "curves", "calibration", "warnings")
 _DRAWN = ("panels", "looks", "branches")  # from the rest, whenever a version is shown
+_UNGROUPED = notice(
+    "ungrouped_intervals",
+    "This version's job is gone, so only the intervals that were published with it "
+    "resample groups. The others take its rows as independent, and may be too narrow.",
+)
 
 
 def describe(stored: StoredTree) -> shapes.TreeJson:
@@ -56,9 +61,13 @@ def describe_version(version: WholeVersion) -> shapes.TreeDetail:
     if "outcome" in published:
         described |= kept
     else:  # an earlier release published it, with fewer figures
-        if schema.group_column is not None and "risk_table" not in published:
-            described |= _with_groups(version, described)
+        is_grouped, has_job = schema.group_column is not None, job_of(version) is not None
+        if is_grouped and has_job:  # its test rows are coded for its own copy of the tree
+            of_job = _description(parts().store.trees.get(version.tree_id))
+            described |= {**of_job, "columns": described["columns"]}
         described = _overlaid(described, kept)
+        if is_grouped and not has_job:
+            described["warnings"] = [*described["warnings"], _UNGROUPED]
     described["panels"] = schema.outcome.scorer(tree, schema).panels(described)
     return cast(shapes.TreeDetail, described)
 
@@ -97,19 +106,16 @@ def _description(stored: StoredTree) -> Description:
     return describe_tree(stored.tree, stored.schema, test_rows)
 
 
-def _with_groups(version: WholeVersion, described: Description) -> Mapping[str, Any]:
-    """Of a version from release 0.1.0, which published few of the intervals that need groups."""
-    if job_of(version) is not None:  # its test rows are coded for its own copy of the tree
-        found = _description(parts().store.trees.get(version.tree_id))
-        return {**found, "columns": described["columns"]}
-    message = (
-        "This version's job is gone, so only the intervals that were published with it "
-        "resample groups. The others take its rows as independent, and may be too narrow."
-    )
-    return {"warnings": [*described["warnings"], notice("ungrouped_intervals", message)]}
-
-
 def _overlaid(new: Any, old: Any) -> Any:
+    if (
+        isinstance(old, list)
+        and new
+        and old
+        and isinstance(old[0], Mapping)
+        and "leaf_id" in old[0]
+    ):
+        by_leaf = {row["leaf_id"]: row for row in new}
+        return [_overlaid(by_leaf[row["leaf_id"]], row) for row in old]
     if not isinstance(new, Mapping) or not isinstance(old, Mapping):
         return old
     # Earlier releases published a rate of no rows as 0, and drew curves through it.
