@@ -46,10 +46,6 @@ class Settings(BaseSettings, Limits):
     def _lower(cls, given: str) -> str:
         return given.lower()
 
-    @property
-    def has_keys(self) -> bool:
-        return bool(self.api_keys or self.predict_keys)
-
     def database(self) -> str:
         return self.database_url or f"sqlite:///{self._file_in_url('mctree.sqlite')}"
 

@@ -1,49 +1,14 @@
 import json
-import re
 
 import pytest
 
 from tests.support.calls import get, refused
-from tests.support.jobs import patients, serve_quick_tree, train, upload
+from tests.support.jobs import patients, train, upload
+from tests.support.keys import ENVIRONMENT_KEYS, call, create_key
 from tests.support.predicting import WAYS, asking
-from tests.support.processes import Deployment, Service, plain_client
+from tests.support.processes import Deployment
 
-FULL, OTHER, PREDICT = "full-4f1c9a", "full-77b2e0", "predict-d83a55"
-ANONYMOUS = plain_client()
-OPEN_PATHS = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"}
-
-
-@pytest.fixture(scope="module")
-def locked(tmp_path_factory):
-    env = {
-        "MCTREE_API_KEYS": f"{FULL}, {OTHER}",
-        "MCTREE_PREDICT_KEYS": PREDICT,
-        "MCTREE_LOG_LEVEL": "debug",
-    }
-    with Service(tmp_path_factory.mktemp("locked"), env) as running:
-        serve_quick_tree(running, "triage")
-        yield running
-
-
-def call(service, method, path, key=None, **sent):
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    return ANONYMOUS.request(method, service.url + path, headers=headers, **sent)
-
-
-def test_every_route_asks_for_the_key_that_it_should(locked):
-    for template, methods in call(locked, "GET", "/openapi.json").json()["paths"].items():
-        path = re.sub(r"\{\w+\}", "1", template)
-        for_predicting = re.fullmatch(r"/api/v1|/api/v1/models/.*/predict|/v2.*", path)
-        for method in methods:
-            statuses = [
-                call(locked, method, path, key).status_code
-                for key in (None, FULL[:-1], PREDICT, OTHER)
-            ]
-            denied = [status if status in (401, 403) else None for status in statuses]
-            if path in OPEN_PATHS:
-                assert statuses == [200] * 4
-            else:
-                assert denied == [401, 401, None if for_predicting else 403, None], (method, path)
+FULL, OTHER, PREDICT = ENVIRONMENT_KEYS
 
 
 def test_a_well_formed_prediction_is_guarded_too(locked, service):
@@ -57,7 +22,7 @@ def test_a_well_formed_prediction_is_guarded_too(locked, service):
 
 def test_a_predict_only_key_reaches_no_candidate_even_if_it_is_loaded(locked):
     body = {"records": patients(1)}
-    (job,) = get(locked, "/jobs")["items"]
+    job = get(locked, f"/jobs/{get(locked, '/models/triage')['job_id']}")
     path = f"/api/v1/trees/{job['baseline_tree_id']}/predict"
     assert call(locked, "POST", path, FULL, json=body).status_code == 200
     refused(call(locked, "POST", path, PREDICT, json=body), 403, "published")
@@ -82,11 +47,16 @@ def test_logs_hold_ids_but_neither_keys_nor_values(locked):
     assert served.status_code == 200
     refused(call(locked, "POST", path, PREDICT, json={"records": [{"age": secret}]}), 422, secret)
     refused(call(locked, "GET", f"/api/v1/jobs?key={FULL}", "wrong-key"), 401)
+    named = create_key(locked, "predict")
+    by_name = call(locked, "POST", path, named["key"], json={"records": [{"age": 30}]})
+    assert call(locked, "GET", "/api/v1", OTHER).json()["key"] == "MCTREE_API_KEYS[2]"
     log = locked.process.log()
-    for private in (FULL, PREDICT, "wrong-key", secret):
+    for private in (FULL, PREDICT, named["key"], "wrong-key", secret):
         assert private not in log
     events = [json.loads(line) for line in log.splitlines()]
-    assert served.headers["X-Request-Id"] in {event.get("request_id") for event in events}
+    keys = {event.get("request_id"): event.get("key") for event in events}
+    assert keys[served.headers["X-Request-Id"]] == "MCTREE_PREDICT_KEYS[1]"
+    assert keys[by_name.headers["X-Request-Id"]] == named["name"]
     about_job = [event["event"] for event in events if "job_id" in event]
     assert {"job accepted", "job started", "job finished"} <= set(about_job)
 

@@ -33,6 +33,51 @@ def test_versions_are_added_served_and_rolled_back(api, name, tree_ids):
     assert predict(api, f"/models/{name}/versions/2", CASES)["tree_id"] == tree_ids[4]
 
 
+def test_a_rollback_names_its_source_and_keeps_its_note(api, name, tree_ids):
+    assert publish(api, name, tree_id=tree_ids[1], note="approved in May")["restores"] is None
+    publish(api, name, tree_id=tree_ids[2], note="on trial")
+    back = publish(api, name, version=1)
+    assert (back["version"], back["restores"], back["note"]) == (3, 1, "approved in May")
+    assert publish(api, name, version=2, note="again")["note"] == "again"
+    assert [v["restores"] for v in get(api, f"/models/{name}")["versions"]] == [None, None, 1, 2]
+
+
+def test_if_match_is_held_against_the_latest_version(api, name, tree_ids):
+    def put(tag, tree):
+        return api.client.put(path, json={"tree_id": tree_ids[tree]}, headers={"If-Match": tag})
+
+    path = f"/models/{name}"
+    for tag in ('"1"', "*"):
+        refused(put(tag, 1), 412, "no versions")
+    assert put('"0"', 1).headers["ETag"] == api.client.get(path).headers["ETag"] == '"1"'
+    for tag in ('"0"', '"2"', '"9999999999"'):
+        refused(put(tag, 2), 412, "is 1")
+    for tag in ("", '"one"', '"1', '"1",', '"-1"', "1" * 5000):
+        refused(put(tag, 2), 400, "If-Match")
+    for version, tag in enumerate(('"1"', 'W/"2"', "3", '"1", "4"', "*"), start=2):
+        assert put(tag, 1 + version % 2 + 1).json()["version"] == version
+    refused(api.client.delete(path, headers={"If-Match": '"5"'}), 412, "is 6")
+    assert api.client.delete(path, headers={"If-Match": '"6"'}).status_code == 204
+    assert api.client.get(f"{path}?include_stopped=true").headers["ETag"] == '"6"'
+    refused(put('"0"', 1), 412, "is 6")
+    api.client.delete(f"{path}?purge=true").raise_for_status()
+    refused(put('"6"', 1), 412, "no versions")
+    assert put('"0"', 1).json()["version"] == 7
+
+
+def test_of_eight_publishes_with_one_if_match_one_wins(api, name, tree_ids):
+    def put(place):
+        body = {"tree_id": tree_ids[2 + place % 3], "note": str(place)}
+        return api.client.put(f"/models/{name}", json=body, headers={"If-Match": '"1"'})
+
+    publish(api, name, tree_id=tree_ids[1])
+    with ThreadPoolExecutor(8) as pool:
+        replies = sorted(pool.map(put, range(8)), key=lambda reply: reply.status_code)
+    assert [reply.status_code for reply in replies] == [200] + [412] * 7
+    served = get(api, f"/models/{name}")
+    assert (served["version"], served["note"]) == (2, replies[0].json()["note"])
+
+
 def test_a_version_outlives_its_job_and_dataset(api, name):
     dataset_id = upload(api, patients())
     job = train(api, dataset_id, method="c45")

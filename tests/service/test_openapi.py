@@ -13,6 +13,7 @@ from tests.support.processes import Service
 
 pytestmark = pytest.mark.slow
 
+KEY = "fuzzer"
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_schema_conformance"
@@ -21,7 +22,7 @@ CHECKS = (
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def disposable(request, tmp_path):
-    env = {}
+    env = {"MCTREE_API_KEYS": KEY}  # or the first key that is created would lock the fuzzer out
     if request.param == "postgres":
         env["MCTREE_DATABASE_URL"] = request.getfixturevalue("postgres_url")
     with Service(tmp_path, env) as running:
@@ -34,6 +35,7 @@ def fuzz(service, parameters, *options):
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{service.url}/openapi.json"]
     command += ["--checks", CHECKS, "--seed", "1", "--max-examples", "15", "--no-color"]
     command += ["--phases", "coverage,fuzzing", "--suppress-health-check", "all", *options]
+    command += ["--header", f"Authorization: Bearer {KEY}"]
     run = subprocess.run(command, cwd=service.folder, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-6000:] + run.stderr
     assert "passed" in run.stdout

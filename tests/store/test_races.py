@@ -21,7 +21,7 @@ from mctree.options import JobOptions
 from mctree.problems import build_problem
 from mctree.store import Database, Store
 from mctree.store.attempts import MAX_LOSSES, LeaseLost
-from mctree.store.models import Change
+from mctree.store.models import PublishTerms
 from mctree.store.records import NO_EDIT
 from mctree.store.run_writer import RunWriter
 from mctree.store.sql_tables import (
@@ -105,7 +105,7 @@ def publish(store, stored, tree_id, note=None):
         "description": stored.summary,
         "options": stored.job.options.model_dump(mode="json"),
     }
-    store.models.publish("m", tree_id, content, Change(note=note))
+    store.models.publish("m", tree_id, content, PublishTerms(note=note))
 
 
 @pytest.fixture(scope="module")

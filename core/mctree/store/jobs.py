@@ -15,7 +15,7 @@ from mctree.store.events import record_event
 from mctree.store.ids import new_id, searchable
 from mctree.store.locks import locked
 from mctree.store.paging import Page, newest_first
-from mctree.store.records import UNFINISHED, Job, Status, as_record
+from mctree.store.records import Job, Status, as_record
 from mctree.store.sql_tables import (
     candidates,
     cross_validations,
@@ -26,7 +26,7 @@ from mctree.store.sql_tables import (
     runs,
 )
 from mctree.store.version_content import disclosed_history
-from mctree.store.work import WAITING, cancel_work
+from mctree.store.work import UNFINISHED, WAITING, cancel_work
 from mctree.version import __version__
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from mctree.errors import Conflict, NotFound, OverLimit
+from mctree.errors import Conflict, NotFound
 from mctree.store.database import Database
 from mctree.store.events import record_event
 from mctree.store.ids import check_name, searchable_name
@@ -41,7 +41,7 @@ class Keys:
     def create(
         self, name: str, role: Role, models: Sequence[str] | None, by: str | None
     ) -> tuple[Key, str]:
-        """The key, and its secret, which cannot be had again."""
+        """The key, and its secret, which cannot be had again. `by` is None on an open service."""
         check_name(name, "a key")
         for model in models or ():
             check_name(model, "a model", field="models")
@@ -60,7 +60,7 @@ class Keys:
             if name in names:
                 raise Conflict(f"A key is already named {name!r}. Revoke it, or use another name.")
             if len(names) >= MAX_KEYS:
-                raise OverLimit(f"There are {MAX_KEYS} keys, the most allowed. Revoke some.")
+                raise Conflict(f"There are {MAX_KEYS} keys, the most allowed. Revoke some.")
             # The caller's process may not have seen the first key yet.
             if by is None and names:
                 raise Conflict("The service has keys now, so only a key can create another.")
@@ -74,6 +74,12 @@ class Keys:
                 self._database, connection, by, "create_key", name, role=role, models=models
             )
         return key, secret
+
+    def exist(self) -> bool:
+        """It may be asked of a database that has not been migrated."""
+        with self._database.read() as connection:
+            has_table = sa.inspect(connection).has_table(api_keys.name)
+            return has_table and connection.scalar(sa.select(api_keys.c.name)) is not None
 
     def by_digest(self) -> dict[str, Key]:
         """In order of name."""

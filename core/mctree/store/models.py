@@ -49,18 +49,13 @@ _LISTED = sa.select(
 _WHOLE = _LISTED.add_columns(model_versions.c.content)
 
 
-class Change(NamedTuple):
+class PublishTerms(NamedTuple):
     """Who changes what a model serves, and on what terms."""
 
     by: str | None = None
     note: str | None = None
     allow_schema_change: bool = False
     if_latest: Collection[int] | None = None  # it must be one of these; 0 stands for none
-
-
-class Published(NamedTuple):
-    version: int
-    warnings: list[Notice]
 
 
 class _Offer(NamedTuple):
@@ -76,24 +71,29 @@ class Models:
         # A version's tree never changes, and its number is never reused.
         self._derived = cached(SizedCache(_SUMMARY_BYTES), lock=threading.Lock())(self._derive)
 
-    def publish(self, name: str, tree_id: str, content: ModelContent, change: Change) -> Published:
-        """Add a version and serve it. If that tree is served already, only its note can change."""
+    def publish(
+        self, name: str, tree_id: str, content: ModelContent, terms: PublishTerms
+    ) -> tuple[int, list[Notice]]:
+        """Add a version and serve it; give its number and warnings.
+
+        If that tree is served already, only its note can change.
+        """
         check_name(name, "a model")
         offer = _Offer(tree_id, disclosed_content(content), content["description"].get("note"))
         with self._database.write() as connection:
-            last = lock_model(self._database, connection, name, change.if_latest)
-            number = self._serve(connection, name, last, offer, change)
-        return Published(number, _new_columns(last, offer.content))
+            last = lock_model(self._database, connection, name, terms.if_latest)
+            number = self._serve(connection, name, last, offer, terms)
+        return number, _new_columns(last, offer.content)
 
-    def roll_back(self, name: str, version: int, change: Change) -> Published:
+    def roll_back(self, name: str, version: int, terms: PublishTerms) -> tuple[int, list[Notice]]:
         """Publish an earlier version again, with its note unless another is given."""
         with self._database.write() as connection:
-            last = lock_model(self._database, connection, name, change.if_latest)
+            last = lock_model(self._database, connection, name, terms.if_latest)
             source = _find(connection, name, version)
             content = disclosed_content(source.content)
             offer = _Offer(source.tree_id, content, source.summary["note"], version)
-            number = self._serve(connection, name, last, offer, change)
-        return Published(number, _new_columns(last, content))
+            number = self._serve(connection, name, last, offer, terms)
+        return number, _new_columns(last, content)
 
     def get(self, name: str, version: int | None = None) -> WholeVersion:
         """A version with its content; by default the one that is served."""
@@ -164,17 +164,17 @@ class Models:
         name: str,
         last: sa.Row[Any] | None,
         offer: _Offer,
-        change: Change,
+        terms: PublishTerms,
     ) -> int:
         """The number of the version that now serves the offered tree."""
-        record = partial(record_event, self._database, connection, change.by, model=name)
+        record = partial(record_event, self._database, connection, terms.by, model=name)
         if last is not None and last.served_version and last.tree_id == offer.tree_id:
-            if change.note not in (None, last.summary["note"]):
-                _replace_note(connection, last, change.note)
+            if terms.note not in (None, last.summary["note"]):
+                _replace_note(connection, last, terms.note)
                 record("change_note", name, version=last.version)
             return int(last.version)
         # A stopped model still has clients that were written against its last version.
-        if last is not None and not change.allow_schema_change:
+        if last is not None and not terms.allow_schema_change:
             _refuse_schema_change(name, last.content, offer.content)
         version = _next_version(connection, name)
         added = model_versions.insert().values(
@@ -182,10 +182,10 @@ class Models:
             version=version,
             tree_id=offer.tree_id,
             job_id=offer.content["description"]["job_id"],
-            summary={"note": offer.note if change.note is None else change.note},
+            summary={"note": offer.note if terms.note is None else terms.note},
             content=offer.content,
             restores=offer.restores,
-            created_by=change.by,
+            created_by=terms.by,
             created_at=self._database.now(),
         )
         connection.execute(added)

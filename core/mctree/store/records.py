@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 Record = TypeVar("Record", bound="DataclassInstance")
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-UNFINISHED: tuple[Status, ...] = ("queued", "running")
 Json = dict[str, Any]  # made by another layer, and kept or shown without being looked into
 
 

@@ -25,11 +25,14 @@ class JobWatch:
         self._polling: asyncio.Future[None] | None = None
         self._is_closed = False
 
+    def __len__(self) -> int:
+        return len(self._waiting)
+
     async def until_ended(self, job_id: str, seconds: float) -> None:
         """Until it ends or is deleted, or the time is up. Or else `QueueFull`."""
         if self._is_closed:
             return
-        if len(self._waiting) >= self._most_waiting:
+        if len(self) >= self._most_waiting:
             raise QueueFull(
                 f"{self._most_waiting} requests are waiting for jobs, {_WAITERS_A_PLACE} times "
                 "MCTREE_MAX_WAITING_REQUESTS. Ask again shortly, or without wait."

@@ -31,5 +31,6 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "For a tree of the example table": {"records": [{"age": 30, "income": 25000}]},
     },
     "InferRequest": {"For a tree of the example table": {"inputs": [_AGES]}},
+    "KeyRequest": {"For a program": {"name": "loans-app", "role": "predict", "models": ["loans"]}},
     "PublishRequest": {"Give a tree's id": {"tree_id": "tree_"}},
 }

@@ -121,12 +121,14 @@ def _describe(operation: Operation, schemas: _Schemas) -> Json:
     done = {"description": "Done", "content": content} if content else {"description": "Done"}
     problem = {problem_type(operation.path): schemas.content(ProblemJson)}
     refusal = {"description": "A problem", "content": problem}
+    is_public = operation.access == "public"
+    needs = "" if is_public else f"With keys, it needs at least the role `{operation.access}`."
     described = {
         "operationId": operation.endpoint.partition(".")[2],
         "tags": [operation.tag],
         "summary": summary.rstrip("."),
-        "description": description,
-        "security": [] if operation.access == "public" else [{"key": []}, {}],
+        "description": f"{description}\n\n{needs}".strip(),
+        "security": [] if is_public else [{"key": []}, {}],
         "parameters": _parameters(operation, schemas),
         "responses": {str(operation.status): done, "4XX": refusal, "503": refusal, "507": refusal},
     }

@@ -2,7 +2,8 @@
 
 from flask import request
 
-from mctree.store.records import UNFINISHED, Job
+from mctree.store.records import Job
+from mctree.store.work import UNFINISHED
 
 MAY_WAIT = "mctree.may_wait"  # in the WSGI environment, until the request has waited once
 LONGEST_WAIT_S = 3600

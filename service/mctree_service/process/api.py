@@ -50,8 +50,15 @@ def _serve(listener: socket.socket) -> None:
     configure_logs(settings.log_level)
     is_public = not ipaddress.ip_address(listener.getsockname()[0]).is_loopback
     app = create_app(settings, public=is_public)
+    edge = Edge(app)
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            edge.job_watch.close()
+            await super().shutdown(sockets)
+
     config = uvicorn.Config(
-        Edge(app),
+        edge,
         http=Connection,
         loop="uvloop",
         ws="none",
@@ -67,7 +74,7 @@ def _serve(listener: socket.socket) -> None:
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     sys.setswitchinterval(_SWITCH_S)
-    server = uvicorn.Server(config)
+    server = Server(config)
     # uvicorn raises the signal again once it has stopped, and there is more to do.
     signal.signal(signal.SIGTERM, server.handle_exit)
     server.run([listener])

@@ -5,12 +5,14 @@ import os
 import socket
 import tempfile
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import structlog
 
 from mctree.errors import Conflict, Invalid
 from mctree.settings import Settings
+from mctree.store import Database
+from mctree.store.keys import Keys
 from mctree_service.process.supervisor import Part, supervise
 
 _BACKLOG = 2048
@@ -28,10 +30,10 @@ def listen(host: str, port: int, settings: Settings, allow_anonymous: bool) -> s
         raise Invalid(f"--host {host} is no address of this machine.") from None
     family, _, _, _, place = min(found, key=lambda entry: entry[0] != socket.AF_INET)
     address = ipaddress.ip_address(place[0])
-    if not (address.is_loopback or settings.has_keys or allow_anonymous):
+    if not (address.is_loopback or allow_anonymous or _has_keys(settings)):
         raise Invalid(
             f"Without keys, --host {host} would let anyone on the network read and erase your "
-            "data. Set MCTREE_API_KEYS, or pass --allow-anonymous."
+            "data. Set MCTREE_API_KEYS, create a key first, or pass --allow-anonymous."
         )
     takes_both = address.version == 6 and address.is_unspecified and socket.has_dualstack_ipv6()
     try:
@@ -57,3 +59,10 @@ def run_api(listener: socket.socket, n_processes: int, others: Iterable[Part] = 
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(folder)
         log.info("API listening", url=url, workers=n_processes)
         supervise([*apis, *others])
+
+
+def _has_keys(settings: Settings) -> bool:
+    if settings.api_keys or settings.predict_keys:
+        return True
+    with closing(Database.of(settings)) as database:
+        return Keys(database).exist()

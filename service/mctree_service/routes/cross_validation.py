@@ -28,6 +28,7 @@ class CrossValidationRequest(StrictModel):
 @routes.add(
     "POST",
     _PATH,
+    access="train",
     json=CrossValidationRequest,
     status=202,
     reply=shapes.CrossValidationJson,
@@ -69,7 +70,7 @@ def get_cross_validation(job_id: str) -> Response:
     return reply(LatestCrossValidation(**shown(latest), previous=before))
 
 
-@routes.add("POST", f"{_PATH}/cancel", reply=shapes.CrossValidationJson)
+@routes.add("POST", f"{_PATH}/cancel", access="train", reply=shapes.CrossValidationJson)
 def cancel_cross_validation(job_id: str) -> Response:
     """Stop a job's cross-validation."""
     return reply(shown(parts().store.cross_validations.cancel(job_id)))

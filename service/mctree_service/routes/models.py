@@ -6,7 +6,7 @@ from flask import Response
 from pydantic import Field, model_validator
 
 from mctree.model.quality.metrics import OBJECTIVES
-from mctree.store.models import Change, open_version
+from mctree.store.models import PublishTerms, open_version
 from mctree.store.records import Version
 from mctree.validation import StrictModel, refusal
 from mctree_service import shapes
@@ -69,13 +69,13 @@ def publish_model(name: str, query: PublishQuery) -> Response:
     """Serve a tree under this name, as a new version."""
     asked, store = PublishRequest.parse(json_object(), strict=True), parts().store
     allowed = asked.allow_schema_change or query.allow_schema_change
-    change = Change(caller().name, asked.note, allowed, expected_versions())
+    terms = PublishTerms(caller().name, asked.note, allowed, expected_versions())
     if asked.version is not None:
-        number, warnings = store.models.roll_back(name, asked.version, change)
+        number, warnings = store.models.roll_back(name, asked.version, terms)
     else:
         stored = store.trees.get(asked.tree_id or "")
         number, warnings = store.models.publish(
-            name, stored.summary["id"], content_of(stored), change
+            name, stored.summary["id"], content_of(stored), terms
         )
     parts().trees.refresh()
     # Read last, since another request may have replaced it already.
