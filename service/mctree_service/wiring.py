@@ -5,6 +5,7 @@ from flask import current_app
 from mctree.broker import make_celery
 from mctree.settings import Settings
 from mctree.store import Database, Store
+from mctree_service.decision_writer import DecisionWriter
 from mctree_service.http.gates import Gate
 from mctree_service.http.spooling import BodyLimits
 from mctree_service.key_ring import KeyRing
@@ -25,6 +26,7 @@ class Wiring:
         self.waker = Waker(celery)
         self.trees = TreeCache(self.store)
         self.traffic = TrafficCounter(self.store)
+        self.decision_writer = DecisionWriter(self.store.decisions)
         self.readiness = Readiness(self.store, celery)
 
     def close(self) -> None:

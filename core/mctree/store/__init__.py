@@ -5,6 +5,8 @@ from mctree.store.candidates import Candidates
 from mctree.store.cross_validations import CrossValidations
 from mctree.store.database import Database
 from mctree.store.datasets import Datasets
+from mctree.store.decision_logs import DecisionLogs
+from mctree.store.decisions import Decisions
 from mctree.store.events import Events
 from mctree.store.jobs import Jobs
 from mctree.store.keys import Keys
@@ -29,6 +31,8 @@ class Store:
         self.cross_validations = CrossValidations(database)
         self.traffic = TrafficCounts(database)
         self.models = Models(database)
+        self.decision_logs = DecisionLogs(database)
+        self.decisions = Decisions(database)
         self.keys = Keys(database)
         self.events = Events(database)
         self.workers = Workers(database)

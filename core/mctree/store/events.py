@@ -20,6 +20,7 @@ Action = Literal[
     "purge",
     "change_log",
     "erase_case",
+    "add_outcomes",
     "delete_dataset",
     "delete_job",
     "delete_tree",

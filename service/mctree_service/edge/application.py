@@ -129,8 +129,8 @@ class Edge:
         if kind == "serving" and (size > SMALL_BODY or "HTTP_CONTENT_ENCODING" in environ):
             return lanes.batches
         if kind == "serving":
-            is_loaded = self._parts.trees.loaded(**route.arguments) is not None
-            return lanes.serving if is_loaded else lanes.loading
+            tree = self._parts.trees.loaded(**route.arguments)
+            return lanes.loading if tree is None else lanes.logged if tree.log else lanes.serving
         if kind == "heavy" or size > SMALL_BODY:
             return lanes.heavy
         if kind == "instant":
@@ -143,7 +143,7 @@ class Edge:
         if not (isinstance(body, io.BytesIO) and shortcut.applies(route.operation, environ)):
             return False
         observation: Observation = environ[OBSERVATION]
-        answer = shortcut.answer(self._parts, *route, body.getvalue(), observation)
+        answer = await shortcut.answer_quickly(self._parts, *route, body.getvalue(), environ)
         if answer is None:
             return False
         headers = [("Content-Type", "application/json"), ("Content-Length", str(len(answer)))]

@@ -3,6 +3,7 @@
 from mctree_service.routes import (
     cross_validation,
     datasets,
+    decisions,
     evaluation,
     events,
     health,
@@ -31,6 +32,7 @@ ALL_ROUTES = [
         reports,
         models,
         traffic,
+        decisions,
         predictions,
         inference,
         keys,

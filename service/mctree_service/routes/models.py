@@ -16,6 +16,7 @@ from mctree_service.http.bodies import json_object
 from mctree_service.http.conditions import IF_MATCH, etag, expected_versions
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import Paging, no_content, page_reply, reply, timestamp
+from mctree_service.model_logs import log_state
 from mctree_service.routes.trees import ExportQuery, export_reply
 from mctree_service.wiring import parts
 
@@ -53,7 +54,7 @@ class ModelsQuery(Paging, ModelQuery):
 
 
 class DeleteQuery(StrictModel):
-    purge: bool = Field(False, description="Erase the versions too.")
+    purge: bool = Field(False, description="Erase the versions and decisions too.")
 
 
 @routes.add(
@@ -104,7 +105,7 @@ def get_model(name: str, query: ModelQuery) -> Response:
     # The last version is the served one, if any is.
     is_shown = versions and (versions[-1].served or query.include_stopped)
     shown = versions[-1] if is_shown else models.get(name)
-    model = shapes.Model(**_shown(shown), versions=[_shown(v) for v in versions])
+    model = shapes.Model(**_shown(shown), **log_state(name), versions=[_shown(v) for v in versions])
     return reply(model, headers=etag(shown.version))
 
 
@@ -143,6 +144,8 @@ def delete_model(name: str, query: DeleteQuery) -> Response:
     """Stop serving a name. Its versions can still be read and called, unless purged."""
     parts().store.models.delete(name, query.purge, caller().name, expected_versions())
     parts().trees.refresh()
+    if query.purge:  # a long log's rest is erased by the sweeper
+        parts().store.decision_logs.collect_garbage(seconds=1)
     return no_content()
 
 

@@ -9,6 +9,7 @@ from mctree.errors import Notice
 from mctree.model.quality.shapes import ScoreSets
 from mctree.store.records import TreeFacts
 from mctree_service.shapes.common import KeyName, Options, Time
+from mctree_service.shapes.decisions import LogState
 from mctree_service.shapes.trees import TreeDetail
 
 
@@ -46,7 +47,7 @@ class VersionPage(TypedDict):
     next_cursor: str | None
 
 
-class Model(VersionJson):
+class Model(VersionJson, LogState):
     versions: list[VersionJson]
 
 
