@@ -20,8 +20,10 @@ from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.store import Store
 from mctree.store.caches import SizedCache, footprint
+from mctree.store.decision_logs import Log
 from mctree.store.models import open_version
 from mctree.tables import Binder
+from mctree.tables.binding.keeping import RecordKeeper, RecordReader
 from mctree_service.http.replies import encode
 
 REFRESH_S = 0.25
@@ -38,18 +40,23 @@ log = structlog.get_logger()
 
 class LoadedTree:
     def __init__(
-        self, tree_id: str, tree: Tree, schema: Schema, model: dict[str, Any] | None = None
+        self,
+        tree_id: str,
+        tree: Tree,
+        schema: Schema,
+        model: dict[str, Any] | None = None,
+        log: Log | None = None,
     ) -> None:
         tree, schema = disclosed(tree, schema)
         self.tree_id = tree_id
         self.schema = schema
         self.model = model
-        self.log = None
-        self.binder = Binder(schema, tree)
+        self.log = log  # if it is on
+        self.binder = Binder(schema, tree, log and log.id_column)
+        self.keeper, self.reader = RecordKeeper(self.binder), RecordReader(self.binder)
         self.predictor = Predictor(tree, schema)
         empty = encode({"tree_id": tree_id, "model": model, "predictions": []})
         self.json_opening = empty.removesuffix(b"]}\n")
-        self.names = {schema.target, *schema.other_columns, *(f.name for f in schema.features)}
         self.n_tested = len(tree.tested_features)
         self.n_bytes = footprint(self) + _BYTES_A_TESTED_COLUMN * self.n_tested
         self.n_bytes += _BYTES_A_STEP * sum(map(len, tree.paths().values()))
@@ -129,11 +136,12 @@ class TreeCache:
         return self._models.get((name, version))
 
     def _refresh_models(self, models: dict[ModelKey, _Version]) -> None:
-        live = self._store.models.live_versions({name for name, _ in models})
+        names = {name for name, _ in models}
+        live, logs = self._store.models.live_versions(names), self._logs(names)
         numbers = _numbers(live)
         for key, cached in models.items():
             cached.all_numbers = numbers[key[0]]
-            if live.get(key) != cached.number:
+            if live.get(key) != cached.number or logs.get(key[0]) != cached.loaded.log:
                 try:
                     self._load_model(key)
                 except NotFound:
@@ -143,11 +151,16 @@ class TreeCache:
     def _load_model(self, key: ModelKey) -> _Version:
         stored = self._store.models.get(*key)
         model = {"name": stored.name, "version": stored.version}
-        loaded = LoadedTree(stored.tree_id, *open_version(stored), model)
+        its_log = self._logs({stored.name}).get(stored.name)
+        loaded = LoadedTree(stored.tree_id, *open_version(stored), model, its_log)
         numbers = _numbers(self._store.models.live_versions({stored.name}))[stored.name]
         with self._lock:
             cached = self._models[key] = _Version(loaded, stored.version, numbers)
         return cached
+
+    def _logs(self, names: set[str]) -> dict[str, Log]:
+        logs = self._store.decision_logs.of_models(names)
+        return {name: found for name, found in logs.items() if found.is_on}
 
     def _keep_current(self) -> None:
         while True:

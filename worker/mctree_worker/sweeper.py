@@ -1,6 +1,7 @@
-"""Recovers lost jobs and lost messages. Every worker runs one, in a thread of its first process.
+"""Recovers lost jobs and lost messages, and erases what has expired.
 
-Celery's own timer would not do: it stops while the broker is down.
+Every worker runs one, in a thread of its first process. Celery's own timer would not do: it
+stops while the broker is down.
 """
 
 import os
@@ -36,6 +37,7 @@ class Sweeper:
         self._thread = threading.Thread(target=self._run, name="sweeper", daemon=True)
         self._next_chores_at = 0.0
         self._expire_from = 0.0
+        self._are_logs_tidy = False
         # A child that was forked in mid-sweep would inherit SQLite's locks, and never free them.
         self._sweeping = threading.Lock()
         if store.database.is_sqlite:
@@ -86,6 +88,9 @@ class Sweeper:
             self._store.workers.report(self._worker)
             self._store.jobs.collect_garbage()
             self._store.datasets.collect_garbage()
+            self._are_logs_tidy = False
         if attempts.any_queued():
             for _ in range(self._slots - len(attempts.busy_pids(self._worker))):
                 wake_worker(self._celery)
+        if not self._are_logs_tidy:
+            self._are_logs_tidy = self._store.decision_logs.collect_garbage(_SWEEP_S)

@@ -11,7 +11,7 @@ from mctree_service.http.bodies import body_bytes, parsed_json
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply, reply_in_pieces
 from mctree_service.http.workload import reading_limits
-from mctree_service.routes.predictions import check_trial
+from mctree_service.routes.predictions import RETRY_HEADER, asked_model, check_trial
 from mctree_service.serving import inference, tensors
 from mctree_service.serving.inference import InferRequest
 from mctree_service.serving.tensors import Parameters, Tensor, TensorMetadata
@@ -54,6 +54,9 @@ class ModelHealth(BaseModel):
     ready: bool
 
 
+_INFERRING = _SERVING | {"json": InferRequest, "headers": RETRY_HEADER, "reply": InferReply}
+
+
 @routes.add("GET", "", access="predict", lane="instant", reply=ServerMetadata)
 def server_metadata() -> Response:
     """Name the server."""
@@ -78,14 +81,15 @@ def server_ready() -> Response:
 @routes.add("GET", "/models/<name>", **_SERVING, reply=ModelMetadata)
 def model_metadata(name: str, version: int | None = None) -> Response:
     """Describe a model's inputs, one a column, and its outputs."""
-    answers = parts().trees.model(name, version).predictor.answers
+    tree = parts().trees.model(name, version)
+    answers = tree.predictor.answers
     return reply(
         {
             "name": name,
             "versions": [str(number) for number in parts().trees.versions(name, version)],
             "platform": "mctree",
-            "inputs": tensors.input_metadata(answers),
-            "outputs": tensors.output_metadata(answers),
+            "inputs": tensors.input_metadata(answers, tree.binder.case_column),
+            "outputs": tensors.output_metadata(answers, tree.log is not None),
         }
     )
 
@@ -98,18 +102,12 @@ def model_ready(name: str, version: int | None = None) -> Response:
     return reply({"name": name, "ready": True})
 
 
-@routes.add(
-    "POST",
-    "/models/<name>/versions/<int:version>/infer",
-    **_SERVING,
-    json=InferRequest,
-    reply=InferReply,
-)
-@routes.add("POST", "/models/<name>/infer", **_SERVING, json=InferRequest, reply=InferReply)
+@routes.add("POST", "/models/<name>/versions/<int:version>/infer", **_INFERRING)
+@routes.add("POST", "/models/<name>/infer", **_INFERRING)
 def infer(name: str, version: int | None = None) -> Response:
     """Predict. Null, or NaN in binary data, is a missing value."""
     # Clients often send no Content-Type, and Triton's sends binary data after the JSON.
-    tree, body = parts().trees.model(name, version), body_bytes()
+    (tree, key), body = asked_model(name, version), body_bytes()
     json_length = request.headers.get("Inference-Header-Content-Length", str(len(body)))
     if not (json_length.isascii() and json_length.isdigit() and len(json_length) < 20):
         raise Malformed("Inference-Header-Content-Length must be the JSON's length in bytes.")
@@ -117,5 +115,6 @@ def infer(name: str, version: int | None = None) -> Response:
     check_trial(asked.options)
     binary = body[int(json_length) :]
     with reading_limits() as limits:
-        pieces = inference.answer(tree, asked, binary, limits, parts(), g.observation)
+        batch, pieces = inference.prepare(tree, asked, binary, limits, parts(), g.observation)
+    batch.store(key)
     return reply_in_pieces(pieces, "application/json")

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from flask import Response, g, request
-from werkzeug.exceptions import Forbidden
 
-from mctree.errors import Notice, OverLimit, UnsupportedFormat
+from mctree.errors import Forbidden, Notice, OverLimit, UnsupportedFormat
 from mctree.tables import Bound, ReadOptions
 from mctree_service import shapes
+from mctree_service.http.access import caller
 from mctree_service.http.bodies import SentFile, json_object, query_fields, sent_file
 from mctree_service.http.fields import parse_fields, refuse_unknown, take_fields
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply_in_pieces
 from mctree_service.http.workload import reading_limits
+from mctree_service.serving.entries import retry_key
 from mctree_service.serving.handler import Batch, PredictOptions, PredictRequest, read_request
 from mctree_service.tree_cache import LoadedTree
 from mctree_service.wiring import parts
@@ -35,9 +36,14 @@ _DESCRIBED: dict[str, Any] = {
     "reply": shapes.Predictions,
     "reply_types": [_CSV],
 }
+RETRY_HEADER = {
+    "Idempotency-Key": "If the model keeps a log, a retry with the same key and records gets the "
+    "same decisions, which are stored once."
+}
+_OF_A_MODEL = _DESCRIBED | {"access": "predict", "headers": RETRY_HEADER}
 
 
-@routes.add("POST", "/trees/<tree_id>/predict", **_DESCRIBED)
+@routes.add("POST", "/trees/<tree_id>/predict", access="read", **_DESCRIBED)
 def predict_with_tree(tree_id: str) -> Response:
     """Predict with any candidate tree, published or not.
 
@@ -46,26 +52,40 @@ def predict_with_tree(tree_id: str) -> Response:
     return _answer(parts().trees.candidate(tree_id))
 
 
-@routes.add("POST", "/models/<name>/versions/<int:version>/predict", access="predict", **_DESCRIBED)
-@routes.add("POST", "/models/<name>/predict", access="predict", **_DESCRIBED)
+@routes.add("POST", "/models/<name>/versions/<int:version>/predict", **_OF_A_MODEL)
+@routes.add("POST", "/models/<name>/predict", **_OF_A_MODEL)
 def predict_with_model(name: str, version: int | None = None) -> Response:
     """Predict with a model.
 
-    Records are answered in JSON and a file in CSV, unless Accept asks for the other.
+    Records are answered in JSON and a file in CSV, unless Accept asks for the other. If the
+    model keeps a log, the decisions are stored first, and 503 says that they could not be.
     """
-    return _answer(parts().trees.model(name, version))
+    return _answer(*asked_model(name, version))
+
+
+def asked_model(name: str, version: int | None) -> tuple[LoadedTree, bytes | None]:
+    """The version that answers, and the request's key for retries.
+
+    A retry is answered by the version that answered first, whatever has been published since.
+    """
+    tree, key = parts().trees.model(name, version), retry_key(request.environ, g.observation)
+    if tree.log is None or key is None or version is not None:
+        return tree, key
+    earlier = parts().store.decisions.receipt(tree.log, key)
+    return (tree if earlier is None else parts().trees.model(name, earlier.version)), key
 
 
 def check_trial(options: PredictOptions) -> None:
-    """Else a caller could keep real decisions out of a model's traffic."""
-    if options.trial and g.access != "full":
-        raise Forbidden("Only a key of MCTREE_API_KEYS may set trial. Leave it out.")
+    """Else a caller could keep real decisions out of a model's traffic and its log."""
+    if options.trial and caller().role == "predict":
+        raise Forbidden("A key with the role predict may not set trial. Leave it out.")
 
 
-def _answer(tree: LoadedTree) -> Response:
+def _answer(tree: LoadedTree, key: bytes | None = None) -> Response:
     as_csv = _wants_csv(by_default=not request.is_json)
     bound, options = _from_records(tree, as_csv) if request.is_json else _from_file(tree)
     batch = Batch(tree, bound, options, parts(), g.observation)
+    batch.store(key)
     if not as_csv:
         return reply_in_pieces(batch.as_json(), _JSON)
     response = reply_in_pieces(batch.as_csv(), _CSV)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from mctree.errors import Invalid, OverLimit, suggest
 from mctree.limits import Limits
-from mctree.model.outcomes.answers import Answers, Output
+from mctree.model.outcomes.answers import Output
 from mctree.model.rows import label_key
 from mctree.validation import as_invalid
 from mctree_service.http.bodies import as_object
@@ -58,25 +58,29 @@ def read_request(body: Any, limits: Limits) -> InferRequest:
         raise as_invalid(error) from None
 
 
-def answer(
+def prepare(
     tree: LoadedTree,
     asked: InferRequest,
     binary: bytes,
     limits: Limits,
     parts: Wiring,
     observation: Observation,
-) -> Iterator[bytes]:
-    """The reply's JSON, in pieces. `binary` is what followed the request's JSON."""
-    outputs, options = _wanted_outputs(asked, tree.predictor.answers), asked.options
+) -> tuple[Batch, Iterator[bytes]]:
+    """The batch, and the pieces of the reply's JSON, none of which is made yet.
+
+    `binary` is what followed the request's JSON.
+    """
+    outputs, options = _wanted_outputs(asked, tree), asked.options
     records = tensors.as_records(asked.inputs, binary, limits)
     bound = tree.binder.records(records, limits, **options.for_binder())
-    batch = Batch(tree, replace(bound, source=()), options, parts, observation)
-    return _reply(batch, outputs, observation.request_id if asked.id is None else asked.id)
+    batch = Batch(tree, bound, options, parts, observation)
+    return batch, _reply(batch, outputs, observation.request_id if asked.id is None else asked.id)
 
 
-def _wanted_outputs(asked: InferRequest, answers: Answers) -> list[dict[str, Any]]:
+def _wanted_outputs(asked: InferRequest, tree: LoadedTree) -> list[dict[str, Any]]:
     """Their metadata, each once."""
-    offered = {output["name"]: output for output in tensors.output_metadata(answers)}
+    answers, is_logged = tree.predictor.answers, tree.log is not None
+    offered = {output["name"]: output for output in tensors.output_metadata(answers, is_logged)}
     sent = {tensor.name for tensor in asked.inputs}
     lacking = {name for name, column in answers.row_outputs.items() if column not in sent}
     usual = [name for name in offered if name not in lacking]
@@ -89,7 +93,8 @@ def _wanted_outputs(asked: InferRequest, answers: Answers) -> list[dict[str, Any
 
 
 def _reply(batch: Batch, outputs: Sequence[dict[str, Any]], request_id: str) -> Iterator[bytes]:
-    tree, model = batch.tree, batch.tree.model or {}
+    tree, model, decision_ids = batch.tree, batch.tree.model or {}, batch.decision_ids()
+    batch.bound = replace(batch.bound, source=())  # the input is not echoed
     about = {"model_name": model["name"], "model_version": str(model["version"]), "id": request_id}
     yield encode({**about, "parameters": {"tree_id": tree.tree_id}}).removesuffix(b"}}\n")
     leaf_ids: list[int] = []
@@ -105,6 +110,7 @@ def _reply(batch: Batch, outputs: Sequence[dict[str, Any]], request_id: str) -> 
     yield b'}"},"outputs":[' if is_warned else b'},"outputs":['
     by_leaf = {output.name: output for output in tree.predictor.answers.outputs}
     by_row: dict[str, list[Any]] = {"explanation": texts, **tree.predictor.by_row(batch.bound.rows)}
+    by_row["decision_id"] = list(decision_ids or ())
     for place, metadata in enumerate(outputs):
         tensor = {**metadata, "shape": [len(leaf_ids), *metadata["shape"][1:]]}
         if (output := by_leaf.get(tensor["name"])) is None:

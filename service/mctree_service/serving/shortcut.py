@@ -1,7 +1,8 @@
 """Answers the commonest request, a few rows of JSON to predict, without Flask or a thread.
 
 Those cost more than the prediction does. Whatever is unusual, slow or wrong is left to Flask, so
-every error is still worded in one place.
+every error is still worded in one place. But once its decisions may have been stored, a request is
+never passed on.
 """
 
 import math
@@ -13,7 +14,7 @@ from mctree.tables import parse_json
 from mctree_service.http.observation import OBSERVATION, Observation
 from mctree_service.http.operations import Operation
 from mctree_service.http.spooling import SMALL_BODY
-from mctree_service.serving import handler, inference
+from mctree_service.serving import entries, handler, inference
 from mctree_service.tree_cache import LoadedTree
 from mctree_service.wiring import Wiring
 
@@ -25,7 +26,7 @@ _TYPES = frozenset(
 _MOST_ROWS = 32
 _MOST_NAMES_COMPARED = 256  # an unknown field may be any tested column, misspelt
 
-_Pieces = Iterator[bytes] | None
+_Prepared = tuple[handler.Batch, Iterator[bytes]] | None
 
 
 def applies(operation: Operation, environ: WSGIEnvironment) -> bool:
@@ -40,39 +41,44 @@ def applies(operation: Operation, environ: WSGIEnvironment) -> bool:
     )
 
 
-def answer(
+async def answer_quickly(
     parts: Wiring,
     operation: Operation,
     place: Mapping[str, Any],
     body: bytes,
-    observation: Observation,
+    environ: WSGIEnvironment,
 ) -> bytes | None:
-    tree = parts.trees.loaded(**place)
+    tree, observation = parts.trees.loaded(**place), environ[OBSERVATION]
     if tree is None or len(body) > SMALL_BODY:
         return None
     try:
-        pieces = _ANSWERS[operation.json](
-            tree, parse_json(body, parts.settings), parts, observation
-        )
-        return None if pieces is None else b"".join(pieces)
+        asked = parse_json(body, parts.settings)
+        if (prepared := _ANSWERS[operation.json](tree, asked, parts, observation)) is None:
+            return None
+        batch, pieces = prepared
+        if not batch.is_logged:
+            return b"".join(pieces)
+        entry = batch.entry(entries.retry_key(environ, observation))
     except Exception:
         return None
+    return b"".join(pieces) if await batch.store_soon(entry) else None
 
 
-def _predict(tree: LoadedTree, body: Any, parts: Wiring, observation: Observation) -> _Pieces:
+def _predict(tree: LoadedTree, body: Any, parts: Wiring, observation: Observation) -> _Prepared:
     records, options = handler.read_request(body)
     if not _is_quick(tree, len(records), set().union(*records), options):
         return None
     bound = tree.binder.records(records, parts.settings, **options.for_binder())
-    return handler.Batch(tree, bound, options, parts, observation).as_json()
+    batch = handler.Batch(tree, bound, options, parts, observation)
+    return batch, batch.as_json()
 
 
-def _infer(tree: LoadedTree, body: Any, parts: Wiring, observation: Observation) -> _Pieces:
+def _infer(tree: LoadedTree, body: Any, parts: Wiring, observation: Observation) -> _Prepared:
     asked = inference.read_request(body, parts.settings)
     n_rows, names = math.prod(asked.inputs[0].shape[:1]), {one.name for one in asked.inputs}
     if not _is_quick(tree, n_rows, names, asked.options):
         return None
-    return inference.answer(tree, asked, b"", parts.settings, parts, observation)
+    return inference.prepare(tree, asked, b"", parts.settings, parts, observation)
 
 
 def _is_quick(
@@ -81,21 +87,11 @@ def _is_quick(
     return (
         n_rows <= _MOST_ROWS
         and not (options.counterfactuals or options.trial)
-        and len(names - tree.names) * max(tree.n_tested, 1) <= _MOST_NAMES_COMPARED
+        and len(names - tree.binder.names) * max(tree.n_tested, 1) <= _MOST_NAMES_COMPARED
     )
 
 
-_ANSWERS: dict[Any, Callable[[LoadedTree, Any, Wiring, Observation], _Pieces]] = {
+_ANSWERS: dict[Any, Callable[[LoadedTree, Any, Wiring, Observation], _Prepared]] = {
     handler.PredictRequest: _predict,
     inference.InferRequest: _infer,
 }
-
-
-async def answer_quickly(
-    parts: Wiring,
-    operation: Operation,
-    place: Mapping[str, Any],
-    body: bytes,
-    environ: WSGIEnvironment,
-) -> bytes | None:
-    return answer(parts, operation, place, body, environ[OBSERVATION])

@@ -38,19 +38,22 @@ class Tensor(BaseModel):
     data: list[Any] | None = None
 
 
-def input_metadata(answers: Answers) -> list[dict[str, Any]]:
+def input_metadata(answers: Answers, id_column: str | None) -> list[dict[str, Any]]:
     features = answers.schema.features
+    ids = {id_column} - {None, *(feature.name for feature in features)}
     return [
         *(_metadata(f.name, "FP64" if f.kind == "numeric" else "BYTES") for f in features),
         *(_metadata(column, "FP64") for column in answers.row_outputs.values()),
+        *(_metadata(str(column), "BYTES") for column in ids),
     ]
 
 
-def output_metadata(answers: Answers) -> list[dict[str, Any]]:
+def output_metadata(answers: Answers, is_logged: bool) -> list[dict[str, Any]]:
     return [
         *(_metadata(o.name, _datatype(o), len(o.parts)) for o in answers.outputs),
         *(_metadata(name, "FP64") for name in answers.row_outputs),
         _metadata("explanation", "BYTES"),
+        *([_metadata("decision_id", "BYTES")] if is_logged else []),
     ]
 
 
