@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SEED = 7
+FIRST_APPLICANT = 1001
 GAP_SHARES = {"income": 0.04, "credit_score": 0.02, "employment": 0.02, "lactate": 0.05}
 
 Columns = dict[str, NDArray[np.generic]]
@@ -117,6 +118,17 @@ def write(name: str) -> None:
     for column, share in GAP_SHARES.items():
         if column in cells:
             cells[column][rng.random(len(cells[column])) < share] = ""
+    write_cells(name, cells)
+    if name == "later_loans.csv":  # again, as a lender comes to know them
+        repaid = cells.pop("repaid")
+        ids = {
+            "applicant": np.char.add("A-", (FIRST_APPLICANT + np.arange(len(repaid))).astype(str))
+        }
+        write_cells("applications.csv", ids | cells)
+        write_cells("outcomes.csv", ids | {"repaid": repaid})
+
+
+def write_cells(name: str, cells: dict[str, NDArray[np.str_]]) -> None:
     with Path(__file__).with_name(name).open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(cells)
