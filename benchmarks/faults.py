@@ -2,6 +2,9 @@
 
 A job that loses its worker three times fails by design, so a worker is spared while it holds a
 job that has lost two. The jobs come in waves, and the idle children are killed between them.
+
+Then a logged model is asked without pause while its APIs and PostgreSQL are killed, and every
+answer that arrived is looked for in its log.
 """
 
 import random
@@ -15,6 +18,7 @@ import click
 import psutil
 import sqlalchemy as sa
 
+from benchmarks.decision_faults import log_survives
 from mctree.store import Database
 from mctree.store.attempts import MAX_LOSSES
 from mctree.store.sql_tables import jobs
@@ -100,7 +104,15 @@ class Saboteur:
 @click.option("--jobs", "n_jobs", default=300)
 @click.option("--seed", default=0)
 @click.option("--embedded-broker", is_flag=True, help="SQLite instead of Redis.")
-def main(n_jobs: int, seed: int, embedded_broker: bool) -> None:
+@click.option("--log-seconds", default=60, help="How long the logged model is asked.")
+def main(n_jobs: int, seed: int, embedded_broker: bool, log_seconds: int) -> None:
+    are_jobs_right = not n_jobs or jobs_survive(n_jobs, seed, embedded_broker)
+    is_log_right = not log_seconds or log_survives(log_seconds, seed)
+    if not (are_jobs_right and is_log_right):
+        raise SystemExit(1)
+
+
+def jobs_survive(n_jobs: int, seed: int, embedded_broker: bool) -> bool:
     with ExitStack() as stack:
         site, postgres, redis = production_site(stack, {"MCTREE_LEASE_S": str(LEASE_S)})
         if embedded_broker:
@@ -141,8 +153,7 @@ def main(n_jobs: int, seed: int, embedded_broker: bool) -> None:
     for recipe, attempts, stop_reason in differing:
         print(f"  differs: {recipe}, at attempt {attempts}, stopped by {stop_reason}")
     print(f"{partial} partial datasets were stored")
-    if twice or partial or min(succeeded, exact) < n_jobs:
-        raise SystemExit(1)
+    return not (twice or partial) and min(succeeded, exact) == n_jobs
 
 
 def _kill_children(worker: Process) -> None:

@@ -1,4 +1,6 @@
-"""Prediction speed and memory, beside MLServer's and a release's, and under strain. Needs wrk.
+"""Prediction speed, with and without a log, beside MLServer's and a release's. Needs wrk.
+
+It goes on to memory, to speed under strain, and to a long log.
 
 MLServer pins old libraries, so it lives in an environment of its own, which
 docs/benchmarks/service.md shows how to make.
@@ -7,14 +9,12 @@ docs/benchmarks/service.md shows how to make.
 import json
 import statistics
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import click
 import httpx
@@ -22,25 +22,18 @@ import numpy as np
 import psutil
 from sklearn.datasets import make_classification
 
+from benchmarks.long_log import show_long_log
+from benchmarks.wrk import NEW_CASE, Target, load
 from tests.support.jobs import Json, serve_greedy_tree
-from tests.support.processes import Endpoint, Process, free_port, mctree_of, wait_for
-from tests.support.servers import sqlite_site
+from tests.support.logs import start_log
+from tests.support.processes import Deployment, Endpoint, Process, free_port, mctree_of, wait_for
+from tests.support.servers import production_site, sqlite_site
 from tests.support.sockets import begin_post
 
 N_FEATURES, N_LEAVES, ROUNDS = 20, 16, 3
 
 _PREDICT = "/models/tree/predict"
 _JSON = {"Content-Type": "application/json"}
-_WRK_SCRIPT = """
-wrk.method = "%s"
-wrk.body = %s
-wrk.headers["Content-Type"] = "application/json"
-function done(summary, latency)
-  local e = summary.errors
-  io.write(string.format("\\n%%d %%d %%d %%d\\n", summary.requests, summary.duration,
-    latency:percentile(99), e.connect + e.read + e.write + e.status + e.timeout))
-end
-"""
 _FIT_CART = """
 import sys, joblib, numpy
 from sklearn.tree import DecisionTreeClassifier
@@ -48,30 +41,6 @@ table = numpy.load("table.npz")
 tree = DecisionTreeClassifier(max_leaf_nodes=int(sys.argv[1])).fit(table["x"], table["y"])
 joblib.dump(tree, "model.joblib")
 """
-
-
-class Target(NamedTuple):
-    url: str
-    body: Json | None
-
-
-class Load(NamedTuple):
-    requests: int
-    per_second: float
-    p99_ms: float
-
-
-def load(target: Target, connections: int, seconds: int) -> Load:
-    asked = ("POST", f"[==[{json.dumps(target.body)}]==]") if target.body else ("GET", "nil")
-    with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
-        script.write(_WRK_SCRIPT % asked)
-        script.flush()
-        command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", script.name, target.url]
-        printed = subprocess.check_output(command, text=True)
-    requests, microseconds, p99, errors = map(int, printed.splitlines()[-1].split())
-    if errors:
-        raise click.ClickException(f"{errors} requests to {target.url} failed.")
-    return Load(requests, requests / microseconds * 1e6, p99 / 1000)
 
 
 @contextmanager
@@ -114,7 +83,7 @@ def compare(targets: dict[str, Target], seconds: int) -> None:
         for name, loads in zip(targets, zip(*rounds, strict=True), strict=True):
             rate = statistics.median(one.per_second for one in loads)
             p99 = statistics.median(one.p99_ms for one in loads)
-            print(f"{name:22} {connections:2} connections {rate:8,.0f} a second, p99 {p99:.2f} ms")
+            print(f"{name:26} {connections:2} connections {rate:8,.0f} a second, p99 {p99:.2f} ms")
 
 
 def show_memory(target: Target, processes: list[psutil.Process]) -> None:
@@ -166,14 +135,22 @@ def show_strain(name: str, targets: dict[str, Target], seconds: int) -> None:
             print(f"{name}: {asked} p99 {one.p99_ms:.1f} ms, of {one.requests:,}")
 
 
-def serve_tree(stack: ExitStack, release: Path, labelled: list[Json]) -> tuple[Endpoint, Process]:
+def serve_tree(site: Deployment, labelled: list[Json]) -> tuple[Endpoint, Process]:
     """One API process, which serves a greedy tree as the model `tree`."""
-    site = stack.enter_context(sqlite_site(mctree_of(release.absolute())))
     (api, process), worker = site.api(), site.worker()
     largest = serve_greedy_tree(api, "tree", labelled, N_LEAVES)
     worker.stop()
     print(f"A tree of {largest['n_leaves']} leaves; records of {N_FEATURES} numbers.")
     return api, process
+
+
+def log_beside(api: Endpoint, record: Json) -> Target:
+    """Serves the same tree as the model `logged`. Every request is of a new case."""
+    tree_id = api.client.get("/models/tree").json()["tree_id"]
+    api.client.put("/models/logged", json={"tree_id": tree_id}).raise_for_status()
+    start_log(api, "logged")
+    body = {"records": [{"case": NEW_CASE, **record}]}
+    return Target(f"{api.url}/api/v1/models/logged/predict", body)
 
 
 @click.command(help=__doc__)
@@ -183,7 +160,10 @@ def serve_tree(stack: ExitStack, release: Path, labelled: list[Json]) -> tuple[E
 )
 @click.option("--seconds", default=3, help="Length of each round of load.")
 @click.option("--strain/--no-strain", default=True, help="Go on to memory and strain.")
-def main(mlserver: Path | None, release: Path | None, seconds: int, strain: bool) -> None:
+@click.option("--decisions", default=5_000_000, help="The length of the long log; 0 skips it.")
+def main(
+    mlserver: Path | None, release: Path | None, seconds: int, strain: bool, decisions: int
+) -> None:
     x, y = make_classification(10_000, N_FEATURES, n_informative=10, random_state=0)
     x = x.round(4)
     records = [{f"x{i}": value for i, value in enumerate(row)} for row in x.tolist()]
@@ -193,11 +173,19 @@ def main(mlserver: Path | None, release: Path | None, seconds: int, strain: bool
         return Target(f"{api.url}/api/v1{_PREDICT}", {"records": records[:1]})
 
     with ExitStack() as stack:
-        api, process = serve_tree(stack, Path(sys.executable), labelled)
+        sites = {
+            "SQLite": stack.enter_context(sqlite_site()),
+            "PostgreSQL": production_site(stack, {})[0],
+        }
+        served = {name: serve_tree(site, labelled) for name, site in sites.items()}
+        logged = {name: log_beside(api, records[0]) for name, (api, _) in served.items()}
+        api, process = served["SQLite"]
         targets = {"mctree, explained": single(api)}
+        targets |= {f"logged on {name}": target for name, target in logged.items()}
         with ExitStack() as peers:
             if release is not None:
-                targets["the release, explained"] = single(serve_tree(peers, release, labelled)[0])
+                site = peers.enter_context(sqlite_site(mctree_of(release.absolute())))
+                targets["the release, explained"] = single(serve_tree(site, labelled)[0])
             if mlserver is not None:
                 folder = Path(peers.enter_context(tempfile.TemporaryDirectory()))
                 np.savez(folder / "table.npz", x=x, y=y)
@@ -207,14 +195,17 @@ def main(mlserver: Path | None, release: Path | None, seconds: int, strain: bool
                     url, {"inputs": [{**row, "data": x[0].tolist()}]}
                 )
             compare(targets, seconds)
-        if not strain:
-            return
-        show_memory(single(api), process.descendants())
-        small = {"/health/live": Target(f"{api.url}/health/live", None), "prediction": single(api)}
-        with stalled(api, 200):
-            show_strain("200 stalled connections", small, seconds)
-        with busy(api, records * 10, 8):
-            show_strain("8 batches of 100,000 records", small, 6 * seconds)
+        if strain:
+            show_memory(single(api), process.descendants())
+            live = Target(f"{api.url}/health/live", None)
+            small = {"/health/live": live, "prediction": single(api)}
+            with stalled(api, 200):
+                show_strain("200 stalled connections", small, seconds)
+            with busy(api, records * 10, 8):
+                show_strain("8 batches of 100,000 records", small, 6 * seconds)
+        for name, site in sites.items() if decisions else ():
+            print(f"A log of {decisions:,} decisions on {name}:")
+            show_long_log(site, served[name][0], logged[name], decisions, seconds)
 
 
 if __name__ == "__main__":
