@@ -7,6 +7,7 @@ from mctree.model.alternatives import Alternatives, loss
 from mctree.model.feature_costs import lenient_cap, path_costs
 from mctree.model.quality.metrics import OBJECTIVES
 from mctree.store.filters import Filters
+from mctree.store.ids import tree_id
 from mctree.store.records import Job, StoredTree
 from mctree_service.shapes.trees import Alternative, AlternativeList, Coverage
 from mctree_service.wiring import parts
@@ -17,37 +18,33 @@ COVERED = Coverage(searched=True, search_with=None)
 def alternatives(job: Job) -> AlternativeList:
     assert job.options.objective is not None, "a job's options are resolved"
     candidates, metric = parts().store.candidates, OBJECTIVES[job.options.objective].metric
-    items: list[Alternative] = []
-    for search, agreement in candidates.further_searches(job).items():
-        if search.without is None:
+    best, items = candidates.recommended(job), list[Alternative]()
+    for (without, _), agreement in candidates.further_searches(job).items():
+        if without is None or best is None:
             continue
-        best = candidates.recommended(job)
-        other = candidates.best(job, Filters(exclude_features=[search.without]))
-        if best is None or other is None:
-            continue
-        scores = best.metrics, other.summary["metrics"]
-        items.append(
-            {
-                "without": other.schema.features[search.without].name,
-                "tree": other.summary,
-                "loss": loss(metric, "train", *scores),
-                "test_loss": loss(metric, "test", *scores),
-                "agreement": agreement,
-            }
-        )
+        for other in candidates.page(job, Filters(exclude_features=[without]), 1, None).items:
+            items.append(
+                {
+                    "without": candidates.schema(job).features[without].name,
+                    "tree": other,
+                    "loss": loss(metric, "train", best.metrics, other["metrics"]),
+                    "test_loss": loss(metric, "test", best.metrics, other["metrics"]),
+                    "agreement": agreement,
+                }
+            )
     return {"items": items, "metric": metric}
 
 
 def alternatives_of(stored: StoredTree) -> Alternatives | None:
     """For the report of one of a job's trees."""
     job = stored.job
-    found, best = alternatives(job), parts().store.candidates.best(job, Filters())
+    found, best = alternatives(job), parts().store.candidates.recommended(job)
     if not found["items"] or best is None:
         return None
     return {
         "metric": found["metric"],
-        "n_leaves": best.tree.n_leaves,
-        "is_recommended": stored.summary["id"] == best.summary["id"],
+        "n_leaves": best.n_leaves,
+        "is_recommended": stored.summary["id"] == tree_id(job.id, job.recommended_seq or 0),
         "items": [
             {
                 "without": item["without"],

@@ -71,6 +71,11 @@ def test_the_late_rows_of_earlier_people_are_on_neither_side():
     assert len(settled(loans, group_column=False).split.test) == 20
 
 
+def test_a_test_period_without_events_is_pointed_out():
+    found = settled(LOANS.assign(when=np.arange(100), y=[0, 1] * 40 + [0] * 20))
+    assert any("test rows have no case of 1" in warning["message"] for warning in found.warnings)
+
+
 def test_a_count_is_so_many_rows():
     loans = LOANS.assign(when=np.arange(100), n=[1] * 99 + [25])
     assert settled(loans, count_column="n").split.test.tolist() == [99] * 25

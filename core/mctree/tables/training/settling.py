@@ -53,7 +53,7 @@ def settle(
             split, more = kept, [*of_kept, REPEATS_WITHOUT_IGNORED]
     warnings += more
     if timeline is not None:
-        _check_earlier_rows(plan, cases, split.train)
+        warnings += _check_periods(plan, cases, split)
 
     assert options.objective is not None
     least_leaf = options.min_leaf_rows or default_leaf_rows(
@@ -115,11 +115,18 @@ def _random_rows(
     return held, warnings
 
 
-def _check_earlier_rows(plan: Plan, cases: Indexes, train: Indexes) -> None:
-    """A random split leaves training something of every outcome. A split by time may not."""
-    if lack := plan.target.lacks(train, cases):
-        finding = f"The {counted(len(train), 'row')} before the test rows have {lack}."
+def _check_periods(plan: Plan, cases: Indexes, split: Split) -> list[Notice]:
+    """A random split gives each side its share of every outcome. A split by time may not."""
+    if lack := plan.target.lacks(split.train, cases):
+        finding = f"The {counted(len(split.train), 'row')} before the test rows have {lack}."
         raise refused("order_column", f"{finding} Lower test_fraction, or split at random.")
+    if len(split.test) and (lack := plan.target.lacks(split.test, cases)):
+        message = (
+            f"The test rows have {lack}, so their figures say little. If the latest outcomes are "
+            "not known yet, leave those rows' target empty."
+        )
+        return [notice("uneven_test_rows", message)]
+    return []
 
 
 def _repeating_identifiers(table: Table, options: JobOptions) -> list[int]:

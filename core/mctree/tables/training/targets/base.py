@@ -50,9 +50,9 @@ class Target(ABC):
     def tallied(self, cases: Indexes) -> Indexes | None:
         """The number of each case's outcome, if they are few enough for a cross-tabulation."""
 
-    def lacks(self, train: Indexes, cases: Indexes) -> str | None:
-        """What the training rows among the cases lack for a tree to be learned, as a phrase."""
-        return self.outcome.scoring.nothing_to_learn(self.rows.take(train))
+    def lacks(self, some: Indexes, cases: Indexes) -> str | None:
+        """What some of the cases have, such as "no event", if that is too little for a tree."""
+        return self.outcome.scoring.nothing_to_learn(self.rows.take(some))
 
     def strata(self, cases: Indexes) -> Indexes:
         return self.outcome.strata(self.rows.take(cases))

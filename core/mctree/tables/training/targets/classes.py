@@ -86,8 +86,8 @@ class ClassTarget(Target):
         rare = _rare_classes(self._column.name, self._found, sizes)
         return rare + _measured_target(self._column, self._found)
 
-    def lacks(self, train: Indexes, cases: Indexes) -> str | None:
-        absent = np.flatnonzero((self._sizes(cases) > 0) & (self._sizes(train) == 0))
+    def lacks(self, some: Indexes, cases: Indexes) -> str | None:
+        absent = np.flatnonzero((self._sizes(cases) > 0) & (self._sizes(some) == 0))
         labels = [self.outcome.labels[index] for index in absent]
         return f"no case of {quote_all(labels)}" if labels else None
 
