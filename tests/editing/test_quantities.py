@@ -53,3 +53,20 @@ def test_a_start_tree_must_keep_the_directions(example):
     assert started("increasing").n_leaves == 2
     with pytest.raises(Invalid, match=r"^start_tree: .*whose value breaks"):
         started("decreasing")
+
+
+def test_a_leafs_share_goes_by_weight_and_exposure(example):
+    example = example.weighted()
+    frame, problem = example.frame[: len(example.frame) * 3 // 4], example.problem()
+    sizes = frame["weight"] * frame.get("years", 1)
+    share = sizes[frame[example.features[0]] < example.threshold].sum() / sizes.sum()
+    for floor, expected in (share, []), (share + 1e-6, ["breaks_min_leaf_share"]):
+        options = JobOptions(**example.options, min_leaf_share=floor)
+        tree = own_tree(stump(example), problem, options)
+        assert [w["code"] for w in broken_constraints(tree, problem.schema, options)] == expected
+
+
+def test_a_start_tree_with_too_small_a_leaf_is_refused(example):
+    options = JobOptions(**example.options, min_leaf_share=0.45, start_tree=stump(example))
+    with pytest.raises(Invalid, match=r"^start_tree: Leaf 1 .* min_leaf_share is 0.45"):
+        build_problem(read(example.records), options, LIMITS)

@@ -157,3 +157,40 @@ def test_the_editor_is_offered_every_feature(api, job):
     features = {f["name"]: f for f in get(api, f"/jobs/{job['id']}/features")["items"]}
     assert features.keys() == {"age", "dose", "ward", "pulse", "smoker"}
     assert sorted(features["smoker"]["categories"]) == ["no", "yes"]
+
+
+def leaves(node):
+    """Each one's label, and the label that was fixed."""
+    if "test" in node:
+        return leaves(node["yes"]) + leaves(node["no"])
+    return [(node["label"], node.get("fixed_label"))]
+
+
+def test_only_the_labels_that_an_author_gave_are_marked_as_fixed(api, risk_job):
+    plain = save(api, risk_job, tree=STUMP)
+    assert leaves(plain["tree"]["root"]) == [("well", None), ("ill", None)]
+    for copied in {"parent_id": plain["id"]}, {"tree": plain["tree"]}:
+        assert count(api, risk_job, **copied)["tree"] == plain["tree"]
+    plain["tree"]["root"]["no"]["label"] = "well"
+    overridden = count(api, risk_job, tree=plain["tree"])
+    assert leaves(overridden["tree"]["root"]) == [("well", None), ("well", "well")]
+    fixed = save(api, risk_job, tree=STUMP | {"yes": {"label": "well"}})
+    for shown in get(api, f"/trees/{fixed['id']}"), count(api, risk_job, parent_id=fixed["id"]):
+        assert leaves(shown["tree"]["root"]) == [("well", "well"), ("ill", None)]
+
+
+def test_a_fixed_label_is_kept_beneath_a_cut_off(api, risk_job):
+    fixed = save(api, risk_job, tree=STUMP | {"yes": {"label": "ill"}})
+    cut = save(api, risk_job, parent_id=fixed["id"], threshold=0.99)
+    assert leaves(get(api, f"/trees/{cut['id']}")["tree"]["root"]) == [
+        ("well", "ill"),
+        ("well", None),
+    ]
+
+
+def test_a_leafs_listed_probability_as_the_cut_off_approves_its_share_below(api, risk_job):
+    parent = get(api, f"/trees/{risk_job['recommended_tree_id']}")
+    for row in parent["risk_table"]:
+        cut = count(api, risk_job, parent_id=parent["id"], threshold=row["probability"])
+        approved = sum(rule["n"] for rule in cut["rules"] if rule["label"] == "well")
+        assert approved / risk_job["split"]["n_train"] == pytest.approx(row["train"]["share_below"])
