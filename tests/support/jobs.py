@@ -72,7 +72,9 @@ def upload(api: Endpoint, records: list[Json]) -> str:
 
 def submit(api: Endpoint, dataset_id: str, **options: Any) -> str:
     """Without the further searches, which take time, unless `alternatives` is given."""
-    usual = {"dataset_id": dataset_id, "target": "outcome", "alternatives": False}
+    usual: Json = {"dataset_id": dataset_id, "target": "outcome"}
+    if options.get("method", "frontier") == "frontier":  # benchmarks ask earlier releases too
+        usual["alternatives"] = False
     reply = api.client.post("/jobs", json=usual | options)
     assert reply.status_code == 202, reply.text
     return str(reply.json()["id"])
