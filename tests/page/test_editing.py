@@ -1,6 +1,7 @@
 """A user's own tree: edited, written from nothing, or brought in."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -10,8 +11,10 @@ from tests.page.steps import (
     field,
     job_shown,
     link,
+    numbers_in,
     open_job,
     open_tab,
+    percent,
     region,
     train,
     tree_heading,
@@ -56,8 +59,8 @@ def test_a_tree_is_edited_saved_published_and_asked(page, service, risk_job, edi
     field(page, "Threshold").fill("620,5")
     expect(page.get_by_text("not applied yet")).to_be_visible()
     button(page, "Apply").click()
-    expect(node(page, "credit_score < 620.5")).to_contain_text("was 228")
-    node(page, "credit_score < 620.5").click()
+    expect(node(page, "credit_score below 620.5")).to_contain_text("was 228")
+    node(page, "credit_score below 620.5").click()
     button(page, "Prune to a leaf").click()
     expect(nodes(page)).to_have_count(5)
     expect(field(page, "Cut-off (%)")).to_have_count(0)
@@ -92,8 +95,59 @@ def test_a_tree_is_edited_saved_published_and_asked(page, service, risk_job, edi
         expect(page.locator(".answer")).to_have_text(f"repaid: {answer}")
 
 
+def saved_tree(page, service):
+    button(page, "Save").click()
+    expect(tree_heading(page)).to_contain_text("Your own")
+    return service.client.get(f"/trees/{re.search('tree=([^&]+)', page.url)[1]}").json()
+
+
+def test_only_fixed_labels_stay_and_save_takes_what_is_typed(page, service, risk_job, editor):
+    open_job(page, risk_job, f"tree={editor['id']}&max_depth=3")
+    link(page, "Edit").click()
+    expect(link(page, "Predicting repaid")).to_have_attribute("href", re.compile("max_depth=3"))
+    fixed = page.locator(".leaf", has=page.locator(".badge", has_text="fixed"))
+    page.locator(".leaf").first.click()
+    field(page, "Answer").select_option("yes")
+    expect(fixed).to_have_count(1)
+    field(page, "Event").select_option("no")
+    page.get_by_role("radio", name="Cut under leaf").first.click()
+    expect(fixed).to_have_count(0)
+    button(page, "Remove the cut-off").click()
+    expect(fixed.locator(".swatched")).to_have_text(["yes"])
+    saved_tree(page, service)
+    expect(field(page, "Most questions")).to_have_value("3")
+
+    # Nearly all of this leaf repaid once its test is moved, so its label must turn.
+    link(page, "Edit").click()
+    expect(node(page, "debt_percent").last.locator(".swatched")).to_have_text("no")
+    node(page, "credit_score").last.click()
+    field(page, "Threshold").fill("1")
+    root = saved_tree(page, service)["tree"]["root"]
+    assert root["no"]["test"]["threshold"] == 1
+    assert (root["no"]["no"]["label"], root["yes"]["yes"]["label"]) == ("yes", "yes")
+    expect(fixed).to_have_count(1)
+
+
+def test_a_cut_off_is_typed_as_it_is_shown_or_chosen_by_approval_rate(page, service, editor):
+    leaves = editor["risk_table"]
+    field(page, "Event").select_option("no")
+    open_tab(page, "By approval rate")
+    approved = leaves[1]["train"]["share_below"]
+    field(page, "Approve at least (%)").fill(f"{100 * approved - 1:.0f}")
+    button(page, "Set the cut-off").click()
+    expect(page.get_by_role("radio", name="Cut under leaf").nth(1)).to_be_checked()
+    shown = numbers_in(page.get_by_text("of the training rows below it"))[1:]
+    assert shown == [percent(approved), percent(leaves[1]["train"]["rate_below"])]
+
+    risks = [leaf["probability"] for leaf in leaves]
+    rounded_up = next(risk for risk in risks if round(risk, 3) > risk)
+    open_tab(page, "By risk")
+    field(page, "Cut-off (%)").fill(f"{rounded_up:.1%}")
+    assert saved_tree(page, service)["threshold"] == pytest.approx(rounded_up - 1e-4, abs=1e-4)
+
+
 def test_edits_outlast_a_reload_and_can_be_undone(page, editor):
-    node(page, "income < 55").click()
+    node(page, "income below 55").click()
     field(page, "Column").select_option("housing")
     page.get_by_role("checkbox", name="own").check()
     button(page, "Split").click()
@@ -114,7 +168,7 @@ def test_edits_outlast_a_reload_and_can_be_undone(page, editor):
 
 
 def test_the_top_is_kept_and_the_rest_searched_again(page, service, editor):
-    node(page, "credit_score < 618.5").click()
+    node(page, "credit_score at most 618").click()
     button(page, "Keep to here, search the rest").click()
     expect(page.get_by_text("starts with the 2 tests that you fixed")).to_be_visible()
     train(page)
@@ -130,7 +184,10 @@ def test_a_trees_json_is_brought_in(page, service, risk_job, refusals):
     link(page, "Write or bring in a tree").click()
     for text, complaint in (
         ("{tree", "not JSON"),
-        (json.dumps(split("age", 30, split("incme", 1))), "Did you mean 'income'"),
+        (
+            json.dumps(split("age", 30, split("incme", 1))),
+            re.compile("^In the first branch: .*Did you mean 'income'"),
+        ),
     ):
         field(page, "The tree’s JSON").fill(text)
         button(page, "Bring it in").click()
@@ -143,6 +200,7 @@ def test_a_trees_json_is_brought_in(page, service, risk_job, refusals):
     button(page, "Bring it in").click()
     remarks = region(page, "Figures of the draft").locator(".interval")
     expect(remarks).to_have_text(["the same"] * 8)
+    expect(page.locator(".leaf .badge")).to_have_count(0)
 
     button(page, "Save").click()
     expect(tree_heading(page)).to_contain_text("Your own")

@@ -56,6 +56,11 @@ def test_corrections_add_up_and_survive_a_reload(page, service):
     field(page, "Also a gap in dose").fill("0")
     page.reload()
     file = {"name": "wards.csv", "mimeType": "text/csv", "buffer": WARDS.encode()}
+    newest = service.client.get("/datasets").json()["items"][0]
+    page.get_by_label("The file").set_input_files({**file, "buffer": f"{WARDS}1,1,a\n".encode()})
+    button(page, "Read the file again").click()
+    expect(page.get_by_role("alert")).to_contain_text("is not the file")
+    assert service.client.get("/datasets").json()["items"][0] == newest
     page.get_by_label("The file").set_input_files(file)
     read_again(page)
 
@@ -79,21 +84,34 @@ def test_a_gap_that_matches_no_cell_corrects_nothing(page):
     expect(page.locator(".facts")).not_to_contain_text("Corrected")
 
 
-def test_train_uses_the_kind_that_the_box_shows(page, service):
+def test_a_correction_is_read_before_training_and_is_then_used_up(page, service):
     choose_file(page, WARDS)
     field(page, "Read ward as").select_option("categorical")
+    expect(button(page, "Train")).to_have_count(0)
+    read_again(page)
     unfold(page, "Advanced options")
     field(page, "Method").select_option("c45")
     train(page)
     tree = service.client.get(f"/trees/{job_shown(page, service)['recommended_tree_id']}").json()
     assert [(c["name"], c["kind"]) for c in tree["columns"]] == [("ward", "categorical")]
 
+    page.go_back()
+    field(page, "Read dose as").select_option("categorical")
+    page.go_forward()
+    button(page, "Run again with changes").click()
+    expect(field(page, "Read dose as")).to_have_value("numeric")
+    page.go_back()
+    page.go_back()
+    page.go_back()
+    expect(field(page, "Read ward as")).to_have_value("numeric")
+    expect(button(page, "Train")).to_be_visible()
+
 
 def test_a_kind_waits_for_the_file_and_can_be_taken_back(page):
     choose_file(page, WARDS)
     field(page, "Read ward as").select_option("categorical")
     page.reload()
-    button(page, "Train").click()
+    button(page, "Read the file again").click()
     expect(page.get_by_role("alert")).to_contain_text("need the file")
     field(page, "Read ward as").select_option("numeric")
     expect(button(page, "Read the file again")).to_have_count(0)
@@ -148,5 +166,7 @@ def test_a_dataset_in_use_leads_to_its_jobs(page, loans_job, refusals):
     refusals.add(409)
     page.goto(f"/#/datasets/{loans_job['dataset_id']}")
     button(page, "Delete dataset").click()
-    page.get_by_role("alert").get_by_role("link").click()
+    link(page, "“Predicting repaid”").wait_for()
+    expect(page.get_by_role("alert")).not_to_contain_text("_")
+    link(page, "“Predicting repaid”").click()
     expect(page.get_by_role("heading", name="Predicting repaid")).to_be_visible()

@@ -77,6 +77,8 @@ def test_advanced_options_reach_the_job(page, service):
     field(page, "Label of credit_score").fill("Bureau score")
     page.keyboard.press("Enter")
     field(page, "Most feature cost").fill("3")
+    field(page, "Smallest leaf (%)").fill("5")
+    field(page, "Alternatives").select_option(label="Off")
     add_error_cost(page, "4,5")
     train(page)
 
@@ -85,6 +87,9 @@ def test_advanced_options_reach_the_job(page, service):
     assert (options["group_column"], options["ignore"]) == ("amount", ["housing"])
     assert (options["max_leaves"], options["max_feature_cost"]) == (8, 3)
     assert options["features"]["age"]["fixed"]
+    assert (options["min_leaf_share"], options["alternatives"]) == (0.05, False)
+    unfold(page, "Options")
+    expect(page.locator(".options")).to_contain_text("Eventno")
     assert options["features"]["credit_score"]["cost"] == 2.5
     expect(page.locator(".axes")).to_contain_text("Error cost")
     expect(page.locator(".condition", has_text="Bureau score").first).to_be_visible()
@@ -136,6 +141,7 @@ def test_a_risk_job_is_shown_and_run_again_with_changes(page, service, questions
     again = job_shown(page, service)["options"]
     assert again == {**options, "objective": "specificity", "min_recall": 0.925}
     assert job_shown(page, service)["split"] == job["split"]
+    assert job_shown(page, service)["name"] == "Renamed"
     expect(page.locator(".axes")).to_contain_text("Specificity")
 
     link(page, "Jobs").click()
@@ -161,6 +167,33 @@ def test_a_change_of_method_keeps_the_objective_and_the_costs(page, refusals):
     field(page, "Method").select_option("frontier")
     expect(page.get_by_role("alert")).to_have_count(0)
     expect(field(page, "it costs")).to_have_value("5")
+
+    field(page, "and the tree says").select_option("no")
+    button(page, "Train").click()
+    expect(page.get_by_role("alert")).to_contain_text("“Error costs”, number 1: ")
+    field(page, "Column to predict").select_option("housing")
+    expect(field(page, "it costs")).to_have_count(0)
+
+
+def test_a_lost_reply_makes_no_second_job(page, service, refusals):
+    refusals.add(502)
+
+    def lose(route):
+        route.fetch()
+        route.fulfill(status=502, body="")
+
+    open_example(page)
+    dataset_id = last_segment(page)
+    unfold(page, "Advanced options")
+    field(page, "Method").select_option("c45")
+    field(page, "Test on the latest by").select_option("age")
+    page.route("**/api/v1/jobs", lose, times=1)
+    button(page, "Train").click()
+    expect(page.get_by_role("alert")).to_be_visible()
+    page.reload()
+    train(page)
+    [job] = service.client.get("/jobs", params={"dataset_id": dataset_id}).json()["items"]
+    assert job["options"]["order_column"] == "age"
 
 
 def test_the_form_warns_of_just_what_each_method_refuses(page):
@@ -250,6 +283,7 @@ def test_a_job_is_trained_again_on_a_table_whose_other_class_is_rarer(page, serv
     )
     choose_file(page, LOANS.with_name("later_loans.csv").read_text().replace("amount", "sum"))
     field(page, "Start from").select_option(first["id"])
+    expect(page.locator(".facts")).to_contain_text("4 in late_payments is a gap")
     expect(field(page, "Event")).to_have_value("no")
     expect(page.get_by_text("This table lacks or leaves out amount")).to_be_visible()
     unfold(page, "Advanced options")

@@ -1,5 +1,7 @@
 """Every view holds up for jobs that lack what the usual one has."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -51,7 +53,8 @@ def test_every_view_is_worded(page, service, records, options):
         page.go_back()
 
 
-def test_a_rule_is_written_on_a_scale_and_a_date(page, service):
+def test_a_rule_is_written_on_a_scale_and_a_date(page, service, refusals):
+    refusals.add(422)
     job = train(service, upload(service, visits()), **QUICK, features={"ward": {"levels": WARDS}})
     forgo_cross_validation(service, job)
     page.goto(f"/#/jobs/{job['id']}/edit")
@@ -60,6 +63,10 @@ def test_a_rule_is_written_on_a_scale_and_a_date(page, service):
     button(page, "Split").click()
     page.locator(".leaf", has_text="south").click()
     field(page, "Column").select_option("seen")
+    field(page, "Threshold").fill("2024-13-01")
+    button(page, "Split").click()
+    expect(page.get_by_role("alert")).to_have_text(re.compile("^The threshold of 'seen' must be"))
+    expect(page.locator(".leaf")).to_have_count(2)
     field(page, "Threshold").fill("2024-07-01")
     button(page, "Split").click()
     page.locator(".leaf", has_text="before").click()

@@ -42,6 +42,10 @@ export const listed = (items) => new Intl.ListFormat(LOCALE).format(items);
 /** A tree's `threshold`, which is one risk or several. */
 export const cutOffs = (threshold) => listed([threshold].flat().map((risk) => percent(risk)));
 
+/** What a job or a dataset is called. */
+export const titleOf = ({ name, options }) =>
+  name ?? (options ? `Predicting ${options.target}` : "Unnamed table");
+
 export function moment(iso) {
   return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }

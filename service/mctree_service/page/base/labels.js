@@ -1,5 +1,7 @@
 // What the page calls each of the API's options: on its field, in a job's summary, and in messages.
 
+import { vocabulary } from "./vocabulary.js";
+
 export const LABELS = {
   target: "Column to predict",
   outcome: "Kind of outcome",
@@ -22,6 +24,9 @@ export const LABELS = {
   min_leaves: "Fewest leaves",
   max_depth: "Most questions",
   min_leaf_rows: "Fewest rows in a leaf",
+  min_leaf_share: "Smallest leaf (%)",
+  order_column: "Test on the latest by",
+  alternatives: "Alternatives",
   iterations: "Iterations",
   time_limit_s: "Time limit in seconds",
   seed: "Seed",
@@ -47,6 +52,10 @@ export const LABELS = {
   id_column: "Case id column",
   keep_days: "Days to keep",
   role: "Role",
+  threshold: "Cut-off",
+  note: "Note",
+  tree: "The tree",
+  parent_id: "The tree’s parent",
   folds: "Folds",
   repeats: "Repeats",
   reasons_for: "Give reasons for",
@@ -77,6 +86,7 @@ export const CHOICES = {
   repeated_names: { number: "Are numbered" },
   merge_spellings: { false: "Stay apart" },
   group_column: { false: "None: split by row" },
+  alternatives: { true: "Search for them", false: "Off" },
   teacher: { auto: "Where it helps", off: "Off" },
 };
 
@@ -94,7 +104,7 @@ export const valueInWords = (name, value) => CHOICES[name]?.[value] ?? String(va
 const MENTION = new RegExp(
   [
     /(?<!\w)(?<mark>['"]).*?\k<mark>(?!\w)/, // a user's own text, which stays
-    /(?<=^|\. )(?:features\.(?<column>[^:]+)\.)?(?<field>\w+)(?=: )/, // "features.age.cost: ..."
+    /(?<=^|\. )(?:features\.(?<column>[^:]+)\.)?(?<field>\w+)(?:\.(?<row>\d+))?(?:\.\w+)?(?=: )/, // "features.age.cost: ..."
     // A plain word is an option only where it is to be set, or where something is to go in it.
     /(?<option>\w+_\w+|(?<=\b[Ss]et )\w+)(?<values> to \w+(?: or \w+)*)?/,
     /(?<= (?:in|out of) )(?<list>kinds|levels|ignore)\b/,
@@ -104,13 +114,35 @@ const MENTION = new RegExp(
   "g",
 );
 
-/** A message of the service's, with the page's labels in place of the API's names. */
-export function inPageWords(message) {
-  return message.replace(MENTION, (mention, ...found) => {
-    const { column, field, list, option = field ?? list, values = "" } = found.at(-1);
-    if (!Object.hasOwn(LABELS, option)) return mention;
-    const choices = CHOICES[option] ?? {};
-    const worded = (value) => (Object.hasOwn(choices, value) ? `“${choices[value]}”` : value);
-    return `“${LABELS[option]}”${column ? ` of ${column}` : ""}${values.replace(/\w+/g, worded)}`;
-  });
+const NODE_PLACE = /^(?:start_)?tree((?:\.\w+)*) \(node \d+\): /;
+const BRANCHES = { yes: "first", no: "second" };
+
+/** "tree.no.yes (node 6): " names a place in a tree's JSON. */
+function placeInWords(_, steps) {
+  const branches = steps.split(".").flatMap((step) => BRANCHES[step] ?? []);
+  if (!branches.length) return "At the top of the tree: ";
+  return `In the ${branches.join(" branch, then the ")} branch: `;
 }
+
+export const withoutPlace = (message) => message.replace(NODE_PLACE, "");
+
+const valuesOf = (option) =>
+  option === "outcome"
+    ? Object.fromEntries((vocabulary.outcomes ?? []).map(({ name, title }) => [name, title]))
+    : (CHOICES[option] ?? {});
+
+function mentionInWords(mention, ...found) {
+  const { column, field, row, list, option = field ?? list, values = "" } = found.at(-1);
+  if (!Object.hasOwn(LABELS, option)) return mention;
+  const choices = valuesOf(option);
+  const worded = (value) => (Object.hasOwn(choices, value) ? `“${choices[value]}”` : value);
+  const which = `${column ? ` of ${column}` : ""}${row ? `, number ${Number(row) + 1}` : ""}`;
+  return `“${LABELS[option]}”${which}${values.replace(/\w+/g, worded)}`;
+}
+
+/** A message of the service's, with the page's labels in place of the API's names. */
+export const inPageWords = (message) =>
+  message
+    .replace(/^No (\w+) has the id .*/s, "There is no such $1. It may have been deleted.")
+    .replace(NODE_PLACE, placeInWords)
+    .replace(MENTION, mentionInWords);

@@ -13,7 +13,8 @@ export const asPercent = (share) => String(tidy(100 * share));
 
 function parse(digits, whole) {
   if (GROUPED_OR_DECIMAL.test(digits) && !whole) {
-    return { problem: `Write ${digits.replace(",", "")} or ${digits.replace(",", ".")}.` };
+    const problem = `Write ${digits.replace(",", "")} or ${digits.replace(",", ".")}.`;
+    return { problem, isAmbiguous: true };
   }
   if (GROUPED.test(digits)) return { number: Number(digits.replaceAll(",", "")) };
   const number = PLAIN.test(digits) ? Number(digits.replace(",", ".")) : Number.NaN;
@@ -27,8 +28,8 @@ function parse(digits, whole) {
 export function readNumber(text = "", { whole, percent, min = -Infinity, max = Infinity } = {}) {
   const typed = text.replaceAll(/\s/g, "").replace("−", "-");
   if (!typed) return {};
-  const { number, problem } = parse(typed.replace(/%$/, ""), whole);
-  if (problem) return { problem };
+  const { number, ...doubt } = parse(typed.replace(/%$/, ""), whole);
+  if (doubt.problem) return doubt;
   const amount = typed.endsWith("%") && !percent ? tidy(number / 100) : number;
   if (whole && !Number.isInteger(amount)) return { problem: "Give a whole number." };
   if (amount < min) return { problem: `Give at least ${min}.` };

@@ -1,6 +1,7 @@
 // Buttons and forms that set work going, and show its failure until the user moves on.
 
 import { patch } from "../base/api.js";
+import { may } from "../base/key.js";
 import { html, useLayoutEffect, useRef } from "../base/libraries.js";
 import { useAction } from "../base/loading.js";
 import { Failure } from "./notices.js";
@@ -62,5 +63,7 @@ export function RenameButton({ route, name, then }) {
     const given = prompt("New name", name ?? "");
     if (given !== null) await patch(route, { name: given.trim() || null });
   }
-  return html`<${ActionButton} class="quiet" work=${rename} then=${then}>Rename<//>`;
+  return (
+    may("train") && html`<${ActionButton} class="quiet" work=${rename} then=${then}>Rename<//>`
+  );
 }

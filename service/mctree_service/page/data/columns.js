@@ -23,6 +23,7 @@ function KindSelect({ column, dataset, kinds, onChange }) {
       value=${named(kinds, column.name) || unset} onChange=${choose} />`;
 }
 
+/** Without `onChange` it is only to look at. */
 export function ColumnsTable({ dataset, reading, onChange, withGapValues }) {
   const warned = new Set(dataset.warnings.map(({ column }) => column));
   const name = (column) => html`
@@ -30,9 +31,13 @@ export function ColumnsTable({ dataset, reading, onChange, withGapValues }) {
       warned.has(column.name) && html`<${Badge} tone="warning">see warning<//>`
     }`;
   const kind = (column) =>
-    html`
-      <${KindSelect} column=${column} dataset=${dataset} kinds=${reading.kinds}
-        onChange=${onChange} />`;
+    onChange
+      ? html`
+        <${KindSelect} column=${column} dataset=${dataset} kinds=${reading.kinds}
+          onChange=${onChange} />`
+      : column.left_out
+        ? "Left out"
+        : CHOICES.kinds[column.kind];
   const gaps = ({ n_missing }) =>
     n_missing ? `${count(n_missing)} (${percent(n_missing / dataset.n_rows)})` : "–";
   const gapValues = ({ name }) => html`

@@ -1,58 +1,74 @@
-// Corrections of how a dataset was read. They count only once its file is read again.
+// Corrections of how a dataset was read. Reading its file again with them makes a new dataset.
 
-import { html, useRef, useState } from "../base/libraries.js";
-import { go, path, tabState } from "../base/state.js";
-import { ActionButton } from "../controls/actions.js";
+import { remove } from "../base/api.js";
+import { html, useState } from "../base/libraries.js";
+import { useAction } from "../base/loading.js";
+import { go, path } from "../base/state.js";
+import { ActionFailure } from "../controls/actions.js";
 import { FileField } from "../controls/fields.js";
 import { Folded, Hint, isUnfolded } from "../controls/layout.js";
 import { carryForm } from "../training/state.js";
 import { ColumnsTable } from "./columns.js";
-import { overridesOf, ReadingFields, readingOf } from "./reading.js";
+import { overridesOf, pendingReading, ReadingFields, readingOf } from "./reading.js";
 import { upload, uploadedFiles } from "./upload.js";
 
-/** `corrected()` resolves to the dataset that the screen shows, reading the file if need be. */
+async function readAgain(dataset, file, reading) {
+  if (!file) throw new Error("Your corrections need the file. Choose it again, or undo them.");
+  const name = dataset.name ?? file.name;
+  const reread = await upload(file, { ...overridesOf(reading), name });
+  // The service compares the bytes, since a browser has no SHA-256 over plain HTTP.
+  if (reread.sha256 !== dataset.sha256) {
+    await remove(path`/datasets/${reread.id}`);
+    throw new Error(
+      `${file.name} is not the file that this dataset was read from. Choose that one, or upload this one under Data.`,
+    );
+  }
+  carryForm(dataset.id, reread.id);
+  return reread;
+}
+
+/** `adopt(reading)` sets the corrections and, if the file is at hand, reads it again at once. */
 export function useCorrections(dataset) {
   const asRead = readingOf(dataset.overrides);
-  const [{ reading }, keep] = tabState(`corrections:${dataset.id}`, { reading: asRead });
+  const [pending, setPending] = pendingReading(dataset.id);
+  const reading = pending ?? asRead;
   const [chosenFile, chooseFile] = useState();
-  const overrides = overridesOf(reading);
-  const wanted = JSON.stringify(overrides);
-  const last = useRef();
-  const arePending = wanted !== JSON.stringify(overridesOf(asRead));
-  const undo = () => keep({ reading: asRead });
+  const file = uploadedFiles.get(dataset.id) ?? chosenFile;
+  const differs = (other) =>
+    JSON.stringify(overridesOf(other)) !== JSON.stringify(overridesOf(asRead));
+  const undo = () => setPending(null);
+  const rereading = useAction(
+    async (wanted) => {
+      const reread = await readAgain(dataset, file, wanted);
+      undo();
+      return reread;
+    },
+    ({ id }) => go(path`#/datasets/${id}`),
+  );
 
-  async function corrected() {
-    if (!arePending) return dataset;
-    const known = uploadedFiles.get(dataset.id);
-    const file = known ?? chosenFile;
-    if (!file) throw new Error("Your corrections need the file. Choose it again, or undo them.");
-    // A job that is refused and sent again must not leave a dataset behind each time.
-    if (last.current?.wanted !== wanted || last.current.file !== file) {
-      const name = known && dataset.name ? dataset.name : file.name;
-      last.current = { wanted, file, reread: await upload(file, { ...overrides, name }) };
-    }
-    const { reread } = last.current;
-    carryForm(dataset.id, reread.id);
-    return reread;
+  function adopt(wanted) {
+    setPending(wanted);
+    if (file && differs(wanted)) rereading.run(wanted);
   }
 
-  const change = (fields) => keep({ reading: { ...reading, ...fields } });
-  return { reading, change, undo, arePending, chooseFile, corrected };
+  const change = (fields) => setPending({ ...reading, ...fields });
+  return { reading, change, adopt, undo, arePending: differs(reading), chooseFile, rereading };
 }
 
 export function Corrections({ dataset, corrections }) {
-  const { reading, change, undo, arePending, chooseFile, corrected } = corrections;
+  const { reading, change, undo, arePending, chooseFile, rereading } = corrections;
   const chooser = html`
     <${FileField} label="The file" onChange=${chooseFile}
       help="The service keeps only the table, so choose ${dataset.name ?? "the file"} again." />`;
   const pending = html`
     <div class="stack aside">
-      <${Hint}>Your corrections make a new dataset. Train reads the file again too.<//>
+      <${Hint}>Read the file again to train with your corrections. That makes a new dataset.<//>
       ${!uploadedFiles.has(dataset.id) && chooser}
+      <${ActionFailure} action=${rereading} />
       <div class="row">
-        <${ActionButton} work=${corrected} then=${({ id }) => go(path`#/datasets/${id}`)}>
+        <button class="primary" aria-busy=${rereading.busy} onClick=${() => rereading.run(reading)}>
           Read the file again
-        <//>
+        </button>
         <button class="quiet" onClick=${undo}>Undo the corrections</button>
       </div>
     </div>`;

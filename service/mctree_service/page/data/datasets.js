@@ -1,7 +1,8 @@
 // Naming, choosing and deleting datasets.
 
 import { remove } from "../base/api.js";
-import { counted, moment } from "../base/format.js";
+import { counted, moment, titleOf } from "../base/format.js";
+import { may } from "../base/key.js";
 import { html } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { path } from "../base/state.js";
@@ -18,9 +19,11 @@ export function CorrectedBadge({ overrides }) {
   return text && html` <span title=${text}><${Badge}>corrected<//></span>`;
 }
 
-export const DeleteDataset = ({ dataset: { id, name }, then, children }) => html`
-  <${ActionButton} class="quiet danger" question="Delete the dataset ${name ?? id}?"
-    work=${() => remove(path`/datasets/${id}`)} then=${then}>${children}<//>`;
+export const DeleteDataset = ({ dataset, then, children }) =>
+  may("delete", dataset) &&
+  html`
+    <${ActionButton} class="quiet danger" question="Delete the dataset ${titleOf(dataset)}?"
+      work=${() => remove(path`/datasets/${dataset.id}`)} then=${then}>${children}<//>`;
 
 /** The newest datasets, after the choice of `none`. */
 export function DatasetField({ none, ...field }) {
@@ -31,7 +34,7 @@ export function DatasetField({ none, ...field }) {
       correctionsText(overrides) && "corrected",
       moment(created_at),
     ];
-    return [id, `${name ?? id} (${facts.filter(Boolean).join(", ")})`];
+    return [id, `${titleOf({ name })} (${facts.filter(Boolean).join(", ")})`];
   };
   const choices = [["", none], ...(value?.items ?? []).map(choice)];
   return html`<${SelectField} choices=${choices} help=${error?.message} ...${field} />`;

@@ -2,6 +2,7 @@
 
 import { CHOICES, choicesOf, LABELS, valueInWords } from "../base/labels.js";
 import { html } from "../base/libraries.js";
+import { tabState } from "../base/state.js";
 import { binder, SelectField, TextField } from "../controls/fields.js";
 
 const EVERY_COLUMN = "*";
@@ -56,6 +57,12 @@ export function readingOf({ kinds = {}, missing_values = [], ...overrides }) {
 export function overridesOf({ kinds = {}, gaps = {}, missing_values = "", ...fields }) {
   const gapValues = withoutEmpty(mapValues({ ...gaps, [EVERY_COLUMN]: missing_values }, splitList));
   return withoutEmpty({ ...fields, kinds: withoutEmpty(kinds), missing_values: gapValues });
+}
+
+/** The reading that the user has typed for a dataset and not used yet, and its setter. */
+export function pendingReading(datasetId) {
+  const [{ reading }, keep] = tabState(`corrections:${datasetId}`);
+  return [reading, (reading) => keep({ reading })];
 }
 
 /** `reading`, with what an earlier table's overrides say of the meaning of these columns' cells. */

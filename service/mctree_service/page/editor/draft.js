@@ -5,20 +5,22 @@ import { tabState } from "../base/state.js";
 
 const MOST_UNDONE_STEPS = 50;
 
-/** A tree's tests alone, or with its leaves' labels too. */
-export function outlineOf({ test, yes, no, label }, withLabels = false) {
-  if (test) return { test, yes: outlineOf(yes, withLabels), no: outlineOf(no, withLabels) };
-  return withLabels && label !== undefined ? { label } : {};
+/** A tree's tests, and the labels that its author fixed. Other labels follow the counts. */
+function outlineOf({ test, yes, no, fixed_label: label = null }) {
+  if (test) return { test, yes: outlineOf(yes), no: outlineOf(no) };
+  return label === null ? {} : { label };
 }
+
+export const testsOf = ({ test, yes, no }) =>
+  test ? { test, yes: testsOf(yes), no: testsOf(no) } : {};
 
 export function countTests(given) {
   const node = given.tree?.root ?? given.root ?? given.tree ?? given;
   return node.test ? 1 + countTests(node.yes) + countTests(node.no) : 0;
 }
 
-/** A user may have chosen their tree's answers, so those stay. Others follow the counts. */
-export const draftOf = ({ tree, origin, threshold, positive_class, horizon }) => ({
-  root: outlineOf(tree.root, origin === "user" && threshold === null),
+export const draftOf = ({ tree, threshold, positive_class, horizon }) => ({
+  root: outlineOf(tree.root),
   threshold,
   horizon,
   event: threshold === null ? null : positive_class,
@@ -40,13 +42,11 @@ export function topDownTo({ test, ...branches }, [step, ...rest]) {
 }
 
 export function draftHistory(key, first) {
-  const [{ drafts, at, note }, keep] = tabState(`draft:${key}`, {
-    drafts: [first],
-    at: 0,
-    note: "",
-  });
+  const state = () => tabState(`draft:${key}`, { drafts: [first], at: 0, note: "" });
+  const [{ drafts, at, note }, keep] = state();
 
   function push(changes) {
+    const [{ drafts, at }] = state(); // a change that waited for its count may not be the last
     const kept = [...drafts.slice(0, at + 1), { ...drafts[at], ...changes }].slice(
       -MOST_UNDONE_STEPS - 1,
     );

@@ -1,8 +1,10 @@
 // Risks at which to cut a tree's leaves into groups.
 
 import { d3 } from "../base/libraries.js";
+import { asPercent } from "../base/numbers.js";
 
 const MOST_DIGITS = 12;
+const NEAR = 1e-4;
 
 /** A round risk that parts `risk` from the next lower one: one that a person would write. */
 export function roundCut(risk, lower = 0) {
@@ -11,6 +13,19 @@ export function roundCut(risk, lower = 0) {
     if (lower < cut && cut <= risk) return cut;
   }
   return risk;
+}
+
+/**
+ * The cut that a typed risk means. A leaf that is shown with just that risk reaches it, though its
+ * own may have been rounded up. `leaves` are `{risk, shown}`, with each text that gives the risk.
+ */
+export function cutAtShown(typed, leaves) {
+  const isTyped = (text) => Number.parseFloat(text) === Number(asPercent(typed));
+  const missed = leaves.filter(({ risk, shown }) => risk < typed && shown.some(isTyped));
+  if (!missed.length) return typed;
+  const lowest = d3.min(missed, ({ risk }) => risk);
+  const lower = d3.max(leaves, ({ risk }) => (risk < lowest ? risk : 0));
+  return roundCut(lowest, Math.max(lower, lowest - NEAR));
 }
 
 /** The leaves' distinct risks, lowest first, each with its rows. */

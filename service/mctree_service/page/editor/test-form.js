@@ -2,7 +2,6 @@
 
 import { html } from "../base/libraries.js";
 import { readNumber } from "../base/numbers.js";
-import { ActionForm } from "../controls/actions.js";
 import {
   asChoices,
   binder,
@@ -12,7 +11,8 @@ import {
   TextField,
 } from "../controls/fields.js";
 import { columnTitle, seenRange } from "../tree/readable.js";
-import { useUnapplied } from "./unapplied.js";
+import { nodeAt, replaced } from "./draft.js";
+import { TypedForm } from "./typed-form.js";
 
 const GAP_CHOICES = [
   ["", "The default way"],
@@ -37,7 +37,7 @@ function testOf({ feature, op, threshold, values, missing }, column) {
     return { ...common, values };
   }
   const { value, problem } =
-    column.kind === "date" ? { value: threshold || undefined } : readNumber(threshold);
+    column.kind === "date" ? { value: threshold.trim() || undefined } : readNumber(threshold);
   if (value === undefined) throw new Error(`Threshold: ${problem ?? "Give a value."}`);
   return { ...common, threshold: value };
 }
@@ -76,28 +76,38 @@ function Operand({ column, op, bind }) {
   return html`<${control} label="Threshold" help=${seenRange(column)} ...${bind("threshold")} />`;
 }
 
-/** Without a `test`, it starts from the first column. */
-export function TestForm({ features, test, submit, onApply }) {
-  const first = test
+/** The test of the node that `steps` lead to. For a leaf, it starts from the first column. */
+export function TestForm({ features, steps, editing }) {
+  const { test } = nodeAt(editing.draft.root, steps);
+  const applied = test
     ? { values: [], ...test, threshold: String(test.threshold ?? "") }
     : blankTest(features[0]);
-  const [typed, setTyped, reminder] = useUnapplied(first);
-  const bind = binder(typed, (fields) => setTyped({ ...typed, ...fields }));
   const columnNamed = (name) => features.find((feature) => feature.name === name);
-  const column = columnNamed(typed.feature);
-  const claim = { numeric: "is below", date: "is before", categorical: "is among" }[column.kind];
-  const operands = html`
-    <${Operand} column=${column} op=${typed.op} bind=${bind} />
-    <${SelectField} label="Missing values go" choices=${GAP_CHOICES} ...${bind("missing")}
-      help="By default with most rows, or to the riskier branch under a recall floor." />`;
-  return html`
-    <${ActionForm} submit=${submit} beside=${reminder}
-      work=${async () => onApply(testOf(typed, column))}>
+
+  function changesOf(typed, { root }) {
+    const { yes = {}, no = {} } = nodeAt(root, steps);
+    const split = { test: testOf(typed, columnNamed(typed.feature)), yes, no };
+    return { root: replaced(root, steps, split) };
+  }
+
+  function fields(typed, setTyped) {
+    const bind = binder(typed, (changed) => setTyped({ ...typed, ...changed }));
+    const column = columnNamed(typed.feature);
+    const claim = { numeric: "is below", date: "is before", categorical: "is among" }[column.kind];
+    const operands = html`
+      <${Operand} column=${column} op=${typed.op} bind=${bind} />
+      <${SelectField} label="Missing values go" choices=${GAP_CHOICES} ...${bind("missing")}
+        help="By default with most rows, or to the riskier branch under a recall floor." />`;
+    return html`
       <${SelectField} label="Column"
         choices=${features.map((feature) => [feature.name, columnTitle(feature)])}
         value=${typed.feature} onChange=${(name) => setTyped(blankTest(columnNamed(name)))} />
       <${SelectField} label="First branch, if it" ...${bind("op")}
         choices=${[[valueTest(column), claim], ["missing", "is missing"]]} />
-      ${typed.op !== "missing" && operands}
-    <//>`;
+      ${typed.op !== "missing" && operands}`;
+  }
+
+  return html`
+    <${TypedForm} submit=${test ? "Apply" : "Split"} applied=${applied} changesOf=${changesOf}
+      editing=${editing}>${fields}<//>`;
 }

@@ -2,7 +2,8 @@
 
 import { get, post } from "../base/api.js";
 import { between, duration, figure, percent } from "../base/format.js";
-import { LABELS } from "../base/labels.js";
+import { may } from "../base/key.js";
+import { inPageWords, LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { readNumber } from "../base/numbers.js";
@@ -35,7 +36,7 @@ export function useCrossValidation(job) {
     const { cross_validation } = job.cross_validation ? job : await get(path`/jobs/${job.id}`);
     if (cross_validation) return get(routeOf(job));
     const [{ wasTried }] = tabState(`folds:${job.id}`);
-    if (wasTried || secondsTaken(job) >= QUICK_JOB_S) return { status: null };
+    if (wasTried || !may("train") || secondsTaken(job) >= QUICK_JOB_S) return { status: null };
     keep({ wasTried: true });
     return post(routeOf(job), {});
   }
@@ -44,22 +45,26 @@ export function useCrossValidation(job) {
 }
 
 export function CrossValidationStatus({ job, loading: { value: run, error, reload } }) {
-  if (error?.status === 422) return html`<${Hint}>No cross-validation: ${error.message}<//>`;
+  if (error?.status === 422)
+    return html`<${Hint}>No cross-validation: ${inPageWords(error.message)}<//>`;
   if (error) return html`<${Failure} error=${error} retry=${reload} />`;
   if (!run || run.status === "succeeded") return null;
   if (isUnderway(run)) {
     const total = run.folds * run.repeats;
+    const stop = html`
+      <${ActionButton} class="quiet" work=${() => post(`${routeOf(job)}/cancel`)} then=${reload}>
+        Stop
+      <//>`;
     return html`
       <div class="row aside">
         <span role="status">Cross-validating: ${run.n_done} of ${total} folds done</span>
         <${ProgressBar} label="Cross-validation" fraction=${run.n_done / total} />
-        <${ActionButton} class="quiet" work=${() => post(`${routeOf(job)}/cancel`)} then=${reload}>
-          Stop
-        <//>
+        ${may("train") && stop}
       </div>`;
   }
+  if (!may("train")) return null;
   return html`
-    ${run.error && html`<${Notice} tone="failure">The cross-validation failed. ${run.error}<//>`}
+    ${run.error && html`<${Notice} tone="failure">The cross-validation failed. ${inPageWords(run.error)}<//>`}
     <div class="spread aside">
       <span>
         See how each size does on rows that it did not learn from. This takes about ${duration(
@@ -129,5 +134,5 @@ export function Stability({ job, run, loading: { value: latest, reload } }) {
     <p>Each of ${run.folds * run.repeats} folds recommended a tree. ${text}</p>
     <${Table} label="Stability" columns=${columns} items=${features} tall />
     <${Hint}>${run.note}<//>
-    ${!isUnderway(latest) && html`<${Again} job=${job} run=${run} reload=${reload} />`}`;
+    ${may("train") && !isUnderway(latest) && html`<${Again} job=${job} run=${run} reload=${reload} />`}`;
 }

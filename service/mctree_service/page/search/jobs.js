@@ -1,6 +1,6 @@
 // How jobs are named and listed.
 
-import { leaves, moment } from "../base/format.js";
+import { leaves, moment, titleOf } from "../base/format.js";
 import { html } from "../base/libraries.js";
 import { path, withQuery } from "../base/state.js";
 import { methodNamed } from "../base/vocabulary.js";
@@ -19,16 +19,14 @@ export const secondsTaken = (job) => (new Date(job.finished_at) - new Date(job.s
 
 export const baselineName = (job) => `${job.baseline_name} baseline`;
 
-export const jobTitle = (job) => job.name ?? `Predicting ${job.options.target}`;
-
 export const StatusBadge = ({ job }) => html`<${Badge} tone=${TONES[job.status]}>${job.status}<//>`;
 
 /** Back to a job, with `query` in its address. */
 export const JobLink = ({ job, query }) =>
-  html`<a href=${withQuery(path`#/jobs/${job.id}`, query)}>${wrappable(jobTitle(job))}</a>`;
+  html`<a href=${withQuery(path`#/jobs/${job.id}`, query)}>${wrappable(titleOf(job))}</a>`;
 
 export const DatasetLink = ({ job }) => html`
-  <a href=${path`#/datasets/${job.dataset_id}`}>${wrappable(job.dataset_name ?? "Dataset")}</a>
+  <a href=${path`#/datasets/${job.dataset_id}`}>${wrappable(titleOf({ name: job.dataset_name }))}</a>
   <${CorrectedBadge} overrides=${job.dataset_overrides} />`;
 
 export const useJobs = (query) =>
@@ -38,7 +36,7 @@ export const useJobs = (query) =>
   });
 
 export function JobsTable({ list, empty, withDataset }) {
-  const link = (job) => html`<${Name} href=${path`#/jobs/${job.id}`}>${jobTitle(job)}<//>`;
+  const link = (job) => html`<${Name} href=${path`#/jobs/${job.id}`}>${titleOf(job)}<//>`;
   const optimised = ({ metric, recommended }) =>
     recommended && html`<${OptimisedFigure} metric=${metric} metrics=${recommended.metrics} />`;
   const columns = [

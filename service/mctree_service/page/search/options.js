@@ -20,6 +20,7 @@ const WORDING = {
   objective: (name) => objectiveNamed(name).title,
   min_recall: asPercent,
   test_fraction: asPercent,
+  min_leaf_share: asPercent,
   test_dataset_id: (id) => html`<a href=${path`#/datasets/${id}`}>another dataset</a>`,
   like: (id) => html`<a href=${path`#/jobs/${id}`}>an earlier job</a>`,
   ignore: (names) => names.join(", "),
@@ -52,6 +53,7 @@ export function JobOptions({ job: { options, outcome, positive_class, split, sof
       "Rows",
       split && `${count(split.n_train + split.n_validation)} training, ${count(split.n_test)} test`,
     ],
+    ["Test rows from", split?.test_from],
     ["Release", software_version],
   ];
   const entry = ([term, text]) => isSet(text) && html`<div><dt>${term}</dt><dd>${text}</dd></div>`;

@@ -2,12 +2,14 @@
 
 import { remove } from "../base/api.js";
 import { leaves, percent, ROW_SETS } from "../base/format.js";
+import { may } from "../base/key.js";
 import { html } from "../base/libraries.js";
 import { path, withQuery } from "../base/state.js";
 import { ActionButton } from "../controls/actions.js";
 import { Badge } from "../controls/layout.js";
 import { Notice } from "../controls/notices.js";
 import { TreePanel } from "../tree/tabs.js";
+import { editorAddress } from "./filters.js";
 import { baselineName } from "./jobs.js";
 
 /** A floor on recall is met on the rows that the trees were fitted to, and may not be on others. */
@@ -37,8 +39,8 @@ export function PickedTree({ job, tree, frontier: { best, basis, filters }, base
     <${ActionButton} class="quiet danger" question="Delete this tree? Published models stay."
       work=${() => remove(route)} then=${onDeleted}>Delete tree<//>`;
   const actions = html`
-    ${tree.origin === "user" && deletion}
-    <a class="button" href=${withQuery(path`#/jobs/${job.id}/edit`, { parent: tree.id })}>Edit</a>
+    ${tree.origin === "user" && may("delete", job) && deletion}
+    ${may("train") && html`<a class="button" href=${editorAddress(job.id, { parent: tree.id })}>Edit</a>`}
     <a class="button" href=${withQuery(path`#/jobs/${job.id}/compare`, comparing)}>Compare</a>`;
   return html`
     <${TreePanel} tree=${tree} route=${route} actions=${actions} publishable

@@ -2,6 +2,7 @@
 
 import { get, post } from "../base/api.js";
 import { counted } from "../base/format.js";
+import { may } from "../base/key.js";
 import { html } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { path } from "../base/state.js";
@@ -16,19 +17,22 @@ function standing({ status, progress, cancel_requested, n_candidates }) {
     return ["Compiling the learner", "This happens once, after an installation or an upgrade."];
   }
   if (status === "queued") return ["Waiting for a worker", "Earlier jobs go first."];
-  return [progress.phase, `${counted(n_candidates, "tree")} so far`];
+  const phase = progress.phase === "alternatives" ? "Searching for alternatives" : progress.phase;
+  return [phase, `${counted(n_candidates, "tree")} so far`];
 }
 
 export function Progress({ job, reload }) {
   const route = path`/jobs/${job.id}`;
   const { value: frontier } = useLoaded(job.n_candidates || null, () => get(`${route}/frontier`));
   const [phase, remark] = standing(job);
+  const cancel = html`
+    <${ActionButton} disabled=${job.cancel_requested} work=${() => post(`${route}/cancel`)}
+      then=${reload}>Cancel<//>`;
   return html`
     <${Card}>
       <div class="spread">
         <h2 class="phase" role="status">${phase}</h2>
-        <${ActionButton} disabled=${job.cancel_requested} work=${() => post(`${route}/cancel`)}
-          then=${reload}>Cancel<//>
+        ${may("delete", job) && cancel}
       </div>
       <${ProgressBar} label="Progress" fraction=${job.progress.fraction} />
       <${Hint}>${remark}<//>

@@ -1,7 +1,7 @@
 // The form that starts a job.
 
-import { get, post } from "../base/api.js";
-import { counted, listed, moment } from "../base/format.js";
+import { get } from "../base/api.js";
+import { counted, listed, moment, titleOf } from "../base/format.js";
 import { CHOICES, choicesOf, LABELS } from "../base/labels.js";
 import { html, useLayoutEffect, useRef } from "../base/libraries.js";
 import { useAction, useFetched } from "../base/loading.js";
@@ -15,7 +15,6 @@ import { Failure, Notice } from "../controls/notices.js";
 import { columnChoices, DatasetField, valuesRoute } from "../data/datasets.js";
 import { withMeaningsOf } from "../data/reading.js";
 import { countTests } from "../editor/draft.js";
-import { jobTitle } from "../search/jobs.js";
 import { Aim, EventField } from "./aim.js";
 import { ErrorCosts } from "./error-costs.js";
 import { Features } from "./features.js";
@@ -29,6 +28,7 @@ import {
   targetFields,
   trainingForm,
 } from "./state.js";
+import { submitJob } from "./submit.js";
 
 const MOST_JOBS_OFFERED = 100;
 const ROW_COLUMNS = ["weight_column", "count_column", "group_column"];
@@ -44,6 +44,7 @@ function MethodConflict({ options }) {
   const special = vocabulary.methods.flatMap((other) => other.options);
   const lacking = [...new Set(given)]
     .filter((name) => special.includes(name) && !method.options.includes(name))
+    .filter((name) => options[name] !== false)
     .map((name) => `“${LABELS[name]}”`);
   if (options.objective && !method.objectives.includes(options.objective)) {
     lacking.push(`the objective “${objectiveNamed(options.objective).title}”`);
@@ -64,19 +65,19 @@ const Carried = ({ onDrop, children }) => html`
   </div>`;
 
 /** Fills in the form from a job that predicted one of this dataset's columns. */
-function EarlierJob({ dataset, corrections, like = "", onDrop }) {
+function EarlierJob({ dataset, corrections, form: { like = "", job_name: name }, onDrop }) {
   const jobs = useFetched(`/jobs?limit=${MOST_JOBS_OFFERED}`).value?.items ?? [];
   const offered = jobs.filter((job) => dataset.columns.some((c) => c.name === job.options.target));
   const choice = (job) => [
     job.id,
-    `${jobTitle(job)} (${job.dataset_name ?? "no name"}, ${moment(job.created_at)})`,
+    `${titleOf(job)} (${job.dataset_name ?? "no name"}, ${moment(job.created_at)})`,
   ];
   const choosing = useAction(async (id) => {
     if (!id) return onDrop();
     const job = offered.find((job) => job.id === id);
     const { overrides } = await get(path`/datasets/${job.dataset_id}`);
-    corrections.change(withMeaningsOf(overrides, corrections.reading, dataset.columns));
-    fillFormLike(job, dataset.id);
+    fillFormLike(job, dataset.id, { job_name: name });
+    corrections.adopt(withMeaningsOf(overrides, corrections.reading, dataset.columns));
   });
   return html`
     <${SelectField} label=${LABELS.like} value=${like} onChange=${choosing.run}
@@ -92,6 +93,9 @@ function Advanced({ dataset, form, bind, outcome, classes }) {
     <${NumberField} label=${LABELS[name]} rules=${NUMBERS[name]} placeholder=${placeholder}
       help=${help} ...${bind(name)} />`;
   const columns = columnChoices(dataset, "None");
+  const ordered = dataset.columns.filter(({ kind }) => kind !== "categorical");
+  const orders = columnChoices({ columns: ordered }, "None: rows at random");
+  const searches = [["", "Default"], ...[true, false].map((on) => [on, CHOICES.alternatives[on]])];
   const groups = columnChoices(dataset, "A repeating identifier, if any").toSpliced(1, 0, [
     false,
     CHOICES.group_column.false,
@@ -117,14 +121,17 @@ function Advanced({ dataset, form, bind, outcome, classes }) {
       <${DatasetField} label=${LABELS.test_dataset_id} none="Rows of this dataset"
         ...${bind("test_dataset_id")} />
       ${number("test_fraction", "20", "0 trains on every row.")}
+      ${select("order_column", orders, "The latest rows by this column are the test rows.")}
       ${number("max_leaves", "64")}
       ${number("max_depth", "Default", "In a row, for any one case.")}
       ${number("min_leaf_rows", "Default")}
+      ${number("min_leaf_share", "No floor", "Of the training rows, by any weight or exposure.")}
       ${number("max_feature_cost", "No cap", "For any one case.")}
       ${number("iterations", "Default", "More make a longer search.")}
       ${number("time_limit_s", "300")}
       ${number("seed", "0")}
       ${select("teacher", choicesOf("teacher", "Default"), "Synthetic rows steady the search.")}
+      ${select("alternatives", searches, "Also searches without each main column.")}
     </div>
     ${labelling && html`<${ErrorCosts} classes=${classes} ...${bind("error_costs")} />`}`;
 }
@@ -148,8 +155,7 @@ export function TrainingForm({ dataset, corrections }) {
 
   async function train() {
     if (problems.length) throw new Error(problems.join(" "));
-    // A corrected kind can bring back a column that was left out, with its settings.
-    return post("/jobs", optionsOf(form, await corrections.corrected()).options).catch((error) => {
+    return submitJob(options).catch((error) => {
       const asksForColumn = ROW_COLUMNS.some((name) => error.message.includes(name));
       if (asksForColumn) rememberAmong("open", "advanced", true);
       throw error;
@@ -183,7 +189,7 @@ export function TrainingForm({ dataset, corrections }) {
             bind=${bind} />`
         }
         <${TextField} label=${LABELS.job_name} placeholder="Optional" ...${bind("job_name")} />
-        <${EarlierJob} dataset=${dataset} corrections=${corrections} like=${form.like}
+        <${EarlierJob} dataset=${dataset} corrections=${corrections} form=${form}
           onDrop=${() => change({ like: "" })} />
       </div>
       ${

@@ -4,6 +4,7 @@ import { LABELS } from "../base/labels.js";
 import { asPercent, readNumber } from "../base/numbers.js";
 import { go, named, path, tabState, withQuery } from "../base/state.js";
 import { methodNamed, vocabulary } from "../base/vocabulary.js";
+import { pendingReading } from "../data/reading.js";
 
 const MOST_CLASSES_GUESSED = 20;
 
@@ -18,6 +19,7 @@ export const NUMBERS = {
   max_leaves: COUNT,
   max_depth: COUNT,
   min_leaf_rows: COUNT,
+  min_leaf_share: { percent: true, min: 0, max: 50 },
   iterations: COUNT,
   time_limit_s: AMOUNT,
   seed: { whole: true, min: 0 },
@@ -31,6 +33,17 @@ const ROLES = [
   "group_column",
   "weight_column",
   "count_column",
+  "order_column",
+];
+
+// These would mean something else, or nothing, for another target.
+const OF_THE_TARGET = [
+  "outcome",
+  "positive_class",
+  "error_costs",
+  "event_column",
+  "event_value",
+  "horizon",
 ];
 
 const BLANK = { aim: "label", min_recall: "90", error_costs: [], features: {} };
@@ -48,7 +61,7 @@ function likelyTarget(columns) {
 /** What choosing a target sets. The service suggests a time where it sees a status beside it. */
 export function targetFields({ suggested }, target) {
   const isPaired = suggested?.target === target;
-  const unset = { outcome: "", positive_class: "", horizon: "" };
+  const unset = Object.fromEntries(OF_THE_TARGET.map((name) => [name, BLANK[name] ?? ""]));
   return { target, ...unset, ...(isPaired && { outcome: "time", ...suggested }) };
 }
 
@@ -183,6 +196,8 @@ export function fillFormLike(job, datasetId, changes = {}) {
 }
 
 export function runAgain(job, changes) {
-  fillFormLike(job, job.dataset_id, changes);
+  const [, setPending] = pendingReading(job.dataset_id);
+  setPending(null);
+  fillFormLike(job, job.dataset_id, { job_name: job.name, ...changes });
   go(withQuery(path`#/datasets/${job.dataset_id}`, { from: job.id }));
 }

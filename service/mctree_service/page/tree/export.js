@@ -31,7 +31,8 @@ function Preview({ kind: { format, suffix, binary }, blob, text }) {
 
 /** The choices of each option that the format takes, the default first. */
 function optionChoices(tree, { output, dialect }) {
-  const wantsClass = output && askedAmong("output", tree.outputs) === "probability";
+  const isByClass = (name) => name === "probability" || name.startsWith("reason_");
+  const wantsClass = output && tree.class_keys && isByClass(askedAmong("output", tree.outputs));
   const classes = () => [...new Set([tree.eventKey ?? tree.class_keys[0], ...tree.class_keys])];
   return Object.entries({
     output: output && asChoices(tree.outputs),

@@ -38,8 +38,9 @@ export function FiguresTable({
   leading,
   columns,
 }) {
-  const metrics = metricsOf(tree.metrics.train, ...like).sort(
-    (a, b) => (b === leading) - (a === leading),
+  const present = metricsOf(tree.metrics.train, ...like);
+  const metrics = [...new Set([leading, ...(tree.leading_metrics ?? []), ...present])].filter(
+    (name) => present.includes(name),
   );
   const event = html`<${Hint}>The event is “${tree.eventKey}”: recall is the share caught.<//>`;
   const titles = { title: "", cell: (metric) => html`<${MetricTitle} metric=${metric} />` };

@@ -17,11 +17,14 @@ function Condition({ tree, node }) {
 function Outcome({ tree, node: { data, rowsBefore } }) {
   const look = lookOf(tree, data.id);
   const aside = look.aside && html`<span class="beside">${look.aside}</span>`;
+  const isFixed = (data.fixed_label ?? null) !== null && tree.threshold === null;
+  const fixed = html`
+    <span class="badge warning" title="Its author fixed this answer, whatever the rows say.">fixed</span>`;
   // A mark on the bar stands for a value, which a leaf gives as its answer.
   const level = data.test && look.mark !== null && look.figures.at(-1);
   return html`
     <span class="outcome">
-      ${!data.test && html`<span class="verdict"><${Answer} look=${look} />${aside}</span>`}
+      ${!data.test && html`<span class="verdict"><${Answer} look=${look} />${isFixed && fixed}${aside}</span>`}
       ${level && html`<span class="rows">${level}</span>`}
       <${Sketch} look=${look} />
       <${NodeBar} look=${look} />

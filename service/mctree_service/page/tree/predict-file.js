@@ -4,7 +4,7 @@ import { download, request } from "../base/api.js";
 import { counted } from "../base/format.js";
 import { LABELS } from "../base/labels.js";
 import { d3, html, useState } from "../base/libraries.js";
-import { rememberAmong, tabState } from "../base/state.js";
+import { rememberAmong } from "../base/state.js";
 import { ActionForm } from "../controls/actions.js";
 import { binder, Checkbox, FileField } from "../controls/fields.js";
 import { Folded } from "../controls/layout.js";
@@ -22,11 +22,19 @@ async function summarise(response, blob) {
   };
 }
 
-export function PredictFile({ jobId, route, reasonsFor, isServed }) {
-  const [reading, correct] = tabState(`cases-reading:${jobId}`);
+export function PredictFile({ route, reasonsFor, isServed }) {
+  const [reading, setReading] = useState({});
   const [{ file, summary }, setAttempt] = useState({});
   const [options, setOptions] = useState({ allow_absent_columns: false, trial: false });
   const bind = binder(options, (fields) => setOptions({ ...options, ...fields }));
+
+  const correct = (fields) => setReading({ ...reading, ...fields });
+
+  // Corrections are about one file, and could misread the next in silence.
+  function choose(chosen) {
+    if (file) setReading({});
+    setAttempt({ file: chosen });
+  }
 
   async function predict() {
     setAttempt({ file });
@@ -53,7 +61,7 @@ export function PredictFile({ jobId, route, reasonsFor, isServed }) {
     <${Warnings} name="file-warnings" notices=${notices} />`;
   return html`
     <${ActionForm} submit="Download predictions" work=${predict}>
-      <${FileField} label="Cases" required onChange=${(file) => setAttempt({ file })}
+      <${FileField} label="Cases" required onChange=${choose}
         help="You get its rows back as CSV, each with an answer and an explanation." />
       <${Checkbox} label=${LABELS.allow_absent_columns} ...${bind("allow_absent_columns")} />
       ${isServed && html`<${Checkbox} label="Leave these rows out of the model’s traffic" ...${bind("trial")} />`}

@@ -5,6 +5,7 @@ import { post } from "../base/api.js";
 import { LABELS } from "../base/labels.js";
 import { html, useRef } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
+import { readNumber } from "../base/numbers.js";
 import { asked, named, remember, tabState } from "../base/state.js";
 import { Curl } from "../controls/code.js";
 import { asChoices, SelectField, TextField } from "../controls/fields.js";
@@ -15,29 +16,42 @@ import { Explanation } from "./explanation.js";
 import { PredictFile } from "./predict-file.js";
 import { columnTitle, nodeWithId, seenRange } from "./readable.js";
 
+const POINT_IN_THOUSANDS = /^\s*[1-9]\d{0,2}\.\d{3}\s*$/;
+
 /**
- * Each field as it was typed, for the service to read as it read the training cells. A value that
- * came from the service stays as it came: as text, 1.234 could be read as 1234.
+ * Gives `{value}` or `{problem}`. The page reads a number as it writes one, whatever mark the
+ * training file had. Other text is for the service, which knows units and the words for a gap.
  */
-function recordOf(columns, typed) {
-  const value = ({ name, categories }) => {
-    const given = named(typed, name) ?? "";
-    if (typeof given !== "string") return given;
-    return given.trim() ? (categories.find((known) => String(known) === given) ?? given) : null;
-  };
-  return Object.fromEntries(columns.map((column) => [column.name, value(column)]));
+function readCell({ kind, categories, whole, percent }, given = "") {
+  if (typeof given !== "string") return { value: given };
+  if (!given.trim()) return { value: null };
+  if (kind !== "numeric")
+    return { value: categories.find((known) => String(known) === given) ?? given };
+  if (whole && POINT_IN_THOUSANDS.test(given))
+    return { problem: `Write ${given.trim().replace(".", "")} or ${Number(given)}.` };
+  const asWhole = whole ? readNumber(given, { whole }).value : undefined;
+  const { value = asWhole, problem, isAmbiguous } = readNumber(given);
+  if (value === undefined) return isAmbiguous ? { problem } : { value: given };
+  // Without its sign, 150% would be taken for 1.5%.
+  return { value: percent && given.includes("%") && Math.abs(value) > 1 ? given : value };
 }
 
+const cellOf = (column, typed) => readCell(column, named(typed, column.name));
+
+const recordOf = (columns, typed) =>
+  Object.fromEntries(columns.map((column) => [column.name, cellOf(column, typed).value]));
+
 /** `step` is one on the answer's path that tested this column. */
-function CaseField({ column, step, value, onChange }) {
+function CaseField({ column, step, problem, value, onChange }) {
   const reading = step && value.trim() && String(step.value ?? "missing");
   const usual = column.isExposure ? "Optional: gives the expected amount." : seenRange(column);
   const help = reading && reading !== value ? html`<b>Read as ${reading}</b>` : usual;
   const suggestions = column.kind === "categorical" ? column.categories.map(String) : undefined;
   return html`
-    <${TextField} label=${columnTitle(column)} help=${help} suggestions=${suggestions}
+    <${TextField} label=${columnTitle(column)} suggestions=${suggestions}
+      help=${problem ? html`<span class="problem" role="status">${problem}</span>` : help}
+      aria-invalid=${Boolean(problem)} placeholder=${suggestions && "Pick or type"}
       type=${column.kind === "date" && column.whole ? "date" : "text"}
-      placeholder=${suggestions && "Pick or type"}
       value=${value} onChange=${onChange} />`;
 }
 
@@ -71,6 +85,8 @@ export function PredictTab({ tree, route: treeRoute, job }) {
 
   function predict(event) {
     event.preventDefault();
+    const doubtful = event.target.querySelector("[aria-invalid=true]");
+    if (doubtful) return doubtful.focus();
     if (isCurrent) answer.reload();
     keep({ sent: typed });
     bringIntoSight(result.current);
@@ -88,7 +104,7 @@ export function PredictTab({ tree, route: treeRoute, job }) {
   const prediction = isCurrent && !answer.busy ? answer.value?.prediction : undefined;
   const field = (column) => html`
     <${CaseField} key=${column.name} column=${column}
-      value=${String(named(typed, column.name) ?? "")}
+      value=${String(named(typed, column.name) ?? "")} problem=${cellOf(column, typed).problem}
       step=${prediction?.explanation.path.find(({ feature }) => feature === column.name)}
       onChange=${(text) => keep({ typed: { ...typed, [column.name]: text } })} />`;
   const reasonsChoice = () => html`
@@ -99,7 +115,7 @@ export function PredictTab({ tree, route: treeRoute, job }) {
     sent && (isCurrent || !answer.error)
       ? html`
           <${Loaded} from=${answer}>
-            ${(loaded) => html`<${Explanation} ...${loaded} onTry=${tryChanges} />`}
+            ${(loaded) => html`<${Explanation} ...${loaded} onTry=${prediction && tryChanges} />`}
           <//>`
       : html`
         <p class="placeholder">
@@ -120,7 +136,7 @@ export function PredictTab({ tree, route: treeRoute, job }) {
     </div>
     <div class="extras">
       <${Folded} name="file" title="Predict a whole file">
-        <${PredictFile} key=${route} jobId=${tree.job_id} route=${route} reasonsFor=${reasonsFor}
+        <${PredictFile} key=${route} route=${route} reasonsFor=${reasonsFor}
           isServed=${"version" in tree} />
       <//>
       <${Curl} method="POST" route=${route} body=${body} />

@@ -31,7 +31,7 @@ export function readableTree(described, metric) {
 
 export async function fetchTree(id, job) {
   const described = await get(path`/trees/${id}`);
-  if (described.job_id !== job.id) throw new Error(`The tree ${id} belongs to another job.`);
+  if (described.job_id !== job.id) throw new Error("That tree belongs to another job.");
   return readableTree(described, job.metric);
 }
 

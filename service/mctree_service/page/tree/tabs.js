@@ -1,6 +1,7 @@
 // Everything about one tree, under tabs.
 
 import { counted, cutOffs, rounded } from "../base/format.js";
+import { may } from "../base/key.js";
 import { html } from "../base/libraries.js";
 import { askedAmong, path, remember } from "../base/state.js";
 import { Switcher } from "../controls/fields.js";
@@ -27,7 +28,7 @@ export function TreePanel({ title, actions, publishable, children, ...about }) {
     ...(panels.length && { [tabTitle(panels).toLowerCase()]: [tabTitle(panels), LeavesTab] }),
     check: ["Check", CheckTab],
     predict: ["Predict", PredictTab],
-    ...(publishable && { publish: ["Publish", PublishTab] }),
+    ...(publishable && may("publish") && { publish: ["Publish", PublishTab] }),
     export: ["Export", ExportTab],
   };
   const tab = askedAmong("tab", Object.keys(tabs));

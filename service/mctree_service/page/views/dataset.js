@@ -1,12 +1,14 @@
 // A dataset: check how it was read, then train on it.
 
-import { counted } from "../base/format.js";
+import { counted, titleOf } from "../base/format.js";
+import { may } from "../base/key.js";
 import { html } from "../base/libraries.js";
 import { useFetched } from "../base/loading.js";
 import { path } from "../base/state.js";
 import { RenameButton } from "../controls/actions.js";
-import { Card, Heading } from "../controls/layout.js";
+import { Card, Heading, Hint } from "../controls/layout.js";
 import { Loaded, Warnings } from "../controls/notices.js";
+import { ColumnsTable } from "../data/columns.js";
 import { Corrections, useCorrections } from "../data/corrections.js";
 import { DeleteDataset } from "../data/datasets.js";
 import { correctionsText } from "../data/reading.js";
@@ -26,16 +28,20 @@ function Dataset({ dataset, reload }) {
     dataset.original_id &&
       html`<a href=${path`#/datasets/${dataset.original_id}`}>First upload</a>`,
   ];
+  // The form offers columns, classes and outcomes, which a correction may change.
+  const training = corrections.arePending
+    ? html`<${Hint}>First read the file again, or undo your corrections. The form is kept.<//>`
+    : html`<${TrainingForm} dataset=${dataset} corrections=${corrections} />`;
   return html`
-    <${Heading} title=${dataset.name ?? "Dataset"} facts=${facts}>
+    <${Heading} title=${titleOf(dataset)} facts=${facts}>
       <${RenameButton} route=${path`/datasets/${dataset.id}`} name=${dataset.name} then=${reload} />
       <${DeleteDataset} dataset=${dataset} then=${() => location.replace("#/")}>Delete dataset<//>
     <//>
     <${Card} title="Check the columns">
       <${Warnings} notices=${dataset.warnings} />
-      <${Corrections} dataset=${dataset} corrections=${corrections} />
+      <${may("train") ? Corrections : ColumnsTable} dataset=${dataset} corrections=${corrections} />
     <//>
-    <${Card} title="Train"><${TrainingForm} dataset=${dataset} corrections=${corrections} /><//>
+    ${may("train") && html`<${Card} title="Train">${training}<//>`}
     ${
       jobs.value?.items.length > 0 &&
       html`<${Card} title="Its jobs"><${JobsTable} list=${jobs} /><//>`

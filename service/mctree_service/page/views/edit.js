@@ -1,26 +1,34 @@
 // The tree editor. The service counts each draft, and stores one only when it is saved.
 
 import { get, post } from "../base/api.js";
+import { withoutPlace } from "../base/labels.js";
 import { html, useRef } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { asked, go, path, remember, rememberAmong, withQuery } from "../base/state.js";
-import { ActionForm } from "../controls/actions.js";
+import { ActionButton, ActionForm } from "../controls/actions.js";
 import { Curl } from "../controls/code.js";
 import { TextField } from "../controls/fields.js";
 import { bringIntoSight, Card, Folded, Heading } from "../controls/layout.js";
 import { Loaded, Warnings } from "../controls/notices.js";
 import { CutOff } from "../editor/cut-off.js";
-import { draftHistory, draftOf, outlineOf } from "../editor/draft.js";
+import { draftHistory, draftOf, testsOf } from "../editor/draft.js";
 import { besideParent, Effects } from "../editor/effects.js";
 import { ImportForm } from "../editor/import.js";
 import { NodeEditor } from "../editor/node.js";
 import { Prognosis } from "../editor/prognosis.js";
+import { withTyped } from "../editor/typed-form.js";
+import { currentFilters } from "../search/filters.js";
 import { JobLink } from "../search/jobs.js";
 import { runAgain } from "../training/state.js";
 import { Drawing } from "../tree/drawing.js";
 import { fetchTree, nodeWithId, readableTree } from "../tree/readable.js";
 
-function Workbench({ job, tree, draft, ...editing }) {
+/** The node at fault is the one whose form is open, so its place in the JSON says nothing. */
+function refusedHere(error) {
+  throw Object.assign(error, { message: withoutPlace(error.message) });
+}
+
+function Workbench({ job, tree, editing, ...about }) {
   const node = nodeWithId(tree, asked("node")) ?? tree.root;
   const side = useRef();
 
@@ -30,17 +38,17 @@ function Workbench({ job, tree, draft, ...editing }) {
   }
 
   return html`
-    ${tree.horizon && html`<${Prognosis} tree=${tree} draft=${draft} push=${editing.push} />`}
+    ${tree.horizon && html`<${Prognosis} tree=${tree} editing=${editing} />`}
     <${Card}>
       <${Warnings} notices=${tree.warnings} />
       <div class="workbench">
         <${Drawing} tree=${tree} prompt="Pick a node to change it." lit=${node} onPick=${onPick} />
         <div ref=${side} class="stack side" role="region" aria-label="The picked node">
-          <${NodeEditor} tree=${tree} node=${node} draft=${draft} onPick=${onPick} ...${editing} />
+          <${NodeEditor} tree=${tree} node=${node} editing=${editing} onPick=${onPick} ...${about} />
         </div>
       </div>
     <//>
-    ${tree.risk_table && html`<${CutOff} job=${job} tree=${tree} draft=${draft} push=${editing.push} />`}`;
+    ${tree.risk_table && html`<${CutOff} job=${job} tree=${tree} editing=${editing} />`}`;
 }
 
 function Editor({ job, features, parent, other }) {
@@ -50,22 +58,43 @@ function Editor({ job, features, parent, other }) {
     first,
   );
   const route = path`/jobs/${job.id}/trees`;
-  const body = {
-    tree: draft.root,
+  const bodyOf = ({ root, threshold, horizon, event }) => ({
+    tree: root,
     parent_id: parent?.id,
-    threshold: draft.threshold ?? undefined,
-    horizon: draft.horizon ?? undefined,
-    positive_class: draft.event ?? undefined,
-  };
-  const counted = useLoaded(body, async () =>
-    besideParent(readableTree(await post(`${route}/count`, body), job.metric), parent),
-  );
-  const searchBelow = (root) => runAgain(job, { start_tree: outlineOf(root) });
-  const saving = { ...body, note: note || undefined };
+    threshold: threshold ?? undefined,
+    horizon: horizon ?? undefined,
+    positive_class: event ?? undefined,
+  });
+  const latest = useRef();
+
+  async function count(version) {
+    const asked = JSON.stringify(bodyOf(version));
+    if (latest.current?.asked === asked) return latest.current.tree;
+    const described = await post(`${route}/count`, bodyOf(version)).catch(refusedHere);
+    latest.current = { asked, tree: besideParent(readableTree(described, job.metric), parent) };
+    return latest.current.tree;
+  }
+
+  /** What the service refuses stays in its form, and never becomes the draft. */
+  async function apply(changes) {
+    await count({ ...draft, ...changes });
+    push(changes);
+  }
+
+  async function searchBelow(topOf = (root) => root) {
+    const whole = withTyped(draft);
+    await count(whole);
+    runAgain(job, { start_tree: testsOf(topOf(whole.root)) });
+  }
+
+  const counted = useLoaded(bodyOf(draft), () => count(draft));
+  const saving = (version) => ({ ...bodyOf(version), note: note || undefined });
+  const save = () => post(route, saving(withTyped(draft))).catch(refusedHere);
+  const filters = currentFilters().typed;
 
   function showSaved({ id }) {
     clear();
-    go(withQuery(path`#/jobs/${job.id}`, { tree: id, open: "own" }));
+    go(withQuery(path`#/jobs/${job.id}`, { ...filters, tree: id, open: "own" }));
   }
 
   function takeImported(imported) {
@@ -73,15 +102,12 @@ function Editor({ job, features, parent, other }) {
     rememberAmong("open", "import", false);
   }
 
-  const back = html`<${JobLink} job=${job} query=${{ tree: parent?.id }} />`;
-  const bench = (tree) =>
-    html`
-      <${Workbench} job=${job} tree=${tree} draft=${draft} features=${features} push=${push}
-        searchBelow=${searchBelow} />`;
+  const back = html`<${JobLink} job=${job} query=${{ ...filters, tree: parent?.id }} />`;
+  const bench = (tree) => html`
+    <${Workbench} job=${job} tree=${tree} features=${features} editing=${{ draft, push, apply }}
+      searchBelow=${searchBelow} />`;
   const grow = html`
-    <button type="button" onClick=${() => searchBelow(draft.root)}>
-      Keep all its tests, search below them
-    </button>`;
+    <${ActionButton} work=${searchBelow}>Keep all its tests, search below them<//>`;
   return html`
     <${Heading} title=${parent ? "Edit a tree" : "Your own tree"}
       facts=${[back, "a draft in this tab, until you save it"]} />
@@ -94,12 +120,11 @@ function Editor({ job, features, parent, other }) {
     <//>
     <${Loaded} from=${counted}>${bench}<//>
     <${Card} title="Save">
-      <${ActionForm} submit="Save" work=${() => post(route, saving)} then=${showSaved}
-        beside=${draft.root.test && grow}>
+      <${ActionForm} submit="Save" work=${save} then=${showSaved} beside=${draft.root.test && grow}>
         <${TextField} label="Note" placeholder="Why this change?" value=${note}
           onChange=${setNote} />
       <//>
-      <${Curl} method="POST" route=${route} body=${saving} />
+      <${Curl} method="POST" route=${route} body=${saving(draft)} />
     <//>`;
 }
 

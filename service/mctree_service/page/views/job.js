@@ -1,16 +1,17 @@
 // A job: its progress while it runs, then its trees.
 
 import { remove } from "../base/api.js";
-import { counted, duration } from "../base/format.js";
+import { counted, duration, titleOf } from "../base/format.js";
+import { may } from "../base/key.js";
 import { html, useLayoutEffect } from "../base/libraries.js";
 import { useFetched } from "../base/loading.js";
 import { path, withQuery } from "../base/state.js";
 import { methodNamed } from "../base/vocabulary.js";
 import { ActionButton, RenameButton } from "../controls/actions.js";
 import { Folded, Heading } from "../controls/layout.js";
-import { Loaded, Notice, Warnings } from "../controls/notices.js";
+import { Loaded, Message, Notice, Warnings } from "../controls/notices.js";
 import { Explorer } from "../search/explorer.js";
-import { DatasetLink, isUnderway, jobTitle, StatusBadge, secondsTaken } from "../search/jobs.js";
+import { DatasetLink, isUnderway, StatusBadge, secondsTaken } from "../search/jobs.js";
 import { JobOptions } from "../search/options.js";
 import { Progress } from "../search/progress.js";
 import { runAgain } from "../training/state.js";
@@ -36,21 +37,23 @@ function JobHeading({ job, reload }) {
     hasEnded && job.n_candidates > 0 && counted(job.n_candidates, "tree") + time,
     hasEnded && job.status !== "succeeded" && html`<${StatusBadge} job=${job} />`,
   ];
+  const again = html`
+    <button class="quiet" onClick=${() => runAgain(job)}>Run again with changes</button>`;
   const deletion = html`
     <${ActionButton} class="quiet danger" work=${() => remove(route)}
       question="Delete this job and its trees? Published models stay."
       then=${() => location.replace("#/jobs")}>Delete job<//>`;
   return html`
-    <${Heading} title=${jobTitle(job)} facts=${facts}>
+    <${Heading} title=${titleOf(job)} facts=${facts}>
       <${RenameButton} route=${route} name=${job.name} then=${reload} />
-      <button class="quiet" onClick=${() => runAgain(job)}>Run again with changes</button>
-      ${hasEnded && deletion}
+      ${may("train") && again}
+      ${hasEnded && may("delete", job) && deletion}
     <//>
     <${Folded} name="options" title="Options"><${JobOptions} job=${job} /><//>`;
 }
 
 const Outcome = ({ job }) => html`
-  ${job.error && html`<${Notice} tone="failure">${job.error}<//>`}
+  ${job.error && html`<${Notice} tone="failure"><${Message} text=${job.error} /><//>`}
   ${job.stop_reason in EARLY_STOPS && html`<${Notice}>${EARLY_STOPS[job.stop_reason]}<//>`}
   <${Warnings} notices=${job.warnings} />
   ${job.recommended_tree_id && html`<${Explorer} job=${job} />`}`;

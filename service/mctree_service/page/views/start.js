@@ -1,6 +1,7 @@
 // The first view: bring a table, or open one that is already there.
 
-import { count, moment } from "../base/format.js";
+import { count, moment, titleOf } from "../base/format.js";
+import { may } from "../base/key.js";
 import { html, useLayoutEffect, useRef, useState } from "../base/libraries.js";
 import { useAction } from "../base/loading.js";
 import { go, path } from "../base/state.js";
@@ -105,7 +106,7 @@ function DropZone() {
 function Datasets() {
   const list = useList("shown", "/datasets");
   const name = ({ id, name, overrides }) => html`
-    <${Name} href=${path`#/datasets/${id}`}>${name ?? id}<//>
+    <${Name} href=${path`#/datasets/${id}`}>${titleOf({ name })}<//>
     ${correctionsText(overrides) && html`<${Hint}>Corrected. ${correctionsText(overrides)}<//>`}`;
   const deletion = (dataset) =>
     html`<${DeleteDataset} dataset=${dataset} then=${list.reload}>Delete<//>`;
@@ -130,6 +131,6 @@ export function StartView() {
         a reason for every answer.
       </p>
     </header>
-    <${DropZone} />
+    ${may("train") && html`<${DropZone} />`}
     <${Card} title="Datasets"><${Datasets} /><//>`;
 }
