@@ -15,7 +15,6 @@ def on_screen(page):
 
 
 def use_the_form(page):
-    field(page, "Read age as").select_option("categorical")
     page.get_by_role("radio", name="Miss at most").check()
     unfold(page, "Advanced options")
     field(page, "Seed").fill("7,5")
@@ -23,12 +22,17 @@ def use_the_form(page):
     field(page, "Unit of income").fill("€")
 
 
+def use_the_corrections(page):
+    field(page, "Read age as").select_option("categorical")
+
+
 def use_the_chart(page):
     field(page, "Figure to chart").select_option("brier")
     field(page, "Catch at least (%)").fill("1,5")
     field(page, "Fewest leaves").fill("two")
-    for title in ("Options", "Stability", "All trees"):
+    for title in ("Options", "Stability", "Runners-up"):
         unfold(page, title)
+    page.get_by_label("Also list trees").check()
     button(page, "Show more").click()
     open_tab(page, "Outline")
     page.locator(".line").nth(1).click()
@@ -67,6 +71,7 @@ def use_the_model(page):
     ("address", "use"),
     [
         ("datasets/{dataset_id}", use_the_form),
+        ("datasets/{dataset_id}", use_the_corrections),
         ("jobs/{id}", use_the_chart),
         ("jobs/{id}", use_the_tabs),
         ("jobs/{id}", use_the_comparison),

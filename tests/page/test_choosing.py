@@ -70,8 +70,8 @@ def test_filters_narrow_the_chart_and_the_list(job_page, frontier):
         )
         job_page.reload()
 
-    unfold(job_page, "All trees")
-    region(job_page, "All trees").get_by_role("button").last.click()
+    unfold(job_page, "Runners-up")
+    region(job_page, "Runners-up").get_by_role("button").last.click()
     job_page.wait_for_url("**tree=*")
     field(job_page, "Fewest leaves").fill("5")
     field(job_page, "Catch at least (%)").fill("100")
@@ -112,10 +112,11 @@ def test_a_floor_that_fails_on_test_rows_is_remarked(page, service, loans_job, f
 
 
 def test_a_runner_up_has_a_rank_and_takes_the_focus(job_page):
-    unfold(job_page, "All trees")
-    third = region(job_page, "All trees").locator("tbody tr").nth(2)
+    unfold(job_page, "Runners-up")
+    third = region(job_page, "Runners-up").locator("tbody tr").nth(2)
     expect(third.get_by_role("cell").first).to_have_text("3")
     assert numbers_in(third.locator("[data-title='From the first']"))[0] <= 0
+    expect(region(job_page, "Runners-up")).not_to_contain_text("the same, with other tests")
     third.get_by_role("button").press("Enter")
     expect(region(job_page, "The picked tree")).to_be_focused()
     expect(third).to_contain_text("shown")
@@ -191,8 +192,7 @@ def test_no_box_covers_another_in_the_largest_tree(page, frontier):
 def test_an_unknown_id_says_so(page, refusals):
     refusals.add(404)
     page.goto("/#/jobs/nothing")
-    expect(page.get_by_role("alert")).to_contain_text("nothing")
-    expect(page.get_by_role("alert")).not_to_contain_text("/api")
+    expect(page.get_by_role("alert")).to_contain_text("There is no such job.")
 
 
 def test_the_drawing_and_the_tables_number_the_leaves_as_warnings_do(page, service, risk_job):

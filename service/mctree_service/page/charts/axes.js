@@ -36,8 +36,9 @@ export const linearAxis = (scale, title, percent) => ({
 });
 
 /** `points` are pairs of coordinates. */
-export const Line = ({ look = "", points }) =>
-  html`<path class="curve ${look}" d=${d3.line()(points)} />`;
+export const Line = ({ look = "", points, isStepped }) => html`
+  <path class="curve ${look}"
+    d=${d3.line().curve(isStepped ? d3.curveStepAfter : d3.curveLinear)(points)} />`;
 
 /** `entries` are pairs of an icon, drawn around the origin, and its meaning. */
 export function Legend({ entries }) {

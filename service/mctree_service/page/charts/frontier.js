@@ -1,6 +1,6 @@
-// Quality against leaf count. It never shows a figure from the test rows.
+// Quality against leaf count, or against cost. It never shows a figure from the test rows.
 
-import { between, figure, leaves, ROW_SETS } from "../base/format.js";
+import { between, figure, leaves, ROW_SETS, rounded } from "../base/format.js";
 import { d3, html, useState } from "../base/libraries.js";
 import { metricNamed, objectiveNamed } from "../base/vocabulary.js";
 import { useWidth } from "../controls/layout.js";
@@ -32,16 +32,18 @@ function Mark({ kind, crowded }) {
 }
 
 /** The points from left to right, each with the words that describe it. */
-function pointsOf({ items, basis, metric, best, baseline, heldOut }) {
+function pointsOf({ items, basis, metric, best, baseline, heldOut, across }) {
   function point(tree, kind, name, folds) {
     const fitted = metric === "score" ? tree.score : tree.metrics[basis]?.[metric];
     const { mean, low, high } = folds?.metrics[metric] ?? {};
     const value = heldOut ? mean : fitted;
     const ends = between([low, high], (end) => figure(metric, end));
     const range = heldOut ? ` held out${ends && ` (${ends})`}` : "";
-    const figures = `${leaves(tree.n_leaves)}, ${figure(metric, value)}${range}`;
+    const size = across === "cost" ? tree.max_feature_cost : tree.n_leaves;
+    const cost = across === "cost" ? `, cost ${rounded(size)}` : "";
+    const figures = `${leaves(tree.n_leaves)}${cost}, ${figure(metric, value)}${range}`;
     const text = name ? `${name}: ${figures}` : figures;
-    return { id: tree.id, leaves: tree.n_leaves, value, low, high, fitted, kind, text };
+    return { id: tree.id, size, value, low, high, fitted, kind, text };
   }
   // A fold that has no tree so large is scored by its largest.
   const foldsAt = (size) => heldOut?.by_leaves.findLast(({ n_leaves }) => n_leaves <= size);
@@ -51,11 +53,11 @@ function pointsOf({ items, basis, metric, best, baseline, heldOut }) {
       : point(tree, "plain", null, foldsAt(tree.n_leaves)),
   );
   if (baseline) points.push(point(baseline.tree, "baseline", baseline.name, heldOut?.baseline));
-  return points.filter(({ value }) => Number.isFinite(value)).sort((a, b) => a.leaves - b.leaves);
+  return points.filter(({ value }) => Number.isFinite(value)).sort((a, b) => a.size - b.size);
 }
 
 function leafAxis(points, left, width) {
-  const [fewest, most] = d3.extent(points, (point) => point.leaves);
+  const [fewest, most] = d3.extent(points, (point) => point.size);
   // A square root gives room to the small trees, where each leaf matters most.
   const scale = d3.scaleSqrt([fewest, most], [left + 16, width - MARGIN.right]);
   const isClear = (n) => scale(n) > scale(fewest) + 24 && scale(n) < scale(most) - 24;
@@ -64,6 +66,11 @@ function leafAxis(points, left, width) {
       ? d3.range(fewest, most + 1)
       : [fewest, ...LEAF_TICKS.filter(isClear), most];
   return { scale, ticks, format: String, title: "Leaves" };
+}
+
+function costAxis(points, left, width) {
+  const scale = d3.scaleLinear([0, points.at(-1).size || 1], [left + 16, width - MARGIN.right]);
+  return linearAxis(scale, "Feature cost, at most");
 }
 
 function figureAxis(points, { metric, basis, heldOut }) {
@@ -83,7 +90,7 @@ function figureAxis(points, { metric, basis, heldOut }) {
 
 function HeldOutCurves({ points, x, y }) {
   const band = d3.area(
-    (point) => x(point.leaves),
+    (point) => x(point.size),
     (point) => y(point.low),
     (point) => y(point.high),
   );
@@ -91,23 +98,24 @@ function HeldOutCurves({ points, x, y }) {
   const fitted = points.filter((point) => Number.isFinite(point.fitted));
   return html`
     <path class="band" d=${band(points)} />
-    <${Line} look="faint" points=${fitted.map((point) => [x(point.leaves), y(point.fitted)])} />`;
+    <${Line} look="faint" points=${fitted.map((point) => [x(point.size), y(point.fitted)])} />`;
 }
 
 function Plot({ points, width, pickedId, onPick, ...frontier }) {
   const [pointedId, point] = useState(null);
   const figures = figureAxis(points, frontier);
   const left = marginFor(figures);
-  const axes = { x: leafAxis(points, left, width), y: figures, left };
+  const isByCost = frontier.across === "cost";
+  const axes = { x: (isByCost ? costAxis : leafAxis)(points, left, width), y: figures, left };
   const [x, y] = [axes.x.scale, axes.y.scale];
-  const place = (point) => [x(point.leaves), y(point.value)];
+  const place = (point) => [x(point.size), y(point.value)];
   const curve = points.filter(({ kind }) => kind !== "baseline");
   const tabStop = points.find(({ id }) => id === pickedId) ?? points[0];
 
-  // Points can be 3 px apart, so the pointer means the nearest one, chiefly by its leaf count.
+  // Points can be 3 px apart, so the pointer means the nearest one, chiefly by its place across.
   function nearest(event) {
     const [left, top] = d3.pointer(event);
-    return d3.least(points, (p) => Math.hypot(x(p.leaves) - left, (y(p.value) - top) / 4));
+    return d3.least(points, (p) => Math.hypot(x(p.size) - left, (y(p.value) - top) / 4));
   }
 
   function pick(event, { id }) {
@@ -141,7 +149,7 @@ function Plot({ points, width, pickedId, onPick, ...frontier }) {
     <g key=${p.id} class="point" data-tree=${p.id} aria-label=${p.text}
       transform="translate(${place(p).join(" ")})" ...${asRadio(p)}>
       <circle class="ring" r="14" />
-      <${Mark} kind=${p.kind} crowded=${x(p.leaves + 1) - x(p.leaves) < 11} />
+      <${Mark} kind=${p.kind} crowded=${!isByCost && x(p.size + 1) - x(p.size) < 11} />
     </g>`;
   // It slides along its own width as the point does along the chart, and so stays inside.
   const tip = (p) => {
@@ -153,20 +161,24 @@ function Plot({ points, width, pickedId, onPick, ...frontier }) {
     };
     return html`<div class="tip" aria-hidden="true" style=${style}>${p.text}</div>`;
   };
-  const { best, baseline, heldOut, basis } = frontier;
+  const { best, baseline, heldOut, basis, searched } = frontier;
+  const measure = isByCost ? "cost" : "size";
   const legend = [
-    [html`<${Mark} kind="plain" />`, "Best of its size"],
+    [
+      html`<${Mark} kind="plain" />`,
+      searched === false ? "A tree that passes" : `Best of its ${measure}`,
+    ],
     best && [html`<${Mark} kind="best" />`, best.name],
     curve.length < points.length && [html`<${Mark} kind="baseline" />`, baseline.name],
     heldOut && [html`<path class="band" d="M-12-7h24v14h-24z" />`, "95% band"],
     heldOut && [lineIcon("faint"), `On ${ROW_SETS[basis]} rows`],
   ];
   return html`
-    <svg class="plot" width=${width} height=${HEIGHT} role="img" aria-label="Best tree of each size"
+    <svg class="plot" width=${width} height=${HEIGHT} role="img" aria-label="Trees by ${measure}"
       ...${picking}>
       <${Axes} ...${axes} height=${HEIGHT} />
       ${heldOut && html`<${HeldOutCurves} points=${curve} x=${x} y=${y} />`}
-      <${Line} points=${curve.map(place)} />
+      <${Line} points=${curve.map(place)} isStepped=${isByCost} />
       ${d3.sort(points, ({ kind }) => kind !== "plain").map(mark)}
     </svg>
     <${Legend} entries=${legend} />

@@ -1,13 +1,16 @@
-// The lists of a job's trees: all that pass the filters, and those that users made.
+// The lists of a job's trees: the runners-up that pass the filters, and those that users made.
 
 import { cutOffs, figure, leaves, ROW_SETS } from "../base/format.js";
+import { may } from "../base/key.js";
 import { html } from "../base/libraries.js";
-import { path } from "../base/state.js";
+import { asked, path, remember } from "../base/state.js";
 import { metricNamed } from "../base/vocabulary.js";
+import { Checkbox } from "../controls/fields.js";
 import { Badge, Hint } from "../controls/layout.js";
 import { ListTable, useList } from "../controls/tables.js";
+import { editorAddress } from "./filters.js";
 
-function pickColumn({ pickedId, onPick }) {
+export function pickColumn({ pickedId, onPick }) {
   const cell = ({ id, n_leaves }) => html`
     <button class="quiet" onClick=${() => onPick(id)}>${leaves(n_leaves)}</button>
     ${id === pickedId && html`<${Badge} tone="good">shown<//>`}`;
@@ -29,7 +32,8 @@ function difference(tree, first) {
 }
 
 export function AllTrees({ job, query, basis, ...picking }) {
-  const list = useList("shown", path`/jobs/${job.id}/trees`, query);
+  const withCopies = Boolean(asked("copies"));
+  const list = useList("shown", path`/jobs/${job.id}/trees`, { ...query, distinct: !withCopies });
   const first = list.value?.items[0];
   const behind = (tree) =>
     tree === first ? "" : (tree.score - first.score).toPrecision(2).replace("-", "−");
@@ -45,7 +49,9 @@ export function AllTrees({ job, query, basis, ...picking }) {
     },
   ];
   return html`
-    <${ListTable} label="All trees" list=${list} columns=${columns} empty="None." tall
+    <${Checkbox} label="Also list trees that use the same columns as a better one" value=${withCopies}
+      onChange=${(isOn) => remember({ copies: isOn || null })} />
+    <${ListTable} label="Runners-up" list=${list} columns=${columns} empty="None." tall
       look="records ranked" isCurrent=${({ id }) => id === picking.pickedId} />
     <${Hint}>The score is what the search ranks trees by. No test row is used in it.<//>`;
 }
@@ -61,11 +67,13 @@ export function OwnTrees({ job, list, ...picking }) {
     },
     figureColumn(job.metric, "train"),
   ];
+  const writing = html`
+    <div class="row">
+      <a class="button" href=${editorAddress(job.id, { open: "import" })}>Write or bring in a tree</a>
+    </div>`;
   return html`
     <${ListTable} label="Your own trees" list=${list} columns=${columns} tall
       empty="Trees that you edit and save are listed here."
       isCurrent=${({ id }) => id === picking.pickedId} />
-    <div class="row">
-      <a class="button" href=${path`#/jobs/${job.id}/edit?open=import`}>Write or bring in a tree</a>
-    </div>`;
+    ${may("train") && writing}`;
 }

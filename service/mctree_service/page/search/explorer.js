@@ -8,11 +8,12 @@ import { asked, askedAmong, path, remember } from "../base/state.js";
 import { metricNamed, metricsOf } from "../base/vocabulary.js";
 import { chartedMetric, FrontierChart } from "../charts/frontier.js";
 import { Curl } from "../controls/code.js";
-import { Select } from "../controls/fields.js";
+import { Select, Switcher } from "../controls/fields.js";
 import { Card, Folded, Hint } from "../controls/layout.js";
 import { Loaded, Notice } from "../controls/notices.js";
 import { useList } from "../controls/tables.js";
 import { fetchTree } from "../tree/readable.js";
+import { Alternatives } from "./alternatives.js";
 import { AllTrees, OwnTrees } from "./candidates.js";
 import {
   CrossValidationStatus,
@@ -21,25 +22,37 @@ import {
   useCrossValidation,
 } from "./cross-validation.js";
 import { Filters } from "./filters.js";
-import { useFrontier } from "./frontier.js";
+import { useCostFrontier, useFrontier } from "./frontier.js";
 import { baselineName } from "./jobs.js";
 import { PickedTree } from "./picked.js";
+import { Unsearched } from "./unsearched.js";
 
 const pick = (id) => remember({ tree: id, node: null, folded: null });
 
-function TradeOff({ frontier, metric, baseline, run, pickedId }) {
-  const { items, basis, filters } = frontier;
-  if (!items.length) {
-    return html`
-      <${Notice}>No tree meets these constraints. Loosen one, or train again with it set.<//>`;
-  }
+const AXES = [
+  ["leaves", "Leaves"],
+  ["cost", "Cost"],
+];
+
+function ByCost({ job, frontier, ...chart }) {
+  const show = (items) => html`
+    <${FrontierChart} ...${frontier} ...${chart} items=${items} across="cost" onPick=${pick} />
+    <${Hint}>
+      Each point is better than every cheaper tree. A tree’s cost is that of the columns on its
+      dearest path.
+    <//>`;
+  return html`<${Loaded} from=${useCostFrontier(job, frontier.filters)}>${show}<//>`;
+}
+
+function BySize({ frontier, metric, baseline, run, pickedId }) {
+  const { basis, filters, best } = frontier;
   const isMeasured = run?.by_leaves.some(({ metrics }) => Number.isFinite(metrics[metric]?.mean));
   // The folds searched without the constraints, so their figures say nothing of these trees.
   const heldOut = isMeasured && filters.areOnlySizes ? run : null;
   const isFlattered = !heldOut && basis === "train" && metric !== "score";
   const remarks = [
     "Pick a point to see its tree. No test row is used here.",
-    isFlattered && "Training rows flatter large trees; the star allows for that.",
+    isFlattered && `Training rows flatter large trees${best ? "; the star allows for that" : ""}.`,
     isMeasured && !heldOut && "Held-out figures are known only without these constraints.",
     !filters.areSet && baseline?.caveat,
   ];
@@ -50,11 +63,24 @@ function TradeOff({ frontier, metric, baseline, run, pickedId }) {
     <${Hint}>${remarks.filter(Boolean).join(" ")}<//>`;
 }
 
+function TradeOff({ job, frontier, across, baseline, run, ...chart }) {
+  const { items, searched } = frontier;
+  const none = html`
+    <${Notice}>No tree meets these constraints. Loosen one, or train again with it set.<//>`;
+  const plot =
+    across === "cost"
+      ? html`<${ByCost} job=${job} frontier=${frontier} ...${chart} />`
+      : html`<${BySize} frontier=${frontier} baseline=${baseline} run=${run} ...${chart} />`;
+  return html`
+    ${!searched && html`<${Unsearched} job=${job} frontier=${frontier} />`}
+    ${items.length ? plot : searched && none}`;
+}
+
 function Trees({ job, features, recommended, baseline }) {
   const frontier = useFrontier(job);
   const folds = useCrossValidation(job);
   const own = useList("own", path`/jobs/${job.id}/trees`, { origin: "user" });
-  const pickedId = frontier.value && (asked("tree") ?? frontier.value.best?.id);
+  const pickedId = frontier.value && (asked("tree") ?? frontier.value.top?.id);
   const picked = useLoaded(pickedId, () =>
     pickedId === recommended.id ? Promise.resolve(recommended) : fetchTree(pickedId, job),
   );
@@ -77,9 +103,14 @@ function Trees({ job, features, recommended, baseline }) {
   const { basis, filters, route } = frontier.value ?? {};
   const picking = { job, pickedId, onPick: pickAndFollow };
   const nOwn = own.value?.items.length;
+  const hasCosts = features.some(({ cost }) => cost);
+  const across = askedAmong("across", hasCosts ? ["leaves", "cost"] : ["leaves"]);
+  const axis = html`
+    <${Switcher} label="Chart against" choices=${AXES} value=${across}
+      onChange=${(across) => remember({ across })} />`;
   const chart = (frontier) =>
     html`
-      <${TradeOff} frontier=${frontier} metric=${metric} baseline=${baseline} run=${run}
+      <${TradeOff} job=${job} across=${across} frontier=${frontier} metric=${metric} baseline=${baseline} run=${run}
         pickedId=${pickedId} />`;
   const tree = (tree) =>
     html`
@@ -90,7 +121,8 @@ function Trees({ job, features, recommended, baseline }) {
       <div class="trade-off">
         <div class="stack">
           <div class="spread">
-            <h2>What each leaf buys</h2>
+            <h2>What ${across === "cost" ? "dearer columns buy" : "each leaf buys"}</h2>
+            ${hasCosts && axis}
             <${Select} aria-label="Figure to chart" value=${metric}
               onChange=${(metric) => remember({ metric })}
               choices=${metrics.map((name) => [name, metricNamed(name).title])} />
@@ -112,7 +144,7 @@ function Trees({ job, features, recommended, baseline }) {
         ${
           basis &&
           html`
-            <${Folded} name="all" title="All trees, best first">
+            <${Folded} name="all" title="Runners-up">
               <${AllTrees} query=${filters.query} basis=${basis} ...${picking} />
             <//>`
         }
@@ -125,7 +157,8 @@ function Trees({ job, features, recommended, baseline }) {
     <//>
     <div ref=${panel} tabindex="-1" role="region" aria-label="The picked tree">
       <${Loaded} from=${{ ...picked, busy: picked.busy || frontier.busy }}>${tree}<//>
-    </div>`;
+    </div>
+    <${Alternatives} recommended=${recommended} features=${features} ...${picking} />`;
 }
 
 /** `caveat` names what the baseline ignores, which can put it above every other tree. */

@@ -9,7 +9,7 @@ import { SelectField } from "../controls/fields.js";
 import { Card, Heading } from "../controls/layout.js";
 import { Loaded, Notice } from "../controls/notices.js";
 import { Table, useList } from "../controls/tables.js";
-import { useFrontier } from "../search/frontier.js";
+import { improving, useFrontier } from "../search/frontier.js";
 import { baselineName, JobLink } from "../search/jobs.js";
 import { Verdict } from "../search/verdict.js";
 import { Figure } from "../tree/figures.js";
@@ -67,36 +67,47 @@ function Comparison({ job, trees, filters }) {
 }
 
 /** The best tree, then the baseline, then the nearest in size: whichever is not `first`. */
-function usualRival(first, job, { items, best, filters }) {
+function usualRival(first, job, { items, top, filters }) {
   const size = items.find(({ id }) => id === first)?.n_leaves ?? 0;
   const byNearness = d3.sort(items, (tree) => Math.abs(tree.n_leaves - size)).map(({ id }) => id);
-  const rivals = [best?.id, !filters.areSet && job.baseline_tree_id, ...byNearness];
+  const rivals = [top?.id, !filters.areSet && job.baseline_tree_id, ...byNearness];
   return rivals.find((id) => id && id !== first) ?? first;
 }
 
 function Pair({ job, frontier }) {
-  const { items, best, filters } = frontier;
-  const a = asked("a") ?? best?.id ?? job.recommended_tree_id;
+  const { items, top, best, basis, searched, filters } = frontier;
+  const a = asked("a") ?? top?.id ?? job.recommended_tree_id;
   const b = asked("b") ?? usualRival(a, job, frontier);
   // A choice that the page made goes in the address too, or a reload could make another.
   useLayoutEffect(() => remember({ a, b }), [asked("a"), asked("b")]);
   const trees = useLoaded([a, b], () => Promise.all([a, b].map((id) => fetchTree(id, job))));
   const own = useList("own", path`/jobs/${job.id}/trees`, { origin: "user" }).value?.items ?? [];
 
+  const others = useFetched(filters.areSet ? null : path`/jobs/${job.id}/alternatives`);
+  const alternatives = others.value?.items ?? [];
+  const better = improving(items, job.metric, basis);
   const bySize = ({ id, n_leaves }) => [
     id,
-    `Best with ${leaves(n_leaves)}${id === best.id ? ` (${best.name.toLowerCase()})` : ""}`,
+    `${searched ? "Best" : "A tree"} with ${leaves(n_leaves)}${id === best?.id ? ` (${best.name.toLowerCase()})` : ""}`,
   ];
   const choices = [
-    ...items.map(bySize),
+    ...items
+      .filter((tree) => better.includes(tree) || [top.id, a, b].includes(tree.id))
+      .map(bySize),
+    ...alternatives.map(({ tree, without }) => [tree.id, `Without ${without}`]),
     ...own.map(({ id, n_leaves, note }) => [
       id,
       `Your own, ${leaves(n_leaves)}${note ? `: ${note}` : ""}`,
     ]),
     ...(job.baseline_tree_id && !filters.areSet ? [[job.baseline_tree_id, baselineName(job)]] : []),
   ];
-  const offering = (id) =>
-    choices.some(([choice]) => choice === id) ? choices : [[id, "The tree you picked"], ...choices];
+  // One tree can be the best of its size, and the best without several columns.
+  const names = d3.rollup(
+    choices,
+    (same) => same.map(([, name]) => name).join("; "),
+    ([id]) => id,
+  );
+  const offering = (id) => (names.has(id) ? [...names] : [[id, "The tree you picked"], ...names]);
   const picker = (id, index) => html`
     <${SelectField} label=${sideName(index)} value=${id}
       choices=${offering(id)}

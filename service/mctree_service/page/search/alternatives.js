@@ -1,0 +1,91 @@
+// What doing without each of the recommended tree's columns would cost.
+
+import { get } from "../base/api.js";
+import { figure, leaves, percent, rounded, signed } from "../base/format.js";
+import { may } from "../base/key.js";
+import { html } from "../base/libraries.js";
+import { useLoaded } from "../base/loading.js";
+import { path, withQuery } from "../base/state.js";
+import { methodNamed, metricNamed } from "../base/vocabulary.js";
+import { Card, Hint } from "../controls/layout.js";
+import { Name } from "../controls/names.js";
+import { Loaded } from "../controls/notices.js";
+import { Table } from "../controls/tables.js";
+import { columnTitle } from "../tree/readable.js";
+import { pickColumn } from "./candidates.js";
+import { SearchButton } from "./unsearched.js";
+
+/** The figure of the tree that does without, and how far that is from the recommended tree's. */
+function Loss({ metric, value, loss }) {
+  const change = signed(metric, metricNamed(metric).higher_is_better ? -loss : loss);
+  const remark = /[1-9]/.test(change)
+    ? html`<span class="change ${loss > 0 ? "worse" : "better"}">${change}</span>`
+    : "the same";
+  return html`<b>${figure(metric, value)}</b> <span class="interval">${loss !== null && remark}</span>`;
+}
+
+function AlternativesTable({ job, recommended, features, items, metric, ...picking }) {
+  const titled = (name) => columnTitle(features.find((feature) => feature.name === name));
+  const comparison = ({ tree, without }) => html`
+    <a aria-label="Compare the tree without ${titled(without)}"
+      href=${withQuery(path`#/jobs/${job.id}/compare`, { a: recommended.id, b: tree.id })}>Compare</a>`;
+  const added = ({ tree }) => tree.features.filter((name) => !recommended.features.includes(name));
+  const { title } = metricNamed(metric);
+  const pick = pickColumn(picking);
+  const columns = [
+    { title: "Without", cell: ({ without }) => html`<${Name}>${titled(without)}<//>` },
+    {
+      title: `${title}, training rows`,
+      cell: ({ tree, loss }) =>
+        html`<${Loss} metric=${metric} value=${tree.metrics.train[metric]} loss=${loss} />`,
+      brief: true,
+    },
+    items.some(({ agreement }) => agreement !== null) && {
+      title: "Same answer",
+      cell: ({ agreement }) => percent(agreement, 0),
+      numeric: true,
+    },
+    features.some(({ cost }) => cost) && {
+      title: "Cost",
+      cell: ({ tree }) => rounded(tree.max_feature_cost),
+      numeric: true,
+    },
+    {
+      title: "Uses instead",
+      cell: (item) =>
+        html`<span class="examples">${added(item).map(titled).join(", ") || "no other column"}</span>`,
+    },
+    { ...pick, cell: ({ tree }) => pick.cell(tree), brief: true },
+    { title: "", cell: comparison, numeric: true },
+  ];
+  const cost =
+    recommended.max_feature_cost > 0 && ` and costs ${rounded(recommended.max_feature_cost)}`;
+  return html`
+    <${Table} label="Alternatives" columns=${columns} items=${items} />
+    <${Hint}>
+      Each row is the best tree that does without one of the recommended tree’s columns. That tree
+      has ${leaves(recommended.n_leaves)}, scores ${figure(metric, recommended.metrics.train[metric])}${cost}.
+      A larger tree can score more on training rows by chance: Compare judges the two on test rows.
+    <//>`;
+}
+
+export function Alternatives({ job, ...about }) {
+  const canHave = methodNamed(job.options.method).options.includes("alternatives");
+  const loading = useLoaded(job.options.alternatives ? job.id : null, () =>
+    get(path`/jobs/${job.id}/alternatives`),
+  );
+  const isEmpty = job.options.alternatives ? loading.value?.items.length === 0 : !may("train");
+  if (!canHave || isEmpty || !about.recommended.features.length) return null;
+  const offer = html`
+    <div class="spread">
+      <${Hint}>This job did not search for trees that do without a column.<//>
+      <${SearchButton} job=${job} body=${{ like: job.id, alternatives: true }}>
+        Search for them
+      <//>
+    </div>`;
+  const table = (loaded) => html`<${AlternativesTable} job=${job} ...${about} ...${loaded} />`;
+  return html`
+    <${Card} title="What if we did without…">
+      ${job.options.alternatives ? html`<${Loaded} from=${loading}>${table}<//>` : offer}
+    <//>`;
+}
