@@ -20,7 +20,8 @@ from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.outcomes.counts.outcome import Count
 from mctree.model.outcomes.numbers.outcome import Number
 from mctree.model.outcomes.times.outcome import Time
-from mctree.model.quality.metrics import METRICS
+from mctree.model.profiles import with_profiles
+from mctree.model.quality.metrics import LIKELIHOOD_RATIOS, METRICS
 from mctree.model.routing import route
 from mctree.model.rows import Rows, relative_weights
 from mctree.model.schema import Feature, Problem, Schema
@@ -31,7 +32,7 @@ _ROWS_A_PERSON = 4
 _ROWS_FOR_THE_TRUTH = 400_000
 _DAYS = 21
 _HORIZON = 0.5
-_WARNINGS = ("leaf_shift", "miscalibrated")
+_WARNINGS = ("leaf_shift", "miscalibrated", "column_shift")
 
 
 class World(NamedTuple):
@@ -161,6 +162,15 @@ def true_scores(tree: Tree, schema: Schema, population: Rows) -> dict[str, float
     return {name: found[name] for name in METRICS if found.get(name) is not None}
 
 
+def true_slope(tree: Tree, schema: Schema, population: Rows) -> float | None:
+    if population.target is not None:
+        return None
+    scorer = schema.outcome.scorer(tree, schema)
+    sample = scorer.routed(replace(population, groups=None))
+    level = scorer.assess(sample, sample)[0]["calibration"]
+    return level["slope"] if level else None
+
+
 def simulate(world: World, n_trees: int, n_samples: int) -> Findings:
     """Trees of 12 leaves are scored on fresh samples, alone and against another tree of 5."""
     rng, schema = np.random.default_rng(0), schema_of(world)
@@ -170,16 +180,23 @@ def simulate(world: World, n_trees: int, n_samples: int) -> Findings:
         train = draw(world, 3 * world.n_rows, rng)
         tree, rival = cart(train, schema, 12), cart(train, schema, 5)
         truth, rivals_truth = (true_scores(each, schema, population) for each in (tree, rival))
+        slope, profiled = (
+            true_slope(tree, schema, population),
+            with_profiles(Problem(schema, train)),
+        )
         for _ in range(n_samples):
             rows = draw(world, world.n_rows, rng)
-            found = evaluate(tree, schema, rows, against=Rival(rival, schema, rows))
+            found = evaluate(tree, profiled.schema, rows, against=Rival(rival, schema, rows))
             assert found["metrics"] and found["difference"]
+            if slope and found["calibration"] and (ends := found["calibration"]["slope_interval"]):
+                covered["slope"].append(ends[0] <= slope <= ends[1])
             for name, ends in found["metrics"]["intervals"].items():
-                if ends:
+                if ends and name in truth:
                     covered[name].append(ends[0] <= truth[name] <= ends[1])
             for name, gap in found["difference"].items():
                 # Where the trees never differ, no interval can miss.
-                if gap and abs(true_gap := truth[name] - rivals_truth[name]) > 1e-9:
+                true_gap = truth.get(name, np.nan) - rivals_truth.get(name, np.nan)
+                if gap and abs(true_gap) > 1e-9:
                     differences[name].append(gap["low"] <= true_gap <= gap["high"])
             for code in _WARNINGS:
                 warned[code].append(any(warning["code"] == code for warning in found["warnings"]))
@@ -203,6 +220,7 @@ def simulate_folds(world: World, n_datasets: int, folds: int = 5) -> dict[str, f
     return {
         name: fmean(e["low"] <= mean <= e["high"] for found in estimates if (e := found.get(name)))
         for name, mean in means.items()
+        if name not in LIKELIHOOD_RATIOS
     }
 
 
@@ -250,8 +268,9 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=40, help="for each tree")
     parser.add_argument("--only", default="", help="the samples whose names have this text")
     asked = parser.parse_args()
-    print("| sample | metrics covered | differences covered | `leaf_shift` | `miscalibrated` |")
-    print("|---|---|---|---|---|")
+    codes = " | ".join(f"`{code}`" for code in _WARNINGS)
+    print(f"| sample | metrics covered | differences covered | {codes} |")
+    print("|---" * (3 + len(_WARNINGS)) + "|")
     for name, world in WORLDS.items():
         if asked.only not in name:
             continue

@@ -7,8 +7,9 @@ from mctree.evidence.breakdown import MAX_CATEGORIES, Breakdown
 from mctree.evidence.evaluation import evaluate
 from mctree.model.counting import count_rows
 from mctree.model.quality.metrics import EVENT_RATES, LIKELIHOOD_RATIOS
+from mctree.model.rows import Rows
 from mctree.model.schema import Feature
-from tests.evidence.loans import OLD, YOUNG
+from tests.evidence.loans import OLD, YOUNG, rows_of
 from tests.model.trees import LOAN_TREE, LOANS, code, labelled_case, random_tree
 
 
@@ -101,3 +102,39 @@ def test_a_breakdown_too_large_to_resample_keeps_the_intervals_of_rates():
     by = Breakdown(feature, np.arange(len(rows)) % 40.0)
     intervals = evaluate(tree, schema, rows, by=by)["groups"][0]["metrics"]["intervals"]
     assert list(intervals) == [*EVENT_RATES, *LIKELIHOOD_RATIOS]
+
+
+def seconds(*moments):
+    return np.array(moments, "datetime64[s]").astype(float)
+
+
+def test_a_date_gives_months_with_their_quality_and_calibration():
+    by_month = [{1: (30, 10), 4: (5, 55)}, {1: (10, 10), 4: (20, 20)}]
+    parts = list(map(rows_of, by_month))
+    rows = Rows(np.hstack([p.values for p in parts]), np.hstack([p.labels for p in parts]))
+    dates = np.repeat(seconds("2026-03-31", "2025-12-01", "2025-12-31T23:59"), [100, 30, 30])
+    found = evaluate(LOAN_TREE, LOANS, rows, by=Breakdown(Feature("day", "date"), dates))
+    assert [(g["value"], g["n"]) for g in found["groups"]] == [("2025-12", 60), ("2026-03", 100)]
+    for group, month in zip(found["groups"], by_month[::-1], strict=True):
+        alone = evaluate(LOAN_TREE, LOANS, rows_of(month))
+        assert group["metrics"]["auc"] == pytest.approx(alone["metrics"]["auc"])
+        assert group["predicted"] == pytest.approx(alone["calibration"]["expected"])
+    assert [group["observed"] for group in found["groups"]] == [0.5, 0.35]
+    table, trend = found["panels"][-2:]
+    assert table["rows"][0]["cells"][3] == "50.0%"
+    assert trend["marks"][-1]["points"] == [[0, 0.5], [3, 0.35]]
+    assert [tick["text"] for tick in trend["x"]["ticks"]][::3] == ["2025-12", "2026-03"]
+
+
+@pytest.mark.parametrize(("n_months", "a_month"), [(48, 10), (24, 2)])
+def test_many_or_small_months_give_years(n_months, a_month):
+    dates = seconds(*np.repeat(np.datetime64("2020-01") + np.arange(n_months), a_month))
+    found = groups_by(Feature("day", "date"), dates, [YOUNG] * len(dates))
+    years = [(str(2020 + year), 12 * a_month) for year in range(n_months // 12)]
+    assert [(group["value"], group["n"]) for group in found] == years
+
+
+def test_a_month_starts_in_the_columns_own_time_zone():
+    feature = Feature("at", "date", reading={"offsets": [2]})
+    [group] = groups_by(feature, seconds(*["2026-01-31T23:00"] * 10), [YOUNG] * 10)
+    assert group["value"] == "2026-02"

@@ -17,6 +17,7 @@ from mctree.model.rows import Rows, relative_weights
 from mctree.model.schema import Feature, Problem, Schema
 from mctree.model.tree import Sums, Tree, TreeNode
 from mctree.report import Provenance, report
+from tests.evidence.loans import rows_of
 from tests.model.trees import LOAN_TREE, LOANS, code, random_case, random_tree
 from tests.support.outcomes import claims, houses
 from tests.tables.samples import job
@@ -167,6 +168,41 @@ def test_a_tree_with_a_floor_leads_with_its_held_out_recall(floor, words):
     assert f"On 200 test rows: Recall 73.3% (95% interval 61.0–82.9%), {words}" in text
 
 
+def test_an_external_cohort_leads_too_and_has_its_own_tables():
+    schema = with_classes(replace(LOANS, objective="specificity"), min_recall=0.7)
+    evaluation = evaluate(LOAN_TREE, schema, rows_of({1: (21, 14), 4: (19, 126)}))
+    document = Document(written(LOAN_TREE, schema, evaluation=evaluation, evaluated_on="b.csv"))
+    lead = "On 180 rows of b.csv: Recall 52.5% (95% interval 37.5–67.1%), under the 70.0%"
+    assert document.text.index(lead) < document.text.index("Warnings")
+    assert document.row("bad", "21", "19") and document.row("1", "76.2%", "35", "21")
+    assert document.rows[document.rows.index(document.row("Metric")) + 1][0] == "Recall"
+
+
+def test_a_risk_report_leads_with_its_own_figures():
+    document = Document(written(LOAN_TREE, replace(LOANS, objective="log_loss")))
+    lead = document.text[: document.text.index("Warnings")]
+    assert all(words in lead for words in ("AUC 0.8", "Brier score", "Calibration slope"))
+    assert "F1" not in lead and "Accuracy" not in lead
+    first = document.rows.index(document.row("Metric")) + 1
+    assert [row[0] for row in document.rows[first : first + 2]] == ["AUC", "Brier score"]
+    assert "Decision curve, on test rows" in document.text
+
+
+def test_the_cost_of_doing_without_a_column_and_an_out_of_time_test_are_shown():
+    item = {"without": MARKUP, "n_leaves": 4, "features": ["debt", "job"], "agreement": 0.81}
+    items = [item | {"loss": 0.062, "test_loss": -0.004}]
+    about = replace(
+        ABOUT,
+        options={**ABOUT.options, "order_column": "issued"},
+        test_from="2024-03-01",
+        alternatives={"metric": "f1_macro", "n_leaves": 7, "is_recommended": False, "items": items},
+    )
+    document = Document(written(LOAN_TREE, LOANS, about))
+    assert document.row(MARKUP)[1:] == ["4", "6.2", "-0.4", "81.0%", "debt, job"]
+    assert "recommended tree of 7 leaves, which is not this one" in document.text
+    assert document.row("Test rows", "The latest by issued, from 2024-03-01 on")
+
+
 def test_a_range_of_percentages_is_given_as_they_were_written():
     debt = replace(LOANS.features[2], unit=None, low=0.1, high=0.9, reading={"percent": True})
     schema = replace(LOANS, features=(*LOANS.features[:2], debt, LOANS.features[3]))
@@ -190,8 +226,8 @@ def test_a_breakdown_names_the_class_of_each_ratio_and_no_small_group():
     document = Document(
         written(LOAN_TREE, LOANS, evaluation=evaluate(LOAN_TREE, LOANS, rows, by=by), by="town")
     )
-    assert document.row("Group")[3:6:2] == ["Ratio, bad", "Ratio, good"]
-    assert document.row("Rye")[3:6:2] == ["1.00", "0.67"]
+    assert document.row("Group")[5:8:2] == ["Ratio, bad", "Ratio, good"]
+    assert document.row("Rye")[5:8:2] == ["1.00", "0.67"]
     assert set(document.row("(1 other value)", "2")[2:]) == {"–"}
     assert "Ambridge" not in document.text
 
@@ -217,7 +253,7 @@ def test_new_rows_without_outcomes_get_no_metrics():
     extras = {"evaluation": evaluate(LOAN_TREE, LOANS, rows, by=by), "by": "job"}
     document = Document(written(LOAN_TREE, LOANS, evaluated_on="applicants.csv", **extras))
     assert "no outcomes" in document.text
-    assert document.row("clerk", "50")[2].startswith("46.0%")
+    assert document.row("clerk", "50")[3].startswith("46.0%")
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 7, 11, 14, 20, 23])

@@ -128,3 +128,20 @@ def test_a_versions_report_outlives_its_job_with_later_folds_and_warnings(api):
     refused(api.client.get(path, params={"by": "pulse"}), 422, "dataset_id")
     new_rows = {"by": "ward", "dataset_id": upload(api, two_classes(50, 1))}
     assert len(api.client.get(path, params=new_rows).raise_for_status().text) > len(validated)
+
+
+def test_a_version_without_its_job_measures_shift_and_can_be_the_rival(api):
+    job, name = train(api, upload(api, two_classes()), method="greedy"), unused_name()
+    other = train(api, job["dataset_id"], method="greedy", max_leaves=2)["recommended_tree_id"]
+    publish(api, name, tree_id=job["recommended_tree_id"])
+    later = upload(api, [record | {"age": 20 + record["age"]} for record in two_classes(200, 1)])
+    before = post(api, f"/trees/{job['recommended_tree_id']}/evaluate", dataset_id=later)
+    compared = {"dataset_id": later, "against": job["recommended_tree_id"]}
+    by_id = post(api, f"/trees/{other}/evaluate", **compared)
+    api.client.delete(f"/jobs/{job['id']}").raise_for_status()
+    after = post(api, f"/models/{name}/evaluate", dataset_id=later)
+    assert after["columns"] == before["columns"]
+    assert [column["name"] for column in after["columns"] if column["shifted"]] == ["age"]
+    by_name = post(api, f"/trees/{other}/evaluate", **compared | {"against": name})
+    assert by_name["difference"] == by_id["difference"]
+    refused(api.client.post(f"/trees/{other}/evaluate", json={"against": "none"}), 422, "against")

@@ -106,13 +106,13 @@ def _warnings(
         return
     n_rows = 1 / (1 / new.n_rows + 1 / training.n_rows)
     shifts, psi = new.shares - training.shares, drift.psi(new, training)
-    gaps = np.average([new.shares[-1], training.shares[-1]], 0, [new.n_rows, training.n_rows])
+    gaps = drift.pooled_shares(new, training)[-1]
     # Half a row less, since counts are whole.
     change = max(abs(shifts[-1]) - 0.5 / n_rows, 0)
     gaps_moved = abs(shifts[-1]) >= _NOTABLE_CHANGE_IN_GAPS and beyond_chance(
         change, gaps * (1 - gaps) / n_rows, level
     )
-    if gaps_moved or (psi >= _NOTABLE_PSI and drift.chance_of(new, training, n_rows) < level):
+    if gaps_moved or (psi >= _NOTABLE_PSI and _chance_of(new, training, n_rows) < level):
         most = len(shifts) - 1 if gaps_moved else int(np.abs(shifts).argmax())
         message = (
             f"Column {quote(feature.name)} has shifted (PSI {psi:.2f}). It is "
@@ -120,6 +120,17 @@ def _warnings(
             f"against {percent(training.shares[most])} in training."
         )
         yield notice("column_shift", message, feature.name)
+
+
+def _chance_of(new: Spread, training: Spread, n_rows: float) -> float:
+    """Neighbouring bins are joined until each expects enough rows for Pearson's test."""
+    least = drift.EXPECTED_ROWS_FOR_CHI_SQUARED / min(new.n_rows, training.n_rows)
+    shares, starts = drift.pooled_shares(new, training), [0]
+    for end in range(1, len(shares)):
+        if min(shares[starts[-1] : end].sum(), shares[end:].sum()) >= least:
+            starts.append(end)
+    joined = (Spread(np.add.reduceat(own.shares, starts), own.n_rows) for own in (new, training))
+    return drift.chance_of(next(joined), next(joined), n_rows)
 
 
 def _bin_names(feature: Feature, profile: Profile) -> list[str]:

@@ -17,7 +17,7 @@ FEWEST_ROWS = 30  # fewer are often one case, tried again and again
 # Large samples show any change, so a warning also needs one that matters.
 _NOTABLE_SHARE_MOVED = 0.05
 _NOTABLE_CHANGE = 0.1  # see `Scale.yardstick`
-_EXPECTED_ROWS_FOR_CHI_SQUARED = 5
+EXPECTED_ROWS_FOR_CHI_SQUARED = 5
 _ROWS_OF_AN_EMPTY_LEAF = 0.5
 
 
@@ -86,7 +86,7 @@ def drift_warnings(
         return
     level = FALSE_ALARMS / n_looks
     n_rows = 1 / (1 / new.n_rows + 1 / (WORTH_OF_A_FITTED_ROW * training.n_rows))
-    pooled = _pooled(new, training)
+    pooled = pooled_shares(new, training)
     shifts = new.shares - training.shares
     moved = np.abs(shifts).sum() / 2
     has_drifted = moved >= _NOTABLE_SHARE_MOVED and chance_of(new, training, n_rows) < level
@@ -113,13 +113,13 @@ def drift_warnings(
 
 def chance_of(new: Spread, training: Spread, n_rows: float) -> float:
     """Pearson's test of two samples, with the leaves that are too small for it counted as one."""
-    shifts, pooled = new.shares - training.shares, _pooled(new, training)
-    is_large = pooled * min(new.n_rows, training.n_rows) >= _EXPECTED_ROWS_FOR_CHI_SQUARED
+    shifts, pooled = new.shares - training.shares, pooled_shares(new, training)
+    is_large = pooled * min(new.n_rows, training.n_rows) >= EXPECTED_ROWS_FOR_CHI_SQUARED
     shifts, pooled = (np.append(x[is_large], x[~is_large].sum()) for x in (shifts, pooled))
     n_cells = np.count_nonzero(pooled)
     statistic = n_rows * share(shifts**2, pooled).sum()
     return float(chdtrc(n_cells - 1, statistic)) if n_cells > 1 else 1.0
 
 
-def _pooled(new: Spread, training: Spread) -> Floats:
+def pooled_shares(new: Spread, training: Spread) -> Floats:
     return np.asarray(np.average([new.shares, training.shares], 0, [new.n_rows, training.n_rows]))

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from mctree.evidence.cohorts import cohorts_panel
 from mctree.evidence.stability import cuts_of
 from mctree.messages import one_line
 from mctree.model.disclosure import disclosed, disclosed_options, disclosed_warnings
@@ -19,9 +20,11 @@ from mctree.model.outcomes.scorer import SMALLEST_GROUP
 from mctree.model.quality.methods import INTERVAL_NOTES
 from mctree.model.quality.metrics import FAMILIES, METRICS, OBJECTIVES
 from mctree.model.quality.panels import Panel
+from mctree.model.quality.shapes import Figures
 from mctree.model.schema import Schema
 from mctree.model.tree import Tree
 from mctree.report import charts
+from mctree.report.alternatives import alternatives_panel
 from mctree.report.filters import FILTERS
 from mctree.report.provenance import Provenance
 from mctree.version import __version__
@@ -51,8 +54,9 @@ def report(
     provenance = replace(provenance, options=disclosed_options(provenance.options, schema))
     scorer, aim = schema.outcome.scorer(tree, schema), OBJECTIVES[schema.objective]
     metric, panels = scorer.main_metric, description["panels"]
-    beside = [name for name in aim.companions if name != metric and name not in scorer.floors]
     of_evaluation = {panel["name"]: panel for panel in evaluation["panels"]} if evaluation else {}
+    # Without a dataset, the evaluated rows are the test rows, which have their column already.
+    cohorts = evaluated_on and of_evaluation.get("cohorts")
     notices = [*description["warnings"], *disclosed_warnings(provenance.warnings)]
     return (
         _environment()
@@ -67,10 +71,11 @@ def report(
             },
             about=provenance,
             terms=scorer.terms(),
-            headline=[*scorer.floors, metric, *beside],
+            headline=scorer.headline(),
+            leading=scorer.leading_metrics,
+            test_calibration=scorer.calibration_summary(cast(Figures, description)),
             floors=scorer.floors,
             aim=aim,
-            main_metric=metric,
             warnings=list(dict.fromkeys(notice["message"] for notice in notices)),
             # The drawing escapes its own text.
             parts=[Markup(part) for part in svg_parts(tree, schema, _PART_WIDTH, _PART_HEIGHT)],
@@ -78,6 +83,8 @@ def report(
             looks=schema.outcome.looks(tree, schema).to_json(),
             rule_figures=scorer.rule_figures(),
             rows_panel=scorer.rows_panel(description["metrics"]),
+            cohorts=cohorts or cohorts_panel(tree, schema),
+            without=provenance.alternatives and alternatives_panel(provenance.alternatives),
             leaf_panels=[panel for panel in panels if _is_by_leaf(panel)],
             other_panels=[panel for panel in panels if not _is_by_leaf(panel)],
             folds=cross_validation,
@@ -85,7 +92,9 @@ def report(
             size_chart=cross_validation and charts.size_chart(cross_validation, metric),
             evaluation=evaluation,
             evaluation_warnings=disclosed_warnings(evaluation["warnings"] if evaluation else []),
-            groups_panel=of_evaluation.get("groups"),
+            groups_panel=of_evaluation.pop("groups", None),
+            trend=of_evaluation.pop("trend", None),
+            evaluation_panels=[p for name, p in of_evaluation.items() if name != "cohorts"],
             by=by,
             evaluated_on=evaluated_on,
         )

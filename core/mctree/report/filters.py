@@ -1,12 +1,13 @@
 """The templates' filters."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
 from mctree import messages
 from mctree.model.quality.formats import count, decimal, interval, metric, share
+from mctree.model.quality.metrics import METRICS
 from mctree.model.quality.panels import Axis, Panel, PanelColumn
 from mctree.model.rows import label_key
 
@@ -21,6 +22,12 @@ def some(items: Sequence[Any], most: int) -> str:
 
 def setting(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def led_by(names: Iterable[str], leading: Sequence[str]) -> list[str]:
+    """The metrics among the names, with the `leading` ones first."""
+    own = [name for name in names if name in METRICS]
+    return [name for name in dict.fromkeys([*leading, *own]) if name in own]
 
 
 def place(value: float, axis: Axis) -> float:
@@ -41,5 +48,8 @@ def runs(panels: Sequence[Panel]) -> list[tuple[str, list[Panel]]]:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     f.__name__: f
-    for f in (share, decimal, count, counted, metric, interval, some, setting, place, spans, runs)
+    for f in (
+        *(share, decimal, count, counted, metric, interval),
+        *(some, setting, led_by, place, spans, runs),
+    )
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mctree.errors import Notice
+from mctree.model.alternatives import Alternatives
 
 
 @dataclass(frozen=True)
@@ -20,3 +21,5 @@ class Provenance:
     dataset_sha256: str | None = None
     dataset_overrides: Mapping[str, Any] = field(default_factory=dict)
     warnings: Sequence[Notice] = ()  # the dataset's and the job's
+    test_from: str | float | None = None  # the first value of `order_column` in the test rows
+    alternatives: Alternatives | None = None

@@ -1,10 +1,11 @@
 """The report on a tree or a model's version: one HTML document."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from flask import Response
 
+from mctree.model.alternatives import Alternatives
 from mctree.report import Provenance, report
 from mctree.store.records import ModelContent
 from mctree_service.descriptions import content_of, describe, describe_version
@@ -64,6 +65,8 @@ def _provenance(
         dataset_sha256=content["dataset_sha256"],
         dataset_overrides=history.get("dataset_overrides", {}),
         warnings=history.get("warnings", []),
+        test_from=history.get("test_from"),
+        alternatives=cast(Alternatives | None, content.get("alternatives")),
     )
 
 
