@@ -43,7 +43,9 @@ def table(tmp_path_factory):
 @pytest.fixture(scope="module")
 def trained(run, table):
     return json.loads(
-        run("train", table, "--target", "outcome", "--max-leaves", 8, "--json").stdout
+        run(
+            "train", table, "--target", "outcome", "--max-leaves", 8, "--no-alternatives", "--json"
+        ).stdout
     )
 
 
@@ -65,11 +67,22 @@ def on_a_terminal(env, *arguments):
 
 def test_train_prints_the_frontier_and_the_recommended_tree(run, service, table):
     shown = run(
-        "train", table, "--target", "outcome", "--max-leaves", 4, "--ignore", "pulse"
+        "train",
+        table,
+        "--target",
+        "outcome",
+        "--max-leaves",
+        4,
+        "--ignore",
+        "pulse",
+        "--no-alternatives",
     ).stdout
     job = service.client.get("/jobs").json()["items"][0]
     assert (job["options"]["max_leaves"], job["options"]["ignore"]) == (4, ["pulse"])
-    for tree in service.client.get(f"/jobs/{job['id']}/frontier").json()["items"]:
+    frontier = service.client.get(f"/jobs/{job['id']}/frontier").json()["items"]
+    listed = [tree for tree in frontier if tree["id"] in shown.split()]
+    assert len(listed) > 2
+    for tree in listed:
         line = next(line for line in shown.splitlines() if tree["id"] in line.split())
         assert line.split()[0] == str(tree["n_leaves"])
         assert f"{tree['metrics']['test']['f1_macro']:.3f}" in line
@@ -249,6 +262,17 @@ def test_exit_codes_tell_the_failures_apart(run, service, table):
     assert "mctree serve" in run("trees", "--url", f"127.0.0.1:{free_port()}", code=3).stderr
     assert "MCTREE_API_KEY" in run("trees", "--api-key", "wrong", code=4).stderr
     run("train", table, "--target", "outcome", "--api-key", PREDICT_KEY, code=4)
+
+
+def test_a_key_is_added_used_and_revoked(run, trained):
+    secret = run("keys", "add", "auditor", "--role", "read").stdout.strip()
+    listed = run("keys", "list").stdout
+    assert ("auditor read" in " ".join(listed.split()), secret in listed) == (True, False)
+    run("trees", trained["job"]["id"], "--api-key", secret)
+    run("publish", "audited", trained["recommended"]["id"], "--api-key", secret, code=4)
+    run("keys", "revoke", "auditor")
+    run("trees", "--api-key", secret, code=4)
+    assert run("events", "--limit", 1).stdout.split()[-2:] == ["revoke_key", "auditor"]
 
 
 def test_help_loads_nothing_heavy():

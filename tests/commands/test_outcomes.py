@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.outcomes import claims, houses, relapses
 
-QUICK = "--max-leaves", 3, "--set", "teacher=off", "--set", "iterations=20"
+QUICK = "--max-leaves", 3, "--set", "teacher=off", "--set", "iterations=20", "--no-alternatives"
 
 
 def numbers_of(shown, start):
@@ -35,7 +35,7 @@ def test_a_tariff_is_printed_and_checked_on_new_rows(run, answer):
     shown = run("trees", "--show", tree["id"], "--table").stdout
     for leaf in tree["tariff"]:
         assert numbers_of(shown, f"{leaf['leaf_id']} ")[1] == pytest.approx(leaf["rate"], rel=0.01)
-    assert all(rule["text"] in shown for rule in tree["rules"])
+    assert all(rule["words"] in shown for rule in tree["rules"])
     asked, rows = ("evaluate", "-", "--tree", tree["id"], "--by", "region"), claims(seed=1).csv
     found, shown = answer(*asked, input=rows), run(*asked, "--table", input=rows).stdout
     assert found["summary"] in shown

@@ -13,7 +13,7 @@ from tests.support.processes import MCTREE, environment
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LOANS, LATER_LOANS = EXAMPLES / "loans.csv", EXAMPLES / "later_loans.csv"
-QUICK = "--max-leaves", 6, "--set", "iterations=50", "--set", "teacher=off"
+QUICK = "--max-leaves", 6, "--set", "iterations=50", "--set", "teacher=off", "--no-alternatives"
 LENDER = "--target", "repaid", "--objective", "log_loss", "--ignore", "age", *QUICK
 DIRECTIONS = "--monotone", "debt_percent=increasing", "--monotone", "income=decreasing"
 

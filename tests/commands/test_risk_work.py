@@ -26,7 +26,7 @@ def trained(answer, table):
         *("train", table, "--target", "outcome", "--objective", "log_loss", "--max-leaves", 4),
         *("--positive-class", "ill", "--levels", f"ward={','.join(LEVELS)}", "--name", "wards"),
         *("--monotone", "age=increasing", "--set", 'features={"age": {"unit": "years"}}'),
-        *("--folds", 2),
+        *("--folds", 2, "--no-alternatives"),
     )
 
 
@@ -59,7 +59,7 @@ def test_cross_validation_is_printed_by_size_with_its_stability(run, trained):
     assert (
         line_of(shown, "2 ")[1] == f"{held_out['by_leaves'][1]['metrics']['log_loss']['mean']:.3f}"
     )
-    assert f"{held_out['stability']['agreement']:.0%}" in held_out["stability"]["text"]
+    assert f"{held_out['stability']['agreement']:.1%}" in held_out["stability"]["text"]
     assert held_out["stability"]["text"] in shown
     assert "(baseline)" in shown
 
@@ -114,6 +114,42 @@ def test_a_cut_off_stays_through_later_edits(run, answer, stump):
     assert line_of(shown, "recall")[1] == "1.000" != line_of(shown, "recall")[2]
 
 
+def test_only_a_label_that_was_fixed_stays_through_later_edits(run, answer, stump):
+    def labels(tree):
+        return [rule["label"] for rule in tree["rules"]]
+
+    saved = answer("edit", stump, "--move", 0, 20)
+    split = "--split", 1, "dose", 5
+    grown = answer("edit", saved["id"], *split)
+    moved, afresh = (
+        answer("edit", parent, "--move", 0, 85, *more, "--dry-run")
+        for parent, more in ((grown["id"], ()), (stump, split))
+    )
+    assert labels(moved) == labels(afresh) != labels(grown)
+
+    fixed = answer("edit", stump, "--label", 1, "ill")
+    flagged = answer("edit", fixed["id"], "--move", 0, 40)
+    assert labels(flagged)[0] == "ill"
+    assert run("edit", flagged["id"], "--nodes").stdout.count("(fixed)") == 1
+    assert labels(answer("edit", flagged["id"], "--unlabel", 1, "--dry-run"))[0] == "well"
+
+
+def test_a_cut_off_is_chosen_by_the_share_that_it_approves(run, answer, trained):
+    def approved(tree):
+        return sum(rule["n"] for rule in tree["rules"] if rule["label"] == "well") / n_rows
+
+    tree, n_rows = trained["frontier"][-1]["id"], trained["job"]["split"]["n_train"]
+    safest = answer("edit", tree, "--approve", 0.01, "--dry-run")
+    assert [rule["label"] for rule in safest["rules"]].count("well") == 1
+    share = approved(safest)
+    assert approved(answer("edit", tree, "--approve", share, "--dry-run")) == share
+    assert approved(answer("edit", tree, "--approve", share + 0.001, "--dry-run")) > share
+    assert (
+        f"{share:.1%} of the training" in run("edit", tree, "--approve", share, "--dry-run").stdout
+    )
+    assert "no cut-off approves more" in run("edit", tree, "--approve", 1, code=1).stderr
+
+
 def test_a_wrong_edit_names_its_cause(run, stump):
     assert "no node '9'" in run("edit", stump, "--prune", 9, code=1).stderr
     assert "is no leaf" in run("edit", stump, "--split", 0, "dose", 1, code=1).stderr
@@ -154,10 +190,12 @@ def test_a_breakdown_gives_each_classes_ratio_and_pools_small_groups(run, answer
     asked, rows = ("evaluate", "-", "--tree", stump, "--by", "site"), as_csv(records)
     old, young, pool = answer(*asked, input=rows)["groups"]
     shown = run(*asked, input=rows).stdout
-    assert re.search("Labelled ill.*Ratio, ill.*Labelled well.*Ratio, well", shown)
+    assert re.search("(?s)Labelled ill.*Ratio, ill.*Labelled well.*Ratio, well", shown)
     for group in old, young:
         ratios = [f"{group['selection'][label]['ratio']:.2f}" for label in ("ill", "well")]
-        assert line_of(shown, group["value"])[4:8:3] == ratios
+        lines = [line.split() for line in shown.splitlines() if line.startswith(group["value"])]
+        cells = [cell for line in lines for cell in line[1:]]
+        assert cells[6:10:3] == ratios
     assert old["selection"]["well"]["ratio"] < 0.8
     assert f"{pool['value']} 20" in " ".join(shown.split())
     assert "pooled" in shown

@@ -5,6 +5,9 @@ import click
 from mctree_service.commands.cross_validate import cross_validate
 from mctree_service.commands.edit import edit
 from mctree_service.commands.evaluate import evaluate
+from mctree_service.commands.events import events
+from mctree_service.commands.keys import keys
+from mctree_service.commands.log import log
 from mctree_service.commands.predict import predict
 from mctree_service.commands.publish import publish
 from mctree_service.commands.report import report
@@ -22,4 +25,7 @@ CLIENT_COMMANDS: list[click.Command] = [
     publish,
     predict,
     traffic,
+    log,
+    events,
+    keys,
 ]

@@ -11,11 +11,13 @@ from mctree_service.commands.flags import listed
 class Sketch:
     """Nodes keep the ids that they came with, whatever is changed first."""
 
-    def __init__(self, tree: Json, kinds: dict[str, str], *, keep_labels: bool) -> None:
+    def __init__(self, tree: Json, kinds: dict[str, str]) -> None:
         self.tree, self._kinds = tree, kinds
         self._nodes = list(_preorder(tree["root"]))
-        if not keep_labels:
-            _forget_labels(tree["root"])
+        for node in self._nodes:  # the service takes each label that it is sent as fixed
+            node.pop("label", None)
+            if "fixed_label" in node:
+                node["label"] = node.pop("fixed_label")
 
     def move(self, place: str, value: str) -> None:
         node = self._find(place)
@@ -25,7 +27,6 @@ class Sketch:
         if node["test"]["op"] != "missing":
             test["missing"] = node["test"]["missing"]
         node["test"] = test
-        _forget_labels(node)
 
     def prune(self, place: str) -> None:
         self._find(place).clear()
@@ -37,6 +38,9 @@ class Sketch:
 
     def label(self, place: str, label: str) -> None:
         self._leaf(place)["label"] = label
+
+    def unlabel(self, place: str) -> None:
+        self._leaf(place).pop("label", None)
 
     def _test(self, column: str, value: str) -> Json:
         kind = self._kinds.get(column)
@@ -74,8 +78,3 @@ def _preorder(node: Json) -> Iterator[Json]:
     if "test" in node:
         yield from _preorder(node["yes"])
         yield from _preorder(node["no"])
-
-
-def _forget_labels(top: Json) -> None:
-    for node in _preorder(top):
-        node.pop("label", None)

@@ -1,8 +1,11 @@
 """Which tree or model a command means."""
 
+import shlex
+
 import click
 
 from mctree_service.commands.client import Api, Failure, Json
+from mctree_service.commands.flags import filter_flags
 
 Route = list[object]
 
@@ -12,10 +15,23 @@ def best_tree(api: Api, job_id: str | None = None, filters: Json | None = None) 
     job = api.job(job_id)
     if job["status"] in ("queued", "running"):
         raise Failure(f"Job {job['id']} is still {job['status']}. Wait for it, or name a tree.")
-    best = api.get("jobs", job["id"], "trees", limit=1, **filters or {})["items"]
-    if not best:
+    best = api.get("jobs", job["id"], "trees", limit=1, **filters or {})
+    if not best["searched"]:
+        raise Failure(f"{beyond_search(job, filters or {})}\nOr name a tree.")
+    if not best["items"]:
         raise no_tree(job)
-    return str(best[0]["id"])
+    return str(best["items"][0]["id"])
+
+
+def beyond_search(job: Json, filters: Json) -> str:
+    """For filters that no search of the job covered."""
+    if job["status"] in ("queued", "running"):
+        return "The job has not searched within these filters yet, so better trees may follow."
+    command = shlex.join(["mctree", "trees", job["id"], *filter_flags(filters), "--search"])
+    return (
+        "The job did not search within these filters, so a tree that passes them may be far from "
+        f"the best.\nTo search on the same test rows: {command}"
+    )
 
 
 def no_tree(job: Json) -> Failure:
@@ -42,8 +58,10 @@ def subject_route(api: Api, model: str | None, version: int | None, tree: str | 
     return ["models", model or only_model(api), *([] if version is None else ["versions", version])]
 
 
-def examined_route(api: Api, subject: Json) -> Route:
-    """The route of one fixed tree: by default, the newest job's recommended one."""
+def examined_route(api: Api, subject: Json, model: str | None) -> Route:
+    """The route of one fixed tree: by default `model`'s, or the newest job's recommended one."""
+    if subject["tree"] is None and subject["model"] is None:
+        subject = subject | {"model": model}
     if all(value is None for value in subject.values()):
         return ["trees", best_tree(api)]
     return with_version(api, subject_route(api, **subject))

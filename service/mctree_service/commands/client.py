@@ -15,11 +15,13 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
-REFUSED, UNREACHABLE, NOT_ALLOWED, INTERRUPTED = 1, 3, 4, 130
+REFUSED, UNREACHABLE, NOT_ALLOWED, WORSE, INTERRUPTED = 1, 3, 4, 5, 130
+NOT_FOUND = 404
 
 _CONNECT_S = 5
 _REPLY_S = 900  # a large upload is read before it is answered
 _RETRIES, _LONGEST_PAUSE_S = 3, 30
+_LARGEST_PAGE = 1000
 _POSTS_THAT_STORE_NOTHING = ("predict", "evaluate", "count")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # Control characters, and those that reorder text on the screen.
@@ -62,6 +64,17 @@ class Api:
 
     def get(self, *path: object, **query: Any) -> Json:
         return self.json("GET", *path, params=given(query))
+
+    def listing(self, *path: object, most: int, **query: Any) -> Json:
+        """The first items of a list, as one page however many the service gives at a time."""
+        items: list[Json] = []
+        cursor = None
+        while True:
+            limit = min(most - len(items), _LARGEST_PAGE)
+            page = self.get(*path, limit=limit, cursor=cursor, **query)
+            items, cursor = items + page["items"], page["next_cursor"]
+            if cursor is None or len(items) >= most:
+                return page | {"items": items}
 
     def json(self, method: str, *path: object, **request: Any) -> Json:
         reply = self.call(method, *path, **request)
@@ -108,12 +121,17 @@ class Api:
         return self.call("GET", "trees", tree_id, "export", params=given(query))
 
     @contextmanager
-    def uploaded(self, file: BinaryIO | None, reading: Json) -> Iterator[str | None]:
-        """The id of the file as a dataset, which is erased afterwards unless a job uses it."""
-        if file is None:
+    def dataset(
+        self, file: BinaryIO | None, reading: Json, logged: Json | None = None
+    ) -> Iterator[str | None]:
+        """The id of a file's rows or of `logged` cases, erased afterwards unless a job uses it."""
+        if file is not None and logged:
+            raise click.UsageError("Give either FILE or --log.")
+        if file is None and not logged:
             yield None
             return
-        dataset_id = self.json("POST", "datasets", **form(file, reading))["id"]
+        request = {"json": logged} if file is None else form(file, reading)
+        dataset_id = self.json("POST", "datasets", **request)["id"]
         try:
             yield dataset_id
         finally:

@@ -27,6 +27,16 @@ def show_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
+def tell_of_more(listing: Json) -> None:
+    if listing["next_cursor"]:
+        tell(f"These are the newest {len(listing['items']):,}. For more, raise --limit.")
+
+
+def moment(timestamp: str) -> str:
+    """The API's times are in UTC."""
+    return timestamp[:19].replace("T", " ")
+
+
 def class_name(label: object) -> str:
     """As the API spells it: true, not True."""
     return label if isinstance(label, str) else json.dumps(label)

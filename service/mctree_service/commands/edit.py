@@ -7,7 +7,7 @@ import click
 
 from mctree_service.commands.changes import Sketch
 from mctree_service.commands.choosing import best_tree
-from mctree_service.commands.client import Api, Json, given
+from mctree_service.commands.client import Api, Failure, Json, given
 from mctree_service.commands.display import class_name, show, show_json, show_table, warn
 from mctree_service.commands.figures import figures_of, show_metrics
 from mctree_service.commands.flags import (
@@ -17,6 +17,8 @@ from mctree_service.commands.flags import (
     filter_options,
     json_file,
 )
+
+_ROUNDING = 1e-9
 
 
 def _change(flag: str, metavar: str, help: str) -> Decorator:
@@ -32,13 +34,20 @@ def _change(flag: str, metavar: str, help: str) -> Decorator:
 @_change("--move", "NODE VALUE", "Give a test this threshold, or these categories: a,b.")
 @_change("--prune", "NODE", "Make a node a leaf.")
 @_change("--split", "LEAF COLUMN VALUE", "Split a leaf at a threshold, or by categories.")
-@_change("--label", "LEAF CLASS", "Give a leaf this label, whatever its rows.")
+@_change("--label", "LEAF CLASS", "Give a leaf this label, whatever its rows. It stays fixed.")
+@_change("--unlabel", "LEAF", "Let a leaf's rows decide its label again.")
 @click.option(
     "--threshold",
     "risks",
     type=float,
     multiple=True,
     help="Label positive the leaves of this risk or more. For a time, repeat it to part groups.",
+)
+@click.option(
+    "--approve",
+    type=click.FloatRange(0, 1, min_open=True),
+    metavar="SHARE",
+    help="Take the lowest cut-off that leaves at least this share of training rows unflagged.",
 )
 @click.option("--horizon", type=float, metavar="TIME", help="For a time: when risks are stated.")
 @click.option("--positive-class", metavar="CLASS", help="The event, if the job named none.")
@@ -53,6 +62,7 @@ def edit(
     filters: Json,
     nodes: bool,
     risks: tuple[float, ...],
+    approve: float | None,
     horizon: float | None,
     positive_class: str | None,
     own: Json | None,
@@ -69,6 +79,7 @@ def edit(
     \b
     Examples:
       mctree edit --leaves 6 --threshold 0.3 --positive-class no
+      mctree edit --approve 0.8
       mctree edit --from policy.json --note "The rule in use"
     """
     threshold = risks[0] if len(risks) == 1 else list(risks) or None
@@ -76,9 +87,11 @@ def edit(
         raise click.UsageError("Give either TREE, or --job and filters.")
     if own is not None and (nodes or given(changes) or given(filters)):
         raise click.UsageError("--from gives the whole tree, so it takes no changes or filters.")
-    if own is None and not (risks or horizon is not None or nodes or given(changes)):
+    if risks and approve:
+        raise click.UsageError("Give either --threshold or --approve.")
+    if own is None and not (risks or approve or horizon is not None or nodes or given(changes)):
         raise click.UsageError(
-            "Give a change, --threshold, --horizon or --from. --nodes lists the nodes."
+            "Give a change, --threshold, --approve, --horizon or --from. --nodes lists the nodes."
         )
     parent = None
     if own is None or tree_id is not None:
@@ -89,13 +102,17 @@ def edit(
         own = _changed(api, parent, changes)
         if threshold is None and horizon is None:  # at another time, they would mean other groups
             threshold = parent["threshold"]
-    if threshold is not None and changes["label"]:
+    if (threshold is not None or approve) and changes["label"]:
         raise click.UsageError("The cut-off labels every leaf, so --label would do nothing.")
     body = {"tree": own, "parent_id": parent and parent["id"], "threshold": threshold, "note": note}
     if positive_class is None and parent and parent["threshold"] is not None:
         positive_class = parent.get("positive_class")
     body |= {"positive_class": positive_class, "horizon": horizon}
     route = ["jobs", parent["job_id"] if parent else api.job(job_id)["id"], "trees"]
+    if approve:
+        # Any cut-off has the service ask for the event, and leaves the risks as they are.
+        counted = api.json("POST", *route, "count", json=given(body | {"threshold": 1}))
+        body["threshold"] = _cut_off_approving(approve, counted)
     tree = api.json("POST", *route, *["count"] * dry_run, json=given(body))
     return show_json(tree) if as_json else _show_outcome(api, tree, parent)
 
@@ -103,7 +120,7 @@ def edit(
 def _changed(api: Api, parent: Json, changes: Json) -> Json:
     features = api.get("jobs", parent["job_id"], "features")["items"]
     kinds = {feature["name"]: feature["kind"] for feature in features}
-    sketch = Sketch(parent["tree"], kinds, keep_labels=parent["origin"] == "user")
+    sketch = Sketch(parent["tree"], kinds)
     for place, value in changes["move"]:
         sketch.move(place, value)
     for place in changes["prune"]:
@@ -112,13 +129,43 @@ def _changed(api: Api, parent: Json, changes: Json) -> Json:
         sketch.split(place, column, value)
     for place, label in changes["label"]:
         sketch.label(place, label)
+    for place in changes["unlabel"]:
+        sketch.unlabel(place)
     return sketch.tree
+
+
+def _cut_off_approving(share: float, tree: Json) -> float:
+    if not tree.get("risk_table"):
+        raise Failure("--approve needs a tree that gives the risk of a class.")
+    approved = {leaf["probability"]: leaf["train"]["share_below"] for leaf in tree["risk_table"]}
+    enough = [risk for risk, below in approved.items() if below >= share - _ROUNDING]
+    if not enough:
+        most = f"{max(approved.values()):.1%}"
+        raise Failure(
+            f"Flagging only the riskiest leaf approves {most}, and no cut-off approves more."
+        )
+    return float(min(enough))
+
+
+def _show_cut_off(tree: Json) -> None:
+    risk = f"{tree['target']} = {class_name(tree['positive_class'])}"
+    show(f"\nThe cut-off is a risk of {tree['threshold']:.4g} that {risk}.")
+    flagged = [leaf for leaf in tree["risk_table"] if leaf["probability"] >= tree["threshold"]]
+    safest = min(flagged, key=lambda leaf: leaf["probability"], default={})
+    for part, rows in ("train", "training"), ("test", "test"):
+        if (below := safest.get(part)) and below["rate_below"] is not None:
+            share, rate = below["share_below"], below["rate_below"]
+            show(
+                f"Below it are {share:.1%} of the {rows} rows, and {rate:.1%} of those have {risk}."
+            )
 
 
 def _show_nodes(tree: Json) -> None:
     def rows(node: Json, depth: int) -> Iterator[list[object]]:
         reached_by = tree["branches"][str(node["id"])]["text"] if depth else "all rows"
         answer = tree["looks"]["nodes"][str(node["id"])]["answer"] or ""
+        if "fixed_label" in node and tree["threshold"] is None:
+            answer += " (fixed)"
         yield [node["id"], node["n"], answer, "  " * depth + reached_by]
         for side in ("yes", "no") if "test" in node else ():
             yield from rows(node[side], depth + 1)
@@ -129,8 +176,7 @@ def _show_nodes(tree: Json) -> None:
 def _show_outcome(api: Api, tree: Json, parent: Json | None) -> None:
     _show_nodes(tree)
     if tree["threshold"] is not None and "positive_class" in tree:
-        risk = f"{tree['target']} = {class_name(tree['positive_class'])}"
-        show(f"\nThe cut-off is a risk of {tree['threshold']:g} that {risk}.")
+        _show_cut_off(tree)
     # Figures cannot be set beside those of another event, or of another horizon.
     if parent and any(parent.get(key) != tree.get(key) for key in ("positive_class", "horizon")):
         parent = None
@@ -141,7 +187,7 @@ def _show_outcome(api: Api, tree: Json, parent: Json | None) -> None:
             if parent:
                 columns[f"parent's {part}"] = figures_of(parent["metrics"][part])
     show("")
-    show_metrics(api, columns)
+    show_metrics(api, columns, tree["leading_metrics"])
     if "test" in columns:
         show("Test figures flatter a tree that you edit by them.")
     warn(tree["warnings"])

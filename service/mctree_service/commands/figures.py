@@ -4,14 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 
-from mctree.messages import json_number
+from mctree.messages import json_number, percent
 from mctree_service.commands.client import Api, Json
-from mctree_service.commands.display import class_name, show, show_table
+from mctree_service.commands.display import class_name, show_table
 
 Column = Callable[[Json], str]  # gives the cell of one of the vocabulary's metrics
 
-_FEATURES_SHOWN = 4
-_ROW_SETS = ("train", "validation", "test")
 _AMOUNT_DIGITS = 4
 
 
@@ -61,6 +59,14 @@ def estimate(found: Json | None, centre: str, metric: Json, sign: str = "") -> s
     return figure(found[centre], (found["low"], found["high"]), sign, metric) if found else "-"
 
 
+def answer_of(prediction: Json) -> str:
+    if "label" in prediction:
+        return class_name(prediction["label"])
+    if "risk" in prediction:
+        return "-" if prediction["risk"] is None else f"{percent(prediction['risk'])} risk"
+    return amount(prediction["value"])
+
+
 def outcome_of(job: Json) -> str:
     """What a job predicts, with the event, exposure or horizon that its figures refer to."""
     options = job["options"]
@@ -77,33 +83,12 @@ def outcome_of(job: Json) -> str:
     return str(options["target"]) + (f" ({'; '.join(named)})" if named else "")
 
 
-def show_candidates(api: Api, job: Json, candidates: Sequence[Json]) -> None:
-    metrics = leading_metrics(api, job)
-    parts = [part for part in _ROW_SETS if candidates[0]["metrics"][part]]
-    headings = [f"{part} {metric['short']}" for part in parts for metric in metrics]
+def show_metrics(api: Api, columns: Mapping[str, Column], leading: Sequence[str]) -> None:
+    """A row for each metric that some column has, the `leading` ones first."""
+    by_name = _metrics(api)
+    metrics = [by_name[name] for name in dict.fromkeys([*leading, *by_name])]
     rows = (
-        [
-            f"{tree['n_leaves']}{' *' * (tree['id'] == job['recommended_tree_id'])}",
-            tree["depth"],
-            *(figure(tree["metrics"][p][m["name"]], metric=m) for p in parts for m in metrics),
-            tree["id"],
-            tree["note"] or _some(tree["features"]),
-        ]
-        for tree in candidates
-    )
-    about = "note or features" if any(tree["note"] for tree in candidates) else "features"
-    show_table(["leaves", "depth", *headings, "tree", about], rows, wrap=False)
-    if any(tree["id"] == job["recommended_tree_id"] for tree in candidates):
-        show("* recommended")
-    if "test" in parts and len(candidates) > 1:
-        show("Test figures flatter a tree that you pick by them.")
-
-
-def show_metrics(api: Api, columns: Mapping[str, Column]) -> None:
-    """A row for each metric that some column has."""
-    rows = (
-        [metric["short"], *(column(metric) for column in columns.values())]
-        for metric in _metrics(api).values()
+        [metric["short"], *(column(metric) for column in columns.values())] for metric in metrics
     )
     show_table(["", *columns], (row for row in rows if set(row[1:]) != {"-"}), wrap=False)
 
@@ -111,8 +96,3 @@ def show_metrics(api: Api, columns: Mapping[str, Column]) -> None:
 def figures_of(scores: Json, *, intervals: bool = False) -> Column:
     within = scores["intervals"] if intervals else {}
     return lambda metric: figure(scores.get(metric["name"]), within.get(metric["name"]), "", metric)
-
-
-def _some(features: Sequence[str]) -> str:
-    more = len(features) - _FEATURES_SHOWN
-    return ", ".join(features[:_FEATURES_SHOWN]) + (f" +{more}" if more > 0 else "")

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import click
 
-from mctree_service.commands.client import REFUSED, Api, Failure, Json, printable
+from mctree_service.commands.client import REFUSED, Api, Failure, Json, given, printable
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -24,12 +24,12 @@ EXIT_CODES = (
 _OPTION_NAME = re.compile(r"""(?<!\w)'.*?'(?!\w)|".*?"|(\w+_\w+|(?<=\b[Ss]et )\w+)""")
 
 
-def pairs(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> Any:
+def pairs(_context: click.Context, _option: click.Parameter, texts: Sequence[str]) -> Any:
     """A callback for options written NAME=VALUE."""
-    for pair in given:
+    for pair in texts:
         if "=" not in pair:
             raise click.BadParameter(f"'{printable(pair)}' has no equals sign.")
-    return [tuple(pair.split("=", 1)) for pair in given]
+    return [tuple(pair.split("=", 1)) for pair in texts]
 
 
 def json_file(_context: click.Context, _option: click.Parameter, file: BinaryIO | None) -> Any:
@@ -49,8 +49,8 @@ def listed(text: str) -> list[str]:
     return [value for row in csv.reader(text.splitlines(), skipinitialspace=True) for value in row]
 
 
-def _kinds(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> Any:
-    kinds = {name: kind for name, _, kind in (pair.rpartition("=") for pair in given)}
+def _kinds(_context: click.Context, _option: click.Parameter, texts: Sequence[str]) -> Any:
+    kinds = {name: kind for name, _, kind in (pair.rpartition("=") for pair in texts)}
     if "" in kinds:
         raise click.BadParameter("Write it as COLUMN=KIND.")
     return kinds or None
@@ -139,6 +139,34 @@ subject_options = _group(
         "tree": ("--tree", {"metavar": "TREE", "help": "Any tree, instead of a model."}),
     },
 )
+_PERIOD: dict[str, Any] = {
+    "since": ("--since", {"metavar": "DATE", "help": "The first day of decisions, in UTC."}),
+    "until": ("--until", {"metavar": "DATE", "help": "The last day of decisions."}),
+}
+
+
+def _logged_cases(asked: Json) -> Json:
+    """The body that makes a dataset of them; empty without --log."""
+    if asked["log"] is None and given(asked):
+        raise click.UsageError("--since and --until choose among logged cases. Add --log MODEL.")
+    return given({"model": asked.pop("log"), **asked})
+
+
+period_options = _group("period", _PERIOD)
+log_options = _group(
+    "logged",
+    {
+        "log": ("--log", {"metavar": "MODEL", "help": "Take its logged cases instead of FILE."}),
+        **_PERIOD,
+    },
+    _logged_cases,
+)
+model_option = click.option(
+    "--model", metavar="NAME", help="A published model; not needed if there is only one."
+)
+limit_option = click.option(
+    "--limit", type=click.IntRange(min=1), default=20, metavar="N", help="List so many."
+)
 training_rows_option = click.option(
     "--include-training-rows",
     is_flag=True,
@@ -150,18 +178,26 @@ output_option = click.option(
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
     help="Write to this file.",
 )
-filter_options = _group(
-    "filters",
-    {
-        "leaves": ("--leaves", _many("N", "Exactly this many leaves.", type=int)),
-        "min_leaves": ("--min-leaves", _count("At least this many leaves.")),
-        "max_leaves": ("--max-leaves", _count("At most this many leaves.")),
-        "max_depth": ("--max-depth", _count("At most this many tests on a path.")),
-        "exclude_features": ("--exclude", _many("COLUMN", "A column that it must not test.")),
-        "max_feature_cost": ("--max-feature-cost", {"type": float, "help": "On any one path."}),
-        "min_recall": ("--min-recall", _many("CLASS:0.9", "A floor on a class's recall.")),
-    },
-)
+_FILTERS: dict[str, Any] = {
+    "leaves": ("--leaves", _many("N", "Exactly this many leaves.", type=int)),
+    "min_leaves": ("--min-leaves", _count("At least this many leaves.")),
+    "max_leaves": ("--max-leaves", _count("At most this many leaves.")),
+    "max_depth": ("--max-depth", _count("At most this many tests on a path.")),
+    "exclude_features": ("--exclude", _many("COLUMN", "A column that it must not test.")),
+    "max_feature_cost": ("--max-feature-cost", {"type": float, "help": "On any one path."}),
+    "min_recall": ("--min-recall", _many("CLASS:0.9", "A floor on a class's recall.")),
+}
+filter_options = _group("filters", _FILTERS)
+
+
+def filter_flags(filters: Json) -> list[str]:
+    """As they were typed."""
+    return [
+        word
+        for name, values in given(filters).items()
+        for value in (values if isinstance(values, tuple) else [values])
+        for word in (_FILTERS[name][0], str(value))
+    ]
 
 
 def client_options(command: Command) -> Command:

@@ -12,15 +12,17 @@ def is_by_leaf(panel: Json) -> bool:
     return any(row["leaf_id"] is not None for row in panel.get("rows", ()))
 
 
-def leaf_panel(panels: Sequence[Json]) -> Json:
-    if (panel := next(filter(is_by_leaf, panels), None)) is None:
+def leaf_panels(panels: Sequence[Json]) -> list[Json]:
+    if not (found := list(filter(is_by_leaf, panels))):
         raise Failure("There is no table of these leaves. A risk table needs --positive-class.")
-    return panel
+    return found
 
 
 def show_panel(panel: Json, tree: Json | None = None) -> None:
     """As several tables if need be, to fit a terminal. `tree` adds its rules."""
     columns, rows = panel["columns"], panel["rows"]
+    if len(list(_parts(ungrouped := list(map(_with_its_group, columns)), rows))) == 1:
+        columns = ungrouped
     titled = set()
     for group, places in _parts(columns, rows):
         headings = [columns[place]["title"] for place in places]
@@ -37,6 +39,12 @@ def show_panel(panel: Json, tree: Json | None = None) -> None:
         show("")
     if panel["note"]:
         show(panel["note"])
+
+
+def _with_its_group(column: Json) -> Json:
+    group, title = column["group"], column["title"]
+    is_bare = group is None or column["style"] == "interval"
+    return column | {"group": None, "title": title if is_bare else f"{group}: {title}"}
 
 
 def _parts(columns: list[Json], rows: list[Json]) -> Iterator[tuple[str | None, list[int]]]:
@@ -58,4 +66,4 @@ def _parts(columns: list[Json], rows: list[Json]) -> Iterator[tuple[str | None, 
 
 def _rule(rule: Json) -> str:
     """A value has a column in the panel already, and a label does not."""
-    return str(rule["text"]) + (f" → {class_name(rule['label'])}" if "label" in rule else "")
+    return str(rule["words"]) + (f" → {class_name(rule['label'])}" if "label" in rule else "")

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from mctree.messages import percent
 from mctree_service.commands.choosing import subject_route
 from mctree_service.commands.client import Api, Json
 from mctree_service.commands.display import deliver, show_table, tell, warn
-from mctree_service.commands.figures import amount
+from mctree_service.commands.figures import answer_of
 from mctree_service.commands.flags import (
     EXIT_CODES,
     client_options,
@@ -37,7 +36,7 @@ _ROWS_ON_SCREEN = 50
 @click.option(
     "--allow-absent-columns", is_flag=True, help="Take a tested column that FILE lacks as gaps."
 )
-@click.option("--trial", is_flag=True, help="Leave these rows out of the model's traffic.")
+@click.option("--trial", is_flag=True, help="Leave these rows out of the model's traffic and log.")
 @click.option("--counterfactuals", is_flag=True, help="Add what would change each answer.")
 @click.option("--reasons-for", metavar="CLASS", help="Give reasons toward it, not the label.")
 @file_options
@@ -91,21 +90,13 @@ def _joined_json(replies: Iterator["httpx.Response"]) -> Iterator[bytes]:
     yield b"\n]}\n"
 
 
-def _answer(prediction: Json) -> object:
-    if "label" in prediction:
-        return prediction["label"]
-    if "risk" in prediction:
-        return "-" if prediction["risk"] is None else f"{percent(prediction['risk'])} risk"
-    return amount(prediction["value"])
-
-
 def _show(predictions: list[Json]) -> None:
     shown = predictions[:_ROWS_ON_SCREEN]
     rows = []
     for row, prediction in enumerate(shown, 1):
         explanation = prediction["explanation"]
         texts = [explanation, *explanation.get("counterfactuals", ())]
-        rows.append([row, _answer(prediction), " ".join(part["text"] for part in texts)])
+        rows.append([row, answer_of(prediction), " ".join(part["text"] for part in texts)])
     show_table(["row", "answer", "explanation"], rows, wrap=True)
     warn(warning for prediction in shown for warning in prediction["warnings"])
     if len(predictions) > len(shown):

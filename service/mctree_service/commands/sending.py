@@ -2,6 +2,7 @@
 
 import io
 import json
+import secrets
 import shutil
 import tempfile
 from collections.abc import Generator, Iterator
@@ -34,8 +35,10 @@ def send_in_pieces(
             content = io.BytesIO(piece.content)
             content.name = getattr(file, "name", "table") if is_whole else "piece"
             request = form(content, piece.options | options)
+            # A piece may be sent again, and a logged model must keep its decisions once.
+            headers = {"Accept": accept, "Idempotency-Key": secrets.token_hex(16)}
             try:
-                reply = api.call("POST", *route, "predict", headers={"Accept": accept}, **request)
+                reply = api.call("POST", *route, "predict", headers=headers, **request)
             except Failure as failure:
                 if failure.exit_code != REFUSED or not piece.n_before:
                     raise

@@ -6,11 +6,11 @@ from mctree_service.commands.choosing import only_model
 from mctree_service.commands.client import Api
 from mctree_service.commands.display import show, show_json, show_table, warn
 from mctree_service.commands.figures import figure
-from mctree_service.commands.flags import EXIT_CODES, client_options
+from mctree_service.commands.flags import EXIT_CODES, client_options, model_option
 
 
 @click.command(epilog=EXIT_CODES)
-@click.option("--model", metavar="NAME", help="A published model; not needed if there is only one.")
+@model_option
 @click.option("--version", type=int, metavar="N", help="An earlier version of the model.")
 @click.option("--since", metavar="DATE", help="The first day to count, such as 2026-01-31.")
 @client_options

@@ -1,13 +1,15 @@
 """Showing the progress of long work."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from mctree_service.commands.client import INTERRUPTED, UNREACHABLE, Api, Failure, Json
-from mctree_service.commands.display import tell
+from mctree_service.commands.display import show_json, tell, warn
 
 _POLL_S = 0.2
+_WAIT_S, _BAR_WAIT_S = 5, 1
 _OUTAGE_S = 20  # work outlives a restart of the service, so the command waits one out
 _LONG_QUEUE_S = 10
 
@@ -31,11 +33,38 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
         yield lambda done, doing: bar.update(task, completed=done, description=doing)
 
 
+def finish_job(api: Api, queued: Json, as_json: bool) -> Json:
+    """The job, once it has succeeded."""
+    hint = f"For the trees found so far, run `mctree trees {queued['id']}`."
+    wait_s = _BAR_WAIT_S if sys.stderr.isatty() else _WAIT_S
+    job = follow(api, ["jobs", queued["id"]], queued, _progress, hint, wait_s)
+    warn(warning for warning in job["warnings"] if warning not in queued["warnings"])
+    if job["status"] != "succeeded":
+        if as_json:
+            show_json({"job": job})
+        raise Failure(f"Job {job['id']} {job['status']}. {job['error'] or ''}".strip())
+    return job
+
+
+def _progress(job: Json) -> tuple[float, str]:
+    progress = job["progress"]
+    found = f", {job['n_candidates']:,} trees" if job["n_candidates"] else ""
+    return progress["fraction"], progress["phase"] + found
+
+
 def follow(
-    api: Api, route: list[str], work: Json, describe: Callable[[Json], tuple[float, str]], hint: str
+    api: Api,
+    route: list[str],
+    work: Json,
+    describe: Callable[[Json], tuple[float, str]],
+    hint: str,
+    wait_s: int | None = None,
 ) -> Json:
-    """Wait until the job or cross-validation at `route` ends. Ctrl-C cancels it."""
-    started = answered = time.monotonic()
+    """Wait until the job or cross-validation at `route` ends. Ctrl-C cancels it.
+
+    With `wait_s`, the service holds each answer back for so long, or until the end.
+    """
+    started = asked = answered = time.monotonic()
     told: set[str | None] = {None}
     try:
         with progress_bar() as update:
@@ -44,9 +73,10 @@ def follow(
                 if (delay := _delay(work, answered - started)) not in told:
                     told.add(delay)
                     tell(str(delay))
-                time.sleep(_POLL_S)
+                time.sleep(max(asked + _POLL_S - time.monotonic(), 0))
                 try:
-                    work, answered = api.get(*route), time.monotonic()
+                    asked = time.monotonic()
+                    work, answered = api.get(*route, wait=wait_s), time.monotonic()
                 except Failure as failure:
                     if failure.exit_code != UNREACHABLE or time.monotonic() - answered > _OUTAGE_S:
                         tell(hint)
