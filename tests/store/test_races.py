@@ -25,8 +25,10 @@ from mctree.store.models import PublishTerms
 from mctree.store.records import NO_EDIT
 from mctree.store.run_writer import RunWriter
 from mctree.store.sql_tables import (
+    api_keys,
     cross_validations,
     dataset_chunks,
+    decision_logs,
     folds,
     jobs,
     model_versions,
@@ -37,11 +39,13 @@ from mctree.store.traffic import VersionDay
 from mctree.store.work import LOADING
 from mctree_migrations import migrate
 from tests.support.interleaving import interleave, save_point
+from tests.support.logs import entry
 from tests.support.work import EXPIRED, TABLE, Stuttering, row_counts, settled
 
 pytestmark = pytest.mark.slow
 
 TRAFFIC = {VersionDay("m", version, date(2026, 1, 1)): {0: 1} for version in (1, 2)}
+OUTCOMES = {"b": {"y": 1}, "a": None}
 REFUSALS = (Conflict, NotFound, LeaseLost)  # what the loser of a race may be told
 
 WRITERS = {
@@ -71,6 +75,19 @@ WRITERS = {
     "publish": lambda store, s: publish(store, s.tree, s.tree.summary["id"]),
     "replace note": lambda store, s: publish(store, s.tree, s.user_tree, note="new"),
     "purge model": lambda store, _: store.models.delete("m", purge=True),
+    "stop model": lambda store, _: store.models.delete("m", purge=False),
+    "roll back if latest": lambda store, _: store.models.roll_back(
+        "m", 1, PublishTerms(if_latest={2})
+    ),
+    "create key": lambda store, _: store.keys.create("new", "read", None, "ana"),
+    "revoke key": lambda store, _: store.keys.revoke("ana", "ben", keep_a_full_key=True),
+    "revoke other key": lambda store, _: store.keys.revoke("ben", "ana", keep_a_full_key=True),
+    "change log": lambda store, _: store.decision_logs.start("m", "other", 2),
+    "stop log": lambda store, _: store.decision_logs.stop("m"),
+    "add decisions": lambda store, s: store.decisions.add([entry(s.log, "a", key=b"k")]),
+    "add outcomes": lambda store, s: store.decisions.set_outcomes(s.log, OUTCOMES, {}),
+    "erase case": lambda store, s: store.decisions.erase_case(s.log, "a"),
+    "expire decisions": lambda store, _: store.decision_logs.collect_garbage(1),
     "count traffic": lambda store, _: store.traffic.record(str(id(store)), TRAFFIC),
     "report worker": lambda store, _: store.workers.report(str(id(store))),
 }
@@ -133,6 +150,11 @@ def scene(stores):
     for tree_id in (s.tree.summary["id"], s.user_tree):
         publish(store, s.tree, tree_id)
     store.traffic.record("earlier", TRAFFIC)
+    store.decision_logs.start("m", "case", 1)
+    s.log = store.decision_logs.get("m")
+    store.decisions.add([entry(s.log, "a", "b"), entry(s.log, "a", "b", at=1, key=b"old")])
+    store.keys.create("ana", "full", None, None)
+    store.keys.create("ben", "full", None, "ana")
 
     store.cross_validations.start(finished.id, 2, 1, 9)
     finish_fold(store, claim(store))
@@ -155,11 +177,19 @@ def scene(stores):
 def left_wrong(store, scene):
     job_id = cross_validations.c.job_id
     owners = sa.union(sa.select(jobs.c.id), sa.select(model_versions.c.job_id))
+    version, log = model_versions.c, decision_logs.c
+    faults = {
+        "a cross-validation is kept for nothing": sa.exists().where(job_id.not_in(owners)),
+        "no full key is left": ~sa.exists().where(api_keys.c.role == "full"),
+        "a rollback ignored its If-Match": sa.exists().where(
+            version.restores == 1, version.version != 3
+        ),
+        "a purged model has a log": sa.exists().where(log.name == "m")
+        & ~sa.exists().where(version.name == "m"),
+    }
     with store.database.read() as connection:
-        orphan = connection.scalar(sa.select(job_id).where(job_id.not_in(owners)))
+        yield from itertools.compress(faults, connection.execute(sa.select(*faults.values())).one())
         names = set(connection.scalars(sa.select(jobs.c.dataset_name)))
-    if orphan:
-        yield "a cross-validation is kept for nothing"
     if names != {store.datasets.get(scene.dataset).name}:
         yield f"jobs call their dataset {names}"
 
