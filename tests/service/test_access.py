@@ -50,6 +50,7 @@ def test_logs_hold_ids_but_neither_keys_nor_values(locked):
     named = create_key(locked, "predict")
     by_name = call(locked, "POST", path, named["key"], json={"records": [{"age": 30}]})
     assert call(locked, "GET", "/api/v1", OTHER).json()["key"] == "MCTREE_API_KEYS[2]"
+    refused(call(locked, "DELETE", f"/api/v1/keys/{named['key']}", FULL), 404)
     log = locked.process.log()
     for private in (FULL, PREDICT, named["key"], "wrong-key", secret):
         assert private not in log

@@ -1,11 +1,15 @@
 import csv
 import io
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
+from mctree.settings import Settings
+from mctree_service.app import create_app
 from tests.support.calls import every_item, get, predict, publish, refused, unused_name
-from tests.support.jobs import as_csv, patients, train, upload
+from tests.support.jobs import as_csv, patients, serve_quick_tree, train, upload
 
 CASES = patients(30, seed=7)
 
@@ -78,6 +82,19 @@ def test_of_eight_publishes_with_one_if_match_one_wins(api, name, tree_ids):
     assert (served["version"], served["note"]) == (2, replies[0].json()["note"])
 
 
+def test_a_publish_that_is_overtaken_is_not_told_that_it_is_served(service, name, monkeypatch):
+    job = serve_quick_tree(service, name)
+    app = create_app(Settings(data_dir=service.folder / "data"))
+    body = {"tree_id": job["baseline_tree_id"]}
+    with closing(app.extensions["mctree"]) as parts:
+        monkeypatch.setattr(
+            parts, "trees", SimpleNamespace(refresh=lambda: publish(service, name, version=1))
+        )
+        told = app.test_client().put(f"/api/v1/models/{name}", json=body).json
+    assert (told["version"], told["served"]) == (2, False)
+    assert told["warnings"][-1]["code"] == "no_longer_served"
+
+
 def test_a_version_outlives_its_job_and_dataset(api, name):
     dataset_id = upload(api, patients())
     job = train(api, dataset_id, method="c45")
@@ -113,7 +130,8 @@ def test_a_stopped_model_can_be_seen_and_served_again(api, name, tree_ids):
     refused(api.client.get(f"/models/{name}"), 404, "not being")
     (listed,) = (m for m in every_item(api, "/models", include_stopped=True) if m["name"] == name)
     assert (listed["version"], listed["served"]) == (1, False)
-    assert get(api, f"/models/{name}", include_stopped=True) == listed | {"versions": [listed]}
+    added = {"versions": [listed], "log": None, "has_decisions": False}
+    assert get(api, f"/models/{name}", include_stopped=True) == listed | added
     publish(api, name, version=1)
     assert [v["served"] for v in get(api, f"/models/{name}")["versions"]] == [False, True]
     assert predict(api, f"/models/{name}", CASES)["tree_id"] == tree_ids[1]

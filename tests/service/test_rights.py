@@ -15,8 +15,11 @@ from tests.support.predicting import WAYS, asking
 RIGHTS = {
     "public": """
         GET /
-        GET /page/<path:filename>
+        GET /page/<path:file>
+        GET /page/example.csv
         GET /docs
+        GET /docs/<any('start.js'):file>
+        GET /docs/swagger/<path:file>
         GET /openapi.json
         GET /health/live
         GET /health/ready
@@ -102,9 +105,11 @@ def keys(locked):
     return {role: create_key(locked, role) for role in RANKS[1:]}
 
 
-def denial(service, method, rule, key, argument="1"):
+def denial(service, method, rule, key, model="1"):
     """The status if it is one of refusal. Nothing has the id 1, so nothing is changed."""
-    path = re.sub(r"<.+?>", "1", rule.replace("<name>", argument))
+    path = re.sub(
+        r"<.+?>", "1", rule.replace("<name>", model).replace("<any('start.js'):file>", "start.js")
+    )
     status = call(service, method, path, key).status_code
     assert status < 500, (method, rule)
     return status if status in (401, 403) else None
@@ -149,12 +154,12 @@ def test_a_key_learns_what_it_may_do(locked, keys, service):
         assert (about["key"], about["role"], about["models"]) == (key["name"], role, None)
     about = service.client.get(f"{service.url}/api/v1").json()
     assert (about["key"], about["role"]) == (None, "full")
-    path, sent = asking("json", "triage", patients(2), trial=True)
+    path, sent = asking("records", "triage", patients(2), trial=True)
     assert call(locked, "POST", path, keys["read"]["key"], **sent).status_code == 200
 
 
 def test_a_trainer_changes_only_what_it_made_and_deletions_are_recorded(locked, keys):
-    def ask(key, method, path, **body):
+    def ask(key, method, path, /, **body):
         return call(locked, method, f"/api/v1{path}", key["key"], json=body or None)
 
     maker, other = keys["train"], create_key(locked, "train")

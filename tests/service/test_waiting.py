@@ -17,13 +17,12 @@ LONG = {"wait": 600}
 
 async def all_waiting(api, job_id, n, **sent):
     """The requests, once all of them wait."""
-    asked = [
-        asyncio.create_task(api.client.get(f"/jobs/{job_id}", params=LONG, **sent))
-        for _ in range(n)
-    ]
-    while len(api.edge.job_watch) < n:
-        assert not any(task.done() for task in asked)
-        await asyncio.sleep(0.01)
+    asked = []
+    for _ in range(n):
+        asked.append(asyncio.create_task(api.client.get(f"/jobs/{job_id}", params=LONG, **sent)))
+        while len(api.edge.job_watch) < len(asked):
+            assert not asked[-1].done()
+            await asyncio.sleep(0.001)
     return asked
 
 

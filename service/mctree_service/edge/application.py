@@ -1,10 +1,8 @@
 """Takes each request from the server to the shortcut or to Flask, and its answer back."""
 
-import asyncio
 import functools
 import io
 from collections.abc import Mapping
-from contextlib import closing, suppress
 from typing import Any, BinaryIO, NamedTuple
 from wsgiref.types import WSGIEnvironment
 
@@ -19,13 +17,13 @@ from mctree_service.edge.bridge import (
     Message,
     Receive,
     Send,
-    WsgiAnswer,
     environ_of,
     response_body,
     response_start,
 )
+from mctree_service.edge.flask_runner import FlaskRunner
 from mctree_service.edge.lanes import Lane, Lanes
-from mctree_service.edge.outbox import Outbox, Shelf, TooMuchUnread
+from mctree_service.edge.outbox import TooMuchUnread
 from mctree_service.edge.waiting import JobWatch, until_read_again
 from mctree_service.http.access import DENIAL
 from mctree_service.http.gates import UNKNOWN_KEY, Denial
@@ -33,7 +31,7 @@ from mctree_service.http.observation import OBSERVATION, Observation
 from mctree_service.http.operations import Operation
 from mctree_service.http.spooling import BODY_FAULT, SMALL_BODY, WHOLE_BODY
 from mctree_service.http.waiting import MAY_WAIT, JobUnfinished
-from mctree_service.http.workload import LARGE_BODY, MUST_BE_MODEST, ProvedLarge
+from mctree_service.http.workload import LARGE_BODY
 from mctree_service.routes import ALL_OPERATIONS
 from mctree_service.serving import shortcut
 from mctree_service.wiring import Wiring
@@ -53,12 +51,11 @@ class Edge:
     """An ASGI application around the Flask one, which still words every refusal."""
 
     def __init__(self, app: Flask) -> None:
-        self._app = app
         self._parts: Wiring = app.extensions["mctree"]
         self.settings = self._parts.settings
-        self._lanes = Lanes(self.settings.max_waiting_requests)
-        self._shelf = Shelf(self._lanes.disk, self.settings.max_unread_bytes)
         self.job_watch = JobWatch(self._parts.store.jobs, self.settings.max_waiting_requests)
+        self._lanes = Lanes(self.settings.max_waiting_requests, self.job_watch.most_waiting)
+        self._flask = FlaskRunner(app, self._lanes, self.settings.max_unread_bytes)
         self._urls = app.url_map.bind("")
         self._operations = {operation.endpoint: operation for operation in ALL_OPERATIONS}
         self._cached_route = functools.lru_cache(_PATHS_CACHED)(self._find_route)
@@ -71,7 +68,7 @@ class Edge:
         arrival = Arrival(scope, receive, self.settings.client_timeout_s)
         try:
             if route is None or not await self._admits(environ, route):
-                await self._answer_without_body(environ, arrival, send)
+                await self._flask.answer_without_body(environ, arrival, send)
             else:
                 await self._answer(environ, route, arrival, send)
         except TooMuchUnread:
@@ -102,7 +99,7 @@ class Edge:
             environ[OBSERVATION].end(route.operation.path, route.arguments, _CLIENT_LEFT)
         except (MctreeError, OSError) as fault:
             environ[BODY_FAULT] = fault
-            await self._answer_without_body(environ, arrival, send)
+            await self._flask.answer_without_body(environ, arrival, send)
 
     async def _collect(self, environ: WSGIEnvironment, route: _Route, arrival: Arrival) -> BinaryIO:
         limit = self._parts.body_limits.of(route.operation, environ.get("CONTENT_TYPE", ""))
@@ -155,71 +152,10 @@ class Edge:
     async def _answer_when_due(
         self, environ: WSGIEnvironment, route: _Route, arrival: Arrival, send: Send
     ) -> None:
+        lane = self._lane(environ, route, arrival.size)
         try:
-            return await self._answer_in_lane({**environ, MAY_WAIT: True}, route, arrival, send)
+            return await self._flask.answer(lane, {**environ, MAY_WAIT: True}, arrival, send)
         except JobUnfinished as unfinished:
             job_id, seconds = unfinished.args
         await arrival.unless_client_leaves(self.job_watch.until_ended(job_id, seconds))
-        return await self._answer_in_lane(environ, route, arrival, send)
-
-    async def _answer_in_lane(
-        self, environ: WSGIEnvironment, route: _Route, arrival: Arrival, send: Send
-    ) -> None:
-        lane = self._lane(environ, route, arrival.size)
-        if lane is None:
-            answer = WsgiAnswer(self._app, environ)
-            await send(answer.start)
-            return await send(response_body(answer.piece))
-        try:
-            if not await self._send_answer(lane, environ, arrival, send):
-                lane = self._lanes.large
-                await self._send_answer(lane, environ, arrival, send)
-        finally:
-            self._lanes.tidy_after(lane)
-        return await send(response_body(b""))
-
-    async def _answer_without_body(
-        self, environ: WSGIEnvironment, arrival: Arrival, send: Send
-    ) -> None:
-        environ["wsgi.input"] = io.BytesIO()
-        await self._send_answer(self._lanes.plain, environ, arrival, send)
-        await arrival.discard_rest()
-        await send(response_body(b""))
-
-    async def _send_answer(
-        self, lane: Lane, environ: WSGIEnvironment, arrival: Arrival, send: Send
-    ) -> bool:
-        """All of it but the end. False, with nothing sent, if it proves too large for the lane."""
-        environ = {**environ, MUST_BE_MODEST: lane is not self._lanes.large}
-        with closing(Outbox(arrival, send, self._shelf)) as outbox:
-            async with lane.turn(arrival):
-                answer = await lane.run(functools.partial(self._begin, environ))
-                if answer is None:
-                    return False
-                if is_long := answer.has_more:
-                    with suppress(ClientLeft), closing(answer):
-                        await self._make_pieces(answer, outbox, is_file=lane is self._lanes.plain)
-            if not is_long:
-                await send(answer.start)
-                await send(response_body(answer.piece, more=True))
-            del answer, environ  # a slow reader holds neither a turn nor the request
-            with suppress(ClientLeft):
-                await outbox.until_sent()
-        return True
-
-    def _begin(self, environ: WSGIEnvironment) -> WsgiAnswer | None:
-        try:
-            answer = WsgiAnswer(self._app, environ)
-        except ProvedLarge:
-            return None
-        environ["wsgi.input"].close()  # here, since erasing a large file takes a while
-        return answer
-
-    async def _make_pieces(self, answer: WsgiAnswer, outbox: Outbox, *, is_file: bool) -> None:
-        outbox.open(answer.start)
-        await outbox.add(answer.piece)
-        while answer.has_more:
-            if is_file:  # it is on disk already
-                await outbox.until_sent()
-            await asyncio.get_running_loop().run_in_executor(self._lanes.pieces, answer.advance)
-            await outbox.add(answer.piece)
+        return await self._flask.answer(self._lanes.woken, environ, arrival, send)

@@ -20,7 +20,7 @@ _ASCII = bytes(range(128))
 
 
 class Connection(HttpToolsProtocol):
-    """It may be idle for the server's `timeout_keep_alive`, but stall for less."""
+    """It may be idle for MCTREE_IDLE_TIMEOUT_S, and stall for MCTREE_CLIENT_TIMEOUT_S."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -107,7 +107,7 @@ class Connection(HttpToolsProtocol):
 
 
 class _HeadWithBody:
-    """Writes a reply's head with the start of its body. A write costs as much as a prediction."""
+    """Sends a reply's head and body in one system call, which costs as much as a prediction."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport = transport

@@ -63,13 +63,15 @@ class Lane:
 class Lanes:
     """The lanes that compute are narrow: more threads would only contend for the interpreter."""
 
-    def __init__(self, most_heavy_waiting: int) -> None:
+    def __init__(self, most_heavy_waiting: int, most_waiting_for_jobs: int) -> None:
         quick = functools.partial(Lane, waiting=16 * most_heavy_waiting)
         # Files and refusals, which need no database and hold nothing.
         self.plain = quick("plain", threads=2, turns=sys.maxsize)
         self.health = quick("health", threads=4, turns=4)
         self.publishing = quick("publishing", threads=2, turns=2)
         self.general = quick("general", threads=8, turns=8)
+        # Requests that have waited for a job. All may come at once, and none may be refused.
+        self.woken = Lane("job", threads=2, turns=2, waiting=most_waiting_for_jobs)
         # Small predictions by a tree that is loaded, by one that is not, and longer ones.
         self.serving = quick("serving", threads=4, turns=32)
         self.loading = quick("loading", threads=2, turns=8)
@@ -84,7 +86,7 @@ class Lanes:
         self._will_give_back = False
 
     def tidy_after(self, lane: Lane) -> None:
-        """In the large lane's thread, so that the collector has no large request to search."""
+        """Frees memory soon, in the large lane's thread, so never during a large request."""
         if lane in (self.batches, self.heavy, self.large) and not self._will_give_back:
             self._will_give_back = True
             loop = asyncio.get_running_loop()

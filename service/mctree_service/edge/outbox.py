@@ -95,7 +95,7 @@ class Outbox:
 
     def _write(self, piece: bytes) -> _Shelved:
         self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        packed = isal_zlib.compress(piece)  # answers repeat themselves
+        packed = isal_zlib.compress(piece)  # the rows of an answer share most of their text
         if os.pwrite(self._file.fileno(), packed, self._n_bytes) < len(packed):
             raise OSError("The disk is full.")
         return _Shelved(self._n_bytes, len(packed))

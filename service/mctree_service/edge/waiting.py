@@ -10,7 +10,7 @@ from mctree.store.jobs import Jobs
 from mctree_service.key_ring import KeyRing
 
 _POLL_S = 0.1
-_WAITERS_A_PLACE = 32  # for each of MCTREE_MAX_WAITING_REQUESTS: one holds only its connection
+_WAITERS_A_PLACE = 32  # times MCTREE_MAX_WAITING_REQUESTS, since each holds only a connection
 _KEYS_PATIENCE_S = 1
 
 
@@ -19,7 +19,7 @@ class JobWatch:
 
     def __init__(self, jobs: Jobs, max_waiting_requests: int) -> None:
         self._jobs = jobs
-        self._most_waiting = _WAITERS_A_PLACE * max_waiting_requests
+        self.most_waiting = _WAITERS_A_PLACE * max_waiting_requests
         self._waiting: dict[asyncio.Event, str] = {}
         self._thread = ThreadPoolExecutor(1, "job-watch")
         self._polling: asyncio.Future[None] | None = None
@@ -32,9 +32,9 @@ class JobWatch:
         """Until it ends or is deleted, or the time is up. Or else `QueueFull`."""
         if self._is_closed:
             return
-        if len(self) >= self._most_waiting:
+        if len(self) >= self.most_waiting:
             raise QueueFull(
-                f"{self._most_waiting} requests are waiting for jobs, {_WAITERS_A_PLACE} times "
+                f"{self.most_waiting} requests are waiting for jobs, {_WAITERS_A_PLACE} times "
                 "MCTREE_MAX_WAITING_REQUESTS. Ask again shortly, or without wait."
             )
         ended = asyncio.Event()

@@ -30,7 +30,6 @@ def guard(app: Flask, gate: Gate, operations: Iterable[Operation]) -> None:
         if isinstance(admitted, Denial):
             return problem(*admitted)
         g.caller, g.observation.key = admitted, admitted.name
-        g.access = admitted.role
         return None
 
 

@@ -113,7 +113,7 @@ def json_object(*, max_records: int | None = None, optional: bool = False) -> di
 
 
 def _refuse_bulky_options(body: dict[str, Any]) -> None:
-    """Checking an option takes many times its memory. Records are checked more thriftily."""
+    """Validating options takes many times their memory. Records have limits of their own."""
     pending, count = [value for name, value in body.items() if name != "records"], 0
     while pending:
         value = pending.pop()

@@ -40,19 +40,20 @@ class Gate:
 
     def admit(self, environ: WSGIEnvironment, needed: Access, model: str | None) -> Caller | Denial:
         """Who calls, if they may. `model` is the `name` in the route, if it has one."""
-        is_known = self._keys.read_at is not None  # whether there are named keys
-        if is_known and not self._keys.has_keys:
+        # Until the database has been read, it may hold keys, so the service is not open.
+        is_read = self._keys.read_at is not None
+        if is_read and not self._keys.has_keys:
             return self._without_keys.admit(environ)
         if needed == "public":
             return _STRANGER
-        if not (is_known or self._keys.has_keys):
+        if not (is_read or self._keys.has_keys):
             return _UNCHECKED
         scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             return Denial(401, "This needs a key. Send the header Authorization: Bearer KEY.")
         caller = self._keys.find(secret.strip().encode("latin-1", "replace"))
         if caller is None:
-            return UNKNOWN_KEY if is_known else _UNCHECKED
+            return UNKNOWN_KEY if is_read else _UNCHECKED
         if _RANKS[caller.role] < _RANKS[needed]:
             return Denial(
                 403,

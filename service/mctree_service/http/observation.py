@@ -56,6 +56,7 @@ class Observation:
             **({"key": self.key} if self.key else {}),
             "event": "request",
         }
+        event.pop("key_name", None)  # someone may give a key's secret in place of its name
         if self._method == "GET" and status < 400:  # polls and probes would drown the rest
             log.debug(**event)
         else:

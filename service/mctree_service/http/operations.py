@@ -16,7 +16,7 @@ API = "/api/v1"
 
 # `instant` never blocks; `health` waits for nothing long; `serving` needs only a tree; `publishing`
 # changes what is served; `heavy` reads a table's rows, or computes for long.
-Lane = Literal["instant", "health", "serving", "publishing", "general", "heavy"]
+LaneKind = Literal["instant", "health", "serving", "publishing", "general", "heavy"]
 View = TypeVar("View", bound=Callable[..., Response])
 
 
@@ -32,7 +32,7 @@ class Operation:
     tag: str
     text: str  # the first line is the summary
     access: Access  # by default, `read` for a GET and `full` for the rest
-    lane: Lane = "general"
+    lane: LaneKind = "general"
     query: type[StrictModel] | None = None
     json: type[BaseModel] | None = None
     form: Sequence[type[StrictModel]] | None = None  # the fields that go with a `file`

@@ -1,4 +1,4 @@
-"""Lets a request that proves large leave its lane, to be run again where it has the memory alone.
+"""Moves a request that proves large to the lane that runs one at a time, where it starts again.
 
 Its size on the wire does not tell: a few bytes can name a dataset, or unpack to a gigabyte.
 """
