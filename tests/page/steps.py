@@ -12,6 +12,7 @@ UNWORDED = re.compile(r"\b(undefined|NaN|null|Infinity)\b|\[object")
 
 
 def trained_job(service, content, **options):
+    options = {"alternatives": False, **options}
     answer = service.client.post("/jobs", files={"file": ("table.csv", content)}, data=options)
     assert answer.status_code == 202, answer.text
     job = service.finished(answer.json()["id"])
@@ -96,6 +97,7 @@ def keep_it_quick(page):
     field(page, "Most leaves").fill("8")
     field(page, "Iterations").fill("50")
     field(page, "Teacher").select_option("off")
+    field(page, "Alternatives").select_option(label="Off")
 
 
 def open_tab(page, name):

@@ -30,8 +30,8 @@ COSTS = {"credit_score": 8, "income": 4, "debt_percent": 2, "late_payments": 1}
 @pytest.fixture(scope="module")
 def costly_job(service):
     features = json.dumps({name: {"cost": cost} for name, cost in COSTS.items()})
-    options = {"max_leaves": 8, "iterations": 50, "teacher": "off", "features": features}
-    job = trained_job(service, LOANS.read_bytes(), target="repaid", **options)
+    options = {"max_leaves": 8, "iterations": 50, "teacher": "off", "alternatives": True}
+    job = trained_job(service, LOANS.read_bytes(), target="repaid", features=features, **options)
     forgo_cross_validation(service, job)
     return job
 

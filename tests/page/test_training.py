@@ -78,7 +78,6 @@ def test_advanced_options_reach_the_job(page, service):
     page.keyboard.press("Enter")
     field(page, "Most feature cost").fill("3")
     field(page, "Smallest leaf (%)").fill("5")
-    field(page, "Alternatives").select_option(label="Off")
     add_error_cost(page, "4,5")
     train(page)
 
