@@ -39,7 +39,7 @@ def costly_job(service):
 def test_each_column_shows_what_doing_without_it_costs(page, service, costly_job):
     route = f"/jobs/{costly_job['id']}"
     items = service.client.get(f"{route}/alternatives").json()["items"]
-    open_job(page, costly_job)
+    open_job(page, costly_job, "open=alternatives")
     rows = region(page, "Alternatives").locator("tbody tr")
     expect(rows.locator(".name")).to_have_text([item["without"] for item in items])
     first = items[0]

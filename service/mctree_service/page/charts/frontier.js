@@ -62,7 +62,7 @@ function leafAxis(points, left, width) {
   const scale = d3.scaleSqrt([fewest, most], [left + 16, width - MARGIN.right]);
   const isClear = (n) => scale(n) > scale(fewest) + 24 && scale(n) < scale(most) - 24;
   const ticks =
-    most - fewest < MOST_EVERY_LEAF_TICKS
+    most - fewest < MOST_EVERY_LEAF_TICKS && !(most > fewest && scale(most) - scale(most - 1) < 20)
       ? d3.range(fewest, most + 1)
       : [fewest, ...LEAF_TICKS.filter(isClear), most];
   return { scale, ticks, format: String, title: "Leaves" };
@@ -162,11 +162,14 @@ function Plot({ points, width, pickedId, onPick, ...frontier }) {
     return html`<div class="tip" aria-hidden="true" style=${style}>${p.text}</div>`;
   };
   const { best, baseline, heldOut, basis, searched } = frontier;
-  const measure = isByCost ? "cost" : "size";
   const legend = [
     [
       html`<${Mark} kind="plain" />`,
-      searched === false ? "A tree that passes" : `Best of its ${measure}`,
+      searched === false
+        ? "A tree that passes"
+        : isByCost
+          ? "Best found at its cost"
+          : "Best of its size",
     ],
     best && [html`<${Mark} kind="best" />`, best.name],
     curve.length < points.length && [html`<${Mark} kind="baseline" />`, baseline.name],
@@ -174,7 +177,7 @@ function Plot({ points, width, pickedId, onPick, ...frontier }) {
     heldOut && [lineIcon("faint"), `On ${ROW_SETS[basis]} rows`],
   ];
   return html`
-    <svg class="plot" width=${width} height=${HEIGHT} role="img" aria-label="Trees by ${measure}"
+    <svg class="plot" width=${width} height=${HEIGHT} role="img" aria-label="Trees by ${isByCost ? "cost" : "size"}"
       ...${picking}>
       <${Axes} ...${axes} height=${HEIGHT} />
       ${heldOut && html`<${HeldOutCurves} points=${curve} x=${x} y=${y} />`}

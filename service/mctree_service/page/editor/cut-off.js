@@ -96,8 +96,8 @@ function Cuts({ tree, editing }) {
   const isCounted = threshold !== null && threshold === tree.threshold;
   return html`
     <${Hint}>
-      Leaves with at least this risk answer “${tree.eventKey}”, and no others. Type it, or pick the
-      last such leaf.
+      Leaves with at least this risk answer “${tree.eventKey}”, and no others. Type it, give an
+      approval rate, or pick the last such leaf.
     <//>
     <${TypedCut} tree=${tree} editing=${editing} />
     ${isCounted && html`<${Approved} tree=${tree} lastFlagged=${tree.risk_table[last]} />`}

@@ -9,14 +9,15 @@ import { nodeAt, replaced, stepsTo, topDownTo } from "./draft.js";
 import { TestForm } from "./test-form.js";
 
 /** `node` is of `tree`, the last count, which may lag an edit behind `draft`. */
-export function NodeEditor({ tree, node, features, editing, searchBelow, onPick }) {
+export function NodeEditor({ job, tree, node, features, editing, searchBelow, onPick }) {
   const { draft, push } = editing;
   const steps = stepsTo(node);
   const drafted = nodeAt(draft.root, steps);
   if (!drafted) return null;
   const replace = (other) => push({ root: replaced(draft.root, steps, other) });
   const form = html`
-    <${TestForm} key=${steps.join()} features=${features} steps=${steps} editing=${editing} />`;
+    <${TestForm} key=${steps.join()} features=${features} steps=${steps} editing=${editing}
+      isCautious=${Boolean(job.options.min_recall)} />`;
   const upward = html`
     <button onClick=${() => onPick(node.parent)}>Change the test that leads here</button>`;
   const rule = html`

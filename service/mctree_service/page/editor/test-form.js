@@ -20,6 +20,8 @@ const GAP_CHOICES = [
   ["no", "To the second branch"],
 ];
 
+const CAUTION = ", or to the riskier branch if training had none here";
+
 const valueTest = ({ kind }) => (kind === "categorical" ? "in" : "<");
 
 const blankTest = (column) => ({
@@ -76,8 +78,8 @@ function Operand({ column, op, bind }) {
   return html`<${control} label="Threshold" help=${seenRange(column)} ...${bind("threshold")} />`;
 }
 
-/** The test of the node that `steps` lead to. For a leaf, it starts from the first column. */
-export function TestForm({ features, steps, editing }) {
+/** The test of the node that `steps` lead to. A job with a floor on recall `isCautious`. */
+export function TestForm({ features, steps, editing, isCautious }) {
   const { test } = nodeAt(editing.draft.root, steps);
   const applied = test
     ? { values: [], ...test, threshold: String(test.threshold ?? "") }
@@ -97,7 +99,7 @@ export function TestForm({ features, steps, editing }) {
     const operands = html`
       <${Operand} column=${column} op=${typed.op} bind=${bind} />
       <${SelectField} label="Missing values go" choices=${GAP_CHOICES} ...${bind("missing")}
-        help="By default with most rows, or to the riskier branch under a recall floor." />`;
+        help="By default with most rows${isCautious ? CAUTION : ""}." />`;
     return html`
       <${SelectField} label="Column"
         choices=${features.map((feature) => [feature.name, columnTitle(feature)])}

@@ -1,13 +1,12 @@
 // What doing without each of the recommended tree's columns would cost.
 
-import { get } from "../base/api.js";
 import { figure, leaves, percent, rounded, signed } from "../base/format.js";
 import { may } from "../base/key.js";
 import { html } from "../base/libraries.js";
-import { useLoaded } from "../base/loading.js";
+import { useFetched } from "../base/loading.js";
 import { path, withQuery } from "../base/state.js";
 import { methodNamed, metricNamed } from "../base/vocabulary.js";
-import { Card, Hint } from "../controls/layout.js";
+import { Folded, Hint } from "../controls/layout.js";
 import { Name } from "../controls/names.js";
 import { Loaded } from "../controls/notices.js";
 import { Table } from "../controls/tables.js";
@@ -55,7 +54,7 @@ function AlternativesTable({ job, recommended, features, items, metric, ...picki
       cell: (item) =>
         html`<span class="examples">${added(item).map(titled).join(", ") || "no other column"}</span>`,
     },
-    { ...pick, cell: ({ tree }) => pick.cell(tree), brief: true },
+    { ...pick, cell: ({ tree }) => pick.cell(tree) },
     { title: "", cell: comparison, numeric: true },
   ];
   const cost =
@@ -69,23 +68,26 @@ function AlternativesTable({ job, recommended, features, items, metric, ...picki
     <//>`;
 }
 
+function Found({ job, ...about }) {
+  const show = (loaded) =>
+    loaded.items.length
+      ? html`<${AlternativesTable} job=${job} ...${about} ...${loaded} />`
+      : html`<${Hint}>The job ended before it had searched without any column.<//>`;
+  return html`<${Loaded} from=${useFetched(path`/jobs/${job.id}/alternatives`)}>${show}<//>`;
+}
+
 export function Alternatives({ job, ...about }) {
   const canHave = methodNamed(job.options.method).options.includes("alternatives");
-  const loading = useLoaded(job.options.alternatives ? job.id : null, () =>
-    get(path`/jobs/${job.id}/alternatives`),
-  );
-  const isEmpty = job.options.alternatives ? loading.value?.items.length === 0 : !may("train");
-  if (!canHave || isEmpty || !about.recommended.features.length) return null;
+  if (!canHave || !about.recommended.features.length) return null;
+  const search = html`
+    <${SearchButton} job=${job} body=${{ like: job.id, alternatives: true }}>Search for them<//>`;
   const offer = html`
-    <div class="spread">
-      <${Hint}>This job did not search for trees that do without a column.<//>
-      <${SearchButton} job=${job} body=${{ like: job.id, alternatives: true }}>
-        Search for them
-      <//>
+    <div class="spread aside">
+      <span>This job did not search for trees that do without a column.</span>
+      ${may("train") && search}
     </div>`;
-  const table = (loaded) => html`<${AlternativesTable} job=${job} ...${about} ...${loaded} />`;
   return html`
-    <${Card} title="What if we did without…">
-      ${job.options.alternatives ? html`<${Loaded} from=${loading}>${table}<//>` : offer}
+    <${Folded} name="alternatives" title="What if we did without…">
+      ${job.options.alternatives ? html`<${Found} job=${job} ...${about} />` : offer}
     <//>`;
 }

@@ -14,7 +14,7 @@ export function pickColumn({ pickedId, onPick }) {
   const cell = ({ id, n_leaves }) => html`
     <button class="quiet" onClick=${() => onPick(id)}>${leaves(n_leaves)}</button>
     ${id === pickedId && html`<${Badge} tone="good">shown<//>`}`;
-  return { title: "Tree", cell };
+  return { title: "Tree", cell, brief: true };
 }
 
 const figureColumn = (metric, basis) => ({

@@ -38,7 +38,7 @@ function ByCost({ job, frontier, ...chart }) {
   const show = (items) => html`
     <${FrontierChart} ...${frontier} ...${chart} items=${items} across="cost" onPick=${pick} />
     <${Hint}>
-      Each point is better than every cheaper tree. A tree’s cost is that of the columns on its
+      Each point scores more than every cheaper tree that the job found. A tree’s cost is that of the columns on its
       dearest path.
     <//>`;
   return html`<${Loaded} from=${useCostFrontier(job, frontier.filters)}>${show}<//>`;
@@ -134,6 +134,7 @@ function Trees({ job, features, recommended, baseline }) {
           eventKey=${recommended.eventKey} />
       </div>
       <div class="extras">
+        <${Alternatives} recommended=${recommended} features=${features} ...${picking} />
         ${
           run &&
           html`
@@ -157,8 +158,7 @@ function Trees({ job, features, recommended, baseline }) {
     <//>
     <div ref=${panel} tabindex="-1" role="region" aria-label="The picked tree">
       <${Loaded} from=${{ ...picked, busy: picked.busy || frontier.busy }}>${tree}<//>
-    </div>
-    <${Alternatives} recommended=${recommended} features=${features} ...${picking} />`;
+    </div>`;
 }
 
 /** `caveat` names what the baseline ignores, which can put it above every other tree. */

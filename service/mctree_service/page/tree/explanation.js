@@ -39,6 +39,12 @@ function Counterfactuals({ options, onTry }) {
     }`;
 }
 
+/** A risk by some time, or a rate, is no value of the target itself. */
+function subjectOf({ target, horizon, tariff }) {
+  if (horizon) return `By ${target} ${horizon}`;
+  return tariff ? `Rate of ${target}` : target;
+}
+
 /** `onTry(changes)` takes the changes of a counterfactual. A stale answer has none. */
 export function Explanation({ tree, prediction, reasonsFor, onTry }) {
   const { text, reasons, counterfactuals } = prediction.explanation;
@@ -53,7 +59,7 @@ export function Explanation({ tree, prediction, reasonsFor, onTry }) {
   return html`
     <div class="explanation stack">
       <h3 class="answer">
-        ${wrappable(tree.target)}: <${Answer} look=${look} />
+        ${wrappable(subjectOf(tree))}: <${Answer} look=${look} />
       </h3>
       ${Number.isFinite(expected) && html`<p>Expected for this exposure: <b>${rounded(expected)}</b></p>`}
       <p>${text}</p>

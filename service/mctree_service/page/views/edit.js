@@ -44,7 +44,8 @@ function Workbench({ job, tree, editing, ...about }) {
       <div class="workbench">
         <${Drawing} tree=${tree} prompt="Pick a node to change it." lit=${node} onPick=${onPick} />
         <div ref=${side} class="stack side" role="region" aria-label="The picked node">
-          <${NodeEditor} tree=${tree} node=${node} editing=${editing} onPick=${onPick} ...${about} />
+          <${NodeEditor} job=${job} tree=${tree} node=${node} editing=${editing} onPick=${onPick}
+            ...${about} />
         </div>
       </div>
     <//>
