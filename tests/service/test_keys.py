@@ -10,6 +10,8 @@ from mctree.settings import Settings
 from mctree.store import keys
 from mctree.store.sql_tables import metadata
 from mctree_migrations import migrate
+from mctree_service.http.gates import Denial
+from mctree_service.key_ring import Caller
 from mctree_service.process.server import listen
 from tests.support.calls import refused
 from tests.support.processes import wait_for
@@ -122,3 +124,10 @@ def test_a_wrong_key_request_is_refused_by_name(store, start_api, monkeypatch):
     monkeypatch.setattr(keys, "MAX_KEYS", 1)
     refused(api.call("POST", "/keys", "k", name="app", role="read"), 409, "most allowed")
     assert len(api.call("GET", "/events", "k").json()["items"]) == 1
+
+
+def test_a_request_that_the_edge_refused_never_runs_without_its_body(store, start_api, monkeypatch):
+    api = start_api()
+    verdicts = iter([Denial(401, "Not yet."), Caller("ana", "full")])
+    monkeypatch.setattr(api.parts.gate, "admit", lambda *_: next(verdicts))
+    refused(api.call("POST", "/jobs/job_1/cross-validation", folds=3), 401, "Not yet")

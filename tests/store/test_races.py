@@ -1,4 +1,4 @@
-"""Every pair of writers on PostgreSQL, the second let in after each statement of the first.
+"""Pairs of writers on PostgreSQL, the second let in after each statement of the first.
 
 That is all that a deadlock between two statements needs, so none is left to chance.
 """
@@ -48,7 +48,7 @@ TRAFFIC = {VersionDay("m", version, date(2026, 1, 1)): {0: 1} for version in (1,
 OUTCOMES = {"b": {"y": 1}, "a": None}
 REFUSALS = (Conflict, NotFound, LeaseLost)  # what the loser of a race may be told
 
-WRITERS = {
+OF_JOBS = {
     "rename dataset": lambda store, s: store.datasets.rename(s.dataset, "renamed"),
     "delete dataset": lambda store, s: store.datasets.delete(s.unused_dataset),
     "submit": lambda store, s: submit(store, s.dataset, test_dataset_id=s.unused_dataset),
@@ -72,6 +72,10 @@ WRITERS = {
     "fail fold": lambda store, s: store.attempts.fail(s.fold, "why"),
     "add user tree": lambda store, s: add_user_tree(store, s.tree),
     "delete user tree": lambda store, s: store.trees.delete(s.user_tree),
+    "count traffic": lambda store, _: store.traffic.record(str(id(store)), TRAFFIC),
+    "report worker": lambda store, _: store.workers.report(str(id(store))),
+}
+OF_MODELS = {
     "publish": lambda store, s: publish(store, s.tree, s.tree.summary["id"]),
     "replace note": lambda store, s: publish(store, s.tree, s.user_tree, note="new"),
     "purge model": lambda store, _: store.models.delete("m", purge=True),
@@ -79,18 +83,24 @@ WRITERS = {
     "roll back if latest": lambda store, _: store.models.roll_back(
         "m", 1, PublishTerms(if_latest={2})
     ),
-    "create key": lambda store, _: store.keys.create("new", "read", None, "ana"),
-    "revoke key": lambda store, _: store.keys.revoke("ana", "ben", keep_a_full_key=True),
-    "revoke other key": lambda store, _: store.keys.revoke("ben", "ana", keep_a_full_key=True),
+}
+OF_LOGS = {
     "change log": lambda store, _: store.decision_logs.start("m", "other", 2),
     "stop log": lambda store, _: store.decision_logs.stop("m"),
     "add decisions": lambda store, s: store.decisions.add([entry(s.log, "a", key=b"k")]),
     "add outcomes": lambda store, s: store.decisions.set_outcomes(s.log, OUTCOMES, {}),
     "erase case": lambda store, s: store.decisions.erase_case(s.log, "a"),
     "expire decisions": lambda store, _: store.decision_logs.collect_garbage(1),
-    "count traffic": lambda store, _: store.traffic.record(str(id(store)), TRAFFIC),
-    "report worker": lambda store, _: store.workers.report(str(id(store))),
 }
+OF_KEYS = {
+    "create key": lambda store, _: store.keys.create("new", "read", None, "ana"),
+    "revoke key": lambda store, _: store.keys.revoke("ana", "ben", keep_a_full_key=True),
+    "revoke other key": lambda store, _: store.keys.revoke("ben", "ana", keep_a_full_key=True),
+}
+# Writers race within each group. The only table that others share is that of events, to which
+# all only add.
+GROUPS = [OF_JOBS | OF_MODELS, OF_MODELS | OF_LOGS, OF_KEYS]
+WRITERS = OF_JOBS | OF_MODELS | OF_LOGS | OF_KEYS
 
 
 def submit(store, dataset_id, **options):
@@ -200,7 +210,8 @@ def test_no_writer_is_upset_by_another(stores, scene, first):
     scene.restore()
     paused()  # alone, it is not refused
     faults = []
-    for second, writer in WRITERS.items():
+    rivals = {name: writer for group in GROUPS if first in group for name, writer in group.items()}
+    for second, writer in rivals.items():
         for after in itertools.count(1):
             scene.restore()
             ends = interleave(stores[0].database, paused, partial(writer, stores[1], scene), after)
