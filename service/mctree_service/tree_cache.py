@@ -52,7 +52,7 @@ class LoadedTree:
         self.schema = schema
         self.model = model
         self.log = log  # if it is on
-        self.binder = Binder(schema, tree, log and log.id_column)
+        self.binder = Binder(schema, tree, log.id_column if log else None)
         self.keeper, self.reader = RecordKeeper(self.binder), RecordReader(self.binder)
         self.predictor = Predictor(tree, schema)
         empty = encode({"tree_id": tree_id, "model": model, "predictions": []})

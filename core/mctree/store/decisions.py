@@ -85,7 +85,9 @@ class Decisions:
                 if twin is None
                 for row, (case, content) in enumerate(some)
             )
-            self._database.bulk_insert(connection, decisions, rows)
+            # By case, so that a long request writes each page of that index once.
+            by_case = sorted(rows, key=lambda row: row[3] or b"")
+            self._database.bulk_insert(connection, decisions, by_case)
         return earlier
 
     def receipt(self, log: Log, key: bytes) -> Receipt | None:
@@ -252,7 +254,7 @@ def _receipt(connection: sa.Connection, log: int, key: bytes) -> Receipt | None:
 
 
 def _decision(row: sa.Row[Any]) -> Decision:
-    _, decision_id, version, case_id, content, outcome = row
+    _, decision_id, version, case_id, content, outcome = tuple[Any, ...](row)
     return Decision(
         shown_id(decision_id),
         time_of(decision_id),

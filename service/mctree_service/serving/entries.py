@@ -47,7 +47,7 @@ def entry_of(
     for row, ((case_id, record, exact), answer) in enumerate(decided):
         if case_id is None and log.id_column is not None:
             warned[row] = [*bound.warnings.get(row, ()), _no_case_id(log.id_column)]
-        answer["warnings"] += warned.get(row) or bound.warnings.get(row, ())
+        answer["warnings"] += warned.get(row) or bound.warnings.get(row, [])
         content = Content(
             observation.key, observation.request_id, record, answer, exact, explaining
         )

@@ -7,7 +7,7 @@ A file's cell can mean what it would not in a record, by its options or its othe
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -31,6 +31,7 @@ Record = dict[str, Any]
 LONGEST_CASE_ID = 200
 
 _CELLS_A_PIECE = 50_000
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,20})?")
 _WHOLE_AS_FLOAT = re.compile(r"-?[0-9]+\.0")  # as pandas writes a column of ids that has a gap
 
 
@@ -111,7 +112,7 @@ class RecordReader:
         self._binder = binder
         self._coders = {name: found[1] for name in binder.names if (found := binder.coder_of(name))}
 
-    def read(self, record: Record, exact: Mapping[str, Any]) -> Record:
+    def read(self, record: Record, exact: Record) -> Record:
         names, read = self._binder.names, {}
         for sent, value in (record | exact if exact else record).items():
             name = sent if sent in names else self._binder.known_name(sent, record)
@@ -177,6 +178,9 @@ def _user_gaps(cells: Cells, gap_words: tuple[str, ...]) -> Mask:
 def _exact_of(coder: FeatureCoder, value: Label) -> Label | None:
     if value in coder.by_spelling:
         return value
+    is_plain = coder.takes_numbers_as_they_are and coder.reading.style != ","
+    if is_plain and type(value) is str and _PLAIN_NUMBER.fullmatch(value):
+        return float(value)  # most of a file's cells, and several times as fast
     try:
         number = coder.value(value, {}, [])
     except Unreadable:  # it was read once, by a release with other rules
