@@ -20,6 +20,7 @@ from mctree.learner.kernels.arrays import (
     Floats,
     Records,
 )
+from mctree.learner.kernels.splits.bins import find_bins
 from mctree.learner.tuning import BINS
 from mctree.messages import refused
 from mctree.model.counting import summable_weights
@@ -134,9 +135,8 @@ def _bin_column(feature: Feature, values: Floats, fixed: Sequence[frozenset[int]
         return _bin_categories(feature, values, is_gap, fixed)
     distinct, counts = np.unique(values[~is_gap], return_counts=True)
     starts = _bin_starts(counts)
-    bins = np.searchsorted(distinct[starts], values, side="right").astype(np.uint8)
-    bins[is_gap] = GAP_BIN
-    low = np.concatenate([[np.nan], distinct[starts]])
+    low, bins = np.concatenate([[np.nan], distinct[starts]]), np.empty(len(values), np.uint8)
+    find_bins(np.pad(low, (0, N_BINS - len(low)), constant_values=np.nan), values, bins)
     high = np.concatenate([[np.nan], distinct[np.roll(starts, -1) - 1]])
     return _Column(bins, low, high, np.empty(0, np.uint8), _log2_cuts(len(distinct), is_gap))
 

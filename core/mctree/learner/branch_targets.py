@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mctree.learner.kernels.arrays import AMONG, BELOW, BinnedTable, Flags, Floats, Ints, Records
+from mctree.learner.graph import answers
+from mctree.learner.kernels.arrays import BinnedTable, Floats, Ints, Records
 from mctree.learner.kernels.output.parts import NO, ROOT_BRANCH, ROOT_PART
 from mctree.learner.task import Task
 from mctree.model.outcomes.quantity import Quantity, by_target
@@ -73,20 +74,9 @@ class _Members:
     def _reaching(self, records: Records, branch: int) -> Ints:
         if branch not in self._kept:
             number = branch // 2
-            test, parent_branch, _ = records[number].item()
-            rows = self._reaching(records, parent_branch)
-            is_yes = self._answers(rows, *test[:5])
+            test = records["test"][number]
+            rows = self._reaching(records, int(records["parent_branch"][number]))
+            is_yes = answers(self._table, rows, test)
             self._kept[2 * number], self._kept[2 * number + NO] = rows[is_yes], rows[~is_yes]
             self._n_kept += len(rows)
         return self._kept[branch]
-
-    def _answers(
-        self, rows: Ints, feature: int, op: int, threshold: float, members: Ints, gaps_yes: bool
-    ) -> Flags:
-        if op == AMONG:
-            by_bin = np.unpackbits(members.astype("<i8").view(np.uint8), bitorder="little")
-            return by_bin.view(np.bool_)[self._table.bins[:, feature][rows]]
-        values: Floats = self._table.values[feature][rows]
-        if op == BELOW:
-            return ~(values >= threshold) if gaps_yes else values < threshold
-        return np.isnan(values)

@@ -1,5 +1,6 @@
 """The memory behind a graph of regions. Kernels fill it; only Python allocates."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ from numpy.typing import NDArray
 
 from mctree.errors import Notice
 from mctree.learner.kernels.arrays import (
+    AMONG,
+    BELOW,
     CUT,
     FRONT,
     LEAF,
@@ -23,9 +26,12 @@ from mctree.learner.kernels.arrays import (
     WRITTEN,
     BinnedTable,
     Criterion,
+    Flags,
+    Floats,
     FoundTrees,
     Graph,
     Ints,
+    Record,
     Records,
     Scratch,
     TreeLimits,
@@ -40,6 +46,7 @@ NO_ROWS = np.empty(0, np.int64)
 MAX_BATCH = 5000
 MAX_GRAPH_BYTES = 512 << 20
 _HISTOGRAM_BYTES = 64 << 20
+_SHARE_ROUNDING = 1 - 1e-12  # lets 7 rows of 100 be a share of 0.07
 
 MEMORY_NOTICE = Notice(
     code="search_memory",
@@ -60,7 +67,7 @@ def new_graph(
     rows, n_classes = np.concatenate([real, made, held_out]), len(criterion.costs)
     graph = Graph(
         table,
-        limits,
+        _with_least_leaf(limits, table, real),
         criterion,
         used=np.zeros(1, USED),
         regions=np.zeros(2, REGION),
@@ -73,6 +80,14 @@ def new_graph(
     graph.scratch.arena[: len(rows)] = rows
     plant(graph, len(real), len(real) + len(made), len(rows))
     return graph
+
+
+def _with_least_leaf(limits: TreeLimits, table: BinnedTable, real: Ints) -> TreeLimits:
+    """A share is of the rows that this graph learns from, which may be a fold's."""
+    share = limits.min_leaf_share * _SHARE_ROUNDING
+    if len(table.shares):
+        return limits._replace(least_share=share * float(table.shares[real].sum()))
+    return limits._replace(min_leaf_rows=max(limits.min_leaf_rows, math.ceil(share * len(real))))
 
 
 def _new_scratch(table: BinnedTable, limits: TreeLimits, n_classes: int, n_rows: int) -> Scratch:
@@ -89,6 +104,7 @@ def _new_scratch(table: BinnedTable, limits: TreeLimits, n_classes: int, n_rows:
         filled_bins=np.empty(N_BINS, np.int64),
         bin_mass=np.empty((N_BINS, n_classes)),
         bin_real=np.empty(N_BINS, np.int64),
+        bin_share=np.zeros(N_BINS),
         total_mass=np.empty(n_classes),
         yes_mass=np.empty(n_classes),
         cuts=np.zeros((len(table.columns), N_SEGMENTS), CUT),
@@ -143,6 +159,12 @@ def new_trees(max_leaves: int, n_trees: int = MAX_BATCH) -> FoundTrees:
     return FoundTrees(np.zeros(1, WRITTEN), nodes, np.empty(n_trees, np.int64))
 
 
+def append_tree(trees: FoundTrees, nodes: Ints) -> None:
+    n_trees, start = trees.written[0].item()
+    trees.ends[n_trees] = end = start + len(nodes)
+    trees.nodes[start:end], trees.written[0] = nodes, (n_trees + 1, end)
+
+
 def best_trees(graph: Graph, sizes: list[int]) -> FoundTrees:
     trees = new_trees(graph.limits.max_leaves, len(sizes))
     for n_leaves in sizes:
@@ -160,6 +182,18 @@ def leaves_of(graph: Graph, inner: Ints) -> list[int]:
     """The regions that are the leaves of the tree with these splits."""
     yes, no, split = (graph.splits[field][inner].tolist() for field in ("yes", "no", "region"))
     return sorted({ROOT, *yes, *no}.difference(split))
+
+
+def answers(table: BinnedTable, rows: Ints, test: Record) -> Flags:
+    """Which of the rows answer yes."""
+    feature, op, threshold, members, gaps_yes, _ = test.item()
+    if op == AMONG:
+        by_bin = np.unpackbits(members.astype("<i8").view(np.uint8), bitorder="little")
+        return by_bin.view(np.bool_)[table.bins[:, feature][rows]]
+    values: Floats = table.values[feature][rows]
+    if op == BELOW:
+        return ~(values >= threshold) if gaps_yes else values < threshold
+    return np.isnan(values)
 
 
 def lengthened(array: NDArray[Any], n_needed: int) -> NDArray[Any]:

@@ -55,6 +55,7 @@ COLUMN = record(
     is_categorical="?",
     is_ordered="?",  # its levels are cut like numbers, and then listed like categories
     is_date="?",
+    is_barred="?",  # no test may ask it
     direction="i1",  # 1 if a leaf's level may only rise with it, -1 if only fall
     first_bin="i8",
     n_bins="i8",
@@ -84,6 +85,7 @@ REGION = record(
     n_real="i8",  # its list of rows has the real ones first,
     n_learned="i8",  # then made ones up to here,
     n_rows="i8",  # then those held out
+    share="f8",  # the sum of its real rows' `BinnedTable.shares`
     label="i8",
     loss="f8",  # as a leaf
     level="f8",  # what directions order: its probability of the event, or its value
@@ -149,6 +151,8 @@ class BinnedTable(NamedTuple):
     # Both are empty for classes. Any sum of either is exact.
     real_masses: Floats = np.empty((0, 2))  # [real row, (SIZE, AMOUNT)], whatever a teacher's share
     loss_offsets: Floats = np.empty(0)  # [row]
+    # [real row]: what it adds to a leaf's share, in any unit. Any sum is exact.
+    shares: Floats = np.empty(0)  # empty if rows are all alike, or there is no floor
 
 
 @by_reference
@@ -159,6 +163,8 @@ class TreeLimits(NamedTuple):
     terminal_rows: int
     max_feature_cost: float
     is_cautious: bool  # values that a region's rows never had must take its riskier side
+    min_leaf_share: float = 0.0  # of the root. `new_graph` turns it into rows, or into this:
+    least_share: float = 0.0  # of a leaf, in the unit of `BinnedTable.shares`
 
 
 @by_reference
@@ -195,6 +201,7 @@ class Scratch(NamedTuple):
     filled_bins: Ints  # a feature's bins that hold rows
     bin_mass: Floats  # [filled bin, class]
     bin_real: Ints
+    bin_share: Floats  # [bin], of real rows
     total_mass: Floats  # [class]
     yes_mass: Floats
     cuts: Records  # [feature, segment] of CUT

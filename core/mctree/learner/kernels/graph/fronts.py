@@ -9,7 +9,7 @@ from mctree.learner.kernels.criterion import predict_alike
 BETTER = 1 - 1e-12  # a sum in another order is no improvement
 
 
-@inner
+@kernel
 def is_pointless(graph: Graph, split: Record) -> bool:
     """Whether the split, as two leaves, changes nothing that the objective sees."""
     are_alike = predict_alike(graph.criterion, graph.regions[split.yes], graph.regions[split.no])

@@ -25,6 +25,7 @@ from mctree.learner.kernels.graph.rows import (
     claim_partition,
     count_yeses,
     locate,
+    meets_share,
     partition,
 )
 from mctree.learner.kernels.primitives import EMPTY, KEY, VALUE, find_slot, mix
@@ -72,6 +73,8 @@ def expand(graph: Graph, split_number: int) -> bool:
         n_real, n_learned = parent.n_real - n_real_yes, parent.n_learned - n_learned_yes
         _fill(graph, used.regions, sides[n_yes:], n_real, n_learned)
     sums = graph.sums
+    if is_free and not meets_share(graph, parent, regions[used.regions].share):
+        return False
     if is_free and not is_large_enough(graph.criterion, sums[used.regions], sums[split.region]):
         return False
     smaller = _find_or_admit(graph, split)
@@ -88,6 +91,9 @@ def _fill(graph: Graph, number: int, rows: RowNumbers, n_real: int, n_learned: i
     region = graph.regions[number]
     region.rows_key = add_up(graph.table, rows, n_real, n_learned, graph.sums[number])
     region.n_real, region.n_learned, region.n_rows = n_real, n_learned, len(rows)
+    region.share = 0.0
+    for row in rows[: n_real if graph.limits.least_share else 0]:
+        region.share += graph.table.shares[row]
 
 
 @inner
@@ -98,6 +104,7 @@ def _subtract(graph: Graph, number: int, whole_number: int, part_number: int) ->
         for c in range(sums.shape[2]):
             sums[number, kind, c] = sums[whole_number, kind, c] - sums[part_number, kind, c]
     rest.rows_key = whole.rows_key - part.rows_key
+    rest.share = whole.share - part.share
     rest.n_real = whole.n_real - part.n_real
     rest.n_learned = whole.n_learned - part.n_learned
     rest.n_rows = whole.n_rows - part.n_rows
@@ -142,6 +149,7 @@ def _admit(graph: Graph, parent: Record) -> int:
         or len(graph.table.columns) == 0
         or region.depth >= limits.max_depth
         or region.n_real <= max(limits.terminal_rows, 2 * limits.min_leaf_rows - 1)
+        or region.share < 2 * limits.least_share
     )
     return int(number)
 

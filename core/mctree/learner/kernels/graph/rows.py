@@ -25,7 +25,7 @@ from mctree.learner.kernels.arrays import (
     Record,
     RowNumbers,
 )
-from mctree.learner.kernels.compiler import as_int, inner
+from mctree.learner.kernels.compiler import as_int, inlined, inner
 from mctree.learner.kernels.primitives import mix
 
 
@@ -109,6 +109,12 @@ def _add_quantities(
             size += table.real_masses[np.uint32(row), SIZE]
             amount += table.real_masses[np.uint32(row), AMOUNT]
         sums[kind, SIZE], sums[kind, AMOUNT] = size, amount
+
+
+@inlined
+def meets_share(graph: Graph, region: Record, side: float) -> bool:
+    """Whether a side with this share, and the rest of the region, are both large enough."""
+    return bool(min(side, region.share - side) >= graph.limits.least_share)
 
 
 @inner

@@ -37,12 +37,12 @@ def run_frontier(
         and graph.used[0].work < work
         and has_room_for_iteration(graph, trees)
     ):
-        budget = draw_budget(graph, search)
+        budget = policy.only_refitted or draw_budget(graph, search)
         moved = False
-        if draw(policy.random) < policy.refit_chance:
+        if policy.only_refitted or draw(policy.random) < policy.refit_chance:
             n_leaves = best_size(graph.fronts, graph.regions[ROOT], budget)
             moved = refit(graph, search.refit_scratch, n_leaves, policy.random)
-        if not moved:
+        if not moved and not policy.only_refitted:
             moved = simulate(graph, search, as_int(ROOT), budget, trees)
             end_tree(trees)
         progress.iterations += moved

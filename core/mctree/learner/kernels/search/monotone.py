@@ -73,6 +73,14 @@ def run_monotone(
             refit(graph, search.refit_scratch, n_leaves, random)
 
 
+@kernel
+def adopt_draft(graph: Graph, best: Incumbents, trees: FoundTrees) -> None:
+    """Prune a tree from elsewhere until it obeys, and write it."""
+    _lay_out_draft(graph, best)
+    if _prune_disorder(graph, best) and not _keep(best, trees):
+        _write_draft(best, trees)
+
+
 @inner
 def _start_from_best(graph: Graph, best: Incumbents, n_leaves: int) -> None:
     while best.losses[n_leaves - 1] == math.inf:

@@ -29,7 +29,7 @@ from mctree.learner.kernels.graph.regions import expand
 from mctree.learner.kernels.graph.rows import is_member, locate, set_member
 from mctree.learner.kernels.primitives import draw, sort_together
 from mctree.learner.kernels.references import by_reference
-from mctree.learner.kernels.splits.ranking import can_afford, draft_split
+from mctree.learner.kernels.splits.ranking import draft_split, may_test
 
 _NO_GAIN = 1e-9
 
@@ -70,7 +70,7 @@ def refit(graph: Graph, scratch: RefitScratch, n_leaves: int, random: Ints) -> b
     split_number = draft_split(graph, number)
     split = graph.splits[split_number]
     for feature in range(len(graph.table.columns)):
-        if can_afford(graph, number, feature):
+        if may_test(graph, number, feature):
             loss = _cut(graph, scratch.bin_extra, feature, split)
             if loss < least:
                 best, least = feature, loss
@@ -206,7 +206,7 @@ def _graft(graph: Graph, plan: Records, top_split: int) -> None:
         split = graph.splits[number]
         if (
             not graph.regions[node.new_region].is_terminal
-            and can_afford(graph, node.new_region, split.test.feature)
+            and may_test(graph, node.new_region, split.test.feature)
             and expand(graph, number)
         ):
             plan[node.yes + split.is_flipped].new_region = split.yes

@@ -31,6 +31,7 @@ class Policy(NamedTuple):
     shard: int  # it takes the root's splits whose rank is `shard` modulo `n_shards`
     n_shards: int
     random: Ints
+    only_refitted: int = 0  # if not 0, it does nothing but refit the best tree of so many leaves
 
 
 @inner

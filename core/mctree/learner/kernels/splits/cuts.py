@@ -16,7 +16,7 @@ from mctree.learner.kernels.arrays import (
 )
 from mctree.learner.kernels.compiler import as_int, inlined, inner
 from mctree.learner.kernels.criterion import purity
-from mctree.learner.kernels.graph.rows import set_member
+from mctree.learner.kernels.graph.rows import meets_share, set_member
 from mctree.learner.kernels.primitives import sort_together
 from mctree.learner.kernels.splits.histograms import gather_bins
 
@@ -59,12 +59,16 @@ def _scan_numbers(
     for gaps_yes in range(first + 1):
         for c in range(len(yes)):
             yes[c] = bin_mass[0, c] * gaps_yes
-        n_below = 0
+        n_below, share = 0, scratch.bin_share[GAP_BIN] * gaps_yes
         for position in range(first, n_filled - 1):
             for c in range(len(yes)):
                 yes[c] += bin_mass[position, c]
             n_below += scratch.bin_real[position]
             n_yes = n_below + n_gaps * gaps_yes
+            if graph.limits.least_share:
+                share += scratch.bin_share[scratch.filled_bins[position]]
+                if not meets_share(graph, region, share):
+                    continue
             if 0 < n_below < region.n_real - n_gaps and least <= n_yes <= region.n_real - least:
                 gain = purity(graph.criterion, yes, total)
                 if direction and direction * _excess_of_events(graph) > 0:
@@ -98,12 +102,14 @@ def _scan_categories(graph: Graph, region: Record, n_filled: int, cuts: Records)
         _sort_by_share(graph, n_filled, label)
         for c in range(len(yes)):
             yes[c] = 0.0
-        n_yes = 0
+        n_yes, share = 0, 0.0
         for position in range(n_filled - 2):
             for c in range(len(yes)):
                 yes[c] += scratch.bin_mass[scratch.order[position], c]
             n_yes += scratch.bin_real[scratch.order[position]]
-            if position > 0 and least <= n_yes <= region.n_real - least:
+            share += scratch.bin_share[scratch.filled_bins[scratch.order[position]]]
+            has_rows = least <= n_yes <= region.n_real - least
+            if position > 0 and has_rows and meets_share(graph, region, share):
                 gain = purity(graph.criterion, yes, total)
                 _keep_better(cuts[(label + position) % half % len(cuts)], gain, label, position)
 
@@ -111,7 +117,8 @@ def _scan_categories(graph: Graph, region: Record, n_filled: int, cuts: Records)
 @inner
 def _try_one_bin(graph: Graph, region: Record, position: int, cut: Record) -> None:
     scratch, least = graph.scratch, graph.limits.min_leaf_rows
-    if least <= scratch.bin_real[position] <= region.n_real - least:
+    has_rows = least <= scratch.bin_real[position] <= region.n_real - least
+    if has_rows and meets_share(graph, region, scratch.bin_share[scratch.filled_bins[position]]):
         yes = scratch.bin_mass[position]
         gain = purity(graph.criterion, yes, scratch.total_mass)
         if gain > cut.gain:

@@ -32,6 +32,17 @@ def gather_bins(graph: Graph, region: Record, feature: int) -> int:
 
 
 @inner
+def gather_shares(graph: Graph, number: int, feature: int) -> None:
+    """A histogram has no room for these, so they take a pass over the region's real rows."""
+    table, bin_share, n_real = graph.table, graph.scratch.bin_share, graph.regions[number].n_real
+    for bin_number in range(table.columns[feature].n_bins):
+        bin_share[bin_number] = 0.0
+    for row in graph.scratch.arena[locate(graph, number) :][:n_real]:
+        bin_share[table.bins[np.uint32(row), feature]] += table.shares[np.uint32(row)]
+    graph.used[0].work += 2 * n_real
+
+
+@inner
 def histogram_slot(graph: Graph, number: int) -> int:
     regions, owner = graph.regions, graph.scratch.histogram_owner
     region = regions[number]

@@ -14,7 +14,7 @@ from mctree.learner.kernels.arrays import (
 from mctree.learner.kernels.compiler import as_int, inlined, inner, kernel
 from mctree.learner.kernels.criterion import purity
 from mctree.learner.kernels.splits.cuts import describe_cut, scan, start_scan
-from mctree.learner.kernels.splits.histograms import histogram_slot
+from mctree.learner.kernels.splits.histograms import gather_shares, histogram_slot
 
 _QUARTER_SEGMENTS = 4
 _NO_GAIN = 1e-9
@@ -40,7 +40,9 @@ def rank(graph: Graph, number: int, n_wanted: int) -> None:
         cuts = scratch.cuts[feature][:n_segments]
         for segment in range(n_segments):
             cuts[segment].gain = -math.inf
-        if can_afford(graph, number, feature):
+        if may_test(graph, number, feature):
+            if graph.limits.least_share:
+                gather_shares(graph, number, feature)
             scan(graph, region, feature, unsplit, cuts)
         _prioritise(graph.criterion, cuts, unsplit, _NO_GAIN if only_best else -math.inf)
     for _ in range(n_wanted):
@@ -122,6 +124,8 @@ def feature_cost(graph: Graph, number: int, feature: int) -> float:
 
 
 @inner
-def can_afford(graph: Graph, number: int, feature: int) -> bool:
+def may_test(graph: Graph, number: int, feature: int) -> bool:
+    if graph.table.columns[feature].is_barred:
+        return False
     paid = graph.regions[number].paid + feature_cost(graph, number, feature)
     return bool(paid <= graph.limits.max_feature_cost * _COST_ROUNDING)

@@ -15,7 +15,7 @@ from mctree.learner.kernels.arrays import (
 )
 from mctree.learner.kernels.compiler import as_bool, as_int, inlined, inner
 from mctree.learner.kernels.criterion import purity
-from mctree.learner.kernels.graph.rows import is_member
+from mctree.learner.kernels.graph.rows import is_member, meets_share
 from mctree.learner.kernels.primitives import sort_together
 from mctree.learner.kernels.splits.cuts import start_scan
 from mctree.learner.kernels.splits.sides import (
@@ -63,7 +63,8 @@ def _sharpen(graph: Graph, split: Record, rows: RowNumbers) -> None:
     low, high, gaps_yes = split.window_low, split.window_high, test.gaps_yes
     start_scan(graph, split.region)
     n_inside = n_below = n_gaps = 0
-    after = math.inf
+    after, share = math.inf, 0.0
+    n_sharing = n_real if graph.limits.least_share else 0
     for i in range(len(rows)):
         value = values[np.uint32(rows[i])]
         is_gap, is_below = math.isnan(value), value < low
@@ -73,7 +74,10 @@ def _sharpen(graph: Graph, split: Record, rows: RowNumbers) -> None:
         after = min(after, value if value > high else math.inf)
         n_below += is_below & (i < n_real)
         n_gaps += is_gap & (i < n_real)
-        _add_to_yes(graph, rows[i], 1.0 * (is_below | (is_gap & gaps_yes)))
+        is_yes = 1.0 * (is_below | (is_gap & gaps_yes))
+        _add_to_yes(graph, rows[i], is_yes)
+        if i < n_sharing:
+            share += is_yes * graph.table.shares[rows[i]]
     sort_together(scratch.keys, scratch.order, n_inside)
     scratch.keys[n_inside] = after
     least, best = graph.limits.min_leaf_rows, -math.inf
@@ -82,11 +86,13 @@ def _sharpen(graph: Graph, split: Record, rows: RowNumbers) -> None:
         is_boundary = place == 0 or scratch.keys[place - 1] < scratch.keys[place]
         if is_boundary and 0 < n_below < n_real - n_gaps and least <= n_yes <= n_real - least:
             gain = purity(graph.criterion, scratch.yes_mass, scratch.total_mass)
-            if gain > best:
+            if gain > best and meets_share(graph, graph.regions[split.region], share):
                 best, test.threshold = gain, scratch.keys[place]
         if place < n_inside:
             i = scratch.order[place]
             n_below += i < n_real
+            if i < n_sharing:
+                share += graph.table.shares[rows[i]]
             _add_to_yes(graph, rows[i], 1.0)
 
 
