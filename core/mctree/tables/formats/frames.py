@@ -20,6 +20,7 @@ from mctree.tables.sheet.sheet import Places, Sheet, SizeGuard, column_name, nam
 from mctree.tables.values.spelling import fold
 
 NO_LIMITS = Limits(**dict.fromkeys(Limits.model_fields, sys.maxsize))
+_BLOCK_ROWS = 1024
 
 
 def frame_names(X: Any) -> list[str]:
@@ -48,7 +49,7 @@ def sheet_of_frame(
         series = [X[name] for name in _own_names(X)]
     else:
         X = _matrix(X)
-        series = list(X.T)
+        series = list(_by_column(X) if wanted is None else X.T)
     if names is None or has_names(X):
         names = frame_names(X)
     if len(names) != len(series):
@@ -112,6 +113,16 @@ def _as_arrow(series: Any) -> pa.ChunkedArray | None:
         elif hasattr(series, "iloc") or isinstance(series, pa.Array):
             return pa.chunked_array([pa.array(series)])
     return None
+
+
+def _by_column(matrix: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """Transposed in blocks that fit the cache. Column by column, it would be read once for each."""
+    if matrix.flags.f_contiguous:
+        return matrix.T
+    columns = np.empty(matrix.shape[::-1], matrix.dtype)
+    for start in range(0, len(matrix), _BLOCK_ROWS):
+        columns[:, start : start + _BLOCK_ROWS] = matrix[start : start + _BLOCK_ROWS].T
+    return columns
 
 
 def _own_names(X: Any) -> list[Any]:
