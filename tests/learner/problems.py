@@ -85,6 +85,15 @@ def quick(method, **options):
     return {"method": method, **short.get(method, {}), **options}
 
 
+def aim_of(problem):
+    """The options that a job must have to suit the problem's objective and costs."""
+    schema = problem.schema
+    options = {"features": {feature.name: {"cost": feature.cost} for feature in schema.features}}
+    if schema.objective == "hazard":
+        options |= {"event_column": "status", "event_value": 2}
+    return options | {"objective": schema.objective}
+
+
 def retune(monkeypatch, tuning, **values):
     for name, value in values.items():
         assert hasattr(tuning, name)

@@ -17,14 +17,19 @@ from typing import Any
 import joblib
 import numpy as np
 
+from mctree.learner.all_rows import AllRows
 from mctree.learner.classes.criteria import blended
 from mctree.learner.classes.sizing import UNTRIED, cross_validate
 from mctree.learner.classes.task import ClassTask
 from mctree.learner.classes.teaching import class_course
 from mctree.learner.collect import Collector
+from mctree.learner.kernels.arrays import LEAF, TEST
 from mctree.learner.kernels.compiler import COMPLETE_MARK, cache_folder, counting
+from mctree.learner.niches import Champion
 from mctree.learner.outcomes import run_method
+from mctree.learner.space import Space
 from mctree.learner.teacher import teach
+from mctree.learner.tuning import SEARCH
 from mctree.model.outcomes.classes.access import with_classes
 from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.rows import Rows
@@ -126,10 +131,26 @@ def _search() -> None:
         cross_validate(task, blended(task, gini_share=0.5))
 
 
+def _settle(schema: Schema) -> None:
+    """As if a stump had been found on a sample."""
+    with _tiny_job(schema) as job:
+        task = ClassTask(*job)
+        space = Space(task, task.table, task.n_rows, task.limits, blended(task, 0.5), SEARCH)
+        tests = np.zeros(3, TEST)
+        tests["threshold"] = 0.5
+        AllRows(space).settle([Champion(np.array([0, LEAF, LEAF]), tests)])
+
+
+def _monotone() -> None:
+    _run(_MONOTONE)
+    _settle(_MONOTONE)
+
+
 def _growth() -> None:
     """All else that a default job needs: greedy growth, publishing and the teacher."""
     for method in "c45", "greedy":
         _run(_SCHEMA, method=method)
+    _settle(_SCHEMA)
     with _tiny_job(_SCHEMA) as job:
         task = ClassTask(*job)
         if course := class_course(task, UNTRIED):
@@ -145,7 +166,7 @@ _DEFAULT_PARTS = ("search", "growth")
 _REHEARSALS: dict[str, Callable[[], None]] = {
     "search": _search,
     "growth": _growth,
-    "monotone": lambda: _run(_MONOTONE),
+    "monotone": _monotone,
     "uct": lambda: _run(_SCHEMA, method="uct"),
     "cutoffs": lambda: _run(_FLOORED, min_recall=0.9),
 }

@@ -24,14 +24,21 @@ _QUANTITY_TASKS: dict[str, type[QuantityTask]] = {
 _OBSERVED = {"class": observed_events, "time": observed_hazards}
 
 
-def run_method(problem: Problem, options: JobOptions, observer: Observer, pool: Executor) -> Ending:
+def run_method(
+    problem: Problem,
+    options: JobOptions,
+    observer: Observer,
+    pool: Executor,
+    *,
+    alternatives: bool = False,
+) -> Ending:
     given = problem, options, observer, pool
     if options.method in _CLASS_METHODS:
         classes_of(problem.schema, "method")
         return _CLASS_METHODS[options.method](ClassTask(*given))
     if (quantity_task := _QUANTITY_TASKS.get(problem.schema.outcome.kind)) is not None:
-        return frontier.run(QuantityPlan(quantity_task(*given)))
-    return frontier.run(ClassPlan(ClassTask(*given)))
+        return frontier.run(QuantityPlan(quantity_task(*given)), alternatives=alternatives)
+    return frontier.run(ClassPlan(ClassTask(*given)), alternatives=alternatives)
 
 
 def observed_levels(problem: Problem) -> Observed | None:

@@ -15,7 +15,9 @@ from mctree.learner.shared_parts import SharedParts
 from mctree.learner.task import Task
 from mctree.model.candidates import NO_PARENT, SEARCH_METRICS, Block, CandidateBatch
 from mctree.model.feature_costs import rounded_cost
-from mctree.model.tree import ROW_SETS
+from mctree.model.ranking import best_of_each_size
+from mctree.model.storage.packed import unpack_tree
+from mctree.model.tree import ROW_SETS, Tree
 
 Scorer = Callable[[Measures], Floats]
 
@@ -41,6 +43,10 @@ class Publisher:
         self._task, self._scorer = task, scorer
         self._parts = SharedParts(task, first_part, has_validation)
         self._n_trees = 0
+        self.best_scores = np.full(task.limits.max_leaves, -np.inf)  # [leaves - 1]
+        self._best_shapes: dict[int, bytes] = {}  # by the same index
+        self._blocks: list[Block] = []
+        self._max_score = math.inf
 
     def publish(
         self, graph: Graph, trees: FoundTrees, parents: NDArray[np.int32] | None = None
@@ -49,7 +55,21 @@ class Publisher:
         if trees.written[0]["trees"] > 0 and len(cutoffs := self._prepare(graph, trees)):
             batch = self._enter(graph, trees, cutoffs, parents)
             if batch.shapes:
+                self._note_best(batch)
                 self._task.observer.candidates(batch)
+
+    def publish_further(self, graph: Graph, trees: FoundTrees) -> None:
+        """The trees of a further search. They rank behind the recommended tree, which so stays
+        the one that folds and estimators give, and is no luckier for being one of more.
+        """
+        self._max_score = math.nextafter(self.best_scores.max(), -math.inf)
+        self._start_search()
+        self.publish(graph, trees)
+
+    def recommended(self) -> Tree:
+        return unpack_tree(
+            self._best_shapes[int(self.best_scores.argmax())], lambda _: self._blocks
+        )
 
     def as_baseline(self, graph: Graph, tree: FoundTrees) -> int:
         """Send the one tree, and return the number of the first part that is still free."""
@@ -59,6 +79,16 @@ class Publisher:
     def warnings(self) -> list[Notice]:
         """Of the recommended tree."""
         return []
+
+    def _start_search(self) -> None:
+        """Forget what held only under the constraints of the search before."""
+
+    def _note_best(self, batch: CandidateBatch) -> None:
+        self._blocks += batch.blocks
+        for place in best_of_each_size(batch.score, batch.n_leaves).tolist():
+            if batch.score[place] > self.best_scores[size := int(batch.n_leaves[place]) - 1]:
+                self.best_scores[size] = batch.score[place]
+                self._best_shapes[size] = batch.shapes[place]
 
     def _enter(
         self,
@@ -106,7 +136,7 @@ class Publisher:
         parents: NDArray[np.int32] | None,
     ) -> CandidateBatch:
         measures = self._measure(graph, trees)
-        summaries, score = measures.summaries, self._scorer(measures)
+        summaries, score = measures.summaries, np.minimum(self._scorer(measures), self._max_score)
         n_leaves, n_train = summaries["n_leaves"], graph.sums[ROOT, WEIGHT].sum()
         figures = self._label_figures(graph, measures, score)
         return CandidateBatch(

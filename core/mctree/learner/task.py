@@ -2,6 +2,7 @@
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -12,13 +13,15 @@ import numpy as np
 from mctree.learner.binning import bin_test_rows, bin_training_rows
 from mctree.learner.kernels.arrays import Floats, TreeLimits
 from mctree.model.candidates import Observer, Progress, StopReason
-from mctree.model.counting import count_rows
+from mctree.model.counting import count_rows, on_grid
 from mctree.model.leaf_rows import default_leaf_rows
+from mctree.model.rows import Rows
 from mctree.model.schema import Problem
 from mctree.model.tree import Tree, TreeNode
 from mctree.options import MAX_DEPTH, JobOptions
 
-_STREAMS = {"folds": 0, "teacher": 2, "search": 3}  # 1 is that of `validation_rows`
+# 1 is that of `validation_rows`.
+_STREAMS = {"folds": 0, "teacher": 2, "search": 3, "sample": 4, "alternatives": 5}
 
 
 class Observed(NamedTuple):
@@ -31,7 +34,7 @@ class Observed(NamedTuple):
     advice: str = "Check the direction."
 
 
-class Task:
+class Task(ABC):
     def __init__(
         self, problem: Problem, options: JobOptions, observer: Observer, pool: Executor
     ) -> None:
@@ -49,7 +52,7 @@ class Task:
         self.root = stump.nodes[0]
         self.limits = self._limits()
         self.binned = bin_training_rows(problem, pool)
-        self.table = self.binned.table
+        self.table = self.binned.table._replace(shares=self._shares(problem.train))
         self.test_table = bin_test_rows(self.binned, problem.test) if problem.test else None
         # Set once any stage is given up: from then on, another run could differ.
         self.cut_short: StopReason | None = None
@@ -58,6 +61,10 @@ class Task:
     def random(self, stream: str) -> np.random.Generator:
         """Each stage draws from its own stream, so that none disturbs another."""
         return np.random.default_rng([self.options.seed, _STREAMS[stream]])
+
+    @abstractmethod
+    def influence(self) -> Floats:
+        """How much each training row can sway a tree, in any unit."""
 
     def time_used(self) -> float:
         """As a share of the time limit."""
@@ -81,6 +88,16 @@ class Task:
         label_bits = max(math.ceil(math.log2(self.schema.outcome.n_labels)), 1)
         return (2 + label_bits) * n_leaves + (n_leaves - 1) * self.binned.log2_tests
 
+    def _shares(self, rows: Rows) -> Floats:
+        """By weight and exposure, where `min_leaf_share` needs them."""
+        factors = [factor for factor in self._share_factors(rows) if factor is not None]
+        if not self.limits.min_leaf_share or not factors:
+            return np.empty(0)
+        return on_grid(np.prod(factors, axis=0))
+
+    def _share_factors(self, rows: Rows) -> list[Floats | None]:
+        return [rows.weights, rows.exposure]
+
     def _limits(self) -> TreeLimits:
         options, cap = self.options, self.options.max_feature_cost
         leaf_rows = default_leaf_rows(self.objective, self.n_rows, self.schema.outcome.n_labels)
@@ -91,4 +108,5 @@ class Task:
             terminal_rows=1,
             max_feature_cost=math.inf if cap is None else float(cap),
             is_cautious=False,
+            min_leaf_share=float(options.min_leaf_share or 0),
         )

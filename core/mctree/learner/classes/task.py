@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from mctree.learner.binning import labels_of
+from mctree.learner.kernels.arrays import Floats
 from mctree.learner.task import Observed, Task
 from mctree.messages import percent, quote
 from mctree.model.candidates import Observer
@@ -29,6 +30,12 @@ class ClassTask(Task):
         self.cost_unit = float(costs.max(axis=1) @ self.root.train.by_weight) / self.n_rows or 1.0
         self.costs = costs / self.cost_unit
         self.limits = self.limits._replace(is_cautious=self.classes.min_recall is not None)
+
+    def influence(self) -> Floats:
+        """Half goes by weight, and half is shared equally among the classes."""
+        by_class = np.array(self.root.train.by_weight, np.float64)
+        rarity = by_class.sum() / np.count_nonzero(by_class) / np.where(by_class > 0, by_class, 1)
+        return np.asarray((1 + rarity[self.labels]) * (1 if self.weights is None else self.weights))
 
 
 def observed_events(problem: Problem) -> Observed | None:

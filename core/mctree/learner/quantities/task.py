@@ -4,7 +4,7 @@ Each slot has a mean of 1, so that all the mass fits a histogram's cell, and the
 """
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from concurrent.futures import Executor
 from functools import partial
 from typing import ClassVar
@@ -26,7 +26,7 @@ from mctree.model.schema import Problem
 from mctree.options import JobOptions
 
 
-class QuantityTask(Task, ABC):
+class QuantityTask(Task):
     loss: ClassVar[int]
     tuning: ClassVar[QuantityTuning]
 
@@ -59,6 +59,11 @@ class QuantityTask(Task, ABC):
             quarter_best_priority=0.0 if is_greedy else SEARCH.quarter_best_priority,
             other_cut_priority=0.0 if is_greedy else SEARCH.other_cut_priority,
         )
+
+    def influence(self) -> Floats:
+        """Its size, or more if its amount is unusually far from the overall value."""
+        distances = np.abs(self.amounts - self.sizes)
+        return np.maximum(self.sizes, distances / (distances.mean() or 1.0))
 
     def with_offsets(self, table: BinnedTable) -> BinnedTable:
         """So that a row has no loss in a leaf of its own value."""

@@ -3,7 +3,7 @@
 from concurrent.futures import Executor
 from dataclasses import replace
 
-from mctree.learner.kernels.arrays import Criterion
+from mctree.learner.kernels.arrays import Criterion, Floats
 from mctree.learner.quantities.task import CountTask, observed_values
 from mctree.learner.task import Observed
 from mctree.learner.tuning import LEAST_EXPECTED_EVENTS, TIMES
@@ -11,6 +11,7 @@ from mctree.model.candidates import Observer
 from mctree.model.outcomes.counts.outcome import Count
 from mctree.model.outcomes.counts.sums import CountSums
 from mctree.model.outcomes.times.outcome import Time
+from mctree.model.rows import Rows
 from mctree.model.schema import Problem
 from mctree.options import JobOptions
 
@@ -33,6 +34,10 @@ class TimeTask(CountTask):
         least = 0 if least_rows == 1 else min(LEAST_EXPECTED_EVENTS, least_rows)
         criterion = super().criterion(is_greedy=is_greedy)
         return criterion._replace(least_size=least * self.n_rows / expected)
+
+    def _share_factors(self, rows: Rows) -> list[Floats | None]:
+        """Its exposure is the expected events, which are no measure of a group's size."""
+        return [rows.weights]
 
 
 def observed_hazards(problem: Problem) -> Observed:
