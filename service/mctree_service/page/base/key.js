@@ -15,6 +15,11 @@ export function currentKey() {
   return sessionStorage.getItem(STORAGE_NAME);
 }
 
+export function keepKey(key) {
+  sessionStorage.setItem(STORAGE_NAME, key);
+  dispatchEvent(new Event("hashchange")); // the page is drawn again for its holder
+}
+
 /** Whether the key may do this. To "delete", give the dataset or job: some may delete only theirs. */
 export function may(action, thing) {
   if (ROLES.indexOf(holder.role) < ROLES.indexOf(LEAST_ROLE[action])) return false;
@@ -32,7 +37,7 @@ export function askForKey(status) {
   asking ??= new Promise((resolve) => {
     const finish = () => {
       const given = dialog.returnValue === "given";
-      if (given) sessionStorage.setItem(STORAGE_NAME, form.elements.key.value.trim());
+      if (given) keepKey(form.elements.key.value.trim());
       form.reset();
       asking = null;
       resolve(given);

@@ -10,7 +10,7 @@ function shellWord(text) {
 }
 
 /** The key is named as a variable, so that a copied command can be shared. */
-function curlCommand(method, route, body) {
+export function curlCommand(method, route, body) {
   const lines = [`curl ${method === "GET" ? "" : `-X ${method} `}${shellWord(apiUrl(route))}`];
   if (currentKey()) lines.push('-H "Authorization: Bearer $MCTREE_API_KEY"');
   if (body !== undefined) {

@@ -19,30 +19,32 @@ import {
   TrainingRowsChoice,
 } from "../tree/figures.js";
 
-const WINNERS = { this: "Tree A", that: "Tree B" };
+const A_AND_B = { this: "Tree A", that: "Tree B", difference: "A minus B" };
 
-function claimOf({ better, misses_floor }) {
+function claimOf({ better, misses_floor }, names) {
   if (misses_floor.length > 1) return "Both trees miss the floor on recall, so neither is better.";
-  const miss = misses_floor.map((side) => `${WINNERS[side]} misses the floor on recall.`);
+  const miss = misses_floor.map((side) => `${names[side]} misses the floor on recall.`);
   const undecided = miss.length
     ? "Neither is shown to be better."
     : "These rows cannot tell the trees apart.";
-  return [better ? `${WINNERS[better]} is better.` : undecided, ...miss].join(" ");
+  return [better ? `${names[better]} is better.` : undecided, ...miss].join(" ");
 }
 
-function evidenceOf(metric, difference) {
+function evidenceOf(metric, difference, names) {
   const { title, format } = metricNamed(metric);
   if (!difference) return `${title} cannot be measured on these rows.`;
   const [gap, ...ends] = [difference.value, difference.low, difference.high].map((x) =>
     signed(metric, x),
   );
   return (
-    `${title}, A minus B: ${gap}${format === "percent" ? " points" : ""}, ` +
+    `${title}, ${names.difference}: ${gap}${format === "percent" ? " points" : ""}, ` +
     `with a 95% interval of ${ends.join(" to ")}.`
   );
 }
 
-function Differences({ tree, ours: { metrics, difference, verdict, warnings }, theirs }) {
+/** `ours` and `theirs` are the evaluations of two trees on the same rows. */
+export function Differences({ tree, ours, theirs, names = A_AND_B }) {
+  const { metrics, difference, verdict, warnings } = ours;
   if (!verdict)
     return html`<${Notice}>These rows have no outcomes, so they cannot judge the trees.<//>`;
   const estimate = (metric) => {
@@ -57,20 +59,20 @@ function Differences({ tree, ours: { metrics, difference, verdict, warnings }, t
   };
   const winner = (metric) =>
     verdict.by_metric[metric]
-      ? html`<${Badge} tone="good">${WINNERS[verdict.by_metric[metric]]}<//>`
+      ? html`<${Badge} tone="good">${names[verdict.by_metric[metric]]}<//>`
       : html`<span class="hint">${doubt(metric)}</span>`;
   const columns = [
     { title: "Better", cell: winner },
-    { title: "A minus B", cell: estimate },
-    figuresColumn("Tree A", metrics),
-    figuresColumn("Tree B", theirs.metrics),
+    { title: names.difference[0].toUpperCase() + names.difference.slice(1), cell: estimate },
+    figuresColumn(names.this, metrics),
+    figuresColumn(names.that, theirs.metrics),
   ];
   const deciding = verdict.misses_floor.length ? "recall" : verdict.metric;
   // The claim names the tree that misses the floor, as this warning does not.
   const others = warnings.filter(({ code }) => code !== "recall_below_floor");
   return html`
     <${Notice} tone="finding">
-      <b>${claimOf(verdict)}</b> ${evidenceOf(deciding, difference[deciding])}
+      <b>${claimOf(verdict, names)}</b> ${evidenceOf(deciding, difference[deciding], names)}
     <//>
     <${Warnings} notices=${others} />
     <${FiguresTable} label="Paired figures" look="records" tree=${tree}

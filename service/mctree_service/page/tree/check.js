@@ -2,13 +2,14 @@
 
 import { post } from "../base/api.js";
 import { count, counted } from "../base/format.js";
+import { may } from "../base/key.js";
 import { LABELS } from "../base/labels.js";
 import { html } from "../base/libraries.js";
 import { useFetched, useLoaded } from "../base/loading.js";
 import { asked, path, remember } from "../base/state.js";
 import { Curl } from "../controls/code.js";
 import { SelectField } from "../controls/fields.js";
-import { Facts, Hint } from "../controls/layout.js";
+import { Facts, Folded, Hint } from "../controls/layout.js";
 import { Loaded, Warnings } from "../controls/notices.js";
 import { columnChoices, DatasetField } from "../data/datasets.js";
 import { askedDataset, FiguresTable, figuresColumn, TrainingRowsChoice } from "./figures.js";
@@ -16,9 +17,13 @@ import { LeafPanels, Panel } from "./panels.js";
 import { ReportButton } from "./report.js";
 import { LeafShares, Psi } from "./shift.js";
 
-function Evaluation({ tree, evaluation }) {
+/** With `brief`, all but the breakdown and the shift of the columns is folded away. */
+export function Evaluation({ tree, evaluation, brief }) {
   const { n, metrics, psi, summary, panels, leaves, weighted, warnings } = evaluation;
-  const groups = panels.find(({ name }) => name === "groups");
+  const named = (...names) =>
+    panels
+      .filter(({ name }) => names.includes(name))
+      .map((panel) => html`<${Panel} key=${panel.name} tree=${tree} panel=${panel} tall />`);
   const outcomes = metrics
     ? metrics.n !== n && `${count(metrics.n)} with an outcome`
     : "These rows have no outcomes";
@@ -28,14 +33,20 @@ function Evaluation({ tree, evaluation }) {
     <h3>Figures</h3>
     <${FiguresTable} tree=${tree} like=${[metrics]} leading=${tree.metric}
       columns=${[figuresColumn(theseRows, metrics), training]} />`;
-  return html`
-    <${Warnings} name="drift" notices=${warnings} />
-    <${Facts} facts=${[counted(n, "row"), outcomes, html`<${Psi} psi=${psi} />`, summary]} />
-    ${groups && html`<${Panel} tree=${tree} panel=${groups} tall />`}
+  const details = html`
     ${metrics && figures()}
     <h3>Where the rows fall</h3>
     <${LeafShares} tree=${tree} leaves=${leaves} title=${theseRows} weighted=${weighted} />
-    <${LeafPanels} tree=${tree} panels=${panels} />`;
+    <${LeafPanels} tree=${tree} panels=${panels} />
+    <div class="halves">${named("confusion", "classes")}</div>
+    ${named("cohorts")}`;
+  return html`
+    <${Warnings} name="drift" notices=${warnings} />
+    <${Facts} facts=${[counted(n, "row"), outcomes, html`<${Psi} psi=${psi} />`]} />
+    ${summary && html`<p>${summary}</p>`}
+    ${named("groups")}
+    <div class="halves">${named("trend")}${named("columns")}</div>
+    ${brief ? html`<${Folded} name="figures" title="All figures">${details}<//>` : details}`;
 }
 
 /** A version has no `job`, and so no test rows, once that is deleted. */
@@ -57,10 +68,14 @@ export function CheckTab({ tree, route, job }) {
       <${SelectField} label=${LABELS.by} choices=${columnChoices({ columns }, "Nothing")}
         value=${query.by ?? ""} onChange=${(by) => remember({ by })} />
     </div>
-    <${Hint}>
-      To look for drift, <a href="#/">upload</a> newer rows, with or without outcomes, and choose
-      them here.
-    <//>
+    ${
+      may("train") &&
+      html`
+        <${Hint}>
+          To look for drift, <a href="#/">upload</a> newer rows, with or without outcomes, and
+          choose them here.
+        <//>`
+    }
     <${TrainingRowsChoice} />
     <${Loaded} from=${evaluation}>${(loaded) => html`<${Evaluation} ...${loaded} />`}<//>
     ${

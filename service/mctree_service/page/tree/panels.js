@@ -1,15 +1,18 @@
 // The tables and charts that the API gives ready to show, such as a risk table or a tariff.
 
+import { may } from "../base/key.js";
 import { html } from "../base/libraries.js";
-import { path, withQuery } from "../base/state.js";
 import { PanelChart } from "../charts/panel.js";
 import { Hint } from "../controls/layout.js";
 import { wrappable } from "../controls/names.js";
 import { Table } from "../controls/tables.js";
+import { editorAddress } from "../search/filters.js";
 import { leafColumns } from "./rules.js";
 
 const TAB_TITLES = { risk_table: "Risk", tariff: "Tariff", survival: "Survival" };
-const SHOWN_ELSEWHERE = ["rows", "classes", "confusion", "groups"];
+const SHOWN_ELSEWHERE = ["rows", "classes", "confusion", "groups", "trend", "columns", "cohorts"];
+
+const LONGEST_BRIEF = 10; // characters, as in a date
 
 const isChart = ({ kind }) => kind === "chart";
 
@@ -23,13 +26,14 @@ export const tabTitle = (panels) =>
   panels.map(({ name }) => TAB_TITLES[name]).find(Boolean) ?? "Fit";
 
 /** An interval shares the cell of the figure before it. */
-function columnsOf({ columns }) {
+function columnsOf({ columns, rows }) {
   const isInterval = (index) => columns[index]?.style === "interval";
   const column = ({ title, group, style }, index) => ({
     title: wrappable(title),
     name: [title, group?.toLowerCase()].filter(Boolean).join(", "),
     group,
     numeric: style === "number",
+    brief: style === "text" && rows.every(({ cells }) => cells[index].length <= LONGEST_BRIEF),
     cell: ({ cells, strong }) => {
       const text = style === "text" ? wrappable(cells[index]) : cells[index];
       const ends = isInterval(index + 1) && /\d/.test(cells[index + 1]) && cells[index + 1];
@@ -76,7 +80,8 @@ export function LeafPanels({ tree, panels = tree.panels }) {
 
 /** A version is fixed, so only a job's tree leads to the editor. */
 export function LeavesTab({ tree }) {
-  const editor = withQuery(path`#/jobs/${tree.job_id}/edit`, { parent: tree.id });
+  const editor = editorAddress(tree.job_id, { parent: tree.id });
   const link = html`<p><a href=${editor}>Move the horizon, or pool the leaves</a></p>`;
-  return html`${tree.horizon && !("version" in tree) && link}<${LeafPanels} tree=${tree} />`;
+  const isEditable = tree.horizon && !("version" in tree) && may("train");
+  return html`${isEditable && link}<${LeafPanels} tree=${tree} />`;
 }

@@ -17,11 +17,15 @@ const SCHEMA_CHANGE = 409;
 const knownModels = async () =>
   (await firstItems("/models", { include_stopped: true }, Infinity)).items;
 
+/** The header by which a change is refused if someone else has published meanwhile. */
+export const ifLatest = (version) => ({ "If-Match": `"${version}"` });
+
 /**
- * Serves `choice`, whose tree tests `features`. Resolves to the version now served, or to null if
- * the user backs out of a change that could break the model's callers.
+ * Serves `choice`, whose tree tests `features`, in place of the version that the user has `seen`.
+ * Resolves to the version now served, or to null if the user backs out of a change that could
+ * break the model's callers.
  */
-export async function serve(name, choice, features) {
+export async function serve(name, choice, features, seen) {
   const agrees = (risk) =>
     confirm(`${risk}\n\nServe it anyway? Programs that call ${name} may break.`);
   const live = (await knownModels()).find((model) => model.name === name);
@@ -31,13 +35,14 @@ export async function serve(name, choice, features) {
     "Callers must send that too.";
   if (added.length && !agrees(need)) return null;
   const route = path`/models/${name}`;
+  const condition = ifLatest(seen ?? live?.version ?? 0);
   try {
-    return await put(route, choice);
+    return await put(route, choice, condition);
   } catch (error) {
     const [differences, remedy] = error.message.split(" Set allow_schema_change");
     if (error.status !== SCHEMA_CHANGE || remedy === undefined) throw error;
     if (!agrees(differences)) return null;
-    return put(route, { ...choice, allow_schema_change: true });
+    return put(route, { ...choice, allow_schema_change: true }, condition);
   }
 }
 
@@ -51,11 +56,14 @@ function effectOn({ served, version, tree_id, target }, tree) {
 export function PublishTab({ tree }) {
   const [{ name = "" }, keepName] = tabState(`model-name:${tree.job_id}`);
   const [{ note = "" }, keepNote] = tabState(`model-note:${tree.id}`);
-  const models = useLoaded("models", knownModels).value ?? [];
+  const known = useLoaded("models", knownModels);
+  const models = known.value ?? [];
   const live = models.find((model) => model.name === name);
   const choice = { tree_id: tree.id, note: note || undefined };
+  const seen = known.value && (live?.version ?? 0);
+  const publish = () => serve(name, choice, tree.features, seen).finally(known.reload);
   return html`
-    <${ActionForm} submit="Publish" work=${() => serve(name, choice, tree.features)}
+    <${ActionForm} submit="Publish" work=${publish}
       then=${(model) => model && go(path`#/models/${model.name}`)}>
       <${Hint}>
         Programs call a model by its name. Publishing under a name in use adds a version and serves

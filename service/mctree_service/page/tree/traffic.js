@@ -33,7 +33,7 @@ function Counts({ tree, traffic: { n, psi, leaves, days, weighted, warnings } })
     return html`
       <${Hint}>
         No record has been served${asked("since") && " since that day"}. Counts show here within
-        10 seconds; no record is kept, and the cases that you try on this page are not counted.
+        10 seconds. The cases that you try on this page are not counted.
       <//>`;
   return html`
     <${Warnings} name="traffic-warnings" notices=${warnings} />

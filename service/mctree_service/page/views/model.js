@@ -1,120 +1,60 @@
-// A model: its versions, and the tree and the traffic of one of them.
+// A model: how to call it, its versions, its decisions and their outcomes, and its history.
 
-import { get, remove } from "../base/api.js";
-import { leaves, moment } from "../base/format.js";
-import { html, useLayoutEffect } from "../base/libraries.js";
-import { useFetched, useLoaded } from "../base/loading.js";
-import { asked, path, remember, withQuery } from "../base/state.js";
+import { request } from "../base/api.js";
+import { may } from "../base/key.js";
+import { html } from "../base/libraries.js";
+import { useFetched } from "../base/loading.js";
+import { askedAmong, path, remember } from "../base/state.js";
 import { ActionButton } from "../controls/actions.js";
-import { Badge, Card, Heading, Hint } from "../controls/layout.js";
-import { Loaded, Notice } from "../controls/notices.js";
-import { Table } from "../controls/tables.js";
-import { OptimisedFigure } from "../tree/figures.js";
-import { serve } from "../tree/publish.js";
-import { readableTree } from "../tree/readable.js";
-import { TreePanel } from "../tree/tabs.js";
-import { Traffic } from "../tree/traffic.js";
+import { Switcher } from "../controls/fields.js";
+import { Heading } from "../controls/layout.js";
+import { Loaded } from "../controls/notices.js";
+import { Call } from "../model/call.js";
+import { DecisionsPart } from "../model/decisions.js";
+import { OutcomesPart } from "../model/outcomes.js";
+import { VersionsPart } from "../model/versions.js";
+import { Events } from "../team/events.js";
+import { ifLatest } from "../tree/publish.js";
 
 const POLL_MS = 3000;
 
-function Versions({ model, shown, reload }) {
-  const link = ({ version }) => html`
-    <a class="version"
-      href=${withQuery(path`#/models/${model.name}`, { version, tab: asked("tab") })}>
-      Version ${version}
-    </a>`;
-  const showServed = (served) => {
-    if (served) remember({ version: served.version, node: null, folded: null });
-    reload();
-  };
-  const state = ({ version, tree_id, features }) => {
-    if (model.served && version === model.version) return html`<${Badge} tone="good">serving<//>`;
-    if (model.served && tree_id === model.tree_id) return html`<${Badge}>same tree<//>`;
+function Removal({ model: { name, version, served, has_decisions }, reload }) {
+  const remove = (query) =>
+    request("DELETE", path`/models/${name}` + query, { headers: ifLatest(version) });
+  if (served)
     return html`
-      <${ActionButton} question="Serve the tree of version ${version} as ${model.name}?"
-        work=${() => serve(model.name, { version }, features)} then=${showServed}>
-        ${model.served ? "Roll back to this" : "Serve this again"}
-      <//>`;
-  };
-  const notes = ({ note, earlier_notes }) => [
-    note,
-    earlier_notes.map((earlier) => earlier.note && html`<${Hint}>Earlier: ${earlier.note}<//>`),
-  ];
-  const columns = [
-    { title: "Version", cell: link, brief: true },
-    { title: "", cell: state },
-    {
-      title: "Tree",
-      cell: ({ n_leaves, origin }) => leaves(n_leaves) + (origin === "user" ? ", edited" : ""),
-      brief: true,
-    },
-    {
-      title: "Its figure",
-      cell: ({ metric, metrics }) =>
-        html`<${OptimisedFigure} metric=${metric} metrics=${metrics} />`,
-    },
-    { title: "Note", cell: notes },
-    { title: "Published", cell: (version) => moment(version.created_at), brief: true },
-  ];
+      <${ActionButton} class="quiet danger" question="Stop serving ${name}? Its versions are kept."
+        work=${() => remove("")} then=${reload}>Stop serving<//>`;
   return html`
-    <${Table} label="Versions" columns=${columns} items=${model.versions.toReversed()} tall
-      isCurrent=${({ version }) => String(version) === shown} />
-    <${Hint}>
-      A version’s tree never changes. Serving an earlier one adds a new version with that tree.
-    <//>`;
-}
-
-/** A version outlives its job. */
-async function fetchVersion(route) {
-  const described = await get(route);
-  const job = await get(path`/jobs/${described.job_id}`).catch((error) => {
-    if (error.status !== 404) throw error;
-  });
-  return { route, job, tree: readableTree(described, described.metric) };
-}
-
-const Version = ({ tree, route, job }) => html`
-  <${TreePanel} tree=${tree} route=${route} job=${job}
-    title="Version ${tree.version}: ${leaves(tree.n_leaves)}"
-    actions=${
-      job && html`<a class="button" href=${path`#/trees/${tree.tree_id}`}>Open in its job</a>`
-    } />
-  <${Traffic} tree=${tree} />`;
-
-function Model({ model, reload }) {
-  // The version goes in the address, so that it stays on screen when someone publishes another.
-  const shown = asked("version") ?? String(model.version);
-  useLayoutEffect(() => remember({ version: shown }), [asked("version")]);
-  const route = path`/models/${model.name}`;
-  const versionRoute = route + path`/versions/${shown}`;
-  const version = useLoaded(versionRoute, () => fetchVersion(versionRoute));
-  const stop = html`
     <${ActionButton} class="quiet danger"
-      question="Stop serving ${model.name}? Its versions are kept."
-      work=${() => remove(route)} then=${reload}>Stop serving<//>`;
-  const erase = html`
-    <${ActionButton} class="quiet danger"
-      question="Erase ${model.name} and all its versions for good?"
-      work=${() => remove(`${route}?purge=true`)} then=${() => location.replace("#/models")}>
+      question="Erase ${name} and all its versions${has_decisions ? " and decisions" : ""} for good?"
+      work=${() => remove("?purge=true")} then=${() => location.replace("#/models")}>
       Erase model
     <//>`;
+}
+
+function Model({ model, reload }) {
+  const parts = {
+    versions: ["Versions", VersionsPart],
+    decisions: ["Decisions", DecisionsPart],
+    ...((model.log || model.has_decisions) && { outcomes: ["Outcomes", OutcomesPart] }),
+    history: ["History", Events],
+  };
+  const part = askedAmong("part", Object.keys(parts));
   const facts = [
     `Predicting ${model.target}`,
     model.served ? `serving version ${model.version}` : "stopped",
+    model.log && "logging its decisions",
   ];
-  const isBehind = model.served && Number(shown) < model.version;
   return html`
-    <${Heading} title=${model.name} facts=${facts}>${model.served ? stop : erase}<//>
-    <${Card} title="Versions"><${Versions} model=${model} shown=${shown} reload=${reload} /><//>
-    ${
-      isBehind &&
-      html`
-        <${Notice}>
-          This is version ${shown}. Programs that call the model by its name get
-          version ${model.version}.
-        <//>`
-    }
-    <${Loaded} from=${version}>${(loaded) => html`<${Version} ...${loaded} />`}<//>`;
+    <${Heading} title=${model.name} facts=${facts}>
+      ${may("publish") && html`<${Removal} model=${model} reload=${reload} />`}
+    <//>
+    ${model.served && html`<${Call} model=${model} />`}
+    <${Switcher} label="Part" look="tabs parts" value=${part}
+      choices=${Object.entries(parts).map(([name, [text]]) => [name, text])}
+      onChange=${(part) => remember({ part })} />
+    <${parts[part][1]} model=${model} reload=${reload} />`;
 }
 
 export function ModelView({ id: name }) {
