@@ -24,8 +24,9 @@ COSTS = [{"actual": "critical", "predicted": "well", "cost": 9}]
             "weight_column": "pulse",
             "test_fraction": 0,
         },
+        {"iterations": 100, "order_column": "pulse", "min_leaf_share": 0.15, "test_fraction": 0.2},
     ],
-    ids=["frontier", "costs", "uct", "greedy", "c45", "risk"],
+    ids=["frontier", "costs", "uct", "greedy", "c45", "risk", "lender"],
 )
 def test_a_frame_gives_the_trees_that_the_service_learns_from_its_csv(service, options):
     dataset = service.client.post("/datasets", files={"file": ("p.csv", as_csv(RECORDS))}).json()

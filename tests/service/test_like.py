@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.calls import get, post, refused
+from tests.support.calls import cross_validated, get, post, refused, unused_name
 from tests.support.jobs import as_csv, train, two_classes, upload
 
 QUICK = {"objective": "log_loss", "max_leaves": 4, "iterations": 10, "teacher": "off"}
@@ -72,3 +72,22 @@ def test_a_cross_tabulation_gives_the_risk_of_its_cases(api):
     [prediction] = post(api, f"{path}/predict", records=[{"site": "a"}])["predictions"]
     assert prediction["probabilities"]["bad"] == pytest.approx(0.04, abs=0.002)
     assert post(api, f"{path}/evaluate")["n"] == get(api, path)["metrics"]["test"]["n"] == 200
+
+
+def test_like_keeps_a_split_by_time_and_the_report_gives_its_date(api):
+    records = [r | {"seen": f"{2015 + i % 10}-06-30"} for i, r in enumerate(two_classes(200))]
+    job = train(api, upload(api, records), order_column="seen", **QUICK)
+    split = {"n_train": 160, "n_validation": 0, "n_test": 40, "test_from": "2023-06-30"}
+    assert job["split"] == split
+    again = api.finished(post(api, "/jobs", 202, like=job["id"], ignore=["age"], seed=5)["id"])
+    assert again["split"] == split
+    compared = {"against": again["recommended_tree_id"]}
+    assert post(api, f"/trees/{job['recommended_tree_id']}/evaluate", **compared)["n"] == 40
+    assert cross_validated(api, job["id"], folds=2)["n_done"] == 2
+    assert "2023-06-30" in api.client.get(f"/trees/{job['recommended_tree_id']}/report").text
+
+
+def test_a_repeated_request_with_like_is_one_job(api, first):
+    sent = {"json": {"like": first["id"]}, "headers": {"Idempotency-Key": unused_name()}}
+    once, twice = (api.client.post("/jobs", **sent).json()["id"] for _ in range(2))
+    assert once == twice == api.finished(once)["id"]

@@ -37,7 +37,8 @@ def train(store: Store, settings: Settings, claim: Claim, lease: Lease) -> Endin
     writer = RunWriter(store.database, claim)
     lease.patiently(writer.begin, problem, warnings)
     recorder = _Recorder(writer, lease, start_of_test_rows(table, settled))
-    outcome = learn(problem, options, recorder, threads=settings.threads)
+    further = bool(options.alternatives)
+    outcome = learn(problem, options, recorder, threads=settings.threads, alternatives=further)
     agreeing = lease.patiently(agreements, store, writer.job, problem, outcome.further)
     warnings = [*warnings, *outcome.warnings]
     lease.patiently(writer.finish, outcome, warnings, lease.progress.fraction, agreeing)
