@@ -59,8 +59,8 @@ def test_a_tree_is_edited_saved_published_and_asked(page, service, risk_job, edi
     field(page, "Threshold").fill("620,5")
     expect(page.get_by_text("not applied yet")).to_be_visible()
     button(page, "Apply").click()
-    expect(node(page, "credit_score below 620.5")).to_contain_text("was 228")
-    node(page, "credit_score below 620.5").click()
+    expect(node(page, "credit_score at most 620")).to_contain_text("was 228")
+    node(page, "credit_score at most 620").click()
     button(page, "Prune to a leaf").click()
     expect(nodes(page)).to_have_count(5)
     expect(field(page, "Cut-off (%)")).to_have_count(0)
@@ -106,25 +106,24 @@ def test_only_fixed_labels_stay_and_save_takes_what_is_typed(page, service, risk
     link(page, "Edit").click()
     expect(link(page, "Predicting repaid")).to_have_attribute("href", re.compile("max_depth=3"))
     fixed = page.locator(".leaf", has=page.locator(".badge", has_text="fixed"))
-    page.locator(".leaf").first.click()
-    field(page, "Answer").select_option("yes")
+    page.locator(".leaf").nth(1).click()
+    field(page, "Answer").select_option("no")
     expect(fixed).to_have_count(1)
     field(page, "Event").select_option("no")
     page.get_by_role("radio", name="Cut under leaf").first.click()
     expect(fixed).to_have_count(0)
     button(page, "Remove the cut-off").click()
-    expect(fixed.locator(".swatched")).to_have_text(["yes"])
+    expect(fixed.locator(".swatched")).to_have_text(["no"])
     saved_tree(page, service)
     expect(field(page, "Most questions")).to_have_value("3")
 
-    # Nearly all of this leaf repaid once its test is moved, so its label must turn.
+    # Most of the first leaf repaid once the root's test is moved, so its label must turn.
     link(page, "Edit").click()
-    expect(node(page, "debt_percent").last.locator(".swatched")).to_have_text("no")
-    node(page, "credit_score").last.click()
-    field(page, "Threshold").fill("1")
+    expect(page.locator(".box.leaf .swatched")).to_have_text(["no", "no", "yes", "yes"])
+    field(page, "Threshold").fill("900")
     root = saved_tree(page, service)["tree"]["root"]
-    assert root["no"]["test"]["threshold"] == 1
-    assert (root["no"]["no"]["label"], root["yes"]["yes"]["label"]) == ("yes", "yes")
+    assert root["test"]["threshold"] == 900
+    assert (root["yes"]["yes"]["label"], root["yes"]["no"]["label"]) == ("yes", "no")
     expect(fixed).to_have_count(1)
 
 
@@ -147,7 +146,7 @@ def test_a_cut_off_is_typed_as_it_is_shown_or_chosen_by_approval_rate(page, serv
 
 
 def test_edits_outlast_a_reload_and_can_be_undone(page, editor):
-    node(page, "income below 55").click()
+    node(page, "income at most 55").click()
     field(page, "Column").select_option("housing")
     page.get_by_role("checkbox", name="own").check()
     button(page, "Split").click()

@@ -100,7 +100,7 @@ def test_a_time_is_suggested_and_its_leaves_are_pooled_at_another_horizon(page, 
 
     open_tab(page, "Predict")
     button(page, "Predict").click()
-    expect(page.locator(".answer")).to_contain_text(f"By {relapses().target} ")
+    expect(page.locator(".answer")).to_contain_text("Within ")
     open_tab(page, "Survival")
     link(page, "Move the horizon, or pool the leaves").click()
     field(page, "Horizon").fill("18")

@@ -57,13 +57,13 @@ export function ActionForm({ submit, work, then, deliberate, beside, children })
     </form>`;
 }
 
-/** Asks for a new name for what the API has at `route`. */
-export function RenameButton({ route, name, then }) {
+/** Asks for a new name for the `thing` at `route`. Whoever may delete it may rename it. */
+export function RenameButton({ route, thing, then }) {
   async function rename() {
-    const given = prompt("New name", name ?? "");
+    const given = prompt("New name", thing.name ?? "");
     if (given !== null) await patch(route, { name: given.trim() || null });
   }
   return (
-    may("train") && html`<${ActionButton} class="quiet" work=${rename} then=${then}>Rename<//>`
+    may("delete", thing) && html`<${ActionButton} class="quiet" work=${rename} then=${then}>Rename<//>`
   );
 }

@@ -41,7 +41,7 @@ function Counterfactuals({ options, onTry }) {
 
 /** A risk by some time, or a rate, is no value of the target itself. */
 function subjectOf({ target, horizon, tariff }) {
-  if (horizon) return `By ${target} ${horizon}`;
+  if (horizon) return `Within ${horizon} ${target}`;
   return tariff ? `Rate of ${target}` : target;
 }
 

@@ -34,7 +34,7 @@ function Dataset({ dataset, reload }) {
     : html`<${TrainingForm} dataset=${dataset} corrections=${corrections} />`;
   return html`
     <${Heading} title=${titleOf(dataset)} facts=${facts}>
-      <${RenameButton} route=${path`/datasets/${dataset.id}`} name=${dataset.name} then=${reload} />
+      <${RenameButton} route=${path`/datasets/${dataset.id}`} thing=${dataset} then=${reload} />
       <${DeleteDataset} dataset=${dataset} then=${() => location.replace("#/")}>Delete dataset<//>
     <//>
     <${Card} title="Check the columns">

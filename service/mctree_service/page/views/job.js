@@ -45,7 +45,7 @@ function JobHeading({ job, reload }) {
       then=${() => location.replace("#/jobs")}>Delete job<//>`;
   return html`
     <${Heading} title=${titleOf(job)} facts=${facts}>
-      <${RenameButton} route=${route} name=${job.name} then=${reload} />
+      <${RenameButton} route=${route} thing=${job} then=${reload} />
       ${may("train") && again}
       ${hasEnded && may("delete", job) && deletion}
     <//>
