@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.held_out import on_noise
-from benchmarks.intervals import WORLDS, World, cart, draw, schema_of, simulate
+from benchmarks.intervals import WORLDS, World, cart, draw, schema_of, simulate, simulate_risks
 from mctree.evidence.evaluation import evaluate
 
 pytestmark = pytest.mark.slow
@@ -25,6 +25,12 @@ def test_the_intervals_of_numbers_and_counts_cover_the_truth(name):
     covered, differences_covered, warned = simulate(WORLDS[name], n_trees=2, n_samples=30)
     assert 0.9 <= np.mean([*covered.values(), *differences_covered.values()]) <= 0.99
     assert max(warned.values()) <= 0.05
+
+
+@pytest.mark.parametrize("name", [name for name, world in WORLDS.items() if world.follow_up])
+def test_the_intervals_of_risks_cover_the_truth_under_censoring(name):
+    _, on_new_rows = simulate_risks(WORLDS[name], n_trees=25, n_samples=2)
+    assert 0.92 <= on_new_rows <= 0.98
 
 
 def test_both_warnings_fire_when_the_event_rate_rises_from_21_to_48_percent():

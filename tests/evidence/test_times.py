@@ -106,3 +106,20 @@ def test_folds_give_both_metrics():
     found = summarise_folds(results, SCHEMA, 3)["recommended"]["metrics"]
     assert found.keys() == {"concordance", "brier"}
     assert found["concordance"]["low"] < 0.6 < found["concordance"]["mean"] < 0.7
+
+
+def test_a_leafs_small_curve_stops_before_its_last_few_rows():
+    looks = SCHEMA.outcome.looks(TREE, SCHEMA)
+    for leaf in TREE.leaf_ids:
+        rows = TRAIN.take(route(TREE, TRAIN.values) == leaf)
+        last = max(np.sort(rows.target)[-5], 0.5)
+        assert (
+            looks.node(leaf)["sketch"]["steps"][-1][1] >= kaplan_meier(rows).evaluate(last) - 1e-3
+        )
+
+
+def test_a_horizon_in_days_gives_whole_ticks():
+    schema, rows = with_outcome(horizon=1825.0), replace(TRAIN, target=3000 * TRAIN.target)
+    scorer = schema.outcome.scorer(cart(rows, schema, 2), schema)
+    chart = scorer.panels(scorer.figures(None))[1]
+    assert [tick["text"] for tick in chart["x"]["ticks"]][:3] == ["0", "1825", "3650"]

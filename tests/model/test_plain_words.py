@@ -32,6 +32,11 @@ def test_a_rule_has_whole_bounds_and_gaps_only_where_training_had_them():
     assert describe_tree(LOAN_TREE, LOANS)["rules"][-1]["text"] == "age >= 60.5 or missing"
 
 
+def test_a_short_list_stands_for_a_longer_negation():
+    tree = stump((3, 1), (1, 3), SplitTest(1, "in", False, 0, frozenset([0, 1])))
+    assert rules(tree, with_features(LOANS, job={"common": (0, 1, 2)}))[1] == 'job is "driver"'
+
+
 def test_a_flag_is_named_by_its_value():
     assert rules(BY_FLAG, FLAG) == ["vomiting = 0", "vomiting = 1"]
 

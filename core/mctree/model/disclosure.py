@@ -26,7 +26,7 @@ _QUOTE_NO_CELL = frozenset(
         *("leaf_shift", "miscalibrated", "missing_value", "out_of_range", "unseen_category"),
         *("recall_below_floor", "few_events", "other_states", "looks_like_time"),
         *("leaf_cap", "column_shift", "rows_without_order", "returning_groups"),
-        *("uneven_test_rows", "repeats_without_ignored"),
+        *("uneven_test_rows", "repeats_without_ignored", "recall_unsure"),
     ]
 )
 

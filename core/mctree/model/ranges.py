@@ -46,11 +46,14 @@ def rounded_like(
         periods += int(direction == ROUND_CEILING)
         seconds = periods.astype("datetime64[s]").astype(np.float64)
         return list(np.minimum(seconds, _LAST_DAY).tolist())
-    step = Decimal(1).scaleb((high - low or high).adjusted() - 1)
-    steps = (
-        (Decimal(repr(value)) / step).to_integral_value(direction) for value in values.tolist()
-    )
-    return [_finite(float(number * step)) + 0.0 for number in steps]
+    rounded = []
+    for value in map(Decimal, map(repr, values.tolist())):
+        place = (high - low or high).adjusted()
+        if direction == ROUND_HALF_EVEN:  # a quartile of 4 is not 0, however long the tail
+            place = min(place, value.adjusted())
+        step = Decimal(1).scaleb(place - 1)
+        rounded.append(_finite(float((value / step).to_integral_value(direction) * step)) + 0.0)
+    return rounded
 
 
 def _finite(number: float) -> float:

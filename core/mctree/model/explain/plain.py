@@ -83,9 +83,14 @@ def _has_two_ways(condition: Condition) -> bool:
 
 
 def _without_negation(condition: Condition) -> Condition:
-    """Of two categories, name the one that passes, unless it is too rare to be shown."""
+    """Name the categories that pass, if they are no more and none is too rare to be shown."""
     feature = condition.feature
-    is_pair = len(feature.categories) == len(feature.common) == 2 and not feature.withheld
-    if is_pair and condition.op == "not in" and len(condition.excluded) == 1:
-        return replace(condition, only=frozenset(condition.admitted_categories()))
-    return condition
+    if (
+        condition.op != "not in"
+        or feature.withheld
+        or len(feature.common) < len(feature.categories)
+    ):
+        return condition
+    passing = frozenset(condition.admitted_categories())
+    is_shorter = 0 < len(passing) <= len(condition.excluded)
+    return replace(condition, only=passing) if is_shorter else condition

@@ -8,8 +8,10 @@ import numpy as np
 from mctree.messages import counted, one_line, percent
 from mctree.model.outcomes.looks import NodeLook
 from mctree.model.outcomes.quantities.looks import QuantityLooks
+from mctree.model.outcomes.scorer import SMALLEST_LEAF
 from mctree.model.outcomes.times.answers import TimeAnswers, span
 from mctree.model.outcomes.times.curve import Curve, TimeSums
+from mctree.model.outcomes.times.panels import last_drawn
 from mctree.model.tree import Sums
 
 _SKETCH_STEPS = 60
@@ -68,12 +70,13 @@ class TimeLooks(QuantityLooks):
             "Its bar, from 0% to 100%, marks that risk and spans its 95% "
             "interval. A leaf's curve is the share still without the event (Kaplan-Meier), up to "
             f"{answers.time_text(self._end)}, beside that of all rows as a thin line; the "
-            f"dotted line is the horizon.{weights}"
+            f"dotted line is the horizon. Past it, a curve stops when under {SMALLEST_LEAF} are at "
+            f"risk.{weights}"
         )
 
     @cached_property
     def _end(self) -> float:
-        return float(self.answers.curves[0].times[-1]) or self.answers.time.horizon
+        return max(last_drawn(self.answers.curves[0]), self.answers.time.horizon)
 
     @cached_property
     def _overall(self) -> list[list[float]]:
@@ -81,8 +84,10 @@ class TimeLooks(QuantityLooks):
 
     def _steps(self, curve: Curve) -> list[list[float]]:
         curve = curve.thinned(_SKETCH_STEPS, self.answers.time.horizon)
+        last = min(max(last_drawn(curve), self.answers.time.horizon), self._end)
+        n_steps = np.count_nonzero(curve.times <= last)
         is_drawn = np.diff(curve.survival, prepend=1.0) < 0
-        is_drawn[-1] = True  # where follow-up ends
+        is_drawn[n_steps - 1], is_drawn[n_steps:] = True, False
         points = np.column_stack([curve.times / self._end, curve.survival])[is_drawn]
         return [[0.0, 1.0], *points.round(3).tolist()]
 

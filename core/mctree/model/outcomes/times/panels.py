@@ -39,6 +39,7 @@ _COLOURS = [PALETTE[index] for index in (1, 4, 2, 0, 5, 3, 7)] + ["#1f2933"]  # 
 # In horizons. A stored curve is exact at their multiples.
 _TICK_STEPS = (0.1, 0.2, 0.5, 1, 2)
 _MOST_TICK_STEPS = 7
+_WHOLE_TICKS_FROM = 10
 _LONGEST = 10
 _MOST_STEPS_DRAWN = 300
 
@@ -60,7 +61,7 @@ def survival_panels(
     drawn: Sequence[tuple[Pool, Curve]], rows_name: str, time_title: str, horizon: float
 ) -> tuple[ChartPanel, TablePanel]:
     """The Kaplan-Meier plot, and the numbers at risk at its ticks."""
-    ticks = _ticks(max(_last_drawn(curve) for _, curve in drawn), horizon)
+    ticks = _ticks(max(last_drawn(curve) for _, curve in drawn), horizon)
     texts = [rough(tick, 4) for tick in ticks]
     x: Axis = {
         "title": time_title,
@@ -74,7 +75,7 @@ def survival_panels(
         marks.append(
             mark(
                 "line",
-                _steps(curve, horizon, min(_last_drawn(curve), ticks[-1])),
+                _steps(curve, horizon, min(last_drawn(curve), ticks[-1])),
                 _COLOURS[place],
                 name,
             )
@@ -89,14 +90,17 @@ def survival_panels(
     )
 
 
-def _last_drawn(curve: Curve) -> float:
+def last_drawn(curve: Curve) -> float:
     """One event among the last few would pull a curve down to nothing."""
     return float(curve.times[curve.at_risk >= SMALLEST_LEAF].max(initial=0))
 
 
 def _ticks(last: float, horizon: float) -> Floats:
     span = min(max(last / horizon, 1), _LONGEST)
-    step = next(step for step in _TICK_STEPS if span / step <= _MOST_TICK_STEPS)
+    steps = [step for step in _TICK_STEPS if span / step <= _MOST_TICK_STEPS]
+    # Half of 1825 days is no round time.
+    is_round = (s for s in steps if horizon < _WHOLE_TICKS_FROM or round(s * horizon, 9) % 1 == 0)
+    step = next(is_round, steps[0])
     return np.arange(math.ceil(round(span / step, 9)) + 1) * round(10 * step) * horizon / 10
 
 
