@@ -145,6 +145,8 @@ def test_a_job_shows_the_figure_that_it_optimised(api, risk_job):
 
 def test_the_vocabulary_names_what_replies_hold(api, job):
     words = get(api, "/vocabulary")
-    assert {m["name"] for m in words["metrics"]} == job["recommended"]["metrics"]["test"].keys()
+    [family] = (outcome for outcome in words["outcomes"] if outcome["name"] == job["outcome"])
+    assert set(family["metrics"]) <= {metric["name"] for metric in words["metrics"]}
+    assert set(family["metrics"]) == job["recommended"]["metrics"]["test"].keys()
     assert job["options"]["method"] in {method["name"] for method in words["methods"]}
     assert "sql" in {export["format"] for export in words["exports"]}

@@ -22,7 +22,8 @@ def agreements(
         for search in searches:
             if search.without is not None and best is not None:
                 other = store.candidates.best(job, Filters(exclude_features=[search.without]))
-                found[search] = other and agreement(best.tree, other.tree, problem)
+                if other is not None:
+                    found[search] = agreement(best.tree, other.tree, problem)
     except Conflict:  # the job was deleted, or given to another attempt
         raise LeaseLost from None
     return found

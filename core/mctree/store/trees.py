@@ -38,7 +38,8 @@ class Trees:
     def created_by(self, tree_id: str) -> str | None:
         query = sa.select(user_trees.c.created_by).filter_by(number=self._user_number(tree_id))
         with self._database.read() as connection:
-            return connection.scalar(query)
+            name: str | None = connection.scalar(query)
+        return name
 
     def delete(self, tree_id: str, by: str | None = None) -> None:
         deleted = user_trees.delete().filter_by(number=self._user_number(tree_id))
