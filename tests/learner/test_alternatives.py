@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mctree.editing.constraints import broken_constraints
 from mctree.learner import learn
 from mctree.learner.alternatives import ALTERNATIVES
 from mctree.learner.collect import Collector
@@ -14,7 +15,6 @@ from mctree.model.feature_costs import path_costs
 from mctree.model.quality.importances import importances
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from mctree.options import JobOptions
-from tests.learner.directions import breaks_a_direction, unruly_problem
 from tests.learner.problems import aim_of, all_trees, constrained, mixed_problem, problem_of, retune
 from tests.support.outcomes import EXAMPLES
 
@@ -41,8 +41,9 @@ class Watcher(Collector):
 
 def job(problem, *, alternatives=True, threads=None, n_allowed=None, **options):
     given = {**aim_of(problem), "iterations": 100, "teacher": "off"} | options
-    found, options = Watcher(n_allowed), JobOptions(target="y", **given)
-    found.ending = learn(problem, options, found, threads=threads, alternatives=alternatives)
+    found = Watcher(n_allowed)
+    found.options = JobOptions(target="y", **given)
+    found.ending = learn(problem, found.options, found, threads=threads, alternatives=alternatives)
     return found
 
 
@@ -111,19 +112,18 @@ def test_their_trees_are_counted_rightly_whatever_the_threads():
 
 
 def test_they_obey_the_jobs_constraints():
-    directions, test = {0: 1, 1: -1}, SplitTest(0, "<", False, 2.5)
+    test = SplitTest(1, "<", False, 2.5)
     top = Tree((TreeNode(test=test, yes=1, no=2), TreeNode(), TreeNode()))
-    problem = constrained(unruly_problem(0, costs=[4, 1, 2, 3]), directions)
-    limits = {"max_leaves": 9, "max_depth": 4, "min_leaf_rows": 12, "max_feature_cost": 9}
-    found = job(replace(problem, start_tree=top), **limits)
-    assert found.ending.further and FurtherSearch(without=0) not in found.ending.further
-    assert all((search.max_feature_cost or 4) >= 4 for search in found.ending.further)
+    problem = mixed_problem(0, n_rows=1500, n_classes=2, costs=[2, 4, 1, 2, 3])
+    problem = replace(constrained(problem, {0: 1, 3: -1}), start_tree=top)
+    limits = {"max_leaves": 9, "max_depth": 4, "min_leaf_rows": 40, "max_feature_cost": 9}
+    found = job(problem, **limits)
+    assert FurtherSearch(without=1) not in found.ending.further
+    assert min(s.max_feature_cost for s in found.ending.further if s.without is None) >= 4
     assert len(found) > found.n_main
     for tree in all_trees(found)[found.n_main :]:
-        assert tree.nodes[0].test == test and tree.n_leaves <= 9 and tree.depth <= 4
-        assert min(node.train.n for node in tree.nodes) >= 12
-        assert max(path_costs(tree, problem.schema)) <= 9
-        assert not breaks_a_direction(tree, directions)
+        assert tree.nodes[0].test == test
+        assert not broken_constraints(tree, problem.schema, found.options)
 
 
 @pytest.mark.parametrize("n_allowed", [0, 2])

@@ -29,12 +29,12 @@ def least_share(tree, rows):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_and_its_baseline_keep_the_floor(method):
-    found = run(mixed_problem(0), **quick(method, min_leaf_share=0.12))
+    found = run(mixed_problem(0), **quick(method, min_leaf_share=0.3))
     shares = [
         min(tree.nodes[leaf].train.n for leaf in tree.leaf_ids) / tree.nodes[0].train.n
         for tree in [found.baseline_tree(), *all_trees(found)]
     ]
-    assert 0.12 <= min(shares) < 0.2
+    assert 0.3 <= min(shares) < 0.4
 
 
 @pytest.mark.parametrize("kind", EXAMPLES)

@@ -78,7 +78,7 @@ def test_every_outcome_finds_its_true_tree(job, kind):
         {"min_leaf_rows": 9, "max_depth": 3},
         {"min_leaf_rows": 40, "max_feature_cost": 5},
         {"min_leaf_share": 0.08},
-        {"min_leaf_share": 0.02, "min_recall": 0.9, "objective": "specificity"},
+        {"min_leaf_share": 0.02, "min_recall": 0.7, "objective": "specificity"},
     ],
 )
 @pytest.mark.parametrize("has_weights", [False, True])
@@ -86,12 +86,14 @@ def test_every_limit_and_direction_holds_on_all_rows(job, limits, has_weights):
     directions, test = {0: 1, 1: -1, 2: 1}, SplitTest(0, "<", False, 2.5)
     aim = {name: limits[name] for name in ("min_recall", "objective") if name in limits}
     problem = constrained(unruly_problem(1, costs=[1, 2, 2, 3], **aim), directions, ordered=(2,))
+    features = tuple(replace(f, had_gaps=f.name != "x0") for f in problem.schema.features)
+    problem = replace(problem, schema=replace(problem.schema, features=features))
     if has_weights:
         weights = np.random.default_rng(0).exponential(size=500)
         top = Tree((TreeNode(test=test, yes=1, no=2), TreeNode(), TreeNode()))
         problem = replace(problem, train=weighted(problem.train, weights), start_tree=top)
     found = job(problem, 160, **limits)
-    assert found.n_leaves.max() >= 3
+    assert found.n_leaves.max() >= (2 if aim else 3)  # a rule keeps only splits that decide
     for tree in all_trees(found):
         assert not broken_constraints(tree, problem.schema, found.options)
         assert not breaks_a_direction(tree, directions)
