@@ -1,9 +1,12 @@
 """`mctree trees` shows what doing without a column costs, and says what was not searched."""
 
 import shlex
+from contextlib import closing
 
 import pytest
 
+from mctree_service.commands.candidates import show_sizes
+from mctree_service.commands.client import Api
 from tests.support.outcomes import defaults
 
 QUICK = "--max-leaves", 6, "--set", "iterations=30", "--set", "teacher=off"
@@ -49,11 +52,13 @@ def test_runners_up_differ_in_their_columns(answer, job):
     assert len(set(copies)) < len(copies)
 
 
-def test_a_size_no_better_than_a_smaller_one_is_left_out(run, answer, job):
-    sizes = answer("trees", job["id"])["items"]
-    shown = run("trees", job["id"]).stdout.partition("What if")[0].split()
-    figures = [tree["metrics"]["train"]["f1_macro"] for tree in sizes]
-    improves = [all(f > smaller for smaller in figures[:n]) for n, f in enumerate(figures)]
-    assert [tree["id"] in shown for tree in sizes] == improves
-    hidden = sizes[improves.index(False)]
-    assert hidden["id"] in run("trees", job["id"], "--leaves", hidden["n_leaves"]).stdout
+def test_a_size_no_better_than_a_smaller_one_is_left_out(answer, service, job, capsys):
+    frontier = answer("trees", job["id"], "--max-leaves", 4)
+    for tree, f1 in zip(frontier["items"], (0.5, 0.4, 0.5, 0.6), strict=True):
+        tree["metrics"]["train"]["f1_macro"] = f1
+        tree["score"] = f1
+    with closing(Api(service.url, None)) as api:
+        show_sizes(api, job, frontier)
+    shown = capsys.readouterr().out
+    assert [line.split()[0] for line in shown.splitlines() if "tree_" in line] == ["1", "4"]
+    assert "--leaves N" in shown

@@ -120,7 +120,8 @@ def test_each_outcome_is_logged_and_scored_by_month(page, service, outcome):
 def test_publishing_over_a_version_that_was_not_shown_is_refused(page, service, trees, refusals):
     refusals.add(412)
     publish(service, "contested", trees[2])
-    page.goto(f"/#/trees/{trees[0]}?tab=publish")
+    page.goto(f"/#/trees/{trees[0]}")
+    open_tab(page, "Publish")
     field(page, "Model name").fill("contested")
     expect(page.get_by_text("This replaces version 1")).to_be_visible()
     publish(service, "contested", trees[1])

@@ -53,3 +53,4 @@ def test_a_team_is_set_up_and_a_reader_is_offered_no_change(page, refusals, tmp_
         link(page, "Team").click()
         expect(region(page, "Events")).to_contain_text("ownerRevoked a keywebsite")
         expect(button(page, "Add key")).to_have_count(0)
+        page.close()  # it would go on asking a service that has stopped
