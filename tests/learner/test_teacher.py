@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 
 from mctree.learner.classes.sizing import UNTRIED
@@ -12,9 +13,10 @@ from mctree.learner.classes.teaching import class_course
 from mctree.learner.collect import Collector
 from mctree.learner.quantities.targets import CountTargets, NumberTargets
 from mctree.learner.teacher import members, teach
+from mctree.learner.teacher.classmates import mix_classmates
 from mctree.learner.teacher.inputs import Examples
 from mctree.learner.teacher.mixing import mix_neighbours
-from mctree.learner.tuning import TEACHER
+from mctree.learner.tuning import LABELS_TEACHER, TEACHER
 from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.rows import Rows, relative_weights
 from mctree.model.schema import Feature, Problem, Schema
@@ -29,7 +31,7 @@ def examples_of(inputs, labels, weights=None, directions=None):
         features=np.arange(len(inputs)),
         directions=np.zeros(len(inputs)) if directions is None else np.array(directions, float),
         targets=ClassTargets(labels.astype(np.int64), weights, np.empty(0), int(labels.max()) + 1),
-        tuning=TEACHER,
+        tuning=LABELS_TEACHER,
         known=np.arange(len(labels)),
         asked=np.arange(len(labels), inputs.shape[1]),
     )
@@ -70,6 +72,16 @@ def test_the_linear_member_is_weighted_logistic_regression():
     assert np.allclose(ours.T, theirs, atol=0.01)
 
 
+def test_the_discriminant_is_linear_discriminant_analysis_and_weights_count_as_rows():
+    rng = np.random.default_rng(8)
+    labels, repeats = rng.choice(3, 700, p=[0.6, 0.3, 0.1]), rng.integers(1, 4, 600)
+    inputs = rng.normal(size=(3, 700)) + rng.normal(size=700) + np.eye(3)[:, labels]
+    repeated = np.repeat(np.arange(600), repeats)
+    peer = LinearDiscriminantAnalysis().fit(inputs.T[repeated], labels[repeated])
+    ours = rates(members.discriminant, examples_of(inputs, labels[:600], repeats.astype(float)))
+    assert np.allclose(ours.T, peer.predict_proba(inputs.T[600:]), atol=0.02)
+
+
 @pytest.mark.parametrize("kind", [NumberTargets, CountTargets])
 def test_the_members_learn_numbers_and_counts_and_the_linear_one_is_their_regression(kind):
     rng = np.random.default_rng(2)
@@ -77,7 +89,9 @@ def test_the_members_learn_numbers_and_counts_and_the_linear_one_is_their_regres
     truth = np.exp(0.6 * inputs[0] - 0.2)
     amounts = rng.poisson(sizes * truth[:600]).astype(float)
     examples = examples_of(inputs, amounts)
-    examples = examples._replace(targets=kind(examples.targets.labels, sizes, amounts))
+    examples = examples._replace(
+        targets=kind(examples.targets.labels, sizes, amounts), tuning=TEACHER
+    )
     for member in members.members_for(examples):
         assert np.corrcoef(rates(member, examples)[0], truth[600:])[0, 1] > 0.6
     peer = Ridge() if kind is NumberTargets else PoissonRegressor(alpha=1 / sizes.sum())
@@ -119,12 +133,15 @@ def test_a_direction_is_that_of_the_positive_class(positive_class):
     assert slope("decreasing") < 0.02
 
 
-def test_weights_restore_the_rate_of_a_table_that_kept_every_event():
+@pytest.mark.parametrize("objective", ["f1_macro", "log_loss"])
+def test_weights_restore_the_rate_of_a_table_that_kept_every_event(objective):
     rng = np.random.default_rng(5)
     values = rng.normal(size=(3, 4000))
     labels = values[0] + values[1] + rng.logistic(size=4000) > 2.5
     kept = labels | (np.arange(4000) % 4 == 0)
-    lesson = lesson_of(values[:, kept], labels[kept], np.where(labels[kept], 1.0, 4.0))
+    lesson = lesson_of(
+        values[:, kept], labels[kept], np.where(labels[kept], 1.0, 4.0), objective=objective
+    )
     assert labels[kept].mean() > 2 * labels.mean()
     assert lesson.means[:, 1].mean() == pytest.approx(labels.mean(), rel=0.12)
 
@@ -144,6 +161,33 @@ def test_made_rows_keep_what_matters_and_shuffle_the_rest():
     sources = mix_neighbours(examples_of(inputs, labels), 5000, rng)
     assert (sources[0] != sources[1]).mean() > 0.6
     assert (labels[sources[0]] == labels[sources[1]]).mean() > 0.7
+
+
+def made_by_classmates(examples):
+    sources = mix_classmates(examples, 10_000, np.random.default_rng(0))
+    return np.take_along_axis(examples.inputs, sources[examples.features], axis=1), sources
+
+
+def test_classmates_make_new_rows_whose_numbers_vary_together_as_the_real_ones_do():
+    rng = np.random.default_rng(9)
+    labels, size = np.arange(200) % 2, rng.normal(size=200)
+    inputs = np.array([size, size + 0.2 * rng.normal(size=200), labels + rng.normal(size=200)])
+    made, sources = made_by_classmates(examples_of(inputs, labels))
+    assert np.allclose(np.corrcoef(made), np.corrcoef(inputs), atol=0.05)
+    assert len(np.unique(sources, axis=1).T) > 9000
+
+
+def test_classmates_keep_a_heap_of_zeros_and_a_class_its_gaps():
+    rng = np.random.default_rng(10)
+    labels = np.arange(400) % 2
+    is_gap = (labels == 1) & (rng.random(400) < 0.5)
+    amounts = rng.exponential(size=400) * (rng.random(400) < 0.3)
+    inputs = np.array([labels, amounts, rng.normal(3, size=400) * ~is_gap, is_gap])
+    examples = examples_of(inputs, labels)._replace(features=np.array([0, 1, 2, 2]))
+    (classes, made_amounts, _, gaps), _ = made_by_classmates(examples)
+    assert (made_amounts == 0).mean() == pytest.approx((amounts == 0).mean(), abs=0.02)
+    assert gaps.mean() == pytest.approx(is_gap.mean(), abs=0.02)
+    assert not gaps[classes == 0].any()
 
 
 @pytest.mark.parametrize(("objective", "is_taught"), [("f1_macro", False), ("accuracy", True)])

@@ -19,7 +19,7 @@ class SearchTuning:
     metric_share: float = 0.5  # of a tree's score; the rest is the search's loss
     # Beside a teacher, real rows have n_rows / `real_share_rows` of the mass, within these bounds.
     real_share_rows: int = 15_000
-    least_real_share: float = 0.25
+    least_real_share: float = 0.18
     most_real_share: float = 0.35
 
     # The ranking of a feature's cuts, where its best has a priority of 1.
@@ -49,12 +49,11 @@ class RiskTuning:
     """Of log_loss and min_recall."""
 
     # Rates of small leaves are noisier than their labels, so risk trees lean more on the teacher.
-    least_made_rows: int = 24_000
     log_loss_real_share: float = 0.12
     least_real_share: float = 0.1  # under min_recall
     # Beside a teacher, a leaf's price in log loss a row is the greater of these two.
-    entropy_share: float = 6.5e-4  # of the entropy of the classes
-    nats_a_leaf: float = 0.2  # over the number of rows
+    entropy_share: float = 5e-4  # of the entropy of the classes
+    nats_a_leaf: float = 0.16  # over the number of rows
     specificity_price: float = 0.001  # and its price under min_recall
     untaught_nats: float = 7.0  # the usual price without a teacher, over the number of rows
     pilot_leaves: int = 32  # of the greedy tree that finds the cost of a miss
@@ -156,6 +155,13 @@ class TeacherTuning:
     made_rows_a_row: int = 4  # within the next two
     least_made_rows: int = 10_000
     most_made_rows: int = 30_000
+    cheap_made_cells: int = 0  # a narrow table gets as many rows as fit in these,
+    most_cheap_rows: int = 24_000  # up to so many
+    # For labels, rows are blended with classmates.
+    mates_variance: float = 0.5  # the share of a number's variance in its class that mates give
+    mate_chance: float = 0.4  # that a category is a mate's
+    jitter: float = 0.15  # in deviations of the column
+    # For risks and quantities, they take values from neighbours.
     neighbour_reach: int = 8  # places either side, in the order of a tree's leaves
     least_swap_chance: float = 0.2  # that a value is a neighbour's; each made row draws its own
     max_orderings: int = 16
@@ -172,6 +178,8 @@ class TeacherTuning:
     forest_rate_floor: float = 0.02
     linear_ridge: float = 1.0
     linear_rate_floor: float = 0.002
+    has_discriminant: bool = False  # only classes can
+    scatter_ridge: float = 5.0  # in rows
     max_kernel_rows: int = 10_000
     n_landmarks: int = 300
     kernel_sharpness: float = 0.4  # over the inputs' summed variance
@@ -192,6 +200,8 @@ class QuantityTuning:
 
 BINS = BinTuning()
 SEARCH = SearchTuning()
+# Labels gain more by made rows than by the last rounds of a search.
+LABELS_SEARCH = SearchTuning(least_movement=0.007)
 # Values go on improving a little long after held-out rows have stopped gaining by it.
 QUANTITY_SEARCH = SearchTuning(n_rounds=12, least_round=160, least_movement=0.02)
 RISK = RiskTuning()
@@ -199,6 +209,8 @@ MONOTONE = MonotoneTuning()
 SIZING = SizingTuning()
 CLASSIC = ClassicTuning()
 TEACHER = TeacherTuning()
+LABELS_TEACHER = TeacherTuning(min_rows=40, cheap_made_cells=300_000, has_discriminant=True)
+RISK_TEACHER = TeacherTuning(least_made_rows=24_000)
 NUMBERS = QuantityTuning(
     TeacherTuning(least_made_rows=16_000, forest=replace(TEACHER.forest, n_trees=20, max_tries=12)),
     real_share=0.25,

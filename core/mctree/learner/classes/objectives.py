@@ -49,7 +49,7 @@ def _leaf_price(task: ClassTask, trial: Trial, is_taught: bool) -> float:
         return max(RISK.entropy_share * entropy, RISK.nats_a_leaf / n_rows)
     if is_taught and task.objective == "specificity":
         return RISK.specificity_price
-    return (taught_price(trial) if is_taught else trial.price) / math.sqrt(n_rows)
+    return (taught_price(task, trial) if is_taught else trial.price) / math.sqrt(n_rows)
 
 
 def scorer(task: ClassTask, trial: Trial, *, is_taught: bool) -> Scorer:

@@ -16,15 +16,15 @@ from mctree.learner.classes.task import ClassTask
 from mctree.learner.classes.teaching import class_course
 from mctree.learner.kernels.arrays import BinnedTable, Criterion
 from mctree.learner.teacher import teach, with_made_rows
-from mctree.learner.tuning import SEARCH, SIZING
+from mctree.learner.tuning import LABELS_SEARCH, SEARCH, SIZING
 from mctree.model.baseline import has_risk_baseline
+from mctree.model.schema import RISK_OBJECTIVES
 
 
 class ClassPlan:
-    tuning = SEARCH
-
     def __init__(self, task: ClassTask) -> None:
         self.task = task
+        self.tuning = SEARCH if task.objective in RISK_OBJECTIVES else LABELS_SEARCH
 
     def publish_baseline(self) -> int:
         if has_risk_baseline("frontier", self.task.objective):

@@ -48,16 +48,23 @@ def _judge(task: ClassTask, graphs: list[Graph]) -> Trial:
         dearest = SIZING.dearest_leaf * math.sqrt(task.root.train.effective_rows)
         return Trial(min(_PRICES[-1], dearest), error[-1], True)
     # Three folds estimate the price noisily and too high, so it is averaged with a default.
-    usual = SIZING.usual_price
+    usual = SIZING.usual_price * _class_discount(task)
     if task.objective in RISK_OBJECTIVES:
-        usual = max(usual, RISK.untaught_nats / math.sqrt(task.root.train.effective_rows))
+        usual = max(
+            SIZING.usual_price, RISK.untaught_nats / math.sqrt(task.root.train.effective_rows)
+        )
     price = math.sqrt(_PRICES[best] * usual)
     return Trial(price, error[best], False, tuple(by_fold[:, 0, best]))
 
 
-def taught_price(trial: Trial) -> float:
+def taught_price(task: ClassTask, trial: Trial) -> float:
     """Little noise is left to fit, and hardly any where the rule is clean."""
-    return SIZING.taught_price * math.sqrt(min(trial.error, 0.5))
+    return SIZING.taught_price * math.sqrt(min(trial.error, 0.5)) * _class_discount(task)
+
+
+def _class_discount(task: ClassTask) -> float:
+    """A split parts about two classes, so among many it gains less, and its leaf must cost less."""
+    return math.sqrt(2 / max(task.n_classes, 2))
 
 
 def _judge_prices(graph: Graph, rows_per_weight: float) -> Floats:

@@ -10,7 +10,9 @@ from mctree.learner.classes.targets import ClassTargets
 from mctree.learner.classes.task import ClassTask
 from mctree.learner.kernels.arrays import Floats, Ints
 from mctree.learner.teacher import Course
-from mctree.learner.tuning import RISK, TEACHER
+from mctree.learner.teacher.classmates import mix_classmates
+from mctree.learner.teacher.mixing import mix_neighbours
+from mctree.learner.tuning import LABELS_TEACHER, RISK_TEACHER, TEACHER
 from mctree.model.schema import RISK_OBJECTIVES
 
 
@@ -30,15 +32,16 @@ def class_course(task: ClassTask, untaught: Trial) -> Course | None:
         error = np.average(task.costs[held.labels, decisions], weights=held.weights)
         return bool(untaught.error < TEACHER.outdone_share * error)
 
-    tuning = replace(
-        TEACHER,
-        min_rows=max(TEACHER.min_rows, TEACHER.min_rows_a_class * task.n_classes),
-        least_made_rows=(RISK if wants_rates else TEACHER).least_made_rows,
+    # Classmates give better labels, but blur the small groups of high risk that neighbours keep.
+    tuning, mix = (
+        (RISK_TEACHER, mix_neighbours) if wants_rates else (LABELS_TEACHER, mix_classmates)
     )
+    least_rows = max(tuning.min_rows, tuning.min_rows_a_class * task.n_classes)
+    tuning = replace(tuning, min_rows=least_rows)
     # Where trees alone found nothing, it takes more to believe that there is something.
     least_gain = TEACHER.convincing_nats * (2 if untaught.looks_like_noise else 1)
     sign = -1 if task.classes.positive_class == 0 else 1
-    return Course(targets, tuning, least_gain, is_outdone, sign)
+    return Course(targets, tuning, least_gain, is_outdone, sign, mix)
 
 
 def _is_clean(task: ClassTask, untaught: Trial) -> bool:

@@ -30,6 +30,12 @@ class Examples(NamedTuple):
         inputs = np.hstack([self.inputs, [values[sources[feature]] for values, feature in pairs]])
         return self._replace(inputs=inputs, asked=np.arange(self.inputs.shape[1], inputs.shape[1]))
 
+    def spread_by_weight(self, rows: Ints, n_places: int, rng: np.random.Generator) -> Ints:
+        """The rows in their order, each filling as many of the places as it weighs."""
+        ends = np.cumsum(self.targets.weights[rows])
+        marks = (np.arange(n_places) + rng.random()) * ends[-1] / n_places
+        return rows[np.searchsorted(ends[:-1], marks)]
+
 
 def count_inputs(table: BinnedTable) -> int:
     """Nearly, and without encoding anything."""

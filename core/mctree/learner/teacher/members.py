@@ -21,7 +21,11 @@ _KERNEL_JITTER = 1e-3  # landmarks may coincide
 def members_for(examples: Examples) -> list[Member]:
     """Those that can obey the examples' directions, and afford their rows."""
     is_large = len(examples.targets.weights) > examples.tuning.max_kernel_rows
-    smooth = [linear] if examples.directions.any() or is_large else [kernel_ridge, linear]
+    smooth: list[Member] = (
+        [linear] if examples.directions.any() or is_large else [kernel_ridge, linear]
+    )
+    if examples.tuning.has_discriminant and not examples.directions.any():
+        smooth.append(discriminant)
     return [boosted_trees, forest, greedy_trees, *smooth]
 
 
@@ -60,6 +64,21 @@ def linear(examples: Examples, _: np.random.Generator) -> Floats:
     )
     means = targets.means(scores(fitted.x, design(examples.inputs[:, examples.asked])))
     return targets.floored_scores(means, tuning.linear_rate_floor)
+
+
+def discriminant(examples: Examples, _: np.random.Generator) -> Floats:
+    """Normal classes of one shape. It learns many classes from fewer rows than `linear` needs."""
+    inputs, targets = examples.inputs[:, examples.known], examples.targets.take(examples.known)
+    prior, tuning = targets.prior(), examples.tuning
+    inputs = inputs - (centre := np.average(inputs, 1, targets.weights, keepdims=True))
+    weights = np.eye(len(prior))[targets.labels] * targets.weights[:, None]
+    centres = inputs @ weights / np.exp(prior.T)  # a class without rows is at the centre
+    spread = inputs - centres[:, targets.labels]
+    scatter = (spread * targets.weights) @ spread.T + tuning.scatter_ridge * np.eye(len(inputs))
+    slopes = np.linalg.solve(scatter / targets.weights.sum(), centres)
+    scores = slopes.T @ (examples.inputs[:, examples.asked] - centre)
+    scores += prior - (slopes * centres).sum(axis=0)[:, None] / 2
+    return targets.floored_scores(targets.means(scores), tuning.linear_rate_floor)
 
 
 def kernel_ridge(examples: Examples, rng: np.random.Generator) -> Floats:

@@ -24,9 +24,7 @@ def _mix_along_a_tree(examples: Examples, n_made_rows: int, rng: np.random.Gener
     free = examples._replace(directions=0 * examples.directions)
     _, order = grow_trees(free, examples.tuning.ordering, np.zeros(examples.targets.n_outputs), rng)
     n_rows, reach = len(order), examples.tuning.neighbour_reach
-    ends = np.cumsum(examples.targets.weights[order])
-    line = order[np.searchsorted(ends, (np.arange(n_rows) + rng.random()) * ends[-1] / n_rows)]
-    line = np.pad(line, reach, mode="symmetric")
+    line = np.pad(examples.spread_by_weight(order, n_rows, rng), reach, mode="symmetric")
     centres = ((np.arange(n_made_rows) + rng.random()) * n_rows / n_made_rows).astype(np.int64)
     shape = (examples.features[-1] + 1, n_made_rows)
     places = rng.integers(2 * reach + 1, size=shape, dtype=np.uint8)

@@ -37,6 +37,7 @@ class Course(NamedTuple):
     # Given the held-out rows of the first few folds, and the blend's scores for them.
     is_outdone: Callable[[Sequence[Ints], Floats], bool]
     sign: int = 1  # -1 if the features' directions are of the opposite of its output
+    mix: Callable[[Examples, int, np.random.Generator], Ints] = mix_neighbours  # makes the rows
 
 
 class Lesson(NamedTuple):
@@ -64,7 +65,7 @@ def teach(task: Task, course: Course) -> Lesson | None:
     # Sums would otherwise depend on the number of threads.
     with _thread_pools().limit(limits=1):
         blend = _convincing_blend(task, examples, course, rng)
-        return None if blend is None else _lesson(task, examples, blend, rng)
+        return None if blend is None else _lesson(task, examples, course, blend, rng)
 
 
 def _fits(task: Task, course: Course) -> bool:
@@ -106,10 +107,13 @@ def _convincing_blend(
     return None if course.is_outdone(held_out, blend.scores(scores)) else blend
 
 
-def _lesson(task: Task, examples: Examples, blend: Blend, rng: np.random.Generator) -> Lesson:
+def _lesson(
+    task: Task, examples: Examples, course: Course, blend: Blend, rng: np.random.Generator
+) -> Lesson:
     tuning = examples.tuning
-    wanted = max(tuning.made_rows_a_row * task.n_rows, tuning.least_made_rows)
-    sources = mix_neighbours(examples, min(wanted, tuning.most_made_rows), rng)
+    cheap = min(tuning.cheap_made_cells // len(task.table.columns), tuning.most_cheap_rows)
+    wanted = max(tuning.made_rows_a_row * task.n_rows, tuning.least_made_rows, cheap)
+    sources = course.mix(examples, min(wanted, tuning.most_made_rows), rng)
     members, used = members_for(examples), np.flatnonzero(blend.shares)
     asking = examples.asking_about_made_rows(sources)
     fits = [partial(members[place], asking, *rng.spawn(1)) for place in used]
