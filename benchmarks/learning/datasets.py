@@ -49,7 +49,7 @@ def read_table(path: Path, categorical: Sequence[str] = ()) -> Part:
 def load_folder(folder: Path, only: Sequence[str] | None = None) -> list[Dataset]:
     if not (folder / "splits.json").is_file():
         raise SystemExit(
-            f"{folder} has no splits.json. docs/benchmarks/learning.md has the format."
+            f"{folder} has no splits.json. docs/benchmarks/datasets.md has the format."
         )
     splits = json.loads((folder / "splits.json").read_text())
     index = folder / "index.json"

@@ -19,6 +19,7 @@ _CAPTIONS = {
     "random_forest": "Random forest",
     "j48_tuned": "J48, tuned (quoted)",
     "cart_quoted": "CART, tuned (quoted)",
+    "forest_quoted": "Random forest (quoted)",
     "contree": "ConTree, depth 3 (quoted)",
     "table1_mcts_move_pruning": "Table I: MCTS, move pruning",
     "table1_mcts": "Table I: MCTS",

@@ -7,11 +7,12 @@ import pandas as pd
 
 from benchmarks.learning.datasets import Dataset
 
-# Tuned CART is also run live, but its score depends on the grid and folds, so both are shown.
+# Some are also run live, but scores depend on the grid, folds and seed, so both are shown.
 _QUOTED_PEERS = {
     "j48_tuned": "j48_tuned",
     "contree_depth_3": "contree",
     "cart_tuned": "cart_quoted",
+    "random_forest": "forest_quoted",
 }
 _TABLE_I = {"c45": "table1_c45", "mcts": "table1_mcts", "mctsp": "table1_mcts_move_pruning"}
 
@@ -24,10 +25,10 @@ def find(folder: Path, name: str) -> Path | None:
 
 def baselines(path: Path, datasets: Sequence[Dataset], more: Collection[str] = ()) -> pd.DataFrame:
     """`more` names peers to quote under their own names, in place of measuring them."""
-    table = pd.read_csv(path)
+    table = pd.read_csv(path).rename(columns={"f1": "f1_macro"})
     table["learner"] = table.learner.map(_QUOTED_PEERS | {name: name for name in more})
     wanted = table.learner.notna() & table.dataset.isin([d.name for d in datasets])
-    return table.loc[wanted, ["learner", "dataset", "f1_macro", "accuracy", "leaves"]]
+    return table[wanted].reindex(columns=["learner", "dataset", "f1_macro", "accuracy", "leaves"])
 
 
 def table_i(path: Path, datasets: Sequence[Dataset]) -> pd.DataFrame:
