@@ -49,6 +49,10 @@ class ClassPublisher(Publisher):
         message = f"The recommended tree labels every record {name!r}. {advice}"
         return [{"code": "one_label", "message": message}]
 
+    def _start_search(self) -> None:
+        """What is safe enough to clear depends on the columns that a tree may use."""
+        self._rules = None
+
     def _prepare(self, graph: Graph, trees: FoundTrees) -> Floats:
         """Under `min_recall`, simplify the trees."""
         task, cutoffs = self._task, super()._prepare(graph, trees)
