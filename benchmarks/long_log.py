@@ -24,7 +24,7 @@ from tests.support.logs import entry, start_log
 from tests.support.processes import Deployment, Endpoint, wait_for
 
 _DAYS, _DAYS_KEPT = 1000, 500
-_ROWS_A_REQUEST, _REQUESTS_A_COMMIT = 1000, 20
+_ROWS_A_REQUEST, _REQUESTS_A_COMMIT = 200, 100
 _LOOK_UPS = 200
 
 

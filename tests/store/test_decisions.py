@@ -1,5 +1,7 @@
+import asyncio
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -78,11 +80,22 @@ def test_requests_that_come_during_a_commit_share_the_next_and_its_failure(store
 
     log, sizes = bare_log(store, "m"), []
     has_begun, may_end, writer = threading.Event(), threading.Event(), DecisionWriter(Held())
-    first = writer.submit(entry(log, "first"))
-    has_begun.wait()
-    lost = [writer.submit(entry(log, "lost")) for _ in range(5)]
-    assert not first.done()
-    may_end.set()
-    assert all(isinstance(one.exception(), StoreUnavailable) for one in lost)
+    first, twin = (entry(log, "first", key=b"k") for _ in range(2))
+
+    async def ask():
+        asked = [writer.add_soon(first), writer.add_soon(twin)]
+        await asyncio.to_thread(has_begun.wait)
+        for _ in range(5):
+            asked.append(writer.add_soon(entry(log, "lost")))
+            await asyncio.sleep(0)
+        assert not any(one.done() for one in asked)
+        may_end.set()
+        return await asyncio.gather(*asked, return_exceptions=True)
+
+    # In a thread, since the browser's tests may leave a loop running in this one.
+    with ThreadPoolExecutor() as pool:
+        stored, receipt, *lost = pool.submit(asyncio.run, ask()).result()
+    assert (stored, receipt.first_id) == (None, first.first_id)
+    assert all(isinstance(error, StoreUnavailable) for error in lost)
     assert writer.add(entry(log, "last")) is None
-    assert (sizes, cases(store, log)) == ([1, 5, 1], ["last", "first"])
+    assert (sizes, cases(store, log)) == ([2, 5, 1], ["last", "first"])

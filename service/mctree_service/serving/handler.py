@@ -1,6 +1,5 @@
 """The one handler behind every way of asking for predictions."""
 
-import asyncio
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -106,7 +105,7 @@ class Batch:
 
     async def store_soon(self, entry: Entry) -> bool:
         """False, with nothing stored, for a retry of a request that another version answered."""
-        earlier = await asyncio.wrap_future(self.parts.decision_writer.submit(entry))
+        earlier = await self.parts.decision_writer.add_soon(entry)
         if earlier is not None and earlier.version != entry.version:
             return False
         self._stored(entry, earlier)
