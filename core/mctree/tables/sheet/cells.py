@@ -70,7 +70,7 @@ class Cells:
     @classmethod
     def of_numbers(cls, numbers: NDArray[Any], tag: int = REAL) -> Self:
         entries = pa.array(np.ascontiguousarray(numbers, dtype=np.float64))
-        return cls(entries, np.full(len(numbers), tag, dtype=np.uint8))
+        return cls(entries, np.broadcast_to(np.uint8(tag), len(numbers)))  # takes no memory
 
     @classmethod
     def of_values(cls, values: Sequence[Any]) -> Self:
