@@ -121,7 +121,8 @@ class Batch:
 
     def as_json(self) -> Iterator[bytes]:
         pieces = self.tree.predictor.pieces(self.bound.rows, **self.options.for_predictor())
-        self.bound = Bound(self.bound.rows, self.bound.warnings, ())  # the input is not echoed
+        if len(self.bound.rows) > 1:  # frees the input, which is not echoed
+            self.bound = Bound(self.bound.rows, self.bound.warnings, ())
         yield self.tree.json_opening
         yield from array_items(self._completed(pieces))
         yield b"]}\n"

@@ -87,7 +87,7 @@ def _is_quick(
     return (
         n_rows <= _MOST_ROWS
         and not (options.counterfactuals or options.trial)
-        and len(names - tree.binder.names) * max(tree.n_tested, 1) <= _MOST_NAMES_COMPARED
+        and len(names - tree.binder.names) * (tree.n_tested or 1) <= _MOST_NAMES_COMPARED
     )
 
 

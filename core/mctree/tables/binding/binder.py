@@ -12,6 +12,7 @@ import numpy as np
 from mctree.errors import Invalid, Notice, suggest
 from mctree.limits import Limits, over_limit
 from mctree.messages import notice, quote, quote_all, refused
+from mctree.model.arrays import Floats
 from mctree.model.rows import Rows
 from mctree.model.schema import Feature, Schema
 from mctree.model.tree import Tree
@@ -86,6 +87,7 @@ class Binder:
         }
         self._places = np.array(list(self._tested), dtype=np.intp)
         place_of = {index: place for place, index in enumerate(self._tested)}
+        self._place_by_feature = np.array([[place_of.get(i, -1)] for i in self._coders], np.intp)
         self._slots: dict[str, _Slot] = dict.fromkeys(
             (schema.target, *schema.other_columns), (_NOT_A_FEATURE, -1, False, {})
         )
@@ -160,8 +162,7 @@ class Binder:
             if found:
                 warnings[row] = found
             values += coded
-        matrix = np.zeros((len(self._coders), len(records)))  # it takes memory only where written
-        matrix[self._places] = np.array(values, np.float64).reshape(-1, len(blank)).T[:-1]
+        matrix = self._matrix(values, len(records))
         if unknown and self._tree and not allow_absent_columns:
 
             def is_null(row: int, index: int, _: str) -> bool:
@@ -171,7 +172,9 @@ class Binder:
             by_name = {name: np.array(rows) for name, rows in rows_with.items()}
             refuse_misspelt(self._tree, self._schema, matrix, by_name, is_null)
         return Bound(
-            self._rows(Rows(matrix, unseen=unseen_spellings(unseen)), RECORDS), warnings, records
+            self._rows(Rows(matrix, unseen=unseen_spellings(unseen) if unseen else {}), RECORDS),
+            warnings,
+            records,
         )
 
     def file(
@@ -280,6 +283,15 @@ class Binder:
         if notices:
             warnings[0] = notices + unknown
         return Bound(self._rows(rows, sheet.places), warnings, sheet, notices, source.gap_words)
+
+    def _matrix(self, values: list[float], n_rows: int) -> Floats:
+        """[feature, row], from the places of each row in turn."""
+        if n_rows == 1:  # the commonest request, in half the time
+            values[-1] = 0
+            return np.array(values, np.float64).take(self._place_by_feature)
+        matrix = np.zeros((len(self._coders), n_rows))  # it takes memory only where written
+        matrix[self._places] = np.array(values, np.float64).reshape(-1, len(self._blank)).T[:-1]
+        return matrix
 
     def _rows(self, coded: Rows, places: Places) -> Rows:
         """With the exposure in its own place, if any row has one."""
