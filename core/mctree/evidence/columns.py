@@ -94,8 +94,8 @@ def columns_panel(shifts: list[ColumnShift]) -> TablePanel:
 
 def _references(profile: Profile, rows: Rows) -> list[Spread]:
     """As `drift.references` has them for leaves."""
-    sums = [profile.train.counts] * (profile.weights is None or rows.weights is None)
-    sums += [profile.weights] if profile.weights else []
+    by_rows = profile.train.counts if profile.weights is None or rows.weights is None else None
+    sums = (own for own in (by_rows, profile.weights) if own)
     return [Spread(np.divide(own, sum(own)), profile.n_effective) for own in sums]
 
 

@@ -61,9 +61,9 @@ def _sums(
     """By node id."""
     if rows is None or rows.labels is None or not len(rows):
         return {}
-    rows = outcome.prepared(rows)
+    labels, rows = rows.labels, outcome.prepared(rows)
     leaf_ids, n_labels = route(tree, rows.values), outcome.n_labels
-    cells = leaf_ids * n_labels + rows.labels
+    cells = leaf_ids * n_labels + labels
 
     def add_up(amounts: Floats | None) -> Iterator[tuple[Any, ...]]:
         sums = np.bincount(cells, amounts, len(tree.nodes) * n_labels).reshape(-1, n_labels)

@@ -7,6 +7,7 @@ import numpy as np
 
 from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.common import FEWEST_PEOPLE
+from mctree.model.quality.sample import sum_by
 from mctree.model.ranges import round_cuts, rounded_like
 from mctree.model.rows import Rows
 from mctree.model.schema import Cohort, Feature, Problem, Profile
@@ -63,7 +64,7 @@ def binned(feature: Feature, cuts: Sequence[float], rows: Rows, index: int) -> F
 def effective_units(rows: Rows) -> float:
     """Kish's number of equal rows, or of equal groups if there are any."""
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-    weights = weights if rows.groups is None else np.bincount(rows.groups, weights)
+    weights = weights if rows.groups is None else sum_by(rows.groups, weights)
     return float(weights.sum() ** 2 / (weights @ weights))
 
 
@@ -97,4 +98,4 @@ def _some(n_rows: int) -> slice:
 
 def _has_people(groups: Indexes | None, chosen: Mask, fewest: int) -> bool:
     people = chosen if groups is None else np.bincount(groups[chosen])
-    return np.count_nonzero(people) >= fewest
+    return bool(np.count_nonzero(people) >= fewest)
