@@ -9,7 +9,6 @@ from mctree.errors import NotFound
 from mctree.messages import notice
 from mctree.model.baseline import baseline_warnings
 from mctree.model.quality.description import Description, describe_tree
-from mctree.model.schema import Schema
 from mctree.model.storage.schemas import schema_to_stored
 from mctree.model.storage.stored import tree_to_stored
 from mctree.store.models import open_version
@@ -24,7 +23,6 @@ from mctree.store.records import (
 )
 from mctree_service import shapes
 from mctree_service.alternatives import alternatives_of
-from mctree_service.shapes.trees import Predicted
 from mctree_service.wiring import parts
 
 # They may rest on the test rows, which a version does not keep.
@@ -47,7 +45,7 @@ def describe(stored: StoredTree) -> shapes.TreeJson:
     return {
         "id": stored.summary["id"],
         **facts(stored.summary),
-        **_predicted(schema),
+        "target": schema.target,
         **description,
     }
 
@@ -55,7 +53,7 @@ def describe(stored: StoredTree) -> shapes.TreeJson:
 def describe_version(version: WholeVersion) -> shapes.TreeDetail:
     """Described anew, so that an old version has all that a new one has."""
     (tree, schema), published = open_version(version), version.content["description"]
-    described: Any = {**facts(version.summary), **_predicted(schema)}
+    described: Any = {**facts(version.summary), "target": schema.target}
     described |= describe_tree(tree, schema)
     kept = {name: published[name] for name in _AS_PUBLISHED if name in published}
     if "outcome" in published:
@@ -94,11 +92,6 @@ def content_of(stored: StoredTree) -> ModelContent:
         "history": job.history(),
         "alternatives": cast(Json | None, alternatives_of(stored)),
     }
-
-
-def _predicted(schema: Schema) -> Predicted:
-    horizon = schema.outcome.editor(schema).choices.get("horizon")
-    return {"target": schema.target, "horizon": horizon}
 
 
 def _description(stored: StoredTree) -> Description:

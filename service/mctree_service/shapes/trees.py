@@ -52,13 +52,8 @@ class AlternativeList(TypedDict):
     metric: str
 
 
-class Predicted(TypedDict):
+class TreeDetail(TreeFacts, Description):
     target: str
-    horizon: Annotated[float | None, Field(description="Of a time: when risks are stated.")]
-
-
-class TreeDetail(TreeFacts, Predicted, Description):
-    pass
 
 
 class TreeJson(TreeDetail):
