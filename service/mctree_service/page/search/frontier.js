@@ -5,10 +5,10 @@ import { d3 } from "../base/libraries.js";
 import { useLoaded } from "../base/loading.js";
 import { path, withQuery } from "../base/state.js";
 import { metricNamed } from "../base/vocabulary.js";
-import { firstItems } from "../controls/tables.js";
 import { currentFilters } from "./filters.js";
 
-const MOST_TREES = 5000;
+const MOST_COSTS = 100;
+const JUST_UNDER = 0.9999; // of a cost, and beyond what the service allows for rounding
 
 function bestName({ areSet, haveProblems }) {
   if (!areSet) return "Recommended";
@@ -39,14 +39,16 @@ export function improving(trees, metric, basis) {
 }
 
 /** The trees that no cheaper one equals in score, cheapest first. */
-export function useCostFrontier(job, filters) {
+export function useCostFrontier(job, { query }) {
   const route = path`/jobs/${job.id}/trees`;
-  return useLoaded(filters?.query, async () => {
-    const { items } = await firstItems(route, { ...filters.query, distinct: true }, MOST_TREES);
-    // They come best first, and the sort keeps that order within a cost.
-    return improving(
-      d3.sort(items, (tree) => tree.max_feature_cost),
-      "score",
-    );
+  return useLoaded(query, async () => {
+    const trees = [];
+    let cap = query.max_feature_cost;
+    do {
+      const { items } = await get(withQuery(route, { ...query, max_feature_cost: cap, limit: 1 }));
+      trees.unshift(...items);
+      cap = (items[0]?.max_feature_cost ?? 0) * JUST_UNDER;
+    } while (cap > 0 && trees.length < MOST_COSTS);
+    return improving(trees, "score");
   });
 }
