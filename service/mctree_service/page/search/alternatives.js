@@ -1,6 +1,6 @@
 // What doing without each of the recommended tree's columns would cost.
 
-import { figure, leaves, percent, rounded, signed } from "../base/format.js";
+import { figure, leaves, listed, percent, rounded, signed } from "../base/format.js";
 import { may } from "../base/key.js";
 import { html } from "../base/libraries.js";
 import { useFetched } from "../base/loading.js";
@@ -57,14 +57,17 @@ function AlternativesTable({ job, recommended, features, items, metric, ...picki
     { ...pick, cell: ({ tree }) => pick.cell(tree) },
     { title: "", cell: comparison, numeric: true },
   ];
-  const cost =
-    recommended.max_feature_cost > 0 && ` and costs ${rounded(recommended.max_feature_cost)}`;
+  const standing = [
+    leaves(recommended.n_leaves),
+    `${title} ${figure(metric, recommended.metrics.train[metric])}`,
+    recommended.max_feature_cost > 0 && `a cost of ${rounded(recommended.max_feature_cost)}`,
+  ];
   return html`
     <${Table} label="Alternatives" columns=${columns} items=${items} />
     <${Hint}>
-      Each row is the best tree that does without one of the recommended tree’s columns. That tree
-      has ${leaves(recommended.n_leaves)}, scores ${figure(metric, recommended.metrics.train[metric])}${cost}.
-      A larger tree can score more on training rows by chance: Compare judges the two on test rows.
+      Each row is the best tree without one column, beside the recommended tree, which
+      has ${listed(standing.filter(Boolean))}. Training rows flatter larger trees, so Compare judges
+      the two on test rows.
     <//>`;
 }
 

@@ -38,8 +38,8 @@ function ByCost({ job, frontier, ...chart }) {
   const show = (items) => html`
     <${FrontierChart} ...${frontier} ...${chart} items=${items} across="cost" onPick=${pick} />
     <${Hint}>
-      Each point scores more than every cheaper tree that the job found. A tree’s cost is that of the columns on its
-      dearest path.
+      Each point is the tree that this job would recommend at that cost. It allows for size, so the
+      line can dip. A tree’s cost is that of the columns on its dearest path.
     <//>`;
   return html`<${Loaded} from=${useCostFrontier(job, frontier.filters)}>${show}<//>`;
 }

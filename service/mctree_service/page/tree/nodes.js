@@ -5,12 +5,18 @@ import { html } from "../base/libraries.js";
 import { wrappable } from "../controls/names.js";
 import { Answer, lookOf, NodeBar, Sketch } from "./looks.js";
 
+const LONGEST_UNBROKEN = 16; // so that "at most 2" stays on one line
+
 function Condition({ tree, node }) {
   const branch = tree.branches[node.data.id];
   if (!branch) return html`<span class="condition"><b>All cases</b></span>`;
+  const claim =
+    branch.claim.length > LONGEST_UNBROKEN
+      ? wrappable(branch.claim)
+      : html`<span class="brief">${branch.claim}</span>`;
   return html`
     <span class="condition" title=${branch.text}>
-      <b>${wrappable(branch.subject)}</b> ${wrappable(branch.claim)}
+      <b>${wrappable(branch.subject)}</b> ${claim}
     </span>`;
 }
 
