@@ -34,6 +34,7 @@ class AlternativesTuning:
     least_leaves: int = 16  # or this many
     spacing: float = 4.0  # between the sizes that are settled on all rows
     n_ahead: int = 4  # searches that may run, or wait to be published: each holds a graph
+    n_sampled_ahead: int = 2  # where that has all the rows of a large table
     main_progress: float = 0.5
 
 
@@ -60,6 +61,7 @@ def search_further(
         part = sample and sample.narrowed(wanted[place], max_leaves)
         return _search(narrowed, part, min(iterations, task.iterations), seeds[place], stop)
 
+    n_ahead = ALTERNATIVES.n_sampled_ahead if sample else ALTERNATIVES.n_ahead
     running: deque[Future[_Found | None]] = deque()
     try:
         for place in range(len(wanted)):
@@ -67,7 +69,7 @@ def search_further(
             task.report("alternatives", ALTERNATIVES.main_progress + share_done, n_iterations)
             if task.must_stop():
                 return wanted[:place]
-            ahead = range(place + len(running), min(place + ALTERNATIVES.n_ahead, len(wanted)))
+            ahead = range(place + len(running), min(place + n_ahead, len(wanted)))
             running.extend(task.pool.submit(search, later) for later in ahead)
             # They are published in their order, which so owes nothing to the threads.
             if (found := _in_time(task, running.popleft())) is None:

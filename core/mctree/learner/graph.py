@@ -95,7 +95,7 @@ def _new_scratch(table: BinnedTable, limits: TreeLimits, n_classes: int, n_rows:
     n_slots = max(min(_HISTOGRAM_BYTES // (8 * n_cells + 1), 2 * limits.max_leaves), 4)
     n_sorted = max(n_rows + 1, N_BINS, limits.max_leaves)
     return Scratch(
-        arena=np.empty(max(16 * n_rows, min(64 * n_rows, 1 << 22)), np.int32),
+        arena=np.empty(max(8 * n_rows, min(64 * n_rows, 1 << 22)), np.int32),
         histograms=np.empty((n_slots, n_cells), np.int64),
         histogram_owner=np.full(n_slots, NONE, np.int64),
         answers=np.empty(n_rows, np.bool_),
