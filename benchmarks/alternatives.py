@@ -102,7 +102,7 @@ def main() -> None:
     means = pd.DataFrame(scores).groupby(0, sort=False).mean()
     rows = ([caption, *(f"{f1:.2f}" for f1 in row)] for caption, *row in means.itertuples())
     print(markdown.table(["Test macro F1", "Main search", "With alternatives", "New job"], rows))
-    off, on = np.moveaxis(spent, 1, 0)
+    off, on = np.moveaxis(np.array(spent), 1, 0)
     ratios = zip(["CPU time", "Bytes"], on.sum(0) / off.sum(0), (on / off).max(0), strict=True)
     rows = ([name, f"{overall:.2f}", f"{most:.2f}"] for name, overall, most in ratios)
     print("\n" + markdown.table(["Times a job's without them", "Overall", "At most"], rows))

@@ -64,7 +64,7 @@ def synthetic_table(target: str, n_rows: int, seed: int) -> tuple[NDArray[Any], 
 
 
 def _figures(seconds: float, cpu_seconds: float, score: float, leaves: int) -> list[str]:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak: float = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak /= 1e9 if sys.platform == "darwin" else 1e9 / 1024
     return [
         f"{seconds:.1f}",

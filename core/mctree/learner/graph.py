@@ -189,7 +189,7 @@ def answers(table: BinnedTable, rows: Ints, test: Record) -> Flags:
     feature, op, threshold, members, gaps_yes, _ = test.item()
     if op == AMONG:
         by_bin = np.unpackbits(members.astype("<i8").view(np.uint8), bitorder="little")
-        return by_bin.view(np.bool_)[table.bins[:, feature][rows]]
+        return np.asarray(by_bin.view(np.bool_)[table.bins[:, feature][rows]])
     values: Floats = table.values[feature][rows]
     if op == BELOW:
         return ~(values >= threshold) if gaps_yes else values < threshold

@@ -63,7 +63,7 @@ class QuantityTask(Task):
     def influence(self) -> Floats:
         """Its size, or more if its amount is unusually far from the overall value."""
         distances = np.abs(self.amounts - self.sizes)
-        return np.maximum(self.sizes, distances / (distances.mean() or 1.0))
+        return np.asarray(np.maximum(self.sizes, distances / (distances.mean() or 1.0)))
 
     def with_offsets(self, table: BinnedTable) -> BinnedTable:
         """So that a row has no loss in a leaf of its own value."""
