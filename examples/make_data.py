@@ -104,11 +104,29 @@ def draw_policies(rng: np.random.Generator, n_rows: int) -> Columns:
     }
 
 
+def draw_follow_up(rng: np.random.Generator, n_rows: int) -> Columns:
+    nodes = rng.negative_binomial(1, 0.25, n_rows)
+    size = rng.lognormal(np.log(22), 0.45, n_rows).astype(int)
+
+    # The hidden monthly hazards of a relapse.
+    rules = [(nodes >= 4, 0.03), (size >= 30, 0.012)]
+    hazard = np.select([fits for fits, _ in rules], [rate for _, rate in rules], default=0.003)
+    relapse, last_visit = rng.exponential(1 / hazard), rng.uniform(24, 120, n_rows)
+    return {
+        "age": rng.normal(57, 12, n_rows).clip(25, 90).astype(int),
+        "nodes": nodes,
+        "size": size,
+        "months": np.ceil(np.minimum(relapse, last_visit)).astype(int),
+        "status": np.where(relapse <= last_visit, "relapsed", "censored"),
+    }
+
+
 TABLES: dict[str, Callable[[np.random.Generator], Columns]] = {
     "loans.csv": partial(draw_loans, n_rows=1000, mean_score=665, strain=0.0),
     "later_loans.csv": partial(draw_loans, n_rows=500, mean_score=620, strain=0.25),
     "patients.csv": partial(draw_patients, n_rows=1500),
     "policies.csv": partial(draw_policies, n_rows=8000),
+    "follow_up.csv": partial(draw_follow_up, n_rows=1000),
 }
 
 
