@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.serving import Target, load
+from benchmarks.wrk import Target, load
 from mctree.store import Database, Store
 from mctree_service.traffic import TrafficCounter
 from tests.support.jobs import (

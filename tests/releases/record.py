@@ -1,4 +1,4 @@
-"""Records this version's database, and what the API says of it, for later versions to open.
+"""Records this version's database and pickles, with their answers, for later versions to open.
 
 Run `python -m tests.releases.record` once for each version that changes what is stored. Never
 record an old version again: its files are the promise.
@@ -6,17 +6,21 @@ record an old version again: its files are the promise.
 
 import gzip
 import json
+import pickle
 import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from mctree import __version__
+from mctree import MCTreeClassifier, MCTreeRegressor, MCTreeSurvival, __version__
 from tests.support.calls import cross_validated, every_item, get, post, predict, publish
 from tests.support.jobs import as_csv, patients, train, upload
+from tests.support.outcomes import claims, houses, relapses
 from tests.support.processes import Service
 
 FOLDER = Path(__file__).parent
+KEYS = {"MCTREE_API_KEYS": "a-key-for-the-recorded-database"}  # its named keys lock the service
+QUANTITIES = {"number": houses(200), "count": claims(400), "time": relapses(300)}
 
 
 def visits(n_rows, seed):
@@ -48,6 +52,8 @@ def fill(service):
         publish(service, "triage", tree_id=job["recommended_tree_id"], note="Größe")
     publish(service, "triage", version=1)
     fill_with_evidence(service)
+    fill_with_quantities(service)
+    post(service, "/keys", 201, name="loans-app", role="predict", models=["risk"])
     return dataset_id, jobs
 
 
@@ -77,6 +83,19 @@ def fill_with_evidence(service):
     predict(service, "/models/risk", visits(30, 4))
 
 
+def fill_with_quantities(service):
+    """For each other outcome, a job with alternatives, and a model of that name with a log."""
+    for name, example in QUANTITIES.items():
+        options = {**example.options, "iterations": 10, "max_leaves": 4, "alternatives": True}
+        job = train(service, upload(service, example.records), **options)
+        publish(service, name, tree_id=job["recommended_tree_id"])
+        log = {"log": {"id_column": "case"}}
+        service.client.patch(f"/models/{name}", json=log).raise_for_status()
+        cases = [record | {"case": f"c{row}"} for row, record in enumerate(example.records[:4])]
+        predict(service, f"/models/{name}", cases)
+        post(service, f"/models/{name}/outcomes", records=cases[:2])
+
+
 def questions(service, dataset_id, jobs):
     records = {"records": [*visits(6, 2), {"ward": "annex"}]}
     for path in ("/datasets", "/jobs", "/models", "/models/triage"):
@@ -90,6 +109,15 @@ def questions(service, dataset_id, jobs):
     for path in ("/models/risk/traffic", "/models/risk/versions/1", f"/trees/{risk['tree_id']}"):
         yield "GET", path, None
     yield "POST", f"/trees/{risk['tree_id']}/predict", records
+    for path in ("/keys", "/events"):
+        yield "GET", path, None
+    for name, example in QUANTITIES.items():
+        model = get(service, f"/models/{name}")
+        for path in ("frontier", "alternatives"):
+            yield "GET", f"/jobs/{model['job_id']}/{path}", None
+        for path in ("versions/1", "decisions"):
+            yield "GET", f"/models/{name}/{path}", None
+        yield "POST", f"/trees/{model['tree_id']}/predict", {"records": example.records[:6]}
     for job in jobs:
         yield "GET", f"/jobs/{job['id']}/trees?limit=1000", None
         yield "GET", f"/jobs/{job['id']}/frontier?exclude_features=dose&min_recall=ill:0.3", None
@@ -101,9 +129,9 @@ def questions(service, dataset_id, jobs):
         yield "POST", f"/trees/{job['recommended_tree_id']}/evaluate", every_row
 
 
-def main():
+def record_database():
     with tempfile.TemporaryDirectory() as scratch:
-        with Service(Path(scratch)) as service:
+        with Service(Path(scratch), KEYS) as service:
             answers = [
                 [
                     method,
@@ -117,10 +145,37 @@ def main():
             database.executescript("DELETE FROM workers; UPDATE jobs SET worker = 'worker'")
             database.execute("VACUUM INTO ?", [f"{scratch}/copy"])
         stored = Path(scratch, "copy").read_bytes()
-    for suffix, content in (("sqlite", stored), ("json", json.dumps(answers).encode())):
-        with (FOLDER / f"{__version__}.{suffix}.gz").open("xb") as file:
-            file.write(gzip.compress(content, mtime=0))
+    keep("sqlite.gz", stored)
+    keep("json.gz", json.dumps(answers).encode())
+
+
+def record_pickles():
+    """The classifier's is `VERSION.pickle`, and the others' `VERSION.OUTCOME.pickle`."""
+    small = {"iterations": 15, "max_leaves": 4}
+    people = patients(200)
+    is_ill = ["well" if person.pop("outcome") == "well" else "ill" for person in people]
+    fitted = {"pickle": (MCTreeClassifier(**small).fit(people, is_ill), people)}
+    for name, example in QUANTITIES.items():
+        frame, y = example.frame, example.frame[example.target]
+        if name == "time":
+            model, y = MCTreeSurvival(**small), frame[["status", example.target]]
+            model.fit(frame[example.features], y.assign(status=y["status"] == 2))
+        else:
+            model = MCTreeRegressor(exposure_column=example.options.get("exposure_column"), **small)
+            model.fit(frame.drop(columns=example.target), y)
+        records = [{name: r[name] for name in example.features} for r in example.records]
+        fitted[f"{name}.pickle"] = model, records
+    for suffix, (model, records) in fitted.items():
+        answers = list(zip(records[:20], model.explain(records[:20]), strict=True))
+        keep(suffix, pickle.dumps(model))
+        keep(f"{suffix}.json.gz", json.dumps(answers).encode())
+
+
+def keep(suffix, content):
+    with (FOLDER / f"{__version__}.{suffix}").open("xb") as file:
+        file.write(gzip.compress(content, mtime=0) if suffix.endswith(".gz") else content)
 
 
 if __name__ == "__main__":
-    main()
+    record_database()
+    record_pickles()

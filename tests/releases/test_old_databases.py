@@ -10,13 +10,13 @@ import sqlalchemy as sa
 
 from mctree.store import Database
 from mctree_migrations import migrate
-from tests.releases.record import FOLDER
+from tests.releases.record import FOLDER, KEYS
 from tests.support.calls import get, post
 from tests.support.jobs import largest_tree, train
 from tests.support.processes import Service
 
 RELEASES = sorted(path.name.removesuffix(".sqlite.gz") for path in FOLDER.glob("*.sqlite.gz"))
-MAY_BE_REWORDED = {"text", "message"}
+MAY_BE_REWORDED = {"text", "message", "claim", "gaps_note"}
 # The places where an answer has changed on purpose. CHANGELOG.md tells users of each.
 CHANGED = re.compile(
     r"""
@@ -119,7 +119,7 @@ def test_a_releases_database_opens_whole(request, tmp_path, release, backend):
     if backend == "postgres":
         copy_into_postgres(url, url := request.getfixturevalue("postgres_url"))
     answers = json.loads(gzip.decompress((FOLDER / f"{release}.json.gz").read_bytes()))
-    with Service(tmp_path, {"MCTREE_DATABASE_URL": url}) as service:
+    with Service(tmp_path, {"MCTREE_DATABASE_URL": url, **KEYS}) as service:
         for method, path, body, answer in answers:
             whole = {"include_training_rows": True} if path.endswith("/evaluate") else {}
             reply = service.client.request(method, path, json=body and body | whole)
@@ -128,6 +128,8 @@ def test_a_releases_database_opens_whole(request, tmp_path, release, backend):
         for version in get(service, "/models/triage")["versions"]:
             assert_has_todays_evidence(service, version)
         for job in get(service, "/jobs")["items"]:
+            if job["outcome"] != "class":
+                continue  # only jobs of classes have been migrated
             assert_shows_what_it_used(job)
             assert_keeps_its_rows(service, job)
             by_row = {"group_column": job["options"]["group_column"] or False}

@@ -1,7 +1,7 @@
-"""A classifier that any release pickled opens whole, and answers as it did.
+"""An estimator that any release pickled opens whole, and answers as it did.
 
-Each release wrote its own pickle, from the synthetic patients. The answers beside them are those
-of release 0.2.0. Never write either again.
+Each release wrote its own pickles, from synthetic rows. The answers for 0.1.0's are those of
+release 0.2.0. Never write either again.
 """
 
 import gzip
@@ -19,13 +19,18 @@ def opened(release):
     return pickle.loads((FOLDER / f"{release}.pickle").read_bytes())
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_a_releases_pickle_gives_the_same_labels_probabilities_and_paths(release):
-    stored = json.loads(gzip.decompress((FOLDER / f"{release}.pickle.json.gz").read_bytes()))
+@pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.pickle")))
+def test_a_releases_pickle_gives_the_same_answers_and_paths(name):
+    stored = json.loads(gzip.decompress((FOLDER / f"{name}.pickle.json.gz").read_bytes()))
     records, answers = map(list, zip(*stored, strict=True))
-    model = opened(release)
+    model = opened(name)
     for generation in model, pickle.loads(pickle.dumps(model)):
-        assert_still_says(answers, generation.explain(records), release)
+        assert_still_says(answers, generation.explain(records), name)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_releases_classifier_has_all_that_a_new_one_has(release):
+    model = opened(release)
     assert model.with_leaves(2).n_leaves_ == 2 < model.n_leaves_
     assert 0.5 < model.frontier_[-1]["metrics"]["train"]["auc"] <= 1
     assert release in model.report()
