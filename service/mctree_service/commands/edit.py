@@ -151,7 +151,7 @@ def _show_cut_off(tree: Json) -> None:
     risk = f"{tree['target']} = {class_name(tree['positive_class'])}"
     show(f"\nThe cut-off is a risk of {tree['threshold']:.4g} that {risk}.")
     flagged = [leaf for leaf in tree["risk_table"] if leaf["probability"] >= tree["threshold"]]
-    safest = min(flagged, key=lambda leaf: leaf["probability"], default={})
+    safest: Json = min(flagged, key=lambda leaf: leaf["probability"], default={})
     for part, rows in ("train", "training"), ("test", "test"):
         if (below := safest.get(part)) and below["rate_below"] is not None:
             share, rate = below["share_below"], below["rate_below"]
