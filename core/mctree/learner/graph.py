@@ -189,10 +189,10 @@ def answers(table: BinnedTable, rows: Ints, test: Record) -> Flags:
     feature, op, threshold, members, gaps_yes, _ = test.item()
     if op == AMONG:
         by_bin = np.unpackbits(members.astype("<i8").view(np.uint8), bitorder="little")
-        return np.asarray(by_bin.view(np.bool_)[table.bins[:, feature][rows]])
+        return by_bin.view(np.bool_)[table.bins[:, feature][rows]]
     values: Floats = table.values[feature][rows]
     if op == BELOW:
-        return ~(values >= threshold) if gaps_yes else values < threshold
+        return np.asarray(~(values >= threshold) if gaps_yes else values < threshold)
     return np.isnan(values)
 
 
