@@ -29,7 +29,7 @@ def mix_classmates(examples: Examples, n_made_rows: int, rng: np.random.Generato
         return np.asarray(bases[first + (rng.random(n_made_rows) * size).astype(np.int64)])
 
     blended = np.array([bases, *(draw_mates() for _ in range(_N_MATES))])
-    shares = rng.normal(scale=math.sqrt(tuning.mates_variance / _N_MATES), size=blended.shape)
+    shares = np.asarray(rng.normal(0, math.sqrt(tuning.mates_variance / _N_MATES), blended.shape))
     shares[0] = math.sqrt(1 - tuning.mates_variance)
     sources = np.empty((examples.features[-1] + 1, n_made_rows), np.int64)
     for feature, givers in enumerate(sources):

@@ -34,7 +34,7 @@ class Examples(NamedTuple):
         """The rows in their order, each filling as many of the places as it weighs."""
         ends = np.cumsum(self.targets.weights[rows])
         marks = (np.arange(n_places) + rng.random()) * ends[-1] / n_places
-        return rows[np.searchsorted(ends[:-1], marks)]
+        return np.asarray(rows[np.searchsorted(ends[:-1], marks)])
 
 
 def count_inputs(table: BinnedTable) -> int:
