@@ -169,7 +169,10 @@ def test_a_trainer_changes_only_what_it_made_and_deletions_are_recorded(locked, 
     tree = ask(other, "POST", f"{job_path}/trees", parent_id=job["recommended_tree_id"]).json()
     assert job["created_by"] == get(locked, dataset_path)["created_by"] == maker["name"]
 
-    refused(ask(other, "POST", f"{job_path}/cancel"), 403, maker["name"])
+    for action in ("cancel", "cross-validation", "cross-validation/cancel"):
+        refused(ask(other, "POST", f"{job_path}/{action}"), 403, maker["name"])
+    assert ask(maker, "POST", f"{job_path}/cross-validation", folds=2).status_code == 202
+    assert ask(maker, "POST", f"{job_path}/cross-validation/cancel").status_code != 403
     for path in (job_path, dataset_path):
         refused(ask(other, "PATCH", path, name="mine"), 403, maker["name"])
         refused(ask(other, "DELETE", path), 403, maker["name"])

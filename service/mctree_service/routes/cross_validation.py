@@ -9,6 +9,7 @@ from mctree.evidence.stability import with_text
 from mctree.store.records import CrossValidation
 from mctree.validation import StrictModel
 from mctree_service import shapes
+from mctree_service.http.access import require_own
 from mctree_service.http.bodies import json_object
 from mctree_service.http.operations import API, Routes
 from mctree_service.http.replies import reply, timestamp
@@ -38,10 +39,11 @@ def cross_validate(job_id: str) -> Response:
     """Repeat a job on folds of its training rows.
 
     Any worker may take a fold. While they are under way, asking again changes nothing, and
-    asking for other folds is a 409.
+    asking for other folds is a 409. A key with the role train may ask only of its own jobs.
     """
     store = parts().store
     job = store.jobs.get(job_id)
+    require_own(job.created_by, f"Job {job_id}")  # new folds replace the figures in its reports
     asked = CrossValidationRequest.parse(json_object(optional=True), strict=True)
     if job.status != "succeeded":
         raise Conflict(
@@ -73,7 +75,9 @@ def get_cross_validation(job_id: str) -> Response:
 @routes.add("POST", f"{_PATH}/cancel", access="train", reply=shapes.CrossValidationJson)
 def cancel_cross_validation(job_id: str) -> Response:
     """Stop a job's cross-validation."""
-    return reply(shown(parts().store.cross_validations.cancel(job_id)))
+    store = parts().store
+    require_own(store.jobs.get(job_id).created_by, f"Job {job_id}")
+    return reply(shown(store.cross_validations.cancel(job_id)))
 
 
 def shown(found: CrossValidation) -> shapes.CrossValidationJson:

@@ -26,6 +26,8 @@ const NUMBERS = {
 };
 
 const routeOf = (job) => path`/jobs/${job.id}/cross-validation`;
+// New folds replace the figures in a job's reports, so it takes the same right as deleting it.
+const mayValidate = (job) => may("delete", job);
 
 /** Follows the latest one. A quick job that has had none gets one, once in this tab. */
 export function useCrossValidation(job) {
@@ -36,7 +38,7 @@ export function useCrossValidation(job) {
     const { cross_validation } = job.cross_validation ? job : await get(path`/jobs/${job.id}`);
     if (cross_validation) return get(routeOf(job));
     const [{ wasTried }] = tabState(`folds:${job.id}`);
-    if (wasTried || !may("train") || secondsTaken(job) >= QUICK_JOB_S) return { status: null };
+    if (wasTried || !mayValidate(job) || secondsTaken(job) >= QUICK_JOB_S) return { status: null };
     keep({ wasTried: true });
     return post(routeOf(job), {});
   }
@@ -59,10 +61,10 @@ export function CrossValidationStatus({ job, loading: { value: run, error, reloa
       <div class="row aside">
         <span role="status">Cross-validating: ${run.n_done} of ${total} folds done</span>
         <${ProgressBar} label="Cross-validation" fraction=${run.n_done / total} />
-        ${may("train") && stop}
+        ${mayValidate(job) && stop}
       </div>`;
   }
-  if (!may("train")) return null;
+  if (!mayValidate(job)) return null;
   return html`
     ${run.error && html`<${Notice} tone="failure">The cross-validation failed. ${inPageWords(run.error)}<//>`}
     <div class="spread aside">
@@ -134,5 +136,5 @@ export function Stability({ job, run, loading: { value: latest, reload } }) {
     <p>Each of ${run.folds * run.repeats} folds recommended a tree. ${text}</p>
     <${Table} label="Stability" columns=${columns} items=${features} tall />
     <${Hint}>${run.note}<//>
-    ${may("train") && !isUnderway(latest) && html`<${Again} job=${job} run=${run} reload=${reload} />`}`;
+    ${mayValidate(job) && !isUnderway(latest) && html`<${Again} job=${job} run=${run} reload=${reload} />`}`;
 }
