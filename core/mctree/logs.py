@@ -4,7 +4,6 @@ import json
 import logging
 import sys
 import traceback
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -57,9 +56,11 @@ class _Writer:
     takes_json_info = False
 
     def info(self, line: str) -> None:
-        with suppress(OSError):
+        try:  # quicker than `suppress`, and every prediction writes a line
             sys.stderr.write(f"{line}\n")
             sys.stderr.flush()
+        except OSError:
+            pass
 
     debug = warning = error = exception = critical = info
 

@@ -53,9 +53,10 @@ class Observation:
             "ms": int(elapsed * 100_000) / 100,
             **arguments,
             **self.model,
-            **({"key": self.key} if self.key else {}),
             "event": "request",
         }
+        if self.key:
+            event["key"] = self.key
         event.pop("key_name", None)  # someone may give a key's secret in place of its name
         if self._method == "GET" and status < 400:  # polls and probes would drown the rest
             log.debug(**event)

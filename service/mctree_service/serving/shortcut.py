@@ -6,7 +6,7 @@ never passed on.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any
 from wsgiref.types import WSGIEnvironment
 
@@ -66,7 +66,8 @@ async def answer_quickly(
 
 def _predict(tree: LoadedTree, body: Any, parts: Wiring, observation: Observation) -> _Prepared:
     records, options = handler.read_request(body)
-    if not _is_quick(tree, len(records), set().union(*records), options):
+    names = records[0].keys() if len(records) == 1 else set().union(*records)
+    if not _is_quick(tree, len(records), names, options):
         return None
     bound = tree.binder.records(records, parts.settings, **options.for_binder())
     batch = handler.Batch(tree, bound, options, parts, observation)
@@ -82,13 +83,12 @@ def _infer(tree: LoadedTree, body: Any, parts: Wiring, observation: Observation)
 
 
 def _is_quick(
-    tree: LoadedTree, n_rows: int, names: set[str], options: handler.PredictOptions
+    tree: LoadedTree, n_rows: int, names: Set[str], options: handler.PredictOptions
 ) -> bool:
-    return (
-        n_rows <= _MOST_ROWS
-        and not (options.counterfactuals or options.trial)
-        and len(names - tree.binder.names) * (tree.n_tested or 1) <= _MOST_NAMES_COMPARED
-    )
+    if n_rows > _MOST_ROWS or options.counterfactuals or options.trial:
+        return False
+    known = tree.binder.names
+    return names <= known or len(names - known) * (tree.n_tested or 1) <= _MOST_NAMES_COMPARED
 
 
 _ANSWERS: dict[Any, Callable[[LoadedTree, Any, Wiring, Observation], _Prepared]] = {
