@@ -23,7 +23,7 @@ from mctree_service.wiring import parts
 _NO_ROWS = np.empty(0, np.intp)
 
 
-class Content(NamedTuple):
+class RowsDigest(NamedTuple):
     """Datasets that agree in this have the same rows."""
 
     sha256: str
@@ -43,23 +43,23 @@ class Subject(NamedTuple):
     tree: Tree
     schema: Schema
     job: Job | None  # a version outlives its job
-    trained_on: Content
+    trained_on: RowsDigest
 
     @classmethod
     def of_tree(cls, stored: StoredTree) -> Self:
         job = stored.job
-        return cls(stored.tree, stored.schema, job, Content.of_dataset(job.dataset_id))
+        return cls(stored.tree, stored.schema, job, RowsDigest.of_dataset(job.dataset_id))
 
     @classmethod
     def of_version(cls, version: WholeVersion) -> Self:
         overrides = version.content.get("history", {}).get("dataset_overrides", {})
-        content = Content.of(version.content["dataset_sha256"], overrides)
+        content = RowsDigest.of(version.content["dataset_sha256"], overrides)
         return cls(*open_version(version), job_of(version), content)
 
 
 def unlearned_rows(subject: Subject, source: JobSource, cases: Indexes) -> Indexes:
     """Rows of the source that are new to the tree. They may go beyond the `cases` asked about."""
-    job, is_same = subject.job, Content.of_dataset(source.dataset_id) == subject.trained_on
+    job, is_same = subject.job, RowsDigest.of_dataset(source.dataset_id) == subject.trained_on
     if job is None:
         return _NO_ROWS if is_same else cases
     table, split = stored_table(job.dataset_id), parts().store.jobs.settled(job).split

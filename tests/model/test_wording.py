@@ -1,4 +1,4 @@
-"""The very words of figures, lists and cautions."""
+"""The very words of figures, lists and warnings."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from mctree.model.tree import SplitTest, Sums, Tree, TreeNode
 from tests.model.trees import LOANS, code, stump, with_features
 
 
-def cautions(tree, schema=LOANS):
+def warnings_of(tree, schema=LOANS):
     return {found["code"]: found["message"] for found in describe_tree(tree, schema)["warnings"]}
 
 
@@ -60,7 +60,7 @@ def test_a_count_of_one_is_singular():
     ],
 )
 def test_small_leaves_are_named_up_to_a_point(n_leaves, named):
-    assert f"rows reach {named}, so" in cautions(chain(n_leaves))["small_leaf"]
+    assert f"rows reach {named}, so" in warnings_of(chain(n_leaves))["small_leaf"]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_small_leaves_are_named_up_to_a_point(n_leaves, named):
     [(3, "log_loss", True), (1, "log_loss", False), (3, "accuracy", False)],
 )
 def test_a_tree_of_one_label_is_said_to_rank_only_if_it_was_grown_to(n_leaves, objective, ranks):
-    message = cautions(chain(n_leaves), replace(LOANS, objective=objective))["one_label"]
+    message = warnings_of(chain(n_leaves), replace(LOANS, objective=objective))["one_label"]
     assert ("still rank" in message) == ranks
 
 

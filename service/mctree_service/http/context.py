@@ -1,4 +1,4 @@
-"""What the HTTP helpers need of the application that they serve."""
+"""What the HTTP layer needs of the application that it serves."""
 
 from flask import Flask, current_app
 

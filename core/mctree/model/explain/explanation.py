@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from mctree import messages
 from mctree.model.explain import plain, wording
 from mctree.model.explain.conditions import Condition, merged_conditions, rule_text, seen_on
-from mctree.model.explain.reasons import Reason
+from mctree.model.explain.reasons import PathReason
 from mctree.model.explain.spelling import Fact, Speller, Unseen
 from mctree.model.outcomes.answers import Answers
 from mctree.model.schema import Feature
@@ -151,7 +151,7 @@ class LeafExplainer:
             self._reasons[toward] = self._worded(self._answers.reasons(self._path, toward))
         return self._reasons[toward]
 
-    def _worded(self, found: Mapping[int, Reason]) -> list[_Reason]:
+    def _worded(self, found: Mapping[int, PathReason]) -> list[_Reason]:
         worded = []
         for index, reason in found.items():
             feature, remarks = self._schema.features[index], self._clause_remarks(index, reason)
@@ -161,7 +161,7 @@ class LeafExplainer:
             worded.append((self._places[index], {**fields, **figures}, own))
         return worded
 
-    def _clause_remarks(self, index: int, reason: Reason | None) -> _Remarks:
+    def _clause_remarks(self, index: int, reason: PathReason | None) -> _Remarks:
         """A reason on a scale states only the bounds that speak for it."""
         condition = self._conditions[index]
         feature = condition.feature
@@ -172,7 +172,7 @@ class LeafExplainer:
         return remarks.adding(reason.effect) if reason and reason.effect else remarks
 
 
-def _n_in_favour(reasons: Mapping[int, Reason]) -> int:
+def _n_in_favour(reasons: Mapping[int, PathReason]) -> int:
     return sum(reason.is_in_favour for reason in reasons.values())
 
 

@@ -10,7 +10,7 @@ from mctree.model.tree import Step
 REASON_NAMES = ("reason_1", "reason_2", "reason_3", "reason_4")  # of columns of codes
 
 
-class Reason(NamedTuple):
+class PathReason(NamedTuple):
     """What one feature does on a path."""
 
     contribution: float

@@ -25,16 +25,16 @@ class Leaf(NodeFields):
     id: int
 
 
-class Split(NodeFields):
+class SplitNode(NodeFields):
     id: int
     test: Question
-    yes: "Split | Leaf"
-    no: "Split | Leaf"
+    yes: "SplitNode | Leaf"
+    no: "SplitNode | Leaf"
 
 
 class Nodes(TypedDict):
     format: int
-    root: Split | Leaf
+    root: SplitNode | Leaf
 
 
 class ConditionJson(Operands):
@@ -72,13 +72,13 @@ class TreeColumn(TypedDict):
 
 def tree_json(tree: Tree, schema: Schema) -> Nodes:
     answers = schema.outcome.answers(tree, schema)
-    described: dict[int, Split | Leaf] = {}
+    described: dict[int, SplitNode | Leaf] = {}
     for node_id, node in reversed(list(enumerate(tree.nodes))):  # children come after their parent
         if node.test is None:
             leaf: Leaf = {"id": node_id, **answers.node(node_id)}
             described[node_id] = leaf
         else:
-            split: Split = {
+            split: SplitNode = {
                 "id": node_id,
                 "test": _question(node.test, schema),
                 **answers.node(node_id),

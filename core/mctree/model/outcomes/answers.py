@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from mctree.errors import Invalid
 from mctree.model.arrays import Floats, Indexes
-from mctree.model.explain.reasons import REASON_NAMES, Reason
+from mctree.model.explain.reasons import REASON_NAMES, PathReason
 from mctree.model.rows import Label, Rows
 from mctree.model.schema import Schema
 from mctree.model.tree import Step, Tree
@@ -129,7 +129,7 @@ class Answers(ABC):
         raise self.needs_classes(option)
 
     @abstractmethod
-    def reasons(self, path: Sequence[Step], toward: int | None) -> dict[int, Reason]:
+    def reasons(self, path: Sequence[Step], toward: int | None) -> dict[int, PathReason]:
         """By feature, strongest first. They argue for the class `toward`, or for the leaf."""
 
     @property

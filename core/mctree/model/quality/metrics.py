@@ -267,23 +267,23 @@ def as_scores(kind: OutcomeKind, values: Mapping[str, Floats | float]) -> Scores
     return cast(Scores, {name: defined(values.get(name, math.nan)) for name in names})
 
 
-class Aim(NamedTuple):
+class ObjectiveFacts(NamedTuple):
     title: str
     metric: str  # the one that the objective optimises
     companions: tuple[str, ...] = ()  # those to read beside it
     charted: str | None = None  # one that is easier to read across trees, if any
 
 
-OBJECTIVES: dict[Objective, Aim] = {
-    "f1_macro": Aim("Macro F1", "f1_macro"),
-    "accuracy": Aim("Accuracy", "accuracy"),
-    "balanced_accuracy": Aim("Balanced accuracy", "balanced_accuracy"),
-    "log_loss": Aim("Log loss", "log_loss", ("auc",), charted="auc"),
-    "cost": Aim("Error cost", "error_cost"),
-    "specificity": Aim("Specificity at a least recall", "specificity", ("recall",)),
-    "squared_error": Aim("Squared error", "r2", ("rmse",)),
-    "poisson": Aim("Poisson deviance", "d2", ("actual_over_expected",)),
-    "hazard": Aim("Hazard", "concordance", ("brier",)),
+OBJECTIVES: dict[Objective, ObjectiveFacts] = {
+    "f1_macro": ObjectiveFacts("Macro F1", "f1_macro"),
+    "accuracy": ObjectiveFacts("Accuracy", "accuracy"),
+    "balanced_accuracy": ObjectiveFacts("Balanced accuracy", "balanced_accuracy"),
+    "log_loss": ObjectiveFacts("Log loss", "log_loss", ("auc",), charted="auc"),
+    "cost": ObjectiveFacts("Error cost", "error_cost"),
+    "specificity": ObjectiveFacts("Specificity at a least recall", "specificity", ("recall",)),
+    "squared_error": ObjectiveFacts("Squared error", "r2", ("rmse",)),
+    "poisson": ObjectiveFacts("Poisson deviance", "d2", ("actual_over_expected",)),
+    "hazard": ObjectiveFacts("Hazard", "concordance", ("brier",)),
 }
 
 

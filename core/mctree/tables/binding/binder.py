@@ -260,7 +260,7 @@ class Binder:
             [] if options.utc_offset is None else [(options.utc_offset,)] * len(sheet.names),
         )
         present = {i: c for i, c in coders.items() if i in self._tested or c.feature.name in found}
-        rows, strays, restyled = code_columns(self._extended, present, source, found)
+        rows, strays, style_warnings = code_columns(self._extended, present, source, found)
         for name, _, finding in strays:
             raise Invalid(f"{finding}. Correct them, or name them in missing_values.", field=name)
         if sheet.encoding and not options.encoding:
@@ -277,7 +277,7 @@ class Binder:
             )
             notices.append(notice("absent_columns", message, absent[0]))
         warnings = dict.fromkeys(range(sheet.n_rows), unknown) if unknown else {}
-        for warning, affected in (restyled[index] for index in restyled if index in self._tested):
+        for warning, affected in (style_warnings[i] for i in style_warnings if i in self._tested):
             notices.append(warning)
             warnings |= {row: [*warnings.get(row, ()), warning] for row in affected.tolist()}
         if notices:

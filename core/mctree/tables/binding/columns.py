@@ -67,7 +67,7 @@ class Strays(NamedTuple):
 class Columns(NamedTuple):
     rows: Rows
     strays: list[Strays]
-    restyled: dict[int, tuple[Notice, Indexes]]  # by feature: a warning, and the rows it bears on
+    style_warnings: dict[int, tuple[Notice, Indexes]]  # by feature, each with the rows it concerns
 
 
 def match_columns(names: Sequence[str], known: Collection[str]) -> dict[str, int]:
@@ -94,7 +94,7 @@ def code_columns(
     """Only the features of `coders`. The others stay zero, which takes no memory."""
     values = np.zeros((len(schema.features), source.n_rows))
     unseen: dict[int, Unseen] = defaultdict(dict)
-    strays, restyled = [], dict[int, tuple[Notice, Indexes]]()
+    strays, style_warnings = [], dict[int, tuple[Notice, Indexes]]()
     for index, coder in coders.items():
         name, kind = coder.feature.name, coder.feature.kind
         if name not in found:
@@ -109,7 +109,7 @@ def code_columns(
         values[index] = cells.spread(coded.values)
         if coded.warning:
             affected = () if coded.affected is None else cells.spread(coded.affected)
-            restyled[index] = coded.warning, np.flatnonzero(affected)
+            style_warnings[index] = coded.warning, np.flatnonzero(affected)
         if coded.unreadable.any():
             first = cells.texts_of(np.flatnonzero(coded.unreadable)[:1])[0]
             if coder.lacks_zone(first):
@@ -123,7 +123,7 @@ def code_columns(
             examples = strays_of(cells, coded.unreadable, source.places)
             finding = f"Column {quote(name)} held {NOUNS[kind]}s in training, but has {examples}"
             strays.append(Strays(name, share, finding))
-    return Columns(Rows(values, unseen=unseen_spellings(unseen)), strays, restyled)
+    return Columns(Rows(values, unseen=unseen_spellings(unseen)), strays, style_warnings)
 
 
 def read_measurements(

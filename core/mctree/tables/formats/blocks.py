@@ -146,7 +146,7 @@ def _parse(
         at = np.array([row.number - 1 for row in ragged])
         widths[at] = [row.actual_columns for row in ragged]
         width = max(len(types), int(widths.max()))
-        guard.check(n_rows, width - 1, with_margins=True)  # a last cell may be empty
+        guard.check(n_rows, width - 1, with_titles=True)  # a last cell may be empty
         padded = "".join(
             f"{r.text}{dialect.delimiter * (width - r.actual_columns)}\n" for r in ragged
         )

@@ -62,7 +62,7 @@ def _inspect_member(stream: IO[bytes], guard: Allowance) -> int:
             letters, digits = (set(part) for part in zip(*cells, strict=True))
             n_rows = max(n_rows, *(int(number[:12]) for number in digits))
             n_columns = max(n_columns, *map(_column_number, letters))
-            guard.check(n_rows, n_columns, with_margins=True)
+            guard.check(n_rows, n_columns, with_titles=True)
         tail = chunk[-500:]
     return size
 
@@ -81,21 +81,21 @@ def _inspect_xls(file: BinaryIO, guard: Allowance) -> None:
             "Save the table as xlsx or CSV."
         )
     records, at = container.openstream(name).read(), 0
-    extents = [(0, 0)]
+    sheet_sizes = [(0, 0)]
     while at + 16 <= len(records):
         kind, length, row, column = struct.unpack_from("<4H", records, at)
         if kind == _XLS_SHEET:
-            extents.append((0, 0))
+            sheet_sizes.append((0, 0))
         elif kind == _XLS_DIMENSIONS and length == 14:  # the parser reserves room for them
             _, rows, _, columns = struct.unpack_from("<2I2H", records, at + 4)
             guard.check_cells(rows * columns)
         elif kind in _XLS_CELLS:
             column += (length - 12) // 6 * (kind == _XLS_RUN)
-            extents[-1] = max(extents[-1][0], row + 1), max(extents[-1][1], column + 1)
+            sheet_sizes[-1] = max(sheet_sizes[-1][0], row + 1), max(sheet_sizes[-1][1], column + 1)
         at += 4 + length
-    for rows, columns in extents:
-        guard.check(rows, columns, with_margins=True)
-    guard.check_cells(sum(rows * columns for rows, columns in extents))
+    for rows, columns in sheet_sizes:
+        guard.check(rows, columns, with_titles=True)
+    guard.check_cells(sum(rows * columns for rows, columns in sheet_sizes))
 
 
 class _OdsInspector:
@@ -129,7 +129,7 @@ class _OdsInspector:
             self._copies = repeats * (self._next_row - self._row)
             if any(name.startswith(("office:", "table:formula")) for name in given):
                 self._width = max(self._width, self._column)
-                self._guard.check(self._next_row, self._width, with_margins=True)
+                self._guard.check(self._next_row, self._width, with_titles=True)
                 self._n_cells = self._n_cells_before + self._next_row * self._width
                 self._guard.check_cells(self._n_cells)
                 self._add_text(len(given.get("office:string-value", "")))

@@ -51,7 +51,7 @@ class Delimited:
         width, n_rows = len(self.header.names), 0
         self._guard.check(0, width)
         for n_more in count_rows(self._below_header(), self.dialect, self._guard, self._n_above):
-            self._guard.check(n_rows := n_rows + n_more, width, with_margins=True)
+            self._guard.check(n_rows := n_rows + n_more, width, with_titles=True)
         return n_rows
 
     def read(self) -> Sheet:
@@ -74,7 +74,7 @@ class Delimited:
         short: list[int] = []
         long: dict[int, int] = {}
         for block in blocks:
-            self._guard.check(n_rows := n_rows + len(block.lines), width, with_margins=True)
+            self._guard.check(n_rows := n_rows + len(block.lines), width, with_titles=True)
             for column, piece in zip(pieces, block.columns, strict=False):
                 column.append(piece)
             lines.append(block.lines)

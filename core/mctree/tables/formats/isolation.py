@@ -37,8 +37,8 @@ _HELPER = [sys.executable, "-Pc", f"from {__name__} import serve; serve()"]
 class Allowance(SizeGuard):
     """Also the parser's time and memory, which grow with the size that its file declares."""
 
-    def check(self, n_rows: int, n_columns: int, *, with_margins: bool = False) -> None:
-        super().check(n_rows, n_columns, with_margins=with_margins)
+    def check(self, n_rows: int, n_columns: int, *, with_titles: bool = False) -> None:
+        super().check(n_rows, n_columns, with_titles=with_titles)
         self.grant(n_rows * n_columns * _BYTES_A_CELL)
 
     def check_cells(self, n_cells: int) -> None:

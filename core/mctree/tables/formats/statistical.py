@@ -38,7 +38,7 @@ def read_statistical(
     row_bytes, width = max(1, sum(about.variable_storage_width.values())), about.number_columns
     # A file that gives no count of its rows has about as many as fit it.
     n_rows = about.number_rows or file.seek(0, 2) // row_bytes
-    guard.check(n_rows, width, with_margins=not about.number_rows)
+    guard.check(n_rows, width, with_titles=not about.number_rows)
     guard.expect(n_rows * row_bytes)
     guard.grant(0 if about.number_rows else width * _UNCOUNTED_BYTES)
     parts: dict[str, list[pa.Array]] = {name: [] for name in about.column_names}

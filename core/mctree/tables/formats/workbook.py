@@ -30,7 +30,7 @@ def read_workbook(
     unreported = inspect_workbook(file, guard)
     file.seek(0)
     worksheet, warnings = _choose(CalamineWorkbook.from_filelike(file), options.sheet, known)
-    guard.check(worksheet.height, worksheet.width, with_margins=True)
+    guard.check(worksheet.height, worksheet.width, with_titles=True)
     merged = sorted(worksheet.merged_cell_ranges or unreported.get(worksheet.name, []))
     head = itertools.islice(_rows(worksheet, merged), HEAD_ROWS + (options.header_row or 0))
     spelled = [Row(number, [spell(value)[0] for value in values]) for number, values in head]

@@ -14,7 +14,7 @@ from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells
 from mctree.tables.values.spelling import tidy
 
-_MARGIN_ROWS = 2000  # more than titles and footers can take up
+_TITLE_ROWS = 2000  # more than titles and footers can take up
 _QUICK_CELLS = 10_000_000  # so many are read in a second or two
 
 
@@ -25,10 +25,10 @@ class SizeGuard:
     limits: Limits
     row_limit: str = "max_rows"  # max_records for a file of rows to predict
 
-    def check(self, n_rows: int, n_columns: int, *, with_margins: bool = False) -> None:
-        """A count `with_margins` may include titles and footers. A small table is read to see."""
-        if with_margins and n_rows * n_columns <= _QUICK_CELLS:
-            n_rows -= _MARGIN_ROWS
+    def check(self, n_rows: int, n_columns: int, *, with_titles: bool = False) -> None:
+        """`with_titles`: the count may include titles and footers. A small table is read to see."""
+        if with_titles and n_rows * n_columns <= _QUICK_CELLS:
+            n_rows -= _TITLE_ROWS
         if n_columns > self.limits.max_columns:
             raise over_limit(self.limits, "max_columns", "The table has too many columns")
         if n_rows > getattr(self.limits, self.row_limit):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from mctree.model.explain.reasons import Reason
+from mctree.model.explain.reasons import PathReason
 from mctree.model.outcomes.answers import Aim, Answers, NodeFields, Output, RuleFields
 from mctree.model.outcomes.classes import sentences
 from mctree.model.outcomes.classes.access import classes_of
@@ -78,7 +78,7 @@ class ClassAnswers(Answers):
     def class_index(self, label: Label, option: str) -> int:
         return self._classes.index(label, option)
 
-    def reasons(self, path: Sequence[Step], toward: int | None) -> dict[int, Reason]:
+    def reasons(self, path: Sequence[Step], toward: int | None) -> dict[int, PathReason]:
         if not path:
             return {}
         label = self.tree.nodes[path[-1].child].label

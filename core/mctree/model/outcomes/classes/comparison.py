@@ -9,7 +9,7 @@ import numpy as np
 from mctree.messages import refused
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.outcomes.classes.formulas import Predictions
+from mctree.model.outcomes.classes.formulas import LeafPredictions
 from mctree.model.outcomes.classes.intervals import event_rates
 from mctree.model.outcomes.classes.recall_floor import Recall, held_to_floor
 from mctree.model.outcomes.scorer import Scorer
@@ -30,7 +30,11 @@ from mctree.model.schema import Schema
 
 
 def compare(
-    ours: Predictions, schema: Schema, rival: Scorer, rows: Rows, reached: tuple[Indexes, Indexes]
+    ours: LeafPredictions,
+    schema: Schema,
+    rival: Scorer,
+    rows: Rows,
+    reached: tuple[Indexes, Indexes],
 ) -> tuple[Differences, Verdict]:
     """This tree less its rival, both judged by this tree's positive class and error costs."""
     both = ours, _judged_like(ours, schema, rival)
@@ -52,7 +56,7 @@ def compare(
 
 
 def _differences(
-    sample: Sample, leaves: Indexes, both: tuple[Predictions, Predictions]
+    sample: Sample, leaves: Indexes, both: tuple[LeafPredictions, LeafPredictions]
 ) -> Differences:
     sizes = [len(predicted.labels) for predicted in both]
     labels = [predicted.labels[leaf] for predicted, leaf in zip(both, leaves, strict=True)]
@@ -69,7 +73,7 @@ def _differences(
     return differences(scored(0), scored(1))
 
 
-def _floor(ours: Predictions, schema: Schema, rival: Scorer) -> float | None:
+def _floor(ours: LeafPredictions, schema: Schema, rival: Scorer) -> float | None:
     """This tree's floor on recall, or else the rival's if that is for the same event."""
     classes = classes_of(schema)
     event = classes_of(rival.schema).positive_class
@@ -81,7 +85,7 @@ def _floor(ours: Predictions, schema: Schema, rival: Scorer) -> float | None:
     return classes_of(rival.schema).min_recall if is_same else None
 
 
-def _judged_like(ours: Predictions, schema: Schema, rival: Scorer) -> Predictions:
+def _judged_like(ours: LeafPredictions, schema: Schema, rival: Scorer) -> LeafPredictions:
     """The rival's predictions, with its classes in this tree's order."""
     keys, its_keys = (
         [label_key(label) for label in classes_of(s).labels] for s in (schema, rival.schema)
@@ -90,14 +94,14 @@ def _judged_like(ours: Predictions, schema: Schema, rival: Scorer) -> Prediction
         odd = min(set(keys) ^ set(its_keys))
         finding = f"The trees have different classes: only one of them knows {odd!r}."
         raise refused("against", finding)
-    its, order = Predictions.of(rival.tree, rival.schema), [its_keys.index(key) for key in keys]
+    its, order = LeafPredictions.of(rival.tree, rival.schema), [its_keys.index(key) for key in keys]
     rates = its.rates[order]
     if ours.has_unknown_class:  # neither tree knows it better
         rates = np.vstack([rates, np.full(len(its.labels), ours.rates[-1, 0])])
     return replace(ours, labels=np.argsort(order)[its.labels], rates=rates)
 
 
-def _with_converses(leaves: Indexes, ours: Predictions, theirs: Predictions) -> Indexes:
+def _with_converses(leaves: Indexes, ours: LeafPredictions, theirs: LeafPredictions) -> Indexes:
     """[tree, pair]. Where no row shows a disagreement the other way round, add a pair that does.
 
     The prior needs one. Else a single disputed row would settle which tree has the better recall.

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from mctree.model.outcomes.classes.access import classes_of
-from mctree.model.outcomes.classes.formulas import Predictions
+from mctree.model.outcomes.classes.formulas import LeafPredictions
 from mctree.model.outcomes.classes.intervals import metric_intervals, recall_and_precision
 from mctree.model.outcomes.classes.rates import by_class
 from mctree.model.outcomes.scorer import IntervalChoice
@@ -38,7 +38,7 @@ def score_sets(trees: Sequence[Tree], schema: Schema) -> list[ScoreSets]:
 
 def describe_sample(
     sample: Sample,
-    predicted: Predictions,
+    predicted: LeafPredictions,
     schema: Schema,
     intervals: IntervalChoice | None,
 ) -> Metrics:
@@ -72,9 +72,9 @@ def describe_sample(
 
 
 def _score_together(trees: Sequence[Tree], schema: Schema) -> list[ScoreSets]:
-    each = [Predictions.of(tree, schema) for tree in trees]
+    each = [LeafPredictions.of(tree, schema) for tree in trees]
     labels, rates = np.array([s.labels for s in each]), np.array([s.rates for s in each])
-    predicted = Predictions(labels, rates, each[0].positive, classes_of(schema).error_costs)
+    predicted = LeafPredictions(labels, rates, each[0].positive, classes_of(schema).error_costs)
     sets: list[dict[str, Scores | None]] = [dict.fromkeys(ROW_SETS) for _ in trees]
     for rows in ROW_SETS:
         if stored_sums(trees[0], rows) is not None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mctree.model.arrays import Floats
-from mctree.model.outcomes.classes.formulas import Predictions
+from mctree.model.outcomes.classes.formulas import LeafPredictions
 from mctree.model.outcomes.classes.intervals import event_rates, recall_and_precision
 from mctree.model.outcomes.scorer import FoldFigures
 from mctree.model.quality.intervals import rates_by
@@ -13,7 +13,7 @@ from mctree.model.quality.metrics import LIKELIHOOD_RATIOS
 from mctree.model.quality.sample import Sample
 
 
-def fold_figures(predicted: Predictions, stored: Sample, sample: Sample) -> FoldFigures:
+def fold_figures(predicted: LeafPredictions, stored: Sample, sample: Sample) -> FoldFigures:
     """Both are of the held-out rows, but only `sample` knows their groups."""
     scores = {name: float(value) for name, value in predicted.scores(stored.table()).items()}
     if math.isnan(scores["auc"]):  # of one class alone, these means would flatter

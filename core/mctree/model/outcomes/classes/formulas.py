@@ -20,7 +20,7 @@ from mctree.model.tree import Tree
 
 
 @dataclass(frozen=True)
-class Predictions:
+class LeafPredictions:
     """What a tree's leaves predict, and how that is judged."""
 
     labels: Indexes  # [..., leaf]

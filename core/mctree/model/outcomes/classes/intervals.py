@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from mctree.model.outcomes.classes.formulas import Predictions, label_scores
+from mctree.model.outcomes.classes.formulas import LeafPredictions, label_scores
 from mctree.model.quality import bootstrap
 from mctree.model.quality.bootstrap import Intervals, Units
 from mctree.model.quality.intervals import Z_95, Rates, bounded, rates_by
@@ -40,7 +40,7 @@ def event_rates(confusion: Sample, positive: int) -> dict[str, tuple[Rates, int]
     }
 
 
-def metric_intervals(sample: Sample, predicted: Predictions, *, resample: bool) -> Intervals:
+def metric_intervals(sample: Sample, predicted: LeafPredictions, *, resample: bool) -> Intervals:
     """Without `resample`, only those of the rates, which cost next to nothing."""
     confusion = sample.merged(predicted.labels, sample.n_classes)
     found: Intervals = {}
@@ -78,7 +78,7 @@ def _ratio_interval(top: float, n_top: float, bottom: float, n_bottom: float) ->
     return [ratio / factor, ratio * factor]
 
 
-def _label_intervals(confusion: Sample, predicted: Predictions) -> Intervals:
+def _label_intervals(confusion: Sample, predicted: LeafPredictions) -> Intervals:
     """Stored trees keep these figures from release to release, so the draws must not change."""
     observed, n_classes = confusion.table(), confusion.n_classes
     score = partial(label_scores, error_costs=predicted.error_costs, observed=observed)
@@ -101,7 +101,7 @@ def _right_and_wrong(confusion: Sample) -> Units:
     return Units(np.full(n_units, 1 / n_units), 2 * place + is_wrong, actual, label, weight)
 
 
-def _probability_intervals(sample: Sample, predicted: Predictions) -> Intervals:
+def _probability_intervals(sample: Sample, predicted: LeafPredictions) -> Intervals:
     observed = sample.table()
     # A prior of one row, spread over every leaf and every class that has rows.
     actual, leaf = np.nonzero(np.broadcast_to(observed.any(axis=1, keepdims=True), observed.shape))

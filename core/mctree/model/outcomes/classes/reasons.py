@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mctree.model.arrays import Floats, Mask
-from mctree.model.explain.reasons import Reason, stated_directions
+from mctree.model.explain.reasons import PathReason, stated_directions
 from mctree.model.outcomes.classes.access import classes_of
 from mctree.model.outcomes.classes.rates import node_rates
 from mctree.model.schema import Schema
@@ -39,7 +39,7 @@ class Reasoner:
         weights = self._class_weights.sum(axis=1)
         self._leaf_weights = np.where(weights, weights, _EMPTY_LEAF_WEIGHT) * self._is_leaf
 
-    def reasons(self, path: Sequence[Step], argued: int) -> dict[int, Reason]:
+    def reasons(self, path: Sequence[Step], argued: int) -> dict[int, PathReason]:
         """By feature, largest first.
 
         Steps are weighed one by one: that a value is better than the worst is no answer to its
@@ -53,10 +53,10 @@ class Reasoner:
             # Only in a tree that breaks its directions can the one true reason run against them.
             if best.is_allowed or not chosen:
                 chosen.setdefault(best, self._lead(path[-1].child, argued, best))
-        found: dict[int, Reason] = {}
+        found: dict[int, PathReason] = {}
         for fork, contribution in chosen.items():
-            before = found.get(fork.step.test.feature, Reason(0.0, []))
-            merged = Reason(before.contribution + contribution, [*before.steps, fork.step])
+            before = found.get(fork.step.test.feature, PathReason(0.0, []))
+            merged = PathReason(before.contribution + contribution, [*before.steps, fork.step])
             found[fork.step.test.feature] = merged
         return dict(sorted(found.items(), key=lambda item: -item[1].contribution))
 

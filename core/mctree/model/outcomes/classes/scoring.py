@@ -21,7 +21,7 @@ from mctree.model.outcomes.classes import (
 )
 from mctree.model.outcomes.classes.access import classes_of, is_risk_tree, with_classes
 from mctree.model.outcomes.classes.calibration import calibration, calibration_text, mean_risk
-from mctree.model.outcomes.classes.formulas import Predictions
+from mctree.model.outcomes.classes.formulas import LeafPredictions
 from mctree.model.outcomes.classes.looks import class_colours
 from mctree.model.outcomes.classes.rates import by_class
 from mctree.model.outcomes.classes.risk_table import curves, risk_table
@@ -61,8 +61,8 @@ class ClassScorer(Scorer):
     answer_type = "<u2"
 
     @cached_property
-    def _predicted(self) -> Predictions:
-        known = Predictions.of(self.tree, self.schema)
+    def _predicted(self) -> LeafPredictions:
+        known = LeafPredictions.of(self.tree, self.schema)
         n_training_rows = self.tree.nodes[0].train.effective_rows
         return known.with_unknown_class(n_training_rows) if self.has_unknown_class else known
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mctree.model.outcomes.classes.formulas import Predictions
+from mctree.model.outcomes.classes.formulas import LeafPredictions
 from mctree.model.quality.intervals import rates_by
 from mctree.model.quality.sample import Sample
 from mctree.model.quality.shapes import Group, GroupFindings, SelectionRate
@@ -14,7 +14,7 @@ _ROWS_OF_A_REFERENCE = 20
 
 
 def selection_rates(
-    sample: Sample | None, predicted: Predictions, labels: Sequence[Label]
+    sample: Sample | None, predicted: LeafPredictions, labels: Sequence[Label]
 ) -> GroupFindings:
     """Without their ratios, which need the other groups."""
     found: GroupFindings = {

@@ -8,10 +8,8 @@ import numpy as np
 from mctree.messages import rough
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.answers import Output
-from mctree.model.outcomes.quantities.answers import QuantityAnswers
+from mctree.model.outcomes.quantities.answers import CLEAR_RATIO, QuantityAnswers
 from mctree.model.rows import Rows
-
-_CLEAR_RATIO = 1.1
 
 
 class CountAnswers(QuantityAnswers):
@@ -37,7 +35,7 @@ class CountAnswers(QuantityAnswers):
 
     def margin(self, node_id: int) -> tuple[float, float]:
         (low, high), rate = self.bounds[node_id], self.values[node_id]
-        return min(low, rate / _CLEAR_RATIO), max(high, rate * _CLEAR_RATIO)
+        return min(low, rate / CLEAR_RATIO), max(high, rate * CLEAR_RATIO)
 
     def verdict(self, leaf_id: int) -> str:
         times = self.relativity_text(leaf_id)

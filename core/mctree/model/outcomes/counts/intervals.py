@@ -5,9 +5,9 @@ import numpy as np
 from mctree.model.arrays import Floats
 from mctree.model.outcomes.counts.sums import CountSums
 from mctree.model.outcomes.quantities.gamma import gamma_quantile
+from mctree.model.quality.intervals import Z_95
 from mctree.model.tree import Sums, Tree
 
-_Z = 1.959964
 _POOLED_EVENTS = 10  # the weight of the tree's dispersion in that of a node
 
 
@@ -33,7 +33,7 @@ def rate_bounds(tree: Tree, rates: Floats, event: float) -> Floats:
             scale = max(_node_dispersion(node.train, pooled), event) * node.train.weight
             scale /= node.train.effective_rows
             events, exposure = sums.amount / scale + 1, sums.exposure / scale + 1 / rates[0]
-            low, high = (gamma_quantile(events, z) / exposure for z in (-_Z, _Z))
+            low, high = (gamma_quantile(events, z) / exposure for z in (-Z_95, Z_95))
             bounds[node_id] = min(low, rate), max(high, rate)
         if node.test is not None:
             bounds[[node.yes, node.no]] = bounds[node_id]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from mctree.messages import counted
 from mctree.model.arrays import Floats
-from mctree.model.explain.reasons import Reason, stated_directions
+from mctree.model.explain.reasons import PathReason, stated_directions
 from mctree.model.outcomes.answers import Aim, Answers, NodeFields, Output
 from mctree.model.outcomes.quantities.amounts import Amounts, last_place
 from mctree.model.schema import Schema
@@ -18,6 +18,8 @@ from mctree.model.tree import Step, Tree
 
 if TYPE_CHECKING:
     from mctree.model.outcomes.quantity import Quantity
+
+CLEAR_RATIO = 1.1  # rates or hazards that are closer than this are not clearly different
 
 
 class QuantityAnswers(Answers):
@@ -74,7 +76,7 @@ class QuantityAnswers(Answers):
     def support(self, leaf_id: int) -> tuple[str, Any]:
         return "n", self.tree.nodes[leaf_id].train.n
 
-    def reasons(self, path: Sequence[Step], toward: int | None) -> dict[int, Reason]:
+    def reasons(self, path: Sequence[Step], toward: int | None) -> dict[int, PathReason]:
         """Each step is credited with the change from one node's value to the next.
 
         A change against a column's stated direction comes from the mix of rows in other columns,
@@ -88,7 +90,7 @@ class QuantityAnswers(Answers):
                 reached = self.values[step.child]
         side = 1 if reached >= self.values[0] else -1
         return {
-            index: Reason(
+            index: PathReason(
                 effect,
                 [step for step in path if step.test.feature == index],
                 self._effect_text(effect, path[-1].child),

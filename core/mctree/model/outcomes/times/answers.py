@@ -11,16 +11,15 @@ from mctree.messages import number_text, percent, rough
 from mctree.model.arrays import Floats
 from mctree.model.outcomes.answers import Aim, CurvePoint, NodeFields, Output, RuleFields
 from mctree.model.outcomes.quantities.amounts import Amounts
-from mctree.model.outcomes.quantities.answers import QuantityAnswers
+from mctree.model.outcomes.quantities.answers import CLEAR_RATIO, QuantityAnswers
 from mctree.model.outcomes.quantities.gamma import gamma_quantile
 from mctree.model.outcomes.times.curve import Curve, TimeSums
+from mctree.model.quality.intervals import Z_95
 from mctree.model.rows import label_key
 
 if TYPE_CHECKING:
     from mctree.model.outcomes.times.outcome import Time
 
-_Z = 1.959964
-_CLEAR_RATIO = 1.1
 _UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
 
 
@@ -70,7 +69,7 @@ class TimeAnswers(QuantityAnswers):
 
     def margin(self, node_id: int) -> tuple[float, float]:
         (low, high), ratio = self.bounds[node_id], self.values[node_id]
-        return min(low, ratio / _CLEAR_RATIO), max(high, ratio * _CLEAR_RATIO)
+        return min(low, ratio / CLEAR_RATIO), max(high, ratio * CLEAR_RATIO)
 
     def verdict(self, leaf_id: int) -> str:
         (risk, low, high), average = self.risks[leaf_id], self.risks[0][0]
@@ -135,7 +134,7 @@ class TimeAnswers(QuantityAnswers):
         for node_id, node in enumerate(self.tree.nodes):
             if (sums := node.train).target:
                 events = (TimeSums.of(sums).events + 1) * sums.effective_rows / sums.weight
-                ends = gamma_quantile(max(events, 1.0), np.array([-_Z, _Z])) / max(events, 1.0)
+                ends = gamma_quantile(max(events, 1.0), np.array([-Z_95, Z_95])) / max(events, 1.0)
                 bounds[node_id] = self.values[node_id] * ends
             if node.test is not None:
                 bounds[[node.yes, node.no]] = bounds[node_id]

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mctree.model.arrays import Floats, Indexes
+from mctree.model.quality.intervals import Z_95
 from mctree.model.tree import Sums
 
-_Z = 1.959963984540054
 _TAIL = 0.025
 _HALF = 0.5 + 1e-12  # a product that is one half may be rounded just above it
 
@@ -70,7 +70,7 @@ class Curve(NamedTuple):
         step = np.searchsorted(self.times, times, side="right")
         survival, variance = np.r_[1.0, self.survival][step], np.r_[0.0, self.variance][step]
         with np.errstate(divide="ignore", invalid="ignore"):
-            power = np.exp(_Z * np.sqrt(variance) / -np.log(survival))  # on the log-log scale
+            power = np.exp(Z_95 * np.sqrt(variance) / -np.log(survival))  # on the log-log scale
             low, high = survival**power, survival ** (1 / power)
             # Without events, or without survivors, the variance is 0. These ends are exact.
             low = np.where(survival == 1, _TAIL ** (1 / self.rows_at(times)), low)

@@ -13,14 +13,14 @@ from mctree.model.rows import Rows
 from mctree.model.tree import Sums
 
 
-class FollowUp(Sample, ABC):
+class FollowUpSample(Sample, ABC):
     @abstractmethod
     def curve(self, leaves: Indexes) -> Curve | None:
         """Of the rows in the leaves at these places, if there are any."""
 
 
 @dataclass(frozen=True)
-class Cases(FollowUp):
+class Cases(FollowUpSample):
     """It keeps its rows too, since a Kaplan-Meier curve is no sum."""
 
     cases: Rows = field(kw_only=True)
@@ -37,7 +37,7 @@ class Cases(FollowUp):
 
 
 @dataclass(frozen=True)
-class StoredCurves(FollowUp):
+class StoredCurves(FollowUpSample):
     by_leaf: Sequence[Sums | None] = field(kw_only=True)
 
     def curve(self, leaves: Indexes) -> Curve | None:

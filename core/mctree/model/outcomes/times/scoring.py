@@ -15,7 +15,7 @@ from mctree.model.outcomes.quantities.scoring import Levels, QuantityScorer, lik
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, Kept, Scale, Terms
 from mctree.model.outcomes.times import formulas, panels
 from mctree.model.outcomes.times.curve import TimeSums
-from mctree.model.outcomes.times.follow_up import Cases, FollowUp, StoredCurves
+from mctree.model.outcomes.times.follow_up import Cases, FollowUpSample, StoredCurves
 from mctree.model.quality import formats
 from mctree.model.quality.bootstrap import Draws
 from mctree.model.quality.intervals import Z_95
@@ -105,7 +105,7 @@ class TimeScorer(QuantityScorer):
     def levels_by(self, sample: Sample, key: Indexes, n_keys: int, z: float = Z_95) -> Levels:
         observed = np.full((n_keys, 3), math.nan)
         for one in np.unique(key):
-            if curve := cast(FollowUp, sample).curve(np.unique(sample.leaf[key == one])):
+            if curve := cast(FollowUpSample, sample).curve(np.unique(sample.leaf[key == one])):
                 widened = curve._replace(variance=curve.variance * (z / Z_95) ** 2)
                 observed[one] = 1 - widened.at(self.outcome.horizon)[[0, 2, 1]]
         predicted = sum_by(key, sample.weight * self.values[sample.leaf], n_keys)
@@ -146,7 +146,7 @@ class TimeScorer(QuantityScorer):
         is_treated = self.values[sample.leaf] >= least
         if 0 < sample.rows @ is_treated < SMALLEST_GROUP:
             return math.nan, math.nan
-        if not (curve := cast(FollowUp, sample).curve(np.flatnonzero(self.values >= least))):
+        if not (curve := cast(FollowUpSample, sample).curve(np.flatnonzero(self.values >= least))):
             return 0, 0
         treated = float(np.average(is_treated, weights=sample.weight))
         survival = float(curve.at(self.outcome.horizon)[0])
@@ -187,7 +187,9 @@ class TimeScorer(QuantityScorer):
         titles = "Predicted against observed", "Predicted risk", "Observed risk (Kaplan-Meier)"
         return calibration_chart(series, titles, note, percent=True)
 
-    def _shown(self, sample: FollowUp, on: str, curves: Curves | None, new: str) -> list[Panel]:
+    def _shown(
+        self, sample: FollowUpSample, on: str, curves: Curves | None, new: str
+    ) -> list[Panel]:
         """The survival curves of a sample, and the calibration of `new` rows."""
         pools = self._pools(sample.counts()[0].astype(np.float64), _MOST_CURVES)
         drawn = [(pool, curve) for pool in pools if (curve := sample.curve(pool.places))]
@@ -202,13 +204,13 @@ class TimeScorer(QuantityScorer):
         return [chart, at_risk, *charts, table]
 
     def panels(self, figures: Figures) -> list[Panel]:
-        train = cast(FollowUp, self.stored("train"))
+        train = cast(FollowUpSample, self.stored("train"))
         on_test = figures["curves"]["test"] if figures["curves"] else None
         leaves = panels.leaves_panel(self.tree, self.outcome, self._words.horizon_text)
         return [leaves, *self._shown(train, "training rows", on_test, "test rows")]
 
     def assessment_panels(self, assessed: Assessment, scored: Sample | None) -> list[Panel]:
-        if not isinstance(scored, FollowUp) or scored.n_rows < SMALLEST_GROUP:
+        if not isinstance(scored, FollowUpSample) or scored.n_rows < SMALLEST_GROUP:
             return []
         return self._shown(scored, "these rows", assessed["curves"], "these rows")
 
