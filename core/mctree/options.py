@@ -40,10 +40,12 @@ class ErrorCost(StrictModel):
 
 class FeatureOptions(StrictModel):
     label: str | None = Field(None, max_length=200, description="The name in explanations.")
-    unit: str | None = Field(None, max_length=50)
-    cost: Cost = 0.0
+    unit: str | None = Field(None, max_length=50, description="Written with each number.")
+    cost: Cost = Field(0.0, description="Of learning its value; paid once on a path.")
     fixed: bool = Field(False, description="Counterfactuals never change it.")
-    reason_code: str | None = Field(None, max_length=100)
+    reason_code: str | None = Field(
+        None, max_length=100, description="The code of its reason. Default: the column's name."
+    )
     monotone: Direction | None = Field(
         None, description="How the event's probability, or a tree's value, may move as this rises."
     )
@@ -144,7 +146,7 @@ def tests_only(given: Any, depth: int = 0) -> Any:
 
 
 class JobOptions(StrictModel):
-    """A job's options. `resolved()` fills in those that depend on the method."""
+    """A job's options. The defaults of some depend on the method and the outcome."""
 
     target: str = Field(min_length=1, description="The column to predict.")
     outcome: OutcomeKind | None = Field(
@@ -162,7 +164,9 @@ class JobOptions(StrictModel):
     horizon: float | None = Field(
         None, gt=0, description="When risks are stated. Default: a round time near the median."
     )
-    method: Method = "frontier"
+    method: Method = Field(
+        "frontier", description="Only frontier takes every outcome and constraint."
+    )
     objective: Objective | None = Field(
         None, description="Default: f1_macro, squared_error, poisson or hazard, by the outcome."
     )
@@ -180,12 +184,23 @@ class JobOptions(StrictModel):
         description="Rows that share a value here stay on one side of every split. "
         "Default: the table's one repeating identifier. false splits by row.",
     )
-    seed: int = Field(0, ge=0, le=2**32 - 1)
-    iterations: int | None = Field(None, ge=1, le=2_000_000)
-    time_limit_s: float = Field(300.0, gt=0, le=86_400)
+    seed: int = Field(0, ge=0, le=2**32 - 1, description="The same seed gives the same trees.")
+    iterations: int | None = Field(
+        None, ge=1, le=2_000_000, description="How long frontier or uct searches."
+    )
+    time_limit_s: float = Field(
+        300.0,
+        gt=0,
+        le=86_400,
+        description="From the end of loading and binning. The job then succeeds with what it has.",
+    )
     max_leaves: int = Field(64, ge=1, le=MAX_LEAVES)
-    max_depth: int | None = Field(None, ge=1, le=MAX_DEPTH)
-    min_leaf_rows: int | None = Field(None, ge=1, le=10**9)
+    max_depth: int | None = Field(
+        None, ge=1, le=MAX_DEPTH, description="The most tests on one path."
+    )
+    min_leaf_rows: int | None = Field(
+        None, ge=1, le=10**9, description="The fewest training rows in a leaf."
+    )
     min_leaf_share: float | None = Field(
         None,
         gt=0,
@@ -201,12 +216,18 @@ class JobOptions(StrictModel):
     ignore: list[str] = Field(
         default_factory=list, fail_fast=True, description="Columns that no tree may use."
     )
-    teacher: Literal["auto", "off"] | None = None
-    uct: UctOptions | None = None
+    teacher: Literal["auto", "off"] | None = Field(
+        None, description="Whether frontier may also learn from a larger model and synthetic rows."
+    )
+    uct: UctOptions | None = Field(None, description="The settings of the method uct.")
     error_costs: list[ErrorCost] | None = Field(
         None, fail_fast=True, description="Unnamed errors cost 1."
     )
-    features: dict[str, FeatureOptions] = Field(default_factory=dict, fail_fast=True)
+    features: dict[str, FeatureOptions] = Field(
+        default_factory=dict,
+        fail_fast=True,
+        description="By column. A target without classes takes label and unit.",
+    )
     max_feature_cost: Cost | None = Field(
         None, description="Cap on the summed cost of the distinct features on any one path."
     )

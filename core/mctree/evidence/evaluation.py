@@ -29,7 +29,10 @@ _NOTABLE_SHARE_OUT_OF_RANGE = 0.05
 
 
 class LeafShift(LeafFindings):
-    """Shares are by weight."""
+    """Shares are by weight.
+
+    `shift` is the leaf's `share` of these rows less its `train_share`.
+    """
 
     leaf_id: int
     value: float | None
@@ -40,7 +43,16 @@ class LeafShift(LeafFindings):
 
 
 class Evaluation(Assessment):
-    """`n` counts rows without an outcome too. `n_left_out` are training rows, not among them."""
+    """`n` counts rows without an outcome too. `n_left_out` are training rows, not among them.
+
+    `metrics` is null if no row has an outcome. `summary` says the `calibration` in words. `by` adds
+    `groups`, in which missing values are the group null. `against` adds `difference`, this tree
+    less that one, and a `verdict`.
+
+    In `psi`, a leaf that is empty on one side counts as half a row there. Rows without weights are
+    held against a weighted tree's training rows both by count and by weight, and the nearer of the
+    two is shown.
+    """
 
     n: int
     n_left_out: int

@@ -43,6 +43,11 @@ class RecurringCut(TypedDict):
 
 
 class RecurringFeature(TypedDict):
+    """The `share` of the folds' trees that use it, and the `root_share` that start so.
+
+    `thresholds` are all of theirs, and `cuts` the commonest.
+    """
+
     feature: str
     share: float
     root_share: float
@@ -51,6 +56,13 @@ class RecurringFeature(TypedDict):
 
 
 class Stability(TypedDict):
+    """How alike the folds' recommended trees are.
+
+    `agreement` is the mean share of training rows on which two of them give one label. Without
+    classes it is Lin's concordance correlation of their predictions. At most 20,000 rows are
+    compared.
+    """
+
     agreement: float
     text: str  # says what that figure is
     features: list[RecurringFeature]

@@ -140,7 +140,17 @@ class TreeFacts(Edit):
 
 
 class Candidate(TreeFacts):
-    """A tree as lists show it."""
+    """A tree as lists show it.
+
+    `score` is what the method ranks by, with the price of its size. Higher is better. It compares
+    only within a job, and never depends on test rows. `size_bits` is the tree's description length,
+    and `error_bound` its Occam bound, for classes. A user's tree has none of these three, but may
+    have a `parent_id`, `threshold` and `note`.
+
+    `max_feature_cost` is that of the dearest path, and `mean_feature_cost` the mean over the
+    training rows. A set of `metrics` is null if there are no such rows. Under `uct`, `train` means
+    the rows that the tree grew on.
+    """
 
     id: str
     metrics: ScoreSets

@@ -27,6 +27,14 @@ _ABOUT = (
     "Enums may grow, replies may gain fields and `text` may be reworded; a stored tree's label, "
     "probabilities and path never change."
 )
+_REFUSALS = {
+    "4XX": "400: malformed JSON or file. 401: no known key. 403: a key without the right, or a "
+    "foreign Host or Origin. 404: no such id or name. 408: the body stopped arriving. 409: the "
+    "wrong state for this request. 412: If-Match no longer holds. 413: over a limit. 415: a format "
+    "that is not read. 422: invalid or ambiguous. 429: a queue is full, and nothing was done.",
+    "503": "The database is unavailable. Try again after Retry-After.",
+    "507": "A disk is full, and the write was undone.",
+}
 
 Json = dict[str, Any]
 
@@ -120,7 +128,7 @@ def _describe(operation: Operation, schemas: _Schemas) -> Json:
     content = _reply(operation, schemas)
     done = {"description": "Done", "content": content} if content else {"description": "Done"}
     problem = {problem_type(operation.path): schemas.content(ProblemJson)}
-    refusal = {"description": "A problem", "content": problem}
+    refusals = {code: {"description": why, "content": problem} for code, why in _REFUSALS.items()}
     is_public = operation.access == "public"
     needs = "" if is_public else f"With keys, it needs at least the role `{operation.access}`."
     described = {
@@ -130,7 +138,7 @@ def _describe(operation: Operation, schemas: _Schemas) -> Json:
         "description": f"{description}\n\n{needs}".strip(),
         "security": [] if is_public else [{"key": []}, {}],
         "parameters": _parameters(operation, schemas),
-        "responses": {str(operation.status): done, "4XX": refusal, "503": refusal, "507": refusal},
+        "responses": {str(operation.status): done, **refusals},
     }
     if body := _body(operation, schemas):
         is_optional = operation.json is not None and not schemas.required(operation.json)

@@ -18,6 +18,8 @@ class FieldErrorJson(BaseModel):
 
 
 class ProblemJson(BaseModel):
+    """RFC 9457: `detail` names the cause, and `errors` the fields at fault."""
+
     status: int
     title: str
     detail: str

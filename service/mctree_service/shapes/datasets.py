@@ -22,6 +22,15 @@ class ColumnJson(TypedDict):
 
 
 class DatasetJson(TypedDict):
+    """A table as it was read, with the `overrides` that it was uploaded with.
+
+    Its `warnings` on the file are `guessed_encoding`, `chosen_sheet`, `skipped_rows`, `short_rows`,
+    `unnamed_column` and `one_column`. On values: `stray_values`, `bounded_values`, `unit_in_cells`,
+    `mixed_column`, `read_as_codes`, `merged_spellings`, `similar_spellings`, `many_categories`,
+    `possible_gaps` (a value that may mean missing) and `unmatched_gap` (no cell has a spelling in
+    `missing_values`). On columns that are left out: `identifier`, `free_text` and `empty_column`.
+    """
+
     id: str
     name: str | None
     n_rows: int

@@ -10,7 +10,12 @@ from mctree_service.shapes.common import Time
 
 
 class CrossValidationJson(TypedDict):
-    """The figures are empty or null until it has succeeded."""
+    """The figures are empty or null until it has succeeded.
+
+    `by_leaves` has the held-out figures of each fold's best tree of a size, or of its next smaller
+    one. `recommended` and `baseline` are of each fold's own choice, and their `n_leaves` is the
+    median. `n_done` counts the folds that have ended.
+    """
 
     job_id: str
     status: Status
@@ -28,4 +33,11 @@ class CrossValidationJson(TypedDict):
 
 
 class VersionTraffic(Traffic):
+    """The records that a version served, trials aside, by leaf and by day in UTC.
+
+    `psi` is the population stability index of the leaves' shares against training. A day that
+    differs beyond chance is `shifted`, and the latest such day gets a warning. `weighted` says that
+    `train_share` is by weight.
+    """
+
     version: int

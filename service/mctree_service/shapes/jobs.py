@@ -15,6 +15,8 @@ from mctree_service.shapes.common import KeyName, Options, Time
 
 
 class ProgressJson(TypedDict):
+    """The `phase` is `compiling` while the job waits for a worker's first start."""
+
     phase: str
     fraction: Annotated[float, Field(ge=0, le=1)]
     iterations: int
@@ -26,6 +28,27 @@ class RecommendedTree(TypedDict):
 
 
 class JobJson(TypedDict):
+    """A search for trees. If it has `failed`, `error` says why.
+
+    `options` has every value that was used, and null where the method uses none; posting them again
+    repeats the job. `given_options` are those that were sent, with what `like` supplied. `split`
+    and `classes` are null until it starts.
+
+    `recommended_tree_id` is the best-scored candidate so far. The baseline is the tree of
+    `baseline_name` on the same rows and limits; it has no `score`, and is in no list or count.
+    `cross_validation` is the status of the latest one.
+
+    `attempts` counts the times that a worker has claimed it. A retry starts afresh and gives the
+    same trees the same ids, so an id is a 404 until the retry reaches it.
+
+    `warnings` repeat those of the dataset that bear on it, and add others. On the target:
+    `unlabelled_rows`, `rare_classes`, `few_events`, `measured_target`, `other_states`,
+    `looks_like_time`, `gives_target_away`. On the split: `no_test_rows`, `repeated_rows`,
+    `repeating_identifier`, `rows_without_group`, `shared_groups`, `other_test_rows`,
+    `repeats_without_ignored`, `rows_without_order`, `uneven_test_rows`, `returning_groups`. On
+    constraints: `unused_levels`, `direction_contradicted`, `recall_unsure`.
+    """
+
     id: str
     name: str | None
     status: Status

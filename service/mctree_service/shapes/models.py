@@ -34,6 +34,12 @@ class Publication(TypedDict):
 
 
 class VersionJson(Publication, TreeFacts):
+    """A published tree. Its number is never reused.
+
+    `note` is the publisher's, and `earlier_notes` are those that it replaced. `tree_note` is the
+    note of a user's tree. The tree's other fields are those of a Candidate.
+    """
+
     target: str
     metrics: ScoreSets
 

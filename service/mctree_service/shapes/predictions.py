@@ -11,6 +11,11 @@ from mctree_service.shapes.common import Counts
 
 
 class StepJson(Operands):
+    """One test on the path, as it was true of this record.
+
+    `op` is `<`, `>=`, `in`, `not in`, `missing` or `not missing`.
+    """
+
     feature: str
     value: Label | None
     op: str

@@ -57,6 +57,23 @@ class TreeDetail(TreeFacts, Description):
 
 
 class TreeJson(TreeDetail):
+    """A tree in full: all that a Candidate has, with its nodes, rules and figures.
+
+    `main_metric` is the metric to read first, and `leading_metrics` are those that tables start
+    with. `weighted` says that rates, probabilities and metrics use the rows' weights. `class_keys`
+    are the `classes` as JSON keys: a string as it is, and any other label in its JSON spelling.
+    `outputs` are what an SQL export can give, the default first. `calibration` is of the test rows.
+
+    `panels`, `looks` and `branches` (by node id) are for drawing. A branch mentions missing values
+    only where training had them, and `gaps_note` covers the rest.
+
+    `warnings`: `one_label`, `one_value`, `empty_leaf`, `small_leaf` (under 10 training rows),
+    `few_test_events` (under 10), `few_test_rows` (under 30, without classes), `explains_nothing`
+    (on the test rows it is no better than one value for all), `short_follow_up` and
+    `recall_below_floor`. A user's tree has breaks_OPTION for each constraint of its job that it
+    breaks.
+    """
+
     id: str
 
 

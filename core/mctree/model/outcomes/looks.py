@@ -26,6 +26,14 @@ class Sketch(TypedDict):
 
 
 class NodeLook(TypedDict):
+    """A node's words, colour and bar.
+
+    `answer` is a leaf's answer, and `aside` its risk, range or relativity. `support` and `test` are
+    its training and test rows in words. `figures` are the lines of its box in a picture, and
+    `facts` a fuller list. `mark` is the value's place on the `bar`, and `bar_text` says both in
+    words. For a time, `sketch` has the leaf's curve, that of all rows, and the horizon.
+    """
+
     answer: str | None  # of a leaf
     aside: str | None  # what qualifies that answer
     support: str  # its training rows, and how far they bear the answer out

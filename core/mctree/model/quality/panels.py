@@ -40,6 +40,8 @@ class PanelRow(TypedDict):
 
 
 class TablePanel(TypedDict):
+    """A table for people. Cells are text, and a row's `strong` lists those that stand out."""
+
     kind: Literal["table"]
     name: str
     title: str
@@ -68,6 +70,8 @@ class Mark(TypedDict):
 
 
 class ChartPanel(TypedDict):
+    """A chart for people. Each of its `marks` draws [x, y] points in one shape."""
+
     kind: Literal["chart"]
     name: str
     title: str

@@ -19,7 +19,11 @@ class ValueCount(TypedDict):
 
 
 class ColumnValues(TypedDict):
-    """The commonest values, commonest first, or a scale's levels in their order."""
+    """The commonest values, commonest first, or a scale's levels in their order.
+
+    There are at most 250. `outcome` is what a job with this target would choose, or null if it
+    would ask.
+    """
 
     items: list[ValueCount]
     ordered: bool
