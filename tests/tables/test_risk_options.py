@@ -70,7 +70,7 @@ def test_the_event_is_the_named_class_or_the_one_of_two_with_fewer_rows():
         ({}, {"features": {"pain": {"levels": LEVELS[:3]}}}, "has 'severe', which the levels"),
         ({}, {"features": {"pain": {"levels": [*LEVELS[:3], "sever"]}}}, "Did you mean 'severe'"),
         ({}, {"features": {"pain": {"levels": [*LEVELS, "MILD"]}}}, "names 'MILD' twice"),
-        ({}, {"features": {"pain": {"levels": [*LEVELS, ""]}}}, "gaps have no order"),
+        ({}, {"features": {"pain": {"levels": [*LEVELS, ""]}}}, "missing, which has no order"),
         (
             {"y": ["a", "b", "c"]},
             {"features": {"dose": {"monotone": "increasing"}}},

@@ -127,7 +127,9 @@ class _Reader:
             ops = " or ".join(map(repr, _OPS[feature.kind]))
             raise _Fault(f"{feature.name!r} is {feature.kind}, so op is {ops}, not {quote(op)}.")
         if gaps not in (None, "yes", "no") or (op, gaps) == ("missing", "no"):
-            raise _Fault("missing names the branch of a gap: yes or no, and yes if op is missing.")
+            raise _Fault(
+                "missing names the branch of a missing value: yes or no, and yes if op is missing."
+            )
         if op == "missing":
             return SplitTest(index, "missing", True)
         if gaps is None:

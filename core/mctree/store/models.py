@@ -309,7 +309,7 @@ def _new_columns(served: sa.Row[Any] | None, offered: ModelContent) -> list[Noti
         {
             "code": "new_column",
             "message": f"The tree tests {name!r}, which version {served.version} did not. "
-            "A record without it has a gap there, and a file without it is refused.",
+            "A record without it has a missing value there, and a file without it is refused.",
             "column": name,
         }
         for name in offered["description"]["features"]

@@ -38,7 +38,8 @@ class ReadOptions(StrictModel):
     sheet: str | int | None = Field(None, description="A sheet's name, or its number from 1.")
     missing_values: _Words | dict[str, _Words] = Field(
         default_factory=list,
-        description='More spellings of a gap: a list, or column to list, with "*" for any column.',
+        description="More spellings of a missing value: a list, or column to list, "
+        'with "*" for any column.',
     )
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     merge_spellings: bool = Field(

@@ -23,8 +23,8 @@ _IR_VERSION = 8
 _ARRAY_TYPES = {"boolean": bool, "integer": np.int64, "double": np.float64, "string": object}
 _NOTE = (
     f"{values.CLEANING} Each input has the shape [n, 1]. Numbers are doubles, and dates are "
-    "doubles that count seconds since 1970, both with NaN for a gap. Categories are strings, with "
-    "an empty one for a gap."
+    "doubles that count seconds since 1970, both with NaN for a missing value. Categories are "
+    "strings, and an empty one is missing."
 )
 
 

@@ -16,7 +16,7 @@ CLEANING = (
     "Values are compared as given; cleaning them is left to the caller. Give numbers as plain "
     "numbers (0.05 for five per cent), dates in UTC, and categories in a spelling that is listed "
     "here, in case and spaces too. Any other category takes the branch for all other values. Turn "
-    "every spelling of a gap that is not listed (an empty text, n/a) into a missing value."
+    "any unlisted text that means missing (an empty text, n/a) into a missing value."
 )
 
 _TRUTHS = {"true": True, "false": False}

@@ -19,7 +19,7 @@ _NAME_LENGTH = 60
 def lacks_columns(absent: Sequence[str], unknown: Sequence[str]) -> Invalid:
     return Invalid(
         f"The table has no column {quote_all(absent)}, which the tree tests."
-        f"{suggest(absent[0], unknown)} Add it or mend its name. To give every row a gap there, "
+        f"{suggest(absent[0], unknown)} Add it or mend its name. To take it as missing, "
         "set allow_absent_columns.",
         field="allow_absent_columns",
     )
@@ -53,7 +53,7 @@ def refuse_misspelt(
                 raise Invalid(
                     f"Record {row + 1} has no {quote(column)}, which its path through the tree "
                     f"needs, but has {quote(name)}, which training had not. Mend the name, or give "
-                    f"{quote(column)} as null for a gap, or set allow_absent_columns.",
+                    f"{quote(column)} as null if it is missing, or set allow_absent_columns.",
                     field=f"records.{row}.{name}",
                 )
 

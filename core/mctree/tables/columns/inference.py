@@ -240,14 +240,14 @@ class _Judge:
                 return True
             raise Invalid(
                 f"Column {quote(self.name)} holds {noun}s, but also {strays}. Correct those, or "
-                f"set its kind in kinds: to {kind} if they are gaps, or to categorical.",
+                f"set its kind in kinds: to {kind} if they are missing, or to categorical.",
                 field="kinds",
             )
         if n_read > n_strays:
             self._warn(
                 "mixed_column",
                 f"is mostly {noun}s, but was read as categories because of {strays}. "
-                f"To read those as gaps, set its kind to {kind} in kinds.",
+                f"To read those as missing, set its kind to {kind} in kinds.",
             )
         return False
 
@@ -288,7 +288,7 @@ class _Judge:
     def _with_strays_as_gaps(self, reading: Reading, unreadable: Mask) -> Reading:
         self._warn(
             "stray_values",
-            f"holds {NOUNS[reading.kind]}s, so these were read as gaps: "
+            f"holds {NOUNS[reading.kind]}s, so these were read as missing: "
             f"{strays_of(self.cells, unreadable, self.places)}. "
             "Correct them, or set its kind to categorical in kinds.",
         )

@@ -31,7 +31,7 @@ def on_measurements(cells: Cells, reading: Reading, measured: Measured) -> Itera
         yield (
             "bounded_values",
             f"has bounds or labelled numbers. To keep their order, they were read so: {read_as}. "
-            "To read them as gaps, add them to missing_values.",
+            "To read them as missing, add them to missing_values.",
         )
     if reading.unit and not scale_of(reading.unit):
         yield (
@@ -66,7 +66,7 @@ def on_gap_codes(distinct: Floats) -> Iterator[Remark]:
         yield (
             "possible_gaps",
             f"has {quote_all(list(map(json_number, far)))}, far from its other values "
-            f"({json_number(low)} to {json_number(high)}). If that marks a gap, add it to "
+            f"({json_number(low)} to {json_number(high)}). If that means missing, add it to "
             "missing_values for this column.",
         )
 
@@ -95,7 +95,7 @@ def on_categories(column: Categorised, reading: Reading) -> Iterator[Remark]:
         yield (
             "possible_gaps",
             f"holds text, so {quote_all(gaps)} was read as a value. "
-            "If it marks a gap, add it to missing_values.",
+            "If it means missing, add it to missing_values.",
         )
     if len(column.keys) >= _MANY_CATEGORIES:
         yield (

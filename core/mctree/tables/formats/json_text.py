@@ -177,7 +177,7 @@ def _repeated(name: str) -> ValueError:
 
 
 def _constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON value; write null for a gap")
+    raise ValueError(f"{name} is not a JSON value; write null for a missing value")
 
 
 def _whole(text: str) -> int:

@@ -81,7 +81,7 @@ def _in_level_order(feature: Feature, values: Floats, levels: Sequence[Label]) -
     for level in levels:
         code = coder.value(level, unseen)
         if np.isnan(code):
-            raise refused(field, f"{quote(level)} is read as a gap, and gaps have no order.")
+            raise refused(field, f"{quote(level)} is read as missing, which has no order.")
         if code in codes:
             raise refused(field, f"It names {quote(level)} twice.")
         codes.append(int(code))

@@ -111,7 +111,7 @@ def _cleared_unknowns(tree: Tree, schema: Schema) -> Iterator[Notice]:
             node_id = child
     for node_id, name in careless.items():
         message = (
-            f"Node {node_id} sends a gap in {name!r}, which training never had, to its safer side. "
-            "Leave missing out of its test, and a gap will take the riskier side."
+            f"Node {node_id} sends a missing value of {name!r}, which training never had, to its "
+            "safer side. Leave missing out of its test, and it will take the riskier side."
         )
         yield notice("breaks_min_recall", message, name)

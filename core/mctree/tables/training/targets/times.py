@@ -98,7 +98,7 @@ class TimeTarget(NumberTarget):
             finding = f"No row with a time has {event} in column {quote(name)}."
             raise refused(
                 "event_value",
-                f"{finding} Its other values are {quote_all(self._censored) or 'gaps'}.",
+                f"{finding} Its other values are {quote_all(self._censored) or 'missing'}.",
             )
         if not times.any():
             raise self._refusal("is 0 in every row, so there is nothing to learn.")
