@@ -96,7 +96,7 @@ def cells_of(name: str, series: Any) -> Cells:
             error.args = (f"Column {quote(name)}: {error}",)
             raise
     if cells.is_numbers and np.isinf(cells.entries.to_numpy()).any():
-        raise Invalid(f"Column {quote(name)} contains infinity. Use NaN for a gap.")
+        raise Invalid(f"Column {quote(name)} contains infinity. Use NaN for a missing value.")
     return cells
 
 
