@@ -1,5 +1,6 @@
 """A job's trees without each column, and filters that go beyond its searches."""
 
+import re
 from contextlib import closing
 
 import numpy as np
@@ -135,3 +136,24 @@ def test_a_versions_report_keeps_the_alternatives_when_its_job_is_gone(api, sear
     api.client.delete(f"/jobs/{job['id']}").raise_for_status()
     report = api.client.get(f"/models/{name}/versions/1/report").raise_for_status().text
     assert f"{100 * first['agreement']:.1f}%" in report
+
+
+def test_a_report_has_a_row_for_each_alternative_and_says_what_it_is_against(api, searched):
+    items = get(api, f"/jobs/{searched['id']}/alternatives")["items"]
+
+    def section(tree_id):
+        report = api.client.get(f"/trees/{tree_id}/report").raise_for_status().text
+        return report.partition("<h2>What if we did without…</h2>")[2].partition("<h2")[0]
+
+    shown = section(searched["recommended_tree_id"])
+    rows = re.findall("<tr>(.*?)</tr>", shown.partition("<tbody>")[2], re.DOTALL)
+    assert len(rows) == len(items) > 1
+    for row, item in zip(rows, items, strict=True):
+        name, *figures, columns = re.findall(r">([^<>]+)</t[hd]>", row)
+        numbers = [float(text.replace("−", "-").removesuffix("%")) for text in figures]
+        in_points = [100 * item[field] for field in ("loss", "test_loss", "agreement")]
+        assert numbers == pytest.approx([item["tree"]["n_leaves"], *in_points], abs=0.051)
+        assert name == item["without"] and name not in columns
+        assert all(feature in columns for feature in item["tree"]["features"])
+    assert "against this tree" in shown
+    assert "which is not this one" in section(searched["baseline_tree_id"])
