@@ -20,7 +20,7 @@ from mctree.settled import Settled, Split
 from mctree.tables.columns.table import Table
 from mctree.tables.training.features import bare_feature, code_feature
 from mctree.tables.training.groups import TableRows
-from mctree.tables.training.job import Plan, plan_job
+from mctree.tables.training.job import ColumnPlan, plan_job
 from mctree.tables.training.leaks import giveaway_columns
 from mctree.tables.training.own_test_set import coded_test_rows, new_test_rows
 from mctree.tables.training.settling import settle
@@ -116,7 +116,7 @@ def _with_start_tree(problem: Problem, options: JobOptions) -> Problem:
     return replace(problem, start_tree=top)
 
 
-def _schema(table: Table, settled: Settled, plan: Plan, features: list[Feature]) -> Schema:
+def _schema(table: Table, settled: Settled, plan: ColumnPlan, features: list[Feature]) -> Schema:
     options = settled.options
     names, target = table.names, table.columns[plan.target_column]
     used = {plan.target_column, *plan.features}
@@ -139,7 +139,9 @@ def _schema(table: Table, settled: Settled, plan: Plan, features: list[Feature])
     )
 
 
-def _rows(table: Table, plan: Plan, values: Floats, rows: Indexes, groups: Indexes | None) -> Rows:
+def _rows(
+    table: Table, plan: ColumnPlan, values: Floats, rows: Indexes, groups: Indexes | None
+) -> Rows:
     numbered = None
     if groups is not None:
         numbered = np.unique(groups, return_inverse=True)[1].astype(np.int32)

@@ -12,6 +12,7 @@ from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.explain import plain, wording
 from mctree.model.explain.conditions import Condition
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, IntervalChoice, Scale, Scorer
+from mctree.model.profiles import QUARTILES
 from mctree.model.quality.panels import PLAIN_COLOUR, Axis, Panel, axis, chart, mark
 from mctree.model.quality.shapes import Group
 from mctree.model.ranges import round_cuts
@@ -20,7 +21,6 @@ from mctree.model.schema import Feature
 
 MAX_CATEGORIES = 50  # rarer ones are taken together
 _NUMBERS_SHOWN_SINGLY = 6
-_QUARTILES = (0.25, 0.5, 0.75)
 _MONTHS_A_YEAR, _MOST_MONTHS = 12, 36
 _SECONDS_AN_HOUR = 3600
 _MOST_TICK_STEPS = 4
@@ -101,7 +101,7 @@ def _by_range(feature: Feature, present: Floats) -> tuple[list[Label], Any]:
     if len(distinct) <= _NUMBERS_SHOWN_SINGLY:
         values = [wording.ordered_value(feature, value) for value in distinct.tolist()]
         return [*values], np.searchsorted(distinct, present)
-    cuts = round_cuts(feature, distinct, np.quantile(present, _QUARTILES, method="higher"))
+    cuts = round_cuts(feature, distinct, np.quantile(present, QUARTILES, method="higher"))
     ranges = (Condition(0, feature, *ends) for ends in pairwise([-np.inf, *cuts, np.inf]))
     words = [(plain.whole_phrase(c) or c.phrase()).removeprefix("= ") for c in ranges]
     return [*words], np.searchsorted(cuts, present, side="right")

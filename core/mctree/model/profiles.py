@@ -13,7 +13,7 @@ from mctree.model.rows import Rows
 from mctree.model.schema import Cohort, Feature, Problem, Profile
 
 _DECILES = np.arange(1, 10) / 10
-_QUARTILES = (0.25, 0.5, 0.75)
+QUARTILES = (0.25, 0.5, 0.75)
 _MOST_CATEGORIES = 20
 _ROWS_FOR_CUTS = 20_000
 _PEOPLE_FOR_QUARTILES = 2 * FEWEST_PEOPLE
@@ -46,7 +46,7 @@ def cohort(feature: Feature, cuts: Sequence[float], rows: Rows, index: int) -> C
         rows.groups, is_present, _PEOPLE_FOR_QUARTILES
     ):
         present = values[is_present]
-        exact = 2 * np.quantile(present / 2, _QUARTILES)  # halved, since a difference may overflow
+        exact = 2 * np.quantile(present / 2, QUARTILES)  # halved, since a difference may overflow
         quartiles = rounded_like(feature, np.unique(present[_some(len(present))]), exact)
     return Cohort(tuple(counts.tolist()), tuple(quartiles))
 

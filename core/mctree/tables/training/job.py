@@ -26,7 +26,7 @@ _SPECIAL = {
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnPlan:
     """Columns are indexes into the table's."""
 
     target_column: int
@@ -39,7 +39,7 @@ class Plan:
     warnings: list[Notice]
 
 
-def plan_job(table: Table, options: JobOptions, limits: Limits) -> Plan:
+def plan_job(table: Table, options: JobOptions, limits: Limits) -> ColumnPlan:
     special = special_columns(table, options)
     target_column = special["target"]
     ignored = {table.find(name, "ignore") for name in options.ignore}
@@ -47,7 +47,7 @@ def plan_job(table: Table, options: JobOptions, limits: Limits) -> Plan:
         raise refused("ignore", f"It names the target, {quote(options.target)}. Drop it there.")
     assert options.outcome is not None, "options must be resolved"
     target = TARGETS[options.outcome](table, special, options, limits)
-    return Plan(
+    return ColumnPlan(
         target_column=target_column,
         group_column=special.get("group_column"),
         weight_column=special.get("weight_column"),

@@ -79,7 +79,9 @@ def select_rows(
         warnings.append(notice("absent_columns", message, lacking[0]))
     tested = range(len(features)) if tested is None else tested
     coders = {index: FeatureCoder(schema.features[index]) for index in tested}
-    coded, strays, restyled = code_columns(schema, coders, Source.of_table(table, rows), found)
+    coded, strays, style_warnings = code_columns(
+        schema, coders, Source.of_table(table, rows), found
+    )
     for name, share, finding in strays:
         kind = schema.features[features.index(name)].kind
         if share > 1 - NEARLY_ALL and table.columns[found[name]].reading.kind != kind:
@@ -87,7 +89,7 @@ def select_rows(
             raise Invalid(f"{finding} in the dataset to test on. {advice}")
         message = f"{finding} in the dataset to test on. They were read as gaps."
         warnings.append(notice("stray_values", message, name))
-    warnings += [warning for warning, _ in restyled.values()]
+    warnings += [warning for warning, _ in style_warnings.values()]
     weights = by_column = None
     groups = linked_groups(schema, table, found, rows, strata_of(schema.outcome, outcomes))
     if schema.weight_column is not None and schema.weight_column in found:

@@ -16,7 +16,7 @@ from mctree.tables.columns.table import Table
 from mctree.tables.training.cases import cases_of
 from mctree.tables.training.copies import REPEATS_WITHOUT_IGNORED, find_copies
 from mctree.tables.training.groups import TableRows, comparable_columns, joined, read_groups
-from mctree.tables.training.job import Plan, plan_job, special_columns
+from mctree.tables.training.job import ColumnPlan, plan_job, special_columns
 from mctree.tables.training.out_of_time import Timeline
 from mctree.tables.training.targets.base import has_outcome
 from mctree.tables.training.targets.kinds import with_outcome
@@ -27,7 +27,7 @@ _FEW_REPEATS = (0.01, 0.05)  # of the rows; fewer are accidents, and more are ro
 
 def settle(
     table: Table, options: JobOptions, limits: Limits, earlier: Split | None = None
-) -> tuple[Plan, Settled]:
+) -> tuple[ColumnPlan, Settled]:
     """`earlier` is the split of a job with the same table and split options, to be kept."""
     options, warnings = _with_default_group(table, with_outcome(table, options))
     plan = plan_job(table, options, limits)
@@ -76,7 +76,7 @@ def for_folds(table: Table, settled: Settled, limits: Limits) -> Settled:
 
 
 def _split(
-    plan: Plan,
+    plan: ColumnPlan,
     sample: TableRows,
     options: JobOptions,
     timeline: Timeline | None,
@@ -94,7 +94,11 @@ def _split(
 
 
 def _random_rows(
-    plan: Plan, cases: Indexes, groups: Indexes | None, options: JobOptions, earlier: Split | None
+    plan: ColumnPlan,
+    cases: Indexes,
+    groups: Indexes | None,
+    options: JobOptions,
+    earlier: Split | None,
 ) -> tuple[Mask, list[Notice]]:
     held, warnings = None if earlier is None else _held_before(earlier, cases, groups), []
     if held is None:
@@ -115,7 +119,7 @@ def _random_rows(
     return held, warnings
 
 
-def _check_periods(plan: Plan, cases: Indexes, split: Split) -> list[Notice]:
+def _check_periods(plan: ColumnPlan, cases: Indexes, split: Split) -> list[Notice]:
     """A random split gives each side its share of every outcome. A split by time may not."""
     if lack := plan.target.lacks(split.train, cases):
         finding = f"The {counted(len(split.train), 'row')} before the test rows have {lack}."
@@ -166,7 +170,7 @@ def _with_default_group(table: Table, options: JobOptions) -> tuple[JobOptions, 
     return grouped, [notice("repeating_identifier", message, names[0])]
 
 
-def _refuse_counts_as_weights(plan: Plan, sample: TableRows) -> None:
+def _refuse_counts_as_weights(plan: ColumnPlan, sample: TableRows) -> None:
     table, cases, weight_column = sample.table, sample.rows, plan.weight_column
     if weight_column is None or plan.count_column is not None:
         return
@@ -176,7 +180,7 @@ def _refuse_counts_as_weights(plan: Plan, sample: TableRows) -> None:
         refuse_cross_tabulation(name, weights, comparable_columns(sample), outcomes)
 
 
-def _groups(plan: Plan, sample: TableRows) -> tuple[Indexes | None, list[Notice]]:
+def _groups(plan: ColumnPlan, sample: TableRows) -> tuple[Indexes | None, list[Notice]]:
     people, warnings = None, []
     if plan.group_column is not None:
         people = read_groups(sample.table, plan.group_column)[sample.rows]
@@ -193,7 +197,7 @@ def _groups(plan: Plan, sample: TableRows) -> tuple[Indexes | None, list[Notice]
     return joined(people, copies), warnings
 
 
-def _copies(plan: Plan, sample: TableRows, people: Indexes | None) -> Indexes | None:
+def _copies(plan: ColumnPlan, sample: TableRows, people: Indexes | None) -> Indexes | None:
     strata, is_counted = plan.target.strata(sample.rows), plan.count_column is not None
     return find_copies(comparable_columns(sample), strata, people, is_counted)
 
