@@ -59,6 +59,8 @@ def cross_validate(job_id: str) -> Response:
 
 
 class LatestCrossValidation(shapes.CrossValidationJson):
+    """Until a new one succeeds, `previous` holds the last result."""
+
     previous: shapes.CrossValidationJson | None  # the last that succeeded, unless this one has
 
 

@@ -29,13 +29,17 @@ _counter = functools.lru_cache(maxsize=1024)(metrics.PREDICTIONS.labels)
 
 class PredictOptions(StrictModel):
     explain: bool = True
-    strict: bool = Field(False, description="Refuse unknown fields or categories, and new gaps.")
+    strict: bool = Field(
+        False,
+        description="Refuse unknown fields, new categories, and missing values where training "
+        "had none.",
+    )
     counterfactuals: bool = Field(False, description="Say what would change the answer.")
     reasons_for: Label | None = Field(
         None, description="The class that the reasons argue toward. Default: the label."
     )
     allow_absent_columns: bool = Field(
-        False, description="Take a tested column that is absent as a gap in every row."
+        False, description="Take a tested column that is absent as missing in every row."
     )
     trial: bool = Field(
         False, description="Answer, but neither count nor log. Not for the role predict."

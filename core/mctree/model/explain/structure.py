@@ -16,12 +16,24 @@ TREE_JSON_FORMAT = 1
 
 
 class Question(Operands):
+    """A value goes to `yes` if it is below `threshold`, among `values`, or missing, as `op` says.
+
+    `missing` names the branch of a missing value. A date's threshold is an ISO string.
+    """
+
     feature: str
     op: Literal["<", "in", "missing"]
     missing: Literal["yes", "no"]
 
 
 class Leaf(NodeFields):
+    """`n` and `counts` are real training rows. Any weights are in `weighted_counts`.
+
+    With classes, `value` is the event's probability, or null without an event. Otherwise it is a
+    mean, a rate or a hazard ratio, and the fields beside it are those of a Prediction. For a time,
+    the root and each leaf have a `curve`.
+    """
+
     id: int
 
 
@@ -38,6 +50,8 @@ class Nodes(TypedDict):
 
 
 class ConditionJson(Operands):
+    """`op` is one of a Step's, or `between` for `low <= value < high`."""
+
     feature: str
     op: str
     or_missing: bool
@@ -54,6 +68,13 @@ class Rule(RuleFields):
 
 
 class TreeColumn(TypedDict):
+    """A feature, with the job's options for it and what training showed of it.
+
+    `low` and `high` are its training range, rounded outward. `whole` says that it held whole
+    numbers, `percent` that its cells were written as 45% for 0.45, and `had_gaps` that it had
+    missing values.
+    """
+
     name: str
     kind: Kind
     label: str | None

@@ -273,7 +273,7 @@ class Binder:
         if absent and self._has_tree:
             message = (
                 f"The table has no column {quote_all(absent)}, which the tree tests. Every row "
-                "was given a gap there, so labels may differ from those of the full table."
+                "was taken as missing there, so labels may differ from those of the full table."
             )
             notices.append(notice("absent_columns", message, absent[0]))
         warnings = dict.fromkeys(range(sheet.n_rows), unknown) if unknown else {}
@@ -350,7 +350,7 @@ class Binder:
         except Unreadable as wanted:
             raise Invalid(
                 f"Field {quote(name)} of record {row + 1} is {quote(value)}, but must be "
-                f"{wanted}, or null for a gap.",
+                f"{wanted}, or null for a missing value.",
                 field=f"records.{row}.{name}",
             ) from None
 

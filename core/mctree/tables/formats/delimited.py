@@ -101,7 +101,7 @@ class Delimited:
                 "header_row."
             )
         if len(rows := np.flatnonzero(np.isin(kept, short))):
-            message = f"The last cells are absent, and read as gaps, at {sheet.places.names(rows)}."
+            message = f"The last cells are read as missing at {sheet.places.names(rows)}."
             sheet.warnings.append(notice("short_rows", message))
         return sheet
 

@@ -75,7 +75,7 @@ def select_rows(
     if lacking := [name for name in features if name not in found]:
         if len(lacking) == len(features):
             raise no_column(schema, "The dataset to test on", table.names)
-        message = f"The dataset to test on has no column {quote_all(lacking)}: read as gaps."
+        message = f"The dataset to test on has no column {quote_all(lacking)}: read as missing."
         warnings.append(notice("absent_columns", message, lacking[0]))
     tested = range(len(features)) if tested is None else tested
     coders = {index: FeatureCoder(schema.features[index]) for index in tested}
@@ -87,7 +87,7 @@ def select_rows(
         if share > 1 - NEARLY_ALL and table.columns[found[name]].reading.kind != kind:
             advice = "Correct them, or upload it with missing_values."
             raise Invalid(f"{finding} in the dataset to test on. {advice}")
-        message = f"{finding} in the dataset to test on. They were read as gaps."
+        message = f"{finding} in the dataset to test on. They were read as missing."
         warnings.append(notice("stray_values", message, name))
     warnings += [warning for warning, _ in style_warnings.values()]
     weights = by_column = None
