@@ -22,7 +22,7 @@ FINDINGS: dict[Winner, str] = {
 }
 
 
-class Difference(TypedDict):
+class MetricDifference(TypedDict):
     value: float
     low: float
     high: float
@@ -43,7 +43,7 @@ class Verdict(TypedDict):
     misses_floor: list[Side]
 
 
-Differences = dict[str, Difference | None]
+Differences = dict[str, MetricDifference | None]
 
 
 def verdict(found: Differences, name: str) -> Verdict:
@@ -63,7 +63,7 @@ def differences(ours: Resampled, theirs: Resampled) -> Differences:
     values, draws = map(_less, ours, theirs)
     intervals = central_intervals(draws, values)
     return {
-        name: Difference(value=float(values[name]), low=ends[0], high=ends[1])
+        name: MetricDifference(value=float(values[name]), low=ends[0], high=ends[1])
         if (ends := intervals[name])
         else None
         for name in METRICS
@@ -71,7 +71,7 @@ def differences(ours: Resampled, theirs: Resampled) -> Differences:
     }
 
 
-def difference_text(name: str, difference: Difference | None) -> str:
+def difference_text(name: str, difference: MetricDifference | None) -> str:
     metric = METRICS[name]
     if difference is None:
         return f"{metric.title} has no value on them."
@@ -85,7 +85,7 @@ def difference_text(name: str, difference: Difference | None) -> str:
     )
 
 
-def _winner(name: str, difference: Difference | None) -> Winner:
+def _winner(name: str, difference: MetricDifference | None) -> Winner:
     higher_is_better = METRICS[name].higher_is_better
     if not difference or higher_is_better is None or difference["low"] <= 0 <= difference["high"]:
         return None
