@@ -87,8 +87,8 @@ _READING: dict[str, Any] = {
     "header_row": ("--header-row", _count("The line of column names; 0 if there is none.")),
     "footer_rows": ("--footer-rows", _count("Rows at the end that are not data.")),
     "sheet": ("--sheet", {"help": "A workbook's sheet, by name or number."}),
-    "missing_values": ("--missing-values", _many("TEXT", "A spelling of a gap.")),
-    "missing_in": ("--missing-in", _many("COLUMN TEXT", "A gap in one column only.", nargs=2)),
+    "missing_values": ("--missing-values", _many("TEXT", "A spelling of a missing value.")),
+    "missing_in": ("--missing-in", _many("COLUMN TEXT", "The same, in one column only.", nargs=2)),
     "skip_rows": ("--skip-rows", _count("Rows under the column names that are not data.")),
     "quote": ("--quote", {"metavar": "[double|single]", "help": "The mark around quoted cells."}),
     "repeated_names": (

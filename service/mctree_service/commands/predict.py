@@ -32,9 +32,13 @@ _ROWS_ON_SCREEN = 50
 @click.argument("file", type=click.File("rb"))
 @subject_options
 @output_option
-@click.option("--strict", is_flag=True, help="Refuse unknown columns, categories and new gaps.")
 @click.option(
-    "--allow-absent-columns", is_flag=True, help="Take a tested column that FILE lacks as gaps."
+    "--strict",
+    is_flag=True,
+    help="Refuse unknown columns, new categories, and missing values where training had none.",
+)
+@click.option(
+    "--allow-absent-columns", is_flag=True, help="Take a tested column that FILE lacks as missing."
 )
 @click.option("--trial", is_flag=True, help="Leave these rows out of the model's traffic and log.")
 @click.option("--counterfactuals", is_flag=True, help="Add what would change each answer.")
