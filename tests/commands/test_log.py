@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from mctree_service.commands.client import Api
 from tests.support.jobs import as_csv
 from tests.support.outcomes import defaults
 
@@ -48,6 +49,14 @@ def test_a_case_is_found_with_its_answer_reasons_and_outcome(run, answer, answer
     assert "--limit" in run("log", "find", *MODEL).stderr
     assert len(answer("log", "find", *MODEL, "--limit", 5000)["items"]) == 600
     assert answer("log", "find", *MODEL, "--until", "2001-01-01")["items"] == []
+
+
+def test_a_decision_without_an_explanation_is_shown_by_its_leaf(run, answer, answered, monkeypatch):
+    decision = answer("log", "show", answered[0]["decision_id"])
+    decision["prediction"]["explanation"] = None
+    monkeypatch.setattr(Api, "get", lambda *_: decision)
+    shown = " ".join(run("log", "show", decision["id"]).stdout.split())
+    assert f"Leaf: {decision['prediction']['leaf_id']} " in shown
 
 
 def test_a_log_is_changed_erased_by_case_and_stopped(run, answer, trained):

@@ -70,6 +70,12 @@ def test_a_case_is_shown_on_the_tree_as_it_then_was_and_erased(page, service, tr
     expect(region(page, "Tree diagram").locator(".box")).to_have_count(5)
     assert "%3Cb" not in page.url
 
+    decision = service.client.get(f"/decisions/{answers[3]['decision_id']}").json()
+    decision["prediction"]["explanation"] = None
+    page.route("**/decisions/dec_*", lambda route: route.fulfill(json=decision))
+    page.reload()
+    expect(page.locator(".answer")).to_contain_text(str(answers[3]["label"]))
+
     button(page, "Erase this case").click()
     expect(page.get_by_text("No decision matches")).to_be_visible()
     assert len(service.client.get("/models/audited/decisions").json()["items"]) == 4

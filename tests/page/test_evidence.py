@@ -192,5 +192,5 @@ def test_newer_rows_without_outcomes_are_checked_for_drift(page, service, risk_j
 
     field(page, "Break down by").select_option("branch")
     pool = region(page, "Breakdown by branch").get_by_role("row").last
-    expect(pool.get_by_role("cell")).to_have_text(["(3 other values)", "6", *"––––"])
+    expect(pool.get_by_role("cell")).to_have_text(["(3 other values)", "6", *"–––––"])
     expect(page.get_by_text("Small groups are pooled")).to_be_visible()

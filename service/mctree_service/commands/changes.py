@@ -8,7 +8,7 @@ from mctree_service.commands.client import Failure, Json
 from mctree_service.commands.flags import listed
 
 
-class Sketch:
+class ChangedTree:
     """Nodes keep the ids that they came with, whatever is changed first."""
 
     def __init__(self, tree: Json, kinds: dict[str, str]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from mctree_service.commands.changes import Sketch
+from mctree_service.commands.changes import ChangedTree
 from mctree_service.commands.choosing import best_tree
 from mctree_service.commands.client import Api, Failure, Json, given
 from mctree_service.commands.display import class_name, show, show_json, show_table, warn
@@ -120,18 +120,18 @@ def edit(
 def _changed(api: Api, parent: Json, changes: Json) -> Json:
     features = api.get("jobs", parent["job_id"], "features")["items"]
     kinds = {feature["name"]: feature["kind"] for feature in features}
-    sketch = Sketch(parent["tree"], kinds)
+    changed = ChangedTree(parent["tree"], kinds)
     for place, value in changes["move"]:
-        sketch.move(place, value)
+        changed.move(place, value)
     for place in changes["prune"]:
-        sketch.prune(place)
+        changed.prune(place)
     for place, column, value in changes["split"]:
-        sketch.split(place, column, value)
+        changed.split(place, column, value)
     for place, label in changes["label"]:
-        sketch.label(place, label)
+        changed.label(place, label)
     for place in changes["unlabel"]:
-        sketch.unlabel(place)
-    return sketch.tree
+        changed.unlabel(place)
+    return changed.tree
 
 
 def _cut_off_approving(share: float, tree: Json) -> float:

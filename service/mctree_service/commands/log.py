@@ -190,8 +190,8 @@ def _show(decision: Json) -> None:
     }
     for name, fact in given(facts).items():
         show(f"{name + ':':<12}{fact}")
-    show(f"\n{explanation['text']}\n")
-    if explanation["reasons"]:
+    show(f"\n{explanation['text']}\n" if explanation else f"Leaf:       {prediction['leaf_id']}\n")
+    if explanation and explanation["reasons"]:
         show("Main reasons:")
         for number, reason in enumerate(explanation["reasons"], 1):
             show(f"{number}. {reason['text']}")

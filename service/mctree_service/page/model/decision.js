@@ -42,6 +42,8 @@ function Sent({ record }) {
 
 function Shown({ decision, tree, onErased }) {
   const { id, model, version, at, key, case_id, record, prediction, outcome } = decision;
+  // The service gives none if it now reads the record otherwise, and warns of that.
+  const explanation = prediction.explanation ?? { reasons: [] };
   const top = useRef();
   useLayoutEffect(() => bringIntoSight(top.current), []);
   const facts = [
@@ -70,7 +72,7 @@ function Shown({ decision, tree, onErased }) {
         ${case_id !== null && may("publish") && erase}
       </div>
       <div class="halves">
-        <${Explanation} tree=${tree} prediction=${prediction} />
+        <${Explanation} tree=${tree} prediction=${{ ...prediction, explanation }} />
         <${Sent} record=${record} />
       </div>
       <h3>Its path in version ${version}</h3>
