@@ -52,8 +52,8 @@ def test_corrections_add_up_and_survive_a_reload(page, service):
     expect(field(page, "Name of the job")).to_have_value("kept")
 
     unfold(page, "Correct how the file is read")
-    field(page, "Values that mean a gap").fill("-999; unknown")
-    field(page, "Also a gap in dose").fill("0")
+    field(page, "Values that mean missing").fill("-999; unknown")
+    field(page, "Also missing in dose").fill("0")
     page.reload()
     file = {"name": "wards.csv", "mimeType": "text/csv", "buffer": WARDS.encode()}
     newest = service.client.get("/datasets").json()["items"][0]
@@ -70,7 +70,7 @@ def test_corrections_add_up_and_survive_a_reload(page, service):
     link(page, "Data").click()
     rows = region(page, "Datasets").locator("tbody tr")
     newest, original = rows.nth(0), rows.nth(2)
-    expect(newest).to_contain_text("ward is a category; 0 in dose is a gap")
+    expect(newest).to_contain_text("ward is a category; 0 in dose is missing")
     expect(original).to_contain_text("wards.csv")
     expect(original).not_to_contain_text("Corrected")
 
@@ -78,7 +78,7 @@ def test_corrections_add_up_and_survive_a_reload(page, service):
 def test_a_gap_that_matches_no_cell_corrects_nothing(page):
     choose_file(page, WARDS)
     unfold(page, "Correct how the file is read")
-    field(page, "Also a gap in dose").fill("-99")
+    field(page, "Also missing in dose").fill("-99")
     button(page, "Read the file again").click()
     expect(page.locator(".notice.warning")).to_contain_text("No cell of column 'dose' is '-99'")
     expect(page.locator(".facts")).not_to_contain_text("Corrected")

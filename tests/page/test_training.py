@@ -282,7 +282,7 @@ def test_a_job_is_trained_again_on_a_table_whose_other_class_is_rarer(page, serv
     )
     choose_file(page, LOANS.with_name("later_loans.csv").read_text().replace("amount", "sum"))
     field(page, "Start from").select_option(first["id"])
-    expect(page.locator(".facts")).to_contain_text("4 in late_payments is a gap")
+    expect(page.locator(".facts")).to_contain_text("4 in late_payments is missing")
     expect(field(page, "Event")).to_have_value("no")
     expect(page.get_by_text("This table lacks or leaves out amount")).to_be_visible()
     unfold(page, "Advanced options")

@@ -72,7 +72,7 @@ export const LABELS = {
   footer_rows: "Rows to drop at the end",
   encoding: "Encoding",
   sheet: "Sheet",
-  missing_values: "Values that mean a gap",
+  missing_values: "Values that mean missing",
   merge_spellings: "Spellings that differ in case",
 };
 

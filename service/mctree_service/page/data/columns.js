@@ -41,7 +41,7 @@ export function ColumnsTable({ dataset, reading, onChange, withGapValues }) {
   const gaps = ({ n_missing }) =>
     n_missing ? `${count(n_missing)} (${percent(n_missing / dataset.n_rows)})` : "–";
   const gapValues = ({ name }) => html`
-    <${TextInput} class="short" aria-label="Also a gap in ${name}"
+    <${TextInput} class="short" aria-label="Also missing in ${name}"
       value=${named(reading.gaps, name)}
       onChange=${(text) => onChange({ gaps: { ...reading.gaps, [name]: text } })} />`;
   const examples = (column) => html`<span class="examples">${column.examples.join(" · ")}</span>`;

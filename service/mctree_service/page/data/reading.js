@@ -103,6 +103,6 @@ export function correctionsText(overrides) {
     ...Object.entries(kinds).map(
       ([column, kind]) => `${column} is a ${CHOICES.kinds[kind].toLowerCase()}`,
     ),
-    ...Object.entries(gaps).map(([column, text]) => `${text} in ${column} is a gap`),
+    ...Object.entries(gaps).map(([column, text]) => `${text} in ${column} is missing`),
   ].join("; ");
 }
