@@ -223,7 +223,7 @@ def _clause_remarks(condition: Condition, seen: frozenset[int] | None) -> _Remar
 def _usual_numbers(feature: Feature) -> Container[float] | None:
     """Those that `plain.whole_phrase` is true of."""
     if plain.is_flag(feature):
-        return frozenset((feature.low, feature.high))
+        return frozenset((feature.low or 0.0, feature.high or 0.0))
     return _WholeNumbers() if feature.whole and feature.kind == "numeric" else None
 
 

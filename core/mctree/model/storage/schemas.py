@@ -47,7 +47,7 @@ def _feature(stored: Mapping[str, Any]) -> Feature:
     fields = _frozen(stored)
     if profile := fields.get("profile"):
         cohorts = {k: profile[k] and Cohort(**_frozen(profile[k])) for k in ("train", "test")}
-        fields["profile"] = Profile(**_frozen(profile) | cohorts)
+        fields["profile"] = Profile(**_frozen({**profile, **cohorts}))
     return Feature(**fields)
 
 

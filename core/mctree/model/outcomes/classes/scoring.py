@@ -155,7 +155,7 @@ class ClassScorer(Scorer):
             found["risk_table"] = risk_table(self.tree.leaf_ids, risks, positive, on_train, on_test)
             drawn = [curves(s, risks, positive) if s else None for s in (on_train, on_test)]
             found["curves"] = {"train": drawn[0], "test": drawn[1]}
-            found["calibration"] = on_test and calibration(on_test, risks, positive)
+            found["calibration"] = calibration(on_test, risks, positive) if on_test else None
         return found
 
     def panels(self, figures: Figures) -> list[Panel]:

@@ -42,7 +42,8 @@ class Count(Quantity):
         amounts, weights = rows.target[members], weights_of(rows, members)
         exposure = np.ones(len(members)) if rows.exposure is None else rows.exposure[members]
         rates = np.divide(amounts, exposure, out=np.ones(len(members)), where=amounts > 0)
-        by_row = [exposure, amounts, amounts * np.log(rates), amounts * rates, amounts > 0]
+        has_amount = (amounts > 0).astype(np.float64)
+        by_row = [exposure, amounts, amounts * np.log(rates), amounts * rates, has_amount]
         return np.column_stack([sum_each(weights * terms, sizes) for terms in by_row])
 
     def size(self, sums: Sums) -> float:

@@ -10,6 +10,7 @@ from mctree.errors import Notice
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.counts import intervals, tariff
 from mctree.model.outcomes.counts.sums import CountSums
+from mctree.model.outcomes.quantities.gamma import gamma_quantile
 from mctree.model.outcomes.quantities.means import EXPECTED, OBSERVED, MeanScorer, explained
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, Scale, Terms
 from mctree.model.quality import panels
@@ -79,7 +80,7 @@ class CountScorer(MeanScorer):
         """Jeffreys's interval of a Poisson count, in units of the dispersion."""
         amount = sums[OBSERVED]
         events = share(amount, dispersion) + 0.5
-        low, high = (dispersion * intervals.gamma_quantile(events, end) for end in (-z, z))
+        low, high = (dispersion * gamma_quantile(events, end) for end in (-z, z))
         return np.clip(low, 0, amount), np.maximum(high, amount)
 
     @staticmethod
