@@ -192,6 +192,9 @@ def test_a_stopped_log_keeps_its_decisions_and_a_purge_takes_them(api, name, tre
     assert (stopped["log"], stopped["has_decisions"]) == (None, True)
     assert "decision_id" not in predict(api, path, CASES[:1])["predictions"][0]
     assert [decision["prediction"] for decision in logged(api, name)] == [answer]
+    for sent, days in (({}, 30), ({"keep_days": None}, None)):
+        restarted = api.client.patch(path, json={"log": sent}).json()
+        assert restarted["log"] == {"id_column": "case", "keep_days": days}
 
     api.client.delete(path, params={"purge": True}).raise_for_status()
     publish(api, name, tree_id=tree_id)

@@ -49,8 +49,7 @@ def start(api: Api, model: str | None, as_json: bool, **asked: str | int | None)
       mctree log start --model loans --id-column application --keep-days 730
     """
     name = model or only_model(api)
-    earlier = api.get("models", name, include_stopped=True)["log"] or {}
-    changed = api.json("PATCH", "models", name, json={"log": given(earlier) | given(asked)})
+    changed = api.json("PATCH", "models", name, json={"log": given(asked)})
     return show_json(changed) if as_json else show(_state(changed))
 
 

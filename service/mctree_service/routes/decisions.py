@@ -38,6 +38,8 @@ _UNMATCHED_SHOWN = 10
 
 
 class LogRequest(StrictModel):
+    """A field that is left out keeps its last value, also after a stop. Null clears it."""
+
     id_column: str | None = Field(
         None, max_length=200, description="The field that holds the caller's own id of the case."
     )
@@ -68,9 +70,13 @@ def change_log(name: str) -> Response:
     if asked is None:
         is_changed = logs.stop(name, caller().name, expected_versions())
     else:
-        id_column = None if asked.id_column is None else _id_column(name, asked.id_column)
+        # A restart must not silently keep for ever what was to expire.
+        earlier = logs.get(name)
+        left_out = LogRequest.model_fields.keys() - asked.model_fields_set if earlier else ()
+        terms = asked.model_copy(update={term: getattr(earlier, term) for term in left_out})
+        id_column = None if terms.id_column is None else _id_column(name, terms.id_column)
         is_changed = logs.start(
-            name, id_column, asked.keep_days, caller().name, expected_versions()
+            name, id_column, terms.keep_days, caller().name, expected_versions()
         )
     parts().trees.refresh()
     if is_changed:

@@ -31,7 +31,12 @@ function LogForm({ model, reload, ...form }) {
     const erases = model.has_decisions && days < (keep_days ?? Infinity);
     if (erases && !confirm(`Erase the decisions over ${counted(days, "day")} old for good?`))
       return;
-    await changeLog(model, { id_column: typed.id_column?.trim() || null, keep_days: days ?? null });
+    // The form cannot show a stopped log's terms, so an empty field leaves them as they were.
+    const empty = model.log ? null : undefined;
+    await changeLog(model, {
+      id_column: typed.id_column?.trim() || empty,
+      keep_days: days ?? empty,
+    });
     rememberAmong("open", "log", false);
   }
 
@@ -41,7 +46,7 @@ function LogForm({ model, reload, ...form }) {
         <${TextField} label=${LABELS.id_column} ...${bind("id_column")}
           help="Optional: the field in which callers send their own id of a case. You then find a case and add its outcome by that id." />
         <${NumberField} label=${LABELS.keep_days} rules=${DAYS} ...${bind("days")}
-          help="Without a number, decisions stay until they are erased." />
+          help=${model.has_decisions && !model.log ? "Without a number, the earlier limit holds, if there was one." : "Without a number, decisions stay until they are erased."} />
       </div>
     <//>`;
 }
