@@ -37,6 +37,12 @@ def test_a_short_list_stands_for_a_longer_negation():
     assert rules(tree, with_features(LOANS, job={"common": (0, 1, 2)}))[1] == 'job is "driver"'
 
 
+def test_a_round_threshold_stays_round():
+    tree = stump((3, 1), (1, 3), SplitTest(0, "<", False, 55_800))
+    schema = with_features(LOANS, age={"name": "income", "high": 200_000.0})
+    assert rules(tree, schema) == ["income below 55800", "income at least 55800"]
+
+
 def test_a_flag_is_named_by_its_value():
     assert rules(BY_FLAG, FLAG) == ["vomiting = 0", "vomiting = 1"]
 
@@ -72,7 +78,9 @@ def test_the_words_admit_exactly_the_whole_numbers_that_the_condition_does():
         if (phrase := plain.whole_phrase(condition)) is None:
             continue
         ends = [int(number) for number in re.findall(r"-?\d+", phrase)]
-        first = -np.inf if phrase.startswith("at most") else ends[0]
+        first = -np.inf if phrase.startswith(("at most", "below")) else ends[0]
         last = np.inf if phrase.startswith("at least") else ends[-1]
+        if "below" in phrase:
+            last = ends[-1] - 1
         for value in np.arange(least, most + 1):
             assert (first <= value <= last) == condition.holds(value), (phrase, low, high)

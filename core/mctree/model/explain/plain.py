@@ -67,6 +67,10 @@ def whole_phrase(condition: Condition) -> str | None:
         most = least
     if least == most:
         return f"= {wording.with_unit(feature, most)}"
+    if math.isfinite(condition.high) and condition.high % 100 == 0:  # not "at most 55799"
+        below = f"below {wording.with_unit(feature, above)}"
+        start = "" if least == -math.inf else f"at least {wording.with_unit(feature, least)} and "
+        return start + below
     if least == -math.inf:
         return f"at most {wording.with_unit(feature, most)}"
     if most == math.inf:
