@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mctree.learner.teacher import teaching
-from mctree.learner.tuning import SEARCH
+from mctree.learner.tuning import LABELS_SEARCH
 from tests.learner import naive
 from tests.learner.problems import mixed_problem, paths, predict, problem_of, retune, run
 
@@ -75,10 +75,10 @@ def test_a_table_with_nothing_more_to_try_ends_the_search():
 
 
 def test_a_taught_search_ends_once_its_frontier_stands_still(monkeypatch):
-    retune(monkeypatch, SEARCH, least_round=50)
+    retune(monkeypatch, LABELS_SEARCH, least_round=50)
     problem = mixed_problem(0)
     early = run(problem, iterations=600, max_leaves=8)
-    retune(monkeypatch, SEARCH, least_movement=-1.0)
+    retune(monkeypatch, LABELS_SEARCH, least_movement=-1.0)
     whole = run(problem, iterations=600, max_leaves=8)
     assert (early.outcome.stop_reason, whole.outcome.stop_reason) == ("exhausted", "iterations")
     assert early.outcome.iterations < 600

@@ -104,8 +104,8 @@ def test_a_file_that_lacks_a_column_is_refused_until_that_is_allowed(page, bmi_j
     file = {"name": "cases.csv", "mimeType": "text/csv", "buffer": b"site\na\nb\n"}
     page.get_by_label("Cases").set_input_files(file)
     button(page, "Download predictions").click()
-    expect(page.get_by_role("alert")).to_contain_text("“Take absent columns as gaps”")
-    page.get_by_label("Take absent columns as gaps").check()
+    expect(page.get_by_role("alert")).to_contain_text("“Take absent columns as missing”")
+    page.get_by_label("Take absent columns as missing").check()
     with page.expect_download():
         button(page, "Download predictions").click()
     expect(page.locator("details .warning")).to_contain_text("bmi")

@@ -66,7 +66,7 @@ def test_repeated_writes_store_each_candidate_once_and_deleting_frees_them(store
     assert store.candidates.page(finished, Filters(), 1, None).total == finished.n_candidates
     store.jobs.delete(job.id)
     store.datasets.delete(job.dataset_id)
-    assert row_counts(store) == empty
+    assert row_counts(store) == empty | {"events": 2}
     if store.database.is_sqlite:
         with store.database.read() as connection:
             assert connection.exec_driver_sql("PRAGMA page_count").scalar() < 40

@@ -47,7 +47,7 @@ export const LABELS = {
   dataset_id: "Rows",
   by: "Break down by",
   include_training_rows: "Include training rows",
-  allow_absent_columns: "Take absent columns as gaps",
+  allow_absent_columns: "Take absent columns as missing",
   against: "Compare with",
   id_column: "Case id column",
   keep_days: "Days to keep",
