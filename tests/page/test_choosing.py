@@ -204,7 +204,7 @@ def test_the_drawing_and_the_tables_number_the_leaves_as_warnings_do(page, servi
         expect(page.locator(".leaf .leaf-number")).to_have_text(numbers)
     open_tab(page, "Risk")
     numbers = [str(leaf["leaf_id"]) for leaf in tree["risk_table"]]
-    expect(page.locator("td[data-title=Leaf]")).to_have_text(numbers)
+    expect(page.get_by_label("Risk table").locator("td[data-title=Leaf]")).to_have_text(numbers)
 
 
 def test_a_weighted_leaf_gives_its_share_by_weight(page, service):

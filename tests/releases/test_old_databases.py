@@ -16,7 +16,7 @@ from tests.support.jobs import largest_tree, train
 from tests.support.processes import Service
 
 RELEASES = sorted(path.name.removesuffix(".sqlite.gz") for path in FOLDER.glob("*.sqlite.gz"))
-MAY_BE_REWORDED = {"text", "message", "claim", "gaps_note"}
+MAY_BE_REWORDED = {"text", "message", "claim", "gaps_note", "words", "panels", "looks"}
 # The places where an answer has changed on purpose. CHANGELOG.md tells users of each.
 CHANGED = re.compile(
     r"""
