@@ -49,7 +49,7 @@ export function ColumnsTable({ dataset, reading, onChange, withGapValues }) {
     { title: "Column", cell: name },
     { title: "Kind", cell: kind },
     { title: "Distinct", cell: (column) => count(column.n_distinct), numeric: true },
-    { title: "Gaps", cell: gaps, numeric: true },
+    { title: "Missing", cell: gaps, numeric: true },
     withGapValues && { title: LABELS.missing_values, cell: gapValues },
     { title: "Examples", cell: examples },
   ];

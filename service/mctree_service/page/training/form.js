@@ -81,7 +81,7 @@ function EarlierJob({ dataset, corrections, form: { like = "", job_name: name },
   });
   return html`
     <${SelectField} label=${LABELS.like} value=${like} onChange=${choosing.run}
-      help="An earlier job’s options, event, gap values and column kinds."
+      help="An earlier job’s options, event, missing values and column kinds."
       choices=${[["", "No earlier job"], ...offered.map(choice)]} />
     <${Failure} error=${choosing.error} />`;
 }

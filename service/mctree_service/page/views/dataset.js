@@ -24,7 +24,7 @@ function Dataset({ dataset, reload }) {
     counted(dataset.n_rows, "row"),
     counted(dataset.columns.length, "column"),
     corrected &&
-      `${hasMissed ? "A gap that you named matches no cell" : "Corrected"}. ${corrected}`,
+      `${hasMissed ? "A missing value that you named matches no cell" : "Corrected"}. ${corrected}`,
     dataset.original_id &&
       html`<a href=${path`#/datasets/${dataset.original_id}`}>First upload</a>`,
   ];
