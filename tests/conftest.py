@@ -52,6 +52,6 @@ def database_url(request, tmp_path):
 
 @pytest.fixture
 def store(database_url):
-    with closing(Database(database_url, stall_s=1)) as database:
+    with closing(Database(database_url)) as database:
         migrate(database)
         yield Store(database)

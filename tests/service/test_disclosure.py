@@ -123,7 +123,7 @@ def as_release_0_2_stored_it(service, job, name):
         outcome = schema.pop("outcome")
         schema |= {"classes": outcome["labels"], "positive_class": outcome["positive_class"]}
         for feature in schema["features"]:
-            del feature["common"], feature["strays"], feature["withheld"]
+            del feature["common"], feature["strays"], feature["withheld"], feature["profile"]
         content = stored_content(service, name) | {
             "schema": schema,
             "tree": tree_to_stored(whole.tree),

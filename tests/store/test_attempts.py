@@ -1,6 +1,7 @@
 """Claims, fences and garbage, on real databases."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -9,7 +10,7 @@ from mctree.learner import learn
 from mctree.limits import Limits
 from mctree.model.candidates import Progress
 from mctree.problems import build_problem
-from mctree.store import sql_tables
+from mctree.store import Database, sql_tables
 from mctree.store.attempts import MAX_LOSSES, LeaseLost
 from mctree.store.filters import Filters
 from mctree.store.jobs import Idempotency
@@ -96,10 +97,14 @@ def test_a_cancelled_job_whose_worker_dies_is_neither_run_again_nor_failed(store
 
 @pytest.mark.slow
 @pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
-def test_a_worker_that_freezes_holding_the_jobs_row_loses_it(store):
+def test_a_worker_that_freezes_holding_the_jobs_row_loses_it(store, database_url):
     job_id = queue(store).id
     claim = store.attempts.claim_oldest("w", 1, EXPIRED)
-    with pytest.raises(StoreUnavailable), store.database.write() as connection:
+    with (
+        closing(Database(database_url, stall_s=1)) as workers_own,
+        pytest.raises(StoreUnavailable),
+        workers_own.write() as connection,
+    ):
         claim.update(connection, n_candidates=5)
         assert wait_for(store.attempts.recover_expired, "the lock to be freed") == [job_id]
     assert store.jobs.get(job_id).n_candidates == 0
