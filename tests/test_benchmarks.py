@@ -32,7 +32,7 @@ def printed_rows(benchmark, table, baselines, tmp_path, *options):
 def test_quality_is_the_score_on_the_splits_test_rows_beside_quoted_ones(tmp_path):
     table = pd.DataFrame(patients())
     quoted = "dataset,learner,f1_macro,accuracy,leaves\npatients,j48_tuned,12.5,20,7\n"
-    options = ["--learners", "c45", "cart_4", "--results", tmp_path / "kept"]
+    options = ["--learners", "c45", "cart_4", "--seeds", "1", "--results", tmp_path / "kept"]
     rows = printed_rows("benchmarks.quality", table, quoted, tmp_path, *options)
 
     labels = table.pop("outcome")
