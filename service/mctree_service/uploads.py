@@ -38,7 +38,7 @@ class UploadOptions(ReadOptions):
         return self.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
 
 
-class DatasetRequest(UploadOptions):
+class TableRequest(UploadOptions):
     records: list[dict[str, Any]]
 
 
@@ -86,7 +86,7 @@ def sent_table(
     infer: Infer = infer_table,
     without_records: Callable[[dict[str, Any]], Upload | None] = lambda _: None,
 ) -> Iterator[Upload]:
-    """The table in a request's body: a form, a file, or a `DatasetRequest` of any length.
+    """The table in a request's body: a form, a file, or a `TableRequest` of any length.
 
     `without_records` may find a table that the members of other JSON name.
     """
@@ -98,7 +98,7 @@ def sent_table(
     in_query = parse_fields(query_fields(), UploadOptions).model_dump(exclude_unset=True)
 
     def options_of(members: dict[str, Any]) -> UploadOptions:
-        refuse_unknown(members, DatasetRequest)
+        refuse_unknown(members, TableRequest)
         return UploadOptions.parse(in_query | members)
 
     with whole_body(limits.json_or_file, limits.inflated) as content:

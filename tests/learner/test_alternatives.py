@@ -27,7 +27,8 @@ class Watcher(Collector):
         self.n_allowed, self.n_main, self.n_further, self.fractions = n_allowed, None, 0, []
 
     def progress(self, progress):
-        self.fractions.append(progress.fraction)
+        if progress.phase != "compiling":  # which has a scale of its own
+            self.fractions.append(progress.fraction)
         if progress.phase == "alternatives" and self.n_main is None:
             self.n_main = len(self)
 

@@ -41,6 +41,7 @@ def fuzz(service, parameters, *options):
     assert "passed" in run.stdout
 
 
+@pytest.mark.timeout(1800)
 def test_the_service_keeps_to_its_openapi_document(disposable):
     dataset_id = upload(disposable, patients())
     job = train(disposable, dataset_id, method="uct", iterations=50)

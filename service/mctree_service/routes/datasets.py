@@ -21,7 +21,7 @@ from mctree_service.wiring import parts
 routes = Routes("datasets")
 
 
-class NewDatasetRequest(UploadOptions, PeriodQuery):
+class DatasetRequest(UploadOptions, PeriodQuery):
     records: list[dict[str, Any]] | None = None
     model: str | None = Field(None, description="Instead of records: take this model's decisions.")
 
@@ -39,7 +39,7 @@ class ValuesQuery(StrictModel):
     "/datasets",
     access="train",
     lane="heavy",
-    json=NewDatasetRequest,
+    json=DatasetRequest,
     form=[UploadOptions],
     raw_file=True,
     long_json=True,

@@ -29,7 +29,7 @@ from mctree_service.routes.models import ModelQuery, get_model
 from mctree_service.shapes import Model
 from mctree_service.shapes.decisions import DecisionJson, DecisionPage, OutcomesJson
 from mctree_service.tree_cache import REFRESH_S
-from mctree_service.uploads import DatasetRequest, UploadOptions, sent_table
+from mctree_service.uploads import TableRequest, UploadOptions, sent_table
 from mctree_service.wiring import parts
 
 routes = Routes("decisions")
@@ -119,7 +119,7 @@ def erase_case(name: str, query: CaseQuery) -> Response:
     "/models/<name>/outcomes",
     access="train",
     lane="heavy",
-    json=DatasetRequest,
+    json=TableRequest,
     form=[UploadOptions],
     raw_file=True,
     long_json=True,
