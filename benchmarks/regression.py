@@ -114,9 +114,7 @@ def main() -> None:
     print(by_dataset(means))
     if "n_small" in runs and (n_rows := runs.n_small.sum()):
         share = runs.n_small_inside.sum() / n_rows
-        print(
-            f"\nLeaves of under {_SMALL_LEAF_ROWS} rows: {share:.1%} of {n_rows:,.0f} inside."
-        )
+        print(f"\nLeaves of under {_SMALL_LEAF_ROWS} rows: {share:.1%} of {n_rows:,.0f} inside.")
 
 
 if __name__ == "__main__":

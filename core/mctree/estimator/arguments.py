@@ -60,9 +60,7 @@ class Given(NamedTuple):
         event, time = y.dtype.names
         for field in y.dtype.names:
             if field in names:
-                finding = (
-                    f"It has the column {quote(field)} of y, which gives the answer away."
-                )
+                finding = f"It has the column {quote(field)} of y, which gives the answer away."
                 raise refused("X", f"{finding} Drop it.")
         return cls(X, y[time], weights, amounts, name, y[event].astype(float), event, time)
 

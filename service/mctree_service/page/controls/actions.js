@@ -64,6 +64,7 @@ export function RenameButton({ route, thing, then }) {
     if (given !== null) await patch(route, { name: given.trim() || null });
   }
   return (
-    may("delete", thing) && html`<${ActionButton} class="quiet" work=${rename} then=${then}>Rename<//>`
+    may("delete", thing) &&
+    html`<${ActionButton} class="quiet" work=${rename} then=${then}>Rename<//>`
   );
 }
