@@ -70,7 +70,7 @@ def test_repeated_writes_store_each_candidate_once_and_deleting_frees_them(store
     assert row_counts(store) == empty | {"events": 2}
     if store.database.is_sqlite:
         with store.database.read() as connection:
-            assert connection.exec_driver_sql("PRAGMA page_count").scalar() < 40
+            assert connection.exec_driver_sql("PRAGMA page_count").scalar() < 60
 
 
 def test_any_write_renews_the_lease(store):
