@@ -17,6 +17,7 @@ from tests.page.steps import (
 )
 from tests.support.jobs import as_csv
 from tests.support.outcomes import EXAMPLES, defaults
+from tests.support.processes import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -105,6 +106,23 @@ def test_a_tree_is_retrained_on_the_log_compared_and_published(page, service, tr
     button(page, "Publish the challenger").click()
     expect(link(page, "Version 2")).to_be_visible()
     assert service.client.get("/models/challenged").json()["tree_id"] == job["recommended_tree_id"]
+
+
+def test_leaving_the_page_leaves_no_copy_of_the_log(page, service, trees):
+    publish(service, "abandoned", trees[1])
+    log_cases(service, "abandoned", defaults(20, seed=1))
+    before = service.client.get("/datasets").json()
+    # A fetch that never ends stands for a long evaluation.
+    page.add_init_script("""
+        const send = fetch;
+        fetch = (url, options) => url.endsWith("/evaluate")
+          ? new Promise(() => { window.isEvaluating = true }) : send(url, options);
+    """)
+    page.goto("/#/models/abandoned?part=outcomes")
+    page.wait_for_function("() => window.isEvaluating")
+    assert service.client.get("/datasets").json() != before
+    page.goto("about:blank")
+    wait_for(lambda: service.client.get("/datasets").json() == before, "the copy's deletion", 20)
 
 
 @pytest.mark.parametrize("outcome", ["number", "count", "time"])

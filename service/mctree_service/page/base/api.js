@@ -14,7 +14,7 @@ export function apiUrl(route) {
   return new URL(`api/v1${route}`, document.baseURI).href;
 }
 
-async function send(method, route, { body, accept = "*/*", headers: extra }, key) {
+async function send(method, route, { body, accept = "*/*", headers: extra, keepalive }, key) {
   const headers = { Accept: accept, ...extra };
   if (key) headers.Authorization = `Bearer ${key}`;
   const isJson = body !== undefined && !(body instanceof FormData);
@@ -23,6 +23,7 @@ async function send(method, route, { body, accept = "*/*", headers: extra }, key
     return await fetch(apiUrl(route), {
       method,
       headers,
+      keepalive,
       body: isJson ? JSON.stringify(body) : body,
     });
   } catch {
@@ -61,7 +62,9 @@ export const get = json("GET");
 export const post = json("POST");
 export const put = json("PUT");
 export const patch = json("PATCH");
-export const remove = (route) => request("DELETE", route);
+
+/** It is sent even if the tab closes. */
+export const remove = (route) => request("DELETE", route, { keepalive: true });
 
 export function download(blob, name) {
   const href = URL.createObjectURL(blob);

@@ -6,12 +6,15 @@ import { path } from "../base/state.js";
 /** Resolves to `work(datasetId)`. The dataset holds people's records, so only a job may keep it. */
 export async function withLoggedCases(cases, work, { keep } = {}) {
   const { id } = await post("/datasets", cases);
+  const erase = () => remove(path`/datasets/${id}`);
+  addEventListener("pagehide", erase);
   let isKept = false;
   try {
     const result = await work(id);
     isKept = keep;
     return result;
   } finally {
-    if (!isKept) await remove(path`/datasets/${id}`);
+    removeEventListener("pagehide", erase);
+    if (!isKept) await erase();
   }
 }
