@@ -145,8 +145,21 @@ def test_a_cut_off_is_typed_as_it_is_shown_or_chosen_by_approval_rate(page, serv
     assert saved_tree(page, service)["threshold"] == pytest.approx(rounded_up - 1e-4, abs=1e-4)
 
 
+def test_a_typed_test_is_not_lost_by_picking_another_node(page, editor, questions):
+    field(page, "Threshold").fill("700")
+    questions.agree = False
+    node(page, "income below 55").click()
+    assert len(questions.asked) == 1
+    expect(field(page, "Threshold")).to_have_value("700")
+    questions.agree = True
+    node(page, "income below 55").click()
+    expect(page.get_by_text("not applied yet")).to_have_count(0)
+    node(page, "credit_score at most 618").click()
+    assert len(questions.asked) == 2
+
+
 def test_edits_outlast_a_reload_and_can_be_undone(page, editor):
-    node(page, "income at most 55").click()
+    node(page, "income below 55").click()
     field(page, "Column").select_option("housing")
     page.get_by_role("checkbox", name="own").check()
     button(page, "Split").click()

@@ -9,6 +9,8 @@ const forms = new Set();
 /** The draft with all that is typed and not applied. It throws if some of that cannot be read. */
 export const withTyped = (draft) => [...forms].reduce((sum, form) => form.current(sum), draft);
 
+export const hasUnapplied = (element) => element.querySelector(".unapplied") !== null;
+
 /**
  * `applied` is what the form shows of the draft, and `changesOf(typed, draft)` what it would change
  * there. Its child is a function of the typed value and its setter.
@@ -29,7 +31,7 @@ export function TypedForm({ applied, changesOf, editing, submit, beside, childre
 
   const discard = () => setTyped(null);
   const reminder = html`
-    <span class="badge warning" role="status">not applied yet</span>
+    <span class="badge warning unapplied" role="status">not applied yet</span>
     <button type="button" class="quiet" onClick=${discard}>Discard</button>`;
   return html`
     <${ActionForm} submit=${submit} beside=${isPending ? reminder : beside} then=${discard}

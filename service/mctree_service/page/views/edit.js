@@ -16,7 +16,7 @@ import { besideParent, Effects } from "../editor/effects.js";
 import { ImportForm } from "../editor/import.js";
 import { NodeEditor } from "../editor/node.js";
 import { Prognosis } from "../editor/prognosis.js";
-import { withTyped } from "../editor/typed-form.js";
+import { hasUnapplied, withTyped } from "../editor/typed-form.js";
 import { currentFilters } from "../search/filters.js";
 import { JobLink } from "../search/jobs.js";
 import { runAgain } from "../training/state.js";
@@ -33,6 +33,8 @@ function Workbench({ job, tree, editing, ...about }) {
   const side = useRef();
 
   function onPick({ data }) {
+    const losesTest = data.id !== node.data.id && hasUnapplied(side.current);
+    if (losesTest && !confirm("The test that you typed is not applied yet. Discard it?")) return;
     remember({ node: data.id });
     bringIntoSight(side.current);
   }
