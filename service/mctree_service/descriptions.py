@@ -27,7 +27,8 @@ from mctree_service.wiring import parts
 
 # They may rest on the test rows, which a version does not keep.
 _AS_PUBLISHED = ("metrics", "risk_table", "tariff", "curves", "calibration", "warnings")
-_DRAWN = ("panels", "looks", "branches")  # from the rest, whenever a version is shown
+# A version has its own author, and is drawn anew whenever it is shown.
+_NOT_KEPT = ("created_by", "panels", "looks", "branches")
 _UNGROUPED = notice(
     "ungrouped_intervals",
     "This version's job is gone, so only the intervals that were published with it "
@@ -44,6 +45,7 @@ def describe(stored: StoredTree) -> shapes.TreeJson:
         description["warnings"] += baseline_warnings(schema, job.options.start_tree is not None)
     return {
         "id": stored.summary["id"],
+        "created_by": stored.created_by,
         **facts(stored.summary),
         "target": schema.target,
         **description,
@@ -85,7 +87,7 @@ def content_of(stored: StoredTree) -> ModelContent:
     return {
         "tree": tree_to_stored(stored.tree),
         "schema": schema_to_stored(stored.schema),
-        "description": {k: v for k, v in describe(stored).items() if k not in _DRAWN},
+        "description": {k: v for k, v in describe(stored).items() if k not in _NOT_KEPT},
         "options": job.options.model_dump(mode="json"),
         "dataset_sha256": parts().store.datasets.get(job.dataset_id).sha256,
         "software_version": job.software_version,

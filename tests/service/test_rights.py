@@ -168,6 +168,7 @@ def test_a_trainer_changes_only_what_it_made_and_deletions_are_recorded(locked, 
     job_path, dataset_path = f"/jobs/{job['id']}", f"/datasets/{job['dataset_id']}"
     tree = ask(other, "POST", f"{job_path}/trees", parent_id=job["recommended_tree_id"]).json()
     assert job["created_by"] == get(locked, dataset_path)["created_by"] == maker["name"]
+    assert tree["created_by"] == get(locked, f"/trees/{tree['id']}")["created_by"] == other["name"]
 
     for action in ("cancel", "cross-validation", "cross-validation/cancel"):
         refused(ask(other, "POST", f"{job_path}/{action}"), 403, maker["name"])

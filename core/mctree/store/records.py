@@ -168,6 +168,7 @@ class StoredTree:
     schema: Schema
     tree: Tree
     summary: Candidate
+    created_by: str | None = None  # of a user's tree
 
 
 class History(TypedDict, total=False):

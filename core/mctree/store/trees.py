@@ -35,12 +35,6 @@ class Trees:
         except NotFound as error:
             raise refused(field, error.detail) from None
 
-    def created_by(self, tree_id: str) -> str | None:
-        query = sa.select(user_trees.c.created_by).filter_by(number=self._user_number(tree_id))
-        with self._database.read() as connection:
-            name: str | None = connection.scalar(query)
-        return name
-
     def delete(self, tree_id: str, by: str | None = None) -> None:
         deleted = user_trees.delete().filter_by(number=self._user_number(tree_id))
         with self._database.write(essential=True) as connection:

@@ -1,6 +1,7 @@
 """Trees that users made on a job's rows. Each is kept whole, and goes with its job."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,8 @@ def _read(job: Job, schema: Schema, row: sa.Row[Any]) -> StoredTree:
     tree = tree_from_stored(row.tree)
     if "choices" not in row.edit and edit["threshold"] is None:  # release 0.2.0 marked no labels
         tree = with_overrides_marked(tree, schema, job.options.method)
-    return draft(job, schema, tree, edit, user_tree_id(job.id, row.number))
+    shown = draft(job, schema, tree, edit, user_tree_id(job.id, row.number))
+    return replace(shown, created_by=row.created_by)
 
 
 def _series(trees: Sequence[StoredTree], series: Series) -> NDArray[Any]:

@@ -86,7 +86,8 @@ def count_tree(job_id: str) -> Response:
 def delete_tree(tree_id: str) -> Response:
     """Erase a tree of your own. Published models keep their own copies."""
     trees = parts().store.trees
-    require_own(trees.created_by(tree_id), f"Tree {tree_id}")
+    if (stored := trees.get(tree_id)).summary["origin"] == "user":  # `delete` refuses any other
+        require_own(stored.created_by, f"Tree {tree_id}")
     trees.delete(tree_id, caller().name)
     parts().trees.refresh()
     return no_content()

@@ -75,10 +75,12 @@ class TreeJson(TreeDetail):
     """
 
     id: str
+    created_by: Annotated[str | None, Field(description="The key that saved a user's tree.")]
 
 
 class DraftJson(TreeDetail):
     id: None
+    created_by: None
 
 
 class Features(TypedDict):

@@ -20,7 +20,7 @@ export function keepKey(key) {
   dispatchEvent(new Event("hashchange")); // the page is drawn again for its holder
 }
 
-/** Whether the key may do this. To "delete", give the dataset or job: some may delete only theirs. */
+/** Whether the key may do this. To "delete", give the thing: some may delete only their own. */
 export function may(action, thing) {
   if (ROLES.indexOf(holder.role) < ROLES.indexOf(LEAST_ROLE[action])) return false;
   return action !== "delete" || holder.role === "full" || thing.created_by === holder.name;

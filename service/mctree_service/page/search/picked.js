@@ -39,7 +39,7 @@ export function PickedTree({ job, tree, frontier: { best, basis, filters }, base
     <${ActionButton} class="quiet danger" question="Delete this tree? Published models stay."
       work=${() => remove(route)} then=${onDeleted}>Delete tree<//>`;
   const actions = html`
-    ${tree.origin === "user" && may("train") && deletion}
+    ${tree.origin === "user" && may("delete", tree) && deletion}
     ${may("train") && html`<a class="button" href=${editorAddress(job.id, { parent: tree.id })}>Edit</a>`}
     <a class="button" href=${withQuery(path`#/jobs/${job.id}/compare`, comparing)}>Compare</a>`;
   return html`
