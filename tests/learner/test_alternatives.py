@@ -7,8 +7,8 @@ import pytest
 
 from mctree.editing.constraints import broken_constraints
 from mctree.learner import learn
-from mctree.learner.alternatives import ALTERNATIVES
 from mctree.learner.collect import Collector
+from mctree.learner.tuning import ALTERNATIVES
 from mctree.model.candidates import FurtherSearch
 from mctree.model.counting import count_rows
 from mctree.model.feature_costs import path_costs

@@ -9,8 +9,8 @@ from mctree.editing.constraints import broken_constraints
 from mctree.learner import frontier, learn
 from mctree.learner.collect import Collector
 from mctree.learner.kernels.arrays import MASS, ROOT, WEIGHT
-from mctree.learner.sampling import SAMPLE, sampled
-from mctree.learner.tuning import SEARCH
+from mctree.learner.sampling import sampled
+from mctree.learner.tuning import SAMPLE, SEARCH
 from mctree.model.counting import count_rows
 from mctree.model.tree import SplitTest, Tree, TreeNode
 from mctree.options import JobOptions

@@ -6,7 +6,6 @@ Each is short, and publishes only its best tree of each size and depth.
 import math
 from collections import deque
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
 from threading import Event
 
 from mctree.learner.all_rows import AllRows
@@ -16,29 +15,12 @@ from mctree.learner.niches import Champions
 from mctree.learner.publishing import Publisher
 from mctree.learner.space import Space
 from mctree.learner.task import Task
+from mctree.learner.tuning import ALTERNATIVES
 from mctree.model.candidates import FurtherSearch
 from mctree.model.feature_costs import path_costs, rounded_cost
 from mctree.model.quality.importances import importances
 from mctree.model.tree import Tree
 
-
-@dataclass(frozen=True)
-class AlternativesTuning:
-    n_columns: int = 8
-    cost_shares: tuple[float, ...] = (0.25, 0.5, 0.75)  # of the recommended tree's dearest path
-    # Of the iterations that the main search ran.
-    iteration_share: float = 0.2
-    sampled_iteration_share: float = 0.05
-    least_iterations: int = 20
-    growth: int = 2  # a tree may have so many times the recommended one's leaves,
-    least_leaves: int = 16  # or this many
-    spacing: float = 4.0  # between the sizes that are settled on all rows
-    n_ahead: int = 4  # searches that may run, or wait to be published: each holds a graph
-    n_sampled_ahead: int = 2  # where that has all the rows of a large table
-    main_progress: float = 0.5
-
-
-ALTERNATIVES = AlternativesTuning()
 _POLL_S = 0.05
 
 _Found = tuple[Graph, FoundTrees]

@@ -5,18 +5,18 @@ from collections import deque
 from collections.abc import Iterator
 
 from mctree.learner.all_rows import AllRows
-from mctree.learner.alternatives import ALTERNATIVES, search_further
+from mctree.learner.alternatives import search_further
 from mctree.learner.graph import MEMORY_NOTICE, is_full
 from mctree.learner.leaf_cap import leaf_cap_warnings
 from mctree.learner.niches import Champions
 from mctree.learner.plan import Plan
 from mctree.learner.publishing import Publisher
 from mctree.learner.region_search import RegionSearch
-from mctree.learner.sampling import SAMPLE, sampled
+from mctree.learner.sampling import sampled
 from mctree.learner.space import Space
 from mctree.learner.task import Task
 from mctree.learner.teacher import TOO_SLOW_NOTICE, OutOfTime
-from mctree.learner.tuning import SEARCH
+from mctree.learner.tuning import ALTERNATIVES, SAMPLE, SEARCH
 from mctree.model.candidates import Ending, StopReason
 
 

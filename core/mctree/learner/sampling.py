@@ -5,34 +5,15 @@ It is weighted by the rows that it stands for, so a region's sums estimate those
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from mctree.learner.graph import answers, grow_greedily, new_graph
 from mctree.learner.kernels.arrays import MASS, ROOT, BinnedTable, Floats, Ints
 from mctree.learner.space import Space
+from mctree.learner.tuning import SAMPLE
 from mctree.model.counting import on_grid
-
-
-@dataclass(frozen=True)
-class SampleTuning:
-    rows_a_leaf: int = 1000  # of max_leaves
-    least_rows: int = 50_000
-    least_cells: int = 1_500_000  # few columns are quick to search
-    # Rows are drawn by their influence and, at these odds, by their residuals in a greedy tree.
-    residual_odds: float = 3.0
-    pilot_leaves: int = 64
-    most_share: float = 0.5  # of the rows; a larger sample would save too little
-    least_leaf_rows: int = 10  # a floor on leaves of fewer sampled rows is left to all the rows
-    floor_deviations: float = 2.0  # so that a leaf which meets a floor here does so on all rows
-    spacing: float = 1.2  # between the sizes that are settled; pruning gives those in between
-    least_movement: float = 0.005  # see `SearchTuning`; what a sample gains late is mostly noise
-    refits_a_leaf: float = 1.5  # of the recommended tree, on all rows
-    slices_a_settling: int = 200  # so that a long search shows its progress
-
-
-SAMPLE = SampleTuning()
 
 
 def sampled(space: Space) -> Space | None:

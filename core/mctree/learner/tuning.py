@@ -104,6 +104,39 @@ class SizingTuning:
 
 
 @dataclass(frozen=True)
+class SampleTuning:
+    rows_a_leaf: int = 1000  # of max_leaves
+    least_rows: int = 50_000
+    least_cells: int = 1_500_000  # few columns are quick to search
+    # Rows are drawn by their influence and, at these odds, by their residuals in a greedy tree.
+    residual_odds: float = 3.0
+    pilot_leaves: int = 64
+    most_share: float = 0.5  # of the rows; a larger sample would save too little
+    least_leaf_rows: int = 10  # a floor on leaves of fewer sampled rows is left to all the rows
+    floor_deviations: float = 2.0  # so that a leaf which meets a floor here does so on all rows
+    spacing: float = 1.2  # between the sizes that are settled; pruning gives those in between
+    least_movement: float = 0.005  # see `SearchTuning`; what a sample gains late is mostly noise
+    refits_a_leaf: float = 1.5  # of the recommended tree, on all rows
+    slices_a_settling: int = 200  # so that a long search shows its progress
+
+
+@dataclass(frozen=True)
+class AlternativesTuning:
+    n_columns: int = 8
+    cost_shares: tuple[float, ...] = (0.25, 0.5, 0.75)  # of the recommended tree's dearest path
+    # Of the iterations that the main search ran.
+    iteration_share: float = 0.2
+    sampled_iteration_share: float = 0.05
+    least_iterations: int = 20
+    growth: int = 2  # a tree may have so many times the recommended one's leaves,
+    least_leaves: int = 16  # or this many
+    spacing: float = 4.0  # between the sizes that are settled on all rows
+    n_ahead: int = 4  # searches that may run, or wait to be published: each holds a graph
+    n_sampled_ahead: int = 2  # where that has all the rows of a large table
+    main_progress: float = 0.5
+
+
+@dataclass(frozen=True)
 class ClassicTuning:
     """Of c45, uct, greedy and CART."""
 
@@ -207,6 +240,8 @@ QUANTITY_SEARCH = SearchTuning(n_rounds=12, least_round=160, least_movement=0.02
 RISK = RiskTuning()
 MONOTONE = MonotoneTuning()
 SIZING = SizingTuning()
+SAMPLE = SampleTuning()
+ALTERNATIVES = AlternativesTuning()
 CLASSIC = ClassicTuning()
 TEACHER = TeacherTuning()
 LABELS_TEACHER = TeacherTuning(min_rows=40, cheap_made_cells=300_000, has_discriminant=True)

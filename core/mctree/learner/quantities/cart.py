@@ -15,12 +15,12 @@ from mctree.learner.graph import (
 from mctree.learner.kernels.arrays import Graph, Ints
 from mctree.learner.kernels.graph.fronts import back_up_grown
 from mctree.learner.publishing import Publisher, no_score
-from mctree.learner.quantities.sizing import Trial, held_out_loss, judge
+from mctree.learner.quantities.sizing import LeafPrice, held_out_loss, judge
 from mctree.learner.quantities.task import QuantityTask
 from mctree.learner.tuning import CLASSIC
 
 
-def tune(task: QuantityTask) -> Trial:
+def tune(task: QuantityTask) -> LeafPrice:
     task.report("baseline")
     graphs = []
     for rows, held_out in cross_validation(task, CLASSIC.greedy_tuning_rows):

@@ -17,7 +17,7 @@ from mctree.learner.kernels.arrays import (
 )
 from mctree.learner.quantities import cart
 from mctree.learner.quantities.publishing import QuantityPublisher
-from mctree.learner.quantities.sizing import NO_LEAF_PAYS, Trial, judge
+from mctree.learner.quantities.sizing import NO_LEAF_PAYS, LeafPrice, judge
 from mctree.learner.quantities.task import QuantityTask
 from mctree.learner.sizing import search_folds
 from mctree.learner.teacher import Course, teach, with_made_rows
@@ -67,7 +67,7 @@ class QuantityPlan:
         return QuantityPublisher(task, price, first_part=first_part)
 
     @cached_property
-    def _cart(self) -> Trial:
+    def _cart(self) -> LeafPrice:
         return cart.tune(self.task)
 
     def _noise(self) -> float:

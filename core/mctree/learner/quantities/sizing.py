@@ -14,16 +14,16 @@ NO_LEAF_PAYS = 1.0
 _PRICES_A_ROW = 2 ** np.arange(-12, 14, 0.5)  # in mean losses of a row
 
 
-class Trial(NamedTuple):
+class LeafPrice(NamedTuple):
     price: float
     error: float  # of held-out rows at that price
 
 
-def judge(task: QuantityTask, graphs: Sequence[Graph], parsimony: float = 0.0) -> Trial:
+def judge(task: QuantityTask, graphs: Sequence[Graph], parsimony: float = 0.0) -> LeafPrice:
     """Each price picks a size in each fold's graph. `parsimony` is what any leaf must earn."""
     n_rows = task.root.train.effective_rows
     if not graphs or not task.total_loss:
-        return Trial(min(SIZING.untried_rows / n_rows, SIZING.dearest_leaf), 1.0)
+        return LeafPrice(min(SIZING.untried_rows / n_rows, SIZING.dearest_leaf), 1.0)
     by_fold = np.array([_judge_prices(task, graph) for graph in graphs])
     losses, n_leaves = by_fold[:, 0].sum(axis=0), by_fold[:, 1].mean(axis=0)
     n_held = sum(graph.sums[ROOT, HELD_OUT_MASS, SIZE] for graph in graphs)
@@ -35,10 +35,10 @@ def judge(task: QuantityTask, graphs: Sequence[Graph], parsimony: float = 0.0) -
     tied = np.flatnonzero(smoothed == smoothed.min())
     best = tied[len(tied) // 2]
     if losses[-1] - losses[best] <= SIZING.convincing_dispersions * task.dispersion * errors[best]:
-        return Trial(NO_LEAF_PAYS, float(errors[-1]))
+        return LeafPrice(NO_LEAF_PAYS, float(errors[-1]))
     # What noise gains is the same for any number of rows, but what signal gains is not.
     price = _PRICES_A_ROW[best] / np.sqrt(n_learned * task.n_rows)
-    return Trial(max(float(price), parsimony), float(errors[best]))
+    return LeafPrice(max(float(price), parsimony), float(errors[best]))
 
 
 def _judge_prices(task: QuantityTask, graph: Graph) -> Floats:
