@@ -192,6 +192,7 @@ MOMENTS = [moment_case(seconds) for seconds in (1_709_285_400, 1_709_251_200, 1.
 IN_UTC = {
     "with a space": lambda text: str(naive(text)),
     "with a T": lambda text: naive(text).isoformat(),
+    "without zero seconds": lambda text: naive(text).isoformat().removesuffix(":00"),
     "with a Z": lambda text: naive(text).isoformat() + "Z",
     "with +00:00": lambda text: str(aware(text)),
     "with microseconds": lambda text: naive(text).isoformat(" ", "microseconds"),

@@ -224,7 +224,7 @@ DIALECTS = {
 
 def _with_time(seconds: float) -> str:
     day, _, time = values.sortable_date(seconds).partition("T")
-    return f"{day} {time or '00:00:00'}"
+    return f"{day} {time}{'00:00:00'[len(time) :]}"
 
 
 def _reads_back(text: str, number: float) -> bool:

@@ -95,7 +95,7 @@ def with_twins(feature: Feature, values: Iterable[Label]) -> list[Label]:
 def sortable_date(seconds: float) -> str:
     """ISO text that sorts no later than any other spelling of its moment."""
     text = wording.date_text(seconds)
-    return text.rstrip("0") if "." in text else text
+    return text.rstrip("0") if "." in text else text.removesuffix(":00")
 
 
 def _truth(feature: Feature, value: Label) -> bool | None:
