@@ -158,6 +158,13 @@ def test_a_risk_beyond_follow_up_is_unknown_in_json_in_csv_and_in_words():
     assert json.loads(export(tree, schema, "json").content)["horizon"] == 10
 
 
+def test_a_known_risk_is_not_set_against_an_unknown_average():
+    text = explained(*followed(10), {"x": 1})["text"]
+    assert text.startswith(
+        "Predicted risk of status = dead by y 10: 100% (95% interval 91% to 100%). The hazard"
+    )
+
+
 @pytest.mark.parametrize("outcome", [Number(), Count()], ids=lambda outcome: outcome.kind)
 @pytest.mark.parametrize(
     ("n_rows", "gain", "monotone", "directions"),

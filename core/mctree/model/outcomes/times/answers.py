@@ -81,7 +81,8 @@ class TimeAnswers(QuantityAnswers):
             )
         else:
             said = f"Predicted {subject}: {percent(risk)} (95% interval {span(low, high)})"
-            said += f", against an average of {percent(average)}" if leaf_id else ""
+            if leaf_id and not math.isnan(average):
+                said += f", against an average of {percent(average)}"
         if (group := self.groups[leaf_id]) is not None:
             said += f". This is prognostic group {group} of {len(self.time.cut_offs) + 1}"
         return f"{said}. The hazard ratio is about {self.text(leaf_id)}"
