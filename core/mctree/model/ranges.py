@@ -10,9 +10,9 @@ from mctree.model.arrays import Floats
 from mctree.model.schema import Feature
 
 _QUARTILES = (0.25, 0.75)
-# A date is rounded to the first of these periods that is short beside its spread, in seconds.
-_PERIODS = (("M", 365 * 86_400), ("D", 10 * 86_400), ("h", 36_000), ("m", 600), ("s", -1))
 _SECONDS_A_YEAR = 365 * 86_400
+# A date is rounded to the first of these periods that is short beside its spread, in seconds.
+_PERIODS = (("M", _SECONDS_A_YEAR), ("D", 10 * 86_400), ("h", 36_000), ("m", 600), ("s", -1))
 _LAST_DAY = float(np.datetime64(date.max, "s").astype(np.int64))
 
 

@@ -75,8 +75,8 @@ class Looks(ABC):
         """What the tree is for, in a title."""
         return self.schema.target
 
-    def legend(self) -> list[LegendEntry]:
-        return []
+    @abstractmethod
+    def legend(self) -> list[LegendEntry]: ...
 
     @abstractmethod
     def note(self) -> str:

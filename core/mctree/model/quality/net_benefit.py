@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mctree.model.arrays import Floats
+from mctree.model.explain.appearance import PALETTE
 from mctree.model.quality.panels import FAINT_COLOUR, PLAIN_COLOUR, ChartPanel, axis, chart, mark
 from mctree.model.quality.shapes import NetBenefit
 
 _STEPS = 100
-_ALL_COLOUR = "#e69f00"
+_ALL_COLOUR = PALETTE[0]
 
 
 def net_benefit(risks: Floats, treated: Callable[[float], tuple[float, float]]) -> list[NetBenefit]:
@@ -35,7 +36,7 @@ def net_benefit(risks: Floats, treated: Callable[[float], tuple[float, float]]) 
 
 
 def decision_chart(points: Sequence[NetBenefit], rows_name: str) -> list[ChartPanel]:
-    """None if the rows have no event. It ends soon after the tree stops treating anyone."""
+    """Empty if the rows have no event. It ends soon after the tree stops treating anyone."""
     if (top := max((max(p["tree"], p["treat_all"]) for p in points), default=0)) <= 0:
         return []
     last = max((p["threshold"] for p in points if p["tree"]), default=points[-1]["threshold"])

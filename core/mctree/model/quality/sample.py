@@ -92,10 +92,6 @@ class Sample:
         pool, actual, leaf = np.unravel_index(cells, (_MAX_POOLS, n_classes, n_leaves))
         return cls(n_classes, n_leaves, n_groups, pool, actual, leaf, real, weight, squares, sums)
 
-    @classmethod
-    def routed(cls, tree: Tree, rows: Rows) -> Self:
-        return cls.of(rows, leaf_places(tree, rows), len(tree.nodes[0].train.rows), tree.n_leaves)
-
     def merged(self, into: Indexes, n_leaves: int) -> Self:
         """The same rows, had each leaf been `into[leaf]`. Merge by label for a confusion matrix."""
         shape = (_MAX_POOLS, self.n_classes, n_leaves)

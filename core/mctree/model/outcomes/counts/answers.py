@@ -8,7 +8,7 @@ import numpy as np
 from mctree.messages import rough
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.outcomes.answers import Output
-from mctree.model.outcomes.quantities.answers import CLEAR_RATIO, QuantityAnswers
+from mctree.model.outcomes.quantities.answers import QuantityAnswers
 from mctree.model.rows import Rows
 
 
@@ -32,10 +32,6 @@ class CountAnswers(QuantityAnswers):
         if rows.exposure is None or not self.exposure_column:
             return {}
         return {"expected": self._rates[leaf_ids] * rows.exposure}
-
-    def margin(self, node_id: int) -> tuple[float, float]:
-        (low, high), rate = self.bounds[node_id], self.values[node_id]
-        return min(low, rate / CLEAR_RATIO), max(high, rate * CLEAR_RATIO)
 
     def verdict(self, leaf_id: int) -> str:
         times = self.relativity_text(leaf_id)

@@ -1,1 +1,1 @@
-"""How any `Quantity` is answered and drawn."""
+"""How any `Quantity` is answered, drawn and scored."""

@@ -1,6 +1,5 @@
 """A tree of quantities answers with a value and a range, and its reasons add up to that value."""
 
-from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
@@ -19,7 +18,7 @@ from mctree.model.tree import Step, Tree
 if TYPE_CHECKING:
     from mctree.model.outcomes.quantity import Quantity
 
-CLEAR_RATIO = 1.1  # rates or hazards that are closer than this are not clearly different
+_CLEAR_RATIO = 1.1  # rates or hazards that are closer than this are not clearly different
 
 
 class QuantityAnswers(Answers):
@@ -34,9 +33,10 @@ class QuantityAnswers(Answers):
         self.bounds: list[list[float]] = self._value_bounds().tolist()
         self._amounts = self._value_amounts()
 
-    @abstractmethod
     def margin(self, node_id: int) -> tuple[float, float]:
-        """Values between these do not clearly differ from the node's."""
+        """Values between these do not clearly differ from the node's. This one suits a rate."""
+        (low, high), rate = self.bounds[node_id], self.values[node_id]
+        return min(low, rate / _CLEAR_RATIO), max(high, rate * _CLEAR_RATIO)
 
     @cached_property
     def outputs(self) -> Sequence[Output]:

@@ -11,10 +11,11 @@ from mctree.messages import number_text, percent, rough
 from mctree.model.arrays import Floats
 from mctree.model.outcomes.answers import Aim, CurvePoint, NodeFields, Output, RuleFields
 from mctree.model.outcomes.quantities.amounts import Amounts
-from mctree.model.outcomes.quantities.answers import CLEAR_RATIO, QuantityAnswers
+from mctree.model.outcomes.quantities.answers import QuantityAnswers
 from mctree.model.outcomes.quantities.gamma import gamma_quantile
 from mctree.model.outcomes.times.curve import Curve, TimeSums
 from mctree.model.quality.intervals import Z_95
+from mctree.model.quality.sample import defined
 from mctree.model.rows import label_key
 
 if TYPE_CHECKING:
@@ -45,8 +46,8 @@ class TimeAnswers(QuantityAnswers):
 
     @cached_property
     def outputs(self) -> Sequence[Output]:
-        risk, low, high = (list(map(_known, column)) for column in zip(*self.risks, strict=True))
-        others = {"low": low, "high": high, "median": [_known(c.median) for c in self.curves]}
+        risk, low, high = (list(map(defined, column)) for column in zip(*self.risks, strict=True))
+        others = {"low": low, "high": high, "median": [defined(c.median) for c in self.curves]}
         if self.time.cut_offs:
             others["group"] = list(self.groups)
         return (
@@ -66,10 +67,6 @@ class TimeAnswers(QuantityAnswers):
 
     def rule(self, leaf_id: int) -> RuleFields:
         return cast(RuleFields, super().node(leaf_id))
-
-    def margin(self, node_id: int) -> tuple[float, float]:
-        (low, high), ratio = self.bounds[node_id], self.values[node_id]
-        return min(low, ratio / CLEAR_RATIO), max(high, ratio * CLEAR_RATIO)
 
     def verdict(self, leaf_id: int) -> str:
         (risk, low, high), average = self.risks[leaf_id], self.risks[0][0]
@@ -97,7 +94,7 @@ class TimeAnswers(QuantityAnswers):
         return f"{said}, and the median time to it is {median}." if median else f"{said}."
 
     def reached(self, other: int, aim: Aim) -> tuple[dict[str, Any], str]:
-        fields, risk = super().reached(other, aim)[0], _known(self.risks[other][0])
+        fields, risk = super().reached(other, aim)[0], defined(self.risks[other][0])
         words = f"{'rise' if aim.direction > 0 else 'fall'} to a hazard ratio of about "
         words += self.text(other) + ("" if risk is None else f" (a risk of {percent(risk)})")
         return {**fields, "risk": risk}, words
@@ -147,10 +144,6 @@ class TimeAnswers(QuantityAnswers):
 
 def span(low: float, high: float) -> str:
     return f"{percent(low)} to {percent(high)}"
-
-
-def _known(number: float) -> float | None:
-    return None if math.isnan(number) else number
 
 
 def _curve_json(curve: Curve) -> list[CurvePoint]:
