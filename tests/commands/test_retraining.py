@@ -75,6 +75,12 @@ def test_flags_add_to_the_earlier_jobs_columns(run, answer, first):
     assert "predicting repaid (event: no)" in run("trees", job["id"]).stdout
 
 
+def test_set_can_clear_an_option_of_the_earlier_job(answer, first):
+    clearing = "--set", "ignore=[]", "--set", "objective=null"
+    options = answer("train", "--like", first["job"]["id"], *clearing)["job"]["options"]
+    assert (options["ignore"], options["objective"]) == ([], "f1_macro")
+
+
 @pytest.mark.parametrize("aim", [DIRECTIONS, ("--min-recall", 0.9)])
 def test_train_asks_for_the_event(run, aim):
     refusal = run("train", LOANS, "--target", "repaid", *aim, code=1).stderr

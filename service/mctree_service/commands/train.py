@@ -161,7 +161,9 @@ def train(
         options["features"] = _features(features, described, monotone, levels)
     with api.dataset(test_file, reading) as test_id, api.dataset(None, {}, logged) as logged_id:
         options |= given({"test_dataset_id": test_id, "dataset_id": logged_id})
-        request = _without_a_file(options) if file is None else form(file, reading | options)
+        request = (
+            _without_a_file(options, others) if file is None else form(file, reading | options)
+        )
         job = api.json("POST", "jobs", **request)
     warn(job["warnings"])
     if no_wait:
@@ -205,9 +207,11 @@ def _as_json(text: str) -> Any:
         return text
 
 
-def _without_a_file(options: Json) -> Json:
+def _without_a_file(options: Json, others: list[tuple[str, str]]) -> Json:
+    """A null or an empty list from --set is sent too, since it clears an earlier job's option."""
+    overriding = {name: options[name] for name, _ in others} if options["like"] else {}
     by_row = {"group_column": False} if options["group_column"] == "false" else {}
-    return {"json": given(options) | by_row}
+    return {"json": given(options) | overriding | by_row}
 
 
 def _features(
