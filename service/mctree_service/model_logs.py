@@ -24,6 +24,8 @@ from mctree_service.shapes.decisions import LogState
 from mctree_service.uploads import Upload, UploadOptions
 from mctree_service.wiring import parts
 
+GIVE_A_MOMENT = "Give a date, such as 2026-01-31, or a time, such as 2026-01-31T09:00:00Z."
+
 
 class PeriodQuery(StrictModel):
     since: str | None = Field(
@@ -120,8 +122,7 @@ def _moment(field: str, given: str | None) -> float | None:
         moment = datetime.fromisoformat(given)
         seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
-        finding = "Give a date, such as 2026-01-31, or a time, such as 2026-01-31T09:00:00Z."
-        raise refused(field, finding) from None
+        raise refused(field, GIVE_A_MOMENT) from None
     return seconds + SECONDS_A_DAY if field == "until" and _is_date(given) else seconds
 
 

@@ -4,7 +4,7 @@ import shlex
 
 import click
 
-from mctree_service.commands.client import Api, Failure, Json
+from mctree_service.commands.client import UNFINISHED, Api, Failure, Json
 from mctree_service.commands.flags import filter_flags
 
 Route = list[object]
@@ -13,7 +13,7 @@ Route = list[object]
 def best_tree(api: Api, job_id: str | None = None, filters: Json | None = None) -> str:
     """Of this job or the newest, among the trees that pass the filters."""
     job = api.job(job_id)
-    if job["status"] in ("queued", "running"):
+    if job["status"] in UNFINISHED:
         raise Failure(f"Job {job['id']} is still {job['status']}. Wait for it, or name a tree.")
     best = api.get("jobs", job["id"], "trees", limit=1, **filters or {})
     if not best["searched"]:
@@ -25,7 +25,7 @@ def best_tree(api: Api, job_id: str | None = None, filters: Json | None = None) 
 
 def beyond_search(job: Json, filters: Json) -> str:
     """For filters that no search of the job covered."""
-    if job["status"] in ("queued", "running"):
+    if job["status"] in UNFINISHED:
         return "The job has not searched within these filters yet, so better trees may follow."
     command = shlex.join(["mctree", "trees", job["id"], *filter_flags(filters), "--search"])
     return (

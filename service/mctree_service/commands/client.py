@@ -17,6 +17,7 @@ Json = dict[str, Any]
 
 REFUSED, UNREACHABLE, NOT_ALLOWED, WORSE, INTERRUPTED = 1, 3, 4, 5, 130
 NOT_FOUND = 404
+UNFINISHED = ("queued", "running")
 
 _CONNECT_S = 5
 _REPLY_S = 900  # a large upload is read before it is answered

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from mctree_service.commands.client import INTERRUPTED, UNREACHABLE, Api, Failure, Json
+from mctree_service.commands.client import INTERRUPTED, UNFINISHED, UNREACHABLE, Api, Failure, Json
 from mctree_service.commands.display import show_json, tell, warn
 
 _POLL_S = 0.2
@@ -68,7 +68,7 @@ def follow(
     told: set[str | None] = {None}
     try:
         with progress_bar() as update:
-            while work["status"] in ("queued", "running"):
+            while work["status"] in UNFINISHED:
                 update(*describe(work))
                 if (delay := _delay(work, answered - started)) not in told:
                     told.add(delay)

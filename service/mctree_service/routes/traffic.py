@@ -14,6 +14,7 @@ from mctree.validation import StrictModel
 from mctree_service import shapes
 from mctree_service.http.operations import Routes
 from mctree_service.http.replies import reply
+from mctree_service.model_logs import GIVE_A_MOMENT
 from mctree_service.wiring import parts
 
 routes = Routes("traffic")
@@ -40,5 +41,4 @@ def _day(given: str) -> date:
         moment = datetime.fromisoformat(given)
         return (moment.astimezone(UTC) if moment.tzinfo else moment).date()
     except (ValueError, OverflowError):
-        finding = "Give a date, such as 2026-01-31, or a time, such as 2026-01-31T09:00:00Z."
-        raise refused("since", finding) from None
+        raise refused("since", GIVE_A_MOMENT) from None
