@@ -1,1 +1,1 @@
-"""The path of a prediction, and its cache of trees."""
+"""The path of a prediction, from its request to its answer and its entry in the log."""
