@@ -200,7 +200,7 @@ folds = Table(
     sqlite_autoincrement=True,
 )
 
-# A row outlives a purge, without its name, so that decisions still on their way are erased too.
+# A row outlives a purge, so that no version's number is reused.
 models = Table(
     "models",
     metadata,

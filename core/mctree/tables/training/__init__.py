@@ -1,1 +1,1 @@
-"""A table and a job's options to a problem for the learner."""
+"""What a job takes from a table: its target, features, groups and test rows."""

@@ -28,7 +28,7 @@ class ColumnValues(TypedDict):
     items: list[ValueCount]
     ordered: bool
     n_distinct: int
-    outcome: OutcomeKind | None  # of a job with this target; null if the job must say
+    outcome: OutcomeKind | None
 
 
 def column_values(table: Table, name: str) -> ColumnValues:
