@@ -81,7 +81,6 @@ def read_frame(
     *,
     target: str = "target",
     options: ReadOptions | None = None,
-    limits: Limits | None = None,
     extra: Mapping[str, Floats] | None = None,
 ) -> Table:
     """Read a data frame, array or list of rows, with `y` as the column `target`.
@@ -115,7 +114,7 @@ def read_frame(
     index = {name: cells for name, cells in repeating_index(X).items() if name not in sheet.names}
     sheet.names += index
     sheet.columns += index.values()
-    sheet.check(SizeGuard(limits or NO_LIMITS))
+    sheet.check(SizeGuard(NO_LIMITS))
     table = infer_table(sheet, options, verbatim)
     return replace(
         table,
