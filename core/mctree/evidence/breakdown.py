@@ -1,16 +1,15 @@
 """A tree's figures within each value, range or period of one column."""
 
 import math
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mctree.evidence.columns import range_names
 from mctree.evidence.landing import Landed
 from mctree.messages import counted
 from mctree.model.arrays import Floats, Indexes, Mask
-from mctree.model.explain import plain, wording
-from mctree.model.explain.conditions import Condition
+from mctree.model.explain import wording
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, IntervalChoice, Scale, Scorer
 from mctree.model.profiles import QUARTILES
 from mctree.model.quality.panels import PLAIN_COLOUR, Axis, Panel, axis, chart, mark
@@ -102,9 +101,7 @@ def _by_range(feature: Feature, present: Floats) -> tuple[list[Label], Any]:
         values = [wording.ordered_value(feature, value) for value in distinct.tolist()]
         return [*values], np.searchsorted(distinct, present)
     cuts = round_cuts(feature, distinct, np.quantile(present, QUARTILES, method="higher"))
-    ranges = (Condition(0, feature, *ends) for ends in pairwise([-np.inf, *cuts, np.inf]))
-    words = [(plain.whole_phrase(c) or c.phrase()).removeprefix("= ") for c in ranges]
-    return [*words], np.searchsorted(cuts, present, side="right")
+    return [*range_names(feature, cuts)], np.searchsorted(cuts, present, side="right")
 
 
 def _by_period(feature: Feature, present: Floats) -> tuple[list[Label], Any]:

@@ -1,6 +1,6 @@
 """Whether each tested column's values are spread as they were in training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -92,6 +92,12 @@ def columns_panel(shifts: list[ColumnShift]) -> TablePanel:
     return table("columns", "Shift of each tested column", columns, rows, note)
 
 
+def range_names(feature: Feature, cuts: Sequence[float]) -> list[str]:
+    """Of the ranges that the cuts make, lowest first."""
+    ranges = (Condition(0, feature, *ends) for ends in pairwise([-np.inf, *cuts, np.inf]))
+    return [(plain.whole_phrase(c) or c.phrase()).removeprefix("= ") for c in ranges]
+
+
 def _references(profile: Profile, rows: Rows) -> list[Spread]:
     """As `drift.references` has them for leaves."""
     by_rows = profile.train.counts if profile.weights is None or rows.weights is None else None
@@ -137,5 +143,4 @@ def _bin_names(feature: Feature, profile: Profile) -> list[str]:
     if feature.kind == "categorical":
         named = [wording.spoken_category(feature.categories[int(code)]) for code in profile.cuts]
         return [*named, "a rare or new value", "missing"]
-    ranges = (Condition(0, feature, *ends) for ends in pairwise([-np.inf, *profile.cuts, np.inf]))
-    return [*((plain.whole_phrase(c) or c.phrase()).removeprefix("= ") for c in ranges), "missing"]
+    return [*range_names(feature, profile.cuts), "missing"]
