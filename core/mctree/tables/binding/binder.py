@@ -21,7 +21,7 @@ from mctree.tables.binding.coding import FeatureCoder, Unreadable, Unseen, unsee
 from mctree.tables.binding.columns import Source, code_columns, match_columns, no_column
 from mctree.tables.columns.inference import gap_words_of
 from mctree.tables.formats.files import read_sheet
-from mctree.tables.formats.frames import NO_LIMITS, sheet_of_frame
+from mctree.tables.formats.frames import NO_LIMITS, is_records, sheet_of_frame
 from mctree.tables.formats.records import RECORDS, not_a_record, not_a_value
 from mctree.tables.read_options import ReadOptions
 from mctree.tables.sheet.cells import Cells, NotACell, matching, spell
@@ -198,7 +198,7 @@ class Binder:
         self, X: Any, names: Sequence[str] | None = None, *, allow_absent_columns: bool = False
     ) -> Bound:
         """Bind a data frame, an array or records. Columns without names take `names`, in order."""
-        if isinstance(X, list | tuple) and X and isinstance(X[0], dict):
+        if is_records(X):
             records = [{str(k): v for k, v in r.items()} if isinstance(r, dict) else r for r in X]
             return self.records(records, NO_LIMITS, allow_absent_columns=allow_absent_columns)
         wanted = {fold(coder.feature.name) for coder in self._tested.values()}

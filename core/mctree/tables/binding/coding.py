@@ -32,7 +32,7 @@ class FeatureCoder:
 
     def __init__(self, feature: Feature) -> None:
         self.feature = feature
-        self.reading = Reading.from_json({**feature.reading, "kind": feature.kind})
+        self.reading = Reading.of_feature(feature)
         self.takes_numbers_as_they_are = feature.kind == "numeric" and not (
             self.reading.gap_values or self.reading.percent
         )

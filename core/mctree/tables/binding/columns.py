@@ -102,7 +102,7 @@ def code_columns(
             continue
         at = found[name]
         if kind == "categorical":
-            cells = coder.as_trained(source.load_cells(at))
+            cells = source.load_cells(at)
             values[index] = coder.categories(cells, source.gap_words[at], unseen[index])
             continue
         cells, coded = read_measurements(schema, coder, source, at)

@@ -34,14 +34,14 @@ def frame_names(X: Any) -> list[str]:
 def has_names(X: Any) -> bool:
     if hasattr(X, "columns"):
         return all(isinstance(name, str) for name in _own_names(X))
-    return _is_records(X)
+    return is_records(X)
 
 
 def sheet_of_frame(
     X: Any, names: Sequence[str] | None = None, wanted: Container[str] | None = None
 ) -> Sheet:
     """`names` is for columns that have none. Those not `wanted`, by folded name, stay empty."""
-    if _is_records(X):
+    if is_records(X):
         return sheet_of_records(X, SizeGuard(NO_LIMITS))
     if hasattr(X, "iloc") and hasattr(X, "columns"):
         series = [X.iloc[:, index] for index in range(X.shape[1])]
@@ -126,12 +126,12 @@ def _by_column(matrix: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
 
 
 def _own_names(X: Any) -> list[Any]:
-    if _is_records(X):
+    if is_records(X):
         return list({str(name): None for record in X for name in record})
     return list(X.column_names if isinstance(X, pa.Table | pa.RecordBatch) else X.columns)
 
 
-def _is_records(X: Any) -> bool:
+def is_records(X: Any) -> bool:
     return isinstance(X, list | tuple) and bool(X) and isinstance(X[0], dict)
 
 

@@ -81,7 +81,7 @@ class _Layout:
         trained = {schema.target, *schema.other_columns}
         features = [*(f for f in earlier if f.name not in trained), *schema.features]
         self._readings = {
-            feature.name: Reading.from_json({**feature.reading, "kind": feature.kind})
+            feature.name: Reading.of_feature(feature)
             for feature in features
             if feature.name != roles.id_column
         } | roles.outcome_readings

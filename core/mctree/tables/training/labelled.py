@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mctree.errors import Invalid, Notice, suggest
+from mctree.limits import Limits
 from mctree.messages import counted, notice, quote, quote_all, refused
 from mctree.model.arrays import Floats, Indexes
 from mctree.model.rows import Label, Rows
@@ -110,12 +111,11 @@ def select_rows(
     return Selection(selected, warnings, by_column)
 
 
-def all_cases(schema: Schema, table: Table) -> Indexes:
+def all_cases(schema: Schema, table: Table, limits: Limits | None = None) -> Indexes:
     """Each row as often as its count says, without those of weight 0."""
     found = find_columns(schema, table)
-    return cases_of(
-        table, found.get(schema.count_column or ""), found.get(schema.weight_column or "")
-    )
+    counts, weights = found.get(schema.count_column or ""), found.get(schema.weight_column or "")
+    return cases_of(table, counts, weights, limits=limits)
 
 
 def read_outcomes(schema: Schema, table: Table, rows: Indexes) -> tuple[Rows, list[Notice]]:

@@ -13,10 +13,9 @@ from mctree.model.rows import Rows
 from mctree.model.schema import Schema
 from mctree.tables.binding.columns import find_columns
 from mctree.tables.columns.table import Table
-from mctree.tables.training.cases import cases_of
 from mctree.tables.training.copies import REPEATS_WITHOUT_IGNORED, find_copies
 from mctree.tables.training.groups import TableRows, comparable_columns
-from mctree.tables.training.labelled import read_outcomes, select_rows
+from mctree.tables.training.labelled import all_cases, read_outcomes, select_rows
 from mctree.tables.training.shared_people import shared_by_identifier, twins
 from mctree.tables.training.targets.base import strata_of
 
@@ -39,8 +38,7 @@ def new_test_rows(
     features = [feature.name for feature in schema.features]
     found = find_columns(schema, table)
     with _blaming_the_dataset():
-        amounts = (found.get(name or "") for name in (schema.count_column, schema.weight_column))
-        cases = cases_of(table, next(amounts), next(amounts), limits=limits)
+        cases = all_cases(schema, table, limits)
     for warning in coded_test_rows(schema, table, cases)[1]:
         if warning["code"] == "unknown_classes":  # a job's counts have no place for them
             finding = warning["message"].removesuffix(" They count as wrong.")

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mctree.model.arrays import Floats, Indexes, Mask
-from mctree.model.schema import Kind
+from mctree.model.schema import Feature, Kind
 from mctree.tables.sheet.cells import INTEGER, REAL, Cells, as_list, as_mask
 from mctree.tables.values.dates import LATEST_YEAR, lacks_zone, parse_date, parse_dates
 from mctree.tables.values.numbers import LABEL, parse_bound, parse_number, parse_numbers
@@ -70,6 +70,10 @@ class Reading:
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         tuples = {name: tuple(v) for name, v in stored.items() if isinstance(v, list)}
         return cls(**{**stored, **tuples})
+
+    @classmethod
+    def of_feature(cls, feature: Feature) -> Self:
+        return cls.from_json({**feature.reading, "kind": feature.kind})
 
     @cached_property
     def gaps(self) -> frozenset[str]:
