@@ -151,9 +151,9 @@ def test_a_key_with_models_reaches_no_other(locked):
 def test_a_key_learns_what_it_may_do(locked, keys, service):
     for role, key in keys.items():
         about = call(locked, "GET", "/api/v1", key["key"]).json()
-        assert (about["key"], about["role"], about["models"]) == (key["name"], role, None)
+        assert (about["key"], about["access"], about["models"]) == (key["name"], role, None)
     about = service.client.get(f"{service.url}/api/v1").json()
-    assert (about["key"], about["role"]) == (None, "full")
+    assert (about["key"], about["access"]) == (None, "full")
     path, sent = asking("records", "triage", patients(2), trial=True)
     assert call(locked, "POST", path, keys["read"]["key"], **sent).status_code == 200
 

@@ -70,8 +70,8 @@ function Visit({ basics, ...route }) {
 /** What every view needs: the service's words, and what the key may do. */
 async function loadBasics() {
   await loadVocabulary();
-  const { key, role } = await get("");
-  return Object.assign(holder, { name: key, role });
+  const { key, access } = await get("");
+  return Object.assign(holder, { name: key, role: access });
 }
 
 function Page() {

@@ -20,7 +20,7 @@ routes = Routes("operations", prefix="")
 def about() -> Response:
     """Give the service's version, and what the caller may do."""
     name, role, models = caller()
-    who = {"key": name, "role": role, "models": models, "access": role}
+    who = {"key": name, "access": role, "models": models}
     return reply({"name": "mctree", "version": __version__, **who})
 
 

@@ -11,9 +11,8 @@ class About(BaseModel):
     name: str
     version: str
     key: str | None = Field(description="The name of the caller's key; null without keys.")
-    role: Role
+    access: Role = Field(description="The key's role.")
     models: list[str] | None = Field(description="The only ones that the key may call.")
-    access: Role = Field(description="The same as role.")
 
 
 class Health(BaseModel):

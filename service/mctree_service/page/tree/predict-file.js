@@ -64,7 +64,7 @@ export function PredictFile({ route, reasonsFor, isServed }) {
       <${FileField} label="Cases" required onChange=${choose}
         help="You get its rows back as CSV, each with an answer and an explanation." />
       <${Checkbox} label=${LABELS.allow_absent_columns} ...${bind("allow_absent_columns")} />
-      ${isServed && html`<${Checkbox} label="Leave these rows out of the model’s traffic" ...${bind("trial")} />`}
+      ${isServed && html`<${Checkbox} label="Leave these rows out of the model’s traffic and log" ...${bind("trial")} />`}
       <${Folded} name="reading" title="Correct how the file is read">
         <${ReadingFields} reading=${reading} onChange=${correct} />
       <//>
