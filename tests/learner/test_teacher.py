@@ -6,6 +6,7 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 
+from mctree.learner.classes.plan import ClassPlan
 from mctree.learner.classes.sizing import UNTRIED
 from mctree.learner.classes.targets import ClassTargets
 from mctree.learner.classes.task import ClassTask
@@ -16,11 +17,12 @@ from mctree.learner.teacher import members, teach
 from mctree.learner.teacher.classmates import mix_classmates
 from mctree.learner.teacher.inputs import Examples
 from mctree.learner.teacher.mixing import mix_neighbours
-from mctree.learner.tuning import LABELS_TEACHER, TEACHER
+from mctree.learner.tuning import LABELS_TEACHER, SIZING, TEACHER
 from mctree.model.outcomes.classes.outcome import Classes
 from mctree.model.rows import Rows, relative_weights
 from mctree.model.schema import Feature, Problem, Schema
 from mctree.options import JobOptions
+from tests.learner.problems import problem_of, retune
 
 
 def examples_of(inputs, labels, weights=None, directions=None):
@@ -195,3 +197,14 @@ def test_the_teacher_stands_down_where_a_class_of_few_rows_counts(objective, is_
     values = np.random.default_rng(0).normal(size=(4, 200))
     labels = np.where(values[3] >= np.sort(values[3])[-3], 2, values[:3].sum(axis=0) > 0)
     assert (lesson_of(values, labels, objective=objective) is not None) == is_taught
+
+
+@pytest.mark.parametrize("n_sized_rows", [1200, 500])
+def test_a_tree_does_not_outdo_the_teacher_by_being_tried_on_fewer_rows(monkeypatch, n_sized_rows):
+    retune(monkeypatch, SIZING, max_cells=0, min_sample_rows=n_sized_rows)
+    rng = np.random.default_rng(11)
+    values = rng.normal(size=(4, 1200))
+    problem = problem_of(values, 2 * values[0] + values[1] + rng.logistic(size=1200) > 0)
+    options = JobOptions(target="y", objective="log_loss", max_leaves=8).resolved()
+    with ThreadPoolExecutor(1) as pool:
+        assert ClassPlan(ClassTask(problem, options, Collector(), pool)).taught_table() is not None

@@ -22,7 +22,7 @@ class Trial(NamedTuple):
     price: float
     error: float  # a held-out row's, in the job's decision costs
     looks_like_noise: bool = False
-    fold_losses: tuple[float, ...] = ()  # summed over each fold's held-out rows
+    fold_losses: tuple[float, ...] = ()  # of each fold's held-out rows, as if none were sampled out
 
 
 UNTRIED = Trial(SIZING.untried_price, math.inf)
@@ -54,7 +54,8 @@ def _judge(task: ClassTask, graphs: list[Graph]) -> Trial:
             SIZING.usual_price, RISK.untaught_nats / math.sqrt(task.root.train.effective_rows)
         )
     price = math.sqrt(_PRICES[best] * usual)
-    return Trial(price, error[best], False, tuple(by_fold[:, 0, best]))
+    fold_losses = by_fold[:, 0, best] * (task.n_rows / held_weight)
+    return Trial(price, error[best], False, tuple(fold_losses))
 
 
 def taught_price(task: ClassTask, trial: Trial) -> float:
