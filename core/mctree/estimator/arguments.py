@@ -11,7 +11,7 @@ from mctree.messages import quote, refused
 from mctree.model.arrays import Floats
 from mctree.model.schema import Kind
 from mctree.tables import ReadOptions, Table, frame_names, read_frame
-from mctree.tables.formats.frames import has_names
+from mctree.tables.formats.frames import has_names, is_records
 from mctree.tables.values.spelling import fold
 
 
@@ -22,10 +22,6 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple | np.ndarray):
         return [plain(item) for item in value]
     return value.item() if isinstance(value, np.generic) else value
-
-
-def is_list_of_dicts(X: Any) -> bool:
-    return isinstance(X, list | tuple) and has_names(X)
 
 
 def column_name(values: Any, default: str, taken: Sequence[str]) -> str:
@@ -91,7 +87,7 @@ class Given(NamedTuple):
 def _holds(X: Any, name: str, values: Floats) -> bool:
     if not has_names(X):
         return False
-    column = [record.get(name) for record in X] if is_list_of_dicts(X) else X[name]
+    column = [record.get(name) for record in X] if is_records(X) else X[name]
     return bool(np.array_equal(np.asarray(column), values))
 
 

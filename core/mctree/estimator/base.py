@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mctree.errors import Invalid, Notice
 from mctree.estimator import new_rows
-from mctree.estimator.arguments import Given, column_name, is_list_of_dicts, plain
+from mctree.estimator.arguments import Given, column_name, plain
 from mctree.estimator.fitted import Fitted
 from mctree.estimator.job import LocalJob
 from mctree.estimator.pickles import PICKLE_FORMAT, opened_attributes
@@ -24,7 +24,7 @@ from mctree.model.quality.importances import importances
 from mctree.model.rows import Label, Rows
 from mctree.report import Provenance, report
 from mctree.tables import Bound, frame_names
-from mctree.tables.formats.frames import has_names
+from mctree.tables.formats.frames import has_names, is_records
 
 # The options that name a column of X which a prediction does without.
 _NO_FEATURES = ("weight_column", "group_column", "count_column", "exposure_column", "order_column")
@@ -245,7 +245,7 @@ class TreeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         self, fitted: Fitted, given: Given, notices: list[Notice], stop_reason: str | None
     ) -> None:
         self._names = frame_names(given.X)
-        if is_list_of_dicts(given.X):
+        if is_records(given.X):
             self.n_features_in_ = len(self._names)
             self.feature_names_in_ = np.array(self._names, dtype=object)
         else:
@@ -263,7 +263,7 @@ class TreeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _by_name(self, X: Any) -> Any:
         """Where X or the training table has no names, the columns are bound by position."""
-        if is_list_of_dicts(X) or (has_names(X) and hasattr(self, "feature_names_in_")):
+        if is_records(X) or (has_names(X) and hasattr(self, "feature_names_in_")):
             return X
         validate_data(self, X, reset=False, skip_check_array=True)
         rows = np.asarray(X, dtype=object).tolist()
@@ -277,7 +277,7 @@ class TreeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
     def _bind(self, X: Any) -> Bound:
         fitted = self._checked()
         binder = fitted.binder
-        if is_list_of_dicts(X):
+        if is_records(X):
             return binder.frame(X)
         names = frame_names(X)  # refuses what is no table, in words that say how to mend it
         spared = {fitted.options.get(option) for option in _NO_FEATURES} - set(names)

@@ -31,7 +31,7 @@ class MCTreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
 
     - `kinds`: column name to "numeric", "categorical" or "date", overriding what is inferred.
     - `random_state`: the job's `seed`.
-    - `n_jobs`: threads; None uses all. The trees do not depend on it.
+    - `n_jobs`: threads; None uses all, up to 8. The trees do not depend on it.
 
     After `fit`, `warnings_` lists what was noticed in the data, and `stop_reason_` says why the
     search ended.

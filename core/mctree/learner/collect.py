@@ -76,11 +76,8 @@ class Collector:
     def cancelled(self) -> bool:
         return False
 
-    def best(self, max_leaves: int | None = None) -> int:
-        ranked = best_first(self.score, self.n_leaves)
-        return int(
-            ranked[0] if max_leaves is None else ranked[self.n_leaves[ranked] <= max_leaves][0]
-        )
+    def best(self) -> int:
+        return int(best_first(self.score, self.n_leaves)[0])
 
     def frontier(self) -> list[int]:
         """The best candidate of each leaf count, fewest leaves first."""

@@ -38,7 +38,7 @@ class SearchTuning:
     # Effort. Counting work, not time, keeps a run's slices the same on every machine.
     slice_work: int = 100_000_000  # roughly nanoseconds
     two_shard_cells: int = 500_000  # with the made rows; so large a table is searched in two shards
-    # Beside a teacher, a search stops after a round that hardly moves its frontier.
+    # Beside a teacher or on a sample, a search stops after a round that hardly moves its frontier.
     n_rounds: int = 8
     least_round: int = 250  # iterations
     least_movement: float = 0.002  # of the loss that the frontier has saved
