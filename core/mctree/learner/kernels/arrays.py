@@ -169,7 +169,7 @@ class TreeLimits(NamedTuple):
 
 @by_reference
 class Criterion(NamedTuple):
-    """The settings of `kernels.criterion`; `learner.criteria` has the presets."""
+    """The settings of `kernels.criterion`; `classes.criteria` has the presets."""
 
     impurity: int  # what ranks tests
     loss: int  # of a leaf

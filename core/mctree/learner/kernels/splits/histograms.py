@@ -1,7 +1,7 @@
 """A region's class sums in every bin of every feature, kept in a ring of slots.
 
-A cell is one integer: mass in steps of `Table.mass_step`, above a count of real rows in the low
-`Table.count_bits`. So one addition counts a row, and a parent's histogram less a child's is exact.
+A cell is one integer: mass in steps of the table's `mass_step`, above a count of real rows in its
+low `count_bits`. So one addition counts a row, and a parent's histogram less a child's is exact.
 """
 
 import numpy as np
