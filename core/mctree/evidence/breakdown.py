@@ -133,7 +133,8 @@ def _trend_chart(name: str, scale: Scale, found: list[Group]) -> list[Panel]:
     marks += [mark("dots", observed, PLAIN_COLOUR, "Observed, with 95% interval")] * bool(observed)
     step = math.ceil(places[-1] / _MOST_TICK_STEPS)
     ticks = range(0, places[-1] + step, step)
-    x: Axis = {"title": name, "ticks": [{"value": t, "text": str(periods[0] + t)} for t in ticks]}
+    texts = (periods[0].astype(int) + np.arange(ticks.stop)).astype(periods.dtype).astype(str)
+    x: Axis = {"title": name, "ticks": [{"value": t, "text": str(texts[t])} for t in ticks]}
     levels = [level for drawn in marks for _, level in drawn["points"]]
     y = axis(scale.noun.capitalize(), levels, percent=scale.is_share)
     return [chart("trend", f"Mean {scale.noun} by {name}", x, y, marks)]

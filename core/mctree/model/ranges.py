@@ -43,7 +43,7 @@ def rounded_like(
     if feature.kind == "date":
         unit = next(unit for unit, least in _PERIODS if high - low > least)
         periods = np.floor(values).astype("datetime64[s]").astype(f"datetime64[{unit}]")
-        periods += int(direction == ROUND_CEILING)
+        periods += np.array(int(direction == ROUND_CEILING), f"timedelta64[{unit}]")
         seconds = periods.astype("datetime64[s]").astype(np.float64)
         return list(np.minimum(seconds, _LAST_DAY).tolist())
     rounded = []
