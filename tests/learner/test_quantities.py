@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from mctree.learner import branch_targets
 from mctree.learner.collect import Collector
-from mctree.learner.tuning import COUNTS, NUMBERS, SEARCH
+from mctree.learner.tuning import COUNTS, NUMBERS, SEARCH, SIZING
 from mctree.model.counting import count_rows
 from mctree.model.outcomes.numbers.outcome import Number
 from mctree.model.outcomes.times.curve import TimeSums
@@ -173,3 +173,13 @@ def test_a_leaf_of_a_time_has_five_expected_events_unless_a_row_may_be_a_leaf():
         return min(TimeSums.of(node.train).expected for tree in trees for node in tree.nodes)
 
     assert least_expected(min_leaf_rows=1) < 4 < 4.999 < least_expected()
+
+
+def test_folds_on_a_sample_do_not_price_out_a_split_that_all_rows_are_sure_of(monkeypatch):
+    retune(monkeypatch, SIZING, max_cells=1, min_sample_rows=1500)
+    rng, small, n = np.random.default_rng(0), claims().problem(), 150_000
+    values = rng.integers(2, size=(3, n)).astype(float)
+    counts = rng.poisson(0.5 * np.exp(0.8 * values[0] + 0.07 * values[2])).astype(float)
+    rows = Rows(values, np.zeros(n, int), target=counts, exposure=np.ones(n))
+    found = search(replace(small, train=rows), teacher="off", iterations=20)
+    assert found.tree(found.best()).tested_features == [0, 2]

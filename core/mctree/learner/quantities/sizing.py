@@ -36,8 +36,9 @@ def judge(task: QuantityTask, graphs: Sequence[Graph], parsimony: float = 0.0) -
     best = tied[len(tied) // 2]
     if losses[-1] - losses[best] <= SIZING.convincing_dispersions * task.dispersion * errors[best]:
         return LeafPrice(NO_LEAF_PAYS, float(errors[-1]))
-    # What noise gains is the same for any number of rows, but what signal gains is not.
-    price = _PRICES_A_ROW[best] / np.sqrt(n_learned * task.n_rows)
+    # What noise gains is the same for any number of rows, but what signal gains is not. Rows
+    # that the folds' sample left out only make a true split surer, so they raise no price.
+    price = _PRICES_A_ROW[best] * np.sqrt(n_held / n_learned) / task.n_rows
     return LeafPrice(max(float(price), parsimony), float(errors[best]))
 
 
