@@ -33,8 +33,9 @@ from tests.support.outcomes import EXAMPLES
 def job(monkeypatch):
     """Runs a job on a sample of about so many rows."""
 
-    def run(problem, n_sampled, threads=None, **options):
-        retune(monkeypatch, SAMPLE, rows_a_leaf=1, least_rows=n_sampled, least_cells=1)
+    def run(problem, n_sampled, threads=None, most_growth=1, **options):
+        sizes = {"rows_a_leaf": 1, "least_rows": n_sampled, "least_cells": 1}
+        retune(monkeypatch, SAMPLE, most_growth=most_growth, **sizes)
         found = Collector(problem)
 
         def spy(space):
@@ -45,7 +46,7 @@ def job(monkeypatch):
         given = {**aim_of(problem), "iterations": 80, "max_leaves": 12}
         found.options = JobOptions(target="y", teacher="off", **given | options).resolved()
         learn(problem, found.options, found, threads=threads, alternatives=True)
-        assert 0.7 * n_sampled < found.sample.n_real < 1.3 * n_sampled
+        assert 0.7 * n_sampled < found.sample.n_real < 1.3 * n_sampled * most_growth
         return found
 
     return run
@@ -110,6 +111,14 @@ def test_a_rare_class_is_sampled_whole_and_the_sums_stand_for_all_rows(job):
         assert sums[kind] == pytest.approx(np.bincount(labels), rel=0.1)
     tree = found.tree(found.best())
     assert sum(min(tree.nodes[leaf].train.rows) for leaf in tree.leaf_ids) <= 2
+
+
+@pytest.mark.parametrize(("lead", "n_drawn"), [(0.8, 6000), (0.05, 12_000)])
+def test_a_faint_signal_gets_a_larger_sample(job, lead, n_drawn):
+    first, second, luck = np.random.default_rng(0).random((3, 30_000))
+    labels = luck < 0.5 + lead * ((first > 0.5) - 0.5)
+    found = job(problem_of([first, second], labels), 6000, most_growth=2, iterations=10)
+    assert found.sample.n_real == pytest.approx(n_drawn, rel=0.05)
 
 
 def test_threads_change_nothing(job, monkeypatch):

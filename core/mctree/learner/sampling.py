@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from mctree.learner.graph import answers, grow_greedily, new_graph
-from mctree.learner.kernels.arrays import MASS, ROOT, BinnedTable, Floats, Ints
+from mctree.learner.kernels.arrays import MASS, ROOT, BinnedTable, Floats, Graph, Ints
 from mctree.learner.space import Space
 from mctree.learner.tuning import SAMPLE
 from mctree.model.counting import on_grid
@@ -27,17 +27,30 @@ def sampled(space: Space) -> Space | None:
     if n_wanted > SAMPLE.most_share * n_rows or len(table.statistics) > n_rows:
         return None
     influence, rng = space.task.influence(), space.task.random("sample")
-    residuals = _residuals(table, _draw(space, influence, n_wanted, rng))
+    pilot, grown = _greedy_tree(_draw(space, influence, n_wanted, rng))
+    residuals = _residuals(table, pilot, grown)
     if residuals.any():
         influence = influence / influence.sum() + SAMPLE.residual_odds * residuals / residuals.sum()
-    return _draw(space, influence, n_wanted, rng)
+    n_needed = min(n_wanted * _growth(pilot, grown), SAMPLE.most_share * n_rows)
+    return _draw(space, influence, int(n_needed), rng)
 
 
-def _residuals(table: BinnedTable, sample: Space) -> Floats:
-    """Of all the table's rows, in a greedy tree of the sample."""
+def _greedy_tree(sample: Space) -> tuple[Graph, Ints]:
     limits = sample.limits._replace(max_leaves=SAMPLE.pilot_leaves)
     graph = new_graph(sample.table, limits, sample.criterion, np.arange(sample.n_real))
-    graph, grown = grow_greedily(graph, SAMPLE.pilot_leaves)
+    return grow_greedily(graph, SAMPLE.pilot_leaves)
+
+
+def _growth(graph: Graph, grown: Ints) -> float:
+    """The less that a tree explains, the more rows it takes to tell its tests from noise."""
+    losses, splits = graph.regions["loss"], graph.splits[grown]
+    saved = (losses[splits["region"]] - losses[splits["yes"]] - losses[splits["no"]]).sum()
+    enough = SAMPLE.clear_share * losses[ROOT]
+    return 1.0 if saved >= enough else float(enough / max(saved, enough / SAMPLE.most_growth))
+
+
+def _residuals(table: BinnedTable, graph: Graph, grown: Ints) -> Floats:
+    """Of all the table's rows, in the tree of these splits."""
     regions = np.full(len(table.statistics), ROOT)
     reaching: dict[int, Ints] = {ROOT: np.arange(len(regions))}
     for split in graph.splits[grown]:

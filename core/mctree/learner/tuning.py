@@ -111,6 +111,8 @@ class SampleTuning:
     # Rows are drawn by their influence and, at these odds, by their residuals in a greedy tree.
     residual_odds: float = 3.0
     pilot_leaves: int = 64
+    clear_share: float = 0.2  # of the loss; where that tree saves less, the sample grows,
+    most_growth: float = 2.5  # up to so many times
     most_share: float = 0.5  # of the rows; a larger sample would save too little
     least_leaf_rows: int = 10  # a floor on leaves of fewer sampled rows is left to all the rows
     floor_deviations: float = 2.0  # so that a leaf which meets a floor here does so on all rows
