@@ -125,3 +125,4 @@ def test_the_page_asks_for_a_key_and_keeps_it_out_of_snippets(page, refusals, tm
         dialog.get_by_label("API key").fill(full)
         page.keyboard.press("Enter")
         expect(button(page, "Train")).to_be_visible()
+        page.close()  # it may still be asking a service that is about to stop
