@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 INSTALL = $(VENV)/bin/python -m pip install --quiet --constraint constraints.txt --editable
-PYTEST = $(VENV)/bin/pytest --dist loadfile
+PYTEST = $(VENV)/bin/pytest --dist loadfile --numprocesses auto --maxprocesses 4
 
 .PHONY: run test test-slow lint constraints
 
@@ -12,12 +12,11 @@ run: $(VENV)/has-run
 # Compiled first, or each process of the tests would do it.
 test: $(VENV)/has-test
 	$(VENV)/bin/python -m mctree.learner
-	$(PYTEST) --numprocesses auto --maxprocesses 4 -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
 # Faults, the browser, generated requests and other servers; .ci/run lists the programs they need.
-# Many of them wait for a lease or a server, so four processes suit even two cores.
 test-slow: $(VENV)/has-test $(VENV)/has-spark
-	$(PYTEST) --numprocesses 4 -m slow $(ARGS)
+	$(PYTEST) -m slow $(ARGS)
 
 # The page's linter needs npx.
 lint: $(VENV)/has-test $(VENV)/has-lint
