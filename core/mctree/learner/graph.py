@@ -184,6 +184,12 @@ def leaves_of(graph: Graph, inner: Ints) -> list[int]:
     return sorted({ROOT, *yes, *no}.difference(split))
 
 
+def split_gains(graph: Graph, numbers: Ints, losses: Floats) -> Floats:
+    """What each of these splits saves of its region's loss."""
+    parent, yes, no = (graph.splits[field][numbers] for field in ("region", "yes", "no"))
+    return np.asarray(losses[parent] - losses[yes] - losses[no])
+
+
 def answers(table: BinnedTable, rows: Ints, test: Record) -> Flags:
     """Which of the rows answer yes."""
     feature, op, threshold, members, gaps_yes, _ = test.item()

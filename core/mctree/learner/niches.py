@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mctree.learner.graph import split_gains
 from mctree.learner.kernels.arrays import (
     LEAF,
     ROOT,
@@ -38,11 +39,10 @@ def outlines(graph: Graph, trees: FoundTrees) -> Outlines:
     ends = trees.ends[: trees.written[0]["trees"]]
     nodes, lengths = trees.nodes[: ends[-1]], np.diff(ends, prepend=0)
     owners, splits = np.repeat(np.arange(len(ends)), lengths)[nodes != LEAF], nodes[nodes != LEAF]
-    parent, yes, no = (graph.splits[field][splits] for field in ("region", "yes", "no"))
     losses = graph.regions["loss"]
-    saved = np.bincount(owners, losses[parent] - losses[yes] - losses[no], len(ends))
+    saved = np.bincount(owners, split_gains(graph, splits, losses), len(ends))
     depths = np.zeros(len(ends), np.int64)
-    np.maximum.at(depths, owners, graph.regions["depth"][yes])
+    np.maximum.at(depths, owners, graph.regions["depth"][graph.splits["yes"][splits]])
     lacks = np.ones((len(ends), len(graph.table.columns)), np.bool_)
     lacks[owners, graph.splits["test"]["feature"][splits]] = False
     return Outlines(losses[ROOT] - saved, (lengths + 1) // 2, depths, lacks)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mctree.learner.graph import answers, grow_greedily, new_graph
+from mctree.learner.graph import answers, grow_greedily, new_graph, split_gains
 from mctree.learner.kernels.arrays import MASS, ROOT, BinnedTable, Floats, Graph, Ints
 from mctree.learner.space import Space
 from mctree.learner.tuning import SAMPLE
@@ -43,9 +43,8 @@ def _greedy_tree(sample: Space) -> tuple[Graph, Ints]:
 
 def _growth(graph: Graph, grown: Ints) -> float:
     """The less that a tree explains, the more rows it takes to tell its tests from noise."""
-    losses, splits = graph.regions["loss"], graph.splits[grown]
-    saved = (losses[splits["region"]] - losses[splits["yes"]] - losses[splits["no"]]).sum()
-    enough = SAMPLE.clear_share * losses[ROOT]
+    losses = graph.regions["loss"]
+    saved, enough = split_gains(graph, grown, losses).sum(), SAMPLE.clear_share * losses[ROOT]
     return 1.0 if saved >= enough else float(enough / max(saved, enough / SAMPLE.most_growth))
 
 

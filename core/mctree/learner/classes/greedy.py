@@ -8,7 +8,7 @@ from mctree.learner.classes.publishing import ClassPublisher
 from mctree.learner.classes.sizing import held_out_log_losses
 from mctree.learner.classes.task import ClassTask
 from mctree.learner.folds import cross_validation
-from mctree.learner.graph import NO_ROWS
+from mctree.learner.graph import NO_ROWS, split_gains
 from mctree.learner.kernels.arrays import LEAF, ROOT, WRITTEN, Floats, FoundTrees, Graph, Ints
 from mctree.learner.kernels.output.measures import Measures
 from mctree.learner.tuning import CLASSIC
@@ -45,14 +45,9 @@ def _grow(task: ClassTask, rows: Ints, held_out: Ints) -> tuple[Graph, Ints]:
     return grow_by_information(task, rows, held_out, task.options.max_leaves)
 
 
-def _gains(graph: Graph, grown: Ints, losses: Floats) -> Floats:
-    splits = graph.splits[grown]
-    return np.asarray(losses[splits["region"]] - losses[splits["yes"]] - losses[splits["no"]])
-
-
 def _count_steps(task: ClassTask, graph: Graph, grown: Ints, penalty: float) -> int:
     price = penalty * (task.size_bits(2.0) - task.size_bits(1.0))
-    pays = _gains(graph, grown, graph.regions["loss"]) > price
+    pays = split_gains(graph, grown, graph.regions["loss"]) > price
     return int(np.logical_and.accumulate(pays).sum())
 
 
@@ -62,7 +57,7 @@ def _tune(task: ClassTask, time_share: float = 1.0) -> float:
         if task.must_stop(time_share):
             break
         graph, grown = _grow(task, rows, held_out)
-        gains = _gains(graph, grown, held_out_log_losses(graph.sums))
+        gains = split_gains(graph, grown, held_out_log_losses(graph.sums))
         gained.append(
             [gains[: _count_steps(task, graph, grown, p)].sum() for p in CLASSIC.penalties]
         )
