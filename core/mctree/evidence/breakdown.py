@@ -10,9 +10,10 @@ from mctree.evidence.landing import Landed
 from mctree.messages import counted
 from mctree.model.arrays import Floats, Indexes, Mask
 from mctree.model.explain import wording
+from mctree.model.explain.appearance import PLAIN_COLOUR
 from mctree.model.outcomes.scorer import SMALLEST_GROUP, IntervalChoice, Scale, Scorer
 from mctree.model.profiles import QUARTILES
-from mctree.model.quality.panels import PLAIN_COLOUR, Axis, Panel, axis, chart, mark
+from mctree.model.quality.panels import Axis, Panel, axis, chart, mark
 from mctree.model.quality.shapes import Group
 from mctree.model.ranges import round_cuts
 from mctree.model.rows import Label

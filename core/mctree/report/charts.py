@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from mctree.model.explain.appearance import PLAIN_COLOUR
 from mctree.model.quality.metrics import METRICS
-from mctree.model.quality.panels import PLAIN_COLOUR, ChartPanel, Point, axis, chart, mark
+from mctree.model.quality.panels import ChartPanel, Point, axis, chart, mark
 
 _FEWEST_LEAVES_SHOWN = 5
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mctree.model.arrays import Floats
-from mctree.model.explain.appearance import PALETTE
-from mctree.model.quality.panels import FAINT_COLOUR, PLAIN_COLOUR, ChartPanel, axis, chart, mark
+from mctree.model.explain.appearance import PALETTE, PLAIN_COLOUR
+from mctree.model.quality.panels import FAINT_COLOUR, ChartPanel, axis, chart, mark
 from mctree.model.quality.shapes import NetBenefit
 
 _STEPS = 100

@@ -6,13 +6,12 @@ from typing import Any, Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
-from mctree.model.explain import appearance
+from mctree.model.explain.appearance import PLAIN_COLOUR
 from mctree.model.quality import formats
 from mctree.model.quality.metrics import METRICS
 from mctree.model.quality.shapes import Curves, CurveSets, Group
 from mctree.model.rows import label_key
 
-PLAIN_COLOUR = appearance.PLAIN_COLOUR
 FAINT_COLOUR = "#9aa5b1"
 SET_TITLES = {"train": "Training", "validation": "Validation", "test": "Test"}
 

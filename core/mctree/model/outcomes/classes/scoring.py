@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mctree.errors import Notice
 from mctree.model.arrays import Indexes
+from mctree.model.explain.appearance import PLAIN_COLOUR
 from mctree.model.outcomes.classes import (
     comparison,
     figures,
@@ -31,7 +32,7 @@ from mctree.model.quality.formats import share
 from mctree.model.quality.intervals import rates_by
 from mctree.model.quality.metrics import EVENT_RATES, FAMILIES, LIKELIHOOD_RATIOS
 from mctree.model.quality.net_benefit import decision_chart
-from mctree.model.quality.panels import PLAIN_COLOUR, Panel, Series, TablePanel, set_series
+from mctree.model.quality.panels import Panel, Series, TablePanel, set_series
 from mctree.model.quality.sample import Sample
 from mctree.model.quality.shapes import (
     Assessment,
